@@ -1,0 +1,11 @@
+/** One project for each folder of `tests` that Jest runs. The tests import the built package, as users do. */
+const project = (name) => ({
+  displayName: name,
+  testMatch: [`<rootDir>/tests/${name}/**/*.test.js`],
+  transform: {},
+});
+
+export default {
+  projects: ["node", "browser", "corpus", "package"].map(project),
+  testTimeout: 120_000,
+};

@@ -1,0 +1,43 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { root } from "./paths.js";
+
+/**
+ * Runs a program with its output shown, and throws if it fails. Everything goes to stderr, because npm parses the
+ * stdout of `npm pack --json`.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnSyncOptions} [options]
+ */
+export function run(program, args, options = {}) {
+  const { status, signal, error } = spawnSync(program, args, { cwd: root, stdio: ["ignore", 2, 2], ...options });
+  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? signal ?? `exit code ${status}`}`);
+}
+
+/**
+ * @param {string[]} names
+ * @returns {string | undefined} the first of these programs that is on PATH
+ */
+export function findProgram(...names) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.find((name) => folders.some((folder) => existsSync(join(folder, name))));
+}
+
+/** @param {string} message */
+export function announce(message) {
+  console.error(`==> ${message}`);
+}
+
+/**
+ * Runs a script's body. A failure ends in one line, not a stack trace.
+ * @param {() => void | Promise<void>} body
+ */
+export async function main(body) {
+  try {
+    await body();
+  } catch (error) {
+    console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,68 @@
+"""The case file: a gzipped JSON array, with bytes in base64. tests/support/cases.js reads it."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from litert import Arrays
+
+
+@dataclass
+class Step:
+    """One run, which must give either `outputs` or an error of the code `error`."""
+
+    inputs: Arrays
+    outputs: Arrays | None = None
+    error: str | None = None
+    signature: str | None = None
+
+
+@dataclass
+class Case:
+    """The steps run in order on one loaded model, so state carries over."""
+
+    name: str
+    operator: str
+    model: bytes
+    steps: Sequence[Step]
+    quantized_outputs: Sequence[str]
+    # Where the expected values come from.
+    source: str
+
+
+def encode_cases(cases: Sequence[Case]) -> bytes:
+    text = json.dumps([_case(case) for case in cases], separators=(",", ":"))
+    packed = gzip.compress(text.encode(), mtime=0)
+    # Byte 9 names the operating system, which some Python versions fill in: 255 is "unknown".
+    return packed[:9] + b"\xff" + packed[10:]
+
+
+def _case(case: Case) -> dict[str, object]:
+    return {
+        "name": case.name,
+        "operator": case.operator,
+        "source": case.source,
+        "quantizedOutputs": case.quantized_outputs,
+        "model": base64.b64encode(case.model).decode(),
+        "steps": [_step(step) for step in case.steps],
+    }
+
+
+def _step(step: Step) -> dict[str, object]:
+    expected = {"error": step.error} if step.error else {"outputs": _tensors(step.outputs)}
+    return {"inputs": _tensors(step.inputs), **expected, **({"signature": step.signature} if step.signature else {})}
+
+
+def _tensors(arrays: Arrays) -> dict[str, object]:
+    return {name: _tensor(array) for name, array in arrays.items()}
+
+
+def _tensor(array: np.ndarray) -> dict[str, object]:
+    if array.dtype.kind in "OSU":
+        strings = [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]
+        return {"dtype": "string", "shape": array.shape, "data": strings}
+    return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}

@@ -1,0 +1,31 @@
+"""Softmax over the last axis."""
+
+import numpy as np
+
+from rows import FLOAT, QUANTIZED, Data, Node, Scale, given, op, table, x
+
+
+def softmax(logits: Data, beta: float = 1.0, **settings: object) -> Node:
+    def formula(values: np.ndarray) -> np.ndarray:
+        powers = np.exp(beta * (values - values.max(axis=-1, keepdims=True)))
+        return powers / powers.sum(axis=-1, keepdims=True)
+
+    return op("SOFTMAX", logits, beta=beta, scale=Scale.PROBABILITY, formula=formula, **settings)
+
+
+ROWS = [
+    *table(
+        FLOAT + QUANTIZED,
+        *(softmax(x(3, 5), beta) for beta in [1.0, 0.3, 2.0]),
+        *(softmax(x(*shape)) for shape in [(7,), (3, 1), (2, 67), (2, 3, 5), (1, 4, 5, 2), (2, 1, 3, 2, 3), (0, 3)]),
+        softmax(x(9, 3, span=(-6, 6))),
+        softmax(x(4, 6, span=(-0.1, 0.2))),
+        softmax(x(4, 6, span=(-100, 150)), 0.02),
+    ),
+    *table(
+        FLOAT,
+        softmax(x(2, 1001, span=(-10, 10))),
+        softmax(x(3, 5, span=(1000, 1005))),
+        softmax(given([[-1e9, 1, 2, -1e9], [-1e9, -1e9, -1e9, -1e9], [0, -np.inf, 1, -np.inf]])),
+    ),
+]

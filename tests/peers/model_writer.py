@@ -1,0 +1,159 @@
+"""Writes TFLite files through LiteRT's generated schema, so that they owe nothing to our own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from quantization import Quantization
+
+# Operators whose options table is not named after them.
+SHARED_OPTIONS = {
+    "Pool2DOptions": ["AVERAGE_POOL_2D", "MAX_POOL_2D"],
+    "ReducerOptions": ["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"],
+    "MaximumMinimumOptions": ["MAXIMUM", "MINIMUM"],
+}
+# Options that are given by the name of an enum's member.
+ENUM_OPTIONS = {
+    "fused_activation_function": schema.ActivationFunctionType,
+    "out_type": schema.TensorType,
+    "padding": schema.Padding,
+    "quantized_bias_type": schema.TensorType,
+}
+
+
+@dataclass(eq=False)
+class Tensor:
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    quantization: Quantization | None = None
+    constant: np.ndarray | None = None
+
+
+@dataclass
+class Operator:
+    """A name that is not a builtin's is a custom operator's. An input of None is omitted."""
+
+    name: str
+    inputs: Sequence[Tensor | None]
+    outputs: Sequence[Tensor]
+    options: Mapping[str, object] = field(default_factory=dict)
+    custom_options: bytes | None = None
+
+
+@dataclass
+class Subgraph:
+    """The keys of `inputs` and `outputs` name the tensors, in the subgraph and in its signature if it has one."""
+
+    operators: Sequence[Operator]
+    inputs: Mapping[str, Tensor]
+    outputs: Mapping[str, Tensor]
+    signature: str | None = None
+
+
+def write_model(*subgraphs: Subgraph) -> bytes:
+    names = list(dict.fromkeys(operator.name for subgraph in subgraphs for operator in subgraph.operators))
+    model = schema.ModelT(version=3, operatorCodes=[_operator_code(name) for name in names], buffers=[schema.BufferT()])
+    model.subgraphs = [_subgraph(subgraph, names, model.buffers) for subgraph in subgraphs]
+    model.signatureDefs = [
+        _signature(subgraph, model.subgraphs[index], index)
+        for index, subgraph in enumerate(subgraphs)
+        if subgraph.signature
+    ] or None
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    return bytes(builder.Output())
+
+
+def _operator_code(name: str) -> schema.OperatorCodeT:
+    code = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
+    return schema.OperatorCodeT(
+        deprecatedBuiltinCode=min(code, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES),
+        builtinCode=code,
+        customCode=name if code == schema.BuiltinOperator.CUSTOM else None,
+    )
+
+
+def _subgraph(subgraph: Subgraph, operator_names: list[str], buffers: list[schema.BufferT]) -> schema.SubGraphT:
+    names = {tensor: name for name, tensor in [*subgraph.inputs.items(), *subgraph.outputs.items()]}
+    used = [tensor for operator in subgraph.operators for tensor in [*operator.inputs, *operator.outputs] if tensor]
+    indices = {tensor: index for index, tensor in enumerate(dict.fromkeys([*used, *names]))}
+    return schema.SubGraphT(
+        tensors=[_tensor(tensor, names.get(tensor, f"t{index}"), buffers) for tensor, index in indices.items()],
+        inputs=[indices[tensor] for tensor in subgraph.inputs.values()],
+        outputs=[indices[tensor] for tensor in subgraph.outputs.values()],
+        operators=[_operator(each, operator_names.index(each.name), indices) for each in subgraph.operators],
+    )
+
+
+def _signature(subgraph: Subgraph, written: schema.SubGraphT, index: int) -> schema.SignatureDefT:
+    return schema.SignatureDefT(
+        inputs=[schema.TensorMapT(*pair) for pair in zip(subgraph.inputs, written.inputs, strict=True)],
+        outputs=[schema.TensorMapT(*pair) for pair in zip(subgraph.outputs, written.outputs, strict=True)],
+        signatureKey=subgraph.signature,
+        subgraphIndex=index,
+    )
+
+
+def _tensor(tensor: Tensor, name: str, buffers: list[schema.BufferT]) -> schema.TensorT:
+    type_code = getattr(schema.TensorType, tensor.dtype.name.upper())
+    written = schema.TensorT(shape=list(tensor.shape), type=type_code, name=name, hasRank=True)
+    if tensor.constant is not None:
+        written.buffer = len(buffers)
+        buffers.append(_AlignedBuffer(np.frombuffer(tensor.constant.tobytes(), np.uint8)))
+    if tensor.quantization:
+        written.quantization = schema.QuantizationParametersT(
+            scale=tensor.quantization.scale,
+            zeroPoint=tensor.quantization.zero_point,
+            quantizedDimension=tensor.quantization.axis,
+        )
+    return written
+
+
+class _AlignedBuffer(schema.BufferT):
+    """The schema aligns a buffer's data to 16 bytes, which the generated Python ignores."""
+
+    def Pack(self, builder: flatbuffers.Builder) -> int:
+        builder.Prep(16, len(self.data))
+        return super().Pack(builder)
+
+
+def _operator(operator: Operator, code_index: int, indices: Mapping[Tensor, int]) -> schema.OperatorT:
+    written = schema.OperatorT(
+        opcodeIndex=code_index,
+        inputs=[indices[tensor] if tensor else -1 for tensor in operator.inputs],
+        outputs=[indices[tensor] for tensor in operator.outputs],
+        customOptions=list(operator.custom_options) if operator.custom_options else None,
+    )
+    table = _options_table(operator.name)
+    if table is None:
+        if operator.options:
+            raise ValueError(f"{operator.name} has no options table of its own name: add it to SHARED_OPTIONS")
+        return written
+    options = getattr(schema, f"{table}T")(
+        **{
+            _camel_case(name): getattr(ENUM_OPTIONS[name], value) if name in ENUM_OPTIONS else value
+            for name, value in operator.options.items()
+        }
+    )
+    if hasattr(schema.BuiltinOptions, table):
+        written.builtinOptionsType, written.builtinOptions = getattr(schema.BuiltinOptions, table), options
+    else:
+        written.builtinOptions2Type, written.builtinOptions2 = getattr(schema.BuiltinOptions2, table), options
+    return written
+
+
+def _options_table(operator: str) -> str | None:
+    for table, operators in SHARED_OPTIONS.items():
+        if operator in operators:
+            return table
+    wanted = f"{operator.replace('_', '')}Options".lower()
+    tables = [*vars(schema.BuiltinOptions), *vars(schema.BuiltinOptions2)]
+    return next((table for table in tables if table.lower() == wanted), None)
+
+
+def _camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)

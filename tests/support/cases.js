@@ -1,0 +1,96 @@
+/** Reads the cases that tests/peers/generate.py writes, and judges a runtime on them. Runs in Node and in pages. */
+
+/** A share of the largest finite magnitude in the expected tensor. */
+const FLOAT_TOLERANCE = 1e-5;
+/** Integer kernels round in several equally valid ways. */
+const QUANTIZED_TOLERANCE = 1;
+
+const arrayTypes = {
+  bool: Uint8Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+};
+
+/**
+ * A case has a `name`, an `operator`, the `source` of its expected values, and what `judge` needs.
+ * It is plain JSON, so it can be handed to a page as it is.
+ * @param {Uint8Array | ArrayBuffer} bytes A case file.
+ */
+export function readCases(bytes) {
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/**
+ * Runs a case's steps in order on one model.
+ * @param {(model: Uint8Array) => Promise<import("tensorlane").Model>} load
+ * @returns {Promise<string[]>} What is wrong: nothing, if the runtime passes. Rejects if the model does not load.
+ */
+export async function judge(testCase, load) {
+  const model = await load(decodeBytes(testCase.model));
+  try {
+    const problems = [];
+    for (const [index, step] of testCase.steps.entries()) {
+      const found = await judgeStep(model, step, testCase.quantizedOutputs);
+      problems.push(...found.map((problem) => `step ${index}: ${problem}`));
+    }
+    return problems;
+  } finally {
+    await model.dispose();
+  }
+}
+
+async function judgeStep(model, { inputs, outputs, error, signature }, quantizedOutputs) {
+  const tensors = Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, decodeTensor(tensor)]));
+  let actual;
+  try {
+    actual = await model.run(tensors, signature === undefined ? {} : { signature });
+  } catch (thrown) {
+    return error !== undefined && thrown?.code === error ? [] : [`failed with [${thrown?.code}] ${thrown}`];
+  }
+  if (error !== undefined) return [`succeeded, but must fail with [${error}]`];
+
+  const [names, expectedNames] = [actual, outputs].map((each) => Object.keys(each).sort().join(", "));
+  if (names !== expectedNames) return [`the outputs are ${names}, not ${expectedNames}`];
+  return Object.entries(outputs).flatMap(([name, expected]) => {
+    const difference = compare(actual[name], decodeTensor(expected), quantizedOutputs.includes(name));
+    return difference ? [`${name} ${difference}`] : [];
+  });
+}
+
+function compare(actual, expected, quantized) {
+  const [type, expectedType] = [actual, expected].map(describeType);
+  if (type !== expectedType) return `is ${type}, not ${expectedType}`;
+
+  const tolerance = quantized ? QUANTIZED_TOLERANCE : floatTolerance(expected);
+  const agree = (a, b) => a === b || Object.is(a, b) || (tolerance > 0 && Math.abs(a - b) <= tolerance);
+  const wrong = [...expected.data.keys()].filter((index) => !agree(actual.data[index], expected.data[index]));
+  if (wrong.length === 0) return undefined;
+  const examples = wrong.slice(0, 3).map((index) => `[${index}] is ${actual.data[index]}, not ${expected.data[index]}`);
+  return `has ${wrong.length} of ${expected.data.length} values off by more than ${tolerance}: ${examples.join("; ")}`;
+}
+
+function describeType({ dtype, shape, data }) {
+  return `${dtype}[${shape}] in ${data.constructor.name}(${data.length})`;
+}
+
+function floatTolerance({ dtype, data }) {
+  if (dtype !== "float32" && dtype !== "float64") return 0;
+  return FLOAT_TOLERANCE * data.filter(Number.isFinite).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+}
+
+function decodeTensor({ dtype, shape, data }) {
+  return { dtype, shape, data: dtype === "string" ? data : new arrayTypes[dtype](decodeBytes(data).buffer) };
+}
+
+function decodeBytes(base64) {
+  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+}

@@ -1,0 +1,24 @@
+// Runs in Node and in pages alike, so the caller brings the checker and the files.
+
+import { loadModel } from "tensorlane";
+
+/**
+ * The checker's verdict on one model, and the `placement` after its last run: a right answer from a fallback would
+ * say nothing about the backend under test.
+ */
+export async function judge(entry, source, options, { checkModel, readCorpusFile }) {
+  let placement;
+  async function load() {
+    const model = await loadModel(source, options);
+    return {
+      async run(inputs, runOptions) {
+        const outputs = await model.run(inputs, runOptions);
+        placement = model.placement;
+        return outputs;
+      },
+      dispose: () => model.dispose(),
+    };
+  }
+  const verdict = await checkModel(entry, { load, read: readCorpusFile });
+  return { verdict, placement };
+}

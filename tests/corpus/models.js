@@ -1,0 +1,15 @@
+/** The corpus's models that every backend must get right, by their names in its manifest. */
+export const MODELS = [
+  "micro_speech_quantized",
+  "person_detect",
+  "mobilenet_v2_inat_bird_quant",
+  "mobilenet_v1_025_224_float",
+  "gen_mobilenet_v3_small_f16",
+  "gen_mobilenet_v3_small_i8",
+  "face_detection_short_range",
+  "face_landmark",
+  "palm_detection_lite",
+  "hand_landmark_full",
+  "pose_landmark_full",
+  "selfie_segmentation",
+];

@@ -1,0 +1,37 @@
+// Both runtimes behind one interface, each through its public API: `start(threads)` gives `load(bytes)`, whose model
+// takes and returns plain arrays. So every run pays for copying its inputs in and its outputs out.
+
+async function startTensorlane(threads) {
+  const { loadModel } = await import("tensorlane");
+  return (bytes) => loadModel(bytes, { backend: "wasm", threads });
+}
+
+async function startLiteRt(threads) {
+  const { loadAndCompile, loadLiteRt, supportsFeature, Tensor } = await import("@litertjs/core");
+  if (!(await supportsFeature("relaxedSimd"))) throw new Error("Without relaxed SIMD, LiteRT.js is not at its best.");
+  // For one thread, its plain build is the smaller one and starts no workers. Its JSPI build serves only WebGPU and WebNN.
+  await loadLiteRt("/node_modules/@litertjs/core/wasm/", { threads: threads > 1 });
+
+  return async (bytes) => {
+    // Without numThreads it would take every core.
+    const model = await loadAndCompile(bytes, { accelerator: "wasm", cpuOptions: { numThreads: threads } });
+    return {
+      async run(inputs, { signature }) {
+        const tensors = {};
+        for (const name in inputs) tensors[name] = new Tensor(inputs[name].data, inputs[name].shape);
+        const results = await (signature ? model.signatures[signature] : model).run(tensors);
+        const outputs = {};
+        for (const name in results) {
+          const { dtype, layout } = results[name].type;
+          outputs[name] = { dtype, shape: layout.dimensions, data: results[name].toTypedArray() };
+          results[name].delete();
+        }
+        for (const name in tensors) tensors[name].delete();
+        return outputs;
+      },
+      dispose: () => model.delete(),
+    };
+  };
+}
+
+export const start = { tensorlane: startTensorlane, litert: startLiteRt };

@@ -28,7 +28,7 @@ list(FILTER operators EXCLUDE REGEX "/src/(subgraph|runtime|tensor|memory-planne
 function(add_xnnpack_library name type)
   add_library(${name} ${type} ${ARGN})
   target_include_directories(${name} PRIVATE ${XNN}/include ${XNN}/src)
-  target_compile_definitions(${name} PRIVATE XNN_ENABLE_CPUINFO=0 XNN_LOG_LEVEL=0)
+  target_compile_definitions(${name} PRIVATE XNN_ENABLE_CPUINFO=0 XNN_ENABLE_GEMM_M_SPECIALIZATION=1 XNN_LOG_LEVEL=0)
   target_compile_options(${name} PRIVATE "SHELL:-include math.h" -O2 -fno-exceptions -fno-math-errno)
 endfunction()
 

@@ -1,0 +1,37 @@
+# Builds the wasm modules under Emscripten, and otherwise the native tests. scripts/ configures both.
+# TOOLS is a prefix with FlatBuffers and GoogleTest. XNNPACK is where cmake/xnnpack was installed.
+cmake_minimum_required(VERSION 3.25)
+project(tensorlane CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+
+# Only FlatBuffers' own headers are exposed, since the prefix also holds the host's.
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(COPY ${TOOLS}/include/flatbuffers DESTINATION ${GENERATED})
+file(GLOB schemas CONFIGURE_DEPENDS schema/*.fbs)
+list(TRANSFORM schemas REPLACE ".*/(.*)\\.fbs" "${GENERATED}/\\1_generated.h" OUTPUT_VARIABLE readers)
+add_custom_command(
+  OUTPUT ${readers}
+  COMMAND ${TOOLS}/bin/flatc --cpp --cpp-std c++17 --scoped-enums --no-emit-min-max-enum-values -o ${GENERATED} ${schemas}
+  DEPENDS ${schemas})
+
+# The CPU backend's kernels need XNNPACK, which is built for wasm only.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+set(cpu_sources ${sources})
+list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
+list(FILTER cpu_sources EXCLUDE REGEX "/(arena|memory_plan)\\.cpp$")
+list(REMOVE_ITEM sources ${cpu_sources})
+
+add_library(core OBJECT ${sources} ${readers})
+target_include_directories(core PUBLIC src)
+target_include_directories(core SYSTEM PUBLIC ${GENERATED})
+
+if(EMSCRIPTEN)
+  include(cmake/wasm.cmake)
+else()
+  include(cmake/native_tests.cmake)
+endif()

@@ -1,0 +1,36 @@
+# The core is compiled once, and linked into each variant that js/core/variants.ts chooses from.
+target_sources(core PRIVATE ${cpu_sources} bindings/core.cpp)
+target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
+target_compile_definitions(core PRIVATE NDEBUG)
+target_compile_options(core PRIVATE -Oz -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+
+# Code that loops over elements is compiled for speed, and the rest for size.
+file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
+set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.cpp src/graph/quantization.cpp
+                            PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(src/backends/cpu/unary.cpp src/backends/reference/elementwise.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
+
+function(add_module name environment simd threading)
+  add_executable(${name} $<TARGET_OBJECTS:core>)
+  set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+  target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a ${XNNPACK}/lib/libpthreadpool_${threading}.a embind)
+  target_link_options(
+    ${name} PRIVATE -O3 -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=${environment}
+    -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+    -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
+  if(threading STREQUAL "threads")
+    # Workers are added once they are known to load: see js/core/threads.ts.
+    target_link_options(${name} PRIVATE -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0
+                        -sDEFAULT_PTHREAD_STACK_SIZE=128KB -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
+  else()
+    target_link_options(${name} PRIVATE -sEXPORTED_RUNTIME_METHODS=wasmMemory)
+  endif()
+endfunction()
+
+# One glue file for both the web and Node would break bundlers.
+add_module(relaxed.web web,worker relaxed threads)
+add_module(relaxed.node node relaxed threads)
+add_module(fixed.web web,worker fixed threads)
+add_module(fixed.node node fixed threads)
+add_module(plain.web web,worker fixed plain)

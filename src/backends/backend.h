@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace tensorlane {
+
+// A compiled graph.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  // The inputs have the types of the graph's. The outputs may share memory with them, but not with the executable.
+  virtual std::vector<Tensor> run(std::span<const Tensor> inputs) = 0;
+};
+
+// Compiles the graphs of one model, to run on the calling thread. It can compile any graph.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  // The backend and the graph must outlive the result.
+  virtual std::unique_ptr<Executable> compile(const Graph& graph) = 0;
+};
+
+}  // namespace tensorlane

@@ -1,0 +1,57 @@
+#include "backends/cpu/xnnpack.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+xnn_binary_operator operator_of(BinaryOp op) {
+  switch (op) {
+    case BinaryOp::kAdd: return xnn_binary_add;
+    case BinaryOp::kDiv: return xnn_binary_divide;
+    case BinaryOp::kMax: return xnn_binary_maximum;
+    case BinaryOp::kMin: return xnn_binary_minimum;
+    case BinaryOp::kMul: return xnn_binary_multiply;
+    case BinaryOp::kPow: return xnn_binary_pow;
+    case BinaryOp::kPrelu: return xnn_binary_prelu;
+    case BinaryOp::kSquaredDifference: return xnn_binary_squared_difference;
+    case BinaryOp::kSub: return xnn_binary_subtract;
+    default: return xnn_binary_invalid;
+  }
+}
+
+// XNNPACK only asserts these limits, so outside them it would answer wrongly.
+bool scales_fit(BinaryOp op, const Node& node) {
+  const float a = node.inputs[0].element().scale();
+  const float b = node.inputs[1].element().scale();
+  const float y = node.output().element().scale();
+  const auto within = [](float ratio, float least) { return ratio >= least && ratio < 0x1p8F; };
+  return op == BinaryOp::kMul ? within(a * b / y, 0x1p-16F) : within(a / y, 0x1p-10F) && within(b / y, 0x1p-10F);
+}
+
+}  // namespace
+
+MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn) {
+  const Value y = node.output();
+  const xnn_binary_operator kind = operator_of(binary.op);
+  const xnn_datatype datatype = datatype_of(y.element());
+  if (kind == xnn_binary_invalid || datatype == xnn_datatype_invalid || !is_all(node, y.dtype())) return std::nullopt;
+  if (y.rank() > XNN_MAX_TENSOR_DIMS || !scales_fit(binary.op, node)) return std::nullopt;
+  MaybeKernel kernel = xnn.kernel({
+      [&](xnn_operator_t* op) {
+        const xnn_quantization_params a = quantization_of(node.inputs[0]);
+        const xnn_quantization_params b = quantization_of(node.inputs[1]);
+        const xnn_quantization_params result = quantization_of(y);
+        return xnn_create_binary_elementwise_nd(kind, datatype, &a, &b, &result, 0, op);
+      },
+      [a = sizes_of(node.inputs[0].shape()), b = sizes_of(node.inputs[1].shape()), pool = xnn.pool()](
+          xnn_operator_t op, size_t* /*workspace*/) {
+        return xnn_reshape_binary_elementwise_nd(op, a.size(), a.data(), b.size(), b.data(), pool);
+      },
+      [](xnn_operator_t op, const Buffers& b) {
+        return xnn_setup_binary_elementwise_nd(op, b.in(0), b.in(1), b.out());
+      },
+  });
+  if (kernel) kernel->works_in_place = true;
+  return with_bounds(std::move(kernel), node, xnn);
+}
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,108 @@
+#include "backends/cpu/cpu.h"
+
+#include "backends/cpu/memory_plan.h"
+#include "backends/cpu/xnnpack.h"
+#include "backends/reference/reference.h"
+#include "base/error.h"
+#include "passes/float_expansion.h"
+#include "passes/fusion.h"
+#include "passes/rewrite.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+Graph optimize(const Graph& graph) {
+  Graph result = rewrite(graph, reference::evaluate, [](Builder& b, const Node& node, const Values& inputs) {
+    return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
+  });
+  fuse(result);
+  return result;
+}
+
+class KernelList : public Executable {
+ public:
+  // Only one stage of a model runs at a time, so they all use `arena`, which grows to suit the largest.
+  KernelList(const Graph& graph, Xnnpack& xnn, Bytes& arena) : graph_(optimize(graph)), arena_(arena) {
+    for (const Node& node : graph_.nodes) {
+      if (node.as<Reshape>() == nullptr) steps_.push_back({&node, choose_kernel(node, xnn)});
+    }
+    plan_ = plan_memory(graph_, steps_);
+    constants_.resize(graph_.values.size());
+    addresses_.resize(graph_.values.size());
+    for (const Value constant : plan_.constants) {
+      constants_[constant.id()] = constant.constant().data->bytes();
+      addresses_[constant.id()] = constants_[constant.id()].data();
+    }
+    reserve_arena();
+  }
+
+  std::vector<Tensor> run(std::span<const Tensor> inputs) override {
+    reserve_arena();
+    std::vector<std::pair<Value, Bytes>> outside;
+    for (size_t i = 0; i < inputs.size(); ++i) outside.emplace_back(graph_.inputs[i], inputs[i].bytes);
+    for (const Value result : plan_.results)
+      outside.emplace_back(result, Bytes::uninitialized(result.type().byte_size()));
+    for (const auto& [value, bytes] : outside) addresses_[value.id()] = bytes.data();
+    for (const auto& [value, offset] : plan_.intermediates) addresses_[value.id()] = arena_.data() + offset;
+
+    for (const Step& step : steps_) run(step);
+
+    std::vector<Tensor> outputs;
+    for (const Value output : graph_.outputs) {
+      const Value owner = plan_.owners[output.id()];
+      const auto found = std::ranges::find(outside, owner, &std::pair<Value, Bytes>::first);
+      outputs.push_back({output.type(), found == outside.end() ? constants_[owner.id()] : found->second});
+    }
+    return outputs;
+  }
+
+ private:
+  void reserve_arena() {
+    if (arena_ && arena_.size() >= plan_.arena_size) return;
+    arena_ = {};  // Frees it first, so that the new one can take its place.
+    arena_ = Bytes::uninitialized(plan_.arena_size);
+  }
+
+  void run(const Step& step) {
+    const Node& node = *step.node;
+    operands_.clear();
+    for (const Value input : node.inputs) operands_.push_back(addresses_[plan_.owners[input.id()].id()]);
+    for (const Value output : node.outputs) operands_.push_back(addresses_[output.id()]);
+    const std::span operands(operands_);
+    try {
+      step.kernel.run({operands.first(node.inputs.size()), operands.last(node.outputs.size()),
+                       arena_.data() + step.workspace_offset});
+    } catch (Error& error) {
+      error.locate(node.label);
+      throw;
+    }
+  }
+
+  Graph graph_;
+  Bytes& arena_;
+  std::vector<Step> steps_;
+  MemoryPlan plan_;
+  // Both by value.
+  std::vector<Bytes> constants_;
+  std::vector<std::byte*> addresses_;
+  std::vector<std::byte*> operands_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  explicit CpuBackend(size_t threads) : xnn_(threads) {}
+
+  std::unique_ptr<Executable> compile(const Graph& graph) override {
+    return std::make_unique<KernelList>(graph, xnn_, arena_);
+  }
+
+ private:
+  Xnnpack xnn_;
+  Bytes arena_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(size_t threads) { return std::make_unique<CpuBackend>(threads); }
+
+}  // namespace tensorlane::cpu

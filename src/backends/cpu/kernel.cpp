@@ -1,0 +1,71 @@
+#include "backends/cpu/kernel.h"
+
+#include <algorithm>
+
+#include "backends/cpu/weights.h"
+#include "backends/reference/reference.h"
+#include "graph/builder.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+Kernel reference_kernel(const Node& node) {
+  const auto placeholders = [](const Values& values) {
+    std::vector<Tensor> tensors;
+    for (const Value value : values)
+      tensors.push_back({value.type(), Bytes::borrowed(nullptr, value.type().byte_size())});
+    return tensors;
+  };
+  const auto bind = [](std::vector<Tensor>& tensors, std::span<std::byte* const> data) {
+    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].bytes = Bytes::borrowed(data[i], tensors[i].bytes.size());
+  };
+  return {[&node, bind, inputs = placeholders(node.inputs),
+           outputs = placeholders(node.outputs)](const Buffers& buffers) mutable {
+    bind(inputs, buffers.inputs);
+    bind(outputs, buffers.outputs);
+    reference::evaluate(node.op, node.bounds, inputs, outputs);
+  }};
+}
+
+bool has_8_bit_kernel(const Node& node) {
+  const Value y = node.output();
+  if (node.as<Unary>() != nullptr) return is_8_bit(node.inputs[0].element()) && is_8_bit(y.element());
+  if (!is_all(node, y.dtype()) || !is_8_bit(y.element())) return false;
+  if (const auto* binary = node.as<Binary>()) {
+    return binary->op == BinaryOp::kAdd || binary->op == BinaryOp::kSub || binary->op == BinaryOp::kMul;
+  }
+  if (const auto* pool = node.as<Pool2d>()) return pool->op == PoolOp::kMax;
+  return node.as<Resize>() != nullptr || node.as<Reduce>() != nullptr;
+}
+
+}  // namespace
+
+bool is_all(const Node& node, DType dtype) {
+  const auto matches = [&](Value value) { return value.dtype() == dtype; };
+  return std::ranges::all_of(node.inputs, matches) && std::ranges::all_of(node.outputs, matches);
+}
+
+bool is_faster_in_float(const Node& node) {
+  const auto* resize = node.as<Resize>();
+  const bool computes = has_weights(node.op) || node.as<Unary>() != nullptr || node.as<Binary>() != nullptr ||
+                        node.as<Pool2d>() != nullptr || node.as<Softmax>() != nullptr || node.as<Reduce>() != nullptr ||
+                        (resize != nullptr && resize->linear);
+  const auto is_narrow_or_float32 = [](Value value) {
+    return value.element().is_real() && value.dtype() != DType::kFloat64;
+  };
+  if (!computes || !is_narrow_or_float32(node.inputs[0]) || !is_narrow_or_float32(node.output())) return false;
+  if (is_all(node, DType::kFloat32)) return false;
+  if (has_weights(node.op))
+    return dynamic_range_of(node.op) == DynamicRange::kNone && weight_format(node) == WeightFormat::kNone;
+  return !has_8_bit_kernel(node);
+}
+
+Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
+  if (std::ranges::none_of(node.inputs, [](Value input) { return input.count() == 0; })) {
+    MaybeKernel fast = std::visit([&](const auto& kind) { return make_kernel(kind, node, xnn); }, node.op);
+    if (fast) return *std::move(fast);
+  }
+  return reference_kernel(node);
+}
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "graph/graph.h"
+
+namespace tensorlane::cpu {
+
+class Xnnpack;
+
+// Where a node's operands are in this run. Each can be read Bytes::kSlack past its end.
+struct Buffers {
+  std::span<std::byte* const> inputs;
+  std::span<std::byte* const> outputs;
+  std::byte* workspace;
+
+  template <class T = void>
+  const T* in(size_t i = 0) const {
+    return reinterpret_cast<const T*>(inputs[i]);
+  }
+  template <class T = void>
+  T* out() const {
+    return reinterpret_cast<T*>(outputs[0]);
+  }
+};
+
+struct Kernel {
+  std::function<void(const Buffers&)> run;
+  size_t workspace_size = 0;
+  // It has packed every input but the first, so their buffers are null.
+  bool owns_weights = false;
+  // Its output may take the place of an input of the same type.
+  bool works_in_place = false;
+};
+
+using MaybeKernel = std::optional<Kernel>;
+
+// Each of these gives a fast kernel for the node, or declines. No operand is empty.
+MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Transpose& transpose, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Pad& pad, const Node& node, Xnnpack& xnn);
+template <class Kind>
+MaybeKernel make_kernel(const Kind& /*kind*/, const Node& /*node*/, Xnnpack& /*xnn*/) {
+  return std::nullopt;
+}
+
+// A fast kernel if there is one, and otherwise the reference one. The node must outlive it.
+Kernel choose_kernel(const Node& node, Xnnpack& xnn);
+
+// Whether the node has no fast kernel for its types, but has one in float32.
+bool is_faster_in_float(const Node& node);
+
+// Follows `kernel` with a pass that applies the node's bounds, if it has any.
+MaybeKernel with_bounds(MaybeKernel kernel, const Node& node, Xnnpack& xnn);
+
+inline bool is_8_bit(const ElementType& element) {
+  return element.is_quantized() && (element.dtype() == DType::kInt8 || element.dtype() == DType::kUint8);
+}
+
+// Whether the node's inputs and outputs all have the given type.
+bool is_all(const Node& node, DType dtype);
+
+}  // namespace tensorlane::cpu

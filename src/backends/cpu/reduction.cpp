@@ -1,0 +1,45 @@
+#include "backends/cpu/xnnpack.h"
+
+namespace tensorlane::cpu {
+
+MaybeKernel make_kernel(const Softmax& /*softmax*/, const Node& node, Xnnpack& xnn) {
+  if (!is_all(node, DType::kFloat32)) return std::nullopt;
+  const size_t length = node.output().dim(-1);
+  const size_t rows = node.output().count() / length;
+  MaybeKernel kernel = xnn.kernel({
+      [](xnn_operator_t* op) { return xnn_create_softmax_nc_f32(0, op); },
+      [=, pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {
+        return xnn_reshape_softmax_nc_f32(op, length, length, length, rows, pool);
+      },
+      [](xnn_operator_t op, const Buffers& b) { return xnn_setup_softmax_nc_f32(op, b.in<float>(), b.out<float>()); },
+  });
+  return with_bounds(std::move(kernel), node, xnn);
+}
+
+MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn) {
+  const Value x = node.inputs[0];
+  const xnn_datatype datatype = datatype_of(x.element());
+  if (reduce.op != ReduceOp::kSum && reduce.op != ReduceOp::kMean) return std::nullopt;
+  if (datatype == xnn_datatype_invalid || !is_all(node, x.dtype())) return std::nullopt;
+  // Integers are summed in 32 bits.
+  if (x.element().is_quantized() && x.count() / node.output().count() >= 1 << 23) return std::nullopt;
+  const bool needs_workspace = x.element().is_quantized();
+  MaybeKernel kernel = xnn.kernel({
+      [&](xnn_operator_t* op) {
+        const xnn_quantization_params input = quantization_of(x);
+        const xnn_quantization_params output = quantization_of(node.output());
+        return xnn_create_reduce_nd(reduce.op == ReduceOp::kSum ? xnn_reduce_sum : xnn_reduce_mean, datatype, &input,
+                                    &output, 0, op);
+      },
+      [axes = reduce.axes, shape = sizes_of(x.shape()), pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
+        return xnn_reshape_reduce_nd(op, axes.size(), axes.data(), shape.size(), shape.data(), workspace,
+                                     Xnnpack::ignored_alignment(), pool);
+      },
+      [=](xnn_operator_t op, const Buffers& b) {
+        return xnn_setup_reduce_nd(op, needs_workspace ? b.workspace : nullptr, b.in(), b.out());
+      },
+  });
+  return with_bounds(std::move(kernel), node, xnn);
+}
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,130 @@
+// Kernels that map each element by itself.
+#include <algorithm>
+#include <cmath>
+
+#include "backends/cpu/xnnpack.h"
+#include "backends/reference/reference.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+// Those that XNNPACK has SIMD kernels for.
+xnn_unary_operator operator_of(UnaryOp op) {
+  switch (op) {
+    case UnaryOp::kAbs: return xnn_unary_abs;
+    case UnaryOp::kCeil: return xnn_unary_ceiling;
+    case UnaryOp::kElu: return xnn_unary_elu;
+    case UnaryOp::kFloor: return xnn_unary_floor;
+    case UnaryOp::kGelu: return xnn_unary_gelu;
+    case UnaryOp::kHardSwish: return xnn_unary_hardswish;
+    case UnaryOp::kLeakyRelu: return xnn_unary_leaky_relu;
+    case UnaryOp::kNeg: return xnn_unary_negate;
+    case UnaryOp::kRoundEven: return xnn_unary_bankers_rounding;
+    case UnaryOp::kSigmoid: return xnn_unary_sigmoid;
+    case UnaryOp::kSqrt: return xnn_unary_square_root;
+    case UnaryOp::kSquare: return xnn_unary_square;
+    case UnaryOp::kTanh: return xnn_unary_tanh;
+    default: return xnn_unary_invalid;
+  }
+}
+
+MaybeKernel xnn_unary(xnn_unary_operator kind, xnn_unary_params params, Value x, Value y, Xnnpack& xnn) {
+  const xnn_datatype from = datatype_of(x.element());
+  const xnn_datatype to = datatype_of(y.element());
+  if (kind == xnn_unary_invalid || from == xnn_datatype_invalid || to == xnn_datatype_invalid) return std::nullopt;
+  MaybeKernel kernel = xnn.kernel({
+      [&](xnn_operator_t* op) {
+        const xnn_quantization_params input = quantization_of(x);
+        const xnn_quantization_params output = quantization_of(y);
+        return xnn_create_unary_elementwise_nc(kind, from, to, &params, &input, &output, 0, op);
+      },
+      [count = x.count(), pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {
+        return xnn_reshape_unary_elementwise_nc(op, 1, count, count, count, pool);
+      },
+      [](xnn_operator_t op, const Buffers& b) { return xnn_setup_unary_elementwise_nc(op, b.in(), b.out()); },
+  });
+  if (kernel) kernel->works_in_place = true;
+  return kernel;
+}
+
+MaybeKernel clamp(Value x, Bounds bounds, Xnnpack& xnn) {
+  return xnn_unary(xnn_unary_clamp, {.clamp = {bounds.min, bounds.max}}, x, x, xnn);
+}
+
+// A loop of our own, which the compiler vectorizes where it can.
+template <class From, class To, class Function>
+Kernel map(const Node& node, Function function) {
+  return {.run = [function, count = node.output().count()](
+                     const Buffers& b) { std::transform(b.in<From>(), b.in<From>() + count, b.out<To>(), function); },
+          .works_in_place = true};
+}
+
+// An 8-bit input has only 256 values, so the reference kernel computes them all once.
+Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
+  const Tensor every = Tensor::of_integers({node.inputs[0].element(), {256}}, iota(256));
+  const Tensor table = Tensor::uninitialized({node.output().element(), {256}});
+  reference::evaluate(op, bounds, {&every, 1}, {&table, 1});
+  return map<uint8_t, uint8_t>(
+      node, [owner = table.bytes, entries = table.bytes.as<uint8_t>().data()](uint8_t x) { return entries[x]; });
+}
+
+MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
+  switch (unary.op) {
+    case UnaryOp::kCos: return map<float, float>(node, [](float x) { return std::cos(x); });
+    case UnaryOp::kExp: return map<float, float>(node, [](float x) { return std::exp(x); });
+    case UnaryOp::kLog: return map<float, float>(node, [](float x) { return std::log(x); });
+    case UnaryOp::kRsqrt: return map<float, float>(node, [](float x) { return 1 / std::sqrt(x); });
+    case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
+    default: break;
+  }
+  xnn_unary_params params{.elu = {unary.alpha}};
+  if (unary.op == UnaryOp::kLeakyRelu) params = {.leaky_relu = {unary.alpha}};
+  return xnn_unary(operator_of(unary.op), params, node.inputs[0], node.output(), xnn);
+}
+
+MaybeKernel convert_int16(const Node& node) {
+  const ElementType& from = node.inputs[0].element();
+  const ElementType& to = node.output().element();
+  if (from.dtype() == DType::kInt16 && to.dtype() == DType::kFloat32) {
+    return map<int16_t, float>(node, [scale = from.scale(), zero = from.zero_point()](int16_t q) {
+      return static_cast<float>(q - zero) * scale;
+    });
+  }
+  if (from.dtype() != DType::kFloat32 || to.dtype() != DType::kInt16 || !to.is_quantized()) return std::nullopt;
+  return map<float, int16_t>(node, [scale = to.scale(), zero = static_cast<float>(to.zero_point())](float x) {
+    const float stored = std::nearbyint(x / scale) + zero;
+    return static_cast<int16_t>(stored > INT16_MIN ? std::min<float>(stored, INT16_MAX) : INT16_MIN);
+  });
+}
+
+}  // namespace
+
+MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
+  const Value x = node.inputs[0];
+  if (unary.op == UnaryOp::kClamp && x.type() == node.output().type()) return clamp(x, node.bounds, xnn);
+  if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
+  if (!is_all(node, DType::kFloat32)) return std::nullopt;
+  return with_bounds(float_unary(unary, node, xnn), node, xnn);
+}
+
+MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) {
+  const Value x = node.inputs[0];
+  const Value y = node.output();
+  if (x.element().is_per_channel() || y.element().is_per_channel()) return std::nullopt;
+  if (is_8_bit(x.element()) && is_8_bit(y.element())) return table_lookup(convert, {}, node);
+  MaybeKernel kernel = convert_int16(node);
+  return kernel ? kernel : xnn_unary(xnn_unary_convert, {}, x, y, xnn);
+}
+
+MaybeKernel with_bounds(MaybeKernel kernel, const Node& node, Xnnpack& xnn) {
+  if (!kernel || !are_binding(node.bounds, node.output().element())) return kernel;
+  MaybeKernel bound = clamp(node.output(), node.bounds, xnn);
+  if (!bound) return std::nullopt;
+  kernel->run = [first = std::move(kernel->run), second = std::move(bound->run)](const Buffers& buffers) {
+    first(buffers);
+    second({buffers.outputs, buffers.outputs, nullptr});
+  };
+  return kernel;
+}
+
+}  // namespace tensorlane::cpu

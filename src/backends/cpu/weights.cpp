@@ -1,0 +1,49 @@
+#include "backends/cpu/weights.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "backends/cpu/kernel.h"
+#include "base/text.h"
+
+namespace tensorlane::cpu {
+
+WeightFormat weight_format(const Node& node) {
+  const Value x = node.inputs[0];
+  const Value weights = node.inputs[1];
+  const Value bias = node.bias();
+  if (!weights.is_constant() || (bias && !bias.is_constant())) return WeightFormat::kNone;
+  // Only one matrix of weights can be packed.
+  if (node.as<MatMul>() != nullptr && weights.count() != weights.dim(-1) * weights.dim(-2)) return WeightFormat::kNone;
+  if (is_all(node, DType::kFloat32)) return WeightFormat::kFloat;
+  const bool integers = is_8_bit(x.element()) && is_8_bit(node.output().element()) &&
+                        node.output().dtype() == x.dtype() && (!bias || bias.dtype() == DType::kInt32);
+  if (!integers) return WeightFormat::kNone;
+  if (x.dtype() == DType::kUint8) {
+    return weights.dtype() == DType::kUint8 && !weights.element().is_per_channel() ? WeightFormat::kUint8
+                                                                                   : WeightFormat::kNone;
+  }
+  const bool symmetric =
+      std::ranges::all_of(weights.element().quantization()->zero_points, [](int32_t z) { return z == 0; });
+  const bool bytes = weights.dtype() == DType::kInt8 || weights.dtype() == DType::kInt4;
+  return symmetric && bytes ? WeightFormat::kInt8 : WeightFormat::kNone;
+}
+
+std::string packing_key(const Node& node, const Ints& geometry) {
+  std::string key = text(node.op.index(), geometry, node.inputs[1].shape(), std::bit_cast<int64_t>(node.bounds));
+  for (const Value value : {node.inputs[0], node.inputs[1], node.output()}) key += value.element().identity();
+  for (const Value value : std::span(node.inputs).subspan(1)) key += value.constant().data->identity();
+  return key;
+}
+
+Weights::Weights(const Node& node)
+    : filter_bytes(node.inputs[1].constant().data->bytes()),
+      bias_bytes(node.bias() ? node.bias().constant().data->bytes() : Bytes()),
+      x(node.inputs[0].element()),
+      w(node.inputs[1].element()),
+      y(node.output().element()),
+      range(stored_range(y, node.bounds)) {
+  for (int64_t channel = 0; channel < node.output().dim(-1); ++channel) scales.push_back(w.scale(channel));
+}
+
+}  // namespace tensorlane::cpu

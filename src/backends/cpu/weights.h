@@ -1,0 +1,42 @@
+// What convolutions and matrix products need to pack their weights.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace tensorlane::cpu {
+
+// The kinds of kernel that XNNPACK has for constant weights.
+enum class WeightFormat : uint8_t { kNone, kFloat, kInt8, kUint8 };
+
+WeightFormat weight_format(const Node& node);
+
+// Says which packed weights serve the node. `geometry` is whatever else the operator is created with.
+std::string packing_key(const Node& node, const Ints& geometry);
+
+// The arguments with which an operator is created. Deferred weights are held only for as long as this lives.
+struct Weights {
+  explicit Weights(const Node& node);
+
+  template <class T>
+  const T* filter() const {
+    return filter_bytes.as<T>().data();
+  }
+  template <class T>
+  const T* bias() const {
+    return bias_bytes.as<T>().data();
+  }
+
+  Bytes filter_bytes;
+  Bytes bias_bytes;
+  // One for each output channel.
+  std::vector<float> scales;
+  ElementType x;
+  ElementType w;
+  ElementType y;
+  IntegerRange range;
+};
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,53 @@
+// Owns XNNPACK's operators, and turns them into kernels.
+#pragma once
+
+#include <xnnpack.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/cpu/kernel.h"
+
+namespace tensorlane::cpu {
+
+// The three steps in the life of an operator. `reshape` sets the size of the workspace, if the operator needs one.
+struct XnnSteps {
+  std::function<xnn_status(xnn_operator_t* op)> create;
+  std::function<xnn_status(xnn_operator_t op, size_t* workspace_size)> reshape;
+  std::function<xnn_status(xnn_operator_t op, const Buffers& buffers)> setup;
+};
+
+// One for each model.
+class Xnnpack {
+ public:
+  explicit Xnnpack(size_t threads);
+
+  pthreadpool_t pool() const { return pool_; }
+
+  // Declines if XNNPACK refuses the parameters. `create` is called before this returns, or not at all.
+  // Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights again.
+  MaybeKernel kernel(XnnSteps steps, const std::string& key = {});
+
+  // Where XNNPACK reports a workspace's alignment. It never exceeds the arena's.
+  static size_t* ignored_alignment();
+
+ private:
+  struct Operator;
+
+  pthreadpool_t pool_;
+  std::map<std::string, std::weak_ptr<Operator>> shared_;
+};
+
+// Invalid for a type that XNNPACK's generic operators are not given.
+xnn_datatype datatype_of(const ElementType& element);
+
+inline xnn_quantization_params quantization_of(Value value) {
+  return {value.element().zero_point(), value.element().scale()};
+}
+
+inline std::vector<size_t> sizes_of(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
+
+}  // namespace tensorlane::cpu

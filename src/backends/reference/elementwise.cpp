@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "backends/reference/kernels.h"
+#include "backends/reference/wrapping.h"
+#include "base/error.h"
+#include "base/float16.h"
+
+namespace tensorlane::reference {
+namespace {
+
+double apply(const Unary& unary, double x) {
+  switch (unary.op) {
+    case UnaryOp::kAbs: return std::fabs(x);
+    case UnaryOp::kCeil: return std::ceil(x);
+    case UnaryOp::kClamp: break;
+    case UnaryOp::kCos: return std::cos(x);
+    case UnaryOp::kElu: return x < 0 ? unary.alpha * std::expm1(x) : x;
+    case UnaryOp::kExp: return std::exp(x);
+    case UnaryOp::kFloor: return std::floor(x);
+    case UnaryOp::kGelu: return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    case UnaryOp::kGeluTanh:
+      return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    case UnaryOp::kHardSwish: return x * std::clamp(x + 3, 0., 6.) / 6;
+    case UnaryOp::kLeakyRelu: return x < 0 ? unary.alpha * x : x;
+    case UnaryOp::kLog: return std::log(x);
+    case UnaryOp::kNeg: return -x;
+    case UnaryOp::kRoundEven: return std::nearbyint(x);
+    case UnaryOp::kRsqrt: return 1 / std::sqrt(x);
+    case UnaryOp::kSigmoid: return 1 / (1 + std::exp(-x));
+    case UnaryOp::kSign: return static_cast<int>(x > 0) - static_cast<int>(x < 0);
+    case UnaryOp::kSin: return std::sin(x);
+    case UnaryOp::kSqrt: return std::sqrt(x);
+    case UnaryOp::kSquare: return x * x;
+    case UnaryOp::kTanh: return std::tanh(x);
+  }
+  return x;
+}
+
+int64_t apply(const Unary& unary, int64_t x) {
+  switch (unary.op) {
+    case UnaryOp::kAbs: return x < 0 ? wrapping_sub(0, x) : x;
+    case UnaryOp::kNeg: return wrapping_sub(0, x);
+    case UnaryOp::kSign: return std::clamp<int64_t>(x, -1, 1);
+    case UnaryOp::kSquare: return wrapping_mul(x, x);
+    default: return x;
+  }
+}
+
+template <class T>
+T compare(BinaryOp op, T a, T b) {
+  switch (op) {
+    case BinaryOp::kEqual: return a == b;
+    case BinaryOp::kGreater: return a > b;
+    case BinaryOp::kGreaterEqual: return a >= b;
+    case BinaryOp::kLess: return a < b;
+    case BinaryOp::kLessEqual: return a <= b;
+    default: return a != b;
+  }
+}
+
+template <class T>
+T with_sign_of_divisor(T remainder, T divisor) {
+  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+double apply(BinaryOp op, double a, double b, DType dtype) {
+  switch (op) {
+    case BinaryOp::kAdd: return a + b;
+    case BinaryOp::kAtan2: return std::atan2(a, b);
+    case BinaryOp::kDiv: return a / b;
+    // A quotient just under a whole number can round up to it in float32, which changes its floor.
+    case BinaryOp::kFloorDiv: return std::floor(dtype == DType::kFloat64 ? a / b : static_cast<float>(a / b));
+    case BinaryOp::kFloorMod: return with_sign_of_divisor(std::fmod(a, b), b);
+    case BinaryOp::kMax: return std::isnan(b) ? b : std::max(a, b);
+    case BinaryOp::kMin: return std::isnan(b) ? b : std::min(a, b);
+    case BinaryOp::kMul: return a * b;
+    case BinaryOp::kPow: return std::pow(a, b);
+    case BinaryOp::kPrelu: return a < 0 ? a * b : a;
+    case BinaryOp::kSquaredDifference: return (a - b) * (a - b);
+    case BinaryOp::kSub: return a - b;
+    default: return compare(op, a, b);
+  }
+}
+
+int64_t quotient(int64_t a, int64_t b) {
+  if (b == 0) bad_input("an integer is divided by 0");
+  return b == -1 ? wrapping_sub(0, a) : a / b;
+}
+
+int64_t remainder(int64_t a, int64_t b) { return wrapping_sub(a, wrapping_mul(quotient(a, b), b)); }
+
+int64_t power(int64_t base, int64_t exponent) {
+  if (exponent < 0) bad_input("an integer is raised to the negative power ", exponent);
+  int64_t result = 1;
+  for (; exponent > 0; exponent /= 2, base = wrapping_mul(base, base)) {
+    if (exponent % 2 == 1) result = wrapping_mul(result, base);
+  }
+  return result;
+}
+
+int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
+  switch (op) {
+    case BinaryOp::kAdd: return wrapping_add(a, b);
+    case BinaryOp::kDiv: return quotient(a, b);
+    case BinaryOp::kFloorDiv: return quotient(a, b) - (remainder(a, b) != 0 && (a < 0) != (b < 0) ? 1 : 0);
+    case BinaryOp::kFloorMod: return with_sign_of_divisor(remainder(a, b), b);
+    case BinaryOp::kMax: return std::max(a, b);
+    case BinaryOp::kMin: return std::min(a, b);
+    case BinaryOp::kMul: return wrapping_mul(a, b);
+    case BinaryOp::kPow: return power(a, b);
+    case BinaryOp::kPrelu: return a < 0 ? wrapping_mul(a, b) : a;
+    case BinaryOp::kShiftRight: return a >> std::clamp<int64_t>(b, 0, 8 * static_cast<int64_t>(size_of(dtype)) - 1);
+    case BinaryOp::kSquaredDifference: return wrapping_mul(wrapping_sub(a, b), wrapping_sub(a, b));
+    case BinaryOp::kSub: return wrapping_sub(a, b);
+    case BinaryOp::kXor: return a ^ b;
+    default: return compare(op, a, b);
+  }
+}
+
+template <class T>
+void map(const Unary& unary, std::vector<T> values, const Call& call) {
+  for (T& x : values) x = apply(unary, x);
+  call.finish(values);
+}
+
+template <class T>
+void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, const Call& call) {
+  const Shape& shape = call.output().shape();
+  StridedWalk in_a(shape, broadcast_strides(call.inputs[0].shape(), shape));
+  StridedWalk in_b(shape, broadcast_strides(call.inputs[1].shape(), shape));
+  std::vector<T> values(call.output().count());
+  for (T& value : values) value = apply(op, a[in_a.next()], b[in_b.next()], call.input().dtype());
+  call.finish(values);
+}
+
+}  // namespace
+
+void compute(const Unary& unary, const Call& call) {
+  if (call.is_real()) return map(unary, read_reals(call.input()), call);
+  map(unary, read_integers(call.input()), call);
+}
+
+void compute(const Binary& binary, const Call& call) {
+  if (call.is_real()) return combine(binary.op, read_reals(call.inputs[0]), read_reals(call.inputs[1]), call);
+  combine(binary.op, read_integers(call.inputs[0]), read_integers(call.inputs[1]), call);
+}
+
+void compute(const Convert& /*convert*/, const Call& call) {
+  const Tensor& x = call.input();
+  const Tensor& y = call.output();
+  if (x.dtype() == DType::kFloat16 && y.dtype() == DType::kFloat32) {
+    // Most weights come this way while a model loads, so it skips the copy in doubles.
+    std::ranges::transform(x.bytes.as<Float16>(), y.bytes.as<float>().begin(),
+                           [](Float16 half) { return half.widen(); });
+  } else if (call.is_real() || y.type.element.is_real() || y.dtype() == DType::kBool) {
+    call.finish(read_reals(x));
+  } else {
+    call.finish(read_integers(x));
+  }
+}
+
+}  // namespace tensorlane::reference

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+
+#include "graph/ops.h"
+
+namespace tensorlane::reference {
+
+struct Call {
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> outputs;
+  Bounds bounds;
+
+  const Tensor& input() const { return inputs.front(); }
+  const Tensor& output() const { return outputs.front(); }
+  // Whether to compute with doubles. Otherwise it is with 64-bit integers.
+  bool is_real() const { return input().type.element.is_real(); }
+  void finish(const Reals& values) const { write_reals(values, output(), bounds); }
+  void finish(const Ints& values) const { write_integers(values, output(), bounds); }
+};
+
+// elementwise.cpp
+void compute(const Unary& unary, const Call& call);
+void compute(const Binary& binary, const Call& call);
+void compute(const Convert& convert, const Call& call);
+
+// weighted.cpp
+void compute(const Conv2d& conv, const Call& call);
+void compute(const ConvTranspose2d& conv, const Call& call);
+void compute(const MatMul& matmul, const Call& call);
+
+// image.cpp
+void compute(const Pool2d& pool, const Call& call);
+void compute(const Resize& resize, const Call& call);
+
+// reduction.cpp
+void compute(const Softmax& softmax, const Call& call);
+void compute(const Reduce& reduce, const Call& call);
+
+// movement.cpp
+void compute(const Reshape& reshape, const Call& call);
+void compute(const Transpose& transpose, const Call& call);
+void compute(const Broadcast& broadcast, const Call& call);
+void compute(const Concat& concat, const Call& call);
+void compute(const Slice& slice, const Call& call);
+void compute(const Pad& pad, const Call& call);
+
+// indexing.cpp
+void compute(const Select& select, const Call& call);
+void compute(const Gather& gather, const Call& call);
+
+inline void compute(const Opaque& opaque, const Call& call) { opaque.kernel(call.inputs, call.outputs); }
+
+}  // namespace tensorlane::reference

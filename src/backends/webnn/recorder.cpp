@@ -1,0 +1,93 @@
+#include "backends/webnn/recorder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace tensorlane::webnn {
+namespace {
+
+Json descriptor(const TensorType& type) {
+  if (type.count() == 0) unsupported("WebNN has no empty tensors");
+  return Json::object({{"dataType", data_type_name(type.dtype())}, {"shape", type.shape}});
+}
+
+Json binding(std::string_view name, size_t index, const TensorType& type) {
+  return Json::object({{"name", name}, {"index", index}, {"descriptor", descriptor(type)}});
+}
+
+}  // namespace
+
+std::string_view data_type_name(DType dtype) {
+  if (dtype == DType::kBool) return "uint8";
+  // Ours take a byte each.
+  return name_of(dtype == DType::kInt4 ? DType::kInt8 : dtype);
+}
+
+Recorder::Recorder(const Graph& graph, const Limits& limits)
+    : graph_(graph), limits_(limits), operands_(graph.values.size()) {}
+
+Json Recorder::checked(std::string_view method, const Named& named) const {
+  const auto& [name, operand] = named;
+  if (!limits_.accepts(method, name, data_type_name(operand.dtype), operand.rank)) {
+    unsupported("this context's ", method, " does not take ", operand.dtype, " of rank ", operand.rank,
+                name.empty() ? "" : " as its ", name);
+  }
+  return operand.json();
+}
+
+Operand Recorder::record(std::string_view method, const Json& arguments, DType dtype, size_t rank) {
+  calls_.push_back(Json::object({{"method", method}, {"args", arguments}}));
+  return {calls_.size() - 1, dtype, rank};
+}
+
+Operand Recorder::call(std::string_view method, std::initializer_list<Named> operands,
+                       std::initializer_list<Json> rest) {
+  Json arguments = Json::array();
+  for (const Named& named : operands) arguments.push(checked(method, named));
+  for (const Json& argument : rest) arguments.push(argument);
+  return record(method, arguments, operands.begin()->operand.dtype, operands.begin()->operand.rank);
+}
+
+Operand Recorder::constant(const ConstantTensor& constant) {
+  const Json data = Json::object({{"$constant", constants_.size()}});
+  constants_.push_back(constant.data);
+  const Operand operand = record("constant", Json::array({descriptor(constant.type), data}), constant.type.dtype(),
+                                 constant.type.shape.size());
+  checked("constant", {"", operand});
+  return operand;
+}
+
+// Inputs are declared when they are first used, since WebNN refuses to be given one that the graph does not read.
+Operand Recorder::get(Value value) {
+  std::optional<Operand>& operand = operands_[value.id()];
+  if (operand) return *operand;
+  if (value.is_constant()) return operand.emplace(constant(value.constant()));
+  const size_t index = std::ranges::find(graph_.inputs, value) - graph_.inputs.begin();
+  const std::string name = text("input", index);
+  const Operand input = record("input", Json::array({name, descriptor(value.type())}), value.dtype(), value.rank());
+  checked("input", {"", input});
+  inputs_.push(binding(name, index, value.type()));
+  return operand.emplace(input);
+}
+
+void Recorder::finish(Plan& plan) {
+  Json outputs = Json::array();
+  std::vector<size_t> bound;
+  for (const Value output : graph_.outputs) {
+    Operand operand = get(output);
+    // An output must be computed, and must have only one name.
+    const bool is_source = output.is_constant() || std::ranges::count(graph_.inputs, output) > 0;
+    if (is_source || std::ranges::count(bound, operand.call) > 0)
+      operand = call("reshape", {{"input", operand}}, {output.shape()});
+    Json entry = binding(text("output", bound.size()), bound.size(), output.type());
+    entry.set("operand", checked("output", {"", operand}));
+    outputs.push(entry);
+    bound.push_back(operand.call);
+  }
+  if (bound.empty()) unsupported("there is nothing to compute");
+  plan.calls = Json::object({{"calls", calls_}, {"inputs", inputs_}, {"outputs", outputs}});
+  plan.constants = std::move(constants_);
+}
+
+}  // namespace tensorlane::webnn

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "backends/webnn/plan.h"
+
+namespace tensorlane::webnn {
+
+// The result of a recorded call.
+struct Operand {
+  size_t call;
+  DType dtype;
+  size_t rank;
+
+  Json json() const { return Json::object({{"$operand", call}}); }
+};
+
+// Records calls, and checks each operand against the context's limits. It throws `unsupported` for what fails.
+class Recorder {
+ public:
+  struct Named {
+    // Its key in the limits.
+    std::string_view name;
+    Operand operand;
+  };
+
+  Recorder(const Graph& graph, const Limits& limits);
+
+  Operand get(Value value);
+  void set(Value value, Operand operand) { operands_[value.id()] = operand; }
+
+  Operand constant(const ConstantTensor& constant);
+  // The arguments are the operands, then the rest. By default the result has the first operand's type and rank.
+  Operand call(std::string_view method, std::initializer_list<Named> operands, std::initializer_list<Json> rest = {});
+  // For an operand that is not an argument by itself, but goes into the options or into a list.
+  Json checked(std::string_view method, const Named& named) const;
+  Operand record(std::string_view method, const Json& arguments, DType dtype, size_t rank);
+
+  // Binds the graph's outputs, and fills in the calls and constants.
+  void finish(Plan& plan);
+
+ private:
+  const Graph& graph_;
+  const Limits& limits_;
+  std::vector<std::optional<Operand>> operands_;
+  std::vector<Json> calls_;
+  std::vector<std::shared_ptr<const Constant>> constants_;
+  Json inputs_ = Json::array();
+};
+
+// The name of the type in WebNN, which holds truth values as uint8.
+std::string_view data_type_name(DType dtype);
+
+}  // namespace tensorlane::webnn

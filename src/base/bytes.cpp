@@ -1,0 +1,39 @@
+#include "base/bytes.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+Bytes Bytes::uninitialized(size_t size) {
+  const bool fits = size < std::numeric_limits<size_t>::max() - 2 * kSlack;
+  void* memory =
+      fits ? std::aligned_alloc(kAlignment, (size + kSlack + kAlignment) / kAlignment * kAlignment) : nullptr;
+  if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", size, " bytes");
+  return {std::shared_ptr<std::byte>(static_cast<std::byte*>(memory), std::free), size};
+}
+
+Bytes Bytes::zeroed(size_t size) {
+  Bytes bytes = uninitialized(size);
+  std::memset(bytes.data(), 0, size);
+  return bytes;
+}
+
+Bytes Bytes::copy_of(const void* data, size_t size) {
+  Bytes bytes = uninitialized(size);
+  if (size > 0) std::memcpy(bytes.data(), data, size);
+  return bytes;
+}
+
+Bytes Bytes::borrowed(std::byte* data, size_t size) {
+  return {std::shared_ptr<std::byte>(std::shared_ptr<std::byte>(), data), size};
+}
+
+Bytes Bytes::slice(size_t offset, size_t size) const {
+  return {std::shared_ptr<std::byte>(data_, data() + offset), size};
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace tensorlane {
+
+// A shared handle to a range of memory. Whoever allocates it fills it, and after that it does not change.
+class Bytes {
+ public:
+  // SIMD kernels may read this far past the end of a tensor, so every allocation has as much to spare.
+  static constexpr size_t kSlack = 64;
+  static constexpr size_t kAlignment = 16;
+
+  Bytes() = default;
+
+  static Bytes uninitialized(size_t size);
+  static Bytes zeroed(size_t size);
+  static Bytes copy_of(const void* data, size_t size);
+  // Does not keep `data` alive.
+  static Bytes borrowed(std::byte* data, size_t size);
+
+  // Shares the memory. The caller has checked the range.
+  Bytes slice(size_t offset, size_t size) const;
+
+  std::byte* data() const { return data_.get(); }
+  size_t size() const { return size_; }
+  explicit operator bool() const { return data() != nullptr; }
+
+  template <class T>
+  std::span<T> as() const {
+    return {reinterpret_cast<T*>(data()), size_ / sizeof(T)};
+  }
+  std::string_view view() const { return {as<char>().data(), size_}; }
+
+ private:
+  Bytes(std::shared_ptr<std::byte> data, size_t size) : data_(std::move(data)), size_(size) {}
+
+  std::shared_ptr<std::byte> data_;
+  size_t size_ = 0;
+};
+
+}  // namespace tensorlane

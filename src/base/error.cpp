@@ -1,0 +1,19 @@
+#include "base/error.h"
+
+namespace tensorlane {
+
+std::string_view name_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::kInvalidModel: return "invalid-model";
+    case ErrorCode::kUnsupportedOperator: return "unsupported-operator";
+    case ErrorCode::kInvalidInput: return "invalid-input";
+    case ErrorCode::kLimitExceeded: return "limit-exceeded";
+    case ErrorCode::kOutOfMemory: return "out-of-memory";
+    case ErrorCode::kBackendFailed: break;
+  }
+  return "backend-failed";
+}
+
+void throw_error(ErrorCode code, std::initializer_list<Piece> message) { throw Error(code, join(message)); }
+
+}  // namespace tensorlane

@@ -1,0 +1,53 @@
+// A verified TFLite file. The verifier checks offsets only, so indices are checked here as they are followed.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "formats/tflite/schema.h"
+#include "graph/shape.h"
+
+namespace tensorlane::tflite {
+
+// In a flatbuffer, an absent vector or string is an empty one.
+template <class T>
+size_t length_of(const flatbuffers::Vector<T>* vector) {
+  return vector == nullptr ? 0 : vector->size();
+}
+inline Ints ints_of(const flatbuffers::Vector<int32_t>* vector) {
+  return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
+}
+inline std::string string_of(const flatbuffers::String* string) { return string == nullptr ? "" : string->str(); }
+
+template <class T>
+const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, std::string_view what) {
+  if (index < 0 || std::cmp_greater_equal(index, length_of(tables))) invalid("there is no ", what, " ", index);
+  return *tables->Get(static_cast<uint32_t>(index));
+}
+
+struct OperatorCode {
+  fb::BuiltinOperator builtin;
+  std::string custom;
+
+  // Safe to print.
+  std::string name() const;
+};
+
+class File {
+ public:
+  // Throws if the bytes are not a whole TFLite flatbuffer.
+  explicit File(Bytes bytes);
+
+  const fb::Model& model() const { return *fb::GetModel(bytes_.data()); }
+  const fb::SubGraph& subgraph(size_t index) const;
+  OperatorCode code_of(const fb::Operator& op) const;
+  // Shares the file's memory, so it may be unaligned. Null if the buffer is empty.
+  Bytes buffer(size_t index) const;
+
+ private:
+  Bytes bytes_;
+};
+
+}  // namespace tensorlane::tflite

@@ -1,0 +1,45 @@
+// The table of supported operators. Each file in operators/ holds a family's lowerings and its rows.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "formats/tflite/operator.h"
+
+namespace tensorlane::tflite {
+
+using Code = fb::BuiltinOperator;
+
+struct Lowering {
+  using One = Value (*)(Builder&, const Operator&);
+  using Many = Values (*)(Builder&, const Operator&);
+
+  constexpr Lowering(Code code, One lower) : builtin(code), one(lower) {}
+  constexpr Lowering(Code code, Many lower) : builtin(code), many(lower) {}
+  constexpr Lowering(std::string_view name, One lower) : custom(name), one(lower) {}
+  constexpr Lowering(std::string_view name, Many lower) : custom(name), many(lower) {}
+
+  void apply(Builder& b, const Operator& op) const { op.finish(one != nullptr ? Values{one(b, op)} : many(b, op)); }
+
+  Code builtin = Code::CUSTOM;
+  std::string_view custom;
+  One one = nullptr;
+  Many many = nullptr;
+};
+
+using Family = std::span<const Lowering>;
+
+Family convolution_operators();
+Family elementwise_operators();
+Family image_operators();
+Family indexing_operators();
+Family matrix_operators();
+Family mediapipe_operators();
+Family reduction_operators();
+Family shape_operators();
+Family slicing_operators();
+
+// Null if the operator is not supported.
+const Lowering* find_lowering(const OperatorCode& code);
+
+}  // namespace tensorlane::tflite

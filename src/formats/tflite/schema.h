@@ -1,0 +1,8 @@
+// The readers that flatc generates from schema/tflite.fbs.
+#pragma once
+
+#include <climits>
+// POSIX has a limit with the name of one of the operators.
+#undef ARG_MAX
+
+#include "tflite_generated.h"  // IWYU pragma: export

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/tflite/file.h"
+#include "graph/importer.h"
+
+namespace tensorlane::tflite {
+
+// A file without signatures gets one for its first subgraph, with the tensors' own names.
+std::vector<Signature> read_signatures(const File& file);
+
+}  // namespace tensorlane::tflite

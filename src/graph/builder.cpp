@@ -1,0 +1,84 @@
+// The builder's bookkeeping: values, nodes and constant folding.
+#include "graph/builder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+Graph Builder::finish(Values outputs) && {
+  graph_.outputs = std::move(outputs);
+  remove_dead_nodes(graph_);
+  return std::move(graph_);
+}
+
+Value Builder::add_value(const TensorType& type, std::shared_ptr<const Constant> constant) {
+  static_cast<void>(type.byte_size());  // Checks the type.
+  return Value(&graph_.values.emplace_back(ValueData{graph_.values.size(), type, std::move(constant)}));
+}
+
+Value Builder::input(const TensorType& type) { return graph_.inputs.emplace_back(add_value(type, nullptr)); }
+
+Value Builder::constant(const ConstantTensor& constant) { return add_value(constant.type, constant.data); }
+
+Value Builder::constant(const Tensor& tensor) {
+  return add_value(tensor.type, std::make_shared<const Constant>(tensor.bytes));
+}
+
+Value Builder::scalar(double value, const ElementType& element) {
+  return constant(Tensor::of_reals({element, {}}, {&value, 1}));
+}
+
+Value Builder::indices(const Ints& values) {
+  return constant(Tensor::of_integers({DType::kInt32, {std::ssize(values)}}, values));
+}
+
+Values Builder::opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel) {
+  return emit(Opaque{std::move(kernel)}, inputs, outputs);
+}
+
+Value Builder::emit_one(Op op, const Values& inputs, const TensorType& output, Bounds bounds) {
+  return emit(std::move(op), inputs, {output}, bounds).front();
+}
+
+Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
+  if (!(bounds.min <= bounds.max))
+    invalid("the bounds ", double{bounds.min}, " and ", double{bounds.max}, " are empty");
+  Values results;
+  if (std::ranges::all_of(outputs, [](const TensorType& type) { return type.byte_size() == 0; })) {
+    for (const TensorType& type : outputs) results.push_back(constant(Tensor::uninitialized(type)));
+    return results;
+  }
+  if (std::ranges::all_of(inputs, &Value::is_constant)) {
+    if (std::holds_alternative<Reshape>(op)) return {add_value(outputs[0], inputs[0].constant().data)};
+    if (evaluator_ != nullptr) return fold(op, inputs, outputs, bounds);
+  }
+  for (const TensorType& type : outputs) results.push_back(add_value(type, nullptr));
+  graph_.nodes.push_back({std::move(op), inputs, results, bounds, label_});
+  return results;
+}
+
+Values Builder::fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
+  if (std::holds_alternative<Convert>(op) && size_of(outputs[0].dtype()) > size_of(inputs[0].dtype())) {
+    const auto widen = [evaluate = evaluator_, source = inputs[0].constant(), target = outputs[0]] {
+      const Tensor narrow = source.tensor();
+      const Tensor wide = Tensor::uninitialized(target);
+      evaluate(Convert{}, {}, {&narrow, 1}, {&wide, 1});
+      return wide.bytes;
+    };
+    const std::string origin = text(inputs[0].constant().data->identity(), inputs[0].element().identity(),
+                                    outputs[0].element.identity(), outputs[0].shape);
+    return {add_value(outputs[0], std::make_shared<const Constant>(widen, origin))};
+  }
+  std::vector<Tensor> arguments;
+  std::vector<Tensor> tensors;
+  for (const Value input : inputs) arguments.push_back(input.constant().tensor());
+  for (const TensorType& type : outputs) tensors.push_back(Tensor::uninitialized(type));
+  evaluator_(op, bounds, arguments, tensors);
+  Values results;
+  for (const Tensor& tensor : tensors) results.push_back(constant(tensor));
+  return results;
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,13 @@
+#include "graph/constant.h"
+
+#include "base/text.h"
+
+namespace tensorlane {
+
+std::string Constant::identity() const {
+  if (!origin_.empty()) return text("origin ", origin_.size(), ":", origin_);
+  const Bytes data = bytes();
+  return text("data ", data.size(), ":", data.view());
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "graph/tensor.h"
+
+namespace tensorlane {
+
+// The data of a weight. Data that is larger than what it comes from, such as float16 widened to float32, is deferred:
+// it is computed for each reader and not kept, so a model holds only its file and its packed weights.
+class Constant {
+ public:
+  // `origin` names the data uniquely within a model. Without one, the data is its own name.
+  explicit Constant(Bytes bytes, std::string origin = {}) : bytes_(std::move(bytes)), origin_(std::move(origin)) {}
+  Constant(std::function<Bytes()> compute, std::string origin)
+      : compute_(std::move(compute)), origin_(std::move(origin)) {}
+
+  Bytes bytes() const { return compute_ ? compute_() : bytes_; }
+
+  // Equal identities mean equal data, however often the constant was lowered.
+  std::string identity() const;
+
+ private:
+  Bytes bytes_;
+  std::function<Bytes()> compute_;
+  std::string origin_;
+};
+
+struct ConstantTensor {
+  TensorType type;
+  std::shared_ptr<const Constant> data;
+
+  Tensor tensor() const { return {type, data->bytes()}; }
+  explicit operator bool() const { return data != nullptr; }
+};
+
+}  // namespace tensorlane

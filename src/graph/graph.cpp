@@ -1,0 +1,29 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+void Value::require_rank(size_t expected) const {
+  if (rank() != expected) invalid("expected a tensor of rank ", expected, ", found ", type());
+}
+
+void remove_dead_nodes(Graph& graph) {
+  std::vector<bool> needed(graph.values.size());
+  for (const Value output : graph.outputs) needed[output.id()] = true;
+  const auto is_dead = [&](const Node& node) {
+    return std::ranges::none_of(node.outputs, [&](Value output) -> bool { return needed[output.id()]; });
+  };
+  for (size_t i = graph.nodes.size(); i-- > 0;) {
+    if (is_dead(graph.nodes[i])) continue;
+    for (const Value input : graph.nodes[i].inputs) needed[input.id()] = true;
+  }
+  std::erase_if(graph.nodes, is_dead);
+  for (ValueData& value : graph.values) {
+    if (!needed[value.id]) value.constant = nullptr;
+  }
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "graph/constant.h"
+#include "graph/ops.h"
+
+namespace tensorlane {
+
+struct ValueData {
+  size_t id;
+  TensorType type;
+  std::shared_ptr<const Constant> constant;
+};
+
+// A tensor of a graph, valid while the graph lives. A default one stands for an omitted operand.
+class Value {
+ public:
+  Value() = default;
+  explicit Value(const ValueData* data) : data_(data) {}
+
+  explicit operator bool() const { return data_ != nullptr; }
+  bool operator==(const Value&) const = default;
+
+  // Its index in Graph::values.
+  size_t id() const { return data_->id; }
+  const TensorType& type() const { return data_->type; }
+  const ElementType& element() const { return type().element; }
+  DType dtype() const { return type().dtype(); }
+  const Shape& shape() const { return type().shape; }
+  size_t rank() const { return shape().size(); }
+  int64_t count() const { return element_count(shape()); }
+  // Throws if there is no such axis. A negative one counts from the end.
+  int64_t dim(int64_t axis) const { return shape()[resolve_axis(axis, rank())]; }
+
+  // Throws if the rank is another.
+  template <size_t kRank>
+  std::array<int64_t, kRank> dims() const {
+    require_rank(kRank);
+    std::array<int64_t, kRank> sizes{};
+    std::copy_n(shape().begin(), kRank, sizes.begin());
+    return sizes;
+  }
+  void require_rank(size_t expected) const;
+
+  bool is_constant() const { return data_->constant != nullptr; }
+  ConstantTensor constant() const { return {type(), data_->constant}; }
+
+ private:
+  const ValueData* data_ = nullptr;
+};
+
+using Values = std::vector<Value>;
+
+struct Node {
+  Op op;
+  Values inputs;
+  Values outputs;
+  Bounds bounds;
+  // The model's operator that it came from, for messages.
+  std::string label;
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&op);
+  }
+  Value output() const { return outputs.front(); }
+  // The bias of a convolution or a matrix product, if it has one.
+  Value bias() const { return inputs.size() > 2 ? inputs[2] : Value(); }
+};
+
+// Nodes come after those that they read from. An output may also be an input, a constant or another output.
+struct Graph {
+  Graph() = default;
+  Graph(Graph&&) = default;
+  Graph& operator=(Graph&&) = default;
+
+  std::deque<ValueData> values;
+  std::vector<Node> nodes;
+  Values inputs;
+  Values outputs;
+};
+
+// Drops the nodes that no output depends on.
+void remove_dead_nodes(Graph& graph);
+
+}  // namespace tensorlane

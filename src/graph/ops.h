@@ -1,0 +1,182 @@
+// The kinds of node, each with its attributes. Images are NHWC. Builder documents the operands.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <variant>
+
+#include "graph/tensor.h"
+
+namespace tensorlane {
+
+enum class UnaryOp : uint8_t {
+  kAbs,
+  kCeil,
+  kClamp,  // Does nothing but apply the node's bounds.
+  kCos,
+  kElu,
+  kExp,
+  kFloor,
+  kGelu,
+  kGeluTanh,
+  kHardSwish,
+  kLeakyRelu,
+  kLog,
+  kNeg,
+  kRoundEven,
+  kRsqrt,
+  kSigmoid,
+  kSign,
+  kSin,
+  kSqrt,
+  kSquare,
+  kTanh,
+};
+
+enum class BinaryOp : uint8_t {
+  kAdd,
+  kAtan2,
+  kDiv,  // Integers truncate.
+  kFloorDiv,
+  kFloorMod,
+  kMax,
+  kMin,
+  kMul,
+  kPow,
+  kPrelu,
+  kShiftRight,
+  kSquaredDifference,
+  kSub,
+  kXor,
+  // The rest give bool.
+  kEqual,
+  kGreater,
+  kGreaterEqual,
+  kLess,
+  kLessEqual,
+  kNotEqual,
+};
+
+constexpr bool is_comparison(BinaryOp op) { return op >= BinaryOp::kEqual; }
+
+enum class ReduceOp : uint8_t { kMax, kMean, kMin, kProduct, kSum };
+enum class PoolOp : uint8_t { kAverage, kMax };
+
+// How a window slides along one axis.
+struct WindowAxis {
+  int64_t size = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pad_before = 0;
+  int64_t pad_after = 0;
+
+  int64_t extent() const { return (size - 1) * dilation + 1; }
+  // Where a tap of the window at `position` falls in the input.
+  int64_t source(int64_t position, int64_t tap) const { return position * stride - pad_before + tap * dilation; }
+};
+
+struct Window {
+  WindowAxis height;
+  WindowAxis width;
+  // The padding is what `with_same_padding` gives. Backends can then use one kernel for all input sizes.
+  bool same = false;
+
+  bool is_padded() const { return height.pad_before + height.pad_after + width.pad_before + width.pad_after > 0; }
+};
+
+struct Unary {
+  UnaryOp op;
+  float alpha = 1;  // Of ELU and leaky ReLU.
+};
+
+struct Binary {
+  BinaryOp op;
+};
+
+// Keeps the meaning and changes the type: a cast, or quantizing and its inverse.
+struct Convert {};
+
+struct Select {};
+
+// Filters are [out, height, width, in / groups], or for depthwise layers [1, height, width, out].
+enum class FilterLayout : uint8_t { kOhwi, kIhwo };
+
+struct Conv2d {
+  Window window;
+  int64_t groups = 1;
+  FilterLayout layout = FilterLayout::kOhwi;
+  DynamicRange dynamic_range = DynamicRange::kNone;
+};
+
+// The window slides over the output. Only its padding before each axis counts, since the output's size is given.
+struct ConvTranspose2d {
+  Window window;
+  DynamicRange dynamic_range = DynamicRange::kNone;
+};
+
+struct MatMul {
+  bool transpose_b = false;
+  DynamicRange dynamic_range = DynamicRange::kNone;
+};
+
+// Padding is not counted in an average.
+struct Pool2d {
+  PoolOp op;
+  Window window;
+};
+
+struct Resize {
+  bool linear = false;
+  bool align_corners = false;
+  bool half_pixel = false;
+};
+
+// Over the last axis.
+struct Softmax {};
+
+struct Reduce {
+  ReduceOp op;
+  Ints axes;  // Ascending.
+};
+
+// Keeps the bytes and changes how they are read: the shape, and perhaps the element type.
+struct Reshape {};
+
+struct Transpose {
+  Ints permutation;
+};
+
+struct Broadcast {};
+
+struct Concat {
+  size_t axis;
+};
+
+// Strides may be negative. The output's shape gives the counts.
+struct Slice {
+  Ints starts;
+  Ints strides;
+};
+
+struct Pad {
+  Ints before;
+  Ints after;
+  double value = 0;  // In real units.
+};
+
+struct Gather {
+  size_t axis;
+  size_t batch_axes = 0;
+};
+
+// What the graph has no word for. It runs on the CPU only, and its outputs depend on its inputs alone.
+struct Opaque {
+  std::function<void(std::span<const Tensor> inputs, std::span<const Tensor> outputs)> kernel;
+};
+
+using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
+                        Reduce, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Opaque>;
+
+}  // namespace tensorlane

@@ -1,0 +1,72 @@
+#include "graph/quantization.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tensorlane {
+namespace {
+
+int32_t saturate(int64_t value) { return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX)); }
+
+}  // namespace
+
+IntegerRange stored_range(const ElementType& element, Bounds bounds) {
+  const IntegerRange range = range_of(element.dtype());
+  const auto store = [&](float real) {
+    const double stored = static_cast<double>(std::round(real / element.scale())) + element.zero_point();
+    if (stored <= static_cast<double>(range.min)) return range.min;
+    return stored >= static_cast<double>(range.max) ? range.max : static_cast<int64_t>(stored);
+  };
+  return {store(bounds.min), store(bounds.max)};
+}
+
+bool are_binding(Bounds bounds, const ElementType& element) {
+  return is_float(element.dtype()) ? !bounds.is_open() : stored_range(element, bounds) != range_of(element.dtype());
+}
+
+FixedPoint::FixedPoint(double factor) {
+  int64_t rounded = std::llround(std::frexp(factor, &shift) * 0x1p31);
+  if (rounded > INT32_MAX) {
+    rounded /= 2;
+    ++shift;
+  }
+  if (shift < -31) rounded = shift = 0;
+  multiplier = static_cast<int32_t>(rounded);
+}
+
+int32_t FixedPoint::times(int32_t x) const {
+  const int64_t scaled = saturate(x * (int64_t{1} << std::clamp(shift, 0, 31)));
+  const int64_t high = (scaled * multiplier + (int64_t{1} << 30)) >> 31;
+  if (shift >= 0) return saturate(high);
+  const int64_t size = (std::abs(high) + (int64_t{1} << (-shift - 1))) >> -shift;
+  return saturate(high < 0 ? -size : size);
+}
+
+RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8_t* out) {
+  float low = 0;
+  float high = 0;
+  for (const float x : row) {
+    low = std::min(low, x);
+    high = std::max(high, x);
+  }
+  RowQuantization result{0, 1};
+  float inverse = 1;
+  if (low < high && mode == DynamicRange::kSymmetric) {
+    result.scale = std::max(-low, high) / 127;
+    inverse = 127 / std::max(-low, high);
+  } else if (low < high) {
+    const double scale = (static_cast<double>(high) - low) / 255;
+    result = {static_cast<int32_t>(std::fmin(std::fmax(std::round(-128 - low / scale), -128), 127)),
+              static_cast<float>(scale)};
+    inverse = 1 / result.scale;
+  }
+  for (const float x : row) {
+    const float stored = std::round(static_cast<float>(result.zero_point) + x * inverse);
+    // An integer cannot hold a NaN, so the scale carries it to the result.
+    if (std::isnan(stored)) result.scale = stored;
+    *out++ = static_cast<int8_t>(stored > -128 ? std::min(stored, 127.F) : -128);
+  }
+  return result;
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/ops.h"
+
+namespace tensorlane {
+
+// An output pixel is input[low] + weight * (input[high] - input[low]).
+struct ResizeTap {
+  int64_t low;
+  int64_t high;
+  float weight;
+};
+
+// Where each output pixel along one axis comes from.
+std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_size, int64_t output_size);
+
+}  // namespace tensorlane

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace tensorlane {
+
+// A list with one number for each axis, or a list of axes.
+using Ints = std::vector<int64_t>;
+// Row-major sizes, none negative.
+using Shape = Ints;
+
+// Throws if a size is negative, or if the sizes other than 0 multiply to more than a tensor may hold.
+int64_t element_count(std::span<const int64_t> shape);
+
+// The elements of the axes from `first` up to `last`.
+int64_t count_between(const Shape& shape, size_t first, size_t last);
+
+// The distance, in elements, between neighbours along each axis.
+Ints strides_of(const Shape& shape);
+
+// The strides with which `shape` is read when it is broadcast to `target`: 0 along each axis that repeats.
+Ints broadcast_strides(const Shape& shape, const Shape& target);
+
+// A negative axis counts from the end. Throws if it is out of range.
+size_t resolve_axis(int64_t axis, size_t rank);
+
+// 0, 1, ..., count - 1.
+Ints iota(size_t count);
+
+// A shape seen as [outer, size, inner] around one of its axes.
+struct AxisSplit {
+  AxisSplit(const Shape& shape, size_t axis)
+      : outer(count_between(shape, 0, axis)), size(shape[axis]), inner(count_between(shape, axis + 1, shape.size())) {}
+
+  int64_t outer;
+  int64_t size;
+  int64_t inner;
+};
+
+// Walks a shape in row-major order, and keeps the offset of the same position in an array with other strides.
+class StridedWalk {
+ public:
+  StridedWalk(Shape shape, Ints strides, int64_t start = 0)
+      : shape_(std::move(shape)), strides_(std::move(strides)), position_(shape_.size()), offset_(start) {}
+
+  // Returns the current offset, and steps on.
+  int64_t next();
+
+ private:
+  Shape shape_;
+  Ints strides_;
+  Ints position_;
+  int64_t offset_;
+};
+
+}  // namespace tensorlane

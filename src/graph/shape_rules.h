@@ -1,0 +1,33 @@
+// The shape of each node's result. A rule throws, showing the shapes, if its operands do not go together.
+#pragma once
+
+#include <span>
+
+#include "graph/ops.h"
+
+namespace tensorlane {
+
+Shape broadcast_shape(const Shape& a, const Shape& b);
+Shape concat_shape(std::span<const Shape> parts, size_t axis);
+Shape conv2d_shape(const Shape& input, const Shape& filter, const Conv2d& conv);
+Shape conv_transpose2d_shape(const Shape& input, const Shape& filter, const Window& window, int64_t height,
+                             int64_t width);
+Shape pool2d_shape(const Shape& input, const Window& window);
+Shape gather_shape(const Shape& input, const Shape& indices, const Gather& gather);
+Shape slice_shape(const Shape& input, const Slice& slice, const Shape& counts);
+Shape pad_shape(const Shape& input, const Pad& pad);
+Shape reduce_shape(const Shape& input, const Ints& axes, bool keep_axes);
+Shape matmul_shape(const Shape& a, const Shape& b, bool transpose_b);
+Shape transpose_shape(const Shape& input, const Ints& permutation);
+// One size of `target` may be -1, for whatever is left.
+Shape reshape_shape(const Shape& input, Shape target);
+// The shape that the scale and the bias of a layer normalization must have.
+Shape layer_norm_parameter_shape(const Shape& input, const Ints& axes);
+
+// Makes axes non-negative and ascending, without repeats.
+Ints sorted_axes(const Ints& axes, size_t rank);
+
+// Pads so that each output size is the input's divided by the stride, rounded up. An odd pixel goes after.
+Window with_same_padding(Window window, int64_t height, int64_t width);
+
+}  // namespace tensorlane

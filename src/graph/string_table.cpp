@@ -1,0 +1,24 @@
+#include "graph/string_table.h"
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+uint32_t StringTable::intern(std::string_view string) {
+  for (const StringTable* table = this; table != nullptr; table = table->base_) {
+    if (const auto found = table->numbers_.find(string); found != table->numbers_.end()) return found->second;
+  }
+  strings_.emplace_back(numbers_.emplace(string, size()).first);
+  return size() - 1;
+}
+
+std::string_view StringTable::at(uint32_t number) const {
+  if (number >= size()) invalid("a string tensor holds something that is not a string");
+  return number < first_ ? base_->at(number) : strings_[number - first_]->first;
+}
+
+void StringTable::shrink_to(uint32_t size) {
+  for (; this->size() > size; strings_.pop_back()) numbers_.erase(strings_.back());
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,45 @@
+// A tensor's data, and its elements as the two types that plain kernels compute with.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+#include "graph/quantization.h"
+#include "graph/tensor_type.h"
+
+namespace tensorlane {
+
+struct Tensor {
+  TensorType type;
+  Bytes bytes;
+
+  static Tensor uninitialized(const TensorType& type) { return {type, Bytes::uninitialized(type.byte_size())}; }
+  // Every element means 0, which in a quantized tensor is its zero point.
+  static Tensor zeros(const TensorType& type);
+  static Tensor of_reals(const TensorType& type, std::span<const double> values);
+  static Tensor of_integers(const TensorType& type, std::span<const int64_t> values);
+
+  const Shape& shape() const { return type.shape; }
+  DType dtype() const { return type.dtype(); }
+  size_t count() const { return type.count(); }
+  // False for an omitted operand, and for a tensor of which only the type is known.
+  explicit operator bool() const { return static_cast<bool>(bytes); }
+};
+
+using Reals = std::vector<double>;
+
+// What the elements mean, so quantized ones are dequantized.
+Reals read_reals(const Tensor& tensor);
+// The elements less their zero points, but not scaled.
+Reals read_centered(const Tensor& tensor);
+// The elements as stored. A uint64 keeps its bits.
+Ints read_integers(const Tensor& tensor);
+
+// Rounds to a quantized type, truncates to a plain integer, and saturates in both.
+void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bounds = {});
+// Stores the values as they are. Those that do not fit wrap around.
+void write_integers(std::span<const int64_t> values, const Tensor& tensor, Bounds bounds = {});
+
+}  // namespace tensorlane

@@ -1,0 +1,33 @@
+#include "passes/rewrite.h"
+
+namespace tensorlane {
+
+Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter) {
+  Builder b(evaluator);
+  Values replacements(graph.values.size());
+  const auto replace = [&](const Values& values) {
+    Values results;
+    for (const Value value : values) {
+      Value& replacement = replacements[value.id()];
+      if (!replacement) replacement = b.constant(value.constant());
+      results.push_back(replacement);
+    }
+    return results;
+  };
+  for (const Value input : graph.inputs) replacements[input.id()] = b.input(input.type());
+  for (const Node& node : graph.nodes) {
+    b.set_label(node.label);
+    const Values outputs = rewriter(b, node, replace(node.inputs));
+    for (size_t i = 0; i < outputs.size(); ++i) replacements[node.outputs[i].id()] = outputs[i];
+  }
+  Values outputs = replace(graph.outputs);
+  return std::move(b).finish(std::move(outputs));
+}
+
+Values copy_node(Builder& b, const Node& node, const Values& inputs) {
+  std::vector<TensorType> types;
+  for (const Value output : node.outputs) types.push_back(output.type());
+  return b.emit(node.op, inputs, types, node.bounds);
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "graph/builder.h"
+
+namespace tensorlane {
+
+// Builds what replaces `node`, given its inputs in the new graph. Returns one value for each of its outputs.
+using Rewriter = std::function<Values(Builder& b, const Node& node, const Values& inputs)>;
+
+// A new graph with the same inputs and outputs. Constants fold only if there is an evaluator.
+Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter);
+
+// The Rewriter that changes nothing.
+Values copy_node(Builder& b, const Node& node, const Values& inputs);
+
+}  // namespace tensorlane

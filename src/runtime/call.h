@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/model.h"
+
+namespace tensorlane {
+
+// One call of a function, stage by stage. The caller may compute a stage's graph itself, which is how JavaScript
+// awaits WebNN without C++ having to wait.
+class Call : private Host {
+ public:
+  // Arguments may lack data, for as long as no stage is run.
+  Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Cells& variables, StringTable& strings,
+       int depth = 0);
+
+  bool is_done() const { return position_ == body_.instructions.size(); }
+  // Whether the next stage is all that the function does.
+  bool is_single_stage();
+
+  // The next stage, or null if it cannot be lowered without data.
+  Stage* stage();
+  std::vector<Tensor> stage_inputs();
+  // Takes the outputs of the stage's graph, and moves past the stage.
+  void complete_stage(const std::vector<Tensor>& outputs);
+
+  // Runs the remaining stages on the model's backend.
+  void run();
+  std::vector<Tensor> results() const { return read(body_.outputs); }
+
+ private:
+  std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) override;
+  StringTable& strings() override { return strings_; }
+
+  std::vector<Tensor> read(const std::vector<Slot>& slots) const;
+  void write(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors);
+  void interpret(const HostStep& step);
+
+  Model& model_;
+  size_t function_;
+  const Function& body_;
+  Frame frame_;
+  StringTable& strings_;
+  int depth_;
+  size_t position_ = 0;
+  // Held, since a nested call may push it out of the model's cache.
+  std::shared_ptr<Stage> stage_;
+};
+
+}  // namespace tensorlane

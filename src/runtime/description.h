@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/json.h"
+#include "runtime/session.h"
+
+namespace tensorlane {
+
+// The model's signatures, as `Description` in js/core/types.ts. It lowers each one, so it throws if the model is
+// invalid.
+Json describe(Session& session);
+
+// Whether an input of the signature has a size that the caller chooses.
+bool has_dynamic_inputs(const Signature& signature);
+
+}  // namespace tensorlane

@@ -1,0 +1,41 @@
+#include "runtime/model.h"
+
+#include <algorithm>
+
+#include "backends/reference/reference.h"
+
+namespace tensorlane {
+
+Model::Model(std::unique_ptr<Importer> importer)
+    : importer_(std::move(importer)), backend_(reference::make_backend()) {}
+
+void Model::set_backend(std::unique_ptr<Backend> backend) {
+  for (const auto& [start, stages] : stages_) {
+    for (const auto& stage : stages) stage->executable = nullptr;
+  }
+  backend_ = std::move(backend);
+}
+
+std::shared_ptr<Stage> Model::stage(size_t function, size_t start, const Frame& frame) {
+  auto& stages = stages_[{function, start}];
+  const auto found = std::ranges::find_if(stages, [&](const auto& stage) {
+    return std::ranges::all_of(stage->guards, [&](const Guard& guard) { return guard.holds(frame); });
+  });
+  if (found != stages.end()) {
+    std::rotate(stages.begin(), found, found + 1);
+    return stages.front();
+  }
+  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame);
+  if (!stage) return nullptr;
+  stage->id = ++stages_lowered_;
+  if (stages.size() == kStagesPerStart) stages.pop_back();
+  stages.insert(stages.begin(), stage);
+  return stage;
+}
+
+Executable& Model::compile(Stage& stage) {
+  if (!stage.executable) stage.executable = backend_->compile(stage.graph);
+  return *stage.executable;
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "runtime/stage.h"
+
+namespace tensorlane {
+
+// An imported program and its compiled stages. It has no state, so sessions can share it.
+class Model {
+ public:
+  // How many stages are kept for each place where one starts. They differ in the shapes and values that they assume.
+  static constexpr size_t kStagesPerStart = 16;
+
+  // Starts with the reference backend.
+  explicit Model(std::unique_ptr<Importer> importer);
+
+  const Importer& importer() const { return *importer_; }
+  const Program& program() const { return importer_->program(); }
+
+  // Drops what the previous backend compiled.
+  void set_backend(std::unique_ptr<Backend> backend);
+
+  // The stage that starts at an instruction and suits the frame. Null if lowering needs data which a cell lacks.
+  std::shared_ptr<Stage> stage(size_t function, size_t start, const Frame& frame);
+  Executable& compile(Stage& stage);
+
+  size_t stages_lowered() const { return stages_lowered_; }
+
+ private:
+  std::unique_ptr<Importer> importer_;
+  std::unique_ptr<Backend> backend_;
+  // By function and instruction, the most recently used first.
+  std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
+  size_t stages_lowered_ = 0;
+};
+
+}  // namespace tensorlane

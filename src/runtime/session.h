@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/call.h"
+
+namespace tensorlane {
+
+// A model with its state. It does one run at a time, and a run changes the state only when it is committed.
+class Session {
+ public:
+  explicit Session(std::shared_ptr<Model> model);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  const std::shared_ptr<Model>& model() const { return model_; }
+  StringTable& strings() { return strings_; }
+
+  // Puts the variables back to their first values, and runs the model's initializers.
+  void reset();
+
+  // Starts a run, in place of any that was not committed. `inputs` follow the signature's.
+  Call& begin(const Signature& signature, const std::vector<Tensor>& inputs);
+  // Starts a run that has no data, with the input shapes that the file declares. Its stages can be compiled.
+  Call& rehearse(const Signature& signature);
+  Call& call();
+  // Keeps the state of a finished run, and returns its outputs in the signature's order.
+  std::vector<Tensor> commit();
+  // Frees what the last run held, its strings too.
+  void end();
+
+  // The types that the signature's outputs have with the declared input shapes, unless data decides them.
+  std::optional<std::vector<TensorType>> infer_outputs(const Signature& signature);
+
+ private:
+  std::vector<Tensor> outputs();
+
+  std::shared_ptr<Model> model_;
+  Cells variables_;
+  StringTable strings_;
+  // The strings below this number may be held by variables.
+  uint32_t kept_strings_ = 0;
+
+  const Signature* signature_ = nullptr;
+  Cells pending_variables_;
+  std::optional<Call> call_;
+};
+
+}  // namespace tensorlane

@@ -1,0 +1,68 @@
+// The one instance of the wasm module, which all models share.
+import { platform } from "#platform";
+import { messageOf, TensorlaneError } from "../errors.js";
+import { Threads } from "./threads.js";
+import type { Core, Failure } from "./types.js";
+import { chooseVariant } from "./variants.js";
+
+let current: Promise<Instance> | undefined;
+
+export class Instance {
+  readonly threads: Threads;
+  readonly memory: WebAssembly.Memory;
+  readonly #core: Core;
+  #hasTrapped = false;
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.memory = core.wasmMemory;
+    this.threads = new Threads(core.PThread);
+  }
+
+  /** Makes a call, and throws its failure. */
+  guard<T>(call: (core: Core) => T | Failure): T {
+    let result: T | Failure;
+    try {
+      result = call(this.#core);
+    } catch (cause) {
+      // A trap skips C++'s clean-up, so models that are loaded from now on get a new instance.
+      if (!this.#hasTrapped) current = undefined;
+      this.#hasTrapped = true;
+      throw new TensorlaneError("backend-failed", `WebAssembly failed: ${messageOf(cause)}`, { cause });
+    }
+    const { failure, message } = (result ?? {}) as Partial<Failure>;
+    if (failure) throw new TensorlaneError(failure, message ?? "");
+    return result as T;
+  }
+}
+
+async function instantiate(): Promise<Instance> {
+  const { glue, wasm } = platform.files(chooseVariant());
+  try {
+    const [{ default: factory }, module] = await Promise.all([glue, platform.compileWasm(wasm)]);
+    const core = await new Promise<Core>((resolve, reject) => {
+      factory({
+        instantiateWasm(imports, done) {
+          WebAssembly.instantiate(module, imports)
+            .then((instance) => {
+              done(instance, module);
+            })
+            .catch(reject);
+        },
+      }).then(resolve, reject);
+    });
+    return new Instance(core);
+  } catch (cause) {
+    throw new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${wasm.href}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+/** Loads the module the first time that it is needed. After a failure, the next call tries again. */
+export function loadCore(): Promise<Instance> {
+  return (current ??= instantiate().catch((error: unknown) => {
+    current = undefined;
+    throw error;
+  }));
+}

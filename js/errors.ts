@@ -1,0 +1,44 @@
+/** The list may grow. */
+export type ErrorCode =
+  | "invalid-model"
+  | "unsupported-operator"
+  | "invalid-input"
+  | "invalid-option"
+  | "fetch-failed"
+  | "backend-unavailable"
+  | "backend-failed"
+  | "limit-exceeded"
+  | "out-of-memory"
+  | "disposed";
+
+/** What Tensorlane throws. Programs should test `code`: the message is for people, and may change. */
+export class TensorlaneError extends Error {
+  override readonly name = "TensorlaneError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(printable(message), options);
+    this.code = code;
+  }
+}
+
+/** Spells out the characters that a terminal would obey or that reorder text. Line breaks stay. */
+export function printable(text: string): string {
+  return text.replace(
+    /(?!\n)[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Names in a message, as in `"a", "b"`. */
+export function quoted(...names: readonly string[]): string {
+  return names.map((name) => JSON.stringify(name)).join(", ");
+}
+
+/** The message of whatever was thrown, with that of its cause: Node's `fetch` says no more than "fetch failed". */
+export function messageOf(error: unknown): string {
+  const { message, cause } = Object(error) as Partial<Error>;
+  const detail = (Object(cause) as Partial<Error>).message;
+  if (!message) return String(error);
+  return detail && !message.includes(detail) ? `${message} (${detail})` : message;
+}

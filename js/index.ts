@@ -1,0 +1,5 @@
+// The entry point "tensorlane". Whatever it exports is kept for good.
+export { TensorlaneError, type ErrorCode } from "./errors.js";
+export { loadModel } from "./load.js";
+export { probeCapabilities } from "./probe.js";
+export type * from "./types.js";

@@ -1,0 +1,116 @@
+// Checks what a caller passes to `run` against a signature's inputs.
+import { ARRAYS, elementCount } from "./dtypes.js";
+import { quoted, TensorlaneError } from "./errors.js";
+import type { DType, InputData, TensorInfo } from "./types.js";
+import { describeValue, kindOf } from "./values.js";
+
+/** An input that fits its signature. `data` is still the caller's array. */
+export interface CheckedInput {
+  data: InputData;
+  shape: readonly number[];
+}
+
+/** Arrays whose bytes mean the same as those of the usual one. */
+const EQUIVALENTS: Partial<Record<DType, string>> = { uint8: "Uint8ClampedArray", float16: "Float16Array" };
+
+const MAX_SIZE = 2 ** 31 - 1;
+
+function refuse(message: string): TensorlaneError {
+  return new TensorlaneError("invalid-input", message);
+}
+
+function refuseInput({ name, dtype, shape }: TensorInfo, problem: string): TensorlaneError {
+  return refuse(`The input ${quoted(name)} is ${dtype}[${shape?.join() ?? "..."}], ${problem}`);
+}
+
+function isShaped(input: unknown): input is { data: unknown; shape: unknown; dtype?: unknown } {
+  return kindOf(input) === "Object" && "data" in Object(input) && "shape" in Object(input);
+}
+
+function checkData(info: TensorInfo, data: unknown): InputData {
+  const expected = ARRAYS[info.dtype].name;
+  const kind = kindOf(data);
+  if (kind === expected || kind === EQUIVALENTS[info.dtype]) return data as InputData;
+  let fix = "";
+  if (kind === "Array") fix = `. Use ${expected}.from()`;
+  if (kind === "Object") fix = ". To give a shape, pass { data, shape }";
+  if (info.quantization && kind.startsWith("Float")) fix = ". It is quantized, as its `quantization` describes";
+  throw refuseInput(
+    info,
+    `so its data must be ${/^I/.test(expected) ? "an" : "a"} ${expected}, not ${describeValue(data)}${fix}`,
+  );
+}
+
+function checkShape(info: TensorInfo, shape: unknown): number[] {
+  const isSize = (size: unknown) => Number.isInteger(size) && (size as number) >= 0 && (size as number) <= MAX_SIZE;
+  const sizes: unknown[] | undefined = Array.isArray(shape) ? Array.from(shape) : undefined;
+  if (!sizes?.every(isSize)) {
+    throw refuseInput(
+      info,
+      `so its shape must be an array of sizes, not ${sizes ? `[${sizes.map(describeValue).join()}]` : describeValue(shape)}`,
+    );
+  }
+  const pattern = info.shape;
+  if (pattern && (pattern.length !== sizes.length || pattern.some((size, axis) => size >= 0 && size !== sizes[axis]))) {
+    throw refuseInput(info, `so it cannot have the shape [${sizes.join()}]`);
+  }
+  return sizes as number[];
+}
+
+/** The shape that bare data has: the input's own, with one free size worked out. */
+function inferShape(info: TensorInfo, count: number): readonly number[] {
+  const pattern = info.shape ?? [-1];
+  const free = pattern.filter((size) => size < 0).length;
+  if (free === 0) return pattern;
+  if (free > 1) throw refuseInput(info, "so its length does not settle its shape. Pass { data, shape }");
+  const step = -elementCount(pattern);
+  if (count % step !== 0) throw refuseInput(info, `so it needs a multiple of ${step} elements, not ${count}`);
+  return pattern.map((size) => (size < 0 ? count / step : size));
+}
+
+function checkInput(info: TensorInfo, input: unknown): CheckedInput {
+  const shaped = isShaped(input);
+  if (shaped && input.dtype !== undefined && input.dtype !== info.dtype) {
+    throw refuseInput(info, `so its dtype cannot be ${describeValue(input.dtype)}`);
+  }
+  const data = checkData(info, shaped ? input.data : input);
+  const shape = shaped ? checkShape(info, input.shape) : inferShape(info, data.length);
+  const count = elementCount(shape);
+  if (data.length !== count) {
+    const subject = info.shape?.includes(-1) ? `the shape [${shape.join()}]` : "it";
+    throw refuseInput(info, `so ${subject} needs ${count} elements, not ${data.length}`);
+  }
+  return { data, shape };
+}
+
+/** Puts the inputs in the signature's order, however they were given. */
+function arrange(infos: readonly TensorInfo[], inputs: unknown): readonly unknown[] {
+  const expected = () =>
+    infos.length > 0 ? `The model takes ${quoted(...infos.map(({ name }) => name))}` : "The model takes none";
+  if (kindOf(inputs) === "Object" && !(infos.length === 1 && isShaped(inputs))) {
+    const named = inputs as Record<string, unknown>;
+    const unknown = Object.keys(named).filter((key) => !infos.some(({ name }) => name === key));
+    if (unknown.length > 0) throw refuse(`There is no input ${quoted(...unknown)}. ${expected()}`);
+    return infos.map(({ name }) => {
+      if (!Object.hasOwn(named, name)) throw refuse(`The input ${quoted(name)} is missing. ${expected()}`);
+      return named[name];
+    });
+  }
+  // An array of numbers is a mistaken form of data, not a list of inputs.
+  const isList =
+    Array.isArray(inputs) && (inputs.length === 0 || kindOf(inputs[0]) === "Object" || ArrayBuffer.isView(inputs[0]));
+  const list: readonly unknown[] = isList ? inputs : [inputs];
+  if (list.length !== infos.length)
+    throw refuse(`Expected ${infos.length} input(s), found ${list.length}. ${expected()}`);
+  return list;
+}
+
+export function checkInputs(infos: readonly TensorInfo[], inputs: unknown): CheckedInput[] {
+  const list = arrange(infos, inputs);
+  return infos.map((info, index) => checkInput(info, list[index]));
+}
+
+/** For a run that must wait, while the caller may reuse its arrays. Node's Buffer has a `slice` that does not copy. */
+export function copyInput({ data, shape }: CheckedInput): CheckedInput {
+  return { data: Uint8Array.prototype.slice.call(data) as InputData, shape };
+}

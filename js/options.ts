@@ -1,0 +1,51 @@
+import { quoted, TensorlaneError } from "./errors.js";
+import type { LoadOptions, RunOptions } from "./types.js";
+import { describeValue, kindOf } from "./values.js";
+
+const MAX_THREADS = 64;
+
+/** What an option must be, in words and as a test. */
+type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
+type Rules<Options> = Record<keyof Options, Rule>;
+
+function oneOf(...choices: string[]): Rule {
+  return [`one of ${quoted(...choices)}`, (value) => choices.includes(value as string)];
+}
+
+function isWholeNumber(value: unknown, least: number, most: number): boolean {
+  return Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+}
+
+const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
+
+export const LOAD_RULES: Rules<LoadOptions> = {
+  backend: oneOf("auto", "webnn", "wasm", "reference"),
+  device: oneOf("gpu", "npu", "cpu"),
+  threads: [
+    `"auto" or a whole number from 1 to ${MAX_THREADS}`,
+    (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
+  ],
+  webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
+  fetch: ["a function", (value) => typeof value === "function"],
+  signal,
+};
+
+export const RUN_RULES: Rules<RunOptions> = {
+  signature: ["a string", (value) => typeof value === "string"],
+  signal,
+};
+
+/** Throws for an unknown option, or a wrong value. An option that is `undefined` counts as absent. */
+export function checkOptions<Options extends object>(caller: string, options: Options, rules: Rules<Options>): void {
+  const refuse = (problem: string) => new TensorlaneError("invalid-option", `${caller}: ${problem}`);
+  if (kindOf(options) !== "Object") throw refuse(`the options must be an object, not ${describeValue(options)}`);
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(rules, name)) {
+      throw refuse(`there is no option ${quoted(name)}. The options are ${quoted(...Object.keys(rules))}`);
+    }
+    const [expected, accepts] = rules[name as keyof Options];
+    if (value !== undefined && !accepts(value)) {
+      throw refuse(`the option ${quoted(name)} must be ${expected}, not ${describeValue(value)}`);
+    }
+  }
+}

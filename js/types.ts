@@ -1,0 +1,134 @@
+// The public types. docs/api.md is their manual.
+/// <reference lib="esnext.disposable" preserve="true" />
+
+/** The array that holds each type of element. The list may grow. */
+export interface TensorData {
+  /** 0 or 1. */
+  bool: Uint8Array;
+  /** The bits of each number. */
+  bfloat16: Uint16Array;
+  /** The bits of each number. */
+  float16: Uint16Array;
+  float32: Float32Array;
+  float64: Float64Array;
+  int8: Int8Array;
+  int16: Int16Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  uint8: Uint8Array;
+  uint16: Uint16Array;
+  uint32: Uint32Array;
+  uint64: BigUint64Array;
+}
+
+export type DType = keyof TensorData;
+
+/** Elements in row-major order. Test `dtype`, or give it as the parameter, to narrow the type of `data`. */
+export type Tensor<T extends DType = DType> = { [K in T]: { dtype: K; data: TensorData[K]; shape: number[] } }[T];
+
+/** A stored integer `q` means `scale * (q - zeroPoint)`. There is one pair, or one for each index along `axis`. */
+export interface Quantization {
+  readonly scales: readonly number[];
+  readonly zeroPoints: readonly number[];
+  readonly axis: number;
+}
+
+export interface TensorInfo {
+  readonly name: string;
+  readonly dtype: DType;
+  /** A size of -1 may be anything. Null if even the number of axes is known only after a run. */
+  readonly shape: readonly number[] | null;
+  readonly quantization?: Quantization;
+}
+
+export interface Signature {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+}
+
+export type InputData = TensorData[DType] | Uint8ClampedArray;
+
+/** Bare data takes the input's own shape. */
+export type Input = InputData | { data: InputData; shape: readonly number[]; dtype?: DType | undefined };
+
+/** By name; in the order of `model.inputs`; or a model's only input. */
+export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
+
+/** A string is a URL, or in Node a path. */
+export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
+
+export interface LoadOptions {
+  /**
+   * `"auto"`, the default, takes WebNN if that can run the model, and otherwise wasm. The others never fall back.
+   * `"reference"` is slow and plain, for checking. The list may grow.
+   */
+  backend?: "auto" | "webnn" | "wasm" | "reference" | undefined;
+  /** A hint to WebNN. By default the browser chooses. */
+  device?: "gpu" | "npu" | "cpu" | undefined;
+  /** For wasm, from 1 to 64. `"auto"`, the default, is the number of cores up to 4. */
+  threads?: "auto" | number | undefined;
+  /** An implementation of WebNN to use instead of the platform's. */
+  webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
+  /** Fetches the model, if the source is a URL. */
+  fetch?: typeof fetch | undefined;
+  /** Makes the load reject with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface RunOptions {
+  /** A key of `model.signatures`. By default, the first. */
+  signature?: string | undefined;
+  /** Makes a run that has not finished reject with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Why a model runs in a slower way than it might. The list of codes may grow. */
+export interface Reason {
+  readonly code: "webnn-unavailable" | "webnn-unsupported" | "webnn-failed" | "threads-unavailable";
+  readonly message: string;
+}
+
+export interface Placement {
+  /** The list may grow. */
+  readonly backend: "webnn" | "wasm" | "mixed" | "reference";
+  /** How many threads wasm computes on. */
+  readonly threads: number;
+  readonly reasons: readonly Reason[];
+}
+
+export interface Model extends Signature, AsyncDisposable {
+  /** The model's named entry points, if it has any. `inputs` and `outputs` are those of the first. */
+  readonly signatures: Readonly<Record<string, Signature>>;
+  /** Where the last run took place, or where the first one will. */
+  readonly placement: Placement;
+  /**
+   * Runs the model. The inputs are copied before this returns, and the outputs belong to the caller.
+   * Runs that overlap take place in the order of their calls.
+   */
+  run<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
+  /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`. */
+  runSync<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Outputs;
+  /** Waits for the runs that were accepted, and frees the model. It may be called again. */
+  dispose(): Promise<void>;
+}
+
+export interface Capabilities {
+  webnn: {
+    /** Whether a context was created. */
+    available: boolean;
+    /** Why not. */
+    reason?: string;
+    /** The layout in which the context likes its images. */
+    preferredInputLayout?: "nchw" | "nhwc";
+    /** The operators for which the context takes any type at all. */
+    operators?: string[];
+  };
+  wasm: {
+    /** Tensorlane cannot run without it. */
+    simd: boolean;
+    relaxedSimd: boolean;
+    threads: boolean;
+    /** Why there is no SIMD, or else why there are no threads. */
+    reason?: string;
+  };
+}

@@ -1,0 +1,24 @@
+// Tells values apart without `instanceof`, which fails for those of another realm, such as a frame's or Jest's.
+
+/** "Float32Array", "Blob", "Object" and so on. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}
+
+/** A value as a message shows it. */
+export function describeValue(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
+  if (Object(value) !== value) return String(value);
+  const kind = kindOf(value);
+  return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
+}
+
+/** The bytes of a view, not copied. */
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+/** For an index that is known to be in range. */
+export function at<T>(list: readonly T[], index: number): T {
+  return list[index] as T;
+}

@@ -1,0 +1,74 @@
+// Creates a WebNN context, whatever the revision of the API, and never waits on it for ever.
+import { abortable } from "../abort.js";
+import { messageOf, TensorlaneError } from "../errors.js";
+import type { LoadOptions } from "../types.js";
+import { Limits } from "./limits.js";
+import type { Api, MLContext, MLGraphBuilder } from "./types.js";
+
+const CREATION_TIMEOUT_MS = 5000;
+
+function platformApi(): Api {
+  const { navigator, MLGraphBuilder, isSecureContext } = globalThis as Partial<Api> & {
+    navigator?: Partial<Api>;
+    isSecureContext?: boolean;
+  };
+  if (navigator?.ml && MLGraphBuilder) return { ml: navigator.ml, MLGraphBuilder };
+  const cause =
+    isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
+  throw new TensorlaneError("backend-unavailable", `${cause}: there is no navigator.ml`);
+}
+
+export class Context {
+  readonly raw: MLContext;
+  readonly limits: Limits;
+  readonly #api: Api;
+  readonly #loss = new AbortController();
+
+  private constructor(api: Api, raw: MLContext) {
+    this.#api = api;
+    this.raw = raw;
+    this.limits = new Limits(raw.opSupportLimits());
+    void raw.lost?.then(({ message }) => {
+      this.#loss.abort(new Error(`the context was lost${message ? `: ${message}` : ""}`));
+    });
+  }
+
+  static async create({ webnn, device }: LoadOptions): Promise<Context> {
+    const api = (webnn as Api | undefined) ?? platformApi();
+    const deadline = new AbortController();
+    const timer = setTimeout(() => {
+      deadline.abort(new Error(`no answer within ${CREATION_TIMEOUT_MS / 1000} seconds`));
+    }, CREATION_TIMEOUT_MS);
+    let raw: MLContext | undefined;
+    try {
+      // Each revision of the API reads one of these members, and ignores the other.
+      const creation = api.ml.createContext(device ? { deviceType: device, accelerated: device !== "cpu" } : {});
+      raw = await abortable(creation, deadline.signal, (late) => late.destroy?.());
+      return new Context(api, raw);
+    } catch (cause) {
+      raw?.destroy?.();
+      throw new TensorlaneError("backend-unavailable", `WebNN's createContext failed: ${messageOf(cause)}`, { cause });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  createBuilder(): MLGraphBuilder {
+    return new this.#api.MLGraphBuilder(this.raw);
+  }
+
+  /** Does one step of work with the context. If that fails or the context is lost, the error names the step. */
+  async step<T>(name: string, work: () => Promise<T>): Promise<T> {
+    try {
+      this.#loss.signal.throwIfAborted();
+      return await abortable(work(), this.#loss.signal);
+    } catch (cause) {
+      if (cause instanceof TensorlaneError) throw cause;
+      throw new TensorlaneError("backend-failed", `WebNN's ${name} failed: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  destroy(): void {
+    this.raw.destroy?.();
+  }
+}

@@ -1,0 +1,116 @@
+// Builds dist/, after installing whatever that needs.
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sha256 } from "./lib/cache.js";
+import { build, buildXnnpack, configureWasm } from "./lib/cmake.js";
+import { installNodeModules } from "./lib/packages.js";
+import { root } from "./lib/paths.js";
+import { announce, main, run } from "./lib/shell.js";
+import { installToolchain } from "./lib/toolchain.js";
+
+const dist = join(root, "dist");
+
+/**
+ * Replaces text that must be there, so that a change in Emscripten's output is noticed.
+ * @param {string} code
+ * @param {string} before
+ * @param {string} after
+ */
+function patch(code, before, after) {
+  if (!code.includes(before)) throw new Error(`Emscripten's glue no longer has ${before}`);
+  return code.replaceAll(before, after);
+}
+
+/**
+ * The web's glue and Node's are linked apart, and share one wasm file.
+ * @param {string} modules where CMake put them
+ */
+function copyModules(modules) {
+  mkdirSync(join(dist, "wasm"));
+  for (const file of readdirSync(modules).filter((name) => name.endsWith(".js"))) {
+    const [variant, environment] = file.split(".");
+    const name = `${variant}.${environment}`;
+    const wasm = readFileSync(join(modules, `${name}.wasm`));
+    if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
+    writeFileSync(join(dist, "wasm", `${variant}.wasm`), wasm);
+
+    let glue = readFileSync(join(modules, file), "utf8").replaceAll(file, `${name}.glue.js`);
+    glue = patch(glue, `${name}.wasm`, `${variant}.wasm`);
+    if (environment === "node") {
+      // Importing must set no global. Workers must not inherit flags such as --input-type, which they refuse.
+      const worker =
+        "class extends worker_threads.Worker{constructor(url,options){super(url,{...options,execArgv:[]})}}";
+      glue = patch(glue, "global.Worker=worker_threads.Worker", `var Worker=${worker}`);
+    }
+    writeFileSync(join(dist, "wasm", `${name}.glue.js`), glue);
+  }
+}
+
+async function bundle() {
+  const esbuild = await import("esbuild");
+  for (const platform of /** @type {const} */ (["browser", "node"])) {
+    await esbuild.build({
+      absWorkingDir: root,
+      entryPoints: ["js/index.ts"],
+      outfile: join(dist, `${platform}.js`),
+      bundle: true,
+      format: "esm",
+      target: "es2022",
+      platform,
+      alias: { "#platform": `./js/platform/${platform}.ts` },
+      external: ["*.glue.js"],
+    });
+  }
+  const declarations = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", join(dist, "types")];
+  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), ...declarations]);
+}
+
+/**
+ * Copies the licences of what the wasm files link. NOTICE lists them.
+ * @param {import("./lib/toolchain.js").Toolchain} toolchain
+ */
+async function copyLicenses(toolchain) {
+  const licenses = join(dist, "licenses");
+  cpSync(join(await buildXnnpack(toolchain), "licenses"), licenses, { recursive: true });
+  const runtime = {
+    emscripten: "LICENSE",
+    musl: "system/lib/libc/musl/COPYRIGHT",
+    llvm: "system/lib/libcxx/LICENSE.TXT",
+  };
+  for (const [name, path] of Object.entries(runtime))
+    cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
+  cpSync(join(root, "node_modules/flatbuffers/LICENSE"), join(licenses, "flatbuffers.txt"));
+}
+
+/** @param {string[]} folders */
+function digestOf(...folders) {
+  const files = folders.flatMap((folder) => readdirSync(folder, { recursive: true, withFileTypes: true }));
+  const paths = files
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath ?? entry.path, entry.name));
+  return sha256(
+    paths
+      .sort()
+      .map((path) => path + sha256(readFileSync(path)))
+      .join(),
+  );
+}
+
+await main(async () => {
+  installNodeModules();
+  const toolchain = await installToolchain();
+  const folder = await configureWasm(toolchain);
+  announce("Building the core");
+  build(toolchain, folder);
+
+  const modules = join(folder, "modules");
+  const stamp = join(folder, ".packaged");
+  const digest = () => digestOf(modules, join(root, "js"), join(root, "scripts"), dist);
+  if (existsSync(dist) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest()) return;
+  announce("Building the package");
+  rmSync(dist, { recursive: true, force: true });
+  await bundle();
+  copyModules(modules);
+  await copyLicenses(toolchain);
+  writeFileSync(stamp, digest());
+});

@@ -1,6 +1,7 @@
 // Installs pinned packages from npm, PyPI and conda-forge, none of them system-wide.
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { cached, sha256 } from "./cache.js";
 import { root } from "./paths.js";
 import { announce, findProgram, run } from "./shell.js";
@@ -33,24 +34,34 @@ export function condaPrefix(name, specs) {
     if (conda) {
       run(conda, ["create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", ...specs]);
     } else {
-      const env = await pythonPackages("rattler", [RATTLER]);
-      run("python3", [join(root, "scripts/lib/conda_install.py"), prefix, ...specs], { env });
+      const { python, env } = await pythonPackages("rattler", [RATTLER]);
+      run(python, [join(root, "scripts/lib/conda_install.py"), prefix, ...specs], { env });
     }
   });
 }
 
 /**
+ * @typedef {object} PythonPackages
+ * @property {string} python the interpreter that they were installed for
+ * @property {string} bin holds their programs
+ * @property {NodeJS.ProcessEnv} env lets the interpreter and the programs import them
+ */
+
+/**
  * Uses `pip --target`, since Debian and Ubuntu ship Python without `venv`.
  * @param {string} name
  * @param {string[]} requirements
- * @param {NodeJS.ProcessEnv} [env]
- * @returns {Promise<NodeJS.ProcessEnv>} `env`, in which `python3` can import the packages
+ * @returns {Promise<PythonPackages>}
  */
-export async function pythonPackages(name, requirements, env = process.env) {
-  if (!findProgram("python3")) throw new Error("python3 is not on PATH. Install Python 3.10 or later, with pip.");
-  const folder = await cached(name, requirements, (target) => {
+export async function pythonPackages(name, requirements) {
+  if (!findProgram("python3")) throw new Error("python3 is not on PATH. Install Python 3.11 or later, with pip.");
+  // Compiled wheels suit one version of Python, and installed programs record the interpreter's path.
+  const query = "import json, sys; print(json.dumps([sys.executable, sys.version_info[:2]]))";
+  /** @type {[string, number[]]} */
+  const [python, version] = JSON.parse(execFileSync("python3", ["-c", query], { encoding: "utf8" }));
+  const folder = await cached(name, [requirements, python, version], (target) => {
     announce(`Installing ${requirements.join(", ")} into ${target}`);
-    run("python3", ["-m", "pip", "install", "--disable-pip-version-check", "--target", target, ...requirements]);
+    run(python, ["-m", "pip", "install", "--disable-pip-version-check", "--target", target, ...requirements]);
   });
-  return { ...env, PYTHONPATH: folder, PATH: [join(folder, "bin"), env.PATH].join(delimiter) };
+  return { python, bin: join(folder, "bin"), env: { ...process.env, PYTHONPATH: folder } };
 }

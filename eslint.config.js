@@ -1,0 +1,40 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+const inPages = ["tests/support/corpus-page.js", "tests/bench/page/**"];
+// These run in Node, and hand functions to `page.evaluate`.
+const drivingPages = ["tests/browser/**", "tests/corpus/browser.test.js", "tests/bench/{compare,cpu}.js"];
+
+export default defineConfig(
+  globalIgnores(["build", "dist"]),
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: "error" },
+    rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "object-shorthand": "error" },
+  },
+  { files: ["**/*.js"], ignores: inPages, languageOptions: { globals: globals.nodeBuiltin } },
+  { files: [...inPages, ...drivingPages], languageOptions: { globals: globals.browser } },
+  {
+    files: ["**/*.ts"],
+    extends: [typescript.configs.strict],
+  },
+  {
+    files: ["js/**/*.ts"],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      // Messages are full of sizes and counts.
+      "@typescript-eslint/restrict-template-expressions": [
+        "error",
+        { allowAny: false, allowBoolean: false, allowNullish: false, allowNumber: true, allowRegExp: false },
+      ],
+    },
+  },
+  {
+    // In `run<Outputs>`, the caller states what only the model's file knows.
+    files: ["js/types.ts", "js/model.ts"],
+    rules: { "@typescript-eslint/no-unnecessary-type-parameters": "off" },
+  },
+);

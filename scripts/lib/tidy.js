@@ -1,0 +1,65 @@
+// Runs clang-tidy on every core. All files are read as the wasm build compiles them, since that is what ships.
+import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { dirname, join } from "node:path";
+import { build, configureWasm } from "./cmake.js";
+import { root } from "./paths.js";
+import { installToolchain } from "./toolchain.js";
+
+/** @returns {Promise<string[]>} clang-tidy's arguments, once the headers that they point to exist */
+async function prepareArguments() {
+  const toolchain = await installToolchain();
+  const folder = await configureWasm(toolchain);
+  const schemas = readdirSync(join(root, "schema")).filter((file) => file.endsWith(".fbs"));
+  build(toolchain, folder, ...schemas.map((file) => `generated/${file.replace(".fbs", "_generated.h")}`));
+  const flags = [
+    // What em++ would add.
+    "--target=wasm32-unknown-emscripten",
+    `--sysroot=${join(toolchain.emscripten, "cache/sysroot")}`,
+    "-iwithsysroot/include/compat",
+    // For GoogleTest. clang-tidy gives the tests, which this build lacks, the command of a file that it has.
+    `-idirafter${join(toolchain.prefix, "include")}`,
+  ];
+  return ["--quiet", "-p", folder, ...flags.map((flag) => `--extra-arg=${flag}`)];
+}
+
+/**
+ * A header is checked through the sources that include it, and by itself only if none of its folder's is asked for.
+ * @param {string[]} files
+ */
+function translationUnits(files) {
+  const sources = files.filter((file) => file.endsWith(".cpp"));
+  const covered = new Set(sources.map(dirname));
+  return [...sources, ...files.filter((file) => !covered.has(dirname(file)))];
+}
+
+/**
+ * Prints each finding once, however many files include its header, and throws if there is any.
+ * @param {{ program: string, env: NodeJS.ProcessEnv }} clangTidy
+ * @param {string[]} files
+ */
+export async function runClangTidy({ program, env }, files) {
+  const args = await prepareArguments();
+  /** @type {(file: string) => Promise<string | undefined>} */
+  const complaintsAbout = (file) =>
+    new Promise((resolve) => {
+      execFile(program, [...args, file], { cwd: root, env, maxBuffer: Infinity }, (error, stdout) => {
+        resolve(error ? stdout || error.message : undefined);
+      });
+    });
+
+  const waiting = translationUnits(files).values();
+  /** @type {Set<string>} */
+  const findings = new Set();
+  async function work() {
+    for (const file of waiting) {
+      for (const finding of (await complaintsAbout(file))?.split(/^(?=.+:\d+:\d+: error: )/m) ?? []) {
+        if (!findings.has(finding)) console.error(finding.replaceAll(root, "").trimEnd());
+        findings.add(finding);
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  if (findings.size > 0) throw new Error(`clang-tidy has ${findings.size} finding(s)`);
+}

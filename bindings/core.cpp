@@ -7,6 +7,7 @@
 #include <string>
 
 #include "backends/cpu/cpu.h"
+#include "backends/reference/reference.h"
 #include "backends/webnn/plan.h"
 #include "base/error.h"
 #include "formats/tflite/importer.h"
@@ -114,7 +115,7 @@ val compile_stage(Handle& h) {
 }
 
 val plan_stage(Handle& h, const val& accepts) {
-  h.plan = webnn::make_plan(h.stage().graph, ContextLimits(accepts));
+  h.plan = webnn::make_plan(h.stage().graph, ContextLimits(accepts), reference::evaluate);
   return val(Json::object({{"plan", h.plan.calls}, {"obstacles", h.plan.obstacles}}).str());
 }
 

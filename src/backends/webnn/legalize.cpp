@@ -118,6 +118,19 @@ Values decompose_node(Builder& b, const Node& node, const Values& inputs) {
   return y ? Values{b.clamp(y, node.bounds)} : copy_node(b, node, inputs);
 }
 
+// Chromium wants a filter of IHWO if there is one output for each of several groups, and otherwise one of OHWI. It
+// would transpose any other itself, and mistake the axis of its scales.
+Values reorder_filter(Builder& b, const Node& node, const Values& inputs) {
+  const auto* conv = node.as<Conv2d>();
+  if (conv == nullptr) return copy_node(b, node, inputs);
+  const bool depthwise = conv->groups > 1 && conv->groups == inputs[0].dim(3) && conv->groups == node.output().dim(3);
+  Conv2d reordered = *conv;
+  reordered.layout = depthwise ? FilterLayout::kIhwo : FilterLayout::kOhwi;
+  Values operands = inputs;
+  if (reordered.layout != conv->layout) operands[1] = b.transpose(inputs[1], {3, 1, 2, 0});
+  return b.emit(reordered, operands, {node.output().type()}, node.bounds);
+}
+
 Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
   const auto is_quantized = [](Value value) { return value.element().is_quantized(); };
   const bool mixed =
@@ -130,9 +143,10 @@ Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
 
 }  // namespace
 
-// Nothing is folded, so that the browser sees quantized weights as they are.
-Graph legalize(const Graph& graph) {
-  return rewrite(rewrite(graph, nullptr, dequantize_node), nullptr, decompose_node);
+Graph legalize(const Graph& graph, Evaluator evaluator) {
+  const Graph reordered = rewrite(graph, evaluator, reorder_filter);
+  // From here on nothing is folded, so that the browser sees quantized weights as they are.
+  return rewrite(rewrite(reordered, nullptr, dequantize_node), nullptr, decompose_node);
 }
 
 }  // namespace tensorlane::webnn

@@ -238,8 +238,8 @@ Operand bounded(Recorder& r, Operand x, Bounds bounds) {
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, const Limits& limits) {
-  const Graph legal = legalize(graph);
+Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  const Graph legal = legalize(graph, evaluator);
   Recorder recorder(legal, limits);
   Plan plan;
   std::string_view refused;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "graph/graph.h"
+#include "graph/builder.h"
 
 namespace tensorlane::webnn {
 
@@ -28,6 +28,7 @@ struct Plan {
   std::vector<std::string> obstacles;
 };
 
-Plan make_plan(const Graph& graph, const Limits& limits);
+// With an evaluator, weights that must be rearranged are so already in the plan.
+Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator = nullptr);
 
 }  // namespace tensorlane::webnn

@@ -74,11 +74,15 @@ Operand Recorder::get(Value value) {
 void Recorder::finish(Plan& plan) {
   Json outputs = Json::array();
   std::vector<size_t> bound;
+  std::vector<bool> is_read(graph_.values.size());
+  for (const Node& node : graph_.nodes) {
+    for (const Value input : node.inputs) is_read[input.id()] = true;
+  }
   for (const Value output : graph_.outputs) {
     Operand operand = get(output);
-    // An output must be computed, and must have only one name.
+    // An output must be computed, and must have only one name. Chromium crashes if it fuses one into its reader.
     const bool is_source = output.is_constant() || std::ranges::count(graph_.inputs, output) > 0;
-    if (is_source || std::ranges::count(bound, operand.call) > 0)
+    if (is_source || is_read[output.id()] || std::ranges::count(bound, operand.call) > 0)
       operand = call("reshape", {{"input", operand}}, {output.shape()});
     Json entry = binding(text("output", bound.size()), bound.size(), output.type());
     entry.set("operand", checked("output", {"", operand}));

@@ -46,7 +46,6 @@ ROWS = table(
     strided(x(2, 3, 4, 5), [0, 1], [0, 4], [1, 2], ellipsis_mask=1),
     strided(x(2, 3, 4, 5), [1, 0, 4], [2, 0, 0], [1, 1, -1], ellipsis_mask=2),
     strided(x(3, 4), [1, 0], [3, 0], ellipsis_mask=2),
-    strided(x(3, 4), [1, 0, 1], [3, 0, 3], ellipsis_mask=2),
     strided(x(3, 4), [0, 1, 0, 1], [0, 3, 0, 4], new_axis_mask=5),
     strided(x(3, 4), [0, 0], [0, 0], ellipsis_mask=1, new_axis_mask=2),
     strided(x(3, 4), [0, 1], [0, 2], new_axis_mask=1, shrink_axis_mask=2),

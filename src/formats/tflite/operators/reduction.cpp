@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "formats/tflite/lowering.h"
 
 namespace tensorlane::tflite {
@@ -8,7 +10,10 @@ Value reduce(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   // LiteRT lets a scalar be reduced along any axis.
   const Ints axes = x.rank() == 0 ? Ints() : op.ints(1);
-  return b.reduce(kOp, x, axes, op.options<fb::ReducerOptions>().keep_dims(), op.result());
+  Result result = op.result();
+  // In LiteRT, the extreme of no values is finite.
+  if (x.count() == 0 && x.dtype() == DType::kFloat32) result.bounds = {-FLT_MAX, FLT_MAX};
+  return b.reduce(kOp, x, axes, op.options<fb::ReducerOptions>().keep_dims(), result);
 }
 
 Value softmax(Builder& b, const Operator& op) {

@@ -1,0 +1,40 @@
+// The differential cases in real browsers: on wasm with relaxed SIMD, which Node 20 lacks, and on WebNN.
+import { readFile } from "node:fs/promises";
+import { describe, expect, test } from "@jest/globals";
+import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import { usePages } from "../support/pages.js";
+
+// `npm run test:peers` points this at the full set.
+const cases = await readFile(process.env.TENSORLANE_CASES ?? new URL("../fixtures/operators.json.gz", import.meta.url));
+
+async function judgeAll(options) {
+  const { loadModel } = await import("tensorlane");
+  const { judge, readCases } = await import("/tests/support/cases.js");
+  const problems = [];
+  const backends = [];
+  for (const testCase of await readCases(await (await fetch("/cases")).arrayBuffer())) {
+    let model;
+    const found = await judge(testCase, async (bytes) => (model = await loadModel(bytes, options)));
+    // The plan must foresee what the browser would refuse.
+    const failures = model.placement.reasons
+      .filter(({ code }) => code === "webnn-failed")
+      .map(({ message }) => message);
+    problems.push(...[...found, ...failures].map((problem) => `${testCase.name}: ${problem}`));
+    backends.push(model.placement.backend);
+  }
+  return { problems, backends };
+}
+
+describe.each([
+  ["wasm", launchChromium, { backend: "wasm", threads: 2 }, 1],
+  ["webnn", launchWebnnChromium, { threads: 1 }, 0.4],
+])("on %s", (backend, launch, options, leastShare) => {
+  const open = usePages(launch);
+
+  test("every case agrees with LiteRT", async () => {
+    const { page } = await open({ routes: { "/cases": cases } });
+    const { problems, backends } = await page.evaluate(judgeAll, options);
+    expect(problems).toEqual([]);
+    expect(backends.filter((each) => each === backend).length / backends.length).toBeGreaterThanOrEqual(leastShare);
+  }, 900_000);
+});

@@ -1,0 +1,90 @@
+// In a Chromium that has `navigator.ml`, but refuses every context.
+import { expect, test } from "@jest/globals";
+import { launchChromium } from "../support/browser.js";
+import { negateInPage, probeInPage, usePages } from "../support/pages.js";
+
+const open = usePages(launchChromium);
+const reason = (code, pattern) => ({ code, message: expect.stringMatching(pattern) });
+const wasmFiles = (server) => server.requests.filter((path) => path.endsWith(".wasm"));
+
+test('"auto" runs on wasm and says why, and "webnn" fails', async () => {
+  const { page } = await open();
+  expect(await page.evaluate(() => "ml" in navigator)).toBe(true);
+  const reasons = [reason("webnn-unavailable", /createContext failed: \w/)];
+  expect(await page.evaluate(negateInPage, { threads: 2 })).toEqual({ last: -4, backend: "wasm", threads: 2, reasons });
+  expect(await page.evaluate(negateInPage, { backend: "webnn" })).toEqual(
+    reason("backend-unavailable", /createContext/),
+  );
+});
+
+test("importing and probing download no wasm, and many models download it once", async () => {
+  const { page, server } = await open();
+  expect(await page.evaluate(probeInPage)).toEqual({
+    webnn: { available: false, reason: expect.stringContaining("createContext") },
+    wasm: { simd: true, relaxedSimd: true, threads: true },
+  });
+  expect(wasmFiles(server)).toEqual([]);
+  await Promise.all([1, 2, 2].map((threads) => page.evaluate(negateInPage, { threads })));
+  expect(wasmFiles(server)).toEqual(["/dist/wasm/relaxed.wasm"]);
+});
+
+test("a page without cross-origin isolation runs on one thread and says why", async () => {
+  const { page } = await open({ isolated: false });
+  const reasons = [reason("threads-unavailable", /cross-origin isolation/)];
+  expect(await page.evaluate(negateInPage, { backend: "wasm" })).toEqual({
+    last: -4,
+    backend: "wasm",
+    threads: 1,
+    reasons,
+  });
+  expect((await page.evaluate(probeInPage)).wasm).toMatchObject({ threads: false, reason: reasons[0].message });
+});
+
+test("a worker that does not load leads to one thread", async () => {
+  const routes = {};
+  const { page } = await open({ routes });
+  await page.evaluate(negateInPage, { threads: 1 });
+  routes["/dist/wasm/relaxed.web.glue.js"] = (_request, response) => response.writeHead(404).end();
+  const reasons = [reason("threads-unavailable", /worker/)];
+  expect(await page.evaluate(negateInPage, { backend: "wasm", threads: 2 })).toEqual({
+    last: -4,
+    backend: "wasm",
+    threads: 1,
+    reasons,
+  });
+});
+
+test("a wasm file that does not load is named, and the next load tries again", async () => {
+  const routes = { "/dist/wasm/relaxed.wasm": (_request, response) => response.writeHead(503).end() };
+  const { page } = await open({ routes });
+  expect(await page.evaluate(negateInPage, {})).toEqual(reason("backend-unavailable", /relaxed\.wasm.*503/));
+  delete routes["/dist/wasm/relaxed.wasm"];
+  expect(await page.evaluate(negateInPage, {})).toMatchObject({ last: -4 });
+});
+
+// Chromium has both features, so these stand in for the engines that lack them.
+test.each([
+  [
+    "fixed",
+    () => {
+      const { validate } = WebAssembly;
+      WebAssembly.validate = (bytes) => !bytes.includes(0x80) && validate(bytes);
+    },
+  ],
+  [
+    "plain",
+    () => {
+      WebAssembly.Memory = function refuse() {
+        throw new TypeError("No shared memory");
+      };
+    },
+  ],
+])("an engine with fewer features gets the %s build", async (variant, limitEngine) => {
+  const { page, server } = await open();
+  await page.evaluate(limitEngine);
+  expect(await page.evaluate(negateInPage, { threads: 2 })).toMatchObject({
+    last: -4,
+    threads: variant === "plain" ? 1 : 2,
+  });
+  expect(wasmFiles(server)).toEqual([`/dist/wasm/${variant}.wasm`]);
+});

@@ -1,0 +1,57 @@
+import { execFile } from "node:child_process";
+import { availableParallelism } from "node:os";
+import { promisify } from "node:util";
+import { expect, test } from "@jest/globals";
+import { loadModel, probeCapabilities } from "tensorlane";
+import { failure, withModel } from "../support/expectations.js";
+import { NEGATE } from "../support/tflite.js";
+
+const placementWith = (options) => withModel(NEGATE, options, ({ placement }) => placement);
+
+/** Runs a module in a new process, which must end by itself, and gives what it printed. */
+async function printedBy(code) {
+  const prelude = `const file = Uint8Array.of(${NEGATE.join()});`;
+  const options = { cwd: new URL("../..", import.meta.url), timeout: 60_000 };
+  const { stdout, stderr } = await promisify(execFile)(
+    process.execPath,
+    ["--input-type=module", "-e", prelude + code],
+    options,
+  );
+  expect(stderr).toBe("");
+  return JSON.parse(stdout);
+}
+
+test("the probe finds SIMD and threads, and no WebNN", async () => {
+  expect(await probeCapabilities()).toEqual({
+    webnn: { available: false, reason: expect.stringContaining("navigator.ml") },
+    wasm: { simd: true, relaxedSimd: expect.any(Boolean), threads: true },
+  });
+});
+
+test('"auto" runs on wasm and says why', async () => {
+  expect(await placementWith({})).toEqual({
+    backend: "wasm",
+    threads: Math.min(availableParallelism(), 4),
+    reasons: [{ code: "webnn-unavailable", message: expect.stringContaining("no WebNN") }],
+  });
+});
+
+test('"webnn" does not fall back', async () => {
+  expect(await failure("backend-unavailable", () => loadModel(NEGATE, { backend: "webnn" }))).toMatch(/no WebNN/);
+});
+
+test("models that load together each get the threads that they ask for", async () => {
+  const placements = await Promise.all([3, 1, 2, 3].map((threads) => placementWith({ backend: "wasm", threads })));
+  expect(placements).toEqual([3, 1, 2, 3].map((threads) => ({ backend: "wasm", threads, reasons: [] })));
+});
+
+test("a script that uses threads and disposes of nothing exits by itself, and sets no global", async () => {
+  const code = `
+    const before = new Set(Reflect.ownKeys(globalThis));
+    const { loadModel } = await import("tensorlane");
+    const model = await loadModel(file, { threads: 2 });
+    const { y } = await model.run(Float32Array.of(1, 2, 3, 4));
+    const added = Object.getOwnPropertyNames(globalThis).filter((key) => !before.has(key));
+    console.log(JSON.stringify([model.placement.threads, y.data[3], added]));`;
+  expect(await printedBy(code)).toEqual([2, -4, []]);
+});

@@ -1,0 +1,66 @@
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { createProject, execute, repository, SEGMENTED } from "./consumer.js";
+
+const project = createProject();
+const installed = join(project.folder, "node_modules/tensorlane");
+const read = (path) => readFileSync(join(installed, path), "utf8");
+const tool = (name, ...args) => execute(project.folder, join(repository, "node_modules/.bin", name), ...args);
+
+let tarball;
+beforeAll(() => {
+  const [{ filename }] = JSON.parse(execute(repository, "npm", "pack", "--json", "--pack-destination", project.folder));
+  tarball = join(project.folder, filename);
+  project.install("--offline", tarball);
+});
+afterAll(project.remove);
+
+test("the installed tarball runs a model", () => {
+  expect(project.segment()).toEqual(SEGMENTED);
+});
+
+test("it brings no other package and runs no install script", () => {
+  const { packages } = JSON.parse(readFileSync(join(project.folder, "package-lock.json"), "utf8"));
+  expect(Object.keys(packages)).toEqual(["", "node_modules/tensorlane"]);
+  const manifest = JSON.parse(read("package.json"));
+  expect(Object.keys(manifest).filter((key) => /dependencies$/i.test(key))).toEqual(["devDependencies"]);
+  expect(Object.keys(manifest.scripts).filter((name) => /^(pre|post)?install$/.test(name))).toEqual([]);
+});
+
+test("it holds only the build and its documents", () => {
+  expect(readdirSync(installed).sort()).toEqual(["LICENSE", "NOTICE", "README.md", "dist", "package.json"]);
+});
+
+test("it holds our licence", () => {
+  expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
+});
+
+test.each(["xnnpack", "pthreadpool", "fxdiv", "flatbuffers", "emscripten", "musl", "llvm"])(
+  "it holds the licence of %s, which the notice names",
+  (name) => {
+    expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);
+    expect(read("NOTICE").toLowerCase()).toContain(name);
+  },
+);
+
+const NODE_TYPES = ["--types", "node", "--typeRoots", join(repository, "node_modules/@types")];
+
+test.each([
+  ["a bundled page", ["--lib", "es2022,dom", "--module", "preserve"]],
+  ["Node, without the DOM's types", ["--lib", "es2022", "--module", "nodenext", ...NODE_TYPES]],
+])("its types suit strict TypeScript for %s", (_name, settings) => {
+  copyFileSync(new URL("fixtures/usage.ts", import.meta.url), join(project.folder, "usage.ts"));
+  const strict = ["--strict", "--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess", "--skipLibCheck", "false"];
+  expect(tool("tsc", "--noEmit", "--target", "es2022", ...strict, ...settings, "usage.ts")).toBe("");
+});
+
+test("publint finds nothing", () => {
+  expect(tool("publint", "run", "--strict", tarball)).toContain("All good");
+});
+
+test("Are The Types Wrong finds nothing for ES modules", () => {
+  expect(tool("attw", "--profile", "esm-only", "--no-definitely-typed", "--format", "ascii", tarball)).toContain(
+    "tensorlane",
+  );
+});

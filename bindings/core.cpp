@@ -1,6 +1,7 @@
 // The calls that JavaScript makes, as `Core` in js/core/types.ts. They carry numbers, strings and addresses.
 #include <emscripten/bind.h>
 
+#include <bit>
 #include <memory>
 #include <new>
 #include <optional>
@@ -171,9 +172,7 @@ val guarded(Body body) {
   }
 }
 
-Handle* handle_at(uintptr_t address) {
-  return reinterpret_cast<Handle*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
 
 template <auto kFunction, class... Args>
 void expose(const char* name, val (* /*function*/)(Handle&, Args...)) {

@@ -112,5 +112,5 @@ export function checkInputs(infos: readonly TensorInfo[], inputs: unknown): Chec
 
 /** For a run that must wait, while the caller may reuse its arrays. Node's Buffer has a `slice` that does not copy. */
 export function copyInput({ data, shape }: CheckedInput): CheckedInput {
-  return { data: Uint8Array.prototype.slice.call(data) as InputData, shape };
+  return { data: Uint8Array.prototype.slice.call(data), shape };
 }

@@ -24,7 +24,7 @@ export class Threads {
     const obstacle = threadObstacle();
     if (obstacle ?? !this.#pthread) return { threads: 1, reason: obstacle ?? "This build has no threads" };
     const threads = wanted === "auto" ? Math.min(platform.cores(), MOST_AUTOMATIC_THREADS) : wanted;
-    if (!this.#pools.has(threads)) this.#pools.set(threads, startWorkers(this.#pthread as PThread, threads - 1));
+    if (!this.#pools.has(threads)) this.#pools.set(threads, startWorkers(this.#pthread, threads - 1));
     const reason = await this.#pools.get(threads);
     return reason ? { threads: 1, reason } : { threads };
   }

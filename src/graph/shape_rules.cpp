@@ -182,7 +182,7 @@ Shape transpose_shape(const Shape& input, const Ints& permutation) {
   return result;
 }
 
-Shape reshape_shape(const Shape& input, Shape target) {
+Shape reshape_shape(const Shape& input, const Shape& target) {
   Shape result = target;
   if (const auto free = std::ranges::find(result, -1); free != result.end()) {
     *free = 1;

@@ -20,7 +20,7 @@ Shape reduce_shape(const Shape& input, const Ints& axes, bool keep_axes);
 Shape matmul_shape(const Shape& a, const Shape& b, bool transpose_b);
 Shape transpose_shape(const Shape& input, const Ints& permutation);
 // One size of `target` may be -1, for whatever is left.
-Shape reshape_shape(const Shape& input, Shape target);
+Shape reshape_shape(const Shape& input, const Shape& target);
 // The shape that the scale and the bias of a layer normalization must have.
 Shape layer_norm_parameter_shape(const Shape& input, const Ints& axes);
 

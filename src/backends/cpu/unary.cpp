@@ -53,7 +53,7 @@ MaybeKernel clamp(Value x, Bounds bounds, Xnnpack& xnn) {
 
 // A loop of our own, which the compiler vectorizes where it can.
 template <class From, class To, class Function>
-Kernel map(const Node& node, Function function) {
+Kernel map(const Node& node, const Function& function) {
   return {.run = [function, count = node.output().count()](
                      const Buffers& b) { std::transform(b.in<From>(), b.in<From>() + count, b.out<To>(), function); },
           .works_in_place = true};

@@ -10,8 +10,8 @@ Value pool(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::Pool2DOptions>();
   const Result result = op.result(options.fused_activation_function());
   // LiteRT pools the stored integers, without rescaling them.
-  const Value x =
-      op.input(0).dtype() == result.element->dtype() ? b.reinterpret(op.input(0), *result.element) : op.input(0);
+  const ElementType& element = op.declared_output().element;
+  const Value x = op.input(0).dtype() == element.dtype() ? b.reinterpret(op.input(0), element) : op.input(0);
   const Window window{{options.filter_height(), options.stride_h()}, {options.filter_width(), options.stride_w()}};
   return b.pool2d(x, {kOp, padded(window, options.padding(), x.dim(1), x.dim(2))}, result);
 }

@@ -22,13 +22,18 @@ class Step:
 
 
 @dataclass
+class Reset:
+    """A step that returns the model to the state in which it was loaded."""
+
+
+@dataclass
 class Case:
     """The steps run in order on one loaded model, so state carries over."""
 
     name: str
     operator: str
     model: bytes
-    steps: Sequence[Step]
+    steps: Sequence[Step | Reset]
     quantized_outputs: Sequence[str]
     # Where the expected values come from.
     source: str
@@ -52,7 +57,9 @@ def _case(case: Case) -> dict[str, object]:
     }
 
 
-def _step(step: Step) -> dict[str, object]:
+def _step(step: Step | Reset) -> dict[str, object]:
+    if isinstance(step, Reset):
+        return {"reset": True}
     expected = {"error": step.error} if step.error else {"outputs": _tensors(step.outputs)}
     return {"inputs": _tensors(step.inputs), **expected, **({"signature": step.signature} if step.signature else {})}
 

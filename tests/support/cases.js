@@ -30,7 +30,7 @@ export function readCases(bytes) {
 }
 
 /**
- * Runs a case's steps in order on one model.
+ * Runs a case's steps in order on one model. A step is a run, or `{ reset: true }`.
  * @param {(model: Uint8Array) => Promise<import("tensorlane").Model>} load
  * @returns {Promise<string[]>} What is wrong: nothing, if the runtime passes. Rejects if the model does not load.
  */
@@ -39,6 +39,10 @@ export async function judge(testCase, load) {
   try {
     const problems = [];
     for (const [index, step] of testCase.steps.entries()) {
+      if (step.reset) {
+        await model.reset();
+        continue;
+      }
       const found = await judgeStep(model, step, testCase.quantizedOutputs);
       problems.push(...found.map((problem) => `step ${index}: ${problem}`));
     }

@@ -6,35 +6,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit import AuditError, audit
+from audit import AuditError, ConstantOutputError, audit, is_rounded
 from case_file import Case, Step
 from litert import LiteRtError, Session, run_on_first
 from model_writer import Operator, Subgraph, Tensor, write_model
-from operands import OperandSource, Value
-from quantization import Quantization, covering, fixed
-from rows import Bias, Node, Row, Scale, Type, Weights, nodes_of, schema_options
+from operands import OperandSource, Value, is_float
+from quantization import Quantization, covering, fixed, log_probability, per_channel_covering
+from rows import INT16, Bias, Data, Indices, Node, Operand, Row, Scale, Type, Types, Weights, nodes_of, schema_options
 
 Operands = Sequence[Value | None]
+# Booleans are often all alike by chance.
+REDRAWS = 8
 
 
 def build_case(row: Row) -> Case:
     nodes = nodes_of(row.node)
-    # Only a second run shows that a runtime has kept weights which it should have read again.
-    has_live_weights = any(isinstance(each, Weights | Bias) and not each.constant for n in nodes for each in n.operands)
     random = np.random.default_rng(zlib.crc32(row.name.encode()))
-    graph = _Graph(OperandSource(row.type, 2 if has_live_weights else 1, random))
-    graph.add(replace(row.node, exposed=True))
+    graph = _draw_graph(row.node, OperandSource(row.type, max(map(_run_count, nodes)), random))
 
     inputs, outputs = _named("input", graph.inputs), _named("output", graph.outputs)
     subgraph = Subgraph(graph.operators, _tensors(inputs), _tensors(outputs))
     runs = _runs(inputs, graph.source.run_count)
-    session, answers = run_on_first(row.node.kernels, write_model(subgraph), runs)
+    session, answers = run_on_first(row.node.kernels, write_model(subgraph, appended=row.node.appended), runs)
     source = f"LiteRT's {session.kernels.name.lower()} kernels"
     if graph.overruled_steps:
         if len(nodes) > 1:
             raise AuditError("LiteRT is inexact within a chain")
         answers = _runs(outputs, graph.source.run_count)
-        source = f"NumPy, from which {source} are {graph.overruled_steps} steps"
+        authority = "NumPy" if row.node.formula else "LiteRT's float32 kernel"
+        source = f"{authority}, from which {source} are {graph.overruled_steps} steps"
 
     steps = [Step(run, outputs=answer) for run, answer in zip(runs, answers, strict=True)]
     if rejections := _rejections(session, inputs, steps[0]):
@@ -43,7 +43,25 @@ def build_case(row: Row) -> Case:
     for operator in subgraph.operators:
         operator.inputs = [None if tensor in graph.stand_ins else tensor for tensor in operator.inputs]
     quantized = [name for name, value in outputs.items() if value.tensor.quantization]
-    return Case(row.name, "+".join(node.operator for node in nodes), write_model(subgraph), steps, quantized, source)
+    model = write_model(subgraph, appended=row.node.appended)
+    return Case(row.name, "+".join(node.operator for node in nodes), model, steps, quantized, source)
+
+
+def _draw_graph(node: Node, source: OperandSource, redraws: int = REDRAWS) -> "_Graph":
+    graph = _Graph(source)
+    try:
+        graph.add(replace(node, exposed=True))
+    except ConstantOutputError:
+        if redraws:
+            return _draw_graph(node, source, redraws - 1)
+        raise
+    return graph
+
+
+def _run_count(node: Node) -> int:
+    # Only a second run shows that a runtime has kept weights which it should have read again.
+    live = [2 for each in node.operands if isinstance(each, Weights | Bias) and not each.constant]
+    return max([node.runs, *live, *(1 + len(each.then) for each in node.operands if isinstance(each, Indices))])
 
 
 class _Graph:
@@ -59,14 +77,9 @@ class _Graph:
 
     def add(self, node: Node) -> Value:
         operands = self._operands(node)
-        stored_as = node.to[0] if node.to else self.source.type
-        reals = self._real_results(node, operands, stored_as)
-        dtype = np.dtype(stored_as.dtype)
-        tensors = [
-            # LiteRT resizes the outputs. Only its XNNPACK delegate needs the shape beforehand.
-            Tensor(dtype, real[0].shape if real else (), _calibrate(node, stored_as, operands, real))
-            for real in reals
-        ]
+        types = (self.source.type,) * (node.outputs - len(node.to)) + node.to
+        reals = self._real_results(node, operands, types)
+        tensors = [_output(node, each, operands, real) for each, real in zip(types, reals, strict=True)]
         results = self._run_alone(node, operands, tensors)
         for result, real in zip(results, reals, strict=True):
             self.overruled_steps = max(self.overruled_steps, audit(result, real, node.formula is not None))
@@ -90,17 +103,19 @@ class _Graph:
                     self.stand_ins.append(operands[-1].tensor)
         return operands
 
-    def _real_results(self, node: Node, operands: Operands, stored_as: Type) -> list[list[np.ndarray] | None]:
+    def _real_results(self, node: Node, operands: Operands, types: Types) -> list[list[np.ndarray] | None]:
         """For each output and run, the formula's answer or else the float kernel's; None where neither applies."""
-        if not stored_as.quantized and not (node.formula and np.dtype(stored_as.dtype).kind == "f"):
-            return [None] * node.outputs
-        if node.formula:
+        rounded = [each.quantized or is_rounded(each.dtype) or node.rounding is not None for each in types]
+        if node.formula and (rounded[0] or np.dtype(types[0].dtype).kind in "fcb"):
             runs = zip(*(each.real() for each in operands if each), strict=True)
             with np.errstate(all="ignore"):
                 return [[np.asarray(node.formula(*run)) for run in runs]]
-        floats = [_as_float(each) if each and each.tensor.quantization else each for each in operands]
-        tensors = [Tensor(np.dtype(np.float32), ()) for _ in range(node.outputs)]
-        return [result.real() for result in self._run_alone(node, floats, tensors)]
+        if not any(rounded):
+            return [None] * node.outputs
+        floats = [_as_float(node, *pair) for pair in zip(node.operands, operands, strict=True)]
+        dtypes = [np.float32 if flag else each.dtype for each, flag in zip(types, rounded, strict=True)]
+        results = self._run_alone(node, floats, [Tensor(np.dtype(dtype), ()) for dtype in dtypes])
+        return [result.real() if flag else None for result, flag in zip(results, rounded, strict=True)]
 
     def _run_alone(self, node: Node, operands: Operands, tensors: Sequence[Tensor]) -> list[Value]:
         inputs = _named("input", [each for each in operands if each and each.tensor.constant is None])
@@ -113,17 +128,30 @@ class _Graph:
         ]
 
 
+def _output(node: Node, stored_as: Type, operands: Operands, real: list[np.ndarray] | None) -> Tensor:
+    # LiteRT resizes the outputs. Only its XNNPACK delegate needs the shape beforehand.
+    shaped = Value.of(real or [np.zeros(())], constant=False).tensor
+    return replace(shaped, dtype=np.dtype(stored_as.dtype), quantization=_calibrate(node, stored_as, operands, real))
+
+
 def _calibrate(node: Node, stored_as: Type, operands: Operands, real: list[np.ndarray] | None) -> Quantization | None:
     if not stored_as.quantized:
         return None
     match node.scale:
         case Scale.SAME:
             return next(each.tensor.quantization for each in operands if each and each.tensor.quantization)
+        case Scale.PROBABILITY if node.to == INT16:
+            # From an 8-bit input, LiteRT uses the whole of int16.
+            return Quantization.of(2**-16, -(2**15))
         case Scale.PROBABILITY:
             return fixed(0, stored_as.dtype)
         case Scale.SIGNED_UNIT:
             return fixed(-1, stored_as.dtype)
-    low, high = np.min(real, initial=0), np.max(real, initial=0)
+        case Scale.LOG_PROBABILITY:
+            return log_probability(stored_as.dtype)
+    if node.to and stored_as.per_channel:
+        return per_channel_covering(real[0], real[0].ndim // 2, stored_as.dtype)
+    low, high = min(run.min(initial=0) for run in real), max(run.max(initial=0) for run in real)
     margin = (high - low) * (node.scale - 1) / 2
     return covering(low - margin, high + margin, stored_as.dtype)
 
@@ -141,11 +169,18 @@ def _rejections(session: Session, inputs: dict[str, Value], good: Step) -> list[
 
 def _operator(node: Node, operands: Operands, outputs: Sequence[Tensor]) -> Operator:
     inputs = [each.tensor if each else None for each in operands]
-    return Operator(node.operator, inputs, outputs, schema_options(node), node.custom_options)
+    workspace = [Tensor(np.dtype(np.uint8), node.workspace)] if node.workspace else []
+    return Operator(node.operator, inputs, [*outputs, *workspace], schema_options(node), node.custom_options)
 
 
-def _as_float(value: Value) -> Value:
-    return Value.of([run.astype(np.float32) for run in value.real()], constant=value.tensor.constant is not None)
+def _as_float(node: Node, operand: Operand, value: Value | None) -> Value | None:
+    """What the float32 kernel takes in place of `value`."""
+    if value is None or not (value.tensor.quantization or is_float(value.tensor.dtype)):
+        return value
+    runs = [run.astype(np.float32) for run in value.real()]
+    if node.rounding and isinstance(operand, Data):
+        runs = [node.rounding(run) for run in runs]
+    return Value.of(runs, constant=value.tensor.constant is not None)
 
 
 def _named(prefix: str, values: Sequence[Value]) -> dict[str, Value]:

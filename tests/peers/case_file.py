@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from ml_dtypes import int4
 
 from litert import Arrays
+from storage import is_string
 
 
 @dataclass
@@ -69,7 +71,8 @@ def _tensors(arrays: Arrays) -> dict[str, object]:
 
 
 def _tensor(array: np.ndarray) -> dict[str, object]:
-    if array.dtype.kind in "OSU":
+    if is_string(array.dtype):
         strings = [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]
         return {"dtype": "string", "shape": array.shape, "data": strings}
-    return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}
+    data = (array.astype(np.int8) if array.dtype == int4 else array).tobytes()
+    return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(data).decode()}

@@ -27,6 +27,7 @@ def _traits(node: Node) -> Iterator[object]:
         yield name, value if isinstance(value, str | bool) else value in (0, 1)
     yield "flags", *(name for name, value in node.options.items() if value is True)
     yield "custom", node.custom_options
+    yield "appended", node.appended
     yield "exposed", node.operator, node.exposed
     yield "operands", *map(_kind, node.operands)
     data = [each for each in node.operands if isinstance(each, Data)]
@@ -42,7 +43,7 @@ def _kind(operand: Operand) -> object:
         case Bias(omitted=True) | None:
             return "omitted"
         case Data() | Weights() | Bias():
-            return type(operand), operand.constant
+            return type(operand), operand.constant, getattr(operand, "sparsity", None)
         case Indices():
-            return "indices", bool(operand.rejected)
+            return "indices", bool(operand.rejected), bool(operand.then)
     return "other"

@@ -8,20 +8,35 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from quantization import Quantization
+from sparsity import Sparsity
+from storage import is_string, to_bytes
 
 # Operators whose options table is not named after them.
 SHARED_OPTIONS = {
-    "Pool2DOptions": ["AVERAGE_POOL_2D", "MAX_POOL_2D"],
-    "ReducerOptions": ["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"],
+    "Pool2DOptions": ["AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"],
+    "ReducerOptions": ["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "REDUCE_ANY", "REDUCE_ALL"],
+    "L2NormOptions": ["L2_NORMALIZATION"],
+    "Conv3DOptions": ["CONV_3D_TRANSPOSE"],
     "MaximumMinimumOptions": ["MAXIMUM", "MINIMUM"],
 }
 # Options that are given by the name of an enum's member.
 ENUM_OPTIONS = {
+    "combiner": schema.CombinerType,
     "fused_activation_function": schema.ActivationFunctionType,
+    "idx_out_type": schema.TensorType,
+    "in_data_type": schema.TensorType,
+    "mode": schema.MirrorPadMode,
+    "out_data_type": schema.TensorType,
     "out_type": schema.TensorType,
+    "output_type": schema.TensorType,
     "padding": schema.Padding,
     "quantized_bias_type": schema.TensorType,
+    "type": schema.LSHProjectionType,
+    "weights_format": schema.FullyConnectedOptionsWeightsFormat,
 }
+# LiteRT has no version 1 of these.
+FIRST_VERSIONS = {"BROADCAST_TO": 2}
+BUFFER_ALIGNMENT = 16
 
 
 @dataclass(eq=False)
@@ -30,6 +45,10 @@ class Tensor:
     shape: tuple[int, ...]
     quantization: Quantization | None = None
     constant: np.ndarray | None = None
+    # `constant` is dense, and is compressed as it is written.
+    sparsity: Sparsity | None = None
+    # The shape with -1 for each size that changes from run to run, if any does.
+    shape_signature: tuple[int, ...] | None = None
 
 
 @dataclass
@@ -53,7 +72,8 @@ class Subgraph:
     signature: str | None = None
 
 
-def write_model(*subgraphs: Subgraph) -> bytes:
+def write_model(*subgraphs: Subgraph, appended: bool = False) -> bytes:
+    """`appended` puts buffers and custom options after the flatbuffer, as the converter does beyond 2 GB."""
     names = list(dict.fromkeys(operator.name for subgraph in subgraphs for operator in subgraph.operators))
     model = schema.ModelT(version=3, operatorCodes=[_operator_code(name) for name in names], buffers=[schema.BufferT()])
     model.subgraphs = [_subgraph(subgraph, names, model.buffers) for subgraph in subgraphs]
@@ -62,9 +82,33 @@ def write_model(*subgraphs: Subgraph) -> bytes:
         for index, subgraph in enumerate(subgraphs)
         if subgraph.signature
     ] or None
+    return _pack_with_appendix(model) if appended else _pack(model)
+
+
+def _pack(model: schema.ModelT) -> bytes:
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())
+
+
+def _pack_with_appendix(model: schema.ModelT) -> bytes:
+    # Each has a table, the field of it that takes an offset, and the bytes that will be there.
+    moved: list[tuple[object, str, bytes]] = []
+    for buffer in model.buffers[1:]:
+        moved.append((buffer, "offset", bytes(buffer.data)))
+        buffer.data, buffer.offset, buffer.size = None, 1, len(buffer.data)
+    for operator in (each for subgraph in model.subgraphs for each in subgraph.operators if each.customOptions):
+        moved.append((operator, "largeCustomOptionsOffset", bytes(operator.customOptions)))
+        operator.largeCustomOptionsOffset, operator.largeCustomOptionsSize = 1, len(operator.customOptions)
+        operator.customOptions = None
+
+    # The offsets of 1 hold the room for the real ones, so the length will not change.
+    length, appendix = len(_pack(model)), b""
+    for table, offset_field, data in moved:
+        appendix += bytes(-(length + len(appendix)) % BUFFER_ALIGNMENT)
+        setattr(table, offset_field, length + len(appendix))
+        appendix += data
+    return _pack(model) + appendix
 
 
 def _operator_code(name: str) -> schema.OperatorCodeT:
@@ -72,6 +116,7 @@ def _operator_code(name: str) -> schema.OperatorCodeT:
     return schema.OperatorCodeT(
         deprecatedBuiltinCode=min(code, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES),
         builtinCode=code,
+        version=FIRST_VERSIONS.get(name, 1),
         customCode=name if code == schema.BuiltinOperator.CUSTOM else None,
     )
 
@@ -80,8 +125,14 @@ def _subgraph(subgraph: Subgraph, operator_names: list[str], buffers: list[schem
     names = {tensor: name for name, tensor in [*subgraph.inputs.items(), *subgraph.outputs.items()]}
     used = [tensor for operator in subgraph.operators for tensor in [*operator.inputs, *operator.outputs] if tensor]
     indices = {tensor: index for index, tensor in enumerate(dict.fromkeys([*used, *names]))}
+    tensors = [_tensor(tensor, names.get(tensor, f"t{index}"), buffers) for tensor, index in indices.items()]
+    for tensor, index in indices.items():
+        if tensor.quantization and tensor.quantization.block:
+            scale = tensor.quantization.scale
+            tensors[index].quantization.details.scales = len(tensors)
+            tensors.append(_tensor(Tensor(scale.dtype, scale.shape, constant=scale), f"t{index} scales", buffers))
     return schema.SubGraphT(
-        tensors=[_tensor(tensor, names.get(tensor, f"t{index}"), buffers) for tensor, index in indices.items()],
+        tensors=tensors,
         inputs=[indices[tensor] for tensor in subgraph.inputs.values()],
         outputs=[indices[tensor] for tensor in subgraph.outputs.values()],
         operators=[_operator(each, operator_names.index(each.name), indices) for each in subgraph.operators],
@@ -98,12 +149,20 @@ def _signature(subgraph: Subgraph, written: schema.SubGraphT, index: int) -> sch
 
 
 def _tensor(tensor: Tensor, name: str, buffers: list[schema.BufferT]) -> schema.TensorT:
-    type_code = getattr(schema.TensorType, tensor.dtype.name.upper())
+    type_code = getattr(schema.TensorType, "STRING" if is_string(tensor.dtype) else tensor.dtype.name.upper())
     written = schema.TensorT(shape=list(tensor.shape), type=type_code, name=name, hasRank=True)
-    if tensor.constant is not None:
+    written.shapeSignature = tensor.shape_signature
+    if (values := tensor.constant) is not None:
+        if tensor.sparsity:
+            values, written.sparsity = tensor.sparsity.compress(values)
         written.buffer = len(buffers)
-        buffers.append(_AlignedBuffer(np.frombuffer(tensor.constant.tobytes(), np.uint8)))
-    if tensor.quantization:
+        buffers.append(_AlignedBuffer(np.frombuffer(to_bytes(values), np.uint8)))
+    if tensor.quantization and tensor.quantization.block:
+        written.quantization = schema.QuantizationParametersT(
+            detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+            details=schema.BlockwiseQuantizationT(zeroPoints=-1, blockSize=tensor.quantization.block),
+        )
+    elif tensor.quantization:
         written.quantization = schema.QuantizationParametersT(
             scale=tensor.quantization.scale,
             zeroPoint=tensor.quantization.zero_point,
@@ -116,7 +175,8 @@ class _AlignedBuffer(schema.BufferT):
     """The schema aligns a buffer's data to 16 bytes, which the generated Python ignores."""
 
     def Pack(self, builder: flatbuffers.Builder) -> int:
-        builder.Prep(16, len(self.data))
+        if self.data is not None:
+            builder.Prep(BUFFER_ALIGNMENT, len(self.data))
         return super().Pack(builder)
 
 

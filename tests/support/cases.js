@@ -4,12 +4,18 @@
 const FLOAT_TOLERANCE = 1e-5;
 /** Integer kernels round in several equally valid ways. */
 const QUANTIZED_TOLERANCE = 1;
+/** The bits of infinity in each 16-bit float type, which is judged to one unit in the last place. */
+const HALF_INFINITIES = { float16: 0x7c00, bfloat16: 0x7f80 };
 
 const arrayTypes = {
+  bfloat16: Uint16Array,
   bool: Uint8Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
   float16: Uint16Array,
   float32: Float32Array,
   float64: Float64Array,
+  int4: Int8Array,
   int8: Int8Array,
   int16: Int16Array,
   int32: Int32Array,
@@ -74,9 +80,11 @@ function compare(actual, expected, quantized) {
   const [type, expectedType] = [actual, expected].map(describeType);
   if (type !== expectedType) return `is ${type}, not ${expectedType}`;
 
-  const tolerance = quantized ? QUANTIZED_TOLERANCE : floatTolerance(expected);
+  const isHalf = expected.dtype in HALF_INFINITIES;
+  const tolerance = quantized ? QUANTIZED_TOLERANCE : isHalf ? 1 : floatTolerance(expected);
+  const [found, wanted] = [actual, expected].map((tensor) => (isHalf ? halfRanks(tensor) : tensor.data));
   const agree = (a, b) => a === b || Object.is(a, b) || (tolerance > 0 && Math.abs(a - b) <= tolerance);
-  const wrong = [...expected.data.keys()].filter((index) => !agree(actual.data[index], expected.data[index]));
+  const wrong = [...expected.data.keys()].filter((index) => !agree(found[index], wanted[index]));
   if (wrong.length === 0) return undefined;
   const examples = wrong.slice(0, 3).map((index) => `[${index}] is ${actual.data[index]}, not ${expected.data[index]}`);
   return `has ${wrong.length} of ${expected.data.length} values off by more than ${tolerance}: ${examples.join("; ")}`;
@@ -86,8 +94,18 @@ function describeType({ dtype, shape, data }) {
   return `${dtype}[${shape}] in ${data.constructor.name}(${data.length})`;
 }
 
-function floatTolerance({ dtype, data }) {
-  if (dtype !== "float32" && dtype !== "float64") return 0;
+/** Numbers that differ by one where the 16-bit floats are neighbours. Infinities and NaNs have no neighbours. */
+function halfRanks({ dtype, data }) {
+  const infinity = HALF_INFINITIES[dtype];
+  return Array.from(data, (bits) => {
+    const magnitude = bits & 0x7fff;
+    if (magnitude > infinity) return NaN;
+    return (bits & 0x8000 ? -1 : 1) * (magnitude === infinity ? Infinity : magnitude);
+  });
+}
+
+function floatTolerance({ data }) {
+  if (!(data instanceof Float32Array || data instanceof Float64Array)) return 0;
   return FLOAT_TOLERANCE * data.filter(Number.isFinite).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 }
 

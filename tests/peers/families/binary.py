@@ -7,15 +7,23 @@ import numpy as np
 from rows import (
     ACTIVATIONS,
     FLOAT,
+    FLOAT64,
     INT8,
     INT16,
     INT32,
     INT64,
+    INTEGER,
     NUMERIC,
+    PLAIN,
+    PLAIN_INT8,
+    PLAIN_INT16,
     QUANTIZED,
     SPAN,
     UINT8,
+    UINT16,
+    UINT32,
     Data,
+    Indices,
     Node,
     Scale,
     Shape,
@@ -98,12 +106,22 @@ def prelus(slope_type: Type | None = None) -> list[Node]:
     ]
 
 
+def floored(operator: str) -> list[Node]:
+    """First every pair of signs, with and without a remainder."""
+    return [
+        op(operator, given([[7], [-7], [6], [-6], [0]]), given([3, -3, 1, 9])),
+        op(operator, x(3, 7, span=(-12, 12)), x(7, span=(-4, -1))),
+        *layouts(operator, (-12, 12), DIVISOR),
+    ]
+
+
 def squared_difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return (a - b) ** 2
 
 
 # A double holds neither these nor their sums.
 LARGE = given([2**60 + 1, -(2**60) - 3, 2**53 + 1, 7]), given([2**60 + 2, 2**31 + 1, 2**53, -(2**40)])
+BITWISE = ["BITWISE_XOR", "RIGHT_SHIFT"]
 
 ROWS = [
     *(row for name in ["ADD", "SUB", "MUL"] for row in table(NUMERIC, *layouts(name), *fused(name))),
@@ -129,4 +147,17 @@ ROWS = [
     *table(FLOAT + INT8 + UINT8, *prelus()),
     # LiteRT reads the slopes of an int16 PRELU as int8, whatever their type.
     *table(INT16, *prelus(INT8[0])),
+    *table(FLOAT + INT32, *floored("FLOOR_DIV"), also=PLAIN_INT8 + PLAIN_INT16),
+    *table(FLOAT + INTEGER, *floored("FLOOR_MOD"), also=PLAIN_INT8 + PLAIN_INT16),
+    *table(INT32, *(op(name, x(2), Indices([3, -2], rejected=[[3, 0]])) for name in ["DIV", "FLOOR_DIV", "FLOOR_MOD"])),
+    *table(FLOAT, op("FLOOR_MOD", given([1, 0, 5.5, -1e-3]), given([0, 0, np.inf, 2]))),
+    *table(FLOAT, op("FLOOR_DIV", given([1, 6, 0.3, -7.5]), given([0.1, 0.2, 0.1, 2.5]))),
+    *table(INT32, op("FLOOR_DIV", given([2**31 - 1, -(2**31) + 1]), given([2, 3]))),
+    *table(INT64, op("FLOOR_MOD", *LARGE)),
+    *table(FLOAT + FLOAT64, *(op("ATAN2", x(*a), x(*a), formula=np.arctan2) for a, b in SHAPE_PAIRS if a == b)),
+    *table(FLOAT + FLOAT64, op("ATAN2", given([0, 0, -0.0, 1, -1, np.inf]), given([0, -1, -1, 0, 0, np.inf]))),
+    *table(INT32, *layouts("BITWISE_XOR", (-12, 12), (-12, 12)), also=PLAIN + UINT16 + UINT32),
+    *table(INT32, *layouts("RIGHT_SHIFT", (-12, 12), (0, 0.6)), also=PLAIN + UINT16 + UINT32),
+    *table(INT32 + PLAIN_INT8 + PLAIN_INT16, op("RIGHT_SHIFT", given([[-128], [127]]), given([-1, 7, 8, 16, 32, 99]))),
+    *table(UINT32, *(op(name, given([[2**32 - 1], [2**31]]), given([1, 31, 32, 2**31])) for name in BITWISE)),
 ]

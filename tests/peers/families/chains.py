@@ -1,11 +1,8 @@
 """Short chains that a runtime may fuse, and near misses that it must not."""
 
-from functools import partial
-
-from rows import FLOAT, INT8_PER_CHANNEL, UINT8, Bias, Node, Scale, Weights, const, op, table, x
+from rows import FLOAT, INT8_PER_CHANNEL, UINT8, Bias, Node, Weights, const, move, op, table, x
 
 TYPES = FLOAT + INT8_PER_CHANNEL + UINT8
-move = partial(op, scale=Scale.SAME)
 BORDER = [[0, 0], [1, 1], [0, 1], [0, 0]]
 # Below zero, so that a pool which skips the border differs from one that sees its zeros.
 NEGATIVE = (-5, -1)

@@ -1,10 +1,6 @@
 """Operators that join tensors, cut one into several, or put a border around one."""
 
-from functools import partial
-
-from rows import ALL, BOOL, FLOAT, INT32, NUMERIC, QUANTIZED, UINT8, Data, Node, Scale, const, int64, op, table, x
-
-move = partial(op, scale=Scale.SAME)
+from rows import ALL, BOOL, FLOAT, INT32, NUMERIC, QUANTIZED, UINT8, Data, Node, const, int64, move, op, table, x
 
 
 def pack(*values: Data, axis: int) -> Node:

@@ -1,11 +1,8 @@
 """Operators that keep every element, and change the shape or the order."""
 
-from functools import partial
 from itertools import permutations
 
-from rows import ALL, FLOAT, INT8, INT32, INT64, INTEGER, UINT8, Scale, int64, op, table, x
-
-move = partial(op, scale=Scale.SAME)
+from rows import ALL, FLOAT, INT8, INT32, INT64, INTEGER, UINT8, int64, move, op, table, x
 
 ROWS = [
     *table(

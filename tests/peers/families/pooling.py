@@ -33,4 +33,4 @@ def pools(operator: str) -> list[Node]:
     ]
 
 
-ROWS = table(FLOAT + QUANTIZED, *pools("AVERAGE_POOL_2D"), *pools("MAX_POOL_2D"))
+ROWS = table(FLOAT + QUANTIZED, *pools("AVERAGE_POOL_2D"), *pools("MAX_POOL_2D")) + table(FLOAT, *pools("L2_POOL_2D"))

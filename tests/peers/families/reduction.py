@@ -3,6 +3,7 @@
 import numpy as np
 
 from rows import (
+    BOOL,
     FLOAT,
     INT8,
     INT16,
@@ -52,6 +53,15 @@ def reductions(operator: str, span: Span = SPAN, **settings: object) -> list[Nod
     ]
 
 
+def verdicts(operator: str, share: float) -> list[Node]:
+    """Unless most values are the identity, every result is its opposite."""
+    return [
+        op(operator, Data(shape, share=share), axes, keep_dims=keep)
+        for shape, axes in [*AXES, ((3, 0), [1])]
+        for keep in [False, True]
+    ]
+
+
 ROWS = [
     *table(NUMERIC, *reductions("MEAN"), *reductions("SUM")),
     *table(NUMERIC, *reductions("REDUCE_MAX", (-5, 1), scale=Scale.SAME)),
@@ -72,4 +82,5 @@ ROWS = [
         INT64,
         *(op(name, given([2**60 + 1, 2**60 + 2, 2**60 + 4]), [0]) for name in ["SUM", "REDUCE_MAX", "REDUCE_MIN"]),
     ),
+    *table(BOOL, *verdicts("REDUCE_ANY", 0.15), *verdicts("REDUCE_ALL", 0.85)),
 ]

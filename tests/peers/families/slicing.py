@@ -1,12 +1,8 @@
 """Operators that select elements."""
 
-from functools import partial
-
 import numpy as np
 
-from rows import ALL, Data, Indices, Node, Scale, const, int64, op, table, x
-
-move = partial(op, scale=Scale.SAME)
+from rows import ALL, Data, Indices, Node, const, int64, move, table, x
 
 
 def strided(values: Data, begin: list[int], end: list[int], strides: list[int] | None = None, **masks: int) -> Node:

@@ -7,6 +7,7 @@ import numpy as np
 
 from rows import (
     FLOAT,
+    FLOAT64,
     INT8,
     INT16,
     INT32,
@@ -88,4 +89,6 @@ ROWS = [
     *table(FLOAT, *(op(name, given([-1, 0, 1, 4])) for name in ["LOG", "SQRT", "RSQRT"])),
     *table(FLOAT, op("EXP", given([-200, -80, 0, 1, 200])), op("LOG", given([1e-30, 1e-3, 1e3, 1e30]))),
     *table(INT64, op("NEG", given([2**60 + 1, -(2**53) - 1, 0]))),
+    *unary("SIGN", FLOAT + FLOAT64 + INT32),
+    *table(FLOAT + FLOAT64, op("SIGN", given([np.nan, -np.inf, -1e-30, -0.0, 0, 1e-30, np.inf]))),
 ]

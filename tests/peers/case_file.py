@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from ml_dtypes import int4
 
 from litert import Arrays
+from storage import is_string
 
 
 @dataclass
@@ -22,13 +24,18 @@ class Step:
 
 
 @dataclass
+class Reset:
+    """A step that returns the model to the state in which it was loaded."""
+
+
+@dataclass
 class Case:
     """The steps run in order on one loaded model, so state carries over."""
 
     name: str
     operator: str
     model: bytes
-    steps: Sequence[Step]
+    steps: Sequence[Step | Reset]
     quantized_outputs: Sequence[str]
     # Where the expected values come from.
     source: str
@@ -52,7 +59,9 @@ def _case(case: Case) -> dict[str, object]:
     }
 
 
-def _step(step: Step) -> dict[str, object]:
+def _step(step: Step | Reset) -> dict[str, object]:
+    if isinstance(step, Reset):
+        return {"reset": True}
     expected = {"error": step.error} if step.error else {"outputs": _tensors(step.outputs)}
     return {"inputs": _tensors(step.inputs), **expected, **({"signature": step.signature} if step.signature else {})}
 
@@ -62,7 +71,8 @@ def _tensors(arrays: Arrays) -> dict[str, object]:
 
 
 def _tensor(array: np.ndarray) -> dict[str, object]:
-    if array.dtype.kind in "OSU":
+    if is_string(array.dtype):
         strings = [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]
         return {"dtype": "string", "shape": array.shape, "data": strings}
-    return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}
+    data = (array.astype(np.int8) if array.dtype == int4 else array).tobytes()
+    return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(data).decode()}

@@ -95,7 +95,7 @@ TEST(Fusion, LetsIntegersWrapBeforeTheyAreClamped) {
 
 // Pads, and then sums each pixel's channels with those of its right neighbour.
 Body pad_and_sum(const Pad& pad, int64_t own_padding = 0) {
-  return [=](Builder& b, Value x) {
+  return [pad = pad, own_padding](Builder& b, Value x) {
     const Value padded = b.pad(x, pad);
     const ElementType element = x.element().is_quantized() ? ElementType(DType::kInt8, 1, 0) : x.element();
     const Value ones = b.constant(Tensor::of_reals({element, {1, 1, 2, padded.dim(3)}}, Reals(2 * padded.dim(3), 1)));

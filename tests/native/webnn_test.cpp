@@ -119,6 +119,9 @@ TEST(WebnnLegalization, KeepsAnswers) {
     return b.conv_transpose2d(x, b.constant(floats({1, 1, 2, 1}, {1, 10})), b.constant(floats({1}, {0.5})), {pair}, 1,
                               3);
   };
+  const auto two_outputs = [&](Builder& b, Value x) {
+    return b.conv2d(x, b.constant(floats({1, 1, 2, 2}, {1, 2, 10, 0})), {}, {pair, 1, FilterLayout::kIhwo});
+  };
   // The input is one row of pixels: 1, 4, 16.
   const std::vector<std::pair<Body, Reals>> rows{
       {[](Builder& b, Value x) { return b.unary(UnaryOp::kRsqrt, x); }, {1, 0.5, 0.25}},
@@ -129,10 +132,11 @@ TEST(WebnnLegalization, KeepsAnswers) {
       {[](Builder& b, Value x) { return b.resize(x, {.linear = true, .align_corners = true}, 1, 5); },
        {1, 2.5, 4, 10, 16}},
       {spread, {14.5, 56.5, 160.5}},
+      {two_outputs, {10, 0, 41, 2, 164, 8}},
   };
   const Tensor input = floats({1, 1, 3, 1}, {1, 4, 16});
   for (const auto& [body, expected] : rows) {
-    const Graph legal = legalize(graph_of(input.type, body));
+    const Graph legal = legalize(graph_of(input.type, body), reference::evaluate);
     EXPECT_THAT(read_reals(run(legal, {input})[0]), Pointwise(DoubleNear(1e-6), expected));
   }
 }

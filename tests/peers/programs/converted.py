@@ -1,0 +1,42 @@
+"""Cases for the converted models in models/, which the scripts in conversion/ write."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from case_file import Case
+from programs.builder import answer, require_variety
+from programs.graph import Graph
+from programs.peers import LiteRt
+from quantization import Quantization
+
+VOCABULARY = 10
+# The models of the committed fixture.
+COMPACT = {"keras_cnn.int8.tflite", "keras_gru.float.tflite"}
+
+
+def models() -> list[Path]:
+    return sorted((Path(__file__).parent / "models").glob("*.tflite"))
+
+
+def compact(paths: Sequence[Path]) -> list[Path]:
+    return [path for path in paths if path.name in COMPACT]
+
+
+def build_case(path: Path) -> Case:
+    model = path.read_bytes()
+    runner = Interpreter(model_content=model).get_signature_runner()
+    graph = Graph(np.random.default_rng(zlib.crc32(path.name.encode())), signature="serving_default")
+    for name, details in runner.get_input_details().items():
+        scale, zero_point = details["quantization"]
+        quantization = Quantization.of(scale, zero_point) if scale else None
+        span = (-1, 1) if scale or details["dtype"] == np.float32 else (0, VOCABULARY)
+        graph.input(name, *details["shape_signature"], dtype=details["dtype"], quantization=quantization, span=span)
+
+    steps = answer(LiteRt, model, [graph.run(batch) for batch in (1, 3)])
+    require_variety(steps)
+    quantized = [name for name, details in runner.get_output_details().items() if details["quantization"][0]]
+    return Case(path.name, "converted", model, steps, quantized, LiteRt(model).name)

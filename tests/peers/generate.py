@@ -1,4 +1,4 @@
-"""Writes the differential cases, with LiteRT's answers, to a file that tests/support/cases.js reads."""
+"""Writes the differential cases, with their peers' answers, to a file that tests/support/cases.js reads."""
 
 import argparse
 import importlib
@@ -6,23 +6,42 @@ import pkgutil
 import re
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import families
+import coverage
 from audit import AuditError
 from case_builder import build_case
-from case_file import encode_cases
+from case_file import Case, encode_cases
 from compact import compact
 from litert import LiteRtError
-from rows import Row
+from programs import converted, program
+from programs.builder import build_program
 
 
-def all_rows() -> list[Row]:
-    modules = sorted(module.name for module in pkgutil.iter_modules(families.__path__))
-    rows = [row for name in modules for row in importlib.import_module(f"families.{name}").ROWS]
-    if repeated := [name for name, count in Counter(row.name for row in rows).items() if count > 1]:
-        sys.exit("\n".join(["These rows appear twice:", *repeated]))
-    return rows
+def collect(package: str, table: str) -> list[Any]:
+    """Joins the lists of that name in all of a package's modules."""
+    modules = sorted(module.name for module in pkgutil.iter_modules(importlib.import_module(package).__path__))
+    return [entry for name in modules for entry in getattr(importlib.import_module(f"{package}.{name}"), table)]
+
+
+def builders(only_compact: bool) -> dict[str, Callable[[], Case]]:
+    """By the name of the case that each gives."""
+    kinds = [
+        (collect("families", "ROWS"), compact, build_case),
+        (collect("programs.families", "PROGRAMS"), program.compact, build_program),
+        (converted.models(), converted.compact, converted.build_case),
+    ]
+    names = Counter(entry.name for entries, _, _ in kinds for entry in entries)
+    if repeated := [name for name, count in names.items() if count > 1]:
+        sys.exit("\n".join(["These cases appear twice:", *repeated]))
+    return {
+        entry.name: partial(build, entry)
+        for entries, choose, build in kinds
+        for entry in (choose(entries) if only_compact else entries)
+    }
 
 
 def main() -> None:
@@ -33,19 +52,22 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="name each case first, to find one that aborts LiteRT")
     arguments = parser.parse_args()
 
-    rows = compact(all_rows()) if arguments.compact else all_rows()
     cases, failures = [], []
-    for row in (row for row in rows if re.search(arguments.only, row.name)):
+    for name, build in builders(arguments.compact).items():
+        if not re.search(arguments.only, name):
+            continue
         if arguments.verbose:
-            print(row.name, flush=True)
+            print(name, flush=True)
         try:
-            cases.append(build_case(row))
+            cases.append(build())
         except (LiteRtError, AuditError) as error:
-            failures.append(f"{row.name}\n    {error}")
+            failures.append(f"{name}\n    {error}")
     if failures:
-        sys.exit("\n".join([*failures, f"{len(failures)} rows gave no case, so nothing was written."]))
+        sys.exit("\n".join([*failures, f"{len(failures)} cases failed, so nothing was written."]))
     if not cases:
         sys.exit(f"No case matches {arguments.only}")
+    if not arguments.only:
+        coverage.check(cases)
 
     size = arguments.out_file.write_bytes(encode_cases(cases))
     print(f"Wrote {len(cases)} cases ({size / 1000:.0f} KB) to {arguments.out_file}. Expected values are from:")

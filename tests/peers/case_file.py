@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,8 @@ class Case:
     quantized_outputs: Sequence[str]
     # Where the expected values come from.
     source: str
+    # For whole models: the `share` of the largest float, or the number of quantized `steps`, that may be wrong.
+    tolerance: Mapping[str, float] | None = None
 
 
 def encode_cases(cases: Sequence[Case]) -> bytes:
@@ -54,6 +56,7 @@ def _case(case: Case) -> dict[str, object]:
         "operator": case.operator,
         "source": case.source,
         "quantizedOutputs": case.quantized_outputs,
+        **({"tolerance": case.tolerance} if case.tolerance else {}),
         "model": base64.b64encode(case.model).decode(),
         "steps": [_step(step) for step in case.steps],
     }

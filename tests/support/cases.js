@@ -49,7 +49,7 @@ export async function judge(testCase, load) {
         await model.reset();
         continue;
       }
-      const found = await judgeStep(model, step, testCase.quantizedOutputs);
+      const found = await judgeStep(model, step, testCase);
       problems.push(...found.map((problem) => `step ${index}: ${problem}`));
     }
     return problems;
@@ -58,7 +58,7 @@ export async function judge(testCase, load) {
   }
 }
 
-async function judgeStep(model, { inputs, outputs, error, signature }, quantizedOutputs) {
+async function judgeStep(model, { inputs, outputs, error, signature }, { quantizedOutputs, tolerance }) {
   const tensors = Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, decodeTensor(tensor)]));
   let actual;
   try {
@@ -71,17 +71,17 @@ async function judgeStep(model, { inputs, outputs, error, signature }, quantized
   const [names, expectedNames] = [actual, outputs].map((each) => Object.keys(each).sort().join(", "));
   if (names !== expectedNames) return [`the outputs are ${names}, not ${expectedNames}`];
   return Object.entries(outputs).flatMap(([name, expected]) => {
-    const difference = compare(actual[name], decodeTensor(expected), quantizedOutputs.includes(name));
+    const difference = compare(actual[name], decodeTensor(expected), quantizedOutputs.includes(name), tolerance);
     return difference ? [`${name} ${difference}`] : [];
   });
 }
 
-function compare(actual, expected, quantized) {
+function compare(actual, expected, quantized, { share = FLOAT_TOLERANCE, steps = QUANTIZED_TOLERANCE } = {}) {
   const [type, expectedType] = [actual, expected].map(describeType);
   if (type !== expectedType) return `is ${type}, not ${expectedType}`;
 
   const isHalf = expected.dtype in HALF_INFINITIES;
-  const tolerance = quantized ? QUANTIZED_TOLERANCE : isHalf ? 1 : floatTolerance(expected);
+  const tolerance = quantized ? steps : isHalf ? 1 : floatTolerance(expected, share);
   const [found, wanted] = [actual, expected].map((tensor) => (isHalf ? halfRanks(tensor) : tensor.data));
   const agree = (a, b) => a === b || Object.is(a, b) || (tolerance > 0 && Math.abs(a - b) <= tolerance);
   const wrong = [...expected.data.keys()].filter((index) => !agree(found[index], wanted[index]));
@@ -104,9 +104,9 @@ function halfRanks({ dtype, data }) {
   });
 }
 
-function floatTolerance({ data }) {
+function floatTolerance({ data }, share) {
   if (!(data instanceof Float32Array || data instanceof Float64Array)) return 0;
-  return FLOAT_TOLERANCE * data.filter(Number.isFinite).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+  return share * data.filter(Number.isFinite).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 }
 
 function decodeTensor({ dtype, shape, data }) {

@@ -14,6 +14,8 @@ from programs.peers import LiteRt
 from quantization import Quantization
 
 VOCABULARY = 10
+# Roundings add up over a model's layers. The corpus allows the same.
+TOLERANCES = {".dynamic_range": {"share": 0.04}, ".int8": {"steps": 4}, ".int16": {"steps": 2}}
 # The models of the committed fixture.
 COMPACT = {"keras_cnn.int8.tflite", "keras_gru.float.tflite"}
 
@@ -39,4 +41,5 @@ def build_case(path: Path) -> Case:
     steps = answer(LiteRt, model, [graph.run(batch) for batch in (1, 3)])
     require_variety(steps)
     quantized = [name for name, details in runner.get_output_details().items() if details["quantization"][0]]
-    return Case(path.name, "converted", model, steps, quantized, LiteRt(model).name)
+    tolerance = TOLERANCES.get(Path(path.stem).suffix)
+    return Case(path.name, "converted", model, steps, quantized, LiteRt(model).name, tolerance)

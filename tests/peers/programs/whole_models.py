@@ -13,6 +13,9 @@ from programs.builder import answer, require_variety
 from programs.graph import Run
 from programs.piecewise import Piecewise
 
+# What the corpus allows a float model.
+TOLERANCE = {"share": 5e-4}
+
 
 def build_case(path: Path, input_path: Path) -> Case:
     model = path.read_bytes()
@@ -21,7 +24,7 @@ def build_case(path: Path, input_path: Path) -> Case:
     steps = answer(Piecewise, model, [Run({name: np.load(input_path)}, peer.signature)])
     require_variety(steps)
     quantized = [name for name, array in steps[0].outputs.items() if array.dtype.kind != "f"]
-    return Case(path.name, "whole model", model, steps, quantized, peer.name)
+    return Case(path.name, "whole model", model, steps, quantized, peer.name, TOLERANCE)
 
 
 def main() -> None:

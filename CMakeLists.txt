@@ -27,6 +27,7 @@ list(FILTER cpu_sources EXCLUDE REGEX "/(arena|memory_plan)\\.cpp$")
 list(REMOVE_ITEM sources ${cpu_sources})
 
 add_library(core OBJECT ${sources} ${readers})
+target_compile_definitions(core PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${GENERATED})
 

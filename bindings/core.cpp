@@ -1,5 +1,6 @@
 // The calls that JavaScript makes, as `Core` in js/core/types.ts. They carry numbers, strings and addresses.
 #include <emscripten/bind.h>
+#include <malloc.h>
 
 #include <bit>
 #include <memory>
@@ -43,6 +44,8 @@ struct Handle {
   }
 };
 
+Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
+
 val address_of(const Bytes& bytes) { return val(reinterpret_cast<uintptr_t>(bytes.data())); }
 
 val describe(const Bytes& bytes) {
@@ -83,6 +86,39 @@ val reserve_file(Handle& h, size_t size) { return address_of(h.lent = Bytes::uni
 val open_file(Handle& h) {
   h.session.emplace(std::make_shared<Model>(tflite::make_importer(std::exchange(h.lent, {}))));
   return val(describe(h.open()).str());
+}
+
+val survey_file(Handle& h) {
+  const tflite::Survey survey = tflite::survey(h.lent);
+  Json json = describe(survey.program);
+  json.set("operators", survey.operators);
+  return val(json.str());
+}
+
+val share_model(Handle& h, uintptr_t owner) {
+  h.session.emplace(handle_at(owner)->open().model());
+  return {};
+}
+
+val reset(Handle& h) {
+  h.open().reset();
+  return {};
+}
+
+val statistics(Handle& h) {
+  const BackendCounts counts = h.model().backend().counts();
+  return val(Json::object({{"stages", h.model().stages_lowered()},
+                           {"packings", counts.packings},
+                           {"plainKernels", counts.plain_kernels},
+                           {"heap", mallinfo().uordblks}})
+                 .str());
+}
+
+val intern_string(Handle& h, const std::string& string) { return val(h.open().strings().intern(string)); }
+
+val read_string(Handle& h, uint32_t number) {
+  const std::string_view string = h.open().strings().at(number);
+  return describe(h.lent = Bytes::copy_of(string.data(), string.size()));
 }
 
 val use_cpu(Handle& h, size_t threads) {
@@ -172,8 +208,6 @@ val guarded(Body body) {
   }
 }
 
-Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
-
 template <auto kFunction, class... Args>
 void expose(const char* name, val (* /*function*/)(Handle&, Args...)) {
   emscripten::function(
@@ -194,6 +228,12 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("destroy", +[](uintptr_t handle) { delete handle_at(handle); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");
+  expose<survey_file>("surveyFile");
+  expose<share_model>("shareModel");
+  expose<reset>("reset");
+  expose<statistics>("statistics");
+  expose<intern_string>("internString");
+  expose<read_string>("readString");
   expose<use_cpu>("useCpu");
   expose<add_input>("addInput");
   expose<begin>("begin");

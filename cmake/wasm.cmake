@@ -7,14 +7,18 @@ target_compile_options(core PRIVATE -Oz -fwasm-exceptions -msimd128 -matomics -m
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
 set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.cpp src/graph/quantization.cpp
+                            src/formats/tflite/operators/detection.cpp src/formats/tflite/operators/ranking.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
-set_source_files_properties(src/backends/cpu/unary.cpp src/backends/reference/elementwise.cpp
-                            PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(
+  src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
+  src/backends/reference/elementwise.cpp src/formats/tflite/numerics/fourier.cpp
+  src/formats/tflite/operators/lstm_integer.cpp src/graph/fixed_point.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 
 function(add_module name environment simd threading)
   add_executable(${name} $<TARGET_OBJECTS:core>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
-  target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a ${XNNPACK}/lib/libpthreadpool_${threading}.a embind)
+  target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a embind)
   target_link_options(
     ${name} PRIVATE -O3 -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=${environment}
     -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB

@@ -1,12 +1,17 @@
 import type { DType, TensorData } from "./types.js";
 
+export type NumericType = Exclude<DType, "string">;
+
 /** The array that holds each type's elements. */
-export const ARRAYS: { [T in DType]: { name: string; new (buffer: ArrayBuffer): TensorData[T] } } = {
+export const ARRAYS: { [T in NumericType]: { name: string; new (source: ArrayBuffer): TensorData[T] } } = {
   bool: Uint8Array,
   bfloat16: Uint16Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
   float16: Uint16Array,
   float32: Float32Array,
   float64: Float64Array,
+  int4: Int8Array,
   int8: Int8Array,
   int16: Int16Array,
   int32: Int32Array,
@@ -16,6 +21,11 @@ export const ARRAYS: { [T in DType]: { name: string; new (buffer: ArrayBuffer): 
   uint32: Uint32Array,
   uint64: BigUint64Array,
 };
+
+/** How many of an array's items make one element. */
+export function itemsPerElement(dtype: DType): number {
+  return dtype.startsWith("complex") ? 2 : 1;
+}
 
 export function elementCount(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);

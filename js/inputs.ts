@@ -1,5 +1,5 @@
 // Checks what a caller passes to `run` against a signature's inputs.
-import { ARRAYS, elementCount } from "./dtypes.js";
+import { ARRAYS, elementCount, itemsPerElement } from "./dtypes.js";
 import { quoted, TensorlaneError } from "./errors.js";
 import type { DType, InputData, TensorInfo } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
@@ -27,14 +27,31 @@ function isShaped(input: unknown): input is { data: unknown; shape: unknown; dty
   return kindOf(input) === "Object" && "data" in Object(input) && "shape" in Object(input);
 }
 
+function checkStrings(info: TensorInfo, data: unknown): string[] {
+  const wrong = Array.isArray(data) ? data.findIndex((item) => typeof item !== "string") : 0;
+  if (wrong < 0) return data as string[];
+  const found = Array.isArray(data) ? `one that holds ${describeValue(data[wrong])}` : describeValue(data);
+  throw refuseInput(info, `so its data must be an array of strings, not ${found}`);
+}
+
+/** Some types have fewer values than their arrays can hold. */
+function checkValues(info: TensorInfo, data: InputData): InputData {
+  if (info.dtype === "bool")
+    return (data as Uint8Array).some((value) => value > 1) ? Uint8Array.from(data as Uint8Array, Math.sign) : data;
+  const wrong = info.dtype === "int4" ? (data as Int8Array).find((value) => value < -8 || value > 7) : undefined;
+  if (wrong) throw refuseInput(info, `so its values must be from -8 to 7, not ${wrong}`);
+  return data;
+}
+
 function checkData(info: TensorInfo, data: unknown): InputData {
+  if (info.dtype === "string") return checkStrings(info, data);
   const expected = ARRAYS[info.dtype].name;
   const kind = kindOf(data);
-  if (kind === expected || kind === EQUIVALENTS[info.dtype]) return data as InputData;
+  if (kind === expected || kind === EQUIVALENTS[info.dtype]) return checkValues(info, data as InputData);
   let fix = "";
   if (kind === "Array") fix = `. Use ${expected}.from()`;
   if (kind === "Object") fix = ". To give a shape, pass { data, shape }";
-  if (info.quantization && kind.startsWith("Float")) fix = ". It is quantized, as its `quantization` describes";
+  if (info.quantization && kind.startsWith("Float")) fix = ". It is quantized: use quantize(values, info)";
   throw refuseInput(
     info,
     `so its data must be ${/^I/.test(expected) ? "an" : "a"} ${expected}, not ${describeValue(data)}${fix}`,
@@ -63,7 +80,7 @@ function inferShape(info: TensorInfo, count: number): readonly number[] {
   const free = pattern.filter((size) => size < 0).length;
   if (free === 0) return pattern;
   if (free > 1) throw refuseInput(info, "so its length does not settle its shape. Pass { data, shape }");
-  const step = -elementCount(pattern);
+  const step = -elementCount(pattern) * itemsPerElement(info.dtype);
   if (count % step !== 0) throw refuseInput(info, `so it needs a multiple of ${step} elements, not ${count}`);
   return pattern.map((size) => (size < 0 ? count / step : size));
 }
@@ -75,7 +92,7 @@ function checkInput(info: TensorInfo, input: unknown): CheckedInput {
   }
   const data = checkData(info, shaped ? input.data : input);
   const shape = shaped ? checkShape(info, input.shape) : inferShape(info, data.length);
-  const count = elementCount(shape);
+  const count = elementCount(shape) * itemsPerElement(info.dtype);
   if (data.length !== count) {
     const subject = info.shape?.includes(-1) ? `the shape [${shape.join()}]` : "it";
     throw refuseInput(info, `so ${subject} needs ${count} elements, not ${data.length}`);
@@ -96,9 +113,10 @@ function arrange(infos: readonly TensorInfo[], inputs: unknown): readonly unknow
       return named[name];
     });
   }
-  // An array of numbers is a mistaken form of data, not a list of inputs.
+  // An array of strings is data, and so is one of numbers, by mistake.
   const isList =
-    Array.isArray(inputs) && (inputs.length === 0 || kindOf(inputs[0]) === "Object" || ArrayBuffer.isView(inputs[0]));
+    Array.isArray(inputs) &&
+    (inputs.length === 0 ? infos.length !== 1 || infos[0]?.dtype !== "string" : typeof inputs[0] === "object");
   const list: readonly unknown[] = isList ? inputs : [inputs];
   if (list.length !== infos.length)
     throw refuse(`Expected ${infos.length} input(s), found ${list.length}. ${expected()}`);
@@ -112,5 +130,5 @@ export function checkInputs(infos: readonly TensorInfo[], inputs: unknown): Chec
 
 /** For a run that must wait, while the caller may reuse its arrays. Node's Buffer has a `slice` that does not copy. */
 export function copyInput({ data, shape }: CheckedInput): CheckedInput {
-  return { data: Uint8Array.prototype.slice.call(data), shape };
+  return { data: ArrayBuffer.isView(data) ? Uint8Array.prototype.slice.call(data) : [...data], shape };
 }

@@ -1,17 +1,26 @@
 import { abortable } from "./abort.js";
-import { loadCore } from "./core/instance.js";
+import { type Instance, loadCore } from "./core/instance.js";
 import { requireTflite } from "./file-kind.js";
 import { LoadedModel } from "./model.js";
 import { checkOptions, LOAD_RULES } from "./options.js";
 import { Session } from "./session.js";
 import { readSource } from "./source.js";
-import type { LoadOptions, Model, ModelSource } from "./types.js";
+import type { LoadOptions, Model, ModelSource, SourceOptions } from "./types.js";
 
-async function load(source: ModelSource, options: LoadOptions): Promise<Model> {
-  const [file, core] = await Promise.all([readSource(source, options), loadCore()]);
+/** Gets the model's file and the wasm module at the same time. */
+export async function fetchModel(
+  source: ModelSource,
+  options: SourceOptions,
+): Promise<{ bytes: Uint8Array; instance: Instance }> {
+  const [file, instance] = await Promise.all([readSource(source, options), loadCore()]);
   requireTflite(file);
   options.signal?.throwIfAborted();
-  return new LoadedModel(await Session.open(core, file.bytes, options));
+  return { bytes: file.bytes, instance };
+}
+
+async function load(source: ModelSource, options: LoadOptions): Promise<Model> {
+  const { bytes, instance } = await fetchModel(source, options);
+  return new LoadedModel(await Session.open(instance, bytes, options));
 }
 
 /**

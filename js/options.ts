@@ -1,5 +1,5 @@
 import { quoted, TensorlaneError } from "./errors.js";
-import type { LoadOptions, RunOptions } from "./types.js";
+import type { LoadOptions, RunOptions, SourceOptions } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
 
 const MAX_THREADS = 64;
@@ -18,6 +18,11 @@ function isWholeNumber(value: unknown, least: number, most: number): boolean {
 
 const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
+export const SOURCE_RULES: Rules<SourceOptions> = {
+  fetch: ["a function", (value) => typeof value === "function"],
+  signal,
+};
+
 export const LOAD_RULES: Rules<LoadOptions> = {
   backend: oneOf("auto", "webnn", "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
@@ -26,12 +31,12 @@ export const LOAD_RULES: Rules<LoadOptions> = {
     (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
   ],
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
-  fetch: ["a function", (value) => typeof value === "function"],
-  signal,
+  ...SOURCE_RULES,
 };
 
 export const RUN_RULES: Rules<RunOptions> = {
   signature: ["a string", (value) => typeof value === "string"],
+  dequantize: ["true or false", (value) => typeof value === "boolean"],
   signal,
 };
 

@@ -1,7 +1,7 @@
 // Turns whatever names or holds a model into its bytes.
 import { platform } from "#platform";
 import { messageOf, TensorlaneError } from "./errors.js";
-import type { LoadOptions, ModelSource } from "./types.js";
+import type { SourceOptions, ModelSource } from "./types.js";
 import { bytesOf, describeValue, kindOf } from "./values.js";
 
 export interface ModelFile {
@@ -28,7 +28,7 @@ async function readResponse(response: Response, name: string): Promise<ModelFile
   return { bytes: new Uint8Array(await response.arrayBuffer()), name };
 }
 
-async function readLocation(location: string, name: string, options: LoadOptions): Promise<ModelFile> {
+async function readLocation(location: string, name: string, options: SourceOptions): Promise<ModelFile> {
   const { fetch = globalThis.fetch, signal } = options;
   const file = platform.readLocalFile?.(location, signal);
   return file ? { bytes: await file, name } : readResponse(await fetch(location, { signal: signal ?? null }), name);
@@ -44,7 +44,7 @@ async function reading(name: string, work: Promise<ModelFile>): Promise<ModelFil
   }
 }
 
-export async function readSource(source: ModelSource, options: LoadOptions): Promise<ModelFile> {
+export async function readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
   if (ArrayBuffer.isView(source)) return { bytes: bytesOf(source), name: UNNAMED };
   switch (kindOf(source)) {
     case "ArrayBuffer":

@@ -1,20 +1,28 @@
 // The public types. docs/api.md is their manual.
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import type { ErrorCode } from "./errors.js";
+
 /** The array that holds each type of element. The list may grow. */
 export interface TensorData {
   /** 0 or 1. */
   bool: Uint8Array;
   /** The bits of each number. */
   bfloat16: Uint16Array;
+  /** Each number's real part, then its imaginary part. */
+  complex64: Float32Array;
+  complex128: Float64Array;
   /** The bits of each number. */
   float16: Uint16Array;
   float32: Float32Array;
   float64: Float64Array;
+  /** One number, from -8 to 7, in each element. */
+  int4: Int8Array;
   int8: Int8Array;
   int16: Int16Array;
   int32: Int32Array;
   int64: BigInt64Array;
+  string: string[];
   uint8: Uint8Array;
   uint16: Uint16Array;
   uint32: Uint32Array;
@@ -39,6 +47,39 @@ export interface TensorInfo {
   /** A size of -1 may be anything. Null if even the number of axes is known only after a run. */
   readonly shape: readonly number[] | null;
   readonly quantization?: Quantization;
+  /** What the model's metadata calls it. */
+  readonly metadataName?: string;
+  /** The names of its classes, by index. */
+  readonly labels?: readonly string[];
+  /** The model expects `(x - mean) / std`. There is one pair, or one for each channel. */
+  readonly normalization?: { readonly mean: readonly number[]; readonly std: readonly number[] };
+}
+
+export interface Metadata {
+  readonly name?: string;
+  readonly description?: string;
+  readonly version?: string;
+  readonly author?: string;
+  readonly license?: string;
+  /** The files that are packed with the model, such as labels and vocabularies, by name. */
+  readonly files: Readonly<Record<string, Uint8Array>>;
+}
+
+export interface OperatorInfo {
+  readonly name: string;
+  readonly count: number;
+  readonly supported: boolean;
+}
+
+export interface ModelInfo extends Signature {
+  readonly signatures: Readonly<Record<string, Signature>>;
+  readonly metadata?: Metadata;
+  /** Those that a run can reach, by name. */
+  readonly operators: readonly OperatorInfo[];
+  /** The names of the operators that are not supported, or else a line on the type or option that is not. */
+  readonly unsupported: readonly string[];
+  /** Why `loadModel` would refuse the model, if it would. */
+  readonly problem?: { readonly code: ErrorCode; readonly message: string };
 }
 
 export interface Signature {
@@ -46,7 +87,7 @@ export interface Signature {
   readonly outputs: readonly TensorInfo[];
 }
 
-export type InputData = TensorData[DType] | Uint8ClampedArray;
+export type InputData = TensorData[DType] | Uint8ClampedArray | readonly string[];
 
 /** Bare data takes the input's own shape. */
 export type Input = InputData | { data: InputData; shape: readonly number[]; dtype?: DType | undefined };
@@ -57,7 +98,14 @@ export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
 /** A string is a URL, or in Node a path. */
 export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
 
-export interface LoadOptions {
+export interface SourceOptions {
+  /** Fetches the model, if the source is a URL. */
+  fetch?: typeof fetch | undefined;
+  /** Makes the call reject with the signal's reason. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface LoadOptions extends SourceOptions {
   /**
    * `"auto"`, the default, takes WebNN if that can run the model, and otherwise wasm. The others never fall back.
    * `"reference"` is slow and plain, for checking. The list may grow.
@@ -69,15 +117,13 @@ export interface LoadOptions {
   threads?: "auto" | number | undefined;
   /** An implementation of WebNN to use instead of the platform's. */
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
-  /** Fetches the model, if the source is a URL. */
-  fetch?: typeof fetch | undefined;
-  /** Makes the load reject with the signal's reason. */
-  signal?: AbortSignal | undefined;
 }
 
 export interface RunOptions {
   /** A key of `model.signatures`. By default, the first. */
   signature?: string | undefined;
+  /** Gives quantized outputs as the float32 numbers that they stand for. */
+  dequantize?: boolean | undefined;
   /** Makes a run that has not finished reject with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
@@ -99,6 +145,8 @@ export interface Placement {
 export interface Model extends Signature, AsyncDisposable {
   /** The model's named entry points, if it has any. `inputs` and `outputs` are those of the first. */
   readonly signatures: Readonly<Record<string, Signature>>;
+  /** What the file says about the model, if anything. */
+  readonly metadata: Metadata | undefined;
   /** Where the last run took place, or where the first one will. */
   readonly placement: Placement;
   /**
@@ -108,6 +156,10 @@ export interface Model extends Signature, AsyncDisposable {
   run<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
   /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`. */
   runSync<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Outputs;
+  /** Another model with the same weights and a fresh state. It has its own `dispose()`, and may outlive this one. */
+  fork(): Promise<Model>;
+  /** Puts a stateful model back as it was loaded, after the runs that were called before. */
+  reset(): Promise<void>;
   /** Waits for the runs that were accepted, and frees the model. It may be called again. */
   dispose(): Promise<void>;
 }

@@ -1,4 +1,4 @@
-# XNNPACK and pthreadpool for WebAssembly, which their own CMake files do not cover.
+# XNNPACK for WebAssembly, which its own CMake files do not cover. Of pthreadpool, only the header is used.
 # SOURCES is a folder that holds xnnpack, pthreadpool and fxdiv.
 cmake_minimum_required(VERSION 3.25)
 project(xnnpack_wasm C CXX)
@@ -38,12 +38,7 @@ add_xnnpack_library(xnnpack_fixed STATIC ${operators} $<TARGET_OBJECTS:fixed_ker
 add_xnnpack_library(xnnpack_relaxed STATIC ${operators} ${relaxed_kernels} $<TARGET_OBJECTS:fixed_kernels>)
 target_compile_options(xnnpack_relaxed PRIVATE -mrelaxed-simd)
 
-add_library(pthreadpool_threads STATIC ${POOL}/src/portable-api.c ${POOL}/src/memory.c ${POOL}/src/pthreads.c)
-target_compile_options(pthreadpool_threads PRIVATE -O2 -pthread)
-add_library(pthreadpool_plain STATIC ${POOL}/src/shim.c)
-target_compile_options(pthreadpool_plain PRIVATE -O2)
-
-install(TARGETS xnnpack_fixed xnnpack_relaxed pthreadpool_threads pthreadpool_plain DESTINATION lib)
+install(TARGETS xnnpack_fixed xnnpack_relaxed DESTINATION lib)
 install(FILES ${XNN}/include/xnnpack.h ${POOL}/include/pthreadpool.h DESTINATION include)
 foreach(name xnnpack pthreadpool fxdiv)
   install(FILES ${SOURCES}/${name}/LICENSE DESTINATION licenses RENAME ${name}.txt)

@@ -1,76 +1,97 @@
 import { ARRAYS } from "../dtypes.js";
+import { TensorlaneError } from "../errors.js";
 import type { CheckedInput } from "../inputs.js";
-import type { Tensor } from "../types.js";
+import type { Tensor, TensorInfo } from "../types.js";
 import { at, bytesOf } from "../values.js";
 import type { Instance } from "./instance.js";
-import type { Calls, Description, Failure, NamedSignature, Range } from "./types.js";
+import type { Calls, CoreDescription, Failure, Range, Survey } from "./types.js";
 
-/** One model inside the wasm module. It moves data in and out, and turns failures into errors. */
+/** A model and one state of it, inside the wasm module. It moves data in and out, and turns failures into errors. */
 export class CoreModel {
-  readonly signatures: readonly NamedSignature[];
-  readonly #instance: Instance;
+  readonly instance: Instance;
   readonly #handle: number;
+  #isRunning = false;
 
-  constructor(instance: Instance, file: Uint8Array) {
-    this.#instance = instance;
+  constructor(instance: Instance) {
+    this.instance = instance;
     this.#handle = instance.guard((core) => core.create());
-    try {
-      this.#write(this.call("reserveFile", file.length), file);
-      // Callers share the description, so it is frozen.
-      const description = JSON.parse(
-        this.call("openFile"),
-        (_key, value) => Object.freeze(value) as unknown,
-      ) as Description;
-      this.signatures = description.signatures;
-    } catch (error) {
-      this.destroy();
-      throw error;
-    }
   }
 
   call<Name extends keyof Calls>(name: Name, ...args: Parameters<Calls[Name]>): ReturnType<Calls[Name]> {
     type Call = (handle: number, ...rest: typeof args) => ReturnType<Calls[Name]> | Failure;
-    return this.#instance.guard((core) => (core[name] as Call)(this.#handle, ...args));
+    try {
+      return this.instance.guard((core) => (core[name] as Call)(this.#handle, ...args));
+    } catch (error) {
+      // The same check fails on a bad constant while a model loads, and on a bad shape or index while it runs.
+      const { code, message } = error as TensorlaneError;
+      if (code !== "invalid-model" && code !== "invalid-input") throw error;
+      throw new TensorlaneError(this.#isRunning ? "invalid-input" : "invalid-model", message);
+    }
   }
 
   /** A view of wasm memory, which is stale after the next call. */
   view({ address, size }: Range): Uint8Array {
-    return new Uint8Array(this.#instance.memory.buffer, address, size);
+    return new Uint8Array(this.instance.memory.buffer, address, size);
   }
 
-  useCpu(threads: number): void {
-    this.call("useCpu", threads);
+  writeFile(file: Uint8Array): void {
+    this.#write(this.call("reserveFile", file.length), file);
   }
 
-  rehearse(signature: number): boolean {
-    return this.call("rehearse", signature);
+  survey(): Survey {
+    return JSON.parse(this.call("surveyFile")) as Survey;
   }
 
-  compileStage(): void {
-    this.call("compileStage");
+  open(): CoreDescription {
+    return JSON.parse(this.call("openFile")) as CoreDescription;
+  }
+
+  /** The same model, with a fresh state. */
+  fork(): CoreModel {
+    const fork = new CoreModel(this.instance);
+    try {
+      fork.call("shareModel", this.#handle);
+      return fork;
+    } catch (error) {
+      fork.destroy();
+      throw error;
+    }
   }
 
   begin(signature: number, inputs: readonly CheckedInput[]): void {
-    for (const { data, shape } of inputs) this.#write(this.call("addInput", signature, shape), bytesOf(data));
+    this.#isRunning = true;
+    for (const { data, shape } of inputs) {
+      const numbers = ArrayBuffer.isView(data)
+        ? data
+        : Uint32Array.from(data, (text) => this.call("internString", new TextEncoder().encode(text)));
+      this.#write(this.call("addInput", signature, shape), bytesOf(numbers));
+    }
     this.call("begin", signature);
   }
 
-  finish(signature: number): Tensor[] {
-    const { outputs } = at(this.signatures, signature);
+  finish(outputs: readonly TensorInfo[]): Tensor[] {
     return this.call("finish").map((range, index) => {
       const { dtype } = at(outputs, index);
-      return { dtype, data: new ARRAYS[dtype](this.view(range).slice().buffer), shape: range.shape } as Tensor;
+      const { buffer } = this.view(range).slice();
+      const data = dtype === "string" ? this.#readStrings(new Uint32Array(buffer)) : new ARRAYS[dtype](buffer);
+      return { dtype, data, shape: range.shape } as Tensor;
     });
   }
 
   end(): void {
+    this.#isRunning = false;
     this.call("end");
   }
 
   destroy(): void {
-    this.#instance.guard((core) => {
+    this.instance.guard((core) => {
       core.destroy(this.#handle);
     });
+  }
+
+  #readStrings(numbers: Uint32Array): string[] {
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    return Array.from(numbers, (number) => decoder.decode(this.view(this.call("readString", number)).slice()));
   }
 
   #write(address: number, bytes: Uint8Array): void {

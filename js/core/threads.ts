@@ -1,4 +1,4 @@
-// Starts the workers that wasm threads run on. Creating a thread pool hangs unless its workers are loaded already,
+// Starts the workers that wasm threads run on. A thread starts at once only if its worker is loaded already,
 // and Emscripten's own way of loading them never settles if one fails. So this uses its internals.
 import { platform } from "#platform";
 import { messageOf, printable } from "../errors.js";
@@ -11,26 +11,33 @@ const WORKER_TIMEOUT_MS = 20_000;
 
 export class Threads {
   readonly #pthread: PThread | undefined;
-  /** The core keeps one pool for each number of threads, for good. Each entry says why its workers failed, if so. */
-  readonly #pools = new Map<number, Promise<string | undefined>>();
+  /** The core keeps its threads for good, and all models share them. */
+  #workers = 0;
+  /** The last attempt to add workers, which says why it failed, if it did. */
+  #growth: Promise<string | undefined> = Promise.resolve(undefined);
 
   constructor(pthread: PThread | undefined) {
     this.#pthread = pthread;
   }
 
-  /** Readies the workers for a pool. Gives the number of threads to use, and the reason if that is less than wanted. */
+  /** Readies the workers. Gives the number of threads to use, and the reason if that is less than wanted. */
   async reserve(wanted: number | "auto"): Promise<{ threads: number; reason?: string }> {
     if (wanted === 1) return { threads: 1 };
     const obstacle = threadObstacle();
     if (obstacle ?? !this.#pthread) return { threads: 1, reason: obstacle ?? "This build has no threads" };
     const threads = wanted === "auto" ? Math.min(platform.cores(), MOST_AUTOMATIC_THREADS) : wanted;
-    if (!this.#pools.has(threads)) this.#pools.set(threads, startWorkers(this.#pthread, threads - 1));
-    const reason = await this.#pools.get(threads);
-    return reason ? { threads: 1, reason } : { threads };
+    const pthread = this.#pthread;
+    const reason = await (this.#growth = this.#growth.then(async (failure) => {
+      if (threads - 1 <= this.#workers) return failure;
+      failure ??= await startWorkers(pthread, threads - 1 - this.#workers);
+      if (!failure) this.#workers = threads - 1;
+      return failure;
+    }));
+    return reason && threads - 1 > this.#workers ? { threads: this.#workers + 1, reason } : { threads };
   }
 }
 
-/** Workers join Emscripten's list only once all are loaded, so that no other pool takes one that is not. */
+/** Workers join Emscripten's list only once all are loaded, so that no thread takes one that is not. */
 async function startWorkers(pthread: PThread, count: number): Promise<string | undefined> {
   const workers: Worker[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;

@@ -1,14 +1,33 @@
 // The wasm module as JavaScript sees it. bindings/core.cpp is the other side.
 import type { ErrorCode } from "../errors.js";
-import type { Signature } from "../types.js";
+import type { Metadata, OperatorInfo, TensorInfo } from "../types.js";
 
-export interface NamedSignature extends Signature {
-  /** Null if the file names no signatures. */
-  readonly name: string | null;
+/** What a model's metadata says about a tensor. */
+export interface Notes extends Pick<TensorInfo, "metadataName" | "normalization"> {
+  labelFile?: string;
 }
 
-export interface Description {
-  readonly signatures: readonly NamedSignature[];
+export interface CoreTensorInfo extends Omit<TensorInfo, keyof Notes | "labels"> {
+  notes: Notes;
+}
+
+export interface CoreDescription {
+  signatures: { name: string | null; inputs: CoreTensorInfo[]; outputs: CoreTensorInfo[] }[];
+  metadata: Omit<Metadata, "files"> | null;
+}
+
+export interface Survey extends CoreDescription {
+  operators: OperatorInfo[];
+}
+
+/** See BackendCounts in src/backends/backend.h. */
+export interface Statistics {
+  /** How many the model has lowered. */
+  stages: number;
+  packings: number;
+  plainKernels: number;
+  /** The bytes that all models have in use. */
+  heap: number;
 }
 
 /** A range of wasm memory. It is valid until the next call that gives one, or until `end`. */
@@ -28,8 +47,18 @@ export type Accepts = (method: string, operand: string, dataType: string, rank: 
 export interface Calls {
   /** Gives the address at which to write the file. */
   reserveFile(size: number): number;
-  /** Gives a Description, as JSON. The model starts on the reference backend. */
+  /** Gives a Survey of the file, as JSON. */
+  surveyFile(): string;
+  /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
   openFile(): string;
+  /** Opens the model that another handle has, with a state of its own. */
+  shareModel(owner: number): undefined;
+  reset(): undefined;
+  /** Gives Statistics, as JSON. */
+  statistics(): string;
+  /** The elements of a string tensor are these numbers, which last until `end`. */
+  internString(utf8: Uint8Array): number;
+  readString(number: number): Range;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): undefined;
   /** Gives the address at which to write the next input. */

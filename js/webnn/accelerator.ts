@@ -11,32 +11,29 @@ const MOST_GRAPHS = 16;
 
 /** Runs one model's stages on WebNN. Each method is about the next stage of the model's current run. */
 export class Accelerator {
-  readonly #model: CoreModel;
   readonly #context: Context;
   /** By stage, the least recently used first. A refusal is kept too, so that it is not worked out again. */
   readonly #graphs = new Map<number, Promise<Graph>>();
 
-  private constructor(model: CoreModel, context: Context) {
-    this.#model = model;
+  private constructor(context: Context) {
     this.#context = context;
   }
 
-  static async create(model: CoreModel, options: LoadOptions): Promise<Accelerator> {
-    return new Accelerator(model, await Context.create(options));
+  static async create(options: LoadOptions): Promise<Accelerator> {
+    return new Accelerator(await Context.create(options));
   }
 
-  compileStage(): Promise<Graph> {
-    const stage = this.#model.call("wholeStage");
-    const graph = this.#graphs.get(stage) ?? this.#build(stage);
+  compileStage(model: CoreModel): Promise<Graph> {
+    const stage = model.call("wholeStage");
+    const graph = this.#graphs.get(stage) ?? this.#build(model, stage);
     this.#graphs.delete(stage);
     this.#graphs.set(stage, graph);
     for (const oldest of [...this.#graphs.keys()].slice(0, -MOST_GRAPHS)) this.#drop(oldest);
     return graph;
   }
 
-  async runStage(): Promise<void> {
-    const model = this.#model;
-    const graph = await this.compileStage();
+  async runStage(model: CoreModel): Promise<void> {
+    const graph = await this.compileStage(model);
     const outputs = await graph.run(model.call("stageInputs").map((range) => model.view(range)));
     model.call("stageOutputs").forEach((range, index) => {
       model.view(range).set(new Uint8Array(at(outputs, index)));
@@ -49,14 +46,13 @@ export class Accelerator {
     this.#context.destroy();
   }
 
-  async #build(stage: number): Promise<Graph> {
+  async #build(model: CoreModel, stage: number): Promise<Graph> {
     if (stage === 0) {
       throw new TensorlaneError(
         "unsupported-operator",
         "WebNN cannot run this model: it has control flow, or shapes that depend on data",
       );
     }
-    const model = this.#model;
     const { plan, obstacles } = JSON.parse(model.call("planStage", this.#context.limits.accepts)) as {
       plan: Plan;
       obstacles: string[];

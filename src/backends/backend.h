@@ -16,12 +16,21 @@ class Executable {
   virtual std::vector<Tensor> run(std::span<const Tensor> inputs) = 0;
 };
 
+// What a backend has done so far, for tests and for docs/operators.md.
+struct BackendCounts {
+  // Of weights, into the order that a kernel wants.
+  size_t packings = 0;
+  // Nodes that compute, and for which it had no fast kernel.
+  size_t plain_kernels = 0;
+};
+
 // Compiles the graphs of one model, to run on the calling thread. It can compile any graph.
 class Backend {
  public:
   virtual ~Backend() = default;
   // The backend and the graph must outlive the result.
   virtual std::unique_ptr<Executable> compile(const Graph& graph) = 0;
+  virtual BackendCounts counts() const { return {}; }
 };
 
 }  // namespace tensorlane

@@ -36,10 +36,24 @@ class Bytes {
   std::string_view view() const { return {as<char>().data(), size_}; }
 
  private:
+  friend class WeakBytes;
+
   Bytes(std::shared_ptr<std::byte> data, size_t size) : data_(std::move(data)), size_(size) {}
 
   std::shared_ptr<std::byte> data_;
   size_t size_ = 0;
+};
+
+// Remembers memory without keeping it alive.
+class WeakBytes {
+ public:
+  WeakBytes(const Bytes& bytes = {}) : data_(bytes.data_), size_(bytes.size_) {}
+  // Null once no Bytes holds the memory.
+  Bytes lock() const { return {data_.lock(), size_}; }
+
+ private:
+  std::weak_ptr<std::byte> data_;
+  size_t size_;
 };
 
 }  // namespace tensorlane

@@ -44,6 +44,17 @@ template <class... Parts>
   throw_error(code, {Piece(message)...});
 }
 
+// Calls `work`, and has any error that it throws say where it happened.
+template <class Work>
+void located(std::string_view place, Work work) {
+  try {
+    work();
+  } catch (Error& error) {
+    error.locate(place);
+    throw;
+  }
+}
+
 // The model breaks a rule of its format.
 template <class... Parts>
 [[noreturn]] void invalid(const Parts&... message) {

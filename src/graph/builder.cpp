@@ -26,9 +26,7 @@ Value Builder::constant(const Tensor& tensor) {
   return add_value(tensor.type, std::make_shared<const Constant>(tensor.bytes));
 }
 
-Value Builder::scalar(double value, const ElementType& element) {
-  return constant(Tensor::of_reals({element, {}}, {&value, 1}));
-}
+Value Builder::scalar(double value, const ElementType& element) { return constant(Tensor::filled(element, value)); }
 
 Value Builder::indices(const Ints& values) {
   return constant(Tensor::of_integers({DType::kInt32, {std::ssize(values)}}, values));
@@ -36,6 +34,10 @@ Value Builder::indices(const Ints& values) {
 
 Values Builder::opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel) {
   return emit(Opaque{std::move(kernel)}, inputs, outputs);
+}
+
+Value Builder::opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel) {
+  return emit_one(Opaque{std::move(kernel)}, inputs, output);
 }
 
 Value Builder::emit_one(Op op, const Values& inputs, const TensorType& output, Bounds bounds) {
@@ -60,16 +62,19 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
 }
 
 Values Builder::fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
-  if (std::holds_alternative<Convert>(op) && size_of(outputs[0].dtype()) > size_of(inputs[0].dtype())) {
-    const auto widen = [evaluate = evaluator_, source = inputs[0].constant(), target = outputs[0]] {
-      const Tensor narrow = source.tensor();
-      const Tensor wide = Tensor::uninitialized(target);
-      evaluate(Convert{}, {}, {&narrow, 1}, {&wide, 1});
-      return wide.bytes;
+  const auto* transpose = std::get_if<Transpose>(&op);
+  const bool widens = std::holds_alternative<Convert>(op) && size_of(outputs[0].dtype()) > size_of(inputs[0].dtype());
+  if (widens || (transpose != nullptr && inputs[0].constant().data->has_origin())) {
+    const auto compute = [evaluate = evaluator_, op, source = inputs[0].constant(), target = outputs[0]] {
+      const Tensor stored = source.tensor();
+      const Tensor result = Tensor::uninitialized(target);
+      evaluate(op, {}, {&stored, 1}, {&result, 1});
+      return result.bytes;
     };
-    const std::string origin = text(inputs[0].constant().data->identity(), inputs[0].element().identity(),
-                                    outputs[0].element.identity(), outputs[0].shape);
-    return {add_value(outputs[0], std::make_shared<const Constant>(widen, origin))};
+    const std::string origin =
+        text(inputs[0].constant().data->identity(), inputs[0].element().identity(), inputs[0].shape(),
+             outputs[0].element.identity(), widens ? Ints() : transpose->permutation);
+    return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin))};
   }
   std::vector<Tensor> arguments;
   std::vector<Tensor> tensors;

@@ -28,6 +28,7 @@ class Builder {
   // With an evaluator, a node whose inputs are all constants becomes a constant.
   explicit Builder(Evaluator evaluator = nullptr) : evaluator_(evaluator) {}
 
+  Evaluator evaluator() const { return evaluator_; }
   // Labels the nodes that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   Graph finish(Values outputs) &&;
@@ -36,6 +37,7 @@ class Builder {
   Value constant(const ConstantTensor& constant);
   Value constant(const Tensor& tensor);
   Value scalar(double value, const ElementType& element = {});
+  Value zeros(const TensorType& type) { return constant(Tensor::zeros(type)); }
   // A list of int32.
   Value indices(const Ints& values);
 
@@ -68,6 +70,7 @@ class Builder {
 
   // One size may be -1.
   Value reshape(Value x, const Shape& shape);
+  Value expand_dims(Value x, int64_t axis);
   // Reads the same bytes as another type.
   Value reinterpret(Value x, const TensorType& type);
   Value reinterpret(Value x, const ElementType& element) { return reinterpret(x, {element, x.shape()}); }
@@ -77,12 +80,15 @@ class Builder {
   Value concat(const Values& parts, int64_t axis);
   Value slice(Value x, const Slice& slice, const Shape& counts);
   Value slice_axis(Value x, int64_t axis, int64_t start, int64_t count, int64_t stride = 1);
+  Value reverse(Value x, int64_t axis);
   Value pad(Value x, const Pad& pad);
   // An index out of range fails the run.
   Value gather(Value x, Value indices, int64_t axis, size_t batch_axes = 0);
 
   // The kernel must fill every output, and check whatever index it reads from its inputs.
   Values opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel);
+
+  Value opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel);
 
   // Adds a node that is known to be valid, such as a copy of another graph's.
   Values emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds = {});

@@ -29,6 +29,12 @@ Value Builder::reshape(Value x, const Shape& shape) {
   return target == x.shape() ? x : emit_movement(Reshape{}, {x}, target);
 }
 
+Value Builder::expand_dims(Value x, int64_t axis) {
+  Shape sizes = x.shape();
+  sizes.insert(sizes.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, x.rank() + 1)), 1);
+  return reshape(x, sizes);
+}
+
 Value Builder::reinterpret(Value x, const TensorType& type) {
   if (type == x.type()) return x;
   if (type.byte_size() != x.type().byte_size() || (type.dtype() == DType::kString) != (x.dtype() == DType::kString)) {
@@ -98,9 +104,13 @@ Value Builder::slice_axis(Value x, int64_t axis, int64_t start, int64_t count, i
   return slice(x, range, counts);
 }
 
+Value Builder::reverse(Value x, int64_t axis) {
+  return x.dim(axis) < 2 ? x : slice_axis(x, axis, x.dim(axis) - 1, x.dim(axis), -1);
+}
+
 Value Builder::pad(Value x, const Pad& pad) {
   const Shape shape = pad_shape(x.shape(), pad);
-  if (x.dtype() == DType::kString || is_complex(x.dtype())) unsupported("cannot pad ", x.type());
+  if (pad.value != 0 && (x.dtype() == DType::kString || is_complex(x.dtype()))) unsupported("cannot pad ", x.type());
   return shape == x.shape() ? x : emit_movement(pad, {x}, shape);
 }
 

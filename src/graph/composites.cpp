@@ -27,6 +27,38 @@ Value align_parameter(Builder& b, Value parameter, Value x, const Ints& axes) {
 
 }  // namespace
 
+std::array<Value, 2> split_complex(Builder& b, Value x) {
+  if (!is_complex(x.dtype())) invalid("expected complex numbers, found ", x.type());
+  const Value pairs =
+      b.reinterpret(x, {x.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, {x.count(), 2}});
+  return {b.reshape(b.slice_axis(pairs, 1, 0, 1), x.shape()), b.reshape(b.slice_axis(pairs, 1, 1, 1), x.shape())};
+}
+
+Value join_complex(Builder& b, Value real, Value imaginary) {
+  const Value pairs = b.concat({b.reshape(real, {real.count(), 1}), b.reshape(imaginary, {real.count(), 1})}, 1);
+  return b.reinterpret(pairs, {real.dtype() == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128, real.shape()});
+}
+
+Value round_rows(Builder& b, Value x, DynamicRange mode) {
+  const auto nearest = [&](Value v) {
+    const Value size = b.unary(UnaryOp::kFloor, b.add(b.unary(UnaryOp::kAbs, v), b.scalar(0.5)));
+    return b.mul(size, b.unary(UnaryOp::kSign, v));
+  };
+  // The least range keeps a row of zeros from being divided by 0.
+  constexpr Bounds kRange{.min = 1e-30F};
+  if (mode == DynamicRange::kSymmetric) {
+    const Value range = b.clamp(b.reduce(ReduceOp::kMax, b.unary(UnaryOp::kAbs, x), {1}, true), kRange);
+    return b.mul(nearest(b.mul(x, b.div(b.scalar(127), range))), b.div(range, b.scalar(127)));
+  }
+  const Value low = b.clamp(b.reduce(ReduceOp::kMin, x, {1}, true), {.max = 0});
+  const Value high = b.clamp(b.reduce(ReduceOp::kMax, x, {1}, true), {.min = 0});
+  const Value range = b.sub(high, low, {.bounds = kRange});
+  const Value scale = b.div(range, b.scalar(255));
+  const Value zero_point = nearest(b.sub(b.scalar(-128), b.mul(b.div(low, range), b.scalar(255))));
+  const Value stored = b.clamp(nearest(b.add(zero_point, b.mul(x, b.div(b.scalar(1), scale)))), {-128, 127});
+  return b.mul(b.sub(stored, zero_point), scale);
+}
+
 Value layer_norm(Builder& b, Value x, Value scale, Value bias, const Ints& axes, double epsilon) {
   const Value centered = b.sub(x, b.reduce(ReduceOp::kMean, x, axes, true));
   const Value variance = b.reduce(ReduceOp::kMean, b.unary(UnaryOp::kSquare, centered), axes, true);

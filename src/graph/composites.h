@@ -5,6 +5,13 @@
 
 namespace tensorlane {
 
+// The real and the imaginary parts of complex numbers, and the reverse.
+std::array<Value, 2> split_complex(Builder& b, Value x);
+Value join_complex(Builder& b, Value real, Value imaginary);
+
+// Rounds each row of a float32 matrix to what `quantize_row` can hold, and leaves it as float32.
+Value round_rows(Builder& b, Value x, DynamicRange mode);
+
 // Normalizes over `axes`. The optional scale and bias have the sizes of those axes, in that order.
 Value layer_norm(Builder& b, Value x, Value scale, Value bias, const Ints& axes, double epsilon);
 

@@ -9,8 +9,8 @@
 
 namespace tensorlane {
 
-// The data of a weight. Data that is larger than what it comes from, such as float16 widened to float32, is deferred:
-// it is computed for each reader and not kept, so a model holds only its file and its packed weights.
+// The data of a weight. Data that is widened or transposed from what a file stores is deferred:
+// it lasts only while a reader holds it, so a model holds only its file and its packed weights.
 class Constant {
  public:
   // `origin` names the data uniquely within a model. Without one, the data is its own name.
@@ -19,6 +19,8 @@ class Constant {
       : compute_(std::move(compute)), origin_(std::move(origin)) {}
 
   Bytes bytes() const { return compute_ ? compute_() : bytes_; }
+  bool is_deferred() const { return static_cast<bool>(compute_); }
+  bool has_origin() const { return !origin_.empty(); }
 
   // Equal identities mean equal data, however often the constant was lowered.
   std::string identity() const;

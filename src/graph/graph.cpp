@@ -10,6 +10,16 @@ void Value::require_rank(size_t expected) const {
   if (rank() != expected) invalid("expected a tensor of rank ", expected, ", found ", type());
 }
 
+Value Value::require_shape(const Shape& expected) const {
+  if (shape() != expected) invalid("expected a tensor of shape ", expected, ", found ", type());
+  return *this;
+}
+
+Value Value::require_dtype(DType expected) const {
+  if (dtype() != expected) unsupported("expected ", expected, " values, found ", type());
+  return *this;
+}
+
 void remove_dead_nodes(Graph& graph) {
   std::vector<bool> needed(graph.values.size());
   for (const Value output : graph.outputs) needed[output.id()] = true;

@@ -46,6 +46,9 @@ class Value {
     return sizes;
   }
   void require_rank(size_t expected) const;
+  // Both return the value, if it is as expected.
+  Value require_shape(const Shape& expected) const;
+  Value require_dtype(DType expected) const;
 
   bool is_constant() const { return data_->constant != nullptr; }
   ConstantTensor constant() const { return {type(), data_->constant}; }

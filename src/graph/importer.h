@@ -1,11 +1,11 @@
 // What a file format gives the runtime: functions made of instructions, and a way to lower each instruction.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "graph/builder.h"
 #include "graph/string_table.h"
 
@@ -36,6 +36,8 @@ struct Port {
   TensorType type;
   // The shapes that it may have, with -1 for any size. Empty if even the rank is unknown.
   std::optional<Shape> pattern;
+  // What the file's metadata says, as `Notes` in js/core/types.ts.
+  Json notes = Json::object();
 };
 
 struct Signature {
@@ -50,26 +52,27 @@ struct Program {
   std::vector<Function> functions;
   // The first is the default.
   std::vector<Signature> signatures;
-  // The first value of each variable. It is empty if the variable must be assigned before it is read.
-  std::vector<Tensor> variables;
   // Functions that run before anything else, and again on a reset.
   std::vector<size_t> initializers;
+  // What the file says of the whole model, as `Metadata` in js/types.ts.
+  Json metadata;
   // The strings of the constants.
   StringTable strings;
 };
 
-// What an interpreted instruction can use.
+// What only an interpreted instruction can use.
 class Host {
  public:
   virtual ~Host() = default;
   virtual std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) = 0;
   virtual StringTable& strings() = 0;
+  virtual bool is_assigned(size_t variable) = 0;
 };
 
-// Maps the tensors of an instruction's `reads` to those of its `writes`, whatever their shapes turn out to be.
-using HostStep = std::function<std::vector<Tensor>(Host&, const std::vector<Tensor>&)>;
-
-// The stage that is being lowered.
+// Where an instruction is lowered: into a stage, or to be interpreted.
+//
+// `known`, `interpret` and `call` may throw to end the stage before this instruction, which is then lowered again.
+// So use them before `set` and `store`.
 class Scope {
  public:
   virtual ~Scope() = default;
@@ -78,16 +81,21 @@ class Scope {
   virtual Value get(Slot slot) = 0;
   virtual void set(Slot slot, Value value) = 0;
 
-  // The data of a slot, for when a shape depends on it. If this stage has yet to compute it, this throws: the stage
-  // ends, and the next one lowers the instruction again. So call it before `set` and `store`.
+  // The data of a slot, for when a shape depends on it. A stage is compiled for each value that turns up.
   virtual Tensor known(Slot slot) = 0;
+  // Has the instruction lowered afresh on every run, with each input a constant, so that it folds and nothing is
+  // compiled. This is for control flow, and for shapes that depend on data which seldom repeats.
+  virtual Host& interpret() = 0;
+  // Whether an interpreted instruction gave the slot its value, whose shape may then be new on every run.
+  virtual bool is_interpreted(Slot slot) = 0;
+  // The results of another function. It becomes part of the stage if it can, and is otherwise interpreted.
+  virtual Values call(size_t function, const Values& arguments) = 0;
 
+  // The number of the model's variable with this name. Without a first value, it must be stored before it is loaded.
+  // Names that are new are numbered in order.
+  virtual size_t variable(const std::string& name, const Tensor& first) = 0;
   virtual Value load(size_t variable) = 0;
   virtual void store(size_t variable, Value value) = 0;
-
-  // Ends the stage, and has `step` run the instruction. This is for control flow, and for results whose shape depends
-  // on all of the data.
-  virtual void interpret(HostStep step) = 0;
 };
 
 class Importer {

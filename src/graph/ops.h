@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <variant>
 
@@ -171,12 +172,22 @@ struct Gather {
   size_t batch_axes = 0;
 };
 
+struct Graph;
+
+// Runs `body` for each index along the first axis of the `sequences`, which are the first inputs. The next inputs are
+// states, which the body's outputs replace, and any others are passed to it as they are.
+// The first result is the first state after each step, and the rest are the states after the last.
+struct Scan {
+  std::shared_ptr<const Graph> body;
+  size_t sequences;
+};
+
 // What the graph has no word for. It runs on the CPU only, and its outputs depend on its inputs alone.
 struct Opaque {
   std::function<void(std::span<const Tensor> inputs, std::span<const Tensor> outputs)> kernel;
 };
 
 using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
-                        Reduce, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Opaque>;
+                        Reduce, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Scan, Opaque>;
 
 }  // namespace tensorlane

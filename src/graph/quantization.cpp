@@ -42,6 +42,12 @@ int32_t FixedPoint::times(int32_t x) const {
   return saturate(high < 0 ? -size : size);
 }
 
+int64_t FixedPoint::times_wide(int64_t x) const {
+  const int bits = std::max(15 - shift, 1);
+  return (std::clamp(x, -(int64_t{1} << 47), int64_t{1} << 47) * narrow_multiplier() + (int64_t{1} << (bits - 1))) >>
+         bits;
+}
+
 RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8_t* out) {
   float low = 0;
   float high = 0;

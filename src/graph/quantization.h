@@ -1,6 +1,8 @@
 // The integer arithmetic of quantized models, as TFLite's reference kernels do it.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -26,14 +28,23 @@ bool are_binding(Bounds bounds, const ElementType& element);
 
 // A real factor as multiplier * 2^(shift - 31).
 struct FixedPoint {
-  explicit FixedPoint(double factor);
+  explicit FixedPoint(double factor = 0);
+  FixedPoint(int32_t fraction, int exponent) : multiplier(fraction), shift(exponent) {}
 
   // Rounds twice: to the multiplier's precision, then after the shift. The result saturates.
   int32_t times(int32_t x) const;
+  // For the sums of 16-bit models. It rounds once, with a multiplier of 16 bits.
+  int64_t times_wide(int64_t x) const;
+  // The factor that `times_wide` really applies.
+  double wide_factor() const { return std::ldexp(narrow_multiplier(), shift - 15); }
+  int32_t narrow_multiplier() const { return std::min(((multiplier >> 15) + 1) >> 1, int32_t{INT16_MAX}); }
 
   int32_t multiplier = 0;
   int shift = 0;
 };
+
+// Whether a convolution or a matrix product scales its sums with `times_wide`. Without a bias, it does as with int64.
+inline bool has_wide_sums(DType input, DType bias) { return input == DType::kInt16 && bias == DType::kInt64; }
 
 // How a float input is quantized to int8, row by row, before it meets quantized weights.
 enum class DynamicRange : uint8_t { kNone, kSymmetric, kAsymmetric };

@@ -46,6 +46,22 @@ size_t resolve_axis(int64_t axis, size_t rank) {
   return axis < 0 ? axis + signed_rank : axis;
 }
 
+int64_t checked_index(int64_t index, int64_t size) {
+  if (index < 0 || index >= size) bad_input("the index ", index, " is out of range for an axis of size ", size);
+  return index;
+}
+
+Shape axes_between(const Shape& shape, size_t first, size_t last) {
+  Shape sizes;
+  for (size_t axis = first; axis < last && axis < shape.size(); ++axis) sizes.push_back(shape[axis]);
+  return sizes;
+}
+
+Shape joined(Shape first, const Shape& second) {
+  for (const int64_t size : second) first.push_back(size);
+  return first;
+}
+
 Ints iota(size_t count) {
   Ints numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);

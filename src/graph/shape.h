@@ -27,6 +27,13 @@ Ints broadcast_strides(const Shape& shape, const Shape& target);
 // A negative axis counts from the end. Throws if it is out of range.
 size_t resolve_axis(int64_t axis, size_t rank);
 
+// Throws `bad_input` unless 0 <= index < size.
+int64_t checked_index(int64_t index, int64_t size);
+
+// The sizes from axis `first` up to `last`, and two lists of sizes as one.
+Shape axes_between(const Shape& shape, size_t first, size_t last = SIZE_MAX);
+Shape joined(Shape first, const Shape& second);
+
 // 0, 1, ..., count - 1.
 Ints iota(size_t count);
 

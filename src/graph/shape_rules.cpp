@@ -20,17 +20,6 @@ std::optional<Shape> try_broadcast(std::span<const int64_t> a, std::span<const i
   return result;
 }
 
-void check_window(const Window& window) {
-  const auto fits = [](int64_t value, int64_t least) { return value >= least && value <= INT32_MAX; };
-  for (const WindowAxis& axis : {window.height, window.width}) {
-    if (!fits(axis.size, 1) || !fits(axis.stride, 1) || !fits(axis.dilation, 1) || !fits(axis.extent(), 1) ||
-        !fits(axis.pad_before, 0) || !fits(axis.pad_after, 0)) {
-      invalid("a window cannot have size ", axis.size, ", stride ", axis.stride, ", dilation ", axis.dilation,
-              " and padding ", Ints{axis.pad_before, axis.pad_after});
-    }
-  }
-}
-
 void check_image(const Shape& input) {
   if (input.size() != 4) invalid("expected an input of [batch, height, width, channels], found ", input);
 }
@@ -43,6 +32,17 @@ void check_filter(const Shape& filter, const Window& window) {
 }
 
 }  // namespace
+
+void check_window(const Window& window) {
+  const auto fits = [](int64_t value, int64_t least) { return value >= least && value <= INT32_MAX; };
+  for (const WindowAxis& axis : {window.height, window.width}) {
+    if (!fits(axis.size, 1) || !fits(axis.stride, 1) || !fits(axis.dilation, 1) || !fits(axis.extent(), 1) ||
+        !fits(axis.pad_before, 0) || !fits(axis.pad_after, 0)) {
+      invalid("a window cannot have size ", axis.size, ", stride ", axis.stride, ", dilation ", axis.dilation,
+              " and padding ", Ints{axis.pad_before, axis.pad_after});
+    }
+  }
+}
 
 Shape broadcast_shape(const Shape& a, const Shape& b) {
   std::optional<Shape> result = try_broadcast(a, b);

@@ -27,6 +27,9 @@ Shape layer_norm_parameter_shape(const Shape& input, const Ints& axes);
 // Makes axes non-negative and ascending, without repeats.
 Ints sorted_axes(const Ints& axes, size_t rank);
 
+// Throws unless the sizes, strides and dilations are positive, and everything fits in 32 bits.
+void check_window(const Window& window);
+
 // Pads so that each output size is the input's divided by the stride, rounded up. An odd pixel goes after.
 Window with_same_padding(Window window, int64_t height, int64_t width);
 

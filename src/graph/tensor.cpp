@@ -71,6 +71,10 @@ Tensor Tensor::zeros(const TensorType& type) {
   return {type, Bytes::zeroed(type.byte_size())};
 }
 
+Tensor Tensor::filled(const ElementType& element, double value) {
+  return value == 0 && !std::signbit(value) ? zeros({element, {}}) : of_reals({element, {}}, {&value, 1});
+}
+
 Tensor Tensor::of_reals(const TensorType& type, std::span<const double> values) {
   Tensor tensor = uninitialized(type);
   write_reals(values, tensor);

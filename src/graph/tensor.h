@@ -18,6 +18,8 @@ struct Tensor {
   static Tensor uninitialized(const TensorType& type) { return {type, Bytes::uninitialized(type.byte_size())}; }
   // Every element means 0, which in a quantized tensor is its zero point.
   static Tensor zeros(const TensorType& type);
+  // A scalar. Any type can be 0.
+  static Tensor filled(const ElementType& element, double value);
   static Tensor of_reals(const TensorType& type, std::span<const double> values);
   static Tensor of_integers(const TensorType& type, std::span<const int64_t> values);
 
@@ -28,6 +30,7 @@ struct Tensor {
   explicit operator bool() const { return static_cast<bool>(bytes); }
 };
 
+using Tensors = std::span<const Tensor>;
 using Reals = std::vector<double>;
 
 // What the elements mean, so quantized ones are dequantized.

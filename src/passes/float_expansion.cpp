@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "graph/composites.h"
+
 namespace tensorlane {
 namespace {
 
@@ -21,6 +23,20 @@ Value quantized_bias(Builder& b, const Node& node, const Values& inputs) {
   return b.reinterpret(bias, ElementType(bias.dtype(), quantization));
 }
 
+// The factor of a 16-bit layer has only 15 bits, which is worth a step of its result. The weights' scales take that in.
+Value with_integer_factors(Builder& b, const Node& node, Value weights) {
+  const ElementType& x = node.inputs[0].element();
+  const ElementType& y = node.output().element();
+  if (!y.is_quantized() || !has_wide_sums(x.dtype(), node.bias() ? node.bias().dtype() : DType::kInt64)) return weights;
+  Quantization quantization = *weights.element().quantization();
+  for (float& scale : quantization.scales) {
+    const double factor = FixedPoint(double{x.scale()} * scale / y.scale()).wide_factor();
+    if (const auto rounded = static_cast<float>(factor * y.scale() / x.scale()); std::isnormal(rounded))
+      scale = rounded;
+  }
+  return b.reinterpret(weights, ElementType(weights.dtype(), quantization));
+}
+
 Op without_dynamic_range(Op op) {
   std::visit(
       [](auto& kind) {
@@ -35,7 +51,13 @@ Op without_dynamic_range(Op op) {
 Values expand_to_float(Builder& b, const Node& node, const Values& inputs) {
   Values operands = inputs;
   if (has_weights(node.op) && inputs[0].element().is_quantized()) {
-    operands = {inputs[0], inputs[1], quantized_bias(b, node, inputs)};
+    operands[1] = with_integer_factors(b, node, inputs[1]);
+    operands = {operands[0], operands[1], quantized_bias(b, node, operands)};
+  }
+  if (const DynamicRange mode = dynamic_range_of(node.op); mode != DynamicRange::kNone && inputs[0].count() > 0) {
+    // A convolution's rows are whole images.
+    const Shape rows = node.as<MatMul>() != nullptr ? Shape{-1, inputs[0].dim(-1)} : Shape{inputs[0].dim(0), -1};
+    operands[0] = b.reshape(round_rows(b, b.reshape(inputs[0], rows), mode), inputs[0].shape());
   }
   for (Value& operand : operands) operand = b.dequantize(operand);
   std::vector<TensorType> types;

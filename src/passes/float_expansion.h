@@ -5,7 +5,7 @@
 namespace tensorlane {
 
 // A Rewriter that computes a node in float32: it dequantizes the inputs, and converts the results back.
-// A dynamic range is dropped, so that input is not rounded.
+// The input of a dynamic range is rounded as it would have been.
 Values expand_to_float(Builder& b, const Node& node, const Values& inputs);
 
 }  // namespace tensorlane

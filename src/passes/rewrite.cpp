@@ -2,8 +2,7 @@
 
 namespace tensorlane {
 
-Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter) {
-  Builder b(evaluator);
+Values replay(Builder& b, const Graph& graph, const Values& inputs, const Rewriter& rewriter) {
   Values replacements(graph.values.size());
   const auto replace = [&](const Values& values) {
     Values results;
@@ -14,13 +13,20 @@ Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter)
     }
     return results;
   };
-  for (const Value input : graph.inputs) replacements[input.id()] = b.input(input.type());
+  for (size_t i = 0; i < inputs.size(); ++i) replacements[graph.inputs[i].id()] = inputs[i];
   for (const Node& node : graph.nodes) {
-    b.set_label(node.label);
+    if (!node.label.empty()) b.set_label(node.label);
     const Values outputs = rewriter(b, node, replace(node.inputs));
     for (size_t i = 0; i < outputs.size(); ++i) replacements[node.outputs[i].id()] = outputs[i];
   }
-  Values outputs = replace(graph.outputs);
+  return replace(graph.outputs);
+}
+
+Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter) {
+  Builder b(evaluator);
+  Values inputs;
+  for (const Value input : graph.inputs) inputs.push_back(b.input(input.type()));
+  Values outputs = replay(b, graph, inputs, rewriter);
   return std::move(b).finish(std::move(outputs));
 }
 

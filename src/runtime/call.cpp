@@ -1,28 +1,20 @@
 #include "runtime/call.h"
 
 #include "base/error.h"
-#include "base/limits.h"
+#include "runtime/interpreter.h"
 
 namespace tensorlane {
-namespace {
-
-const Function& find_function(const Model& model, size_t function) {
-  if (function >= model.program().functions.size()) invalid("there is no subgraph ", function);
-  return model.program().functions[function];
-}
-
-}  // namespace
-
-Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Cells& variables, StringTable& strings,
-           int depth)
+Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Variables& variables,
+           StringTable& strings, int depth)
     : model_(model),
       function_(function),
-      body_(find_function(model, function)),
-      frame_{Cells(body_.constants.size(), Cell::unassigned()), variables},
+      body_(find_function(model.program(), function, depth)),
+      frame_{std::vector(body_.constants.size(), Cell::unassigned()), variables},
       strings_(strings),
       depth_(depth) {
-  if (depth > kMaxCallDepth) fail(ErrorCode::kLimitExceeded, "subgraphs nest more than ", kMaxCallDepth, " deep");
-  write(body_.inputs, arguments);
+  if (arguments.size() != body_.inputs.size())
+    invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) frame_.slots[body_.inputs[i]] = {arguments[i]};
 }
 
 bool Call::is_single_stage() {
@@ -45,18 +37,7 @@ void Call::complete_stage(const std::vector<Tensor>& outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) frame_[stage->targets[i]] = {outputs[i]};
   for (const auto& [slot, constant] : stage->folded) frame_.slots[slot] = {{constant.type, {}}, constant.data};
   position_ = stage->end;
-  if (stage->step) interpret(stage->step);
-}
-
-void Call::interpret(const HostStep& step) {
-  const Instruction& instruction = body_.instructions[position_];
-  try {
-    write(instruction.writes, step(*this, read(instruction.reads)));
-  } catch (Error& error) {
-    error.locate(model_.importer().label(function_, position_));
-    throw;
-  }
-  ++position_;
+  if (stage->interprets) interpret(model_.importer(), function_, position_++, frame_, *this);
 }
 
 void Call::run() {
@@ -72,19 +53,13 @@ std::vector<Tensor> Call::call(size_t function, const std::vector<Tensor>& argum
   return nested.results();
 }
 
-std::vector<Tensor> Call::read(const std::vector<Slot>& slots) const {
+std::vector<Tensor> Call::results() {
   std::vector<Tensor> tensors;
-  for (const Slot slot : slots) {
+  for (const Slot slot : body_.outputs) {
     const ConstantTensor& constant = body_.constants[slot];
-    if (!constant && !frame_.slots[slot].assigned) invalid("tensor ", slot, " is read before it has a value");
-    tensors.push_back(constant ? constant.tensor() : frame_.slots[slot].data());
+    tensors.push_back(constant ? constant.tensor() : frame_.read({slot}).data());
   }
   return tensors;
-}
-
-void Call::write(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors) {
-  if (slots.size() != tensors.size()) invalid("expected ", slots.size(), " tensors, found ", tensors.size());
-  for (size_t i = 0; i < slots.size(); ++i) frame_.slots[slots[i]] = {tensors[i]};
 }
 
 }  // namespace tensorlane

@@ -12,7 +12,7 @@ namespace tensorlane {
 class Call : private Host {
  public:
   // Arguments may lack data, for as long as no stage is run.
-  Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Cells& variables, StringTable& strings,
+  Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Variables& variables, StringTable& strings,
        int depth = 0);
 
   bool is_done() const { return position_ == body_.instructions.size(); }
@@ -27,15 +27,13 @@ class Call : private Host {
 
   // Runs the remaining stages on the model's backend.
   void run();
-  std::vector<Tensor> results() const { return read(body_.outputs); }
+  std::vector<Tensor> results();
 
  private:
   std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) override;
   StringTable& strings() override { return strings_; }
 
-  std::vector<Tensor> read(const std::vector<Slot>& slots) const;
-  void write(const std::vector<Slot>& slots, const std::vector<Tensor>& tensors);
-  void interpret(const HostStep& step);
+  bool is_assigned(size_t variable) override { return frame_.variables[variable].assigned; }
 
   Model& model_;
   size_t function_;

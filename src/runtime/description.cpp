@@ -7,9 +7,10 @@
 namespace tensorlane {
 namespace {
 
-Json describe(const Port& port, const std::optional<Shape>& shape) {
+Json describe(const Port& port) {
+  const Json shape = port.pattern ? Json(*port.pattern) : Json();
   Json json = Json::object(
-      {{"name", port.name}, {"dtype", name_of(port.type.dtype())}, {"shape", shape ? Json(*shape) : Json()}});
+      {{"name", port.name}, {"dtype", name_of(port.type.dtype())}, {"shape", shape}, {"notes", port.notes}});
   if (const Quantization* quantization = port.type.element.quantization()) {
     const Reals scales(quantization->scales.begin(), quantization->scales.end());
     json.set(
@@ -19,7 +20,21 @@ Json describe(const Port& port, const std::optional<Shape>& shape) {
   return json;
 }
 
-Json describe(Session& session, const Signature& signature) {
+Json describe(const std::vector<Signature>& signatures, const Json& metadata) {
+  Json list = Json::array();
+  for (const Signature& signature : signatures) {
+    Json inputs = Json::array();
+    Json outputs = Json::array();
+    for (const Port& port : signature.inputs) inputs.push(describe(port));
+    for (const Port& port : signature.outputs) outputs.push(describe(port));
+    list.push(Json::object({{"name", signature.name ? Json(signature.name.value_or("")) : Json()},
+                            {"inputs", inputs},
+                            {"outputs", outputs}}));
+  }
+  return Json::object({{"signatures", list}, {"metadata", metadata}});
+}
+
+Signature with_true_outputs(Session& session, const Signature& signature) {
   const bool dynamic = has_dynamic_inputs(signature);
   std::optional<std::vector<TensorType>> inferred;
   try {
@@ -29,15 +44,10 @@ Json describe(Session& session, const Signature& signature) {
     if (!dynamic || error.code() == ErrorCode::kUnsupportedOperator) throw;
   }
   session.end();
-  Json inputs = Json::array();
-  Json outputs = Json::array();
-  for (const Port& port : signature.inputs) inputs.push(describe(port, port.pattern));
-  for (size_t i = 0; i < signature.outputs.size(); ++i) {
-    const Port& port = signature.outputs[i];
-    outputs.push(describe(port, inferred && !dynamic ? (*inferred)[i].shape : port.pattern));
-  }
-  return Json::object(
-      {{"name", signature.name ? Json(*signature.name) : Json()}, {"inputs", inputs}, {"outputs", outputs}});
+  Signature refined = signature;
+  for (size_t i = 0; inferred && !dynamic && i < inferred->size(); ++i)
+    refined.outputs[i].pattern = (*inferred)[i].shape;
+  return refined;
 }
 
 }  // namespace
@@ -46,11 +56,13 @@ bool has_dynamic_inputs(const Signature& signature) {
   return std::ranges::any_of(signature.inputs, [](const Port& port) { return port.pattern != port.type.shape; });
 }
 
+Json describe(const Program& program) { return describe(program.signatures, program.metadata); }
+
 Json describe(Session& session) {
-  Json signatures = Json::array();
-  for (const Signature& signature : session.model()->program().signatures)
-    signatures.push(describe(session, signature));
-  return Json::object({{"signatures", signatures}});
+  const Program& program = session.model()->program();
+  std::vector<Signature> signatures;
+  for (const Signature& signature : program.signatures) signatures.push_back(with_true_outputs(session, signature));
+  return describe(signatures, program.metadata);
 }
 
 }  // namespace tensorlane

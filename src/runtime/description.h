@@ -8,6 +8,8 @@ namespace tensorlane {
 // The model's signatures, as `Description` in js/core/types.ts. It lowers each one, so it throws if the model is
 // invalid.
 Json describe(Session& session);
+// The same, with the shapes that the file declares.
+Json describe(const Program& program);
 
 // Whether an input of the signature has a size that the caller chooses.
 bool has_dynamic_inputs(const Signature& signature);

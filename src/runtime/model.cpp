@@ -16,7 +16,7 @@ void Model::set_backend(std::unique_ptr<Backend> backend) {
   backend_ = std::move(backend);
 }
 
-std::shared_ptr<Stage> Model::stage(size_t function, size_t start, const Frame& frame) {
+std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame) {
   auto& stages = stages_[{function, start}];
   const auto found = std::ranges::find_if(stages, [&](const auto& stage) {
     return std::ranges::all_of(stage->guards, [&](const Guard& guard) { return guard.holds(frame); });

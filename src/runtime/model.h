@@ -25,14 +25,17 @@ class Model {
   void set_backend(std::unique_ptr<Backend> backend);
 
   // The stage that starts at an instruction and suits the frame. Null if lowering needs data which a cell lacks.
-  std::shared_ptr<Stage> stage(size_t function, size_t start, const Frame& frame);
+  std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame);
   Executable& compile(Stage& stage);
 
+  const Backend& backend() const { return *backend_; }
+  VariableTable& variables() { return variables_; }
   size_t stages_lowered() const { return stages_lowered_; }
 
  private:
   std::unique_ptr<Importer> importer_;
   std::unique_ptr<Backend> backend_;
+  VariableTable variables_;
   // By function and instruction, the most recently used first.
   std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
   size_t stages_lowered_ = 0;

@@ -6,7 +6,11 @@
 
 namespace tensorlane {
 
-Session::Session(std::shared_ptr<Model> model) : model_(std::move(model)), strings_(&model_->program().strings) {
+Session::Session(std::shared_ptr<Model> model)
+    : model_(std::move(model)),
+      variables_(model_->variables()),
+      strings_(&model_->program().strings),
+      pending_variables_(variables_) {
   reset();
 }
 
@@ -14,8 +18,7 @@ void Session::reset() {
   call_.reset();
   const Program& program = model_->program();
   StringTable strings(&program.strings);
-  Cells variables;
-  for (const Tensor& first : program.variables) variables.push_back(first ? Cell{first} : Cell::unassigned());
+  Variables variables(model_->variables());
   for (const size_t function : program.initializers) Call(*model_, function, {}, variables, strings).run();
   variables_ = std::move(variables);
   strings_ = std::move(strings);
@@ -67,14 +70,14 @@ std::vector<Tensor> Session::commit() {
 
 void Session::end() {
   call_.reset();
-  pending_variables_.clear();
+  pending_variables_ = Variables(model_->variables());
   strings_.shrink_to(kept_strings_);
 }
 
 std::optional<std::vector<TensorType>> Session::infer_outputs(const Signature& signature) {
   for (Call& run = rehearse(signature); !run.is_done();) {
     const Stage* stage = run.stage();
-    if (stage == nullptr || stage->step) return std::nullopt;
+    if (stage == nullptr || stage->interprets) return std::nullopt;
     std::vector<Tensor> placeholders;
     for (const Value output : stage->graph.outputs) placeholders.push_back({output.type(), {}});
     run.complete_stage(placeholders);

@@ -38,13 +38,13 @@ class Session {
   std::vector<Tensor> outputs();
 
   std::shared_ptr<Model> model_;
-  Cells variables_;
+  Variables variables_;
   StringTable strings_;
   // The strings below this number may be held by variables.
   uint32_t kept_strings_ = 0;
 
   const Signature* signature_ = nullptr;
-  Cells pending_variables_;
+  Variables pending_variables_;
   std::optional<Call> call_;
 };
 

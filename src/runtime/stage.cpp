@@ -4,17 +4,82 @@
 
 #include "backends/reference/reference.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace tensorlane {
 namespace {
 
 // Thrown through a lowering that asks for data which is not there yet.
 struct NotKnownYet {};
+// Thrown through a lowering that cannot be part of a stage.
+struct MustInterpret {};
+
+// A function that is lowered into its caller's stage. It gives up on whatever would end that stage or change it.
+class InlineScope : public Scope {
+ public:
+  InlineScope(Scope& stage, const Importer& importer, size_t function, int depth)
+      : stage_(stage),
+        importer_(importer),
+        function_(function),
+        body_(find_function(importer.program(), function, depth)),
+        depth_(depth),
+        values_(body_.constants.size()) {}
+
+  Values lower(const Values& arguments) {
+    if (arguments.size() != body_.inputs.size())
+      invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
+    for (size_t i = 0; i < arguments.size(); ++i) set(body_.inputs[i], arguments[i]);
+    for (size_t i = 0; i < body_.instructions.size(); ++i) {
+      located(importer_.label(function_, i), [&] { importer_.lower(function_, i, *this); });
+    }
+    Values results;
+    for (const Slot slot : body_.outputs) results.push_back(get(slot));
+    return results;
+  }
+
+  Builder& builder() override { return stage_.builder(); }
+
+  Value get(Slot slot) override {
+    if (values_[slot]) return values_[slot];
+    if (!body_.constants[slot]) invalid("a tensor is read before it has a value");
+    return values_[slot] = builder().constant(body_.constants[slot]);
+  }
+
+  void set(Slot slot, Value value) override { values_[slot] = value; }
+
+  Tensor known(Slot slot) override {
+    if (!get(slot).is_constant()) throw MustInterpret();
+    return get(slot).constant().tensor();
+  }
+
+  Host& interpret() override { throw MustInterpret(); }
+  bool is_interpreted(Slot /*slot*/) override { return false; }
+
+  Values call(size_t function, const Values& arguments) override {
+    return InlineScope(stage_, importer_, function, depth_ + 1).lower(arguments);
+  }
+
+  size_t variable(const std::string& name, const Tensor& first) override { return stage_.variable(name, first); }
+  Value load(size_t variable) override { return stage_.load(variable); }
+  void store(size_t /*variable*/, Value /*value*/) override { throw MustInterpret(); }
+
+ private:
+  Scope& stage_;
+  const Importer& importer_;
+  size_t function_;
+  const Function& body_;
+  int depth_;
+  Values values_;
+};
 
 class StageScope : public Scope {
  public:
-  StageScope(const Function& function, const Frame& frame)
-      : function_(function), frame_(frame), values_(function.constants.size()), written_(function.constants.size()) {}
+  StageScope(const Importer& importer, const Function& function, Frame& frame)
+      : importer_(importer),
+        function_(function),
+        frame_(frame),
+        values_(function.constants.size()),
+        written_(function.constants.size()) {}
 
   Builder& builder() override { return builder_; }
 
@@ -42,18 +107,40 @@ class StageScope : public Scope {
   }
 
   Value load(size_t variable) override {
-    Value& value = variables_[checked(variable)].value;
+    Value& value = variables_[variable].value;
     if (!value) value = read({variable, true});
     return value;
   }
 
-  void store(size_t variable, Value value) override { variables_[checked(variable)] = {value, true}; }
+  void store(size_t variable, Value value) override {
+    static_cast<void>(frame_.variables[variable]);  // Checks the number.
+    variables_[variable] = {value, true};
+  }
 
-  void interpret(HostStep step) override { stage_->step = std::move(step); }
+  size_t variable(const std::string& name, const Tensor& first) override {
+    return frame_.variables.declare(name, first);
+  }
 
-  bool is_interpreted() const { return static_cast<bool>(stage_->step); }
+  Host& interpret() override { throw MustInterpret(); }
+  bool is_interpreted(Slot slot) override { return !written_[slot] && frame_.slots[slot].interpreted; }
 
-  std::unique_ptr<Stage> finish(size_t end) && {
+  Values call(size_t function, const Values& arguments) override {
+    return InlineScope(*this, importer_, function, 1).lower(arguments);
+  }
+
+  // Notes that an instruction starts.
+  void mark() {
+    marked_guards_ = stage_->guards.size();
+    marked_sources_ = stage_->sources.size();
+  }
+
+  // Interpreting is right for any operands, so the stage need not depend on what was read since the mark.
+  void forget_reads() {
+    stage_->guards.resize(marked_guards_);
+    stage_->sources.resize(marked_sources_);
+  }
+
+  std::unique_ptr<Stage> finish(size_t end, bool interprets) && {
     Values outputs;
     const std::vector<bool> live = live_slots(end);
     for (Slot slot = 0; slot < values_.size(); ++slot) {
@@ -71,7 +158,9 @@ class StageScope : public Scope {
       stage_->targets.push_back({index, true});
     }
     stage_->end = end;
+    stage_->interprets = interprets;
     stage_->graph = std::move(builder_).finish(outputs);
+    stage_->graph.inputs.resize(stage_->sources.size());
     return std::move(stage_);
   }
 
@@ -81,14 +170,8 @@ class StageScope : public Scope {
     bool stored = false;
   };
 
-  size_t checked(size_t variable) const {
-    if (variable >= frame_.variables.size()) invalid("there is no variable ", variable);
-    return variable;
-  }
-
   Value read(Location location) {
-    const Cell& cell = frame_[location];
-    if (!cell.assigned) invalid(location.is_variable ? "a variable" : "a tensor", " is read before it has a value");
+    const Cell& cell = frame_.read(location);
     stage_->guards.push_back({location, {{cell.tensor.type, {}}, cell.constant}});
     if (cell.constant) return builder_.constant(ConstantTensor{cell.tensor.type, cell.constant});
     stage_->sources.push_back(location);
@@ -104,42 +187,50 @@ class StageScope : public Scope {
     return live;
   }
 
+  const Importer& importer_;
   const Function& function_;
-  const Frame& frame_;
+  Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_{reference::evaluate};
   Values values_;
   std::vector<bool> written_;
   std::map<size_t, Variable> variables_;
+  size_t marked_guards_ = 0;
+  size_t marked_sources_ = 0;
 };
 
 }  // namespace
 
-bool Guard::holds(const Frame& frame) const {
+bool Guard::holds(Frame& frame) const {
   const Cell& cell = frame[location];
   return cell.assigned && cell.constant == expected.constant && cell.tensor.type == expected.tensor.type &&
          (!expected.tensor || (cell.tensor && cell.tensor.bytes.view() == expected.tensor.bytes.view()));
 }
 
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, const Frame& frame) {
+const Function& find_function(const Program& program, size_t function, int depth) {
+  if (function >= program.functions.size()) invalid("there is no subgraph ", function);
+  if (depth > kMaxCallDepth) fail(ErrorCode::kLimitExceeded, "subgraphs nest more than ", kMaxCallDepth, " deep");
+  return program.functions[function];
+}
+
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame) {
   const Function& body = importer.program().functions[function];
-  StageScope scope(body, frame);
+  StageScope scope(importer, body, frame);
   size_t end = start;
-  for (; end < body.instructions.size(); ++end) {
-    const std::string label = importer.label(function, end);
-    scope.builder().set_label(label);
-    try {
-      importer.lower(function, end, scope);
-    } catch (const NotKnownYet&) {
-      if (end == start) return nullptr;
-      break;
-    } catch (Error& error) {
-      error.locate(label);
-      throw;
+  try {
+    for (; end < body.instructions.size(); ++end) {
+      const std::string label = importer.label(function, end);
+      scope.builder().set_label(label);
+      scope.mark();
+      located(label, [&] { importer.lower(function, end, scope); });
     }
-    if (scope.is_interpreted()) break;
+  } catch (const NotKnownYet&) {
+    if (end == start) return nullptr;
+  } catch (const MustInterpret&) {
+    scope.forget_reads();
+    return std::move(scope).finish(end, true);
   }
-  return std::move(scope).finish(end);
+  return std::move(scope).finish(end, false);
 }
 
 }  // namespace tensorlane

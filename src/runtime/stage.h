@@ -7,43 +7,16 @@
 
 #include "backends/backend.h"
 #include "graph/importer.h"
+#include "runtime/frame.h"
 
 namespace tensorlane {
-
-// What a slot or a variable holds between stages. It has only a type while a model is examined without being run.
-struct Cell {
-  Tensor tensor;
-  // Set instead of the tensor's bytes if a stage folded the value, so that later stages see a constant too.
-  std::shared_ptr<const Constant> constant{};
-  bool assigned = true;
-
-  static Cell unassigned() { return {.tensor = {}, .assigned = false}; }
-  Tensor data() const { return constant ? Tensor{tensor.type, constant->bytes()} : tensor; }
-};
-
-using Cells = std::vector<Cell>;
-
-// A slot of the function, or a variable of the model.
-struct Location {
-  size_t index;
-  bool is_variable = false;
-};
-
-// The cells that one call of a function sees.
-struct Frame {
-  Cells slots;
-  Cells& variables;
-
-  Cell& operator[](Location at) { return at.is_variable ? variables[at.index] : slots[at.index]; }
-  const Cell& operator[](Location at) const { return at.is_variable ? variables[at.index] : slots[at.index]; }
-};
 
 // Something that lowering relied on: a cell's type, and also its data or its constant if `expected` has them.
 struct Guard {
   Location location;
   Cell expected;
 
-  bool holds(const Frame& frame) const;
+  bool holds(Frame& frame) const;
 };
 
 struct Stage {
@@ -58,15 +31,18 @@ struct Stage {
   std::vector<Location> targets;
   std::vector<std::pair<Slot, ConstantTensor>> folded;
 
-  // The first instruction that the graph does not cover. If `step` is set, that runs it.
+  // The first instruction that the graph does not cover. It may have to be interpreted.
   size_t end = 0;
-  HostStep step;
+  bool interprets = false;
 
   // Compiled when it first runs on the CPU.
   std::unique_ptr<Executable> executable;
 };
 
+// Throws if there is no such function, or if calls nest too deep.
+const Function& find_function(const Program& program, size_t function, int depth);
+
 // Lowers from instruction `start` for as far as the frame allows. Returns null if that needs data which a cell lacks.
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, const Frame& frame);
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame);
 
 }  // namespace tensorlane

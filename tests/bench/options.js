@@ -1,7 +1,7 @@
 // Reads the benchmark's command line.
 
 import { parseArgs } from "node:util";
-import { MODELS } from "../corpus/models.js";
+import { WHOLE_ON_WEBNN } from "../corpus/models.js";
 import { corpusModel } from "../support/corpus.js";
 
 export const USAGE = "Usage: npm run bench -- [--models a,b] [--threads 1,2] [--rounds N] [--json]";
@@ -14,7 +14,7 @@ function count(flag, text) {
 export function readOptions() {
   const { values } = parseArgs({
     options: {
-      models: { type: "string", default: MODELS.join() },
+      models: { type: "string", default: WHOLE_ON_WEBNN.join() },
       threads: { type: "string", default: "1,2" },
       rounds: { type: "string", default: "6" },
       json: { type: "boolean", default: false },

@@ -2,9 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { corpusModel } from "../support/corpus.js";
 import { startServer } from "../support/server.js";
-import { MODELS } from "./models.js";
-
-const entries = MODELS.map((name) => [name, corpusModel(name)]);
+import { MODELS, WHOLE_ON_WEBNN } from "./models.js";
 
 async function judgeInPage({ entry, options }) {
   const { judge } = await import("/tests/corpus/judge.js");
@@ -12,10 +10,10 @@ async function judgeInPage({ entry, options }) {
 }
 
 describe.each([
-  [{ backend: "wasm", threads: 1 }, launchChromium],
-  [{ backend: "wasm", threads: 2 }, launchChromium],
-  [{ backend: "webnn" }, launchWebnnChromium],
-])("in Chromium, with %j", (options, launch) => {
+  [{ backend: "wasm", threads: 1 }, launchChromium, MODELS],
+  [{ backend: "wasm", threads: 2 }, launchChromium, MODELS],
+  [{ backend: "webnn" }, launchWebnnChromium, WHOLE_ON_WEBNN],
+])("in Chromium, with %j", (options, launch, names) => {
   let server, browser;
   beforeAll(async () => {
     server = await startServer();
@@ -23,7 +21,8 @@ describe.each([
   });
   afterAll(() => Promise.all([browser?.close(), server?.close()]));
 
-  test.each(entries)("%s", async (name, entry) => {
+  test.each(names)("%s", async (name) => {
+    const entry = corpusModel(name);
     // A page for each model, so that one which crashes it fails alone.
     const page = await browser.open(server.url);
     try {

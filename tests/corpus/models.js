@@ -1,5 +1,10 @@
-/** The corpus's models that every backend must get right, by their names in its manifest. */
-export const MODELS = [
+import { corpusNames } from "../support/corpus.js";
+
+/** The corpus's models that have expected outputs, by their names in its manifest. */
+export const MODELS = corpusNames(({ expected }) => expected !== null);
+
+/** Those that must run on WebNN from end to end. */
+export const WHOLE_ON_WEBNN = [
   "micro_speech_quantized",
   "person_detect",
   "mobilenet_v2_inat_bird_quant",

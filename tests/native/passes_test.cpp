@@ -162,12 +162,12 @@ TEST(FloatExpansion, KeepsAnswersAndTypes) {
   }
 }
 
-TEST(FloatExpansion, DoesNotRoundTheInputOfADynamicRange) {
+TEST(FloatExpansion, RoundsTheInputOfADynamicRange) {
   const Tensor input = floats({1, 2}, {127, 0.25});
   const Graph graph =
       graph_of(input.type, [](Builder& b, Value x) { return Values{dense(b, x, false, DynamicRange::kSymmetric)}; });
   EXPECT_THAT(answers(graph, input), ElementsAre(127, 63.5));
-  EXPECT_THAT(answers(rewrite(graph, reference::evaluate, expand_to_float), input), ElementsAre(127.5, 63.25));
+  EXPECT_THAT(answers(rewrite(graph, reference::evaluate, expand_to_float), input), ElementsAre(127, 63.5));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Line {
   std::function<void(Scope& scope, const std::vector<Slot>& reads, Slot result)> lower;
 };
 
-// One function, which returns the result of its last line. It has one variable, a float32 that starts as 0.
+// One function, which returns the result of its last line.
 class Listing : public Importer {
  public:
   Listing(const std::vector<TensorType>& inputs, std::vector<Line> lines) : lines_(std::move(lines)) {
@@ -35,7 +35,6 @@ class Listing : public Importer {
     function.constants.resize(slot);
     function.outputs = {slot - 1};
     signature.outputs.push_back({"output", 0, float32({}), std::nullopt});
-    program_.variables.push_back(floats({}, {0}));
   }
 
   const Program& program() const override { return program_; }
@@ -75,17 +74,23 @@ Line fill(Slot value, Slot shape) {
           }};
 }
 
-// Adds to the variable, and gives its new value.
+// Adds to a variable that starts as 0, and gives its new value.
 Line accumulate(Slot x) {
   return {"ACCUMULATE", {x}, [](Scope& s, const auto& in, Slot out) {
-            const Value total = s.builder().add(s.load(0), s.get(in[0]));
-            s.store(0, total);
+            const size_t variable = s.variable("total", floats({}, {0}));
+            const Value total = s.builder().add(s.load(variable), s.get(in[0]));
+            s.store(variable, total);
             s.set(out, total);
           }};
 }
 
+using HostStep = std::function<std::vector<Tensor>(Host& host, const std::vector<Tensor>& inputs)>;
+
 Line interpreted(const char* label, Slot x, const HostStep& step) {
-  return {label, {x}, [step](Scope& s, const auto& /*in*/, Slot /*out*/) { s.interpret(step); }};
+  return {label, {x}, [step](Scope& s, const auto& in, Slot out) {
+            Host& host = s.interpret();
+            s.set(out, s.builder().constant(step(host, {s.known(in[0])})[0]));
+          }};
 }
 
 std::shared_ptr<Model> model_of(const std::vector<TensorType>& inputs, std::vector<Line> lines) {

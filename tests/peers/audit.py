@@ -30,7 +30,7 @@ def is_rounded(dtype: DTypeLike) -> bool:
 
 def audit(result: Value, real: list[np.ndarray] | None, from_formula: bool) -> int:
     """
-    Where a quantized result is further than the tolerance from a NumPy formula, or a 16-bit float from any real-valued
+    Where an 8-bit result is further than the tolerance from a NumPy formula, or a 16-bit float from any real-valued
     answer, replaces it with that and returns the distance in steps; otherwise returns 0. Other results are never
     replaced: they vouch for the formula.
     """
@@ -57,6 +57,8 @@ def audit(result: Value, real: list[np.ndarray] | None, from_formula: bool) -> i
         raise AuditError(f"LiteRT is {steps} steps from the real-valued answer, too far for a rounding error")
     if quantization and not from_formula:
         raise AuditError(f"LiteRT is {steps} steps from its own float kernel: give the row a formula")
+    if quantization and dtype == np.int16:
+        return 0
     result.runs = rounded
     return steps
 

@@ -19,6 +19,14 @@ function corpusPath(path) {
   return join(corpusFolder, path);
 }
 
+const readManifest = () => JSON.parse(readFileSync(corpusPath("manifest.json"), "utf8"));
+
+/** The names of the manifest's entries that `accepts` does. */
+export const corpusNames = (accepts) =>
+  readManifest()
+    .filter(accepts)
+    .map(({ name }) => name);
+
 /**
  * A model's entry in the manifest, with the location of its file added.
  * @param {string} name
@@ -26,7 +34,7 @@ function corpusPath(path) {
  *   `path` is for Node, and `url` for a page of `startServer`.
  */
 export function corpusModel(name) {
-  const entry = JSON.parse(readFileSync(corpusPath("manifest.json"), "utf8")).find((entry) => entry.name === name);
+  const entry = readManifest().find((entry) => entry.name === name);
   if (!entry) throw new Error(`The corpus has no model named "${name}".`);
   if (entry.file) return { ...entry, path: corpusPath(entry.file), url: `/corpus/${entry.file}` };
   const installed = `node_modules/${entry.source.npm}/${entry.source.file}`;

@@ -23,6 +23,9 @@ export async function withModel(source, options, use) {
   }
 }
 
+/** How many stages the model has lowered, how often it has packed weights, and the bytes in use in wasm. */
+export const statisticsOf = (model) => model[Symbol.for("tensorlane.statistics")]();
+
 export async function expectLoadsAndNegates(source = NEGATE, options = {}) {
   const { y } = await withModel(source, options, (model) => model.run(Float32Array.of(1, -2, 3, 4)));
   expect([...y.data]).toEqual([-1, 2, -3, -4]);

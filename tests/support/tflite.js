@@ -2,6 +2,7 @@
 import { Builder } from "flatbuffers";
 
 const TYPES = ["float32", "float16", "int32", "uint8", "int64", "string", "bool", "int16", "complex64", "int8"];
+TYPES[17] = "int4";
 
 export const Op = {
   ADD: 0,
@@ -12,7 +13,10 @@ export const Op = {
   CUSTOM: 32,
   GATHER: 36,
   STRIDED_SLICE: 45,
+  LESS: 58,
   NEG: 59,
+  WHILE: 119,
+  UNIDIRECTIONAL_SEQUENCE_RNN: 35,
 };
 
 /**
@@ -45,10 +49,16 @@ function writeOutOfLine(builder, field) {
   return builder.endVector();
 }
 
+function writeRoot(fields, identifier) {
+  const builder = new Builder();
+  builder.finish(writeTable(builder, fields), identifier);
+  return builder.asUint8Array().slice();
+}
+
 const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 const ints = (list) => Int32Array.from(list);
 
-function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint = 0 }, buffers) {
+function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint = 0, isVariable }, buffers) {
   const quantization = scale && [undefined, undefined, Float32Array.of(scale), BigInt64Array.of(BigInt(zeroPoint))];
   return [
     ints(shape.map(Math.abs)),
@@ -56,7 +66,7 @@ function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint =
     { int: data ? buffers.push([bytesOf(data)]) - 1 : 0 },
     name,
     quantization && { table: quantization },
-    undefined,
+    isVariable && { byte: 1 },
     undefined,
     ints(shape),
   ];
@@ -76,8 +86,9 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
 }
 
 /**
- * A file with these subgraphs, each `{ tensors, inputs, outputs, operators, signature? }`.
- * A tensor is `{ name, dtype, shape, data, scale, zeroPoint }`, where a size of -1 is free.
+ * A file with these subgraphs, each `{ tensors, inputs, outputs, operators, signature?, metadata? }`, where
+ * `metadata` is the fields of a ModelMetadata table.
+ * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free.
  * An operator is `{ op, inputs, outputs, options: { tag, fields } }`, where `op` is a code or a custom name.
  */
 export function writeModel(...subgraphs) {
@@ -92,10 +103,10 @@ export function writeModel(...subgraphs) {
       operators.map((operator) => operatorFields(operator, codes)),
     ];
   });
-  const builder = new Builder();
-  const root = [{ int: 3 }, codes, tables, undefined, buffers, undefined, undefined, signatures];
-  builder.finish(writeTable(builder, root), "TFL3");
-  return builder.asUint8Array().slice();
+  const described = subgraphs
+    .filter(({ metadata }) => metadata)
+    .map(({ metadata }) => ["TFLITE_METADATA", { int: buffers.push([writeRoot(metadata, "M001")]) - 1 }]);
+  return writeRoot([{ int: 3 }, codes, tables, undefined, buffers, undefined, described, signatures], "TFL3");
 }
 
 /** The subgraph `y = op(x)`, or with two names `y = op(a, b)`. All its tensors are alike. */
@@ -114,3 +125,39 @@ export const NEGATE = writeModel(elementwise(Op.NEG, ["x"]));
 
 /** `y = a + b`, in float32[2,2]. */
 export const SUM = writeModel(elementwise(Op.ADD, ["a", "b"]));
+
+/** A recurrent cell that adds up its inputs, of float32[1,any,1], and gives the total after each. */
+export const RUNNING_SUM = writeModel({
+  tensors: [
+    { name: "x", shape: [1, -1, 1] },
+    { name: "one", shape: [1, 1], data: Float32Array.of(1) },
+    { name: "zero", shape: [1], data: Float32Array.of(0) },
+    { name: "total", shape: [1, 1], isVariable: true },
+    { name: "y", shape: [1, -1, 1] },
+  ],
+  inputs: [0],
+  outputs: [4],
+  operators: [{ op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [0, 1, 1, 2, 3], outputs: [4] }],
+});
+
+/** The fields of a TensorMetadata table. */
+export function tensorMetadata({ name, mean, std, labels }) {
+  const normalization = mean && [[{ byte: 1 }, { table: [Float32Array.from(mean), Float32Array.from(std)] }]];
+  return [
+    name,
+    undefined,
+    undefined,
+    undefined,
+    normalization,
+    undefined,
+    labels && [[labels, undefined, { byte: 2 }]],
+  ];
+}
+
+/** The fields of a ModelMetadata table, for a model with one input and one output. */
+export const modelMetadata = (name, input, output) => [
+  name,
+  "For tests",
+  "v1",
+  [[undefined, undefined, [tensorMetadata(input)], [tensorMetadata(output)]]],
+];

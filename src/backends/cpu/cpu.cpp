@@ -30,7 +30,7 @@ class KernelList : public Executable {
     constants_.resize(graph_.values.size());
     addresses_.resize(graph_.values.size());
     for (const Value constant : plan_.constants) {
-      constants_[constant.id()] = constant.constant().data->bytes();
+      constants_[constant.id()] = xnn.data_of(*constant.constant().data);
       addresses_[constant.id()] = constants_[constant.id()].data();
     }
     reserve_arena();
@@ -96,12 +96,22 @@ class CpuBackend : public Backend {
     return std::make_unique<KernelList>(graph, xnn_, arena_);
   }
 
+  BackendCounts counts() const override { return xnn_.counts(); }
+
  private:
   Xnnpack xnn_;
   Bytes arena_;
 };
 
 }  // namespace
+
+// The body runs while its stage does, so it has an arena of its own.
+MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
+  const auto arena = std::make_shared<Bytes>();
+  const auto body = std::make_shared<KernelList>(*scan.body, xnn, *arena);
+  return tensor_kernel(node,
+                       [&scan, arena, body](Tensors in, Tensors out) { reference::run_scan(scan, *body, in, out); });
+}
 
 std::unique_ptr<Backend> make_backend(size_t threads) { return std::make_unique<CpuBackend>(threads); }
 

@@ -7,7 +7,7 @@
 
 namespace tensorlane::cpu {
 
-// In wasm, a worker must already be loaded for each thread but one. Models with the same count share a pool.
+// In wasm, a worker must already be loaded for each thread but one.
 std::unique_ptr<Backend> make_backend(size_t threads);
 
 }  // namespace tensorlane::cpu

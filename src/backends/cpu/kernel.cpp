@@ -3,29 +3,12 @@
 #include <algorithm>
 
 #include "backends/cpu/weights.h"
+#include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "graph/builder.h"
 
 namespace tensorlane::cpu {
 namespace {
-
-Kernel reference_kernel(const Node& node) {
-  const auto placeholders = [](const Values& values) {
-    std::vector<Tensor> tensors;
-    for (const Value value : values)
-      tensors.push_back({value.type(), Bytes::borrowed(nullptr, value.type().byte_size())});
-    return tensors;
-  };
-  const auto bind = [](std::vector<Tensor>& tensors, std::span<std::byte* const> data) {
-    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].bytes = Bytes::borrowed(data[i], tensors[i].bytes.size());
-  };
-  return {[&node, bind, inputs = placeholders(node.inputs),
-           outputs = placeholders(node.outputs)](const Buffers& buffers) mutable {
-    bind(inputs, buffers.inputs);
-    bind(outputs, buffers.outputs);
-    reference::evaluate(node.op, node.bounds, inputs, outputs);
-  }};
-}
 
 bool has_8_bit_kernel(const Node& node) {
   const Value y = node.output();
@@ -39,6 +22,24 @@ bool has_8_bit_kernel(const Node& node) {
 }
 
 }  // namespace
+
+Kernel tensor_kernel(const Node& node, decltype(Opaque::kernel) compute) {
+  const auto placeholders = [](const Values& values) {
+    std::vector<Tensor> tensors;
+    for (const Value value : values)
+      tensors.push_back({value.type(), Bytes::borrowed(nullptr, value.type().byte_size())});
+    return tensors;
+  };
+  const auto bind = [](std::vector<Tensor>& tensors, std::span<std::byte* const> data) {
+    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].bytes = Bytes::borrowed(data[i], tensors[i].bytes.size());
+  };
+  return {[compute = std::move(compute), bind, inputs = placeholders(node.inputs),
+           outputs = placeholders(node.outputs)](const Buffers& buffers) mutable {
+    bind(inputs, buffers.inputs);
+    bind(outputs, buffers.outputs);
+    compute(inputs, outputs);
+  }};
+}
 
 bool is_all(const Node& node, DType dtype) {
   const auto matches = [&](Value value) { return value.dtype() == dtype; };
@@ -54,9 +55,9 @@ bool is_faster_in_float(const Node& node) {
     return value.element().is_real() && value.dtype() != DType::kFloat64;
   };
   if (!computes || !is_narrow_or_float32(node.inputs[0]) || !is_narrow_or_float32(node.output())) return false;
-  if (is_all(node, DType::kFloat32)) return false;
-  if (has_weights(node.op))
-    return dynamic_range_of(node.op) == DynamicRange::kNone && weight_format(node) == WeightFormat::kNone;
+  if (is_all(node, DType::kFloat32) || reference::is_approximated(node.op, node.inputs[0].type(), node.output().type()))
+    return false;
+  if (has_weights(node.op)) return weight_format(node) == WeightFormat::kNone;
   return !has_8_bit_kernel(node);
 }
 
@@ -65,7 +66,11 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     MaybeKernel fast = std::visit([&](const auto& kind) { return make_kernel(kind, node, xnn); }, node.op);
     if (fast) return *std::move(fast);
   }
-  return reference_kernel(node);
+  // These reference kernels copy whole runs, which is as fast as it gets.
+  const bool copies = node.as<Concat>() != nullptr || node.as<Slice>() != nullptr || node.as<Gather>() != nullptr ||
+                      node.as<Broadcast>() != nullptr;
+  xnn.counts().plain_kernels += copies ? 0 : 1;
+  return tensor_kernel(node, [&node](Tensors in, Tensors out) { reference::evaluate(node.op, node.bounds, in, out); });
 }
 
 }  // namespace tensorlane::cpu

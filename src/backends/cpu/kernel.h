@@ -51,10 +51,14 @@ MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Transpose& transpose, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Pad& pad, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn);
 template <class Kind>
 MaybeKernel make_kernel(const Kind& /*kind*/, const Node& /*node*/, Xnnpack& /*xnn*/) {
   return std::nullopt;
 }
+
+// A kernel that is given its operands as tensors.
+Kernel tensor_kernel(const Node& node, decltype(Opaque::kernel) compute);
 
 // A fast kernel if there is one, and otherwise the reference one. The node must outlive it.
 Kernel choose_kernel(const Node& node, Xnnpack& xnn);

@@ -43,6 +43,38 @@ MaybeKernel with_packed_weights(const MatMul& matmul, const Node& node, Xnnpack&
   return xnn.kernel(std::move(steps), packing_key(node, {flags}));
 }
 
+// The workspace holds each row's scale and zero point, and then the rows as int8.
+MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
+  const size_t k = node.inputs[0].dim(-1);
+  const size_t n = node.output().dim(-1);
+  const size_t rows = node.inputs[0].count() / k;
+  const uint32_t flags = matmul.transpose_b ? 0 : XNN_FLAG_TRANSPOSE_WEIGHTS;
+  const size_t headers = rows + XNN_EXTRA_QUANTIZATION_PARAMS;
+  XnnSteps steps{[&](xnn_operator_t* op) {
+                   const Weights p(node);
+                   return xnn_create_fully_connected_nc_qd8_f32_qc8w(k, n, k, n, p.scales.data(), p.filter<int8_t>(),
+                                                                     p.bias<float>(), node.bounds.min, node.bounds.max,
+                                                                     flags, nullptr, nullptr, op);
+                 },
+                 [=, pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
+                   *workspace = headers * sizeof(xnn_quantization_params) + rows * k;
+                   return xnn_reshape_fully_connected_nc_qd8_f32_qc8w(op, rows, pool);
+                 },
+                 [=, mode = matmul.dynamic_range](xnn_operator_t op, const Buffers& b) {
+                   auto* header = reinterpret_cast<xnn_quantization_params*>(b.workspace);
+                   auto* stored = reinterpret_cast<int8_t*>(header + headers);
+                   for (size_t row = 0; row < rows; ++row) {
+                     const auto [zero_point, scale] =
+                         quantize_row({b.in<float>() + row * k, k}, mode, stored + row * k);
+                     header[row] = {zero_point, scale};
+                   }
+                   // A tile that reaches past the last row computes that row again.
+                   std::fill(header + rows, header + headers, header[rows - 1]);
+                   return xnn_setup_fully_connected_nc_qd8_f32_qc8w(op, stored, b.out<float>(), header);
+                 }};
+  return xnn.kernel(std::move(steps), packing_key(node, {flags}));
+}
+
 MaybeKernel with_bias(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   if (node.inputs[1].rank() != 2) return std::nullopt;
   const size_t k = node.inputs[0].dim(-1);
@@ -92,7 +124,8 @@ MaybeKernel batched(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
 
 MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   if (const WeightFormat format = weight_format(node); format != WeightFormat::kNone) {
-    return with_packed_weights(matmul, node, xnn, format);
+    return format == WeightFormat::kDynamic ? with_dynamic_range(matmul, node, xnn)
+                                            : with_packed_weights(matmul, node, xnn, format);
   }
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   return node.bias() ? with_bias(matmul, node, xnn) : with_bounds(batched(matmul, node, xnn), node, xnn);

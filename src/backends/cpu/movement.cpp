@@ -20,7 +20,7 @@ MaybeKernel transpose_by(const Transpose& transpose, const Node& node, Xnnpack& 
 template <class Create, class ReshapeFunction, class Setup>
 MaybeKernel pad_by(const Pad& pad, const Node& node, Xnnpack& xnn, Create create, ReshapeFunction reshape,
                    Setup setup) {
-  const Tensor value = Tensor::of_reals({node.output().element(), {}}, {&pad.value, 1});
+  const Tensor value = Tensor::filled(node.output().element(), pad.value);
   return xnn.kernel({
       [&](xnn_operator_t* op) { return create(value.bytes.data(), 0, op); },
       [=, shape = sizes_of(node.inputs[0].shape()), before = sizes_of(pad.before), after = sizes_of(pad.after),

@@ -5,8 +5,18 @@
 
 #include "backends/cpu/kernel.h"
 #include "base/text.h"
+#include "graph/builder.h"
 
 namespace tensorlane::cpu {
+
+namespace {
+
+bool are_symmetric_bytes(Value weights) {
+  return (weights.dtype() == DType::kInt8 || weights.dtype() == DType::kInt4) &&
+         std::ranges::all_of(weights.element().quantization()->zero_points, [](int32_t z) { return z == 0; });
+}
+
+}  // namespace
 
 WeightFormat weight_format(const Node& node) {
   const Value x = node.inputs[0];
@@ -16,6 +26,11 @@ WeightFormat weight_format(const Node& node) {
   // Only one matrix of weights can be packed.
   if (node.as<MatMul>() != nullptr && weights.count() != weights.dim(-1) * weights.dim(-2)) return WeightFormat::kNone;
   if (is_all(node, DType::kFloat32)) return WeightFormat::kFloat;
+  if (dynamic_range_of(node.op) != DynamicRange::kNone) {
+    const bool floats = node.output().dtype() == DType::kFloat32 && (!bias || bias.dtype() == DType::kFloat32);
+    return node.as<MatMul>() != nullptr && floats && are_symmetric_bytes(weights) ? WeightFormat::kDynamic
+                                                                                  : WeightFormat::kNone;
+  }
   const bool integers = is_8_bit(x.element()) && is_8_bit(node.output().element()) &&
                         node.output().dtype() == x.dtype() && (!bias || bias.dtype() == DType::kInt32);
   if (!integers) return WeightFormat::kNone;
@@ -23,10 +38,7 @@ WeightFormat weight_format(const Node& node) {
     return weights.dtype() == DType::kUint8 && !weights.element().is_per_channel() ? WeightFormat::kUint8
                                                                                    : WeightFormat::kNone;
   }
-  const bool symmetric =
-      std::ranges::all_of(weights.element().quantization()->zero_points, [](int32_t z) { return z == 0; });
-  const bool bytes = weights.dtype() == DType::kInt8 || weights.dtype() == DType::kInt4;
-  return symmetric && bytes ? WeightFormat::kInt8 : WeightFormat::kNone;
+  return are_symmetric_bytes(weights) ? WeightFormat::kInt8 : WeightFormat::kNone;
 }
 
 std::string packing_key(const Node& node, const Ints& geometry) {

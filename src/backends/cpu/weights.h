@@ -9,7 +9,7 @@
 namespace tensorlane::cpu {
 
 // The kinds of kernel that XNNPACK has for constant weights.
-enum class WeightFormat : uint8_t { kNone, kFloat, kInt8, kUint8 };
+enum class WeightFormat : uint8_t { kNone, kFloat, kInt8, kUint8, kDynamic };
 
 WeightFormat weight_format(const Node& node);
 

@@ -20,16 +20,6 @@ bool is_accepted(xnn_status status) {
   return status == xnn_status_success;
 }
 
-// Pools are never destroyed: on a page's main thread, that would wait for workers which need the event loop.
-pthreadpool_t shared_pool(size_t threads) {
-  static auto* const pools = new std::map<size_t, pthreadpool_t>();
-  if (threads <= 1) return nullptr;
-  pthreadpool_t& pool = (*pools)[threads];
-  if (pool == nullptr) pool = pthreadpool_create(threads);
-  if (pool == nullptr) fail(ErrorCode::kBackendFailed, "Cannot start ", threads, " threads");
-  return pool;
-}
-
 }  // namespace
 
 struct Xnnpack::Operator {
@@ -46,11 +36,19 @@ struct Xnnpack::Operator {
   size_t shaped_for = 0;
 };
 
-Xnnpack::Xnnpack(size_t threads) : pool_(shared_pool(threads)) { check(xnn_initialize(nullptr)); }
+Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(nullptr)); }
 
 size_t* Xnnpack::ignored_alignment() {
   static size_t alignment = 0;
   return &alignment;
+}
+
+Bytes Xnnpack::data_of(const Constant& constant) {
+  if (!constant.is_deferred()) return constant.bytes();
+  WeakBytes& held = expanded_[constant.identity()];
+  Bytes bytes = held.lock();
+  if (!bytes) held = bytes = constant.bytes();
+  return bytes;
 }
 
 MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
@@ -63,6 +61,7 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
     if (std::has_single_bit(shared_.size()))
       std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
     if (!key.empty()) shared_[key] = op;
+    counts_.packings += key.empty() ? 0 : 1;
   }
   Kernel kernel{.run = {}, .owns_weights = !key.empty()};
   op->shaped_for = 0;

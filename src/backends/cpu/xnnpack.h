@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/backend.h"
 #include "backends/cpu/kernel.h"
 
 namespace tensorlane::cpu {
@@ -31,6 +32,11 @@ class Xnnpack {
   // Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights again.
   MaybeKernel kernel(XnnSteps steps, const std::string& key = {});
 
+  BackendCounts& counts() { return counts_; }
+  const BackendCounts& counts() const { return counts_; }
+  // Stages share one copy of a deferred constant that a kernel reads as it is.
+  Bytes data_of(const Constant& constant);
+
   // Where XNNPACK reports a workspace's alignment. It never exceeds the arena's.
   static size_t* ignored_alignment();
 
@@ -39,6 +45,8 @@ class Xnnpack {
 
   pthreadpool_t pool_;
   std::map<std::string, std::weak_ptr<Operator>> shared_;
+  std::map<std::string, WeakBytes> expanded_;
+  BackendCounts counts_;
 };
 
 // Invalid for a type that XNNPACK's generic operators are not given.

@@ -3,12 +3,11 @@
 #include <numbers>
 
 #include "backends/reference/kernels.h"
-#include "backends/reference/wrapping.h"
 #include "base/error.h"
 #include "base/float16.h"
+#include "base/wrapping.h"
 
 namespace tensorlane::reference {
-namespace {
 
 double apply(const Unary& unary, double x) {
   switch (unary.op) {
@@ -29,7 +28,7 @@ double apply(const Unary& unary, double x) {
     case UnaryOp::kRoundEven: return std::nearbyint(x);
     case UnaryOp::kRsqrt: return 1 / std::sqrt(x);
     case UnaryOp::kSigmoid: return 1 / (1 + std::exp(-x));
-    case UnaryOp::kSign: return static_cast<int>(x > 0) - static_cast<int>(x < 0);
+    case UnaryOp::kSign: return std::isnan(x) ? x : static_cast<int>(x > 0) - static_cast<int>(x < 0);
     case UnaryOp::kSin: return std::sin(x);
     case UnaryOp::kSqrt: return std::sqrt(x);
     case UnaryOp::kSquare: return x * x;
@@ -38,7 +37,9 @@ double apply(const Unary& unary, double x) {
   return x;
 }
 
-int64_t apply(const Unary& unary, int64_t x) {
+namespace {
+
+int64_t apply_to_integer(const Unary& unary, int64_t x) {
   switch (unary.op) {
     case UnaryOp::kAbs: return x < 0 ? wrapping_sub(0, x) : x;
     case UnaryOp::kNeg: return wrapping_sub(0, x);
@@ -65,13 +66,12 @@ T with_sign_of_divisor(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
 
-double apply(BinaryOp op, double a, double b, DType dtype) {
+double apply(BinaryOp op, double a, double b, DType /*dtype*/) {
   switch (op) {
     case BinaryOp::kAdd: return a + b;
     case BinaryOp::kAtan2: return std::atan2(a, b);
     case BinaryOp::kDiv: return a / b;
-    // A quotient just under a whole number can round up to it in float32, which changes its floor.
-    case BinaryOp::kFloorDiv: return std::floor(dtype == DType::kFloat64 ? a / b : static_cast<float>(a / b));
+    case BinaryOp::kFloorDiv: return std::floor(a / b);
     case BinaryOp::kFloorMod: return with_sign_of_divisor(std::fmod(a, b), b);
     case BinaryOp::kMax: return std::isnan(b) ? b : std::max(a, b);
     case BinaryOp::kMin: return std::isnan(b) ? b : std::min(a, b);
@@ -120,8 +120,8 @@ int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
 }
 
 template <class T>
-void map(const Unary& unary, std::vector<T> values, const Call& call) {
-  for (T& x : values) x = apply(unary, x);
+void map(T (*function)(const Unary&, T), const Unary& unary, std::vector<T> values, const Call& call) {
+  for (T& x : values) x = function(unary, x);
   call.finish(values);
 }
 
@@ -138,8 +138,8 @@ void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, cons
 }  // namespace
 
 void compute(const Unary& unary, const Call& call) {
-  if (call.is_real()) return map(unary, read_reals(call.input()), call);
-  map(unary, read_integers(call.input()), call);
+  if (call.is_real()) return map(reference::apply, unary, read_reals(call.input()), call);
+  map(apply_to_integer, unary, read_integers(call.input()), call);
 }
 
 void compute(const Binary& binary, const Call& call) {

@@ -2,17 +2,8 @@
 #include <algorithm>
 
 #include "backends/reference/kernels.h"
-#include "base/error.h"
 
 namespace tensorlane::reference {
-namespace {
-
-int64_t checked_index(int64_t index, int64_t size) {
-  if (index < 0 || index >= size) bad_input("the index ", index, " is out of range for an axis of size ", size);
-  return index;
-}
-
-}  // namespace
 
 void compute(const Select& /*select*/, const Call& call) {
   const Shape& shape = call.output().shape();

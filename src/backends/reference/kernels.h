@@ -20,9 +20,13 @@ struct Call {
 };
 
 // elementwise.cpp
+double apply(const Unary& unary, double x);
 void compute(const Unary& unary, const Call& call);
 void compute(const Binary& binary, const Call& call);
 void compute(const Convert& convert, const Call& call);
+
+// approximations.cpp
+void approximate(const Op& op, const Call& call);
 
 // weighted.cpp
 void compute(const Conv2d& conv, const Call& call);
@@ -48,6 +52,9 @@ void compute(const Pad& pad, const Call& call);
 // indexing.cpp
 void compute(const Select& select, const Call& call);
 void compute(const Gather& gather, const Call& call);
+
+// reference.cpp
+void compute(const Scan& scan, const Call& call);
 
 inline void compute(const Opaque& opaque, const Call& call) { opaque.kernel(call.inputs, call.outputs); }
 

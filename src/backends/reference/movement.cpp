@@ -42,7 +42,7 @@ void compute(const Slice& slice, const Call& call) {
 }
 
 void compute(const Pad& pad, const Call& call) {
-  const Tensor value = Tensor::of_reals({call.input().type.element, {}}, {&pad.value, 1});
+  const Tensor value = Tensor::filled(call.input().type.element, pad.value);
   fill_output({value, 0, Ints(pad.before.size(), 0)}, call);
   strided_copy(call.input().shape(), region_at(call.input()), region_at(call.output(), pad.before));
 }

@@ -4,30 +4,15 @@
 #include <type_traits>
 
 #include "backends/reference/kernels.h"
-#include "backends/reference/wrapping.h"
+#include "graph/accumulate.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::reference {
 namespace {
 
 template <class T>
-T accumulate(ReduceOp op, T total, T x) {
-  if (op == ReduceOp::kMax) return std::max(total, x);
-  if (op == ReduceOp::kMin) return std::min(total, x);
-  if constexpr (std::is_integral_v<T>) {
-    return op == ReduceOp::kProduct ? wrapping_mul(total, x) : wrapping_add(total, x);
-  } else {
-    return op == ReduceOp::kProduct ? total * x : total + x;
-  }
-}
-
-// `lowest` and `highest` are the maximum and the minimum of nothing.
-template <class T>
 void reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T highest, const Call& call) {
-  T start = reduce.op == ReduceOp::kProduct ? 1 : 0;
-  if (reduce.op == ReduceOp::kMax) start = lowest;
-  if (reduce.op == ReduceOp::kMin) start = highest;
-  std::vector<T> totals(call.output().count(), start);
+  std::vector<T> totals(call.output().count(), neutral(reduce.op, lowest, highest));
   const Shape& shape = call.input().shape();
   StridedWalk target(shape, broadcast_strides(reduce_shape(shape, reduce.axes, true), shape));
   for (const T x : input) {

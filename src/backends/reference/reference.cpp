@@ -52,7 +52,32 @@ class ReferenceBackend : public Backend {
 
 }  // namespace
 
+void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs) {
+  std::vector<Tensor> arguments(inputs.begin(), inputs.end());
+  for (size_t i = 0; i < scan.sequences; ++i) arguments[i].type = scan.body->inputs[i].type();
+  const std::span states = std::span(arguments).subspan(scan.sequences, outputs.size() - 1);
+  const size_t steps = inputs[0].shape()[0];
+  std::byte* history = outputs[0].bytes.data();
+  for (size_t step = 0; step < steps; ++step) {
+    for (size_t i = 0; i < scan.sequences; ++i) {
+      const size_t size = inputs[i].bytes.size() / steps;
+      arguments[i].bytes = inputs[i].bytes.slice(step * size, size);
+    }
+    std::ranges::move(body.run(arguments), states.begin());
+    history = std::ranges::copy(states[0].bytes.as<std::byte>(), history).out;
+  }
+  for (size_t i = 0; i < states.size(); ++i)
+    std::ranges::copy(states[i].bytes.as<std::byte>(), outputs[i + 1].bytes.data());
+}
+
+void compute(const Scan& scan, const Call& call) {
+  Interpreter body(*scan.body);
+  run_scan(scan, body, call.inputs, call.outputs);
+}
+
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  if (!inputs.empty() && is_approximated(op, inputs[0].type, outputs[0].type))
+    return approximate(op, {inputs, outputs, bounds});
   std::visit([&](const auto& kind) { compute(kind, {inputs, outputs, bounds}); }, op);
 }
 

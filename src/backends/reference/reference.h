@@ -11,6 +11,12 @@ namespace tensorlane::reference {
 // An Evaluator: fills `outputs`, which are allocated already.
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
+// Whether the kernel follows an approximation of TFLite's, so that computing in float would give another result.
+bool is_approximated(const Op& op, const TensorType& input, const TensorType& output);
+
+// Fills the outputs of a Scan, whose body has been compiled by any backend.
+void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs);
+
 // Runs a graph node by node, just as it was built.
 std::unique_ptr<Backend> make_backend();
 

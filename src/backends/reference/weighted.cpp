@@ -35,8 +35,7 @@ class Accumulation {
     const Reals bias = call_.inputs.size() > 2 ? read_reals(call_.inputs[2]) : Reals(channels);
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
-    if (x.is_quantized() && size_of(x.dtype()) == 1 && call_.output().type.element.is_quantized())
-      return requantize(bias);
+    if (x.is_quantized() && call_.output().type.element.is_quantized()) return requantize(bias);
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % channels;
       const double scale = double{w.scale(c)} * (row_scales.empty() ? x.scale() : row_scales[row_of(i)]);
@@ -58,11 +57,15 @@ class Accumulation {
     std::vector<FixedPoint> factors;
     for (size_t c = 0; c < bias.size(); ++c) factors.emplace_back(double{x.scale()} * w.scale(c) / y.scale());
     const auto [min, max] = stored_range(y, call_.bounds);
+    const bool wide = has_wide_sums(x.dtype(), call_.inputs.size() > 2 ? call_.inputs[2].dtype() : DType::kInt64);
     Ints stored(sums.size());
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % bias.size();
-      const auto sum = static_cast<int32_t>(std::clamp<double>(sums[i] + bias[c], INT32_MIN, INT32_MAX));
-      stored[i] = std::clamp(int64_t{factors[c].times(sum)} + y.zero_point(), min, max);
+      const double sum = sums[i] + bias[c];
+      const int64_t scaled =
+          wide ? factors[c].times_wide(static_cast<int64_t>(std::clamp(sum, -0x1p47, 0x1p47)))
+               : factors[c].times(static_cast<int32_t>(std::clamp<double>(sum, INT32_MIN, INT32_MAX)));
+      stored[i] = std::clamp(scaled + y.zero_point(), min, max);
     }
     write_integers(stored, call_.output());
   }

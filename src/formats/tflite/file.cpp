@@ -1,6 +1,7 @@
 #include "formats/tflite/file.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace tensorlane::tflite {
@@ -12,6 +13,12 @@ namespace {
 }
 
 }  // namespace
+
+const void* table_or_empty(const void* table) {
+  // A vtable without fields, then a table that points back to it.
+  alignas(4) static constexpr std::array<uint8_t, 8> kEmpty{4, 0, 4, 0, 4, 0, 0, 0};
+  return table != nullptr ? table : &kEmpty[4];
+}
 
 std::string OperatorCode::name() const {
   if (builtin == fb::BuiltinOperator::CUSTOM) return quote(custom);
@@ -35,7 +42,7 @@ const fb::SubGraph& File::subgraph(size_t index) const {
 OperatorCode File::code_of(const fb::Operator& op) const {
   const fb::OperatorCode& code = entry(model().operator_codes(), op.opcode_index(), "operator code");
   return {std::max(code.builtin_code(), fb::BuiltinOperator{code.deprecated_builtin_code()}),
-          string_of(code.custom_code())};
+          string_of(code.custom_code()), code.version()};
 }
 
 Bytes File::buffer(size_t index) const {
@@ -44,9 +51,18 @@ Bytes File::buffer(size_t index) const {
   if (length_of(buffer.data()) > 0) {
     return bytes_.slice(buffer.data()->data() - bytes_.as<uint8_t>().data(), buffer.data()->size());
   }
-  if (buffer.offset() <= 1) return {};
-  if (buffer.offset() > bytes_.size() || buffer.size() > bytes_.size() - buffer.offset()) cut_off(bytes_.size());
-  return bytes_.slice(buffer.offset(), buffer.size());
+  return range(buffer.offset(), buffer.size());
+}
+
+std::span<const uint8_t> File::custom_options(const fb::Operator& op) const {
+  if (length_of(op.custom_options()) > 0) return {op.custom_options()->data(), op.custom_options()->size()};
+  return range(op.large_custom_options_offset(), op.large_custom_options_size()).as<const uint8_t>();
+}
+
+Bytes File::range(uint64_t offset, uint64_t size) const {
+  if (offset <= 1) return {};
+  if (offset > bytes_.size() || size > bytes_.size() - offset) cut_off(bytes_.size());
+  return bytes_.slice(offset, size);
 }
 
 }  // namespace tensorlane::tflite

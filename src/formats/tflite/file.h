@@ -27,9 +27,24 @@ const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_
   return *tables->Get(static_cast<uint32_t>(index));
 }
 
+const void* table_or_empty(const void* table);
+
+// An operator without options has the defaults.
+template <class Options>
+const Options& options_of(const fb::Operator& op) {
+  const void* table = nullptr;
+  if constexpr (constexpr auto kTag = fb::BuiltinOptionsTraits<Options>::enum_value; kTag != fb::BuiltinOptions::NONE) {
+    if (op.builtin_options_type() == kTag) table = op.builtin_options();
+  } else if (op.builtin_options_2_type() == fb::BuiltinOptions2Traits<Options>::enum_value) {
+    table = op.builtin_options_2();
+  }
+  return *static_cast<const Options*>(table_or_empty(table));
+}
+
 struct OperatorCode {
   fb::BuiltinOperator builtin;
   std::string custom;
+  int32_t version;
 
   // Safe to print.
   std::string name() const;
@@ -45,8 +60,12 @@ class File {
   OperatorCode code_of(const fb::Operator& op) const;
   // Shares the file's memory, so it may be unaligned. Null if the buffer is empty.
   Bytes buffer(size_t index) const;
+  std::span<const uint8_t> custom_options(const fb::Operator& op) const;
 
  private:
+  // What is stored after the flatbuffer.
+  Bytes range(uint64_t offset, uint64_t size) const;
+
   Bytes bytes_;
 };
 

@@ -2,25 +2,16 @@
 
 #include <algorithm>
 
+#include "formats/tflite/constants.h"
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/metadata.h"
 #include "formats/tflite/signatures.h"
+#include "formats/tflite/subgraphs.h"
 #include "formats/tflite/support.h"
 #include "formats/tflite/tensors.h"
 
 namespace tensorlane::tflite {
 namespace {
-
-// The subgraphs that a run can reach. Others, such as those that validate a model, may hold anything.
-std::vector<size_t> reachable_subgraphs(const File& file) {
-  std::vector<size_t> reached;
-  const auto reach = [&](size_t index) {
-    if (std::ranges::count(reached, index) == 0) reached.push_back(index);
-  };
-  const auto* signatures = file.model().signature_defs();
-  for (size_t i = 0; i < length_of(signatures); ++i) reach(signatures->Get(i)->subgraph_index());
-  if (reached.empty()) reach(0);
-  return reached;
-}
 
 std::vector<Slot> read_slots(const fb::SubGraph& subgraph, const Ints& indices) {
   for (const int64_t index : indices) entry(subgraph.tensors(), index, "tensor");
@@ -43,12 +34,14 @@ Function read_instructions(const fb::SubGraph& subgraph) {
 class TfliteImporter : public Importer {
  public:
   explicit TfliteImporter(Bytes bytes) : file_(std::move(bytes)) {
-    const std::vector<size_t> subgraphs = reachable_subgraphs(file_);
-    require_supported_operators(file_, subgraphs);
+    const Reach reach = find_reach(file_);
+    require_supported_operators(file_, reach.subgraphs);
+    program_.initializers = reach.initializers;
     program_.functions.resize(length_of(file_.model().subgraphs()));
-    declared_.resize(program_.functions.size());
-    for (const size_t index : subgraphs) read_subgraph(index);
+    subgraphs_.resize(program_.functions.size());
+    for (const size_t index : reach.subgraphs) read_subgraph(index);
     program_.signatures = read_signatures(file_);
+    program_.metadata = read_metadata(file_, program_.signatures);
   }
 
   const Program& program() const override { return program_; }
@@ -60,7 +53,7 @@ class TfliteImporter : public Importer {
 
   void lower(size_t function, size_t instruction, Scope& scope) const override {
     const fb::Operator& op = operator_at(function, instruction);
-    find_lowering(file_.code_of(op))->apply(scope.builder(), Operator(op, declared_[function], scope));
+    find_lowering(file_.code_of(op))->apply(scope.builder(), Operator(subgraphs_[function], instruction, scope));
   }
 
  private:
@@ -69,36 +62,48 @@ class TfliteImporter : public Importer {
   }
 
   void read_subgraph(size_t index) {
-    const fb::SubGraph& subgraph = file_.subgraph(index);
-    Function& function = program_.functions[index] = read_instructions(subgraph);
-    std::vector<bool> computed(length_of(subgraph.tensors()));
+    const fb::SubGraph& stored = file_.subgraph(index);
+    Function& function = program_.functions[index] = read_instructions(stored);
+    Subgraph& subgraph = subgraphs_[index] = {&file_, index, {}};
+    std::vector<bool> computed(length_of(stored.tensors()));
     for (const Slot slot : function.inputs) computed[slot] = true;
     for (const Instruction& instruction : function.instructions) {
       for (const Slot slot : instruction.writes) computed[slot] = true;
     }
     for (Slot slot = 0; slot < computed.size(); ++slot) {
-      const fb::Tensor& tensor = *subgraph.tensors()->Get(slot);
-      try {
-        const TensorType& type = declared_[index].emplace_back(read_type(tensor));
-        ConstantTensor& constant = function.constants.emplace_back();
-        if (computed[slot]) continue;
-        constant = read_constant(file_, tensor, type);
-        // An empty constant has no buffer.
-        if (!constant && type.count() == 0) constant = {type, std::make_shared<const Constant>(Bytes::zeroed(0))};
-      } catch (Error& error) {
-        error.locate(text("Tensor ", quote(string_of(tensor.name()))));
-        throw;
-      }
+      const fb::Tensor& tensor = *stored.tensors()->Get(slot);
+      located(text("Tensor ", quote(string_of(tensor.name()))), [&] {
+        subgraph.declared.push_back(read_type(tensor));
+        if (computed[slot] && is_blockwise(tensor)) unsupported("only constants can have blockwise quantization");
+        const bool varies = computed[slot] || tensor.is_variable();
+        function.constants.push_back(varies ? ConstantTensor() : read_constant(file_, index, slot, program_.strings));
+      });
     }
   }
 
   File file_;
   Program program_;
-  // The types of each subgraph's tensors.
-  std::vector<std::vector<TensorType>> declared_;
+  std::vector<Subgraph> subgraphs_;
 };
 
 }  // namespace
+
+Survey survey(Bytes bytes) {
+  const File file(std::move(bytes));
+  Survey found;
+  for (const auto& [name, use] : count_operators(file, find_reach(file).subgraphs)) {
+    const bool custom = use.code.builtin == Code::CUSTOM;
+    found.operators.push(
+        Json::object({{"name", custom ? use.code.custom : name}, {"count", use.count}, {"supported", use.supported}}));
+  }
+  try {
+    found.program.signatures = read_signatures(file);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupportedOperator) throw;
+  }
+  found.program.metadata = read_metadata(file, found.program.signatures);
+  return found;
+}
 
 std::unique_ptr<Importer> make_importer(Bytes bytes) { return std::make_unique<TfliteImporter>(std::move(bytes)); }
 

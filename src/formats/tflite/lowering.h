@@ -29,15 +29,34 @@ struct Lowering {
 
 using Family = std::span<const Lowering>;
 
+Family cast_operators();
+Family control_flow_operators();
 Family convolution_operators();
+Family convolution_3d_operators();
+Family detection_operators();
 Family elementwise_operators();
+Family filling_operators();
+Family hashing_operators();
 Family image_operators();
 Family indexing_operators();
+Family landmark_operators();
+Family lookup_operators();
+Family lstm_operators();
 Family matrix_operators();
 Family mediapipe_operators();
+Family normalization_operators();
+Family random_operators();
+Family ranking_operators();
 Family reduction_operators();
+Family reordering_operators();
+Family resource_operators();
+Family rnn_operators();
+Family scattering_operators();
 Family shape_operators();
+Family signal_operators();
+Family signal_frames_operators();
 Family slicing_operators();
+Family spectral_operators();
 
 // Null if the operator is not supported.
 const Lowering* find_lowering(const OperatorCode& code);

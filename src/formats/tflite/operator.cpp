@@ -1,12 +1,36 @@
 #include "formats/tflite/operator.h"
 
-#include <array>
+#include <algorithm>
+
+#include "formats/tflite/tensors.h"
 
 namespace tensorlane::tflite {
 
-Slot Operator::input_slot(size_t i) const {
+bool Subgraph::is_state(Slot slot) const {
+  if (!tensor(slot).is_variable()) return false;
+  // The caller of a subgraph provides its inputs on every run.
+  return std::ranges::count(ints_of(file->subgraph(index).inputs()), slot) == 0;
+}
+
+Operator::Operator(const Subgraph& subgraph, size_t position, Scope& scope)
+    : subgraph_(subgraph),
+      position_(position),
+      op_(*subgraph.file->subgraph(subgraph.index).operators()->Get(position)),
+      scope_(scope) {}
+
+int32_t Operator::input_slot(size_t i) const {
   if (!has_input(i)) invalid("input ", i, " is missing");
   return op_.inputs()->Get(i);
+}
+
+int32_t Operator::output_slot(size_t i) const {
+  if (i >= output_count()) invalid("output ", i, " is missing");
+  return op_.outputs()->Get(i);
+}
+
+Value Operator::input(size_t i) const {
+  const Slot slot = input_slot(i);
+  return subgraph_.is_state(slot) ? scope_.load(variable_of(slot)) : scope_.get(slot);
 }
 
 Values Operator::inputs() const {
@@ -15,54 +39,81 @@ Values Operator::inputs() const {
   return values;
 }
 
+bool Operator::has_interpreted_input() const {
+  return std::ranges::any_of(ints_of(op_.inputs()),
+                             [&](int64_t slot) { return slot >= 0 && scope_.is_interpreted(slot); });
+}
+
+Tensor Operator::known(size_t i) const {
+  if (!subgraph_.is_state(input_slot(i))) return scope_.known(input_slot(i));
+  scope_.interpret();
+  return input(i).constant().tensor();
+}
+
 Ints Operator::ints(size_t i) const {
   if (!is_integer(input(i).dtype())) invalid("input ", i, " must hold integers, but is ", input(i).type());
   return read_integers(known(i));
 }
 
 Ints Operator::ints(size_t i, size_t count) const {
-  if (std::cmp_not_equal(input(i).count(), count))
+  if (std::cmp_not_equal(input(i).count(), count)) {
     invalid("input ", i, " must hold ", count, " integer(s), but is ", input(i).type());
+  }
   return ints(i);
 }
 
-const TensorType& Operator::declared_output(size_t i) const {
-  if (i >= output_count()) invalid("output ", i, " is missing");
-  return declared_[op_.outputs()->Get(i)];
+void Operator::interpret_unless_constant(std::initializer_list<size_t> inputs) const {
+  if (!std::ranges::all_of(inputs, [&](size_t i) { return input(i).is_constant(); })) scope_.interpret();
 }
 
-Result Operator::result(Activation activation) const {
-  const ElementType& element = declared_output().element;
+Bounds bounds_of(Activation activation) {
   switch (activation) {
-    case Activation::NONE: return {element};
-    case Activation::RELU: return {element, {.min = 0}};
-    case Activation::RELU6: return {element, {0, 6}};
-    case Activation::RELU_N1_TO_1: return {element, {-1, 1}};
+    case Activation::NONE: return {};
+    case Activation::RELU: return {.min = 0};
+    case Activation::RELU6: return {0, 6};
+    case Activation::RELU_N1_TO_1: return {-1, 1};
     default: unsupported("the fused activation ", fb::EnumNameActivationFunctionType(activation), " is not supported");
   }
 }
 
-const void* Operator::table_or_empty(const void* table) {
-  // A vtable without fields, then a table that points back to it.
-  alignas(4) static constexpr std::array<uint8_t, 8> kEmpty{4, 0, 4, 0, 4, 0, 0, 0};
-  return table != nullptr ? table : &kEmpty[4];
+Result Operator::result(Activation activation) const { return {declared_output().element, bounds_of(activation)}; }
+
+std::vector<ElementType> Operator::intermediates() const {
+  std::vector<ElementType> elements;
+  for (const int64_t slot : ints_of(op_.intermediates()))
+    elements.push_back(read_scaled_element(subgraph_.tensor(slot)));
+  return elements;
 }
 
-std::span<const uint8_t> Operator::custom_options() const {
-  const auto* bytes = op_.custom_options();
-  return {bytes == nullptr ? nullptr : bytes->data(), length_of(bytes)};
+size_t Operator::variable_of(Slot slot) const {
+  const TensorType& type = subgraph_.declared[slot];
+  // LiteRT starts only int8 at its zero point.
+  const Tensor first =
+      type.dtype() == DType::kInt8 ? Tensor::zeros(type) : Tensor{type, Bytes::zeroed(type.byte_size())};
+  return scope_.variable(text("tensor ", subgraph_.index, " ", slot), first);
+}
+
+size_t Operator::own_variable(const Tensor& first) const {
+  return scope_.variable(text("operator ", subgraph_.index, " ", position_, " ", first.type), first);
+}
+
+void Operator::assign(Slot slot, Value value) const {
+  const ElementType& element = subgraph_.declared[slot].element;
+  if (value.dtype() != element.dtype()) invalid("it gives ", value.type(), ", but the file declares ", element);
+  // LiteRT's operators that move data copy its bytes, whatever scale the output declares.
+  const Value stored = scope_.builder().reinterpret(value, element);
+  if (subgraph_.is_state(slot)) scope_.store(variable_of(slot), stored);
+  scope_.set(slot, stored);
+}
+
+void Operator::update(size_t i, Value value) const {
+  if (subgraph_.is_state(input_slot(i))) assign(input_slot(i), scope_.builder().reshape(value, input(i).shape()));
 }
 
 void Operator::finish(const Values& outputs) const {
   if (outputs.size() != output_count())
     invalid("it gives ", outputs.size(), " output(s), but the file lists ", output_count());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const ElementType& element = declared_output(i).element;
-    if (outputs[i].dtype() != element.dtype())
-      invalid("it gives ", outputs[i].type(), ", but the file declares ", element);
-    // LiteRT's operators that move data copy its bytes, whatever scale the output declares.
-    scope_.set(op_.outputs()->Get(i), scope_.builder().reinterpret(outputs[i], element));
-  }
+  for (size_t i = 0; i < outputs.size(); ++i) assign(output_slot(i), outputs[i]);
 }
 
 }  // namespace tensorlane::tflite

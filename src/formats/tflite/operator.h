@@ -11,48 +11,77 @@ namespace tensorlane::tflite {
 
 using Activation = fb::ActivationFunctionType;
 
+// Throws for an activation that is more than bounds.
+Bounds bounds_of(Activation activation);
+
+// A subgraph, with the types that its tensors declare.
+struct Subgraph {
+  const File* file = nullptr;
+  size_t index = 0;
+  std::vector<TensorType> declared;
+
+  const fb::Tensor& tensor(int64_t slot) const { return entry(file->subgraph(index).tensors(), slot, "tensor"); }
+  // Whether the tensor keeps its value from run to run.
+  bool is_state(Slot slot) const;
+};
+
 // Every accessor throws if the operator lacks what is asked for.
 class Operator {
  public:
-  // `declared` has the types of the subgraph's tensors. The operator's indices are known to be within it.
-  Operator(const fb::Operator& op, std::span<const TensorType> declared, Scope& scope)
-      : op_(op), declared_(declared), scope_(scope) {}
+  // The indices of the operator's inputs and outputs are known to be within the subgraph.
+  Operator(const Subgraph& subgraph, size_t position, Scope& scope);
+
+  Scope& scope() const { return scope_; }
+  int32_t version() const { return subgraph_.file->code_of(op_).version; }
 
   size_t input_count() const { return length_of(op_.inputs()); }
   bool has_input(size_t i) const { return i < input_count() && op_.inputs()->Get(i) >= 0; }
-  Value input(size_t i) const { return scope_.get(input_slot(i)); }
+  Value input(size_t i) const;
   Value optional_input(size_t i) const { return has_input(i) ? input(i) : Value(); }
   Values inputs() const;
+  // For what an input's type does not say.
+  const fb::Tensor& stored_input(size_t i) const { return subgraph_.tensor(input_slot(i)); }
+  bool has_interpreted_input() const;
 
   // The data of an input that decides a shape. If it is computed at run time, the stage ends here: see Scope::known.
-  Tensor known(size_t i) const { return scope_.known(input_slot(i)); }
+  Tensor known(size_t i) const;
   Ints ints(size_t i) const;
   // Also checks how many there are.
   Ints ints(size_t i, size_t count) const;
   int64_t integer(size_t i) const { return ints(i, 1)[0]; }
+  // Has the operator interpreted, unless these inputs are constants: see Scope::interpret.
+  void interpret_unless_constant(std::initializer_list<size_t> inputs) const;
 
   size_t output_count() const { return length_of(op_.outputs()); }
-  const TensorType& declared_output(size_t i = 0) const;
+  const TensorType& declared_output(size_t i = 0) const { return subgraph_.declared[output_slot(i)]; }
+  const fb::Tensor& stored_output(size_t i = 0) const { return subgraph_.tensor(output_slot(i)); }
   // The first output's element type, bounded by a fused activation.
   Result result(Activation activation = Activation::NONE) const;
+  std::vector<ElementType> intermediates() const;
 
-  // An operator without options has the defaults.
   template <class Options>
   const Options& options() const {
-    const bool present = op_.builtin_options_type() == fb::BuiltinOptionsTraits<Options>::enum_value;
-    return *static_cast<const Options*>(table_or_empty(present ? op_.builtin_options() : nullptr));
+    return options_of<Options>(op_);
   }
-  std::span<const uint8_t> custom_options() const;
+  std::span<const uint8_t> custom_options() const { return subgraph_.file->custom_options(op_); }
+
+  // Gives an input that holds state the value that it has from now on.
+  void update(size_t i, Value value) const;
+  // The number of a variable that belongs to this operator alone.
+  size_t own_variable(const Tensor& first) const;
 
   // Gives the outputs their values.
   void finish(const Values& outputs) const;
 
  private:
-  static const void* table_or_empty(const void* table);
-  Slot input_slot(size_t i) const;
+  int32_t input_slot(size_t i) const;
+  int32_t output_slot(size_t i) const;
+  size_t variable_of(Slot slot) const;
+  void assign(Slot slot, Value value) const;
 
+  const Subgraph& subgraph_;
+  size_t position_;
   const fb::Operator& op_;
-  std::span<const TensorType> declared_;
   Scope& scope_;
 };
 

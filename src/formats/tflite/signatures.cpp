@@ -40,10 +40,10 @@ std::vector<Port> read_ports(const fb::SubGraph& subgraph, const Names* names, b
   }
   if (std::ranges::count(named, false) > 0)
     invalid("a signature names a tensor that its subgraph does not take or give");
-  // Tensors need not have names, or different ones, but the API's keys must.
+  // Tensors need not have different names, but the API's keys must.
   std::set<std::string> taken;
   for (Port& port : ports) {
-    if (port.name.empty()) port.name = text(is_input ? "input_" : "output_", port.position);
+    if (port.name.empty() && ports.size() > 1) port.name = text(is_input ? "input_" : "output_", port.position);
     while (!taken.insert(port.name).second) port.name += text("_", port.position);
   }
   return ports;

@@ -12,6 +12,9 @@ std::string_view advice_for(const OperatorCode& code) {
   if (code.custom.starts_with("Flex")) {
     return ": it needs TensorFlow itself. Convert the model again without SELECT_TF_OPS";
   }
+  if (code.custom == "PosenetDecoderOp") {
+    return ": it belongs to the Edge TPU's library. Use a model without the decoder, and decode its outputs yourself";
+  }
   if (code.custom == "edgetpu-custom-op") {
     return ": it is compiled for an Edge TPU. Use the file that was given to the Edge TPU compiler";
   }
@@ -20,27 +23,26 @@ std::string_view advice_for(const OperatorCode& code) {
 
 }  // namespace
 
-void require_supported_operators(const File& file, const std::vector<size_t>& subgraphs) {
-  struct Missing {
-    int uses = 0;
-    std::string_view advice;
-  };
-  std::map<std::string, Missing> missing;
+std::map<std::string, OperatorUse> count_operators(const File& file, const std::vector<size_t>& subgraphs) {
+  std::map<std::string, OperatorUse> uses;
   for (const size_t index : subgraphs) {
     const auto* operators = file.subgraph(index).operators();
     for (size_t i = 0; i < length_of(operators); ++i) {
       const OperatorCode code = file.code_of(*operators->Get(i));
-      if (find_lowering(code) != nullptr) continue;
-      Missing& entry = missing[code.name()];
-      entry = {entry.uses + 1, advice_for(code)};
+      OperatorUse& use = uses[code.name()];
+      use = {code, use.count + 1, find_lowering(code) != nullptr};
     }
   }
-  if (missing.empty()) return;
+  return uses;
+}
+
+void require_supported_operators(const File& file, const std::vector<size_t>& subgraphs) {
   std::string list;
-  for (const auto& [name, entry] : missing) {
-    list += text("\n  ", name, entry.uses > 1 ? text(" (", entry.uses, " times)") : "", entry.advice);
+  for (const auto& [name, use] : count_operators(file, subgraphs)) {
+    if (!use.supported)
+      list += text("\n  ", name, use.count > 1 ? text(" (", use.count, " times)") : "", advice_for(use.code));
   }
-  unsupported("This model has operators that Tensorlane does not support:", list);
+  if (!list.empty()) unsupported("This model has operators that Tensorlane does not support:", list);
 }
 
 }  // namespace tensorlane::tflite

@@ -12,8 +12,11 @@ DType read_dtype(fb::TensorType type) {
     case BFLOAT16: return DType::kBFloat16;
     case FLOAT32: return DType::kFloat32;
     case FLOAT64: return DType::kFloat64;
+    case INT4: return DType::kInt4;
     case INT8: return DType::kInt8;
     case INT16: return DType::kInt16;
+    // A resource is the number of a variable.
+    case RESOURCE:
     case INT32: return DType::kInt32;
     case INT64: return DType::kInt64;
     case UINT8: return DType::kUint8;
@@ -21,17 +24,21 @@ DType read_dtype(fb::TensorType type) {
     case UINT32: return DType::kUint32;
     case UINT64: return DType::kUint64;
     case BOOL: return DType::kBool;
+    case STRING: return DType::kString;
+    case COMPLEX64: return DType::kComplex64;
+    case COMPLEX128: return DType::kComplex128;
     default:
       unsupported("tensors of type ", fb::EnumNameTensorType(type), " (", static_cast<int>(type),
                   ") are not supported");
   }
 }
 
-ElementType read_element(const fb::Tensor& tensor) {
+}  // namespace
+
+ElementType read_scaled_element(const fb::Tensor& tensor) {
   const DType dtype = read_dtype(tensor.type());
   const fb::QuantizationParameters* parameters = tensor.quantization();
-  // LiteRT ignores the scales of wider types. Those of a bias follow from its operator's other inputs.
-  if (parameters == nullptr || !is_integer(dtype) || size_of(dtype) > 2) return dtype;
+  if (parameters == nullptr || !is_integer(dtype)) return dtype;
   if (parameters->details_type() != fb::QuantizationDetails::NONE) {
     unsupported(fb::EnumNameQuantizationDetails(parameters->details_type()), " is not supported");
   }
@@ -53,21 +60,20 @@ ElementType read_element(const fb::Tensor& tensor) {
   return {dtype, quantization};
 }
 
-}  // namespace
+bool is_blockwise(const fb::Tensor& tensor) {
+  return tensor.quantization() != nullptr && tensor.quantization()->details_as_BlockwiseQuantization() != nullptr;
+}
 
-TensorType read_type(const fb::Tensor& tensor) { return {read_element(tensor), ints_of(tensor.shape())}; }
+TensorType read_stored_type(const fb::Tensor& tensor) { return {read_dtype(tensor.type()), ints_of(tensor.shape())}; }
 
-ConstantTensor read_constant(const File& file, const fb::Tensor& tensor, const TensorType& type) {
-  if (tensor.external_buffer() != 0) unsupported("weights in other files are not supported");
-  if (tensor.sparsity() != nullptr) unsupported("sparse weights are not supported");
-  if (tensor.is_variable()) unsupported("tensors that hold state are not supported");
-  Bytes bytes = file.buffer(tensor.buffer());
-  if (!bytes) return {};
-  if (bytes.size() != type.byte_size()) invalid(bytes.size(), " bytes are stored for ", type);
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % size_of(type.dtype()) != 0) {
-    bytes = Bytes::copy_of(bytes.data(), bytes.size());
+TensorType read_type(const fb::Tensor& tensor) {
+  TensorType type = read_stored_type(tensor);
+  if (is_blockwise(tensor)) {
+    type.element = DType::kFloat32;
+  } else if (size_of(type.dtype()) <= 2) {
+    type.element = read_scaled_element(tensor);
   }
-  return {type, std::make_shared<const Constant>(bytes, text("buffer ", tensor.buffer()))};
+  return type;
 }
 
 }  // namespace tensorlane::tflite

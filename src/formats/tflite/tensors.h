@@ -1,15 +1,20 @@
-// Reads a tensor's declaration and its data.
+// Reads a tensor's declaration. Its shape can be trusted only if it is a constant, a variable or an input.
 #pragma once
 
 #include "formats/tflite/file.h"
-#include "graph/constant.h"
+#include "graph/tensor_type.h"
 
 namespace tensorlane::tflite {
 
-// The shape is the one that the file stores. Only that of a constant or an input can be trusted.
+// The type that the tensor has in the graph. Blockwise weights are float32. Integers of more than 16 bits are plain,
+// as most of LiteRT's kernels take them: the scales of a bias follow from its operator's other inputs.
 TensorType read_type(const fb::Tensor& tensor);
 
-// Empty if the file has no data for the tensor.
-ConstantTensor read_constant(const File& file, const fb::Tensor& tensor, const TensorType& type);
+// Without any scales.
+TensorType read_stored_type(const fb::Tensor& tensor);
+// With the scales, however wide the integers are.
+ElementType read_scaled_element(const fb::Tensor& tensor);
+
+bool is_blockwise(const fb::Tensor& tensor);
 
 }  // namespace tensorlane::tflite

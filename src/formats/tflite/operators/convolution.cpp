@@ -1,4 +1,5 @@
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/operators/weights.h"
 #include "formats/tflite/operators/window.h"
 
 namespace tensorlane::tflite {
@@ -13,15 +14,10 @@ Window filter_window(const Options& options, Value x, Value filter) {
 }
 
 // A convolution does not say how its float input is quantized. LiteRT decides by the filter.
-DynamicRange dynamic_range(Value x, Value filter, bool asymmetric) {
-  if (x.element().is_quantized() || !filter.element().is_quantized()) return DynamicRange::kNone;
-  return asymmetric ? DynamicRange::kAsymmetric : DynamicRange::kSymmetric;
-}
-
 Value conv_2d(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::Conv2DOptions>();
   const Value x = op.input(0);
-  const Value filter = op.input(1);
+  const Value filter = weights_for(b, x, op.input(1));
   const Conv2d conv{filter_window(options, x, filter), filter.dim(3) == 0 ? 1 : x.dim(3) / filter.dim(3),
                     FilterLayout::kOhwi, dynamic_range(x, filter, filter.element().is_per_channel())};
   return b.conv2d(x, filter, op.optional_input(2), conv, op.result(options.fused_activation_function()));
@@ -30,7 +26,7 @@ Value conv_2d(Builder& b, const Operator& op) {
 Value depthwise_conv_2d(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::DepthwiseConv2DOptions>();
   const Value x = op.input(0);
-  const Value filter = op.input(1);
+  const Value filter = weights_for(b, x, op.input(1));
   const Conv2d conv{filter_window(options, x, filter), x.dim(3), FilterLayout::kIhwo, dynamic_range(x, filter, true)};
   return b.conv2d(x, filter, op.optional_input(2), conv, op.result(options.fused_activation_function()));
 }
@@ -38,8 +34,8 @@ Value depthwise_conv_2d(Builder& b, const Operator& op) {
 Value transpose_conv(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::TransposeConvOptions>();
   const Ints shape = op.ints(0, 4);
-  const Value filter = op.input(1);
   const Value x = op.input(2);
+  const Value filter = weights_for(b, x, op.input(1));
   element_count(shape);
   const Window window{{filter.dim(1), options.stride_h()}, {filter.dim(2), options.stride_w()}};
   const ConvTranspose2d conv{padded(window, options.padding(), shape[1], shape[2]), dynamic_range(x, filter, true)};

@@ -5,15 +5,26 @@
 namespace tensorlane::tflite {
 namespace {
 
+Window pool_window(const fb::Pool2DOptions& options, Value x) {
+  const Window window{{options.filter_height(), options.stride_h()}, {options.filter_width(), options.stride_w()}};
+  return padded(window, options.padding(), x.dim(1), x.dim(2));
+}
+
+Value l2_pool(Builder& b, const Operator& op) {
+  const auto& options = op.options<fb::Pool2DOptions>();
+  const Value x = b.dequantize(op.input(0));
+  const Value energy = b.pool2d(b.unary(UnaryOp::kSquare, x), {PoolOp::kAverage, pool_window(options, x)});
+  return b.unary(UnaryOp::kSqrt, energy, op.result(options.fused_activation_function()));
+}
+
 template <PoolOp kOp>
 Value pool(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::Pool2DOptions>();
-  const Result result = op.result(options.fused_activation_function());
-  // LiteRT pools the stored integers, without rescaling them.
-  const ElementType& element = op.declared_output().element;
+  // LiteRT pools the stored integers, without rescaling them. They need not have a scale.
+  ElementType element = op.declared_output().element;
+  if (!element.is_real()) element = {element.dtype(), 1, 0};
   const Value x = op.input(0).dtype() == element.dtype() ? b.reinterpret(op.input(0), element) : op.input(0);
-  const Window window{{options.filter_height(), options.stride_h()}, {options.filter_width(), options.stride_w()}};
-  return b.pool2d(x, {kOp, padded(window, options.padding(), x.dim(1), x.dim(2))}, result);
+  return b.pool2d(x, {kOp, pool_window(options, x)}, {element, bounds_of(options.fused_activation_function())});
 }
 
 template <class Options, bool kLinear>
@@ -46,6 +57,7 @@ Value space_to_depth(Builder& b, const Operator& op) {
 constexpr auto kOperators = std::to_array<Lowering>({
     {Code::AVERAGE_POOL_2D, pool<PoolOp::kAverage>},
     {Code::DEPTH_TO_SPACE, depth_to_space},
+    {Code::L2_POOL_2D, l2_pool},
     {Code::MAX_POOL_2D, pool<PoolOp::kMax>},
     {Code::RESIZE_BILINEAR, resize<fb::ResizeBilinearOptions, true>},
     {Code::RESIZE_NEAREST_NEIGHBOR, resize<fb::ResizeNearestNeighborOptions, false>},

@@ -1,37 +1,53 @@
 #include "formats/tflite/lowering.h"
+#include "formats/tflite/operators/weights.h"
+#include "formats/tflite/tensors.h"
+#include "graph/composites.h"
 
 namespace tensorlane::tflite {
 namespace {
 
-template <class Options>
-DynamicRange dynamic_range(const Options& options, Value x, Value weights) {
-  if (x.element().is_quantized() || !weights.element().is_quantized()) return DynamicRange::kNone;
-  return options.asymmetric_quantize_inputs() ? DynamicRange::kAsymmetric : DynamicRange::kSymmetric;
+// The weights lie in tiles of 4 rows by 16 columns, as int8 with the zero point 0.
+Value unshuffle(Builder& b, Value weights) {
+  const auto [units, depth] = weights.require_dtype(DType::kUint8).dims<2>();
+  const Value tiles = b.reshape(b.reinterpret(weights, ElementType(DType::kInt8, weights.element().scale(), 0)),
+                                {units / 4, depth / 16, 4, 16});
+  return b.reshape(b.transpose(tiles, {0, 2, 1, 3}), {units, depth});
 }
 
-Value fully_connected(Builder& b, const Operator& op) {
+// A second output is scratch space for the kernel of shuffled weights.
+Values fully_connected(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::FullyConnectedOptions>();
-  if (options.weights_format() != fb::FullyConnectedOptionsWeightsFormat::DEFAULT)
-    unsupported("shuffled weights are not supported");
+  using Format = fb::FullyConnectedOptionsWeightsFormat;
+  const bool shuffled = options.weights_format() == Format::SHUFFLED4x16INT8;
+  if (!shuffled && options.weights_format() != Format::DEFAULT) unsupported("this format of weights is not supported");
   if (length_of(options.quant_spec()) > 0) unsupported("the option quant_spec is not supported");
   const Value x = op.input(0);
-  const Value weights = op.input(1);
+  const Value weights = shuffled ? unshuffle(b, op.input(1)) : op.input(1);
   const auto [units, depth] = weights.dims<2>();
+  Value rows = b.reshape(x, {-1, depth});
+  if (is_blockwise(op.stored_input(1))) rows = round_rows(b, rows, DynamicRange::kAsymmetric);
   const Value bias = op.has_input(2) ? b.reshape(op.input(2), {-1}) : Value();
-  const Value y = b.matmul(b.reshape(x, {-1, depth}), weights, bias, {true, dynamic_range(options, x, weights)},
-                           op.result(options.fused_activation_function()));
-  if (!options.keep_num_dims()) return y;
-  if (x.dim(-1) != depth) invalid("cannot multiply ", x.shape(), " by the transpose of ", weights.shape());
-  Shape shape = x.shape();
-  shape.back() = units;
-  return b.reshape(y, shape);
+  Value y = project(b, rows, weights, bias, options.asymmetric_quantize_inputs(),
+                    op.result(options.fused_activation_function()));
+  if (options.keep_num_dims()) {
+    if (x.dim(-1) != depth) invalid("cannot multiply ", x.shape(), " by the transpose of ", weights.shape());
+    y = b.reshape(y, joined(axes_between(x.shape(), 0, x.rank() - 1), {units}));
+  }
+  return shuffled && op.output_count() == 2 ? Values{y, b.zeros(op.declared_output(1))} : Values{y};
 }
 
 Value batch_matmul(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::BatchMatMulOptions>();
   const Value left = options.adj_x() ? b.swap_last_axes(op.input(0)) : op.input(0);
   const Value right = op.input(1);
-  return b.matmul(left, right, {}, {options.adj_y(), dynamic_range(options, left, right)}, op.result());
+  const MatMul matmul{options.adj_y(), dynamic_range(left, right, options.asymmetric_quantize_inputs())};
+  if (op.declared_output().dtype() != DType::kInt32) return b.matmul(left, right, {}, matmul, op.result());
+  // Such an output holds the sums themselves, whatever the scales are. Doubles keep them exact.
+  const auto centered = [&](Value x) {
+    const Value stored = b.convert(b.reinterpret(x, x.dtype()), DType::kFloat64);
+    return b.sub(stored, b.scalar(x.element().zero_point(), DType::kFloat64));
+  };
+  return b.convert(b.matmul(centered(left), centered(right), {}, {options.adj_y()}), DType::kInt32);
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({

@@ -1,4 +1,5 @@
-// MediaPipe's custom operators.
+// MediaPipe's custom convolution and pooling.
+#include <cmath>
 #include <cstring>
 
 #include "formats/tflite/lowering.h"
@@ -44,8 +45,60 @@ Value convolution_2d_transpose_bias(Builder& b, const Operator& op) {
                             op.result());
 }
 
+struct PoolFields {
+  int32_t padding, stride_width, stride_height, width, height, activation;
+};
+
+// A position is within its window, row by row. It is a float, with a tenth added so that it truncates safely.
+Values max_pool_with_argmax(Builder& b, const Operator& op) {
+  const auto options = struct_options<PoolFields>(op);
+  const Value x = op.input(0).require_dtype(DType::kFloat32);
+  const Window window = padded({{options.height, options.stride_height}, {options.width, options.stride_width}},
+                               c_padding(options.padding), x.dim(1), x.dim(2));
+  const Value largest = b.pool2d(x, {PoolOp::kMax, window}, op.result(static_cast<Activation>(options.activation)));
+  const Value positions = b.opaque_one({x}, largest.type(), [window](Tensors in, Tensors out) {
+    const Shape& image = in[0].shape();
+    const Shape& grid = out[0].shape();
+    const auto& [rows, columns, same] = window;
+    int64_t i = 0;
+    for (float& position : out[0].bytes.as<float>()) {
+      const int64_t pixel = i / grid[3];
+      const int64_t channel = i++ % grid[3];
+      const int64_t top = rows.source(pixel / grid[2] % grid[1], 0);
+      const int64_t left = columns.source(pixel % grid[2], 0);
+      const float* plane =
+          in[0].bytes.as<float>().data() + pixel / (grid[1] * grid[2]) * image[1] * image[2] * image[3] + channel;
+      float peak = -HUGE_VALF;
+      position = 0.1F;
+      for (int64_t y = std::max<int64_t>(top, 0); y < std::min(top + rows.size, image[1]); ++y) {
+        for (int64_t at = std::max<int64_t>(left, 0); at < std::min(left + columns.size, image[2]); ++at) {
+          const float value = plane[(y * image[2] + at) * image[3]];
+          if (value > peak) position = static_cast<float>((y - top) * columns.size + at - left) + 0.1F;
+          peak = std::max(peak, value);
+        }
+      }
+    }
+  });
+  return {largest, positions};
+}
+
+Value max_unpool(Builder& b, const Operator& op) {
+  const auto options = struct_options<PoolFields>(op);
+  if (options.width != options.stride_width || options.height != options.stride_height)
+    unsupported("the stride must equal the window");
+  const Value x = op.input(0).require_dtype(DType::kFloat32);
+  const auto [n, h, w, c] = x.dims<4>();
+  const auto spread = [&](Value each) { return b.reshape(each.require_shape(x.shape()), {n * h, 1, w, 1, c}); };
+  const Shape window{options.height, 1, options.width, 1};
+  const Value places = b.convert(b.reshape(b.indices(iota(element_count(window))), window), DType::kFloat32);
+  const Value chosen = b.binary(BinaryOp::kEqual, spread(b.unary(UnaryOp::kFloor, op.input(1))), places);
+  return b.reshape(b.select(chosen, spread(x), b.scalar(0)), {n, h * options.height, w * options.width, c});
+}
+
 constexpr auto kOperators = std::to_array<Lowering>({
     {"Convolution2DTransposeBias", convolution_2d_transpose_bias},
+    {"MaxPoolingWithArgmax2D", max_pool_with_argmax},
+    {"MaxUnpooling2D", max_unpool},
 });
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <cfloat>
+#include <utility>
 
 #include "formats/tflite/lowering.h"
+#include "graph/accumulate.h"
+#include "graph/shape_rules.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -16,18 +19,74 @@ Value reduce(Builder& b, const Operator& op) {
   return b.reduce(kOp, x, axes, op.options<fb::ReducerOptions>().keep_dims(), result);
 }
 
-Value softmax(Builder& b, const Operator& op) {
-  const float beta = op.options<fb::SoftmaxOptions>().beta();
-  const Value x = op.input(0);
-  return b.softmax(beta == 1 ? x : b.mul(b.dequantize(x), b.scalar(beta)), op.result());
+template <class T>
+std::vector<T> running_sums(std::vector<T> values, const AxisSplit& split, bool exclusive) {
+  for (int64_t lane = 0; lane < split.outer * split.inner; ++lane) {
+    T* first = &values[lane / split.inner * split.size * split.inner + lane % split.inner];
+    T total = 0;
+    for (int64_t i = 0; i < split.size; ++i) {
+      const T before = std::exchange(total, accumulate(ReduceOp::kSum, total, first[i * split.inner]));
+      first[i * split.inner] = exclusive ? before : total;
+    }
+  }
+  return values;
+}
+
+Value cumsum(Builder& b, const Operator& op) {
+  const auto& options = op.options<fb::CumsumOptions>();
+  const int64_t axis = op.integer(1);
+  const auto directed = [&](Value x) { return options.reverse() ? b.reverse(x, axis) : x; };
+  const Value x = directed(op.input(0));
+  if (x.dtype() == DType::kString) unsupported("cannot add strings");
+  const auto kernel = [split = AxisSplit(x.shape(), resolve_axis(axis, x.rank())), exclusive = options.exclusive()](
+                          Tensors in, Tensors out) {
+    if (in[0].type.element.is_real()) return write_reals(running_sums(read_reals(in[0]), split, exclusive), out[0]);
+    write_integers(running_sums(read_integers(in[0]), split, exclusive), out[0]);
+  };
+  return directed(
+      b.opaque_one({x}, {x.element().is_real() ? op.declared_output().element : x.element(), x.shape()}, kernel));
+}
+
+std::pair<ReduceOp, BinaryOp> operators_of(fb::ReduceWindowFunction function) {
+  switch (function) {
+    using enum fb::ReduceWindowFunction;
+    case ADD: return {ReduceOp::kSum, BinaryOp::kAdd};
+    case MUL: return {ReduceOp::kProduct, BinaryOp::kMul};
+    case ALL:
+    case MINIMUM: return {ReduceOp::kMin, BinaryOp::kMin};
+    case ANY:
+    case MAXIMUM: return {ReduceOp::kMax, BinaryOp::kMax};
+    default: unsupported("the function ", static_cast<int>(function), " is not supported");
+  }
+}
+
+// A window is reduced one axis at a time.
+Value reduce_window(Builder& b, const Operator& op) {
+  const auto [reduction, combination] = operators_of(op.options<fb::ReduceWindowOptions>().reduce_function());
+  Value x = op.input(0);
+  const Ints sizes = op.ints(2, x.rank());
+  const Ints strides = op.ints(3, x.rank());
+  const Ints dilations = op.ints(4, x.rank());
+  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
+    const WindowAxis window{sizes[axis], strides[axis], dilations[axis]};
+    check_window({window, {}});
+    const int64_t count = x.dim(axis) < window.extent() ? 0 : (x.dim(axis) - window.extent()) / window.stride + 1;
+    Ints taps(element_count(Shape{count, window.size}));
+    for (int64_t i = 0; i < std::ssize(taps); ++i) taps[i] = window.source(i / window.size, i % window.size);
+    x = b.reduce(reduction, b.gather(x, b.reshape(b.indices(taps), {count, window.size}), axis), {axis + 1}, false);
+  }
+  return b.binary(combination, x, b.reshape(op.input(1), {}));
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
+    {Code::CUMSUM, cumsum},
     {Code::MEAN, reduce<ReduceOp::kMean>},
+    {Code::REDUCE_ALL, reduce<ReduceOp::kMin>},
+    {Code::REDUCE_ANY, reduce<ReduceOp::kMax>},
     {Code::REDUCE_MAX, reduce<ReduceOp::kMax>},
     {Code::REDUCE_MIN, reduce<ReduceOp::kMin>},
     {Code::REDUCE_PROD, reduce<ReduceOp::kProduct>},
-    {Code::SOFTMAX, softmax},
+    {Code::REDUCE_WINDOW, reduce_window},
     {Code::SUM, reduce<ReduceOp::kSum>},
 });
 

@@ -1,4 +1,4 @@
-// Operators that read a shape, rearrange a tensor, or build a larger one.
+// Operators that read a shape, rearrange a tensor, or join several.
 #include <algorithm>
 
 #include "formats/tflite/lowering.h"
@@ -32,13 +32,7 @@ Value squeeze(Builder& b, const Operator& op) {
   return b.reshape(x, sizes);
 }
 
-Value with_new_axis(Builder& b, Value x, int64_t axis) {
-  Shape sizes = x.shape();
-  sizes.insert(sizes.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, x.rank() + 1)), 1);
-  return b.reshape(x, sizes);
-}
-
-Value expand_dims(Builder& b, const Operator& op) { return with_new_axis(b, op.input(0), op.integer(1)); }
+Value expand_dims(Builder& b, const Operator& op) { return b.expand_dims(op.input(0), op.integer(1)); }
 
 Value transpose(Builder& b, const Operator& op) {
   const Value x = op.input(0);
@@ -60,6 +54,8 @@ Values rescaled_inputs(Builder& b, const Operator& op) {
 
 Value concatenation(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::ConcatenationOptions>();
+  // Keras writes a loop's result as CONCAT(SLICE(list, :i), x, SLICE(list, i + 1:)), with new shapes for each i.
+  if (op.has_interpreted_input()) op.scope().interpret();
   Values parts = rescaled_inputs(b, op);
   for (Value& part : parts) {
     if (part.rank() == 0) part = b.reshape(part, {1});
@@ -70,37 +66,23 @@ Value concatenation(Builder& b, const Operator& op) {
 Value pack(Builder& b, const Operator& op) {
   const int64_t axis = op.options<fb::PackOptions>().axis();
   Values parts = rescaled_inputs(b, op);
-  for (Value& part : parts) part = with_new_axis(b, part, axis);
+  for (Value& part : parts) part = b.expand_dims(part, axis);
   return b.concat(parts, axis);
 }
 
-// Serves PADV2 too, whose third input is the value.
-Value pad(Builder& b, const Operator& op) {
-  const Value x = op.input(0);
-  const Ints amounts = op.ints(1, 2 * x.rank());
-  Pad padding;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    padding.before.push_back(amounts[2 * axis]);
-    padding.after.push_back(amounts[2 * axis + 1]);
-  }
-  const Value source = b.reinterpret(x, op.declared_output().element);
-  if (!op.has_input(2)) return b.pad(source, padding);
-  const Value value = b.reshape(b.reinterpret(op.input(2), source.element()), {});
-  if (value.is_constant() && value.dtype() != DType::kInt64) {
-    padding.value = read_reals(value.constant().tensor())[0];
-    return b.pad(source, padding);
-  }
-  // The node's value is a constant double, so any other is put in afterwards.
-  const Value inside = b.pad(b.broadcast(b.scalar(1, DType::kBool), x.shape()), padding);
-  return b.select(inside, b.pad(source, padding), value);
+Value rank(Builder& b, const Operator& op) { return b.scalar(static_cast<double>(op.input(0).rank()), DType::kInt32); }
+
+Value broadcast_args(Builder& b, const Operator& op) {
+  const Shape sizes = broadcast_shape(op.ints(0), op.ints(1));
+  return b.constant(Tensor::of_integers({op.declared_output().dtype(), {std::ssize(sizes)}}, sizes));
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
+    {Code::BROADCAST_ARGS, broadcast_args},
     {Code::CONCATENATION, concatenation},
     {Code::EXPAND_DIMS, expand_dims},
     {Code::PACK, pack},
-    {Code::PAD, pad},
-    {Code::PADV2, pad},
+    {Code::RANK, rank},
     {Code::RESHAPE, reshape},
     {Code::SHAPE, shape},
     {Code::SQUEEZE, squeeze},

@@ -8,7 +8,9 @@
 namespace tensorlane::tflite {
 namespace {
 
+// A start that is computed at run time tends to be new each time, so it is not worth a stage of its own.
 Value slice(Builder& b, const Operator& op) {
+  op.interpret_unless_constant({1, 2});
   const Value x = op.input(0);
   const Ints starts = op.ints(1, x.rank());
   Shape counts = op.ints(2, x.rank());
@@ -43,6 +45,7 @@ struct Subscript {
 
 Value strided_slice(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::StridedSliceOptions>();
+  op.interpret_unless_constant({1, 2, 3});
   const Value x = op.input(0);
   const Ints begins = op.ints(1);
   const Ints ends = op.ints(2, begins.size());

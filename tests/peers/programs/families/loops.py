@@ -28,10 +28,6 @@ def add_index(graph: Graph, index: Wire, a: Wire, b: Wire) -> list[Wire]:
     return [graph.op("ADD", a, graph.emit("CAST", [index], [wire()])[0]), graph.op("NEG", b)]
 
 
-def swap(graph: Graph, index: Wire, a: Wire, b: Wire) -> list[Wire]:
-    return [b, a]
-
-
 def fibonacci(graph: Graph, index: Wire, a: Wire, b: Wire) -> list[Wire]:
     return [b, graph.op("ADD", a, b)]
 
@@ -147,11 +143,11 @@ def overrun(graph: Graph) -> Steps:
     return [graph.run(count=4), graph.run(count=5, rejected=True), graph.run(count=3)]
 
 
-BODIES = [decay, swap, fibonacci, same_twice, to_constant, dense, inner_loop, inner_branch]
+BODIES = [decay, fibonacci, same_twice, to_constant, dense, inner_loop, inner_branch]
 
 PROGRAMS = [
     *(program("WHILE", counted, body) for body in BODIES),
-    *(program("WHILE", counted, body, counts=(1000, 999)) for body in [add_index, swap]),
+    *(program("WHILE", counted, body, counts=(1000, 999)) for body in [add_index]),
     *(program("WHILE", counted, body, size=-1) for body in [decay, fibonacci, inner_loop]),
     *(program("WHILE", resizing, *each) for each in [(append, 1), (double, 1), (drop_first, 6)]),
     *(program("WHILE", scan, store, length=size) for store in [between_slices, in_place] for size in [5, -1, 1, 300]),

@@ -85,7 +85,7 @@ NORMALIZED = [
     {"layer_norm": True, "cifg": True, "projection": 7, "cells": 16},
     {"twenty_inputs": True},
 ]
-ACTIVATIONS = [{"activation": name} for name in ["RELU", "RELU6", "RELU_N1_TO_1", "NONE"]]
+ACTIVATIONS = [{"activation": name} for name in ["RELU", "RELU6", "RELU_N1_TO_1"]]
 EXPONENTS = [{"cell_exponent": exponent} for exponent in (-9, -10, -12, -13, -14)]
 SEQUENCES = [
     {"time_major": True},

@@ -72,9 +72,8 @@ DIRECTIONS = [
         {"merge_outputs": True},
         {"aux": "weighted"},
         {"aux": "weighted", "merge_outputs": True},
-        {"aux": "backward"},
     ]
-]
+] + [{"time_major": True, "aux": "backward"}]
 BOTH_WAYS = [*SEQUENCES, *DIRECTIONS, *ACTIVATIONS]
 ONE_WAY, TWO_WAYS = "UNIDIRECTIONAL_SEQUENCE_RNN", "BIDIRECTIONAL_SEQUENCE_RNN"
 

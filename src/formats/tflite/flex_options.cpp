@@ -1,0 +1,47 @@
+#include "formats/tflite/flex_options.h"
+
+#include <flatbuffers/flexbuffers.h>
+
+#include <cmath>
+
+#include "base/error.h"
+
+namespace tensorlane::tflite {
+namespace {
+
+flexbuffers::Reference member(const Bytes& bytes, const char* name) {
+  return flexbuffers::GetRoot(bytes.as<uint8_t>().data(), bytes.size()).AsMap()[name];
+}
+
+}  // namespace
+
+// The copy is aligned, as the reader expects.
+FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_of(stored.data(), stored.size())) {
+  std::vector<uint8_t> visited;
+  if (!flexbuffers::VerifyBuffer(bytes_.as<uint8_t>().data(), bytes_.size(), &visited))
+    invalid("its options are damaged");
+}
+
+double FlexOptions::number(const char* name, std::optional<double> otherwise) const {
+  const flexbuffers::Reference value = member(bytes_, name);
+  if (value.IsNumeric() || value.IsBool()) return value.AsDouble();
+  if (!value.IsNull() || !otherwise) invalid("its option ", name, " must be a number");
+  return *otherwise;
+}
+
+int32_t FlexOptions::integer(const char* name, int32_t least, int32_t most, std::optional<double> otherwise) const {
+  const double value = number(name, otherwise);
+  if (std::isnan(value) || value < least || value > most)
+    invalid("its option ", name, " is ", value, ", not from ", least, " to ", most);
+  return static_cast<int32_t>(value);
+}
+
+Ints FlexOptions::integers(const char* name) const {
+  const flexbuffers::TypedVector list = member(bytes_, name).AsTypedVector();
+  Ints values;
+  for (size_t i = 0; i < list.size() && list[i].IsIntOrUint(); ++i) values.push_back(list[i].AsInt64());
+  if (values.empty()) invalid("its option ", name, " must list integers");
+  return values;
+}
+
+}  // namespace tensorlane::tflite

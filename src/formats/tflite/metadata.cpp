@@ -1,0 +1,74 @@
+#include "formats/tflite/metadata.h"
+
+#include "tflite_metadata_generated.h"
+
+namespace tensorlane::tflite {
+namespace {
+
+void set_string(Json& json, std::string_view key, const flatbuffers::String* string) {
+  if (string != nullptr) json.set(key, string->str());
+}
+
+Reals reals_of(const flatbuffers::Vector<float>* vector) {
+  return vector == nullptr ? Reals() : Reals(vector->begin(), vector->end());
+}
+
+Json describe_tensor(const meta::TensorMetadata& tensor) {
+  Json json = Json::object();
+  set_string(json, "metadataName", tensor.name());
+  for (size_t i = 0; i < length_of(tensor.process_units()); ++i) {
+    if (const auto* options = tensor.process_units()->Get(i)->options_as_NormalizationOptions()) {
+      json.set("normalization", Json::object({{"mean", reals_of(options->mean())}, {"std", reals_of(options->std())}}));
+    }
+  }
+  for (size_t i = 0; i < length_of(tensor.associated_files()); ++i) {
+    const meta::AssociatedFile& file = *tensor.associated_files()->Get(i);
+    using enum meta::AssociatedFileType;
+    if (file.type() != TENSOR_AXIS_LABELS && file.type() != TENSOR_VALUE_LABELS) continue;
+    // Any later ones are translations.
+    set_string(json, "labelFile", file.name());
+    break;
+  }
+  return json;
+}
+
+void annotate(std::vector<Port>& ports, const flatbuffers::Vector<flatbuffers::Offset<meta::TensorMetadata>>* tensors) {
+  for (Port& port : ports) {
+    if (port.position < length_of(tensors)) port.notes = describe_tensor(*tensors->Get(port.position));
+  }
+}
+
+Bytes find_metadata(const File& file) {
+  const auto* entries = file.model().metadata();
+  for (size_t i = 0; i < length_of(entries); ++i) {
+    if (string_of(entries->Get(i)->name()) == "TFLITE_METADATA") return file.buffer(entries->Get(i)->buffer());
+  }
+  return {};
+}
+
+}  // namespace
+
+Json read_metadata(const File& file, std::vector<Signature>& signatures) {
+  const Bytes stored = find_metadata(file);
+  if (stored.size() < 8 || !meta::ModelMetadataBufferHasIdentifier(stored.data())) return {};
+  const Bytes aligned = Bytes::copy_of(stored.data(), stored.size());
+  flatbuffers::Verifier verifier(aligned.as<uint8_t>().data(), aligned.size());
+  if (!meta::VerifyModelMetadataBuffer(verifier)) invalid("This TFLite file's metadata is damaged");
+  const meta::ModelMetadata& model = *meta::GetModelMetadata(aligned.data());
+
+  for (Signature& signature : signatures) {
+    if (signature.function >= length_of(model.subgraph_metadata())) continue;
+    const meta::SubGraphMetadata& subgraph = *model.subgraph_metadata()->Get(signature.function);
+    annotate(signature.inputs, subgraph.input_tensor_metadata());
+    annotate(signature.outputs, subgraph.output_tensor_metadata());
+  }
+  Json json = Json::object();
+  set_string(json, "name", model.name());
+  set_string(json, "description", model.description());
+  set_string(json, "version", model.version());
+  set_string(json, "author", model.author());
+  set_string(json, "license", model.license());
+  return json;
+}
+
+}  // namespace tensorlane::tflite

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace tensorlane::tflite {
+
+// FarmHash's Fingerprint64, of at least 4 bytes.
+uint64_t fingerprint(std::string_view key);
+
+}  // namespace tensorlane::tflite

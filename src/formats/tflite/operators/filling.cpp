@@ -1,0 +1,165 @@
+// Operators that make a tensor larger, or make one from little.
+#include <algorithm>
+#include <cmath>
+
+#include "base/wrapping.h"
+#include "formats/tflite/lowering.h"
+#include "graph/shape_rules.h"
+
+namespace tensorlane::tflite {
+namespace {
+
+// LiteRT copies stored values, whatever scale they declare.
+Value as_output(Builder& b, const Operator& op, size_t input) {
+  return b.reinterpret(op.input(input).require_dtype(op.declared_output().dtype()), op.declared_output().element);
+}
+
+Value fill(Builder& b, const Operator& op) { return b.broadcast(b.reshape(op.input(1), {}), op.ints(0)); }
+Value broadcast_to(Builder& b, const Operator& op) { return b.broadcast(op.input(0), op.ints(1)); }
+Value zeros_like(Builder& b, const Operator& op) {
+  return b.zeros({op.declared_output().element, op.input(0).shape()});
+}
+
+Value tile(Builder& b, const Operator& op) {
+  Value x = op.input(0);
+  const Ints copies = op.ints(1, x.rank());
+  element_count(copies);
+  for (size_t axis = 0; axis < copies.size(); ++axis) {
+    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
+    Shape shape = x.shape();
+    shape[axis] *= copies[axis];
+    x = b.reshape(b.broadcast(b.reshape(x, {outer, 1, size * inner}), {outer, copies[axis], size * inner}), shape);
+  }
+  return x;
+}
+
+// Floats accumulate their rounding, as in LiteRT.
+Value range(Builder& b, const Operator& op) {
+  op.interpret_unless_constant({0, 1, 2});
+  const auto number = [&](size_t i) { return read_reals(b.reshape(op.input(i), {}).constant().tensor())[0]; };
+  const DType dtype = op.input(0).dtype();
+  const double delta = number(2);
+  double steps = std::ceil(static_cast<float>(number(1) - number(0)) / static_cast<float>(delta));
+  if (!is_float(dtype)) steps = std::ceil(static_cast<double>(wrapping_sub(op.integer(1), op.integer(0))) / delta);
+  if (delta == 0 || !((number(1) - number(0)) / delta >= 0))
+    invalid("steps of ", delta, " do not lead from ", number(0), " to ", number(1));
+  const Tensor y = Tensor::uninitialized({dtype, {static_cast<int64_t>(std::min(steps, 0x1p62))}});
+  if (is_float(dtype)) {
+    Reals values(y.count(), number(0));
+    for (size_t i = 1; i < values.size(); ++i) values[i] = static_cast<float>(values[i - 1] + delta);
+    write_reals(values, y);
+  } else {
+    Ints values(y.count(), op.integer(0));
+    const int64_t step = op.integer(2);
+    for (size_t i = 1; i < values.size(); ++i) values[i] = wrapping_add(values[i - 1], step);
+    write_integers(values, y);
+  }
+  return b.constant(y);
+}
+
+Value one_hot(Builder& b, const Operator& op) {
+  const Value indices = op.input(0);
+  const size_t axis = resolve_axis(op.options<fb::OneHotOptions>().axis(), indices.rank() + 1);
+  Shape along(indices.rank() + 1, 1);
+  along[axis] = op.integer(1);
+  const Value classes = b.constant(Tensor::of_integers({indices.element(), along}, iota(element_count(along))));
+  const Value hot = b.binary(BinaryOp::kEqual, b.expand_dims(indices, static_cast<int64_t>(axis)), classes);
+  return b.select(hot, b.reshape(as_output(b, op, 2), {}), b.reshape(as_output(b, op, 3), {}));
+}
+
+// Puts `diagonal` on that of each matrix in `others`.
+Value with_diagonal(Builder& b, Value diagonal, Value others, int64_t rows, int64_t columns) {
+  const Value on_diagonal =
+      b.binary(BinaryOp::kEqual, b.reshape(b.indices(iota(rows)), {rows, 1}), b.indices(iota(columns)));
+  return b.select(on_diagonal, b.expand_dims(diagonal, rows < columns ? -1 : -2), others);
+}
+
+Value matrix_diag(Builder& b, const Operator& op) {
+  const Value x = op.input(0);
+  return with_diagonal(b, x, b.zeros({x.element(), {}}), x.dim(-1), x.dim(-1));
+}
+
+Value matrix_set_diag(Builder& b, const Operator& op) {
+  const Value x = as_output(b, op, 0);
+  const Shape shape = joined(axes_between(x.shape(), 0, x.rank() - 2), {std::min(x.dim(-2), x.dim(-1))});
+  return with_diagonal(b, as_output(b, op, 1).require_shape(shape), x, x.dim(-2), x.dim(-1));
+}
+
+Value dilate(Builder& b, const Operator& op) {
+  Value x = as_output(b, op, 0);
+  const Ints dilations = op.ints(1, x.rank());
+  const Value filler = b.reshape(as_output(b, op, 2), {});
+  for (size_t axis = 0; axis < dilations.size(); ++axis) {
+    const int64_t dilation = dilations[axis];
+    if (dilation < 1 || dilation > INT32_MAX) invalid("cannot dilate by ", dilations);
+    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
+    const Value spread =
+        b.concat({b.reshape(x, {outer * size, 1, inner}), b.broadcast(filler, {outer * size, dilation - 1, inner})}, 1);
+    Shape shape = x.shape();
+    shape[axis] *= dilation;
+    x = b.slice_axis(b.reshape(spread, shape), static_cast<int64_t>(axis), 0,
+                     size == 0 ? 0 : shape[axis] - dilation + 1);
+  }
+  return x;
+}
+
+Value mirror_pad(Builder& b, const Operator& op) {
+  Value x = op.input(0);
+  const Ints amounts = op.ints(1, 2 * x.rank());
+  // A reflection does not repeat the edge.
+  const int64_t edge = op.options<fb::MirrorPadOptions>().mode() == fb::MirrorPadMode::REFLECT ? 1 : 0;
+  for (int64_t axis = 0; axis < std::ssize(x.shape()); ++axis) {
+    const int64_t before = amounts[2 * axis];
+    const int64_t after = amounts[2 * axis + 1];
+    const int64_t room = std::max<int64_t>(x.dim(axis) - edge, 0);
+    if (std::min(before, after) < 0 || std::max(before, after) > room)
+      invalid("cannot mirror ", amounts, " around ", op.input(0).shape());
+    if (before + after == 0) continue;
+    x = b.concat({b.reverse(b.slice_axis(x, axis, edge, before), axis), x,
+                  b.reverse(b.slice_axis(x, axis, room - after, after), axis)},
+                 axis);
+  }
+  return x;
+}
+
+// Serves PADV2 too, whose third input is the value.
+Value pad(Builder& b, const Operator& op) {
+  const Value x = op.input(0);
+  const Ints amounts = op.ints(1, 2 * x.rank());
+  Pad padding;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    padding.before.push_back(amounts[2 * axis]);
+    padding.after.push_back(amounts[2 * axis + 1]);
+  }
+  const Value source = b.reinterpret(x, op.declared_output().element);
+  if (!op.has_input(2)) return b.pad(source, padding);
+  const Value value = b.reshape(b.reinterpret(op.input(2), source.element()), {});
+  if (value.is_constant() && value.dtype() != DType::kInt64) {
+    padding.value = read_reals(value.constant().tensor())[0];
+    return b.pad(source, padding);
+  }
+  // The node's value is a constant double, so any other is put in afterwards.
+  const Value inside = b.pad(b.broadcast(b.scalar(1, DType::kBool), x.shape()), padding);
+  return b.select(inside, b.pad(source, padding), value);
+}
+
+constexpr auto kOperators = std::to_array<Lowering>({
+    {Code::BROADCAST_TO, broadcast_to},
+    {Code::DILATE, dilate},
+    {Code::FILL, fill},
+    {Code::MATRIX_DIAG, matrix_diag},
+    {Code::MATRIX_SET_DIAG, matrix_set_diag},
+    {Code::MIRROR_PAD, mirror_pad},
+    {Code::ONE_HOT, one_hot},
+    {Code::PAD, pad},
+    {Code::PADV2, pad},
+    {Code::RANGE, range},
+    {Code::TILE, tile},
+    {Code::ZEROS_LIKE, zeros_like},
+});
+
+}  // namespace
+
+Family filling_operators() { return kOperators; }
+
+}  // namespace tensorlane::tflite

@@ -1,0 +1,117 @@
+// Fourier transforms, and the parts of complex numbers.
+#include <cmath>
+
+#include "formats/tflite/flex_options.h"
+#include "formats/tflite/lowering.h"
+#include "formats/tflite/numerics/fourier.h"
+#include "graph/composites.h"
+
+namespace tensorlane::tflite {
+namespace {
+
+template <size_t kPart>
+Value part(Builder& b, const Operator& op) {
+  return split_complex(b, op.input(0))[kPart];
+}
+
+Value complex_abs(Builder& b, const Operator& op) {
+  const Value x = op.input(0);
+  const TensorType type = split_complex(b, x)[0].type();
+  return b.opaque_one({b.reinterpret(x, {type.element, {x.count(), 2}})}, type, [](Tensors in, Tensors out) {
+    const Reals parts = read_reals(in[0]);
+    const bool can_overflow = in[0].dtype() == DType::kFloat64;
+    Reals sizes(out[0].count());
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      const double real = parts[2 * i];
+      const double imaginary = parts[2 * i + 1];
+      sizes[i] = can_overflow ? std::hypot(real, imaginary) : std::sqrt(real * real + imaginary * imaginary);
+    }
+    write_reals(sizes, out[0]);
+  });
+}
+
+// Cuts an axis to a length, or fills it up with zeros.
+Value fit(Builder& b, Value x, int64_t axis, int64_t length) {
+  Pad padding{Ints(x.rank()), Ints(x.rank())};
+  padding.after[resolve_axis(axis, x.rank())] = std::max<int64_t>(length - x.dim(axis), 0);
+  return b.slice_axis(b.pad(x, padding), axis, 0, length);
+}
+
+template <class T>
+std::vector<T> transform_rows(const Fourier<T>& fourier, const std::vector<T>& rows, const Tensor& out) {
+  std::vector<T> results(out.count());
+  const size_t count = results.size() / out.shape().back();
+  for (size_t row = 0; row < count; ++row) {
+    fourier.of_reals(&rows[row * (rows.size() / count)], &results[row * (results.size() / count)]);
+  }
+  return results;
+}
+
+// Along the last axis, between `length` real numbers and the parts of length / 2 + 1 complex ones.
+Value real_transform(Builder& b, Value x, int64_t length, bool inverse) {
+  const TensorType type{x.dtype(), joined(axes_between(x.shape(), 0, x.rank() - 1), {inverse ? length : length + 2})};
+  if (type.byte_size() == 0) return b.zeros(type);
+  const size_t half = length / 2;
+  if (x.dtype() == DType::kFloat32) {
+    return b.opaque_one({x}, type, [fourier = Fourier<double>(half, inverse)](Tensors in, Tensors out) {
+      write_reals(transform_rows(fourier, read_reals(in[0]), out[0]), out[0]);
+    });
+  }
+  if (x.dtype() != DType::kInt16) x.require_dtype(DType::kInt32);
+  const Fourier<int64_t> fourier(half, inverse, x.dtype() == DType::kInt16 ? 16 : 32);
+  return b.opaque_one({x}, type, [fourier](Tensors in, Tensors out) {
+    write_integers(transform_rows(fourier, read_integers(in[0]), out[0]), out[0]);
+  });
+}
+
+// Transforms the columns of matrices whose rows hold the parts of complex numbers.
+Value transform_columns(Builder& b, Value x) {
+  const size_t height = x.dim(-2);
+  const size_t width = x.dim(-1);
+  if (height == 1 || x.count() == 0) return x;
+  return b.opaque_one({x}, x.type(), [=, fourier = Fourier<double>(height, false)](Tensors in, Tensors out) {
+    Reals values = read_reals(in[0]);
+    Reals column(2 * height);
+    for (size_t matrix = 0; matrix < values.size(); matrix += height * width) {
+      for (size_t top = matrix; top < matrix + width; top += 2) {
+        fourier.of_complex(&values[top], width / 2, column.data());
+        for (size_t i = 0; i < column.size(); ++i) values[top + i / 2 * width + i % 2] = column[i];
+      }
+    }
+    write_reals(values, out[0]);
+  });
+}
+
+Value rfft_2d(Builder& b, const Operator& op) {
+  const Ints lengths = op.ints(1, 2);
+  for (const int64_t length : lengths) fourier_length(length, 1);
+  const Value x = fit(b, fit(b, op.input(0).require_dtype(DType::kFloat32), -1, lengths[1]), -2, lengths[0]);
+  const Value y = transform_columns(b, lengths[1] == 1 ? fit(b, x, -1, 2) : real_transform(b, x, lengths[1], false));
+  return b.reinterpret(y, {DType::kComplex64, joined(axes_between(y.shape(), 0, y.rank() - 1), {y.dim(-1) / 2})});
+}
+
+template <bool kInverse>
+Value signal_rfft(Builder& b, const Operator& op) {
+  const int64_t length = FlexOptions(op.custom_options()).integer("fft_length");
+  fourier_length(length, 4);
+  const Value x = op.input(0);
+  if (kInverse ? x.dim(-1) != length + 2 : x.dim(-1) > length)
+    invalid("a transform of ", length, " cannot take ", x.shape());
+  const Value y = real_transform(b, kInverse ? x : fit(b, x, -1, length), length, kInverse);
+  return kInverse && is_float(y.dtype()) ? b.div(y, b.scalar(static_cast<double>(length))) : y;
+}
+
+constexpr auto kOperators = std::to_array<Lowering>({
+    {Code::COMPLEX_ABS, complex_abs},
+    {Code::IMAG, part<1>},
+    {Code::REAL, part<0>},
+    {Code::RFFT2D, rfft_2d},
+    {"SignalIrfft", signal_rfft<true>},
+    {"SignalRfft", signal_rfft<false>},
+});
+
+}  // namespace
+
+Family spectral_operators() { return kOperators; }
+
+}  // namespace tensorlane::tflite

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/tflite/file.h"
+
+namespace tensorlane::tflite {
+
+struct Reach {
+  // The subgraphs that a run can come to. Others, such as those that validate a model, may hold anything.
+  std::vector<size_t> subgraphs;
+  // Those among them that CALL_ONCE runs.
+  std::vector<size_t> initializers;
+};
+
+Reach find_reach(const File& file);
+
+}  // namespace tensorlane::tflite

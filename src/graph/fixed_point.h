@@ -1,0 +1,47 @@
+// Elementary functions of fixed-point numbers. Integer models depend on how they round, which is gemmlowp's way.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "graph/quantization.h"
+
+namespace tensorlane {
+
+// x / 2^bits, with ties away from zero.
+inline int64_t rounding_shift(int64_t x, int bits) {
+  return bits == 0 ? x : (x + (int64_t{1} << (bits - 1)) - (x < 0 ? 1 : 0)) >> bits;
+}
+
+// Arithmetic on signed numbers of `width` bits, of which `integer_bits` come before the point. Results have none.
+class FixedMath {
+ public:
+  explicit constexpr FixedMath(int width) : fraction_(width - 1) {}
+
+  int64_t one() const { return (int64_t{1} << fraction_) - 1; }
+  int64_t saturate(int64_t x) const { return std::clamp(x, -one() - 1, one()); }
+  // The product has the integer bits of both factors.
+  int64_t times(int64_t a, int64_t b) const { return saturate((a * b + (int64_t{1} << (fraction_ - 1))) >> fraction_); }
+  // x * 2^bits.
+  int64_t scale(int64_t x, int bits) const { return bits < 0 ? rounding_shift(x, -bits) : saturate(x << bits); }
+
+  // For x <= 0.
+  int64_t exp(int64_t x, int integer_bits) const;
+  int64_t logistic(int64_t x, int integer_bits) const;
+  int64_t tanh(int64_t x, int integer_bits) const;
+  // 2 / (1 + x), with two integer bits, for 0 <= x < 1.
+  int64_t twice_reciprocal(int64_t x) const;
+
+ private:
+  int64_t narrow(int32_t constant) const { return rounding_shift(constant, 31 - fraction_); }
+
+  int fraction_;
+};
+
+FixedPoint inverse_square_root(int32_t x);
+
+// TFLite's tables for 16 bits. The argument counts in units of 1 / (3 * 4096), and the result in 2^-15.
+int32_t table_logistic(int32_t x);
+int32_t table_tanh(int32_t x);
+
+}  // namespace tensorlane

@@ -1,0 +1,25 @@
+#include "runtime/frame.h"
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+size_t Variables::declare(const std::string& name, const Tensor& first) {
+  const auto [entry, is_new] = table_->numbers.emplace(name, size());
+  if (is_new) table_->firsts.push_back(first ? Cell{first} : Cell::unassigned());
+  return entry->second;
+}
+
+Cell& Variables::operator[](size_t number) {
+  if (number >= size()) invalid("there is no variable ", number);
+  while (cells_.size() <= number) cells_.push_back(table_->firsts[cells_.size()]);
+  return cells_[number];
+}
+
+const Cell& Frame::read(Location at) {
+  const Cell& cell = (*this)[at];
+  if (!cell.assigned) invalid(at.is_variable ? "a variable" : "a tensor", " is read before it has a value");
+  return cell;
+}
+
+}  // namespace tensorlane

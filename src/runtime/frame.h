@@ -1,0 +1,63 @@
+// Where tensors are kept between stages.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/constant.h"
+
+namespace tensorlane {
+
+// What a slot or a variable holds. It has only a type while a model is examined without being run.
+struct Cell {
+  Tensor tensor;
+  // Set instead of the tensor's bytes if a stage folded the value, so that later stages see a constant too.
+  std::shared_ptr<const Constant> constant{};
+  bool assigned = true;
+  bool interpreted = false;
+
+  static Cell unassigned() { return {.tensor = {}, .assigned = false}; }
+  Tensor data() const { return constant ? Tensor{tensor.type, constant->bytes()} : tensor; }
+};
+
+// The names and first values of a model's variables. It grows as instructions are lowered.
+struct VariableTable {
+  std::map<std::string, size_t> numbers;
+  std::vector<Cell> firsts;
+};
+
+// One session's variables. Copying them shares their data, which never changes.
+class Variables {
+ public:
+  explicit Variables(VariableTable& table) : table_(&table) {}
+
+  size_t declare(const std::string& name, const Tensor& first);
+  size_t size() const { return table_->firsts.size(); }
+  // Throws if there is no such variable.
+  Cell& operator[](size_t number);
+
+ private:
+  VariableTable* table_;
+  std::deque<Cell> cells_;
+};
+
+// A slot of the function, or a variable of the model.
+struct Location {
+  size_t index;
+  bool is_variable = false;
+};
+
+// The cells that one call of a function sees.
+struct Frame {
+  std::vector<Cell> slots;
+  Variables& variables;
+
+  Cell& operator[](Location at) { return at.is_variable ? variables[at.index] : slots[at.index]; }
+  // Throws if the cell has no value.
+  const Cell& read(Location at);
+};
+
+}  // namespace tensorlane

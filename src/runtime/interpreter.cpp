@@ -1,0 +1,57 @@
+#include "runtime/interpreter.h"
+
+#include "backends/reference/reference.h"
+#include "base/error.h"
+
+namespace tensorlane {
+namespace {
+
+class InterpreterScope : public Scope {
+ public:
+  InterpreterScope(const Function& function, Frame& frame, Host& host)
+      : function_(function), frame_(frame), host_(host) {}
+
+  Builder& builder() override { return builder_; }
+
+  Value get(Slot slot) override { return builder_.constant(known(slot)); }
+  void set(Slot slot, Value value) override {
+    frame_.slots[slot] = {.tensor = value.constant().tensor(), .interpreted = true};
+  }
+
+  Tensor known(Slot slot) override {
+    const ConstantTensor& constant = function_.constants[slot];
+    return constant ? constant.tensor() : frame_.read({slot}).data();
+  }
+
+  Host& interpret() override { return host_; }
+  bool is_interpreted(Slot slot) override { return frame_.slots[slot].interpreted; }
+
+  Values call(size_t function, const Values& arguments) override {
+    std::vector<Tensor> tensors;
+    for (const Value argument : arguments) tensors.push_back(argument.constant().tensor());
+    Values results;
+    for (const Tensor& result : host_.call(function, tensors)) results.push_back(builder_.constant(result));
+    return results;
+  }
+
+  size_t variable(const std::string& name, const Tensor& first) override {
+    return frame_.variables.declare(name, first);
+  }
+  Value load(size_t variable) override { return builder_.constant(frame_.read({variable, true}).data()); }
+  void store(size_t variable, Value value) override { frame_.variables[variable] = {value.constant().tensor()}; }
+
+ private:
+  const Function& function_;
+  Frame& frame_;
+  Host& host_;
+  Builder builder_{reference::evaluate};
+};
+
+}  // namespace
+
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host) {
+  InterpreterScope scope(importer.program().functions[function], frame, host);
+  located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
+}
+
+}  // namespace tensorlane

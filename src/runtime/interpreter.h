@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/importer.h"
+#include "runtime/frame.h"
+
+namespace tensorlane {
+
+// Runs one instruction by lowering it with constants for its inputs: see Scope::interpret.
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host);
+
+}  // namespace tensorlane

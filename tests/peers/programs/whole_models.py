@@ -50,7 +50,7 @@ def build_audio_cases(front_path: Path, spotter_path: Path) -> list[Case]:
     spotted = answer(LiteRt, spotter, [Run({"Reshape_1": features[None]})])
     return [
         Case(front_path.name, "whole model", front, heard, [], Micro.name),
-        Case(spotter_path.name, "whole model", spotter, spotted, list(spotted[0].outputs), LiteRt.name),
+        Case(spotter_path.name, "whole model", spotter, spotted, list(spotted[0].outputs), "LiteRT"),
     ]
 
 

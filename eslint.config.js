@@ -5,7 +5,11 @@ import typescript from "typescript-eslint";
 
 const inPages = ["tests/support/corpus-page.js", "tests/bench/page/**"];
 // These run in Node, and hand functions to `page.evaluate`.
-const drivingPages = ["tests/browser/**", "tests/corpus/browser.test.js", "tests/bench/{compare,cpu}.js"];
+const drivingPages = [
+  "tests/browser/**",
+  "tests/corpus/{browser,webnn}.test.js",
+  "tests/bench/{compare,cpu,overheads}.js",
+];
 
 export default defineConfig(
   globalIgnores(["build", "dist"]),

@@ -10,9 +10,11 @@
 
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
-#include "backends/webnn/plan.h"
+#include "backends/webnn/placement.h"
 #include "base/error.h"
 #include "formats/tflite/importer.h"
+#include "graph/work.h"
+#include "runtime/comparison.h"
 #include "runtime/description.h"
 
 namespace tensorlane {
@@ -25,10 +27,12 @@ struct Handle {
   // Memory that JavaScript is to fill or to read: a file, or a constant of a WebNN plan.
   Bytes lent;
   std::optional<Session> session;
-  // The inputs of the next run, or the outputs of the current stage, which JavaScript fills.
+  // The inputs of the next run, or the outputs of a segment, which JavaScript fills.
   std::vector<Tensor> incoming;
-  // The tensors that JavaScript reads.
+  // The tensors that JavaScript reads: a segment's inputs with what else its head gave, or the outputs of a run.
   std::vector<Tensor> outgoing;
+  // The outputs of the next stage, once it has been computed.
+  std::vector<Tensor> results;
   webnn::Plan plan;
 
   Session& open() {
@@ -41,6 +45,11 @@ struct Handle {
     Stage* stage = open().call().stage();
     if (stage == nullptr) fail(ErrorCode::kBackendFailed, "The stage cannot be lowered without data");
     return *stage;
+  }
+
+  const Partition& parts() {
+    if (!stage().parts) fail(ErrorCode::kBackendFailed, "The stage has no plan");
+    return *stage().parts;
   }
 };
 
@@ -55,7 +64,7 @@ val describe(const Bytes& bytes) {
   return view;
 }
 
-val describe(const std::vector<Tensor>& tensors) {
+val describe(Tensors tensors) {
   val list = val::array();
   for (size_t i = 0; i < tensors.size(); ++i) {
     val shape = val::array();
@@ -70,7 +79,9 @@ val describe(const std::vector<Tensor>& tensors) {
 
 class ContextLimits : public webnn::Limits {
  public:
-  explicit ContextLimits(val accepts) : accepts_(std::move(accepts)) {}
+  ContextLimits(val accepts, bool channels_first) : accepts_(std::move(accepts)) {
+    prefers_channels_first = channels_first;
+  }
 
   bool accepts(std::string_view method, std::string_view operand, std::string_view data_type,
                size_t rank) const override {
@@ -102,6 +113,11 @@ val share_model(Handle& h, uintptr_t owner) {
 
 val reset(Handle& h) {
   h.open().reset();
+  return {};
+}
+
+val undo(Handle& h) {
+  h.open().undo();
   return {};
 }
 
@@ -144,30 +160,76 @@ val rehearse(Handle& h, size_t signature) {
   return val(!call.is_done() && call.stage() != nullptr);
 }
 
-val whole_stage(Handle& h) { return val(h.open().call().is_single_stage() ? h.stage().id : 0); }
+val next_stage(Handle& h) { return val(h.open().call().is_done() ? 0 : h.stage().id); }
+
+val describe_stage(Handle& h) {
+  const auto [function, start] = h.open().call().place();
+  const Stage& stage = h.stage();
+  const bool is_last =
+      stage.end + (stage.interprets ? 1 : 0) == h.model().program().functions[function].instructions.size();
+  const auto label = [&](size_t instruction) { return Json(h.model().importer().label(function, instruction)); };
+  return val(Json::object({{"place", text(function, " ", start)},
+                           {"label", label(start)},
+                           {"interpreted", stage.interprets ? label(stage.end) : Json()},
+                           {"isEmpty", stage.graph.nodes.empty()},
+                           {"isAlone", start == 0 && is_last},
+                           {"work", stage.work}})
+                 .str());
+}
 
 val compile_stage(Handle& h) {
   h.model().compile(h.stage());
   return {};
 }
 
-val plan_stage(Handle& h, const val& accepts) {
-  h.plan = webnn::make_plan(h.stage().graph, ContextLimits(accepts), reference::evaluate);
-  return val(Json::object({{"plan", h.plan.calls}, {"obstacles", h.plan.obstacles}}).str());
+val run_stage(Handle& h) {
+  h.results = h.model().compile(h.stage()).run(h.open().call().stage_inputs());
+  return {};
+}
+
+val plan_stage(Handle& h, const val& accepts, bool channels_first) {
+  Stage& stage = h.stage();
+  webnn::Placement placement = webnn::place(stage.graph, ContextLimits(accepts, channels_first), reference::evaluate);
+  const Graph& segment = placement.parts.segment;
+  const Json json = Json::object({{"plan", segment.nodes.empty() ? Json() : placement.plan.calls},
+                                  {"obstacles", placement.plan.obstacles},
+                                  {"work", work_of(segment)}});
+  h.plan = std::move(placement.plan);
+  if (!stage.parts) stage.parts = std::make_shared<const Partition>(std::move(placement.parts));
+  return val(json.str());
 }
 
 val plan_constant(Handle& h, size_t index) { return describe(h.lent = h.plan.constants.at(index)->bytes()); }
 
-val stage_inputs(Handle& h) { return describe(h.outgoing = h.open().call().stage_inputs()); }
+val segment_inputs(Handle& h) {
+  const size_t count = h.parts().segment.inputs.size();
+  h.outgoing = h.model().compile(h.stage(), Portion::kHead).run(h.open().call().stage_inputs());
+  return describe(Tensors(h.outgoing).first(count));
+}
 
-val stage_outputs(Handle& h) {
+val segment_outputs(Handle& h) {
   h.incoming.clear();
-  for (const Value output : h.stage().graph.outputs) h.incoming.push_back(Tensor::uninitialized(output.type()));
+  for (const Value output : h.parts().segment.outputs) h.incoming.push_back(Tensor::uninitialized(output.type()));
   return describe(h.incoming);
 }
 
-val complete_stage(Handle& h) {
-  h.open().call().complete_stage(std::exchange(h.incoming, {}));
+val run_tail(Handle& h) {
+  std::vector<Tensor> inputs = std::exchange(h.incoming, {});
+  for (const Tensor& bypassed : Tensors(h.outgoing).subspan(h.parts().segment.inputs.size()))
+    inputs.push_back(bypassed);
+  h.results = h.model().compile(h.stage(), Portion::kTail).run(inputs);
+  return {};
+}
+
+val compare_stage(Handle& h) { return val(compare_with_reference(h.model(), h.open().call(), h.results).str()); }
+
+val advance(Handle& h) {
+  h.open().call().complete_stage(std::exchange(h.results, {}));
+  return val(h.open().call().work());
+}
+
+val go_stepwise(Handle& h) {
+  h.model().go_stepwise();
   return {};
 }
 
@@ -180,6 +242,7 @@ val end(Handle& h) {
   h.lent = {};
   h.incoming.clear();
   h.outgoing.clear();
+  h.results.clear();
   h.plan = {};
   h.open().end();
   return {};
@@ -231,6 +294,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<survey_file>("surveyFile");
   expose<share_model>("shareModel");
   expose<reset>("reset");
+  expose<undo>("undo");
   expose<statistics>("statistics");
   expose<intern_string>("internString");
   expose<read_string>("readString");
@@ -238,13 +302,18 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<add_input>("addInput");
   expose<begin>("begin");
   expose<rehearse>("rehearse");
-  expose<whole_stage>("wholeStage");
+  expose<next_stage>("nextStage");
+  expose<describe_stage>("describeStage");
   expose<compile_stage>("compileStage");
+  expose<run_stage>("runStage");
   expose<plan_stage>("planStage");
   expose<plan_constant>("planConstant");
-  expose<stage_inputs>("stageInputs");
-  expose<stage_outputs>("stageOutputs");
-  expose<complete_stage>("completeStage");
+  expose<segment_inputs>("segmentInputs");
+  expose<segment_outputs>("segmentOutputs");
+  expose<run_tail>("runTail");
+  expose<compare_stage>("compareStage");
+  expose<advance>("advance");
+  expose<go_stepwise>("goStepwise");
   expose<finish>("finish");
   expose<end>("end");
 }

@@ -7,7 +7,7 @@ target_compile_options(core PRIVATE -Oz -fwasm-exceptions -msimd128 -matomics -m
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
 set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.cpp src/graph/quantization.cpp
-                            src/formats/tflite/operators/detection.cpp src/formats/tflite/operators/ranking.cpp
+                            src/formats/tflite/operators/detection.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp

@@ -1,6 +1,7 @@
 // Completes what the core says about a model with the files that are packed with it.
 import { readArchive } from "./archive.js";
 import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
+import { quoted, TensorlaneError } from "./errors.js";
 import type { Metadata, Signature, TensorInfo } from "./types.js";
 
 export interface NamedSignature extends Signature {
@@ -12,6 +13,8 @@ export interface Description {
   /** The first is the default. */
   readonly signatures: readonly NamedSignature[];
   readonly metadata?: Metadata;
+  /** Whether a run can depend on those before it. */
+  readonly hasState: boolean;
 }
 
 /** One for each line. An empty one in the middle keeps its place, as the later indices depend on that. */
@@ -27,7 +30,10 @@ export function freeze<T>(value: T): T {
   return value;
 }
 
-export async function describe({ signatures, metadata }: CoreDescription, bytes: Uint8Array): Promise<Description> {
+export async function describe(
+  { signatures, metadata, hasState }: CoreDescription,
+  bytes: Uint8Array,
+): Promise<Description> {
   const hasLabels = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile),
   );
@@ -37,6 +43,7 @@ export async function describe({ signatures, metadata }: CoreDescription, bytes:
     return { ...info, ...notes, ...(file && { labels: readLabels(file) }) };
   };
   return freeze({
+    hasState,
     signatures: signatures.map(({ name, inputs, outputs }) => ({
       name,
       inputs: inputs.map(complete),
@@ -51,4 +58,15 @@ export function publicFace({ signatures }: Description): Signature & { signature
   const { inputs = [], outputs = [] } = signatures[0] ?? {};
   const named = signatures.flatMap(({ name, ...signature }) => (name === null ? [] : [[name, signature] as const]));
   return { inputs, outputs, signatures: Object.fromEntries(named) };
+}
+
+/** The index of the signature with this name, or of the default one. */
+export function findSignature(caller: string, description: Description, signature: string | undefined): number {
+  const index = signature === undefined ? 0 : description.signatures.findIndex(({ name }) => name === signature);
+  if (index >= 0) return index;
+  const names = quoted(...Object.keys(publicFace(description).signatures)) || "no named signatures";
+  throw new TensorlaneError(
+    "invalid-option",
+    `${caller}: there is no signature ${quoted(signature ?? "")}. The model has ${names}`,
+  );
 }

@@ -1,19 +1,16 @@
 import type { CoreModel } from "./core/core-model.js";
-import { messageOf, printable, TensorlaneError } from "./errors.js";
+import { TensorlaneError } from "./errors.js";
 import type { LoadOptions, Placement, Reason } from "./types.js";
-import { Accelerator } from "./webnn/accelerator.js";
+import { Accelerator, type Verdict } from "./webnn/accelerator.js";
 
-const REASONS: Partial<Record<string, Reason["code"]>> = {
-  "backend-unavailable": "webnn-unavailable",
-  "unsupported-operator": "webnn-unsupported",
-};
+/** What became of one stage. */
+export type Outcome = Pick<Verdict, "reason" | "needsCpu" | "webnnWork">;
 
 /** The backends of a model, which its forks share, and the choice among them. */
 export class Engine {
   readonly #options: LoadOptions;
   #accelerator: Accelerator | undefined;
-  /** Set once the CPU backend is ready. */
-  #cpu: Placement | undefined;
+  #cpu: Promise<Placement> | undefined;
   #users = 1;
 
   constructor(options: LoadOptions) {
@@ -33,20 +30,55 @@ export class Engine {
   async prepare(model: CoreModel): Promise<Placement> {
     if (this.#options.backend === "reference") return { backend: "reference", threads: 1, reasons: [] };
     const hasStage = model.call("rehearse", 0);
-    const placement = this.isSynchronous
-      ? await this.#useCpu(model, [])
-      : await this.#tryWebnn(model, async () => {
-          this.#accelerator = await Accelerator.create(this.#options);
-          if (hasStage) await this.#accelerator.compileStage(model);
-        });
-    if (hasStage && placement.backend === "wasm") model.call("compileStage");
+    let outcome: Outcome = { needsCpu: true };
+    let isWholeRun = false;
+    try {
+      if (!this.isSynchronous) {
+        this.#accelerator = await Accelerator.create(this.#options);
+        const verdict = hasStage
+          ? await this.#accelerator.withVerdict(model, model.call("nextStage"), undefined, (each) => each)
+          : undefined;
+        outcome = verdict ?? { needsCpu: false, webnnWork: 0 };
+        isWholeRun = verdict?.isAlone ?? false;
+      }
+    } catch (error) {
+      outcome = this.#fallBack(error);
+    }
+    if (isWholeRun) this.#requireWebnn([outcome]);
+    const placement = await this.#placementOf(model, [outcome]);
+    if (hasStage && outcome.needsCpu && outcome.webnnWork === undefined) model.call("compileStage");
     model.end();
     return placement;
   }
 
-  /** Does as much of a run that has begun as WebNN can. */
-  accelerate(model: CoreModel): Promise<Placement> {
-    return this.#tryWebnn(model, async () => this.#accelerator?.runStage(model));
+  /** Takes a run that has begun through all of its stages. */
+  async runStages(model: CoreModel, signal?: AbortSignal): Promise<{ placement: Placement; webnnShare: number }> {
+    const outcomes: Outcome[] = [];
+    let work = 0;
+    for (let stage; (stage = model.call("nextStage")); work = model.call("advance")) {
+      outcomes.push(await this.computeStage(model, stage, signal));
+    }
+    this.#requireWebnn(outcomes);
+    const placement = await this.#placementOf(model, outcomes);
+    const webnnWork = outcomes.reduce((sum, outcome) => sum + (outcome.webnnWork ?? 0), 0);
+    return { placement, webnnShare: work > 0 ? webnnWork / work : Number(placement.backend === "webnn") };
+  }
+
+  /** The state stays in wasm until a run is finished, so a stage that fails on WebNN can be done again there. */
+  async computeStage(model: CoreModel, stage: number, signal?: AbortSignal): Promise<Outcome> {
+    const compute = async (verdict: Pick<Verdict, keyof Outcome | "compute">) => {
+      if (verdict.needsCpu) await this.#useCpu(model);
+      if (verdict.compute) await verdict.compute(model, signal);
+      else model.call("runStage");
+      return verdict;
+    };
+    try {
+      return await (this.#accelerator?.withVerdict(model, stage, signal, compute) ??
+        compute({ needsCpu: this.#options.backend !== "reference" }));
+    } catch (error) {
+      signal?.throwIfAborted();
+      return compute(this.#fallBack(error));
+    }
   }
 
   retain(): this {
@@ -58,29 +90,40 @@ export class Engine {
     if (--this.#users === 0) this.#accelerator?.destroy();
   }
 
-  /** Under "auto", a failure of WebNN leaves the work to the CPU. */
-  async #tryWebnn(model: CoreModel, work: () => Promise<unknown>): Promise<Placement> {
-    try {
-      await work();
-      return { backend: "webnn", threads: 1, reasons: [] };
-    } catch (error) {
-      if (this.#options.backend === "webnn" || !(error instanceof TensorlaneError)) throw error;
-      return this.#useCpu(model, [
-        { code: REASONS[error.code] ?? "webnn-failed", message: printable(messageOf(error)) },
-      ]);
-    }
+  /** Under "auto", a failure of WebNN leaves the work to the CPU. Bad inputs would fare no better there. */
+  #fallBack(error: unknown): Outcome {
+    if (this.#options.backend === "webnn" || !(error instanceof TensorlaneError) || !error.code.startsWith("backend-"))
+      throw error;
+    const code = error.code === "backend-unavailable" ? "webnn-unavailable" : "webnn-failed";
+    return { needsCpu: true, reason: { code, message: error.message } };
   }
 
-  async #useCpu(model: CoreModel, reasons: readonly Reason[]): Promise<Placement> {
-    if (!this.#cpu) {
-      const { threads, reason } = await model.instance.threads.reserve(this.#options.threads ?? "auto");
-      model.call("useCpu", threads);
-      this.#cpu = {
-        backend: "wasm",
-        threads,
-        reasons: reason ? [{ code: "threads-unavailable", message: reason }] : [],
-      };
-    }
-    return { ...this.#cpu, reasons: [...reasons, ...this.#cpu.reasons] };
+  #requireWebnn(outcomes: readonly Outcome[]): void {
+    if (this.#options.backend !== "webnn" || outcomes.some(({ webnnWork }) => webnnWork !== undefined)) return;
+    const messages = outcomes.flatMap(({ reason }) => reason?.message ?? []);
+    if (messages.length > 0) throw new TensorlaneError("unsupported-operator", messages.join("\n"));
+  }
+
+  async #placementOf(model: CoreModel, outcomes: readonly Outcome[]): Promise<Placement> {
+    const usedWebnn = outcomes.some(({ webnnWork }) => webnnWork !== undefined);
+    if (usedWebnn && !outcomes.some(({ needsCpu }) => needsCpu)) return { backend: "webnn", threads: 1, reasons: [] };
+    const cpu = await this.#useCpu(model);
+    const reasons = new Map<string, Reason>(
+      outcomes.flatMap(({ reason }) => (reason ? [[reason.message, reason]] : [])),
+    );
+    return {
+      backend: usedWebnn ? "mixed" : "wasm",
+      threads: cpu.threads,
+      reasons: [...reasons.values(), ...cpu.reasons],
+    };
+  }
+
+  #useCpu(model: CoreModel): Promise<Placement> {
+    return (this.#cpu ??= model.instance.threads
+      .reserve(this.#options.threads ?? "auto")
+      .then(({ threads, reason }) => {
+        model.call("useCpu", threads);
+        return { backend: "wasm", threads, reasons: reason ? [{ code: "threads-unavailable", message: reason }] : [] };
+      }));
   }
 }

@@ -1,5 +1,6 @@
 import { abortable } from "./abort.js";
 import { CoreModel } from "./core/core-model.js";
+import { loadCore } from "./core/instance.js";
 import { describe, publicFace } from "./description.js";
 import { TensorlaneError } from "./errors.js";
 import { fetchModel } from "./load.js";
@@ -7,8 +8,8 @@ import { checkOptions, SOURCE_RULES } from "./options.js";
 import type { ModelInfo, ModelSource, SourceOptions } from "./types.js";
 
 async function inspect(source: ModelSource, options: SourceOptions): Promise<ModelInfo> {
-  const { bytes, instance } = await fetchModel(source, options);
-  const model = new CoreModel(instance);
+  const bytes = await fetchModel(source, options);
+  const model = new CoreModel(await loadCore());
   try {
     model.writeFile(bytes);
     const { operators, ...declared } = model.survey();

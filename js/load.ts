@@ -1,26 +1,31 @@
 import { abortable } from "./abort.js";
-import { type Instance, loadCore } from "./core/instance.js";
+import { loadCore, loadModule } from "./core/instance.js";
+import { TensorlaneError } from "./errors.js";
 import { requireTflite } from "./file-kind.js";
 import { LoadedModel } from "./model.js";
 import { checkOptions, LOAD_RULES } from "./options.js";
+import type { Runner } from "./runner.js";
 import { Session } from "./session.js";
 import { readSource } from "./source.js";
 import type { LoadOptions, Model, ModelSource, SourceOptions } from "./types.js";
+import { RemoteSession } from "./worker/client.js";
 
-/** Gets the model's file and the wasm module at the same time. */
-export async function fetchModel(
-  source: ModelSource,
-  options: SourceOptions,
-): Promise<{ bytes: Uint8Array; instance: Instance }> {
-  const [file, instance] = await Promise.all([readSource(source, options), loadCore()]);
+/** Gets the model's file, while the wasm module downloads. */
+export async function fetchModel(source: ModelSource, options: SourceOptions): Promise<Uint8Array> {
+  const [file] = await Promise.all([readSource(source, options), loadModule()]);
   requireTflite(file);
   options.signal?.throwIfAborted();
-  return { bytes: file.bytes, instance };
+  return file.bytes;
+}
+
+export async function openRunner(bytes: Uint8Array, options: LoadOptions): Promise<Runner> {
+  if (!options.worker) return Session.open(await loadCore(), bytes, options);
+  if (options.webnn) throw new TensorlaneError("invalid-option", `The option "webnn" cannot be passed to a worker`);
+  return RemoteSession.open(bytes, options);
 }
 
 async function load(source: ModelSource, options: LoadOptions): Promise<Model> {
-  const { bytes, instance } = await fetchModel(source, options);
-  return new LoadedModel(await Session.open(instance, bytes, options));
+  return new LoadedModel(await openRunner(await fetchModel(source, options), options), options);
 }
 
 /**

@@ -1,84 +1,97 @@
 import type { Statistics } from "./core/types.js";
-import { publicFace } from "./description.js";
-import { quoted, TensorlaneError } from "./errors.js";
+import { findSignature, publicFace } from "./description.js";
+import { TensorlaneError } from "./errors.js";
 import { checkInputs, copyInput } from "./inputs.js";
 import { checkOptions, RUN_RULES } from "./options.js";
 import { dequantize } from "./quantization.js";
 import { Queue } from "./queue.js";
-import type { Session } from "./session.js";
-import type { Inputs, Metadata, Model, Placement, RunOptions, Signature, Tensor, TensorInfo } from "./types.js";
-import { at } from "./values.js";
-
-/** Compilers use this symbol for `await using` where the platform has none. */
-const ASYNC_DISPOSE: typeof Symbol.asyncDispose =
-  (Symbol as Partial<SymbolConstructor>).asyncDispose ?? (Symbol.for("Symbol.asyncDispose") as never);
+import type { Runner } from "./runner.js";
+import type {
+  Inputs,
+  LoadOptions,
+  Metadata,
+  Model,
+  Placement,
+  RunOptions,
+  Signature,
+  Tensor,
+  TensorInfo,
+} from "./types.js";
+import { ASYNC_DISPOSE, at } from "./values.js";
 
 const STATISTICS = Symbol.for("tensorlane.statistics");
 
-/** The public face of a session: it checks each call, and keeps the calls in order. */
+export interface Settings extends Pick<LoadOptions, "concurrency" | "maxQueue"> {
+  /** Is told where each run took place. */
+  observe?: (placement: Placement) => void;
+}
+
+/** The public face of a runner: it checks each call, and keeps the calls in order. */
 export class LoadedModel implements Model {
   readonly inputs: readonly TensorInfo[];
   readonly outputs: readonly TensorInfo[];
   readonly signatures: Readonly<Record<string, Signature>>;
   readonly metadata: Metadata | undefined;
-  readonly #session: Session;
-  readonly #queue = new Queue();
+  readonly #runner: Runner;
+  readonly #settings: Settings;
+  readonly #queue: Queue;
   #disposal: Promise<void> | undefined;
 
-  constructor(session: Session) {
-    this.#session = session;
-    ({ inputs: this.inputs, outputs: this.outputs, signatures: this.signatures } = publicFace(session.description));
-    this.metadata = session.description.metadata;
+  constructor(runner: Runner, settings: Settings) {
+    const { description } = runner;
+    this.#runner = runner;
+    this.#settings = settings;
+    this.#queue = new Queue(description.hasState ? 1 : (settings.concurrency ?? 1), settings.maxQueue ?? 1024);
+    ({ inputs: this.inputs, outputs: this.outputs, signatures: this.signatures } = publicFace(description));
+    this.metadata = description.metadata;
   }
 
   get placement(): Placement {
-    return this.#session.placement;
+    return this.#runner.placement;
   }
 
   async run<Outputs>(inputs: Inputs, options: RunOptions = {}): Promise<Outputs> {
     const signature = this.#accept("run", options);
-    const checked = checkInputs(at(this.#session.description.signatures, signature).inputs, inputs);
-    // A session copies the inputs as it starts.
-    const held = this.#queue.isIdle ? checked : checked.map(copyInput);
+    const checked = checkInputs(at(this.#runner.description.signatures, signature).inputs, inputs);
+    this.#queue.requireSpace();
+    // A runner copies the inputs as it starts.
+    const held = this.#queue.hasRoom ? checked : checked.map(copyInput);
     const { signal, dequantize } = options;
-    const tensors = await this.#queue.add(() => this.#session.run(signature, held, signal), signal);
+    const tensors = await this.#queue.add(() => this.#runner.run(signature, held, signal), signal);
+    this.#settings.observe?.(this.placement);
     return this.#named(signature, tensors, dequantize) as Outputs;
   }
 
   runSync<Outputs>(inputs: Inputs, options: RunOptions = {}): Outputs {
     const signature = this.#accept("runSync", options);
-    if (!this.#session.isSynchronous) {
+    if (!this.#runner.isSynchronous) {
       throw new TensorlaneError(
         "invalid-option",
-        `runSync needs a model that was loaded with the backend "wasm" or "reference". Otherwise use run`,
+        `runSync needs a model that was loaded with the backend "wasm" or "reference", and no worker. Otherwise use run`,
       );
     }
-    const checked = checkInputs(at(this.#session.description.signatures, signature).inputs, inputs);
+    const checked = checkInputs(at(this.#runner.description.signatures, signature).inputs, inputs);
     this.#queue.flush();
-    return this.#named(signature, this.#session.runSync(signature, checked), options.dequantize) as Outputs;
+    return this.#named(signature, this.#runner.run(signature, checked) as Tensor[], options.dequantize) as Outputs;
   }
 
   async fork(): Promise<Model> {
     this.#requireOpen("fork");
-    return Promise.resolve(new LoadedModel(this.#session.fork()));
+    return new LoadedModel(await this.#runner.fork(), this.#settings);
   }
 
   async reset(): Promise<void> {
     this.#requireOpen("reset");
-    await this.#queue.add(() => {
-      this.#session.reset();
-    });
+    await this.#queue.addAlone(() => this.#runner.reset());
   }
 
   /** For the project's own tests. It is not part of the API. */
-  [STATISTICS](): Statistics {
-    return this.#session.statistics();
+  [STATISTICS](): Statistics | Promise<Statistics> {
+    return this.#runner.statistics();
   }
 
   dispose(): Promise<void> {
-    return (this.#disposal ??= this.#queue.add(() => {
-      this.#session.dispose();
-    }));
+    return (this.#disposal ??= this.#queue.addAlone(() => this.#runner.dispose()));
   }
 
   [ASYNC_DISPOSE](): Promise<void> {
@@ -95,18 +108,11 @@ export class LoadedModel implements Model {
     checkOptions(caller, options, RUN_RULES);
     const { signature, signal } = options;
     signal?.throwIfAborted();
-    const index =
-      signature === undefined ? 0 : this.#session.description.signatures.findIndex(({ name }) => name === signature);
-    if (index >= 0) return index;
-    const names = quoted(...Object.keys(this.signatures)) || "no named signatures";
-    throw new TensorlaneError(
-      "invalid-option",
-      `${caller}: there is no signature ${quoted(signature ?? "")}. The model has ${names}`,
-    );
+    return findSignature(caller, this.#runner.description, signature);
   }
 
   #named(signature: number, tensors: readonly Tensor[], asReals = false): Record<string, Tensor> {
-    const { outputs } = at(this.#session.description.signatures, signature);
+    const { outputs } = at(this.#runner.description.signatures, signature);
     return Object.fromEntries(
       outputs.map((info, index): [string, Tensor] => {
         const tensor = at(tensors, index);

@@ -1,5 +1,5 @@
 import { quoted, TensorlaneError } from "./errors.js";
-import type { LoadOptions, RunOptions, SourceOptions } from "./types.js";
+import type { DiagnoseOptions, LoadOptions, RunOptions, RuntimeOptions, SourceOptions } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
 
 const MAX_THREADS = 64;
@@ -16,14 +16,19 @@ function isWholeNumber(value: unknown, least: number, most: number): boolean {
   return Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
 }
 
+const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
+const callback: Rule = ["a function", (value) => typeof value === "function"];
+const name: Rule = ["a string", (value) => typeof value === "string"];
+
+function atLeast(least: number): Rule {
+  return [`a whole number from ${least} up`, (value) => value === Infinity || isWholeNumber(value, least, Infinity)];
+}
+
 const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
-export const SOURCE_RULES: Rules<SourceOptions> = {
-  fetch: ["a function", (value) => typeof value === "function"],
-  signal,
-};
+export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
 
-export const LOAD_RULES: Rules<LoadOptions> = {
+const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signature">> = {
   backend: oneOf("auto", "webnn", "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
   threads: [
@@ -31,13 +36,22 @@ export const LOAD_RULES: Rules<LoadOptions> = {
     (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
   ],
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
-  ...SOURCE_RULES,
 };
 
-export const RUN_RULES: Rules<RunOptions> = {
-  signature: ["a string", (value) => typeof value === "string"],
-  dequantize: ["true or false", (value) => typeof value === "boolean"],
-  signal,
+const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
+
+export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES };
+
+export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };
+
+export const DIAGNOSE_RULES: Rules<DiagnoseOptions> = { ...BACKEND_RULES, ...SOURCE_RULES, signature: name };
+
+export const RUNTIME_RULES: Rules<RuntimeOptions> = {
+  ...MODEL_RULES,
+  fetch: callback,
+  onProgress: callback,
+  maxModels: atLeast(0),
+  maxBytes: atLeast(0),
 };
 
 /** Throws for an unknown option, or a wrong value. An option that is `undefined` counts as absent. */

@@ -7,8 +7,9 @@ async function probeWebnn(): Promise<Capabilities["webnn"]> {
   try {
     const context = await Context.create({});
     context.destroy();
+    const { deviceOption } = context;
     const { preferredInputLayout, operators } = context.limits;
-    return { available: true, preferredInputLayout, operators };
+    return { available: true, preferredInputLayout, ...(deviceOption && { deviceOption }), operators };
   } catch (error) {
     return { available: false, reason: printable(messageOf(error)) };
   }

@@ -4,19 +4,25 @@ import type { Statistics } from "./core/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine } from "./engine.js";
 import type { CheckedInput } from "./inputs.js";
+import type { Runner } from "./runner.js";
 import type { LoadOptions, Placement, Tensor } from "./types.js";
 import { at } from "./values.js";
 
-/** A loaded model with its state. It does one run at a time. */
-export class Session {
+/** A loaded model with its state, on this thread. */
+export class Session implements Runner {
   readonly description: Description;
   placement: Placement;
-  readonly #engine: Engine;
-  readonly #model: CoreModel;
+  /** Of the last run's arithmetic. */
+  webnnShare = 0;
+  readonly engine: Engine;
+  readonly model: CoreModel;
+  /** Each run that is in flight needs a model of its own in the core. These have none. */
+  readonly #idle: CoreModel[];
 
   private constructor(engine: Engine, model: CoreModel, description: Description, placement: Placement) {
-    this.#engine = engine;
-    this.#model = model;
+    this.engine = engine;
+    this.model = model;
+    this.#idle = [model];
     this.description = description;
     this.placement = placement;
   }
@@ -36,49 +42,53 @@ export class Session {
   }
 
   get isSynchronous(): boolean {
-    return this.#engine.isSynchronous;
+    return this.engine.isSynchronous;
   }
 
-  /** Copies the inputs before it returns. */
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]> {
-    return this.#engine.hasWebnn ? this.#runOnWebnn(signature, inputs, signal) : this.runSync(signature, inputs);
-  }
-
-  runSync(signature: number, inputs: readonly CheckedInput[]): Tensor[] {
+    if (this.engine.hasWebnn) return this.#runOnWebnn(signature, inputs, signal);
     try {
-      this.#model.begin(signature, inputs);
-      return this.#model.finish(at(this.description.signatures, signature).outputs);
+      this.model.begin(signature, inputs);
+      return this.model.finish(at(this.description.signatures, signature).outputs);
     } finally {
-      this.#model.end();
+      this.model.end();
     }
   }
 
+  undo(): void {
+    this.model.call("undo");
+  }
+
   reset(): void {
-    this.#model.call("reset");
+    this.model.call("reset");
   }
 
   fork(): Session {
-    const model = this.#model.fork();
-    return new Session(this.#engine.retain(), model, this.description, this.placement);
+    const model = this.model.fork();
+    return new Session(this.engine.retain(), model, this.description, this.placement);
   }
 
   statistics(): Statistics {
-    return JSON.parse(this.#model.call("statistics")) as Statistics;
+    return { ...(JSON.parse(this.model.call("statistics")) as Statistics), webnnShare: this.webnnShare };
   }
 
   dispose(): void {
-    this.#engine.release();
-    this.#model.destroy();
+    this.engine.release();
+    for (const model of this.#idle) model.destroy();
   }
 
   async #runOnWebnn(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+    const model = this.#idle.pop() ?? this.model.fork();
     try {
-      this.#model.begin(signature, inputs);
-      this.placement = await this.#engine.accelerate(this.#model);
+      model.begin(signature, inputs);
+      const { placement, webnnShare } = await this.engine.runStages(model, signal);
       signal?.throwIfAborted();
-      return this.#model.finish(at(this.description.signatures, signature).outputs);
+      const outputs = model.finish(at(this.description.signatures, signature).outputs);
+      Object.assign(this, { placement, webnnShare });
+      return outputs;
     } finally {
-      this.#model.end();
+      this.#idle.push(model);
+      model.end();
     }
   }
 }

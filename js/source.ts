@@ -20,18 +20,41 @@ function nameOf(location: string): string {
     : location;
 }
 
-async function readResponse(response: Response, name: string): Promise<ModelFile> {
+async function readWithProgress(response: Response, { onProgress, signal }: SourceOptions): Promise<Uint8Array> {
+  // The length of an encoded body is not that of the model.
+  const total = response.headers.has("Content-Encoding") ? 0 : Number(response.headers.get("Content-Length"));
+  let loaded = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      loaded += chunk.length;
+      onProgress?.(loaded <= total ? { loaded, total } : { loaded });
+      controller.enqueue(chunk);
+    },
+  });
+  return new Uint8Array(await new Response(response.body?.pipeThrough(counter, signal && { signal })).arrayBuffer());
+}
+
+async function readResponse(response: Response, name: string, options: SourceOptions): Promise<ModelFile> {
   if (!response.ok) {
     await response.body?.cancel();
     throw new Error(`the server answered ${response.status} ${response.statusText}`.trimEnd());
   }
-  return { bytes: new Uint8Array(await response.arrayBuffer()), name };
+  const bytes = options.onProgress
+    ? await readWithProgress(response, options)
+    : new Uint8Array(await response.arrayBuffer());
+  return { bytes, name };
 }
 
 async function readLocation(location: string, name: string, options: SourceOptions): Promise<ModelFile> {
   const { fetch = globalThis.fetch, signal } = options;
   const file = platform.readLocalFile?.(location, signal);
-  return file ? { bytes: await file, name } : readResponse(await fetch(location, { signal: signal ?? null }), name);
+  if (file) return whole(await file, name, options);
+  return readResponse(await fetch(location, { signal: signal ?? null }), name, options);
+}
+
+function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {
+  onProgress?.({ loaded: bytes.length, total: bytes.length });
+  return { bytes, name };
 }
 
 async function reading(name: string, work: Promise<ModelFile>): Promise<ModelFile> {
@@ -45,11 +68,11 @@ async function reading(name: string, work: Promise<ModelFile>): Promise<ModelFil
 }
 
 export async function readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
-  if (ArrayBuffer.isView(source)) return { bytes: bytesOf(source), name: UNNAMED };
+  if (ArrayBuffer.isView(source)) return whole(bytesOf(source), UNNAMED, options);
   switch (kindOf(source)) {
     case "ArrayBuffer":
     case "SharedArrayBuffer":
-      return { bytes: new Uint8Array(source as ArrayBuffer), name: UNNAMED };
+      return whole(new Uint8Array(source as ArrayBuffer), UNNAMED, options);
     case "String":
     case "URL": {
       const location = (source as string | URL).toString();
@@ -59,11 +82,12 @@ export async function readSource(source: ModelSource, options: SourceOptions): P
     case "Blob":
     case "File": {
       const name = (source as Partial<File>).name ?? UNNAMED;
-      return reading(name, readResponse(new Response(source as Blob), name));
+      const headers = { "Content-Length": String((source as Blob).size) };
+      return reading(name, readResponse(new Response(source as Blob, { headers }), name, options));
     }
     case "Response": {
       const name = nameOf((source as Response).url) || UNNAMED;
-      return reading(name, readResponse(source as Response, name));
+      return reading(name, readResponse(source as Response, name, options));
     }
   }
   throw new TensorlaneError(

@@ -101,13 +101,16 @@ export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blo
 export interface SourceOptions {
   /** Fetches the model, if the source is a URL. */
   fetch?: typeof fetch | undefined;
+  /** Is called as the model's bytes arrive. `total` is there if it is known. */
+  onProgress?: ((progress: { loaded: number; total?: number }) => void) | undefined;
   /** Makes the call reject with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
 
 export interface LoadOptions extends SourceOptions {
   /**
-   * `"auto"`, the default, takes WebNN if that can run the model, and otherwise wasm. The others never fall back.
+   * `"auto"`, the default, takes WebNN if that can run the model, and otherwise wasm. `"webnn"` fails if WebNN
+   * can run none of the model, or if it breaks down.
    * `"reference"` is slow and plain, for checking. The list may grow.
    */
   backend?: "auto" | "webnn" | "wasm" | "reference" | undefined;
@@ -115,6 +118,12 @@ export interface LoadOptions extends SourceOptions {
   device?: "gpu" | "npu" | "cpu" | undefined;
   /** For wasm, from 1 to 64. `"auto"`, the default, is the number of cores up to 4. */
   threads?: "auto" | number | undefined;
+  /** Does the model's work in a worker, so that it does not block the calling thread. */
+  worker?: boolean | undefined;
+  /** How many runs may be in flight at once, 1 by default. A stateful model always does one at a time. */
+  concurrency?: number | undefined;
+  /** How many runs may wait, 1024 by default. One more is refused with `"limit-exceeded"`. */
+  maxQueue?: number | undefined;
   /** An implementation of WebNN to use instead of the platform's. */
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
 }
@@ -130,7 +139,7 @@ export interface RunOptions {
 
 /** Why a model runs in a slower way than it might. The list of codes may grow. */
 export interface Reason {
-  readonly code: "webnn-unavailable" | "webnn-unsupported" | "webnn-failed" | "threads-unavailable";
+  readonly code: "webnn-unavailable" | "webnn-unsupported" | "webnn-failed" | "webnn-deferred" | "threads-unavailable";
   readonly message: string;
 }
 
@@ -154,7 +163,7 @@ export interface Model extends Signature, AsyncDisposable {
    * Runs that overlap take place in the order of their calls.
    */
   run<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
-  /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`. */
+  /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`, and no worker. */
   runSync<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Outputs;
   /** Another model with the same weights and a fresh state. It has its own `dispose()`, and may outlive this one. */
   fork(): Promise<Model>;
@@ -172,6 +181,8 @@ export interface Capabilities {
     reason?: string;
     /** The layout in which the context likes its images. */
     preferredInputLayout?: "nchw" | "nhwc";
+    /** The option by which this revision of the API is told of a device, if it reads either. */
+    deviceOption?: "deviceType" | "accelerated";
     /** The operators for which the context takes any type at all. */
     operators?: string[];
   };
@@ -183,4 +194,70 @@ export interface Capabilities {
     /** Why there is no SIMD, or else why there are no threads. */
     reason?: string;
   };
+}
+
+export interface RuntimeOptions extends Omit<LoadOptions, "signal"> {
+  /** How many compiled models are kept, 32 by default. */
+  maxModels?: number | undefined;
+  /** The total size of their files, 64 MiB by default. */
+  maxBytes?: number | undefined;
+}
+
+export interface RuntimeMetrics {
+  /** Loads that found their model compiled, or being compiled. */
+  hits: number;
+  misses: number;
+  /** Models that were dropped to stay within a budget. */
+  evictions: number;
+  entries: number;
+  bytes: number;
+  /** Compiled models that went to wasm because WebNN was missing, refused them, or failed. */
+  fallbacks: number;
+}
+
+/** A cache of compiled models. */
+export interface Runtime extends AsyncDisposable {
+  /** Like `loadModel`. Each call gives a fork, which has its own state and must be disposed of. */
+  load(source: ModelSource, options?: LoadOptions): Promise<Model>;
+  metrics(): RuntimeMetrics;
+  /** Empties the cache. The models that it has given keep working, and so do loads that are under way. */
+  clear(): void;
+  /** Clears the cache, and refuses further loads. */
+  dispose(): Promise<void>;
+}
+
+export interface DiagnoseOptions extends Omit<LoadOptions, "worker" | "concurrency" | "maxQueue"> {
+  signature?: string | undefined;
+}
+
+/** The first element at which an operator's result is further from the reference's than rounding explains. */
+export interface Departure {
+  operator: string;
+  tensor: string;
+  index: number;
+  /** As stored. One that is not finite is a string. */
+  actual: number | string;
+  expected: number | string;
+}
+
+export interface BackendReport {
+  backend: "webnn" | "wasm" | "reference";
+  /** Why it could not run the model. The members that it did not get to are then missing. */
+  error?: { code: string; message: string };
+  placement?: Placement;
+  /** The share of the run's arithmetic that WebNN did, from 0 to 1. */
+  webnnShare?: number;
+  /** Of one whole run, after a first. */
+  milliseconds?: number;
+  /** By output, the largest difference from the reference's stored values. It is a string if it is not finite. */
+  differences?: Record<string, number | string>;
+  /** Each is run by itself, so nothing is fused. */
+  operators?: { operator: string; backend: string; milliseconds: number }[];
+  firstDeparture?: Departure | null;
+}
+
+/** It is plain JSON, and holds no input and no weight. */
+export interface Report {
+  capabilities: Capabilities;
+  backends: BackendReport[];
 }

@@ -22,3 +22,7 @@ export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Ui
 export function at<T>(list: ArrayLike<T>, index: number): T {
   return list[index] as T;
 }
+
+/** Compilers use this symbol for `await using` where the platform has none. */
+export const ASYNC_DISPOSE: typeof Symbol.asyncDispose =
+  (Symbol as Partial<SymbolConstructor>).asyncDispose ?? (Symbol.for("Symbol.asyncDispose") as never);

@@ -51,8 +51,8 @@ async function bundle() {
   for (const platform of /** @type {const} */ (["browser", "node"])) {
     await esbuild.build({
       absWorkingDir: root,
-      entryPoints: ["js/index.ts"],
-      outfile: join(dist, `${platform}.js`),
+      entryPoints: { [platform]: "js/index.ts", [`${platform}.worker`]: "js/worker/main.ts" },
+      outdir: dist,
       bundle: true,
       format: "esm",
       target: "es2022",

@@ -5,6 +5,7 @@ import { Threads } from "./threads.js";
 import type { Core, Failure } from "./types.js";
 import { chooseVariant } from "./variants.js";
 
+let compiled: Promise<WebAssembly.Module> | undefined;
 let current: Promise<Instance> | undefined;
 
 export class Instance {
@@ -36,10 +37,34 @@ export class Instance {
   }
 }
 
+function unavailable(cause: unknown): TensorlaneError {
+  if (cause instanceof TensorlaneError) return cause;
+  const { href } = platform.wasmUrl(chooseVariant());
+  return new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${href}: ${messageOf(cause)}`, { cause });
+}
+
+/** Downloads and compiles the wasm file, once. After a failure, the next call tries again. */
+export async function loadModule(): Promise<WebAssembly.Module> {
+  if (!compiled) {
+    const variant = chooseVariant();
+    // Both downloads start now. A failure of the glue is met again where it is needed.
+    platform.importGlue(variant).catch(() => undefined);
+    compiled = platform.compileWasm(platform.wasmUrl(variant)).catch((error: unknown) => {
+      compiled = undefined;
+      throw unavailable(error);
+    });
+  }
+  return compiled;
+}
+
+/** A worker is given the module that its page has compiled. */
+export function adoptModule(module: WebAssembly.Module): void {
+  compiled = Promise.resolve(module);
+}
+
 async function instantiate(): Promise<Instance> {
-  const { glue, wasm } = platform.files(chooseVariant());
   try {
-    const [{ default: factory }, module] = await Promise.all([glue, platform.compileWasm(wasm)]);
+    const [{ default: factory }, module] = await Promise.all([platform.importGlue(chooseVariant()), loadModule()]);
     const core = await new Promise<Core>((resolve, reject) => {
       factory({
         instantiateWasm(imports, done) {
@@ -53,9 +78,7 @@ async function instantiate(): Promise<Instance> {
     });
     return new Instance(core);
   } catch (cause) {
-    throw new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${wasm.href}: ${messageOf(cause)}`, {
-      cause,
-    });
+    throw unavailable(cause);
   }
 }
 

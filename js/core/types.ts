@@ -14,6 +14,7 @@ export interface CoreTensorInfo extends Omit<TensorInfo, keyof Notes | "labels">
 export interface CoreDescription {
   signatures: { name: string | null; inputs: CoreTensorInfo[]; outputs: CoreTensorInfo[] }[];
   metadata: Omit<Metadata, "files"> | null;
+  hasState: boolean;
 }
 
 export interface Survey extends CoreDescription {
@@ -28,6 +29,21 @@ export interface Statistics {
   plainKernels: number;
   /** The bytes that all models have in use. */
   heap: number;
+  /** Of the last run's arithmetic. JavaScript adds it. */
+  webnnShare?: number;
+}
+
+export interface StageInfo {
+  /** Where it starts. Stages for other shapes or values start at the same place. */
+  place: string;
+  /** Its first operator, and the one that is interpreted after it, if any. */
+  label: string;
+  interpreted: string | null;
+  isEmpty: boolean;
+  /** Whether it is the only stage of its run. */
+  isAlone: boolean;
+  /** A rough count of its arithmetic. */
+  work: number;
 }
 
 /** A range of wasm memory. It is valid until the next call that gives one, or until `end`. */
@@ -54,6 +70,8 @@ export interface Calls {
   /** Opens the model that another handle has, with a state of its own. */
   shareModel(owner: number): undefined;
   reset(): undefined;
+  /** Puts the state back as it was before the last run. */
+  undo(): undefined;
   /** Gives Statistics, as JSON. */
   statistics(): string;
   /** The elements of a string tensor are these numbers, which last until `end`. */
@@ -67,16 +85,27 @@ export interface Calls {
   begin(signature: number): undefined;
   /** Starts a run without data. Says whether its first stage is known, and so can be compiled. */
   rehearse(signature: number): boolean;
-  /** The number of the next stage if that is the whole run, and otherwise 0. */
-  wholeStage(): number;
+  /** The number of the run's next stage, or 0 if it has no more. The calls up to `advance` are about that stage. */
+  nextStage(): number;
+  /** Gives a StageInfo, as JSON. */
+  describeStage(): string;
   compileStage(): undefined;
-  /** Gives `{ plan, obstacles }` for the next stage, as JSON. */
-  planStage(accepts: Accepts): string;
+  /** Computes the whole stage in wasm. */
+  runStage(): undefined;
+  /** Cuts the stage into a head, a segment for WebNN and a tail. Gives a StagePlan, as JSON. */
+  planStage(accepts: Accepts, channelsFirst: boolean): string;
   planConstant(index: number): Range;
-  stageInputs(): TensorRange[];
-  /** Makes room for the next stage's outputs. Fill them, then call `completeStage`. */
-  stageOutputs(): TensorRange[];
-  completeStage(): undefined;
+  /** Computes the head. */
+  segmentInputs(): TensorRange[];
+  /** Makes room for the segment's outputs. Fill them, then call `runTail`. */
+  segmentOutputs(): TensorRange[];
+  runTail(): undefined;
+  /** Gives the first Departure of what was computed from the reference, or null, as JSON. */
+  compareStage(): string;
+  /** Moves past the computed stage, and what is interpreted after it. Gives the arithmetic of the run so far. */
+  advance(): number;
+  /** Makes each operator a stage. */
+  goStepwise(): undefined;
   /** Runs the remaining stages in wasm, and gives the signature's outputs. */
   finish(): TensorRange[];
   /** Frees what the run holds. */

@@ -1,8 +1,13 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import type { Worker as NodeWorker } from "node:worker_threads";
+import { parentPort, Worker as NodeWorker } from "node:worker_threads";
 import { TensorlaneError } from "../errors.js";
 import type { Platform } from "./types.js";
+
+function localPath(location: string): string | URL | undefined {
+  if (/^(https?|data|blob):/i.test(location)) return undefined;
+  return /^file:/i.test(location) ? new URL(location) : location;
+}
 
 async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<Uint8Array> {
   try {
@@ -17,10 +22,44 @@ async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<
 
 export const platform: Platform = {
   // Node always has shared memory.
-  files: (variant) =>
+  importGlue: (variant) =>
+    variant === "relaxed" ? import("./wasm/relaxed.node.glue.js") : import("./wasm/fixed.node.glue.js"),
+  wasmUrl: (variant) =>
     variant === "relaxed"
-      ? { glue: import("./wasm/relaxed.node.glue.js"), wasm: new URL("./wasm/relaxed.wasm", import.meta.url) }
-      : { glue: import("./wasm/fixed.node.glue.js"), wasm: new URL("./wasm/fixed.wasm", import.meta.url) },
+      ? new URL("./wasm/relaxed.wasm", import.meta.url)
+      : new URL("./wasm/fixed.wasm", import.meta.url),
+
+  startWorker(receive, fail) {
+    // A worker refuses some of the flags that it would inherit, such as --input-type.
+    const worker = new NodeWorker(new URL("./node.worker.js", import.meta.url), { execArgv: [] });
+    worker
+      .on("message", receive)
+      .on("error", fail)
+      .on("exit", (code) => {
+        fail(new Error(`it ended with the code ${code}`));
+      });
+    return {
+      post(message, transfer) {
+        worker.postMessage(message, transfer);
+      },
+      hold(isNeeded) {
+        worker[isNeeded ? "ref" : "unref"]();
+      },
+      stop: () => void worker.terminate(),
+    };
+  },
+
+  linkToParent(receive) {
+    parentPort?.on("message", receive);
+    return (message, transfer) => parentPort?.postMessage(message, transfer);
+  },
+
+  async identify(location) {
+    const path = localPath(location);
+    if (path === undefined) return location;
+    const { dev, ino, size, mtimeNs, ctimeNs } = await stat(path, { bigint: true });
+    return [dev, ino, size, mtimeNs, ctimeNs].join();
+  },
 
   compileWasm: async (url) => WebAssembly.compile(await readFile(url)),
 
@@ -33,7 +72,7 @@ export const platform: Platform = {
   },
 
   readLocalFile(location, signal) {
-    if (/^(https?|data|blob):/i.test(location)) return undefined;
-    return readModelFile(/^file:/i.test(location) ? new URL(location) : location, signal);
+    const path = localPath(location);
+    return path === undefined ? undefined : readModelFile(path, signal);
   },
 };

@@ -1,16 +1,32 @@
 import type { CoreFactory } from "../core/types.js";
 import type { Variant } from "../core/variants.js";
 
+export type Post = (message: unknown, transfer?: ArrayBuffer[]) => void;
+
+export interface WorkerLink {
+  post: Post;
+  /** Whether the worker keeps a process alive. */
+  hold(isNeeded: boolean): void;
+  stop(): void;
+}
+
 /** What differs between Node and the web. "#platform" names one implementation in each bundle. */
 export interface Platform {
-  /** Starts to import a build's glue, and says where its wasm is. The paths are literal, for bundlers to follow. */
-  files(variant: Variant): { glue: Promise<{ default: CoreFactory }>; wasm: URL };
+  /** The paths in these two are literal, for bundlers to follow. */
+  importGlue(variant: Variant): Promise<{ default: CoreFactory }>;
+  wasmUrl(variant: Variant): URL;
   compileWasm(url: URL): Promise<WebAssembly.Module>;
   cores(): number;
   /** Why workers cannot share memory here, if they cannot. */
   threadObstacle(): string | undefined;
   /** Lets the process exit while the worker lives. */
   releaseWorker?(worker: Worker): void;
+  /** Starts js/worker/main.ts. `fail` is called if it cannot start, or dies. */
+  startWorker(receive: (message: unknown) => void, fail: (error: unknown) => void): WorkerLink;
+  /** Within that worker: listens to its parent, and gives the way to answer. */
+  linkToParent(receive: (message: unknown) => void): Post;
+  /** What tells one content of a location from another, if the platform can tell without reading it. */
+  identify(location: string): Promise<string>;
   /** Reads a path or a file URL. Gives nothing for a location that must be fetched. */
   readLocalFile?(location: string, signal?: AbortSignal): Promise<Uint8Array> | undefined;
 }

@@ -5,7 +5,9 @@ import type { LoadOptions } from "../types.js";
 import { Limits } from "./limits.js";
 import type { Api, MLContext, MLGraphBuilder } from "./types.js";
 
-const CREATION_TIMEOUT_MS = 5000;
+const CREATION_SECONDS = 5;
+/** For any later step. Compiling for an NPU can take most of this. */
+const STEP_SECONDS = 120;
 
 function platformApi(): Api {
   const { navigator, MLGraphBuilder, isSecureContext } = globalThis as Partial<Api> & {
@@ -18,13 +20,37 @@ function platformApi(): Api {
   throw new TensorlaneError("backend-unavailable", `${cause}: there is no navigator.ml`);
 }
 
+function abortAfter(seconds: number, controller: AbortController): ReturnType<typeof setTimeout> {
+  return setTimeout(() => {
+    controller.abort(new Error(`no answer within ${seconds} seconds`));
+  }, 1000 * seconds);
+}
+
+type DeviceOption = "deviceType" | "accelerated";
+
+/** Each revision of the API reads one of these members and ignores the other, which tells them apart. */
+function contextOptions(device: LoadOptions["device"], read: Set<DeviceOption>): object {
+  return {
+    get deviceType() {
+      read.add("deviceType");
+      return device;
+    },
+    get accelerated() {
+      read.add("accelerated");
+      return device && device !== "cpu";
+    },
+  };
+}
+
 export class Context {
   readonly raw: MLContext;
   readonly limits: Limits;
+  readonly deviceOption: DeviceOption | undefined;
   readonly #api: Api;
   readonly #loss = new AbortController();
 
-  private constructor(api: Api, raw: MLContext) {
+  private constructor(api: Api, raw: MLContext, [deviceOption]: Set<DeviceOption>) {
+    this.deviceOption = deviceOption;
     this.#api = api;
     this.raw = raw;
     this.limits = new Limits(raw.opSupportLimits());
@@ -36,15 +62,13 @@ export class Context {
   static async create({ webnn, device }: LoadOptions): Promise<Context> {
     const api = (webnn as Api | undefined) ?? platformApi();
     const deadline = new AbortController();
-    const timer = setTimeout(() => {
-      deadline.abort(new Error(`no answer within ${CREATION_TIMEOUT_MS / 1000} seconds`));
-    }, CREATION_TIMEOUT_MS);
+    const timer = abortAfter(CREATION_SECONDS, deadline);
+    const read = new Set<DeviceOption>();
     let raw: MLContext | undefined;
     try {
-      // Each revision of the API reads one of these members, and ignores the other.
-      const creation = api.ml.createContext(device ? { deviceType: device, accelerated: device !== "cpu" } : {});
+      const creation = api.ml.createContext(contextOptions(device, read));
       raw = await abortable(creation, deadline.signal, (late) => late.destroy?.());
-      return new Context(api, raw);
+      return new Context(api, raw, read);
     } catch (cause) {
       raw?.destroy?.();
       throw new TensorlaneError("backend-unavailable", `WebNN's createContext failed: ${messageOf(cause)}`, { cause });
@@ -59,16 +83,20 @@ export class Context {
 
   /** Does one step of work with the context. If that fails or the context is lost, the error names the step. */
   async step<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const timer = abortAfter(STEP_SECONDS, this.#loss);
     try {
       this.#loss.signal.throwIfAborted();
       return await abortable(work(), this.#loss.signal);
     } catch (cause) {
       if (cause instanceof TensorlaneError) throw cause;
       throw new TensorlaneError("backend-failed", `WebNN's ${name} failed: ${messageOf(cause)}`, { cause });
+    } finally {
+      clearTimeout(timer);
     }
   }
 
   destroy(): void {
+    this.#loss.abort(new Error("the context was destroyed"));
     this.raw.destroy?.();
   }
 }

@@ -9,7 +9,7 @@ function byName(bindings: readonly Bound[]): Record<string, MLTensor> {
   return Object.fromEntries(bindings.map(({ name, tensor }) => [name, tensor]));
 }
 
-/** A built WebNN graph, with the tensors that all of its runs use. */
+/** A built WebNN graph, with the tensors that all of its runs use. A context does its work in order, so they may overlap. */
 export class Graph {
   readonly #context: Context;
   readonly #graph: MLGraph;
@@ -50,7 +50,7 @@ export class Graph {
     }
   }
 
-  /** Takes the stage's inputs, which it reads before it returns, and gives the stage's outputs. */
+  /** Takes the segment's inputs, which it reads before it returns, and gives its outputs. */
   run(inputs: readonly Uint8Array[]): Promise<ArrayBuffer[]> {
     const { raw } = this.#context;
     return this.#context.step("dispatch", () => {

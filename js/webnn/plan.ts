@@ -16,6 +16,15 @@ export interface Plan {
   outputs: (Binding & { operand: unknown })[];
 }
 
+export interface StagePlan {
+  /** Of the segment that WebNN can take, if there is one. */
+  plan: Plan | null;
+  /** The segment's arithmetic. */
+  work: number;
+  /** A line for each operator that keeps it from being the whole stage. */
+  obstacles: string[];
+}
+
 /** `constant` gives the data of a `$constant`, which WebNN copies at once. */
 export function build(plan: Plan, builder: MLGraphBuilder, constant: (index: number) => Uint8Array): Promise<MLGraph> {
   const operands: MLOperand[] = [];

@@ -57,6 +57,9 @@ class Builder {
   Value softmax(Value x, const Result& result = {});
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
 
+  Value arg_extreme(Value x, int64_t axis, bool largest, DType index);
+  Value cumsum(Value x, int64_t axis, bool exclusive, const Result& result = {});
+
   // These three take an optional bias, one for each output channel. With a quantized input it is an integer, in units
   // of the input's scale times the weights'. Quantized weights need either such an input or a dynamic range.
   Value conv2d(Value x, Value filter, Value bias, const Conv2d& conv, const Result& result = {});

@@ -124,6 +124,17 @@ Value Builder::reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, co
   return emit_arithmetic(Reduce{op, sorted_axes(axes, x.rank())}, {x}, shape, result);
 }
 
+Value Builder::arg_extreme(Value x, int64_t axis, bool largest, DType index) {
+  require_numbers(x.dtype());
+  if (!is_integer(index)) invalid("a position cannot be ", index);
+  const TensorType type{index, reduce_shape(x.shape(), {axis}, false)};
+  return x.dim(axis) == 0 ? zeros(type) : emit_one(ArgExtreme{resolve_axis(axis, x.rank()), largest}, {x}, type);
+}
+
+Value Builder::cumsum(Value x, int64_t axis, bool exclusive, const Result& result) {
+  return emit_arithmetic(Cumsum{resolve_axis(axis, x.rank()), exclusive}, {x}, x.shape(), result);
+}
+
 Value Builder::conv2d(Value x, Value filter, Value bias, const Conv2d& conv, const Result& result) {
   return emit_weighted(conv, x, filter, bias, conv2d_shape(x.shape(), filter.shape(), conv), result);
 }

@@ -56,6 +56,8 @@ struct Program {
   std::vector<size_t> initializers;
   // What the file says of the whole model, as `Metadata` in js/types.ts.
   Json metadata;
+  // Whether a run can depend on those before it.
+  bool has_state = false;
   // The strings of the constants.
   StringTable strings;
 };
@@ -104,6 +106,7 @@ class Importer {
   virtual const Program& program() const = 0;
   // Names an instruction in messages.
   virtual std::string label(size_t function, size_t instruction) const = 0;
+  virtual std::string name_of(size_t /*function*/, Slot slot) const { return text(slot); }
   virtual void lower(size_t function, size_t instruction, Scope& scope) const = 0;
 };
 

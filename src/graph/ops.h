@@ -142,6 +142,17 @@ struct Reduce {
   Ints axes;  // Ascending.
 };
 
+// Where the first largest or least value is. Any number beats a NaN.
+struct ArgExtreme {
+  size_t axis;
+  bool largest;
+};
+
+struct Cumsum {
+  size_t axis;
+  bool exclusive;
+};
+
 // Keeps the bytes and changes how they are read: the shape, and perhaps the element type.
 struct Reshape {};
 
@@ -187,7 +198,8 @@ struct Opaque {
   std::function<void(std::span<const Tensor> inputs, std::span<const Tensor> outputs)> kernel;
 };
 
-using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
-                        Reduce, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Scan, Opaque>;
+using Op =
+    std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax, Reduce,
+                 ArgExtreme, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Scan, Opaque>;
 
 }  // namespace tensorlane

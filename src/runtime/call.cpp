@@ -17,10 +17,6 @@ Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, 
   for (size_t i = 0; i < arguments.size(); ++i) frame_.slots[body_.inputs[i]] = {arguments[i]};
 }
 
-bool Call::is_single_stage() {
-  return position_ == 0 && !is_done() && stage() != nullptr && stage_->end == body_.instructions.size();
-}
-
 Stage* Call::stage() {
   if (!stage_) stage_ = model_.stage(function_, position_, frame_);
   return stage_.get();
@@ -37,6 +33,7 @@ void Call::complete_stage(const std::vector<Tensor>& outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) frame_[stage->targets[i]] = {outputs[i]};
   for (const auto& [slot, constant] : stage->folded) frame_.slots[slot] = {{constant.type, {}}, constant.data};
   position_ = stage->end;
+  work_ += stage->work;
   if (stage->interprets) interpret(model_.importer(), function_, position_++, frame_, *this);
 }
 
@@ -50,6 +47,7 @@ void Call::run() {
 std::vector<Tensor> Call::call(size_t function, const std::vector<Tensor>& arguments) {
   Call nested(model_, function, arguments, frame_.variables, strings_, depth_ + 1);
   nested.run();
+  work_ += nested.work_;
   return nested.results();
 }
 

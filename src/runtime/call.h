@@ -16,9 +16,10 @@ class Call : private Host {
        int depth = 0);
 
   bool is_done() const { return position_ == body_.instructions.size(); }
-  // Whether the next stage is all that the function does.
-  bool is_single_stage();
-
+  // The function, and the instruction in it, at which the next stage starts.
+  std::pair<size_t, size_t> place() const { return {function_, position_}; }
+  // Of the stages that it has been through, with those of the calls that they made.
+  double work() const { return work_; }
   // The next stage, or null if it cannot be lowered without data.
   Stage* stage();
   std::vector<Tensor> stage_inputs();
@@ -42,6 +43,7 @@ class Call : private Host {
   StringTable& strings_;
   int depth_;
   size_t position_ = 0;
+  double work_ = 0;
   // Held, since a nested call may push it out of the model's cache.
   std::shared_ptr<Stage> stage_;
 };

@@ -20,7 +20,7 @@ Json describe(const Port& port) {
   return json;
 }
 
-Json describe(const std::vector<Signature>& signatures, const Json& metadata) {
+Json describe(const std::vector<Signature>& signatures, const Program& program) {
   Json list = Json::array();
   for (const Signature& signature : signatures) {
     Json inputs = Json::array();
@@ -31,7 +31,7 @@ Json describe(const std::vector<Signature>& signatures, const Json& metadata) {
                             {"inputs", inputs},
                             {"outputs", outputs}}));
   }
-  return Json::object({{"signatures", list}, {"metadata", metadata}});
+  return Json::object({{"signatures", list}, {"metadata", program.metadata}, {"hasState", program.has_state}});
 }
 
 Signature with_true_outputs(Session& session, const Signature& signature) {
@@ -56,13 +56,13 @@ bool has_dynamic_inputs(const Signature& signature) {
   return std::ranges::any_of(signature.inputs, [](const Port& port) { return port.pattern != port.type.shape; });
 }
 
-Json describe(const Program& program) { return describe(program.signatures, program.metadata); }
+Json describe(const Program& program) { return describe(program.signatures, program); }
 
 Json describe(Session& session) {
   const Program& program = session.model()->program();
   std::vector<Signature> signatures;
   for (const Signature& signature : program.signatures) signatures.push_back(with_true_outputs(session, signature));
-  return describe(signatures, program.metadata);
+  return describe(signatures, program);
 }
 
 }  // namespace tensorlane

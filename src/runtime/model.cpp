@@ -11,7 +11,7 @@ Model::Model(std::unique_ptr<Importer> importer)
 
 void Model::set_backend(std::unique_ptr<Backend> backend) {
   for (const auto& [start, stages] : stages_) {
-    for (const auto& stage : stages) stage->executable = nullptr;
+    for (const auto& stage : stages) stage->executables = {};
   }
   backend_ = std::move(backend);
 }
@@ -25,7 +25,7 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
     std::rotate(stages.begin(), found, found + 1);
     return stages.front();
   }
-  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame);
+  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame, instructions_per_stage_);
   if (!stage) return nullptr;
   stage->id = ++stages_lowered_;
   if (stages.size() == kStagesPerStart) stages.pop_back();
@@ -33,9 +33,18 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
   return stage;
 }
 
-Executable& Model::compile(Stage& stage) {
-  if (!stage.executable) stage.executable = backend_->compile(stage.graph);
-  return *stage.executable;
+Executable& Model::compile(Stage& stage, Portion portion) {
+  const Graph& graph = portion == Portion::kWhole  ? stage.graph
+                       : portion == Portion::kHead ? stage.parts->head
+                                                   : stage.parts->tail;
+  std::unique_ptr<Executable>& executable = stage.executables[static_cast<size_t>(portion)];
+  if (!executable) executable = backend_->compile(graph);
+  return *executable;
+}
+
+void Model::go_stepwise() {
+  stages_.clear();
+  instructions_per_stage_ = 1;
 }
 
 }  // namespace tensorlane

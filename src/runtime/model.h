@@ -26,7 +26,9 @@ class Model {
 
   // The stage that starts at an instruction and suits the frame. Null if lowering needs data which a cell lacks.
   std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame);
-  Executable& compile(Stage& stage);
+  Executable& compile(Stage& stage, Portion portion = Portion::kWhole);
+  // Makes each instruction a stage, so that it can be timed and checked by itself.
+  void go_stepwise();
 
   const Backend& backend() const { return *backend_; }
   VariableTable& variables() { return variables_; }
@@ -39,6 +41,7 @@ class Model {
   // By function and instruction, the most recently used first.
   std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
   size_t stages_lowered_ = 0;
+  size_t instructions_per_stage_ = SIZE_MAX;
 };
 
 }  // namespace tensorlane

@@ -10,7 +10,8 @@ Session::Session(std::shared_ptr<Model> model)
     : model_(std::move(model)),
       variables_(model_->variables()),
       strings_(&model_->program().strings),
-      pending_variables_(variables_) {
+      pending_variables_(variables_),
+      earlier_variables_(variables_) {
   reset();
 }
 
@@ -64,7 +65,7 @@ std::vector<Tensor> Session::commit() {
       kept_strings_ = strings_.size();
     }
   }
-  variables_ = pending_variables_;
+  earlier_variables_ = std::exchange(variables_, pending_variables_);
   return results;
 }
 

@@ -28,6 +28,8 @@ class Session {
   Call& call();
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();
+  // Takes the last commit back.
+  void undo() { variables_ = earlier_variables_; }
   // Frees what the last run held, its strings too.
   void end();
 
@@ -45,6 +47,7 @@ class Session {
 
   const Signature* signature_ = nullptr;
   Variables pending_variables_;
+  Variables earlier_variables_;
   std::optional<Call> call_;
 };
 

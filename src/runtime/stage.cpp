@@ -5,6 +5,7 @@
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "graph/work.h"
 
 namespace tensorlane {
 namespace {
@@ -161,6 +162,7 @@ class StageScope : public Scope {
     stage_->interprets = interprets;
     stage_->graph = std::move(builder_).finish(outputs);
     stage_->graph.inputs.resize(stage_->sources.size());
+    stage_->work = work_of(stage_->graph);
     return std::move(stage_);
   }
 
@@ -213,12 +215,12 @@ const Function& find_function(const Program& program, size_t function, int depth
   return program.functions[function];
 }
 
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame) {
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most) {
   const Function& body = importer.program().functions[function];
   StageScope scope(importer, body, frame);
   size_t end = start;
   try {
-    for (; end < body.instructions.size(); ++end) {
+    for (; end < body.instructions.size() && end - start < most; ++end) {
       const std::string label = importer.label(function, end);
       scope.builder().set_label(label);
       scope.mark();

@@ -1,12 +1,14 @@
 // A stage is the part of a function that can be lowered to one static graph with what is known when it starts.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "backends/backend.h"
 #include "graph/importer.h"
+#include "passes/partition.h"
 #include "runtime/frame.h"
 
 namespace tensorlane {
@@ -18,6 +20,9 @@ struct Guard {
 
   bool holds(Frame& frame) const;
 };
+
+// What of a stage the CPU can be asked to run.
+enum class Portion : uint8_t { kWhole, kHead, kTail };
 
 struct Stage {
   // Unique within a model.
@@ -35,14 +40,18 @@ struct Stage {
   size_t end = 0;
   bool interprets = false;
 
-  // Compiled when it first runs on the CPU.
-  std::unique_ptr<Executable> executable;
+  double work = 0;
+  // Set once WebNN has been given a segment of the graph.
+  std::shared_ptr<const Partition> parts;
+  // By Portion. Each is compiled when it first runs on the CPU.
+  std::array<std::unique_ptr<Executable>, 3> executables;
 };
 
 // Throws if there is no such function, or if calls nest too deep.
 const Function& find_function(const Program& program, size_t function, int depth);
 
-// Lowers from instruction `start` for as far as the frame allows. Returns null if that needs data which a cell lacks.
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame);
+// Lowers from instruction `start` for as far as the frame allows, or `most` instructions.
+// Returns null if that needs data which a cell lacks.
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most);
 
 }  // namespace tensorlane

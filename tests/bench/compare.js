@@ -15,14 +15,19 @@ const callTrial = (page, name, argument) =>
   );
 
 /** Takes a runtime to a checked result. Gives its figures so far, or `{ failure }`. */
-async function qualify({ server, cpu }, page, runtime, model, threads) {
+async function qualify({ server, cpu, backend }, page, runtime, model, threads) {
   // Some of LiteRT.js's exceptions hold only source locations; the reason is in its log.
   let logged;
   page.on("console", (message) => (logged ??= message.text().match(/^ERROR: (.*)/)?.[1]));
 
   await cpu.idle();
   const earlierRequests = server.requests.length;
-  const { failure, ...first } = await callTrial(page, "firstResult", { runtime, threads, model });
+  const { failure, ...first } = await callTrial(page, "firstResult", { runtime, backend, threads, model }).catch(
+    (error) => {
+      if (/crashed/.test(error.message)) return { failure: "the page crashed" };
+      throw error;
+    },
+  );
   if (failure !== undefined) return { failure: `refuses it: ${logged ?? failure}` };
   const isRuntimeFile = (path) => path !== model.url && !/^\/(tests|corpus)\//.test(path);
   const files = [...new Set(server.requests.slice(earlierRequests).filter(isRuntimeFile))];

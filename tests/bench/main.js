@@ -2,12 +2,13 @@
 
 import { readFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { launchChromium } from "../support/browser.js";
+import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { startServer } from "../support/server.js";
 import { compare, RUNTIMES } from "./compare.js";
 import { watchCpu } from "./cpu.js";
 import { sizeDownloads } from "./downloads.js";
 import { readOptions, USAGE } from "./options.js";
+import { measureOverheads } from "./overheads.js";
 import { formatReport } from "./report.js";
 import { meanOf, withSpeed } from "./summary.js";
 
@@ -28,7 +29,7 @@ async function measureAt(rig, threads, options) {
 async function measure(browser, server, options) {
   // A browser's first page pays for starting the rest of it, so this one is measured by no runtime.
   const firstPage = await browser.open(server.url);
-  const rig = { browser, server, cpu: await watchCpu(firstPage) };
+  const rig = { browser, server, backend: options.backend, cpu: await watchCpu(firstPage) };
   await firstPage.close();
 
   const results = [];
@@ -39,7 +40,9 @@ async function measure(browser, server, options) {
     cores: availableParallelism(),
     browser: browser.version,
     litert: JSON.parse(readFileSync(litertPackage, "utf8")).version,
+    backend: options.backend,
     rounds: options.rounds,
+    overheads: options.backend === "wasm" ? await measureOverheads(rig) : undefined,
     results,
   };
 }
@@ -52,7 +55,7 @@ try {
   process.exit(2);
 }
 
-const browser = await launchChromium();
+const browser = await (options.backend === "webnn" ? launchWebnnChromium() : launchChromium());
 const server = await startServer();
 try {
   const report = await measure(browser, server, options);

@@ -53,12 +53,21 @@ function section({ threads, models, mean, downloads }) {
   ];
 }
 
-export function formatReport({ cpu, cores, browser, litert, rounds, results }) {
+function overheadLines({ call, cache }) {
   return [
-    `${cpu}, ${cores} cores; Chromium ${browser}; LiteRT.js ${litert}; ${rounds} rounds`,
+    "",
+    `One run() of ${call.model}: ${call.tensorlane.toFixed(1)} / ${call.litert.toFixed(1)} µs, which is ${(call.tensorlane / call.litert).toFixed(2)} of LiteRT.js's`,
+    `Loading ${cache.model} by URL: ${ms(cache.coldMs)} ms cold, ${ms(cache.hitMs)} ms cached, ${Math.round(cache.coldMs / cache.hitMs)} times quicker`,
+  ];
+}
+
+export function formatReport({ cpu, cores, browser, litert, backend, rounds, results, overheads }) {
+  return [
+    `${cpu}, ${cores} cores; Chromium ${browser}; LiteRT.js ${litert}; on ${backend}; ${rounds} rounds`,
     "Pairs are Tensorlane / LiteRT.js. Speed is LiteRT.js's time over ours: above 1, we are faster.",
     "A run is the median of the rounds' medians, copies of inputs and outputs included.",
     "A first result is one sample on a fresh page, from importing the runtime over loopback, with the model in memory.",
     ...results.flatMap(section),
+    ...(overheads ? overheadLines(overheads) : []),
   ].join("\n");
 }

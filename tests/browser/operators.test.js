@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, test } from "@jest/globals";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
-import { usePages } from "../support/pages.js";
+import { preferChannelsFirst, usePages } from "../support/pages.js";
 
 // `npm run test:peers` points this at the full set.
 const cases = await readFile(process.env.TENSORLANE_CASES ?? new URL("../fixtures/operators.json.gz", import.meta.url));
@@ -25,14 +25,18 @@ async function judgeAll(options) {
   return { problems, backends };
 }
 
-describe.each([
-  ["wasm", launchChromium, { backend: "wasm", threads: 2 }, 1],
-  ["webnn", launchWebnnChromium, { threads: 1 }, 0.4],
-])("on %s", (backend, launch, options, leastShare) => {
+describe.each(
+  [
+    ["wasm", launchChromium, { backend: "wasm", threads: 2 }, 1],
+    ["webnn", launchWebnnChromium, { threads: 1 }, 0.4],
+    ["webnn", launchWebnnChromium, { threads: 1 }, 0.4, preferChannelsFirst],
+  ].map(([backend, launch, options, leastShare, prepare]) => ({ backend, launch, options, leastShare, prepare })),
+)("on $backend (%#)", ({ backend, launch, options, leastShare, prepare }) => {
   const open = usePages(launch);
 
   test("every case agrees with LiteRT", async () => {
     const { page } = await open({ routes: { "/cases": cases } });
+    if (prepare) await page.evaluate(prepare);
     const { problems, backends } = await page.evaluate(judgeAll, options);
     expect(problems).toEqual([]);
     expect(backends.filter((each) => each === backend).length / backends.length).toBeGreaterThanOrEqual(leastShare);

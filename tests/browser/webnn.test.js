@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import { launchWebnnChromium } from "../support/browser.js";
 import { negateInPage, probeInPage, usePages } from "../support/pages.js";
-import { elementwise, Op, writeModel } from "../support/tflite.js";
+import { CHAIN, elementwise, Op, writeModel } from "../support/tflite.js";
 
 const open = usePages(launchWebnnChromium);
 const reason = (code, pattern) => ({ code, message: expect.stringMatching(pattern) });
@@ -12,6 +12,7 @@ test("the probe reads a context's limits", async () => {
   expect((await page.evaluate(probeInPage)).webnn).toMatchObject({
     available: true,
     preferredInputLayout: "nhwc",
+    deviceOption: "deviceType",
     operators: expect.arrayContaining(["conv2d", "softmax"]),
   });
 });
@@ -69,4 +70,94 @@ test("overlapping runs each get their own answer, even if the context is lost am
   });
   expect(answers).toEqual(Array.from({ length: 50 }, (_, index) => -1 - index));
   expect(placement).toMatchObject({ backend: "wasm", reasons: [reason("webnn-failed", /lost/)] });
+});
+
+test("a context that never comes leads to wasm", async () => {
+  const { page } = await open();
+  await page.evaluate(() => {
+    navigator.ml.createContext = () => new Promise(() => {});
+  });
+  expect(await page.evaluate(negateInPage, {})).toMatchObject({
+    last: -4,
+    backend: "wasm",
+    reasons: [reason("webnn-unavailable", /no answer/)],
+  });
+});
+
+test("the CPU takes what comes before and after WebNN's segment, and still checks indices", async () => {
+  const indices = (name) => ({ name, dtype: "int32", shape: [2] });
+  const file = writeModel({
+    tensors: [
+      { name: "x", shape: [3, 2] },
+      indices("rows"),
+      { name: "picked", shape: [2, 2] },
+      { name: "weights", shape: [2, 2], data: Float32Array.of(1, 10, 100, 1000) },
+      { name: "mixed", shape: [2, 2] },
+      indices("order"),
+      { name: "y", shape: [2, 2] },
+    ],
+    inputs: [0, 1, 5],
+    outputs: [6, 2],
+    operators: [
+      { op: Op.GATHER, inputs: [0, 1], outputs: [2] },
+      { op: Op.FULLY_CONNECTED, inputs: [2, 3, -1], outputs: [4] },
+      { op: Op.GATHER, inputs: [4, 5], outputs: [6] },
+    ],
+  });
+  const { page } = await open({ routes: { "/model": file } });
+  const found = await page.evaluate(async () => {
+    const model = await (await import("tensorlane")).loadModel("/model", { backend: "webnn", threads: 1 });
+    const run = (...order) =>
+      model.run([Float32Array.of(1, 2, 3, 4, 5, 6), Int32Array.of(2, 0), Int32Array.from(order)]);
+    const code = await run(0, 2).catch((error) => error.code);
+    const { y, picked } = await run(1, 0);
+    return { code, y: [...y.data], picked: [...picked.data], ...model.placement };
+  });
+  expect(found).toEqual({
+    code: "invalid-input",
+    y: [21, 2100, 65, 6500],
+    picked: [5, 6, 1, 2],
+    backend: "mixed",
+    threads: 1,
+    reasons: [reason("webnn-unsupported", /#0 GATHER.*#2 GATHER/s)],
+  });
+});
+
+test("the first shape goes to WebNN, and later ones once they repeat, on the same tensors", async () => {
+  const { page } = await open({ routes: { "/model": writeModel(elementwise(Op.NEG, ["x"], { shape: [-1] })) } });
+  const found = await page.evaluate(async () => {
+    const { createTensor } = globalThis.MLContext.prototype;
+    let tensors = 0;
+    globalThis.MLContext.prototype.createTensor = function (descriptor) {
+      tensors++;
+      return createTensor.call(this, descriptor);
+    };
+    const model = await (await import("tensorlane")).loadModel("/model");
+    const backends = [];
+    for (const length of [2, 3, 3, 2, 3, 3]) {
+      const { y } = await model.run(new Float32Array(length).fill(1));
+      backends.push(`${model.placement.backend} ${y.data.join()}`);
+    }
+    return { backends, tensors };
+  });
+  expect(found).toEqual({
+    backends: ["webnn -1,-1", "wasm -1,-1,-1", "wasm -1,-1,-1", "webnn -1,-1", "webnn -1,-1,-1", "webnn -1,-1,-1"],
+    tensors: 4,
+  });
+});
+
+test("diagnose finds the operator that a faulty WebNN gets wrong", async () => {
+  const { page } = await open({ routes: { "/model": CHAIN } });
+  const [webnn, wasm] = await page.evaluate(async () => {
+    const { prototype } = globalThis.MLGraphBuilder;
+    prototype.neg = prototype.abs;
+    return (await (await import("tensorlane")).diagnose("/model", Float32Array.of(-1, 2, 3, 4))).backends;
+  });
+  expect(webnn).toMatchObject({
+    backend: "webnn",
+    webnnShare: 1,
+    differences: { y: 8 },
+    firstDeparture: { operator: "#1 NEG", tensor: "negated", index: 1, actual: 2, expected: -2 },
+  });
+  expect(wasm).toMatchObject({ backend: "wasm", differences: { y: 0 }, firstDeparture: null });
 });

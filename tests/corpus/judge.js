@@ -8,17 +8,19 @@ import { loadModel } from "tensorlane";
  */
 export async function judge(entry, source, options, { checkModel, readCorpusFile }) {
   let placement;
+  let webnnShare;
   async function load() {
     const model = await loadModel(source, options);
     return {
       async run(inputs, runOptions) {
         const outputs = await model.run(inputs, runOptions);
         placement = model.placement;
+        webnnShare ??= model[Symbol.for("tensorlane.statistics")]().webnnShare;
         return outputs;
       },
       dispose: () => model.dispose(),
     };
   }
   const verdict = await checkModel(entry, { load, read: readCorpusFile });
-  return { verdict, placement };
+  return { verdict, placement, webnnShare };
 }

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "backends/webnn/legalize.h"
-#include "backends/webnn/plan.h"
+#include "backends/webnn/placement.h"
 #include "support.h"
 
 namespace tensorlane::webnn {
@@ -51,6 +51,30 @@ std::vector<std::string> methods_of(const Plan& plan) {
 }
 
 Value negate(Builder& b, Value x) { return b.unary(UnaryOp::kNeg, x); }
+
+Value product(Builder& b, Value x) { return b.matmul(x, x); }
+
+// The refused node is in the middle, with a product on one side and only a negation on the other.
+TEST(WebnnPlacement, TakesTheSideWithMoreWork) {
+  const Tensor input = floats({2, 2}, {1, 2, 3, 4});
+  for (const bool is_heavy_first : {true, false}) {
+    const Graph graph = graph_of(input.type, [&](Builder& b, Value x) {
+      const Value refused = b.unary(UnaryOp::kAbs, (is_heavy_first ? product : negate)(b, x));
+      return b.add((is_heavy_first ? negate : product)(b, refused), x);
+    });
+    const auto [parts, plan] = place(graph, AllBut(is_heavy_first ? "neg" : "abs"));
+    EXPECT_THAT(plan.obstacles, testing::SizeIs(1));
+    EXPECT_THAT(methods_of(plan), testing::Contains("gemm"));
+    EXPECT_EQ(parts.head.nodes.empty(), is_heavy_first);
+
+    std::vector<Tensor> between = run(parts.head, {input});
+    const auto bypass = between.begin() + std::ssize(parts.segment.inputs);
+    std::vector<Tensor> rest = run(parts.segment, {between.begin(), bypass});
+    rest.insert(rest.end(), bypass, between.end());
+    EXPECT_EQ(read_reals(run(parts.tail, rest)[0]),
+              is_heavy_first ? Reals({-6, -8, -12, -18}) : Reals({8, 12, 18, 26}));
+  }
+}
 
 TEST(WebnnPlan, WrapsQuantizedArithmeticInConversions) {
   const Plan plan = make_plan(graph_of({{DType::kInt8, 0.5F, 0}, {2}}, negate), AllBut());

@@ -45,13 +45,16 @@ test("models that load together each get the threads that they ask for", async (
   expect(placements).toEqual([3, 1, 2, 3].map((threads) => ({ backend: "wasm", threads, reasons: [] })));
 });
 
-test("a script that uses threads and disposes of nothing exits by itself, and sets no global", async () => {
-  const code = `
+test.each([false, true])(
+  "a script that disposes of nothing exits by itself, and sets no global (worker: %s)",
+  async (worker) => {
+    const code = `
     const before = new Set(Reflect.ownKeys(globalThis));
     const { loadModel } = await import("tensorlane");
-    const model = await loadModel(file, { threads: 2 });
+    const model = await loadModel(file, { threads: 2, worker: ${worker} });
     const { y } = await model.run(Float32Array.of(1, 2, 3, 4));
     const added = Object.getOwnPropertyNames(globalThis).filter((key) => !before.has(key));
     console.log(JSON.stringify([model.placement.threads, y.data[3], added]));`;
-  expect(await printedBy(code)).toEqual([2, -4, []]);
-});
+    expect(await printedBy(code)).toEqual([2, -4, []]);
+  },
+);

@@ -37,3 +37,12 @@ export async function negateInPage(options) {
 }
 
 export const probeInPage = async () => (await import("tensorlane")).probeCapabilities();
+
+/** For `page.evaluate`: makes WebNN say that it prefers NCHW, as it does on Windows and macOS. */
+export function preferChannelsFirst() {
+  const { prototype } = globalThis.MLContext;
+  const { opSupportLimits } = prototype;
+  prototype.opSupportLimits = function () {
+    return { ...opSupportLimits.call(this), preferredInputLayout: "nchw" };
+  };
+}

@@ -126,6 +126,18 @@ export const NEGATE = writeModel(elementwise(Op.NEG, ["x"]));
 /** `y = a + b`, in float32[2,2]. */
 export const SUM = writeModel(elementwise(Op.ADD, ["a", "b"]));
 
+/** `y = x - relu(x)`, in float32[2,2] and three operators. */
+export const CHAIN = writeModel({
+  tensors: ["x", "positive", "negated", "y"].map((name) => ({ name, shape: [2, 2] })),
+  inputs: [0],
+  outputs: [3],
+  operators: [
+    { op: Op.RELU, inputs: [0], outputs: [1] },
+    { op: Op.NEG, inputs: [1], outputs: [2] },
+    { op: Op.ADD, inputs: [0, 2], outputs: [3] },
+  ],
+});
+
 /** A recurrent cell that adds up its inputs, of float32[1,any,1], and gives the total after each. */
 export const RUNNING_SUM = writeModel({
   tensors: [

@@ -40,6 +40,8 @@ void compute(const Resize& resize, const Call& call);
 // reduction.cpp
 void compute(const Softmax& softmax, const Call& call);
 void compute(const Reduce& reduce, const Call& call);
+void compute(const ArgExtreme& extreme, const Call& call);
+void compute(const Cumsum& cumsum, const Call& call);
 
 // movement.cpp
 void compute(const Reshape& reshape, const Call& call);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "backends/reference/kernels.h"
 #include "graph/accumulate.h"
@@ -25,6 +26,38 @@ void reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T h
   call.finish(totals);
 }
 
+template <class T>
+Ints find_extremes(std::span<T> values, const AxisSplit& split, bool largest) {
+  Ints positions;
+  for (int64_t lane = 0; lane < split.outer * split.inner; ++lane) {
+    const T* first = &values[lane / split.inner * split.size * split.inner + lane % split.inner];
+    int64_t position = 0;
+    T best = *first;
+    for (int64_t i = 1; i < split.size; ++i) {
+      const T value = first[i * split.inner];
+      if ((largest ? value > best : value < best) || (std::isnan(best) && !std::isnan(value))) {
+        best = value;
+        position = i;
+      }
+    }
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+template <class T>
+std::vector<T> running_sums(std::vector<T> values, const AxisSplit& split, bool exclusive) {
+  for (int64_t lane = 0; lane < split.outer * split.inner; ++lane) {
+    T* first = &values[lane / split.inner * split.size * split.inner + lane % split.inner];
+    T total = 0;
+    for (int64_t i = 0; i < split.size; ++i) {
+      const T before = std::exchange(total, accumulate(ReduceOp::kSum, total, first[i * split.inner]));
+      first[i * split.inner] = exclusive ? before : total;
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 void compute(const Softmax& /*softmax*/, const Call& call) {
@@ -45,6 +78,26 @@ void compute(const Reduce& reduce, const Call& call) {
   if (call.is_real()) return reduce_all(reduce, read_reals(call.input()), -kInfinity, kInfinity, call);
   const auto [min, max] = range_of(call.input().dtype());
   reduce_all(reduce, read_integers(call.input()), min, max, call);
+}
+
+void compute(const ArgExtreme& extreme, const Call& call) {
+  const Tensor& x = call.input();
+  const auto find = [&](auto values) {
+    call.finish(find_extremes(std::span(values), AxisSplit(x.shape(), extreme.axis), extreme.largest));
+  };
+  switch (x.dtype()) {
+    case DType::kFloat32: return find(x.bytes.as<float>());
+    case DType::kInt8: return find(x.bytes.as<int8_t>());
+    case DType::kUint8: return find(x.bytes.as<uint8_t>());
+    case DType::kInt64: return find(x.bytes.as<int64_t>());
+    default: return find(read_reals(x));
+  }
+}
+
+void compute(const Cumsum& cumsum, const Call& call) {
+  const AxisSplit split(call.input().shape(), cumsum.axis);
+  if (call.is_real()) return call.finish(running_sums(read_reals(call.input()), split, cumsum.exclusive));
+  call.finish(running_sums(read_integers(call.input()), split, cumsum.exclusive));
 }
 
 }  // namespace tensorlane::reference

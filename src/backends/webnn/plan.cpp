@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/webnn/layout.h"
 #include "backends/webnn/legalize.h"
 #include "backends/webnn/recorder.h"
 #include "base/error.h"
@@ -123,8 +124,9 @@ Json window_options(const Window& window) {
 }
 
 Operand convolve(Recorder& r, std::string_view method, const Node& node, Json options, FilterLayout layout) {
-  options.set("inputLayout", "nhwc");
-  options.set("filterLayout", layout == FilterLayout::kOhwi ? "ohwi" : "ihwo");
+  options.set("inputLayout", r.channels_first() ? "nchw" : "nhwc");
+  const char* channels_first = node.as<Conv2d>() != nullptr ? "oihw" : "iohw";
+  options.set("filterLayout", r.channels_first() ? channels_first : layout == FilterLayout::kOhwi ? "ohwi" : "ihwo");
   if (node.bias()) options.set("bias", r.checked(method, {"bias", r.get(node.bias())}));
   return r.call(method, {input_of(r, node), {"filter", r.get(node.inputs[1])}}, {options});
 }
@@ -153,14 +155,15 @@ Operand emit(Recorder& r, const MatMul& matmul, const Node& node) {
 Operand emit(Recorder& r, const Pool2d& pool, const Node& node) {
   Json options = window_options(pool.window);
   options.set("windowDimensions", Ints{pool.window.height.size, pool.window.width.size});
-  options.set("layout", "nhwc");
+  options.set("layout", r.channels_first() ? "nchw" : "nhwc");
   return r.call(pool.op == PoolOp::kMax ? "maxPool2d" : "averagePool2d", {input_of(r, node)}, {options});
 }
 
 Operand emit(Recorder& r, const Resize& /*resize*/, const Node& node) {
-  const Ints sizes{node.output().dim(1), node.output().dim(2)};
+  const Ints axes = r.channels_first() ? Ints{2, 3} : Ints{1, 2};
+  const Ints sizes{node.output().dim(axes[0]), node.output().dim(axes[1])};
   return r.call("resample2d", {input_of(r, node)},
-                {Json::object({{"mode", "linear"}, {"sizes", sizes}, {"axes", Ints{1, 2}}})});
+                {Json::object({{"mode", "linear"}, {"sizes", sizes}, {"axes", axes}})});
 }
 
 Operand emit(Recorder& r, const Softmax& /*softmax*/, const Node& node) {
@@ -173,6 +176,19 @@ Operand emit(Recorder& r, const Reduce& reduce, const Node& node) {
   const Json options =
       Json::object({{"axes", reduce.axes}, {"keepDimensions", node.output().rank() == node.inputs[0].rank()}});
   return r.call(kMethods[static_cast<size_t>(reduce.op)], {input_of(r, node)}, {options});
+}
+
+Operand emit(Recorder& r, const ArgExtreme& extreme, const Node& node) {
+  const std::string_view method = extreme.largest ? "argMax" : "argMin";
+  Operand y = r.call(method, {input_of(r, node)},
+                     {extreme.axis, Json::object({{"outputDataType", data_type_name(node.output().dtype())}})});
+  y = {y.call, node.output().dtype(), node.output().rank()};
+  r.checked(method, {"output", y});
+  return y;
+}
+
+Operand emit(Recorder& r, const Cumsum& cumsum, const Node& node) {
+  return r.call("cumulativeSum", {input_of(r, node)}, {cumsum.axis, Json::object({{"exclusive", cumsum.exclusive}})});
 }
 
 Operand emit(Recorder& r, const Reshape& /*reshape*/, const Node& node) {
@@ -239,7 +255,8 @@ Operand bounded(Recorder& r, Operand x, Bounds bounds) {
 }  // namespace
 
 Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
-  const Graph legal = legalize(graph, evaluator);
+  Graph legal = legalize(graph, evaluator);
+  if (limits.prefers_channels_first) legal = to_channels_first(legal, evaluator);
   Recorder recorder(legal, limits);
   Plan plan;
   std::string_view refused;

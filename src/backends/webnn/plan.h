@@ -17,6 +17,8 @@ class Limits {
   // `operand` is empty for the entries "input", "constant" and "output".
   virtual bool accepts(std::string_view method, std::string_view operand, std::string_view data_type,
                        size_t rank) const = 0;
+
+  bool prefers_channels_first = false;
 };
 
 struct Plan {

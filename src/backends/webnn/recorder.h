@@ -29,6 +29,7 @@ class Recorder {
 
   Recorder(const Graph& graph, const Limits& limits);
 
+  bool channels_first() const { return limits_.prefers_channels_first; }
   Operand get(Value value);
   void set(Value value, Operand operand) { operands_[value.id()] = operand; }
 

@@ -51,6 +51,10 @@ class TfliteImporter : public Importer {
     return text("#", instruction, " ", name, function > 0 ? text(" of subgraph ", function) : "");
   }
 
+  std::string name_of(size_t function, Slot slot) const override {
+    return string_of(subgraphs_[function].tensor(slot).name());
+  }
+
   void lower(size_t function, size_t instruction, Scope& scope) const override {
     const fb::Operator& op = operator_at(function, instruction);
     find_lowering(file_.code_of(op))->apply(scope.builder(), Operator(subgraphs_[function], instruction, scope));
@@ -67,7 +71,9 @@ class TfliteImporter : public Importer {
     Subgraph& subgraph = subgraphs_[index] = {&file_, index, {}};
     std::vector<bool> computed(length_of(stored.tensors()));
     for (const Slot slot : function.inputs) computed[slot] = true;
-    for (const Instruction& instruction : function.instructions) {
+    for (size_t i = 0; i < function.instructions.size(); ++i) {
+      const Instruction& instruction = function.instructions[i];
+      program_.has_state |= find_lowering(file_.code_of(operator_at(index, i)))->has_state;
       for (const Slot slot : instruction.writes) computed[slot] = true;
     }
     for (Slot slot = 0; slot < computed.size(); ++slot) {
@@ -75,6 +81,7 @@ class TfliteImporter : public Importer {
       located(text("Tensor ", quote(string_of(tensor.name()))), [&] {
         subgraph.declared.push_back(read_type(tensor));
         if (computed[slot] && is_blockwise(tensor)) unsupported("only constants can have blockwise quantization");
+        program_.has_state |= tensor.is_variable();
         const bool varies = computed[slot] || tensor.is_variable();
         function.constants.push_back(varies ? ConstantTensor() : read_constant(file_, index, slot, program_.strings));
       });

@@ -19,12 +19,20 @@ struct Lowering {
   constexpr Lowering(std::string_view name, One lower) : custom(name), one(lower) {}
   constexpr Lowering(std::string_view name, Many lower) : custom(name), many(lower) {}
 
+  // Marks an operator that keeps anything from run to run, other than in a tensor which the file calls a variable.
+  constexpr Lowering stateful() const {
+    Lowering marked = *this;
+    marked.has_state = true;
+    return marked;
+  }
+
   void apply(Builder& b, const Operator& op) const { op.finish(one != nullptr ? Values{one(b, op)} : many(b, op)); }
 
   Code builtin = Code::CUSTOM;
   std::string_view custom;
   One one = nullptr;
   Many many = nullptr;
+  bool has_state = false;
 };
 
 using Family = std::span<const Lowering>;

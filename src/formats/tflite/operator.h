@@ -67,7 +67,7 @@ class Operator {
 
   // Gives an input that holds state the value that it has from now on.
   void update(size_t i, Value value) const;
-  // The number of a variable that belongs to this operator alone.
+  // The number of a variable that belongs to this operator alone. Its row must be marked as stateful.
   size_t own_variable(const Tensor& first) const;
 
   // Gives the outputs their values.

@@ -1,20 +1,20 @@
-// Both runtimes behind one interface, each through its public API: `start(threads)` gives `load(bytes)`, whose model
+// Both runtimes behind one interface, each through its public API: `start(threads, backend)` gives `load(bytes)`, whose model
 // takes and returns plain arrays. So every run pays for copying its inputs in and its outputs out.
 
-async function startTensorlane(threads) {
+async function startTensorlane(threads, backend) {
   const { loadModel } = await import("tensorlane");
-  return (bytes) => loadModel(bytes, { backend: "wasm", threads });
+  return (bytes) => loadModel(bytes, { backend, threads });
 }
 
-async function startLiteRt(threads) {
+async function startLiteRt(threads, backend) {
   const { loadAndCompile, loadLiteRt, supportsFeature, Tensor } = await import("@litertjs/core");
   if (!(await supportsFeature("relaxedSimd"))) throw new Error("Without relaxed SIMD, LiteRT.js is not at its best.");
   // For one thread, its plain build is the smaller one and starts no workers. Its JSPI build serves only WebGPU and WebNN.
-  await loadLiteRt("/node_modules/@litertjs/core/wasm/", { threads: threads > 1 });
+  await loadLiteRt("/node_modules/@litertjs/core/wasm/", { threads: threads > 1, jspi: backend === "webnn" });
 
   return async (bytes) => {
     // Without numThreads it would take every core.
-    const model = await loadAndCompile(bytes, { accelerator: "wasm", cpuOptions: { numThreads: threads } });
+    const model = await loadAndCompile(bytes, { accelerator: backend, cpuOptions: { numThreads: threads } });
     return {
       async run(inputs, { signature }) {
         const tensors = {};
@@ -23,7 +23,11 @@ async function startLiteRt(threads) {
         const outputs = {};
         for (const name in results) {
           const { dtype, layout } = results[name].type;
-          outputs[name] = { dtype, shape: layout.dimensions, data: results[name].toTypedArray() };
+          outputs[name] = {
+            dtype,
+            shape: layout.dimensions,
+            data: backend === "wasm" ? results[name].toTypedArray() : await results[name].data(),
+          };
           results[name].delete();
         }
         for (const name in tensors) tensors[name].delete();

@@ -12,7 +12,7 @@ let entry, inputs, runOptions, load, timedModel;
  * Goes from importing the runtime to its first outputs; the model and its inputs are fetched beforehand.
  * A runtime that cannot start throws, whereas one that cannot run this model gives `{ failure }`.
  */
-export async function firstResult({ runtime, threads, model }) {
+export async function firstResult({ runtime, backend, threads, model }) {
   entry = model;
   const [{ signature, steps }] = entry.cases;
   inputs = await readTensors(steps[0].inputs, readCorpusFile);
@@ -23,7 +23,7 @@ export async function firstResult({ runtime, threads, model }) {
   const [memoryBytes, threadCount] = [observeMemory(), observeThreads()];
 
   const began = performance.now();
-  const loadBytes = await start[runtime](threads);
+  const loadBytes = await start[runtime](threads, backend);
   load = () => loadBytes(bytes);
   let loaded;
   try {

@@ -40,7 +40,7 @@ AXES = [
     ((2, 1, 5, 2, 2), 2),
     ((0, 3), 1),
 ]
-NOT_NUMBERS = given([[1, np.nan, 3, -1], [np.nan, 2, 5, 1], [-np.inf, -np.inf, np.inf, np.inf], [0, -0.0, 0, -0.0]])
+NOT_NUMBERS = given([[1, np.nan, 3, -1], [2, 2, 5, np.nan], [-np.inf, -np.inf, np.inf, np.inf], [0, -0.0, 0, -0.0]])
 
 
 def extreme(operator: str, values: Data, axis: Operand, to: Types = INT32) -> Node:

@@ -120,9 +120,9 @@ Value multinomial(Builder& b, const Operator& op) {
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
-    {Code::MULTINOMIAL, multinomial},
-    {Code::RANDOM_STANDARD_NORMAL, random_floats<true>},
-    {Code::RANDOM_UNIFORM, random_floats<false>},
+    Lowering(Code::MULTINOMIAL, multinomial).stateful(),
+    Lowering(Code::RANDOM_STANDARD_NORMAL, random_floats<true>).stateful(),
+    Lowering(Code::RANDOM_UNIFORM, random_floats<false>).stateful(),
 });
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Operators that find where values are.
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "formats/tflite/lowering.h"
@@ -10,41 +9,11 @@
 namespace tensorlane::tflite {
 namespace {
 
-// The first extreme wins. As in LiteRT, a NaN that comes first wins along the last axis, and along no other.
-template <class T>
-Ints find_extremes(std::span<T> values, const AxisSplit& split, bool largest) {
-  Ints positions;
-  for (int64_t lane = 0; lane < split.outer * split.inner; ++lane) {
-    const T* first = &values[lane / split.inner * split.size * split.inner + lane % split.inner];
-    int64_t position = 0;
-    T best = *first;
-    for (int64_t i = 1; i < split.size; ++i) {
-      const T value = first[i * split.inner];
-      if ((largest ? value > best : value < best) || (split.inner > 1 && std::isnan(best) && !std::isnan(value))) {
-        best = value;
-        position = i;
-      }
-    }
-    positions.push_back(position);
-  }
-  return positions;
-}
-
 template <bool kLargest>
 Value arg_extreme(Builder& b, const Operator& op) {
-  const Value x = is_float(op.input(0).dtype()) ? b.dequantize(op.input(0)) : op.input(0);
-  const size_t axis = resolve_axis(op.integer(1), x.rank());
-  const TensorType type{op.declared_output().dtype(), reduce_shape(x.shape(), {static_cast<int64_t>(axis)}, false)};
-  if (x.shape()[axis] == 0) return b.zeros(type);
-  return b.opaque_one({x}, type, [split = AxisSplit(x.shape(), axis)](Tensors in, Tensors out) {
-    const auto find = [&](auto values) { write_integers(find_extremes(values, split, kLargest), out[0]); };
-    switch (in[0].dtype()) {
-      case DType::kFloat32: return find(in[0].bytes.as<float>());
-      case DType::kInt8: return find(in[0].bytes.as<int8_t>());
-      case DType::kUint8: return find(in[0].bytes.as<uint8_t>());
-      default: Ints keys = order_keys(in[0]); find(std::span(keys));
-    }
-  });
+  // The stored integers are in the same order as what they mean.
+  const Value x = b.reinterpret(op.input(0), op.input(0).dtype());
+  return b.arg_extreme(x, op.integer(1), kLargest, op.declared_output().dtype());
 }
 
 Values top_k(Builder& b, const Operator& op) {

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "formats/tflite/lowering.h"
-#include "graph/accumulate.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::tflite {
@@ -19,32 +18,11 @@ Value reduce(Builder& b, const Operator& op) {
   return b.reduce(kOp, x, axes, op.options<fb::ReducerOptions>().keep_dims(), result);
 }
 
-template <class T>
-std::vector<T> running_sums(std::vector<T> values, const AxisSplit& split, bool exclusive) {
-  for (int64_t lane = 0; lane < split.outer * split.inner; ++lane) {
-    T* first = &values[lane / split.inner * split.size * split.inner + lane % split.inner];
-    T total = 0;
-    for (int64_t i = 0; i < split.size; ++i) {
-      const T before = std::exchange(total, accumulate(ReduceOp::kSum, total, first[i * split.inner]));
-      first[i * split.inner] = exclusive ? before : total;
-    }
-  }
-  return values;
-}
-
 Value cumsum(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::CumsumOptions>();
   const int64_t axis = op.integer(1);
   const auto directed = [&](Value x) { return options.reverse() ? b.reverse(x, axis) : x; };
-  const Value x = directed(op.input(0));
-  if (x.dtype() == DType::kString) unsupported("cannot add strings");
-  const auto kernel = [split = AxisSplit(x.shape(), resolve_axis(axis, x.rank())), exclusive = options.exclusive()](
-                          Tensors in, Tensors out) {
-    if (in[0].type.element.is_real()) return write_reals(running_sums(read_reals(in[0]), split, exclusive), out[0]);
-    write_integers(running_sums(read_integers(in[0]), split, exclusive), out[0]);
-  };
-  return directed(
-      b.opaque_one({x}, {x.element().is_real() ? op.declared_output().element : x.element(), x.shape()}, kernel));
+  return directed(b.cumsum(directed(op.input(0)), axis, options.exclusive(), op.result()));
 }
 
 std::pair<ReduceOp, BinaryOp> operators_of(fb::ReduceWindowFunction function) {

@@ -82,10 +82,10 @@ Value hashtable_find(Builder& b, const Operator& op) {
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
-    {Code::ASSIGN_VARIABLE, assign_variable},
+    Lowering(Code::ASSIGN_VARIABLE, assign_variable).stateful(),
     {Code::HASHTABLE, hashtable},
     {Code::HASHTABLE_FIND, hashtable_find},
-    {Code::HASHTABLE_IMPORT, hashtable_import},
+    Lowering(Code::HASHTABLE_IMPORT, hashtable_import).stateful(),
     {Code::HASHTABLE_SIZE, hashtable_size},
     {Code::READ_VARIABLE, read_variable},
     {Code::VAR_HANDLE, var_handle},

@@ -185,7 +185,7 @@ constexpr auto kOperators = std::to_array<Lowering>({
     {"SignalFftAutoScale", auto_scale},
     {"SignalFilterBank", filter_bank},
     {"SignalFilterBankLog", logarithm},
-    {"SignalFilterBankSpectralSubtraction", spectral_subtraction},
+    Lowering("SignalFilterBankSpectralSubtraction", spectral_subtraction).stateful(),
     {"SignalFilterBankSquareRoot", square_root},
     {"SignalPCAN", pcan},
     {"SignalWindow", window},

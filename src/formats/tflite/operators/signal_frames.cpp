@@ -102,10 +102,10 @@ Value overlap_add(Builder& b, const Operator& op) {
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
-    {"SignalDelay", delay},
-    {"SignalFramer", framer},
-    {"SignalOverlapAdd", overlap_add},
-    {"SignalStacker", stacker},
+    Lowering("SignalDelay", delay).stateful(),
+    Lowering("SignalFramer", framer).stateful(),
+    Lowering("SignalOverlapAdd", overlap_add).stateful(),
+    Lowering("SignalStacker", stacker).stateful(),
 });
 
 }  // namespace

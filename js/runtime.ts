@@ -1,0 +1,187 @@
+import { platform } from "#platform";
+
+import { abortable } from "./abort.js";
+import { TensorlaneError } from "./errors.js";
+import { fetchModel, openRunner } from "./load.js";
+import { LoadedModel } from "./model.js";
+import { checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+import type { Runner } from "./runner.js";
+import type { LoadOptions, Model, ModelSource, Placement, Runtime, RuntimeMetrics, RuntimeOptions } from "./types.js";
+import { ASYNC_DISPOSE, kindOf } from "./values.js";
+
+/** A compiled model, which never runs itself, so that its forks start afresh. */
+interface Entry {
+  key: string;
+  runner: Promise<Runner>;
+  bytes: number;
+  /** The other keys that lead to it, from the URLs, files and Blobs that it came from. */
+  aliases: Set<string>;
+  /** The cache, if it is there, and the loads that are yet to fork it. */
+  holders: number;
+  isCounted: boolean;
+  hasFallenBack: boolean;
+}
+
+const MOST_ALIASES = 16;
+
+async function digestOf(bytes: Uint8Array): Promise<string> {
+  const own = kindOf(bytes.buffer) === "ArrayBuffer" ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes);
+  return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
+}
+
+class Cache implements Runtime {
+  readonly #defaults: LoadOptions;
+  readonly #maxModels: number;
+  readonly #maxBytes: number;
+  /** By key, the least recently used first. Those that are still compiling do not count towards the budgets. */
+  readonly #entries = new Map<string, Entry>();
+  readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
+  readonly #numbers = new WeakMap<object, number>();
+  #numbered = 0;
+  /** How often the cache has been cleared. A load that began before that is not kept. */
+  #epoch = 0;
+  #isDisposed = false;
+
+  constructor({ maxModels = 32, maxBytes = 64 * 2 ** 20, ...defaults }: RuntimeOptions) {
+    this.#defaults = defaults;
+    this.#maxModels = maxModels;
+    this.#maxBytes = maxBytes;
+  }
+
+  async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
+    if (this.#isDisposed) throw new TensorlaneError("disposed", "load: the runtime has been disposed of");
+    checkOptions("load", options, LOAD_RULES);
+    options.signal?.throwIfAborted();
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    const all = { ...this.#defaults, ...Object.fromEntries(given) };
+    return abortable(this.#load(source, all), options.signal, (model) => model.dispose());
+  }
+
+  metrics(): RuntimeMetrics {
+    return { ...this.#metrics };
+  }
+
+  clear(): void {
+    this.#epoch++;
+    for (const entry of this.#entries.values()) this.#remove(entry);
+  }
+
+  dispose(): Promise<void> {
+    this.#isDisposed = true;
+    this.clear();
+    return Promise.resolve();
+  }
+
+  [ASYNC_DISPOSE](): Promise<void> {
+    return this.dispose();
+  }
+
+  async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
+    const epoch = this.#epoch;
+    const { backend = "auto", device, threads = "auto", worker = false, webnn } = options;
+    const build = [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
+    const alias = await this.#aliasOf(source, options, build);
+    const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
+    if (known) return this.#fork(this.#hit(known), options);
+
+    const bytes = await fetchModel(source, options);
+    // A page that is not a secure context cannot hash, so there only its URLs and Blobs are known again.
+    const key = "subtle" in crypto ? `${await digestOf(bytes)} ${build}` : (alias ?? String(++this.#numbered));
+    const found = this.#entries.get(key);
+    const entry = found ? this.#hit(found) : this.#miss(key, bytes.length, openRunner(bytes, options), epoch);
+    if (alias && entry.aliases.size < MOST_ALIASES) entry.aliases.add(alias);
+    return this.#fork(entry, options);
+  }
+
+  /** Nothing for bytes, which may have changed, or for a location that cannot be read. */
+  async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
+    const kind = kindOf(source);
+    if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
+    if (kind !== "String" && kind !== "URL") return undefined;
+    const identity = await platform.identify((source as string | URL).toString()).catch(() => undefined);
+    return identity && `${identity} ${this.#numberOf(fetch)} ${build}`;
+  }
+
+  #numberOf(object: object | undefined): number {
+    if (object && !this.#numbers.has(object)) this.#numbers.set(object, ++this.#numbered);
+    return (object && this.#numbers.get(object)) ?? 0;
+  }
+
+  #hit(entry: Entry): Entry {
+    this.#metrics.hits++;
+    this.#entries.delete(entry.key);
+    this.#entries.set(entry.key, entry);
+    return entry;
+  }
+
+  #miss(key: string, bytes: number, runner: Promise<Runner>, epoch: number): Entry {
+    this.#metrics.misses++;
+    const entry = {
+      key,
+      runner,
+      bytes,
+      aliases: new Set<string>(),
+      holders: 1,
+      isCounted: false,
+      hasFallenBack: false,
+    };
+    this.#entries.set(key, entry);
+    runner.then(
+      () => {
+        if (epoch === this.#epoch && bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
+        else this.#remove(entry);
+      },
+      () => {
+        this.#remove(entry);
+      },
+    );
+    return entry;
+  }
+
+  #admit(entry: Entry): void {
+    entry.isCounted = true;
+    this.#metrics.entries++;
+    this.#metrics.bytes += entry.bytes;
+    for (const other of this.#entries.values()) {
+      if (this.#metrics.entries <= this.#maxModels && this.#metrics.bytes <= this.#maxBytes) break;
+      if (other === entry || !other.isCounted) continue;
+      this.#metrics.evictions++;
+      this.#remove(other);
+    }
+  }
+
+  #remove(entry: Entry): void {
+    if (this.#entries.get(entry.key) !== entry) return;
+    this.#entries.delete(entry.key);
+    this.#metrics.entries -= Number(entry.isCounted);
+    this.#metrics.bytes -= entry.isCounted ? entry.bytes : 0;
+    this.#release(entry);
+  }
+
+  #release(entry: Entry): void {
+    if (--entry.holders === 0) entry.runner.then((runner) => runner.dispose()).catch(() => undefined);
+  }
+
+  async #fork(entry: Entry, { concurrency, maxQueue }: LoadOptions): Promise<Model> {
+    const observe = ({ backend, reasons }: Placement) => {
+      if (entry.hasFallenBack || backend !== "wasm" || !reasons.some(({ code }) => /^webnn-(?!deferred)/.test(code)))
+        return;
+      entry.hasFallenBack = true;
+      this.#metrics.fallbacks++;
+    };
+    entry.holders++;
+    try {
+      const runner = await (await entry.runner).fork();
+      observe(runner.placement);
+      return new LoadedModel(runner, { concurrency, maxQueue, observe });
+    } finally {
+      this.#release(entry);
+    }
+  }
+}
+
+/** A cache of compiled models, for a program that loads the same ones again and again. The options are those of its loads. */
+export function createRuntime(options: RuntimeOptions = {}): Runtime {
+  checkOptions("createRuntime", options, RUNTIME_RULES);
+  return new Cache(options);
+}

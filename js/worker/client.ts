@@ -1,0 +1,92 @@
+import { abortable } from "../abort.js";
+import { loadModule } from "../core/instance.js";
+import type { Statistics } from "../core/types.js";
+import { type Description, freeze } from "../description.js";
+import { type CheckedInput, copyInput } from "../inputs.js";
+import type { Runner } from "../runner.js";
+import type { Placement, Tensor } from "../types.js";
+import { Channel } from "./channel.js";
+import { type BackendOptions, buffersOf } from "./protocol.js";
+
+/** Stands for a session in the worker. */
+export class RemoteSession implements Runner {
+  readonly isSynchronous = false;
+  readonly description: Description;
+  placement: Placement;
+  readonly #channel: Channel;
+  readonly #number: number;
+  /** Settles once the worker is done with the aborted runs, and has taken them back. */
+  #aftermath: Promise<unknown> | undefined;
+
+  private constructor(
+    channel: Channel,
+    number: number,
+    { description, placement }: Pick<Runner, "description" | "placement">,
+  ) {
+    this.#channel = channel;
+    this.#number = number;
+    this.description = freeze(description);
+    this.placement = placement;
+  }
+
+  static async open(bytes: Uint8Array, { backend, device, threads }: BackendOptions): Promise<RemoteSession> {
+    const module = await loadModule();
+    const channel = Channel.get();
+    const copy = new Uint8Array(bytes);
+    return RemoteSession.#join(channel, (number) =>
+      channel.call("open", [number, module, copy, { backend, device, threads }], [copy.buffer]),
+    );
+  }
+
+  static async #join(
+    channel: Channel,
+    make: (number: number) => Promise<Pick<Runner, "description" | "placement">>,
+  ): Promise<RemoteSession> {
+    const number = channel.join();
+    try {
+      return new RemoteSession(channel, number, await make(number));
+    } catch (error) {
+      channel.leave();
+      throw error;
+    }
+  }
+
+  async run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+    const copies = inputs.map(copyInput);
+    const earlier = this.#aftermath;
+    if (earlier) await abortable(earlier, signal);
+    const running = this.#channel.call("run", [this.#number, signature, copies], buffersOf(copies));
+    try {
+      const { outputs, placement } = await abortable(running, signal);
+      this.placement = placement;
+      return outputs;
+    } catch (error) {
+      const undo = () => (this.description.hasState ? this.#channel.call("undo", [this.#number]) : undefined);
+      this.#aftermath = Promise.allSettled([this.#aftermath, running.then(undo)]).then(() => undefined);
+      throw error;
+    }
+  }
+
+  async reset(): Promise<void> {
+    await this.#aftermath;
+    await this.#channel.call("reset", [this.#number]);
+  }
+
+  fork(): Promise<RemoteSession> {
+    return RemoteSession.#join(this.#channel, async (number) => {
+      await this.#channel.call("fork", [number, this.#number]);
+      return this;
+    });
+  }
+
+  statistics(): Promise<Statistics> {
+    return this.#channel.call("statistics", [this.#number]);
+  }
+
+  /** If the worker has died, there is nothing left to free. */
+  async dispose(): Promise<void> {
+    await this.#aftermath;
+    await Promise.allSettled([this.#channel.call("dispose", [this.#number])]);
+    this.#channel.leave();
+  }
+}

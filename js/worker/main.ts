@@ -1,0 +1,55 @@
+// The entry point of the worker.
+import { platform } from "#platform";
+
+import { adoptModule, loadCore } from "../core/instance.js";
+import { messageOf, TensorlaneError } from "../errors.js";
+import { Session } from "../session.js";
+import type { Tensor } from "../types.js";
+import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
+
+const sessions = new Map<number, Session>();
+
+function sessionOf(model: number): Session {
+  const session = sessions.get(model);
+  if (!session) throw new TensorlaneError("disposed", "The model has been disposed of");
+  return session;
+}
+
+const service: Service = {
+  async open(model, module, bytes, options) {
+    adoptModule(module);
+    const session = await Session.open(await loadCore(), bytes, options);
+    sessions.set(model, session);
+    return { description: session.description, placement: session.placement };
+  },
+  fork(model, source) {
+    sessions.set(model, sessionOf(source).fork());
+  },
+  async run(model, signature, inputs) {
+    const session = sessionOf(model);
+    return { outputs: await session.run(signature, inputs), placement: session.placement };
+  },
+  undo(model) {
+    sessionOf(model).undo();
+  },
+  reset(model) {
+    sessionOf(model).reset();
+  },
+  statistics: (model) => sessionOf(model).statistics(),
+  dispose(model) {
+    sessionOf(model).dispose();
+    sessions.delete(model);
+  },
+};
+
+async function answer({ id, name, args }: Question): Promise<void> {
+  try {
+    const result = await (service[name] as (...rest: unknown[]) => unknown)(...args);
+    post({ id, result } satisfies Answer, buffersOf((result as { outputs?: Tensor[] } | undefined)?.outputs));
+  } catch (error) {
+    const code = error instanceof TensorlaneError ? error.code : "backend-failed";
+    post({ id, error: { code, message: messageOf(error) } } satisfies Answer);
+  }
+}
+
+const post = platform.linkToParent((question) => void answer(question as Question));

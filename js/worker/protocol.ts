@@ -1,0 +1,46 @@
+// The messages between a thread and the worker that holds its models.
+import type { Statistics } from "../core/types.js";
+import type { Description } from "../description.js";
+import type { ErrorCode } from "../errors.js";
+import type { CheckedInput } from "../inputs.js";
+import type { LoadOptions, Placement, Tensor } from "../types.js";
+
+export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">;
+
+/** The caller numbers the models, and each call takes one's number first. */
+export interface Service {
+  open(
+    model: number,
+    module: WebAssembly.Module,
+    bytes: Uint8Array,
+    options: BackendOptions,
+  ): Promise<{ description: Description; placement: Placement }>;
+  fork(model: number, source: number): void;
+  run(
+    model: number,
+    signature: number,
+    inputs: readonly CheckedInput[],
+  ): Promise<{ outputs: Tensor[]; placement: Placement }>;
+  /** Takes back the last run, which ended although it was aborted. */
+  undo(model: number): void;
+  reset(model: number): void;
+  statistics(model: number): Statistics;
+  dispose(model: number): void;
+}
+
+export interface Question {
+  id: number;
+  name: keyof Service;
+  args: unknown[];
+}
+
+export interface Answer {
+  id: number;
+  result?: unknown;
+  error?: { code: ErrorCode; message: string };
+}
+
+/** The buffers of the tensors' data, to hand over. */
+export function buffersOf(tensors: readonly { data: unknown }[] = []): ArrayBuffer[] {
+  return tensors.flatMap(({ data }) => (ArrayBuffer.isView(data) ? [data.buffer as ArrayBuffer] : []));
+}

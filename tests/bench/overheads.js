@@ -1,0 +1,61 @@
+// What a call costs when there is next to nothing to compute, and what the cache saves.
+import { corpusModel } from "../support/corpus.js";
+import { RUNTIMES } from "./compare.js";
+import { median } from "./statistics.js";
+
+const TINY = "hello_world_float";
+const LARGE = "mobilenet_v2_inat_bird_quant";
+
+/** A page's clock is coarse, so each sample is of many calls. */
+async function microsecondsPerCall([runtime, entry]) {
+  const { readCorpusFile, readTensors } = await import("/tests/support/corpus-page.js");
+  const load = await (await import("/tests/bench/page/runtimes.js")).start[runtime](1, "wasm");
+  const model = await load(await readCorpusFile(entry.file));
+  const [{ signature, steps }] = entry.cases;
+  const [inputs, options] = [
+    await readTensors(steps[0].inputs, readCorpusFile),
+    signature === null ? {} : { signature },
+  ];
+  const samples = [];
+  while (samples.length < 25) {
+    const start = performance.now();
+    for (let call = 0; call < 1000; call++) await model.run(inputs, options);
+    samples.push(performance.now() - start);
+  }
+  return samples;
+}
+
+/** The runtime has started before the first sample, so a cold load is only the model's own. */
+async function loadTimes(url) {
+  const runtime = (await import("tensorlane")).createRuntime({ backend: "wasm", threads: 1 });
+  const timeLoads = async (count) => {
+    const start = performance.now();
+    const models = [];
+    while (models.length < count) models.push(await runtime.load(url));
+    const milliseconds = (performance.now() - start) / count;
+    await Promise.all(models.map((model) => model.dispose()));
+    return milliseconds;
+  };
+  await timeLoads(1);
+  const samples = { cold: [], hit: [] };
+  while (samples.cold.length < 9) {
+    runtime.clear();
+    samples.cold.push(await timeLoads(1));
+    samples.hit.push(await timeLoads(20));
+  }
+  return samples;
+}
+
+async function inFreshPage({ browser, server, cpu }, work, argument) {
+  const page = await browser.open(server.url);
+  await cpu.idle();
+  return page.evaluate(work, argument).finally(() => page.close());
+}
+
+export async function measureOverheads(rig) {
+  const call = { model: TINY };
+  for (const runtime in RUNTIMES)
+    call[runtime] = median(await inFreshPage(rig, microsecondsPerCall, [runtime, corpusModel(TINY)]));
+  const { cold, hit } = await inFreshPage(rig, loadTimes, corpusModel(LARGE).url);
+  return { call, cache: { model: LARGE, coldMs: median(cold), hitMs: median(hit) } };
+}

@@ -1,0 +1,113 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { afterEach, expect, jest, test } from "@jest/globals";
+import { createRuntime } from "tensorlane";
+import { failure, statisticsOf, withModel } from "../support/expectations.js";
+import { elementwise, NEGATE, Op, RUNNING_SUM, SUM, writeModel } from "../support/tflite.js";
+
+const ONES = Float32Array.of(1, 1, 1, 1);
+const RELU = writeModel(elementwise(Op.RELU, ["x"]));
+const firstOf = async (model, inputs = ONES) => (await model.run(inputs)).y.data[0];
+
+async function touch(runtime, ...sources) {
+  for (const source of sources) await (await runtime.load(source)).dispose();
+}
+
+afterEach(() => jest.restoreAllMocks());
+
+test.each([false, true])("simultaneous loads compile once, and each has its own state (worker: %s)", async (worker) => {
+  const runtime = createRuntime({ backend: "wasm", worker });
+  const models = await Promise.all(
+    [RUNNING_SUM, RUNNING_SUM.slice(), new Blob([RUNNING_SUM])].map((each) => runtime.load(each)),
+  );
+  expect(runtime.metrics()).toEqual({
+    hits: 2,
+    misses: 1,
+    evictions: 0,
+    entries: 1,
+    bytes: RUNNING_SUM.length,
+    fallbacks: 0,
+  });
+  expect(await Promise.all(models.map((model) => firstOf(model, Float32Array.of(5))))).toEqual([5, 5, 5]);
+  await Promise.all([runtime.dispose(), ...models.map((model) => model.dispose())]);
+  await failure("disposed", () => runtime.load(NEGATE));
+});
+
+test("only the options that affect compiling make another entry", async () => {
+  const runtime = createRuntime({ threads: 1 });
+  for (const options of [{}, { maxQueue: 5, backend: "auto" }, { threads: 2 }, { backend: "reference" }]) {
+    await (await runtime.load(NEGATE, options)).dispose();
+  }
+  // There is no WebNN here.
+  expect(runtime.metrics()).toMatchObject({ hits: 1, misses: 3, fallbacks: 2 });
+  await failure("invalid-option", () => createRuntime({ maxModel: 1 }));
+});
+
+test("the least recently used model is evicted, and one in use keeps working", async () => {
+  const runtime = createRuntime({ maxModels: 2 });
+  const held = await runtime.load(NEGATE);
+  await touch(runtime, SUM, NEGATE, RELU, NEGATE);
+  expect(runtime.metrics()).toMatchObject({
+    hits: 2,
+    misses: 3,
+    evictions: 1,
+    entries: 2,
+    bytes: NEGATE.length + RELU.length,
+  });
+  await touch(runtime, SUM, RELU);
+  expect(runtime.metrics()).toMatchObject({ misses: 5, evictions: 3 });
+  expect(await firstOf(held)).toBe(-1);
+});
+
+test("the budget of bytes evicts, and a model over it runs uncached", async () => {
+  const runtime = createRuntime({ maxBytes: SUM.length - 1 });
+  await touch(runtime, NEGATE, RELU);
+  expect(await firstOf(await runtime.load(SUM), [ONES, ONES])).toBe(2);
+  expect(runtime.metrics()).toMatchObject({ evictions: 1, entries: 1, bytes: RELU.length });
+});
+
+test("a known URL or Blob is neither read nor hashed again, but a changed file is", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tensorlane-"));
+  const [path, blob] = [join(folder, "model"), new Blob([SUM])];
+  writeFileSync(path, NEGATE);
+  const digest = jest.spyOn(crypto.subtle, "digest");
+  const fetch = jest.fn(async () => new Response(RUNNING_SUM));
+  const runtime = createRuntime({ fetch });
+  const sources = [path, blob, "https://models.example/sum"];
+  await touch(runtime, ...sources, ...sources);
+  expect([digest.mock.calls.length, fetch.mock.calls.length]).toEqual([3, 1]);
+  writeFileSync(path, Uint8Array.of(...RELU, 0));
+  expect(await firstOf(await runtime.load(path))).toBe(1);
+  rmSync(folder, { recursive: true });
+});
+
+test("a failed load is not cached, and an aborted one does not spoil another", async () => {
+  const runtime = createRuntime();
+  const cut = NEGATE.subarray(0, 60);
+  for (let i = 0; i < 2; i++) await failure("invalid-model", () => runtime.load(cut));
+  expect(runtime.metrics()).toMatchObject({ hits: 0, misses: 2, entries: 0 });
+
+  const controller = new AbortController();
+  const [aborted, other] = [runtime.load(NEGATE, { signal: controller.signal }), runtime.load(NEGATE)];
+  controller.abort("not wanted");
+  await expect(aborted).rejects.toBe("not wanted");
+  expect(await firstOf(await other)).toBe(-1);
+});
+
+test("clear() during a load lets it finish, keeps nothing, and frees everything", () =>
+  withModel(NEGATE, {}, async (witness) => {
+    const runtime = createRuntime();
+    const { heap } = statisticsOf(witness);
+    for (let turns = 0; turns < 30; turns++) {
+      const loading = runtime.load(RELU);
+      for (let turn = 0; turn < turns; turn++) await setImmediate();
+      runtime.clear();
+      const model = await loading;
+      expect(await firstOf(model)).toBe(1);
+      await model.dispose();
+      expect(runtime.metrics()).toMatchObject({ entries: 0, bytes: 0 });
+    }
+    expect(statisticsOf(witness).heap - heap).toBeLessThan(2048);
+  }));

@@ -1,21 +1,17 @@
 // What a call costs when there is next to nothing to compute, and what the cache saves.
 import { corpusModel } from "../support/corpus.js";
+import { SUM } from "../support/tflite.js";
 import { RUNTIMES } from "./compare.js";
 import { median } from "./statistics.js";
 
-const TINY = "hello_world_float";
 const LARGE = "mobilenet_v2_inat_bird_quant";
 
 /** A page's clock is coarse, so each sample is of many calls. */
-async function microsecondsPerCall([runtime, entry]) {
-  const { readCorpusFile, readTensors } = await import("/tests/support/corpus-page.js");
+async function microsecondsPerCall([runtime, bytes]) {
   const load = await (await import("/tests/bench/page/runtimes.js")).start[runtime](1, "wasm");
-  const model = await load(await readCorpusFile(entry.file));
-  const [{ signature, steps }] = entry.cases;
-  const [inputs, options] = [
-    await readTensors(steps[0].inputs, readCorpusFile),
-    signature === null ? {} : { signature },
-  ];
+  const model = await load(Uint8Array.from(bytes));
+  const operand = { data: Float32Array.of(1, 2, 3, 4), shape: [2, 2] };
+  const [inputs, options] = [{ a: operand, b: operand }, {}];
   const samples = [];
   while (samples.length < 25) {
     const start = performance.now();
@@ -53,9 +49,9 @@ async function inFreshPage({ browser, server, cpu }, work, argument) {
 }
 
 export async function measureOverheads(rig) {
-  const call = { model: TINY };
+  const call = { model: "a sum of 4 numbers" };
   for (const runtime in RUNTIMES)
-    call[runtime] = median(await inFreshPage(rig, microsecondsPerCall, [runtime, corpusModel(TINY)]));
+    call[runtime] = median(await inFreshPage(rig, microsecondsPerCall, [runtime, [...SUM]]));
   const { cold, hit } = await inFreshPage(rig, loadTimes, corpusModel(LARGE).url);
   return { call, cache: { model: LARGE, coldMs: median(cold), hitMs: median(hit) } };
 }

@@ -92,11 +92,15 @@ class Relayout {
   Value permuted(Builder& b, Value x, const Ints& order) {
     if (x.rank() == 0) return x;
     const auto source = sources_.find(x.id());
-    if (source != sources_.end() && source->second.element().is_quantized() &&
-        (x.rank() == 4 || !source->second.element().is_per_channel())) {
+    if (source != sources_.end() && source->second.element().is_quantized())
       return b.convert(permuted(b, source->second, order), x.element());
+    ElementType element = x.element();
+    if (element.is_per_channel()) {
+      Quantization quantization = *element.quantization();
+      quantization.axis += 4 - x.rank();
+      element = {x.dtype(), quantization};
     }
-    x = b.reshape(x, joined(Shape(4 - x.rank(), 1), x.shape()));
+    x = b.reinterpret(x, {element, joined(Shape(4 - x.rank(), 1), x.shape())});
     if (!x.is_constant() || evaluator_ == nullptr) return b.transpose(x, order);
     Builder folder(evaluator_);
     return b.constant(folder.transpose(folder.constant(x.constant()), order).constant());

@@ -80,9 +80,10 @@ void Recorder::finish(Plan& plan) {
   }
   for (const Value output : graph_.outputs) {
     Operand operand = get(output);
-    // An output must be computed, and must have only one name. Chromium crashes if it fuses one into its reader.
+    // An output must be computed, and must have only one name. Chromium crashes if it fuses one into its reader,
+    // which it may also have once transposes have cancelled.
     const bool is_source = output.is_constant() || std::ranges::count(graph_.inputs, output) > 0;
-    if (is_source || is_read[output.id()] || std::ranges::count(bound, operand.call) > 0)
+    if (is_source || is_read[output.id()] || channels_first() || std::ranges::count(bound, operand.call) > 0)
       operand = call("reshape", {{"input", operand}}, {output.shape()});
     Json entry = binding(text("output", bound.size()), bound.size(), output.type());
     entry.set("operand", checked("output", {"", operand}));

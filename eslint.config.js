@@ -3,11 +3,11 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const inPages = ["tests/support/corpus-page.js", "tests/bench/page/**"];
+const inPages = ["tests/support/corpus-page.js", "tests/bench/page/**", "web-demo/page/**", "tests/package/fixtures/pages/**"];
 // These run in Node, and hand functions to `page.evaluate`.
 const drivingPages = [
   "tests/browser/**",
-  "tests/corpus/{browser,webnn}.test.js",
+  "tests/corpus/{browser,webnn,demo}.test.js",
   "tests/bench/{compare,cpu,overheads}.js",
 ];
 

@@ -6,6 +6,6 @@ const project = (name) => ({
 });
 
 export default {
-  projects: ["node", "browser", "corpus", "package"].map(project),
+  projects: ["node", "browser", "corpus", "examples", "package"].map(project),
   testTimeout: 120_000,
 };

@@ -1,14 +1,13 @@
 // Builds dist/, after installing whatever that needs.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { bundle, dist } from "./lib/bundle.js";
 import { sha256 } from "./lib/cache.js";
 import { build, buildXnnpack, configureWasm } from "./lib/cmake.js";
 import { installNodeModules } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
-import { announce, main, run } from "./lib/shell.js";
+import { announce, main } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
-
-const dist = join(root, "dist");
 
 /**
  * Replaces text that must be there, so that a change in Emscripten's output is noticed.
@@ -46,25 +45,6 @@ function copyModules(modules) {
   }
 }
 
-async function bundle() {
-  const esbuild = await import("esbuild");
-  for (const platform of /** @type {const} */ (["browser", "node"])) {
-    await esbuild.build({
-      absWorkingDir: root,
-      entryPoints: { [platform]: "js/index.ts", [`${platform}.worker`]: "js/worker/main.ts" },
-      outdir: dist,
-      bundle: true,
-      format: "esm",
-      target: "es2022",
-      platform,
-      alias: { "#platform": `./js/platform/${platform}.ts` },
-      external: ["*.glue.js"],
-    });
-  }
-  const declarations = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", join(dist, "types")];
-  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), ...declarations]);
-}
-
 /**
  * Copies the licences of what the wasm files link. NOTICE lists them.
  * @param {import("./lib/toolchain.js").Toolchain} toolchain
@@ -79,7 +59,7 @@ async function copyLicenses(toolchain) {
   };
   for (const [name, path] of Object.entries(runtime))
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
-  cpSync(join(root, "node_modules/flatbuffers/LICENSE"), join(licenses, "flatbuffers.txt"));
+  for (const name of ["flatbuffers", "jpeg-js", "pngjs"]) cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
 }
 
 /** @param {string[]} folders */

@@ -19,6 +19,7 @@ const FOLDERS = {
 
 const IMPORTS = {
   tensorlane: "/dist/browser.js",
+  "tensorlane/vision": "/dist/browser.vision.js",
   "@litertjs/core": "/node_modules/@litertjs/core/dist/index.js",
   "@litertjs/wasm-utils": "/node_modules/@litertjs/wasm-utils/dist/index.js",
 };

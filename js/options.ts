@@ -1,5 +1,5 @@
 import { quoted, TensorlaneError } from "./errors.js";
-import type { DiagnoseOptions, LoadOptions, RunOptions, RuntimeOptions, SourceOptions } from "./types.js";
+import type { Configuration, DiagnoseOptions, LoadOptions, RunOptions, RuntimeOptions, SourceOptions } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
 
 const MAX_THREADS = 64;
@@ -41,6 +41,8 @@ const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signatur
 const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
 
 export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES };
+
+export const CONFIGURE_RULES: Rules<Configuration> = { locateFile: callback };
 
 export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };
 

@@ -261,3 +261,8 @@ export interface Report {
   capabilities: Capabilities;
   backends: BackendReport[];
 }
+
+export interface Configuration {
+  /** Gives the URL, or in Node the path, of one of the package's files, such as "relaxed.wasm". Nothing leaves it where it is. */
+  locateFile?: ((name: string) => string | URL | undefined) | undefined;
+}

@@ -10,17 +10,6 @@ import { announce, main } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
 
 /**
- * Replaces text that must be there, so that a change in Emscripten's output is noticed.
- * @param {string} code
- * @param {string} before
- * @param {string} after
- */
-function patch(code, before, after) {
-  if (!code.includes(before)) throw new Error(`Emscripten's glue no longer has ${before}`);
-  return code.replaceAll(before, after);
-}
-
-/**
  * The web's glue and Node's are linked apart, and share one wasm file.
  * @param {string} modules where CMake put them
  */
@@ -32,16 +21,6 @@ function copyModules(modules) {
     const wasm = readFileSync(join(modules, `${name}.wasm`));
     if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
     writeFileSync(join(dist, "wasm", `${variant}.wasm`), wasm);
-
-    let glue = readFileSync(join(modules, file), "utf8").replaceAll(file, `${name}.glue.js`);
-    glue = patch(glue, `${name}.wasm`, `${variant}.wasm`);
-    if (environment === "node") {
-      // Importing must set no global. Workers must not inherit flags such as --input-type, which they refuse.
-      const worker =
-        "class extends worker_threads.Worker{constructor(url,options){super(url,{...options,execArgv:[]})}}";
-      glue = patch(glue, "global.Worker=worker_threads.Worker", `var Worker=${worker}`);
-    }
-    writeFileSync(join(dist, "wasm", `${name}.glue.js`), glue);
   }
 }
 
@@ -89,7 +68,7 @@ await main(async () => {
   if (existsSync(dist) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest()) return;
   announce("Building the package");
   rmSync(dist, { recursive: true, force: true });
-  await bundle();
+  await bundle(modules);
   copyModules(modules);
   await copyLicenses(toolchain);
   writeFileSync(stamp, digest());

@@ -1,10 +1,12 @@
 // The one instance of the wasm module, which all models share.
 import { platform } from "#platform";
+import { locate } from "../assets.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Threads } from "./threads.js";
 import type { Core, Failure } from "./types.js";
 import { chooseVariant } from "./variants.js";
 
+let attempts = 0;
 let compiled: Promise<WebAssembly.Module> | undefined;
 let current: Promise<Instance> | undefined;
 
@@ -37,24 +39,15 @@ export class Instance {
   }
 }
 
-function unavailable(cause: unknown): TensorlaneError {
-  if (cause instanceof TensorlaneError) return cause;
-  const { href } = platform.wasmUrl(chooseVariant());
-  return new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${href}: ${messageOf(cause)}`, { cause });
-}
-
 /** Downloads and compiles the wasm file, once. After a failure, the next call tries again. */
 export async function loadModule(): Promise<WebAssembly.Module> {
-  if (!compiled) {
-    const variant = chooseVariant();
-    // Both downloads start now. A failure of the glue is met again where it is needed.
-    platform.importGlue(variant).catch(() => undefined);
-    compiled = platform.compileWasm(platform.wasmUrl(variant)).catch((error: unknown) => {
-      compiled = undefined;
-      throw unavailable(error);
-    });
-  }
-  return compiled;
+  if (compiled) return compiled;
+  const url = locate(chooseVariant());
+  return (compiled = platform.compileWasm(url, attempts++ > 0).catch((cause: unknown) => {
+    compiled = undefined;
+    const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
+    throw new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${url.href}: ${messageOf(cause)}. ${advice}`, { cause });
+  }));
 }
 
 /** A worker is given the module that its page has compiled. */
@@ -63,10 +56,11 @@ export function adoptModule(module: WebAssembly.Module): void {
 }
 
 async function instantiate(): Promise<Instance> {
+  const [variant, module] = [chooseVariant(), await loadModule()];
   try {
-    const [{ default: factory }, module] = await Promise.all([platform.importGlue(chooseVariant()), loadModule()]);
     const core = await new Promise<Core>((resolve, reject) => {
-      factory({
+      platform.glue(variant)({
+        startThread: () => platform.startThread(locate("thread"), variant),
         instantiateWasm(imports, done) {
           WebAssembly.instantiate(module, imports)
             .then((instance) => {
@@ -78,7 +72,7 @@ async function instantiate(): Promise<Instance> {
     });
     return new Instance(core);
   } catch (cause) {
-    throw unavailable(cause);
+    throw new TensorlaneError("backend-unavailable", `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}`, { cause });
   }
 }
 

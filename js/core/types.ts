@@ -134,8 +134,9 @@ export type Core = {
   PThread?: PThread;
 };
 
-/** The default export of a file of glue. */
-export type CoreFactory = (settings: {
+/** The default export of a file of glue. A thread gives it no settings. */
+export type CoreFactory = (settings?: {
+  startThread(): unknown;
   instantiateWasm(
     imports: WebAssembly.Imports,
     done: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,

@@ -1,20 +1,35 @@
+import fixed from "#glue/fixed.web";
+import plain from "#glue/plain.web";
+import relaxed from "#glue/relaxed.web";
+
+import type { Asset } from "../assets.js";
 import type { Platform } from "./types.js";
 
+/** To a bundler the two scripts are plain files, which it copies. They import nothing. */
+const URLS: Record<Asset, () => URL> = {
+  relaxed: () => new URL("./wasm/relaxed.wasm", import.meta.url),
+  fixed: () => new URL("./wasm/fixed.wasm", import.meta.url),
+  plain: () => new URL("./wasm/plain.wasm", import.meta.url),
+  thread: () => new URL("./browser.thread.js", import.meta.url),
+  worker: () => new URL("./browser.worker.js", import.meta.url),
+};
+
+/** A worker's script must have the page's origin, but it may import one that has another. */
+function spawn(url: URL, name: string): Worker {
+  const importer = () => new Blob([`import ${JSON.stringify(url.href)}`], { type: "text/javascript" });
+  return new Worker(url.origin === self.origin ? url : URL.createObjectURL(importer()), { type: "module", name });
+}
+
 export const platform: Platform = {
-  importGlue(variant) {
-    if (variant === "relaxed") return import("./wasm/relaxed.web.glue.js");
-    return variant === "fixed" ? import("./wasm/fixed.web.glue.js") : import("./wasm/plain.web.glue.js");
-  },
+  name: "browser",
+  glue: (variant) => ({ relaxed, fixed, plain })[variant],
+  // Vite's development server moves a package's script into its cache, and leaves the other files behind.
+  assetUrl: (asset) => new URL(URLS[asset]().href.replace(/\/\.vite\/deps\/(?=wasm\/|browser\.)/, "/tensorlane/dist/")),
+  resolve: (location) => new URL(new Request(location).url),
+  startThread: (url, variant) => spawn(url, `em-pthread ${variant}`),
 
-  wasmUrl(variant) {
-    if (variant === "relaxed") return new URL("./wasm/relaxed.wasm", import.meta.url);
-    return variant === "fixed"
-      ? new URL("./wasm/fixed.wasm", import.meta.url)
-      : new URL("./wasm/plain.wasm", import.meta.url);
-  },
-
-  startWorker(receive, fail) {
-    const worker = new Worker(new URL("./browser.worker.js", import.meta.url), { type: "module" });
+  startWorker(url, receive, fail) {
+    const worker = spawn(url, "tensorlane");
     worker.onmessage = ({ data }) => {
       receive(data);
     };
@@ -43,11 +58,15 @@ export const platform: Platform = {
 
   identify: async (location) => Promise.resolve(new Request(location).url),
 
-  async compileWasm(url) {
-    const response = await fetch(url);
+  async compileWasm(url, isRetry) {
+    const response = await fetch(url, isRetry ? { cache: "reload" } : {});
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     // Streaming insists on the media type, which not every server sends.
     if (response.headers.get("Content-Type") === "application/wasm") return WebAssembly.compileStreaming(response);
+    if (response.headers.get("Content-Type")?.startsWith("text/html")) {
+      const [first] = new Uint8Array(await response.clone().arrayBuffer());
+      if (first !== 0) throw new Error("the server answered with an HTML page");
+    }
     return WebAssembly.compile(await response.arrayBuffer());
   },
 

@@ -1,5 +1,5 @@
-// Emscripten's output, which scripts/build.js puts into dist/wasm.
-declare module "*.glue.js" {
+// Emscripten's output, as scripts/lib/glue.js adapts it.
+declare module "#glue/*" {
   const factory: import("../core/types.js").CoreFactory;
   export default factory;
 }

@@ -1,8 +1,15 @@
 import { readFile, stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { pathToFileURL } from "node:url";
 import { parentPort, Worker as NodeWorker } from "node:worker_threads";
+import fixed from "#glue/fixed.node";
+import relaxed from "#glue/relaxed.node";
+
 import { TensorlaneError } from "../errors.js";
 import type { Platform } from "./types.js";
+
+/** A worker refuses some of the flags that it would inherit, such as --input-type. */
+const OWN_FLAGS = { execArgv: [] };
 
 function localPath(location: string): string | URL | undefined {
   if (/^(https?|data|blob):/i.test(location)) return undefined;
@@ -21,17 +28,21 @@ async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<
 }
 
 export const platform: Platform = {
+  name: "node",
   // Node always has shared memory.
-  importGlue: (variant) =>
-    variant === "relaxed" ? import("./wasm/relaxed.node.glue.js") : import("./wasm/fixed.node.glue.js"),
-  wasmUrl: (variant) =>
-    variant === "relaxed"
-      ? new URL("./wasm/relaxed.wasm", import.meta.url)
-      : new URL("./wasm/fixed.wasm", import.meta.url),
+  glue: (variant) => (variant === "relaxed" ? relaxed : fixed),
 
-  startWorker(receive, fail) {
-    // A worker refuses some of the flags that it would inherit, such as --input-type.
-    const worker = new NodeWorker(new URL("./node.worker.js", import.meta.url), { execArgv: [] });
+  assetUrl(asset) {
+    if (asset === "thread") return new URL("./node.thread.js", import.meta.url);
+    if (asset === "worker") return new URL("./node.worker.js", import.meta.url);
+    return asset === "relaxed" ? new URL("./wasm/relaxed.wasm", import.meta.url) : new URL("./wasm/fixed.wasm", import.meta.url);
+  },
+
+  resolve: (location) => (/^file:/i.test(String(location)) ? new URL(location) : pathToFileURL(String(location))),
+  startThread: (url, variant) => new NodeWorker(url, { ...OWN_FLAGS, workerData: "em-pthread", argv: [variant] }),
+
+  startWorker(url, receive, fail) {
+    const worker = new NodeWorker(url, OWN_FLAGS);
     worker
       .on("message", receive)
       .on("error", fail)

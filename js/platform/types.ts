@@ -1,3 +1,4 @@
+import type { Asset } from "../assets.js";
 import type { CoreFactory } from "../core/types.js";
 import type { Variant } from "../core/variants.js";
 
@@ -12,17 +13,21 @@ export interface WorkerLink {
 
 /** What differs between Node and the web. "#platform" names one implementation in each bundle. */
 export interface Platform {
-  /** The paths in these two are literal, for bundlers to follow. */
-  importGlue(variant: Variant): Promise<{ default: CoreFactory }>;
-  wasmUrl(variant: Variant): URL;
-  compileWasm(url: URL): Promise<WebAssembly.Module>;
+  name: "browser" | "node";
+  glue(variant: Variant): CoreFactory;
+  /** Where the file is unless a host has moved it. The paths are literal, for bundlers to follow. */
+  assetUrl(asset: Asset): URL;
+  resolve(location: string | URL): URL;
+  compileWasm(url: URL, isRetry: boolean): Promise<WebAssembly.Module>;
+  /** Gives the worker, which the glue then takes over. */
+  startThread(url: URL, variant: Variant): unknown;
   cores(): number;
   /** Why workers cannot share memory here, if they cannot. */
   threadObstacle(): string | undefined;
   /** Lets the process exit while the worker lives. */
   releaseWorker?(worker: Worker): void;
   /** Starts js/worker/main.ts. `fail` is called if it cannot start, or dies. */
-  startWorker(receive: (message: unknown) => void, fail: (error: unknown) => void): WorkerLink;
+  startWorker(url: URL, receive: (message: unknown) => void, fail: (error: unknown) => void): WorkerLink;
   /** Within that worker: listens to its parent, and gives the way to answer. */
   linkToParent(receive: (message: unknown) => void): Post;
   /** What tells one content of a location from another, if the platform can tell without reading it. */

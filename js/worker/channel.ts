@@ -1,5 +1,6 @@
 import { platform } from "#platform";
 
+import { locate } from "../assets.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import type { WorkerLink } from "../platform/types.js";
 import type { Answer, Question, Service } from "./protocol.js";
@@ -17,6 +18,7 @@ export class Channel {
 
   private constructor() {
     this.#link = platform.startWorker(
+      locate("worker"),
       (answer) => {
         this.#hasAnswered = true;
         this.#pending.get((answer as Answer).id)?.(answer as Answer);

@@ -1,4 +1,5 @@
 import { abortable } from "../abort.js";
+import { locate } from "../assets.js";
 import { loadModule } from "../core/instance.js";
 import type { Statistics } from "../core/types.js";
 import { type Description, freeze } from "../description.js";
@@ -30,11 +31,11 @@ export class RemoteSession implements Runner {
   }
 
   static async open(bytes: Uint8Array, { backend, device, threads }: BackendOptions): Promise<RemoteSession> {
-    const module = await loadModule();
+    const files = { module: await loadModule(), thread: locate("thread").href };
     const channel = Channel.get();
     const copy = new Uint8Array(bytes);
     return RemoteSession.#join(channel, (number) =>
-      channel.call("open", [number, module, copy, { backend, device, threads }], [copy.buffer]),
+      channel.call("open", [number, files, copy, { backend, device, threads }], [copy.buffer]),
     );
   }
 

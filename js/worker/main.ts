@@ -1,6 +1,7 @@
 // The entry point of the worker.
 import { platform } from "#platform";
 
+import { configure } from "../assets.js";
 import { adoptModule, loadCore } from "../core/instance.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Session } from "../session.js";
@@ -16,7 +17,8 @@ function sessionOf(model: number): Session {
 }
 
 const service: Service = {
-  async open(model, module, bytes, options) {
+  async open(model, { module, thread }, bytes, options) {
+    configure({ locateFile: (name) => (name.endsWith(".thread.js") ? thread : undefined) });
     adoptModule(module);
     const session = await Session.open(await loadCore(), bytes, options);
     sessions.set(model, session);

@@ -11,7 +11,7 @@ export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">
 export interface Service {
   open(
     model: number,
-    module: WebAssembly.Module,
+    files: { module: WebAssembly.Module; thread: string },
     bytes: Uint8Array,
     options: BackendOptions,
   ): Promise<{ description: Description; placement: Placement }>;

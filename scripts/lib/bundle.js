@@ -1,53 +1,80 @@
-// Bundles js/ into dist/, once for browsers and once for Node, and writes the type declarations.
-import { chmodSync } from "node:fs";
+// Bundles js/ into dist/, and writes the type declarations. No bundle has a dynamic import: service workers refuse
+// those, and so does Vite within a worker.
+import { chmodSync, cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gluePlugin } from "./glue.js";
 import { root } from "./paths.js";
 import { run } from "./shell.js";
 
 export const dist = join(root, "dist");
 
-/** The image decoders are CommonJS, and require Node's own modules. */
-const REQUIRE = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);';
+/** @typedef {import("esbuild").BuildOptions} BuildOptions */
+
+/** @type {BuildOptions} */
+const BROWSER = { platform: "browser", format: "esm", minify: true };
+
+/** @type {BuildOptions} The glue and the image decoders require Node's own modules. */
+const NODE = {
+  platform: "node",
+  format: "esm",
+  banner: { js: 'import { createRequire as makeRequire } from "node:module";\nconst require = makeRequire(import.meta.url);' },
+};
+
+/** @type {BuildOptions} For loaders that cannot require an ES module, such as Jest's. */
+const COMMONJS = {
+  platform: "node",
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  define: { "import.meta.url": "moduleUrl" },
+  banner: { js: '"use strict";\nconst moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
+};
 
 /**
  * The other entry points import the main bundle and the vision one, so that a program has one copy of each.
- * @param {"browser" | "node"} platform
+ * @param {BuildOptions} target
  * @returns {import("esbuild").Plugin}
  */
-function siblings(platform) {
-  const paths = { "#tensorlane": `./${platform}.js`, "#vision": `./${platform}.vision.js` };
+function siblings({ platform, outExtension }) {
+  const extension = outExtension?.[".js"] ?? ".js";
+  const paths = { "#tensorlane": `./${platform}${extension}`, "#vision": `./${platform}.vision${extension}` };
   return {
     name: "siblings",
     setup: (build) => build.onResolve({ filter: /^#(tensorlane|vision)$/ }, ({ path }) => ({ path: paths[path], external: true })),
   };
 }
 
-export async function bundle() {
+/** The second copy is the same text, in a folder that TypeScript reads as CommonJS. */
+function declareTypes() {
+  const types = join(dist, "types");
+  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", types]);
+  cpSync(types, `${types}-cjs`, { recursive: true });
+  writeFileSync(join(`${types}-cjs`, "package.json"), '{ "type": "commonjs" }\n');
+}
+
+/** @param {string} modules where CMake put the glue */
+export async function bundle(modules) {
   const esbuild = await import("esbuild");
-  for (const platform of /** @type {const} */ (["browser", "node"])) {
-    /**
-     * @param {Record<string, string>} entryPoints
-     * @param {import("esbuild").BuildOptions} [more]
-     */
-    const build = (entryPoints, more) =>
-      esbuild.build({
-        absWorkingDir: root,
-        entryPoints,
-        outdir: dist,
-        bundle: true,
-        format: "esm",
-        target: "es2022",
-        platform,
-        alias: { "#platform": `./js/platform/${platform}.ts`, "#pixels": `./js/vision/pixels/${platform}.ts` },
-        external: ["*.glue.js"],
-        plugins: [siblings(platform)],
-        ...more,
-      });
-    await build({ [platform]: "js/index.ts", [`${platform}.worker`]: "js/worker/main.ts" });
-    await build({ [`${platform}.vision`]: "js/vision/index.ts" }, platform === "node" ? { banner: { js: REQUIRE } } : {});
-    if (platform === "node") await build({ cli: "js/cli/main.ts" }, { banner: { js: "#!/usr/bin/env node" } });
+  /**
+   * @param {BuildOptions} target
+   * @param {Record<string, string>} entryPoints
+   */
+  const build = (target, entryPoints) =>
+    esbuild.build({
+      absWorkingDir: root,
+      entryPoints,
+      outdir: dist,
+      bundle: true,
+      target: "es2022",
+      alias: { "#platform": `./js/platform/${target.platform}.ts`, "#pixels": `./js/vision/pixels/${target.platform}.ts` },
+      plugins: [siblings(target), gluePlugin(modules)],
+      ...target,
+    });
+  for (const target of [BROWSER, NODE, COMMONJS]) {
+    const name = target.platform;
+    await build(target, { [name]: "js/index.ts", [`${name}.vision`]: "js/vision/index.ts" });
+    if (target !== COMMONJS) await build(target, { [`${name}.worker`]: "js/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` });
   }
+  await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" });
   chmodSync(join(dist, "cli.js"), 0o755);
-  const declarations = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", join(dist, "types")];
-  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), ...declarations]);
+  declareTypes();
 }

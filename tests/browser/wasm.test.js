@@ -1,4 +1,5 @@
 // In a Chromium that has `navigator.ml`, but refuses every context.
+import { readFile } from "node:fs/promises";
 import { expect, test } from "@jest/globals";
 import { launchChromium } from "../support/browser.js";
 import { negateInPage, probeInPage, usePages } from "../support/pages.js";
@@ -44,7 +45,7 @@ test("a worker that does not load leads to one thread", async () => {
   const routes = {};
   const { page } = await open({ routes });
   await page.evaluate(negateInPage, { threads: 1 });
-  routes["/dist/wasm/relaxed.web.glue.js"] = (_request, response) => response.writeHead(404).end();
+  routes["/dist/browser.thread.js"] = (_request, response) => response.writeHead(404).end();
   const reasons = [reason("threads-unavailable", /worker/)];
   expect(await page.evaluate(negateInPage, { backend: "wasm", threads: 2 })).toEqual({
     last: -4,
@@ -60,6 +61,22 @@ test("a wasm file that does not load is named, and the next load tries again", a
   expect(await page.evaluate(negateInPage, {})).toEqual(reason("backend-unavailable", /relaxed\.wasm.*503/));
   delete routes["/dist/wasm/relaxed.wasm"];
   expect(await page.evaluate(negateInPage, {})).toMatchObject({ last: -4 });
+});
+
+test("an HTML page in place of the wasm is named with the fix, and configure() mends it", async () => {
+  const html = (_request, response) => response.writeHead(200, { "Content-Type": "text/html" }).end("<!doctype html>");
+  // It has no extension, and so a wrong media type.
+  const routes = { "/dist/wasm/relaxed.wasm": html, "/moved/core": await readFile(new URL("../../dist/wasm/relaxed.wasm", import.meta.url)) };
+  const { page, server } = await open({ routes });
+  expect(await page.evaluate(negateInPage, {})).toEqual(reason("backend-unavailable", /relaxed\.wasm.*HTML page.*locateFile/));
+  const urls = await page.evaluate(async () => {
+    const { assetUrls, configure } = await import("tensorlane");
+    configure({ locateFile: (name) => (name === "relaxed.wasm" ? "moved/core" : undefined) });
+    return assetUrls();
+  });
+  expect(await page.evaluate(negateInPage, { threads: 2, worker: true })).toMatchObject({ last: -4, threads: 2 });
+  const fetched = server.requests.slice(server.requests.indexOf("/moved/core")).filter((path) => path !== "/negate.tflite");
+  expect(new Set(fetched.map((path) => server.url + path))).toEqual(new Set(urls));
 });
 
 // Chromium has both features, so these stand in for the engines that lack them.

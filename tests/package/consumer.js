@@ -1,9 +1,10 @@
 // A user's project, in a temporary folder from which nothing of the checkout can be imported.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { NEGATE } from "../support/tflite.js";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -36,11 +37,25 @@ export function createProject() {
     /** @param {string[]} args */
     install: (...args) => execute(folder, "npm", "install", "--no-audit", "--no-fund", ...args),
 
+    /** Packs the checkout, and installs that with some other packages. Gives the tarball's path. */
+    installTarball(...others) {
+      const packed = execute(repository, "npm", "pack", "--json", "--pack-destination", folder);
+      const tarball = join(folder, JSON.parse(packed)[0].filename);
+      this.install(...(others.length > 0 ? others : ["--offline"]), tarball);
+      return tarball;
+    },
+
+    /** Adds the files of fixtures/pages, and the model that they load. */
+    addPages() {
+      cpSync(new URL("fixtures/pages", import.meta.url), folder, { recursive: true });
+      writeFileSync(join(folder, "negate.tflite"), NEGATE);
+    },
+
     /** @returns {object} what fixtures/segment.js prints there */
-    segment() {
+    segment(node = process.execPath, ...flags) {
       const model = join(repository, "node_modules/@mediapipe/selfie_segmentation/selfie_segmentation.tflite");
       copyFileSync(new URL("fixtures/segment.js", import.meta.url), join(folder, "segment.js"));
-      return JSON.parse(execute(folder, process.execPath, "segment.js", model));
+      return JSON.parse(execute(folder, node, ...flags, "segment.js", model));
     },
 
     remove: () => rmSync(folder, { recursive: true, force: true }),

@@ -10,9 +10,7 @@ const tool = (name, ...args) => execute(project.folder, join(repository, "node_m
 
 let tarball;
 beforeAll(() => {
-  const [{ filename }] = JSON.parse(execute(repository, "npm", "pack", "--json", "--pack-destination", project.folder));
-  tarball = join(project.folder, filename);
-  project.install("--offline", tarball);
+  tarball = project.installTarball();
 });
 afterAll(project.remove);
 
@@ -36,7 +34,7 @@ test("it holds our licence", () => {
   expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
 });
 
-test.each(["xnnpack", "pthreadpool", "fxdiv", "flatbuffers", "emscripten", "musl", "llvm"])(
+test.each(["xnnpack", "pthreadpool", "fxdiv", "flatbuffers", "emscripten", "musl", "llvm", "jpeg-js", "pngjs"])(
   "it holds the licence of %s, which the notice names",
   (name) => {
     expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);

@@ -1,0 +1,33 @@
+// Where the package's wasm and worker files are.
+import { platform } from "#platform";
+
+import { chooseVariant, type Variant } from "./core/variants.js";
+import { messageOf, TensorlaneError } from "./errors.js";
+import { checkOptions, CONFIGURE_RULES } from "./options.js";
+import type { Configuration } from "./types.js";
+
+export type Asset = Variant | "thread" | "worker";
+
+let locateFile: Configuration["locateFile"];
+
+export function locate(asset: Asset): URL {
+  const name = asset === "thread" || asset === "worker" ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
+  try {
+    const moved = locateFile?.(name);
+    return moved === undefined ? platform.assetUrl(asset) : platform.resolve(moved);
+  } catch (cause) {
+    const problem = `Cannot tell where Tensorlane's ${name} is: ${messageOf(cause)}. Give its URL with configure({ locateFile })`;
+    throw new TensorlaneError("backend-unavailable", problem, { cause });
+  }
+}
+
+/** For a host that has moved the package's files. Call it before the first load, or after one that failed. */
+export function configure(options: Configuration): void {
+  checkOptions("configure", options, CONFIGURE_RULES);
+  ({ locateFile } = options);
+}
+
+/** The URLs of the files that the package may fetch on this engine, for a service worker to keep. */
+export function assetUrls(): string[] {
+  return ([chooseVariant(), "thread", "worker"] as const).map((asset) => locate(asset).href);
+}

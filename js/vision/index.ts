@@ -1,1 +1,4 @@
-export {};
+// The entry point "tensorlane/vision". Whatever it exports is kept for good.
+export { classify } from "./classify.js";
+export { imageToTensor } from "./tensor.js";
+export type * from "./types.js";

@@ -1,0 +1,66 @@
+import { abortable } from "../abort.js";
+import type { Model, Signature, Tensor, TensorInfo } from "../types.js";
+import { at, describeValue } from "../values.js";
+import { badInput, badOption, quoted } from "./errors.js";
+import { checkOptions, CLASSIFY_RULES } from "./options.js";
+import { imageToTensor } from "./tensor.js";
+import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
+
+const namesOf = (infos: readonly TensorInfo[]) => quoted(...infos.map(({ name }) => name));
+
+function signatureOf(model: Model, name: string | undefined): Signature {
+  if (typeof (Object(model) as Partial<Model>).run !== "function") {
+    throw badInput(`classify: the first argument must be a loaded model, not ${describeValue(model)}`);
+  }
+  if (name === undefined) return model;
+  const { signatures } = model;
+  if (Object.hasOwn(signatures, name)) return signatures[name] as Signature;
+  const known = quoted(...Object.keys(signatures)) || "none";
+  throw badOption(`classify: there is no signature ${quoted(name)}. The model has ${known}`);
+}
+
+function outputOf({ outputs }: Signature, name: string | undefined): TensorInfo {
+  const [output, rival] = outputs.filter((each) => name === undefined || each.name === name);
+  if (output && !rival) return output;
+  const problem = name === undefined ? 'the option "output" must name the scores' : `there is no output ${quoted(name)}`;
+  throw badOption(`classify: ${problem}. The model gives ${namesOf(outputs) || "nothing"}`);
+}
+
+function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
+  if (/^(float(32|64)|u?int\d+)$/.test(dtype) && shape.filter((size) => size !== 1).length <= 1) {
+    return Array.from(data as ArrayLike<number | bigint>, Number);
+  }
+  throw badInput(`classify: the output ${quoted(name)} is ${dtype}[${shape.join()}], which is not a list of scores`);
+}
+
+/** The indices, best first. Equal scores keep their order, and NaN comes last. */
+function ranking(scores: readonly number[]): number[] {
+  const keys = scores.map((score) => (Number.isNaN(score) ? -Infinity : score));
+  return [...keys.keys()].sort((a, b) => at(keys, b) - at(keys, a) || a - b);
+}
+
+/** Runs an image classifier, and gives its best classes, best first. */
+export async function classify(model: Model, image: ImageSource, options: ClassifyOptions = {}): Promise<Classification[]> {
+  checkOptions("classify", options, CLASSIFY_RULES);
+  const { top = 5, signature, output: outputName, labels, signal, ...imageOptions } = options;
+  const entry = signatureOf(model, signature);
+  if (entry.inputs.length !== 1) {
+    throw badInput(`classify: the model must take one image, but it takes ${namesOf(entry.inputs) || "nothing"}`);
+  }
+  const output = outputOf(entry, outputName);
+
+  signal?.throwIfAborted();
+  const input = await abortable(imageToTensor(image, at(entry.inputs, 0), imageOptions), signal);
+  const outputs = await model.run(input, { signature, signal, dequantize: true });
+  const scores = scoresOf(output.name, outputs[output.name] as Tensor);
+  // A list that lacks the background class would name every other one wrongly.
+  if (labels && labels.length !== scores.length) {
+    throw badOption(`classify: there are ${labels.length} labels for ${scores.length} classes`);
+  }
+  return ranking(scores)
+    .slice(0, top)
+    .map((index) => {
+      const label = (labels ?? output.labels)?.[index];
+      return { index, ...(label !== undefined && { label }), score: at(scores, index) };
+    });
+}

@@ -1,0 +1,68 @@
+// Tells an image file's format and size from its first bytes, so that a huge one is never decoded.
+import type { Size } from "./limits.js";
+import { jpegFrame, textOf, viewOf } from "./segments.js";
+
+/** Throws a RangeError if the file is cut off. */
+type SizeReader = (view: DataView, bytes: Uint8Array) => Size | undefined;
+
+const png: SizeReader = (view) => ({ width: view.getUint32(16), height: view.getUint32(20) });
+
+const gif: SizeReader = (view) => ({ width: view.getUint16(6, true), height: view.getUint16(8, true) });
+
+const jpeg: SizeReader = (_view, bytes) => {
+  const frame = jpegFrame(bytes);
+  return frame && { width: viewOf(frame.body).getUint16(3), height: viewOf(frame.body).getUint16(1) };
+};
+
+const bmp: SizeReader = (view) =>
+  view.getUint32(14, true) === 12
+    ? { width: view.getUint16(18, true), height: view.getUint16(20, true) }
+    : { width: view.getInt32(18, true), height: Math.abs(view.getInt32(22, true)) };
+
+const webp: SizeReader = (view, bytes) => {
+  switch (textOf(bytes, 12, 16)) {
+    case "VP8 ":
+      return { width: view.getUint16(26, true) & 0x3fff, height: view.getUint16(28, true) & 0x3fff };
+    case "VP8L": {
+      const bits = view.getUint32(21, true);
+      return { width: (bits & 0x3fff) + 1, height: ((bits >> 14) & 0x3fff) + 1 };
+    }
+    case "VP8X":
+      return { width: (view.getUint32(23, true) >>> 8) + 1, height: (view.getUint32(26, true) >>> 8) + 1 };
+  }
+  return undefined;
+};
+
+/** Tiles and thumbnails have sizes too. The largest is the image's. */
+const heif: SizeReader = (view, bytes) => {
+  const boxes = textOf(bytes, 0, 16_384).matchAll(/\0\0\0.ispe\0\0\0\0/gs);
+  const sizes = [...boxes].map(({ index }) => ({ width: view.getUint32(index + 12), height: view.getUint32(index + 16) }));
+  return sizes.sort((a, b) => b.width * b.height - a.width * a.height)[0];
+};
+
+/** Each signature is matched against the file's first bytes, as Latin-1 text. */
+const FORMATS: readonly (readonly [format: string, signature: RegExp, size?: SizeReader])[] = [
+  ["JPEG", /^\xff\xd8\xff/, jpeg],
+  ["PNG", /^\x89PNG\r\n/, png],
+  ["GIF", /^GIF8[79]a/, gif],
+  ["WebP", /^RIFF.{4}WEBP/s, webp],
+  ["BMP", /^BM.{13}\0\0\0/s, bmp],
+  ["AVIF", /^.{4}ftyp(.{4}){0,6}avi[fs]/s, heif],
+  ["HEIC", /^.{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)/s, heif],
+  ["TIFF", /^(II\*\0|MM\0\*)/],
+  ["JPEG XL", /^(\xff\n|\0\0\0\fJXL )/],
+  ["HTML", /^\s*<(!doctype html|html)/i],
+  ["SVG", /^[^<]{0,8}(<[?!].*)?<svg/s],
+];
+
+/** Either is missing if the bytes do not tell. */
+export function readHeader(bytes: Uint8Array): { format: string | undefined; size: Size | undefined } {
+  const start = textOf(bytes, 0, 512);
+  const [format, , readSize] = FORMATS.find(([, signature]) => signature.test(start)) ?? [];
+  try {
+    return { format, size: readSize?.(viewOf(bytes), bytes) };
+  } catch {
+    // The decoder will say that the file is cut off.
+    return { format, size: undefined };
+  }
+}

@@ -1,0 +1,50 @@
+// Walks the parts of JPEG and PNG files, without decoding them. A walk ends early where a file is cut off.
+
+export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView {
+  return new DataView(buffer, byteOffset, byteLength);
+}
+
+/** A few bytes, each as one character. */
+export function textOf(bytes: Uint8Array, start: number, end: number): string {
+  return String.fromCharCode(...bytes.subarray(start, end));
+}
+
+const START_OF_SCAN = 0xda;
+
+/** Those before the first scan. */
+export function* jpegSegments(bytes: Uint8Array): Generator<{ marker: number; body: Uint8Array }> {
+  const view = viewOf(bytes);
+  for (let offset = 2; offset + 4 <= bytes.length; ) {
+    const marker = view.getUint8(offset + 1);
+    // Decoders skip padding and stray bytes, and the markers that have no length.
+    if (bytes[offset] !== 0xff || marker === 0xff || marker < 0xc0 || (marker >= 0xd0 && marker <= 0xd8)) {
+      offset++;
+      continue;
+    }
+    if (marker === START_OF_SCAN) return;
+    const end = offset + 2 + view.getUint16(offset + 2);
+    yield { marker, body: bytes.subarray(offset + 4, end) };
+    offset = end;
+  }
+}
+
+/** The segment that has the precision, the size and the components. Its marker tells how the image is coded. */
+export function jpegFrame(bytes: Uint8Array): { marker: number; body: Uint8Array } | undefined {
+  for (const segment of jpegSegments(bytes)) {
+    if (segment.marker >> 4 === 0xc && ![0xc4, 0xc8, 0xcc].includes(segment.marker)) return segment;
+  }
+  return undefined;
+}
+
+/** Those up to IEND. `end` is the offset after each. */
+export function* pngChunks(bytes: Uint8Array): Generator<{ type: string; body: Uint8Array; end: number }> {
+  const view = viewOf(bytes);
+  for (let offset = 8; offset + 12 <= bytes.length; ) {
+    const type = textOf(bytes, offset + 4, offset + 8);
+    const end = offset + 12 + view.getUint32(offset);
+    if (end > bytes.length) return;
+    yield { type, body: bytes.subarray(offset + 8, end - 4), end };
+    if (type === "IEND") return;
+    offset = end;
+  }
+}

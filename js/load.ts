@@ -18,6 +18,7 @@ export async function fetchModel(source: ModelSource, options: SourceOptions): P
   return file.bytes;
 }
 
+/** @internal Its type would bring the DOM's into the published declarations. */
 export async function openRunner(bytes: Uint8Array, options: LoadOptions): Promise<Runner> {
   if (!options.worker) return Session.open(await loadCore(), bytes, options);
   if (options.webnn) throw new TensorlaneError("invalid-option", `The option "webnn" cannot be passed to a worker`);

@@ -46,7 +46,7 @@ function siblings({ platform, outExtension }) {
 /** The second copy is the same text, in a folder that TypeScript reads as CommonJS. */
 function declareTypes() {
   const types = join(dist, "types");
-  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--outDir", types]);
+  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--stripInternal", "--outDir", types]);
   cpSync(types, `${types}-cjs`, { recursive: true });
   writeFileSync(join(`${types}-cjs`, "package.json"), '{ "type": "commonjs" }\n');
 }

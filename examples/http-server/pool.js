@@ -1,0 +1,43 @@
+// The threads that decode and classify, so that the main one is always free to answer.
+import { Piscina } from "piscina";
+import { TensorlaneError } from "tensorlane";
+
+const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
+
+/**
+ * @typedef {object} Pool
+ * @property {(image: import("tensorlane/vision").ImageSource) => Promise<import("tensorlane/vision").Classification[]>} classify
+ * @property {() => Promise<void>} destroy ends the threads, also those that are busy
+ */
+
+/**
+ * Resolves once the model has run, so that an unsuitable one fails the start and not the requests.
+ * @param {import("./options.js").Options} options
+ * @returns {Promise<Pool>}
+ */
+export async function startPool({ model, range, workers }) {
+  const threads = new Piscina({
+    filename: new URL("worker.js", import.meta.url).href,
+    workerData: { model, range },
+    minThreads: workers,
+    maxThreads: workers,
+    stricterFIFO: true,
+  });
+  // Piscina replaces a thread that dies.
+  threads.on("error", (error) => console.error(error));
+
+  /** @type {Pool["classify"]} */
+  async function classify(image) {
+    const { classes, error } = await threads.run(image);
+    if (error) throw new TensorlaneError(error.code, error.message);
+    return classes;
+  }
+
+  try {
+    await Promise.all(Array.from({ length: workers }, () => classify(BLACK_PIXEL)));
+  } catch (error) {
+    await threads.destroy();
+    throw error;
+  }
+  return { classify, destroy: () => threads.destroy() };
+}

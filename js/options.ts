@@ -1,30 +1,18 @@
-import { quoted, TensorlaneError } from "./errors.js";
-import type { Configuration, DiagnoseOptions, LoadOptions, RunOptions, RuntimeOptions, SourceOptions } from "./types.js";
-import { describeValue, kindOf } from "./values.js";
+import { TensorlaneError } from "./errors.js";
+import { atLeast, isWholeNumber, name, oneOf, problemWith, type Rule, type Rules, signal } from "./rules.js";
+import type {
+  Configuration,
+  DiagnoseOptions,
+  LoadOptions,
+  RunOptions,
+  RuntimeOptions,
+  SourceOptions,
+} from "./types.js";
 
 const MAX_THREADS = 64;
 
-/** What an option must be, in words and as a test. */
-type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
-type Rules<Options> = Record<keyof Options, Rule>;
-
-function oneOf(...choices: string[]): Rule {
-  return [`one of ${quoted(...choices)}`, (value) => choices.includes(value as string)];
-}
-
-function isWholeNumber(value: unknown, least: number, most: number): boolean {
-  return Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
-}
-
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 const callback: Rule = ["a function", (value) => typeof value === "function"];
-const name: Rule = ["a string", (value) => typeof value === "string"];
-
-function atLeast(least: number): Rule {
-  return [`a whole number from ${least} up`, (value) => value === Infinity || isWholeNumber(value, least, Infinity)];
-}
-
-const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
 export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
 
@@ -58,15 +46,6 @@ export const RUNTIME_RULES: Rules<RuntimeOptions> = {
 
 /** Throws for an unknown option, or a wrong value. An option that is `undefined` counts as absent. */
 export function checkOptions<Options extends object>(caller: string, options: Options, rules: Rules<Options>): void {
-  const refuse = (problem: string) => new TensorlaneError("invalid-option", `${caller}: ${problem}`);
-  if (kindOf(options) !== "Object") throw refuse(`the options must be an object, not ${describeValue(options)}`);
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(rules, name)) {
-      throw refuse(`there is no option ${quoted(name)}. The options are ${quoted(...Object.keys(rules))}`);
-    }
-    const [expected, accepts] = rules[name as keyof Options];
-    if (value !== undefined && !accepts(value)) {
-      throw refuse(`the option ${quoted(name)} must be ${expected}, not ${describeValue(value)}`);
-    }
-  }
+  const problem = problemWith(options, rules);
+  if (problem) throw new TensorlaneError("invalid-option", `${caller}: ${problem}`);
 }

@@ -1,7 +1,8 @@
 import { abortable } from "../abort.js";
+import { quoted } from "../errors.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../types.js";
 import { at, describeValue } from "../values.js";
-import { badInput, badOption, quoted } from "./errors.js";
+import { badInput, badOption } from "./errors.js";
 import { checkOptions, CLASSIFY_RULES } from "./options.js";
 import { imageToTensor } from "./tensor.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
@@ -22,7 +23,8 @@ function signatureOf(model: Model, name: string | undefined): Signature {
 function outputOf({ outputs }: Signature, name: string | undefined): TensorInfo {
   const [output, rival] = outputs.filter((each) => name === undefined || each.name === name);
   if (output && !rival) return output;
-  const problem = name === undefined ? 'the option "output" must name the scores' : `there is no output ${quoted(name)}`;
+  const problem =
+    name === undefined ? 'the option "output" must name the scores' : `there is no output ${quoted(name)}`;
   throw badOption(`classify: ${problem}. The model gives ${namesOf(outputs) || "nothing"}`);
 }
 
@@ -40,7 +42,11 @@ function ranking(scores: readonly number[]): number[] {
 }
 
 /** Runs an image classifier, and gives its best classes, best first. */
-export async function classify(model: Model, image: ImageSource, options: ClassifyOptions = {}): Promise<Classification[]> {
+export async function classify(
+  model: Model,
+  image: ImageSource,
+  options: ClassifyOptions = {},
+): Promise<Classification[]> {
   checkOptions("classify", options, CLASSIFY_RULES);
   const { top = 5, signature, output: outputName, labels, signal, ...imageOptions } = options;
   const entry = signatureOf(model, signature);

@@ -20,7 +20,8 @@ const PIXEL_ENCODERS: Partial<Record<string, Encoder>> = {
   int32: (values) => new Int32Array(rounded(values, 0)),
 };
 
-const ADVICE = "Pass range, such as [0, 1] or [-1, 1], or mean and std in pixel values from 0 to 255, as the model was trained";
+const ADVICE =
+  "Pass range, such as [0, 1] or [-1, 1], or mean and std in pixel values from 0 to 255, as the model was trained";
 
 function rounded(values: Float32Array, shift: number): Float32Array {
   for (let index = 0; index < values.length; index++) values[index] = Math.round(values[index] as number) + shift;

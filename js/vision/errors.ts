@@ -1,4 +1,6 @@
+// The class comes from the main bundle. That of ../errors.js would be a second one, which `instanceof` does not know.
 import { TensorlaneError } from "#tensorlane";
+import { quoted } from "../errors.js";
 import type { ImageInfo } from "./types.js";
 
 export function badInput(message: string): TensorlaneError {
@@ -14,11 +16,6 @@ export function wrapped(code: TensorlaneError["code"], problem: string, cause: u
   if (cause instanceof TensorlaneError) return cause;
   const { message = String(cause) } = Object(cause) as Partial<Error>;
   return new TensorlaneError(code, `${problem}: ${message}`, { cause });
-}
-
-/** Names in a message, as in `"a", "b"`. */
-export function quoted(...names: readonly string[]): string {
-  return names.map((name) => JSON.stringify(name)).join(", ");
 }
 
 /** The start of a message, as in `The input "image" is uint8[1,8,8,3]`. */

@@ -36,7 +36,10 @@ const webp: SizeReader = (view, bytes) => {
 /** Tiles and thumbnails have sizes too. The largest is the image's. */
 const heif: SizeReader = (view, bytes) => {
   const boxes = textOf(bytes, 0, 16_384).matchAll(/\0\0\0.ispe\0\0\0\0/gs);
-  const sizes = [...boxes].map(({ index }) => ({ width: view.getUint32(index + 12), height: view.getUint32(index + 16) }));
+  const sizes = [...boxes].map(({ index }) => ({
+    width: view.getUint32(index + 12),
+    height: view.getUint32(index + 16),
+  }));
   return sizes.sort((a, b) => b.width * b.height - a.width * a.height)[0];
 };
 

@@ -1,6 +1,7 @@
 // Works out from an input's shape where an image's rows, columns and channels go.
+import { quoted } from "../errors.js";
 import { at } from "../values.js";
-import { badInput, badOption, describeInput, quoted } from "./errors.js";
+import { badInput, badOption, describeInput } from "./errors.js";
 import type { Size } from "./limits.js";
 import type { ImageInfo, ImageOptions } from "./types.js";
 

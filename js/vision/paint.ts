@@ -48,7 +48,12 @@ function writeRow(values: Float32Array, layout: Layout, first: number, row: Floa
   }
 }
 
-export function paint(image: RawImage, layout: Layout, frame: Frame, background: ImageOptions["background"]): Float32Array {
+export function paint(
+  image: RawImage,
+  layout: Layout,
+  frame: Frame,
+  background: ImageOptions["background"],
+): Float32Array {
   const { width, height, channels } = layout;
   const values = new Float32Array(width * height * channels);
   if (background !== undefined && (frame.width < width || frame.height < height)) {

@@ -9,29 +9,37 @@ export function textOf(bytes: Uint8Array, start: number, end: number): string {
   return String.fromCharCode(...bytes.subarray(start, end));
 }
 
-const START_OF_SCAN = 0xda;
+export interface Segment {
+  marker: number;
+  body: Uint8Array;
+}
 
-/** Those before the first scan. */
-export function* jpegSegments(bytes: Uint8Array): Generator<{ marker: number; body: Uint8Array }> {
+export const START_OF_SCAN = 0xda;
+
+/** Those up to the first scan, whose body is the rest of the file. */
+export function* jpegSegments(bytes: Uint8Array): Generator<Segment> {
   const view = viewOf(bytes);
-  for (let offset = 2; offset + 4 <= bytes.length; ) {
+  for (let offset = 2; offset + 4 <= bytes.length;) {
     const marker = view.getUint8(offset + 1);
     // Decoders skip padding and stray bytes, and the markers that have no length.
     if (bytes[offset] !== 0xff || marker === 0xff || marker < 0xc0 || (marker >= 0xd0 && marker <= 0xd8)) {
       offset++;
       continue;
     }
-    if (marker === START_OF_SCAN) return;
-    const end = offset + 2 + view.getUint16(offset + 2);
+    const end = marker === START_OF_SCAN ? bytes.length : offset + 2 + view.getUint16(offset + 2);
     yield { marker, body: bytes.subarray(offset + 4, end) };
     offset = end;
   }
 }
 
+export function isFrame({ marker }: Segment): boolean {
+  return marker >> 4 === 0xc && ![0xc4, 0xc8, 0xcc].includes(marker);
+}
+
 /** The segment that has the precision, the size and the components. Its marker tells how the image is coded. */
-export function jpegFrame(bytes: Uint8Array): { marker: number; body: Uint8Array } | undefined {
+export function jpegFrame(bytes: Uint8Array): Segment | undefined {
   for (const segment of jpegSegments(bytes)) {
-    if (segment.marker >> 4 === 0xc && ![0xc4, 0xc8, 0xcc].includes(segment.marker)) return segment;
+    if (isFrame(segment)) return segment;
   }
   return undefined;
 }
@@ -39,7 +47,7 @@ export function jpegFrame(bytes: Uint8Array): { marker: number; body: Uint8Array
 /** Those up to IEND. `end` is the offset after each. */
 export function* pngChunks(bytes: Uint8Array): Generator<{ type: string; body: Uint8Array; end: number }> {
   const view = viewOf(bytes);
-  for (let offset = 8; offset + 12 <= bytes.length; ) {
+  for (let offset = 8; offset + 12 <= bytes.length;) {
     const type = textOf(bytes, offset + 4, offset + 8);
     const end = offset + 12 + view.getUint32(offset);
     if (end > bytes.length) return;

@@ -12,6 +12,7 @@ async function decode(bytes: Uint8Array, name: string): Promise<RawImage> {
   if (bytes.length === 0) throw badInput(`${name} is empty`);
   checkFileSize(name, bytes.length);
   const { format, size } = readHeader(bytes);
+  if (format === "HTML") throw badInput(`${name} is an HTML page, not an image`);
   if (size) checkSize(name, size);
   try {
     return await pixels.decode({ bytes, name, format });
@@ -47,7 +48,7 @@ function checkRaw({ data, width, height }: RawImage): RawImage {
   return { data, width, height };
 }
 
-/** Gives a promise only for a file. */
+/** Gives no promise for raw pixels. */
 export function readImage(image: unknown): RawImage | Promise<RawImage> {
   switch (kindOf(image)) {
     case "Uint8Array":

@@ -19,9 +19,14 @@ function checkInfo(info: unknown): void {
  * Decodes, resizes, normalizes and quantizes an image for one of a model's inputs. Raw pixels, canvases and frames
  * are read before this returns.
  */
-export async function imageToTensor(image: ImageSource, info: ImageInfo, options: ImageOptions = {}): Promise<ImageTensor> {
+export async function imageToTensor(
+  image: ImageSource,
+  info: ImageInfo,
+  options: ImageOptions = {},
+): Promise<ImageTensor> {
   checkOptions("imageToTensor", options, IMAGE_RULES);
   checkInfo(info);
+  const { fit, background } = options;
   const pattern = layoutOf(info, options.layout);
   const encode = encoderFor(info, pattern.channels, options);
 
@@ -31,9 +36,9 @@ export async function imageToTensor(image: ImageSource, info: ImageInfo, options
 
   const layout = settle(pattern, pixels);
   checkSize("The tensor", layout);
-  const frame = frameOf(pixels, layout, options.fit);
+  const frame = frameOf(pixels, layout, fit);
   return {
-    data: encode(paint(pixels, layout, frame, options.background), layout),
+    data: encode(paint(pixels, layout, frame, background), layout),
     shape: shapeOf(layout),
     dtype: info.dtype,
     transform: {

@@ -48,19 +48,34 @@ function pixelsOf(image: CanvasImageSource, { width, height }: Size, name: strin
   }
 }
 
+function consume(bitmap: ImageBitmap, name: string): RawImage {
+  try {
+    return pixelsOf(bitmap, bitmap, name);
+  } finally {
+    bitmap.close();
+  }
+}
+
+/** Chromium darkens a canvas's translucent frame if it is drawn directly, and squeezes a turned one in a bitmap. */
+async function pixelsOfFrame(frame: VideoFrame & { rotation?: number }, size: Size, name: string): Promise<RawImage> {
+  if (frame.rotation) return pixelsOf(frame, size, name);
+  checkSize(name, size);
+  try {
+    return consume(await createImageBitmap(frame), name);
+  } catch (cause) {
+    throw wrapped("invalid-input", `${name} cannot be read`, cause);
+  }
+}
+
 export const pixels: PixelReader = {
   async decode({ bytes, name }) {
     // A Blob cannot be made of shared memory. Colour profiles are ignored, as they are in Node.
-    const bitmap = await createImageBitmap(new Blob([bytes.slice()]), { colorSpaceConversion: "none" });
-    try {
-      return pixelsOf(bitmap, bitmap, name);
-    } finally {
-      bitmap.close();
-    }
+    return consume(await createImageBitmap(new Blob([bytes.slice()]), { colorSpaceConversion: "none" }), name);
   },
 
   draw(image) {
     const size = sizeOf(image);
+    if (size && kindOf(image) === "VideoFrame") return pixelsOfFrame(image as VideoFrame, size, "The VideoFrame");
     return size && pixelsOf(image as CanvasImageSource, size, "The image");
   },
 

@@ -36,5 +36,7 @@ export function decodePng(bytes: Uint8Array): RawImage {
   checkDataLength(viewOf(first.body), bodies("IDAT"));
   // It also refuses bytes after the end, which viewers ignore.
   const image = PNG.sync.read(Buffer.from(bytes.buffer, bytes.byteOffset, last.end));
-  return upright(image, bodies("eXIf")[0]);
+  // Browsers ignore EXIF data that comes after the pixels.
+  const exif = chunks.find(({ type }) => type === "eXIf" || type === "IDAT");
+  return upright(image, exif?.type === "eXIf" ? exif.body : undefined);
 }

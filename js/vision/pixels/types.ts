@@ -13,7 +13,7 @@ export interface PixelReader {
   /** The upright image. */
   decode(file: ImageFile): RawImage | Promise<RawImage>;
   /** What an element, a bitmap or a frame shows now. Gives nothing for any other value. */
-  draw?(image: unknown): RawImage | undefined;
+  draw?(image: unknown): RawImage | Promise<RawImage> | undefined;
   readFile?(location: string, name: string): Promise<Uint8Array>;
   /** Ends a message's list of what an image may be. */
   otherSources: string;

@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const inPages = ["tests/support/corpus-page.js", "tests/bench/page/**", "web-demo/page/**", "tests/package/fixtures/pages/**"];
+const inPages = ["tests/support/*-page.js", "tests/bench/page/**", "web-demo/page/**", "tests/package/fixtures/pages/**"];
 // These run in Node, and hand functions to `page.evaluate`.
 const drivingPages = [
   "tests/browser/**",

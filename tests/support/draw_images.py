@@ -1,0 +1,158 @@
+"""Writes images.json.gz: small image files of many kinds, each with what Pillow or a formula says it shows.
+
+pip install numpy pillow pypng && python tests/support/draw_images.py
+"""
+
+import base64
+import gzip
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import png
+from PIL import Image, ImageOps
+
+WIDTH, HEIGHT = 37, 21  # Not whole JPEG blocks, nor whole bytes of 1-bit pixels.
+ORIENTATION = 0x0112
+# Decoders round differently, and Pillow smooths subsampled colour where others repeat it.
+LOSSLESS, LOSSY, SUBSAMPLED = 1, 3, 9
+
+Y, X = np.mgrid[:HEIGHT, :WIDTH]
+COLOURS = np.dstack([20 + 6 * X, 30 + 7 * Y, 230 - 3 * X - 4 * Y]).astype(np.uint8)
+ALPHA = np.clip(12 * X - 90, 0, 255).astype(np.uint8)
+PHOTO = Image.fromarray(COLOURS)
+CUTOUT = Image.fromarray(np.dstack([COLOURS, ALPHA]))
+
+Case = dict[str, object]
+
+
+def text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def save(image: Image.Image, kind: str, **options: object) -> bytes:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+
+
+def case(name: str, file: bytes, tolerance: int, shown: Image.Image | None = None) -> Case:
+    shown = on_white(shown or ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
+    size = {"width": shown.width, "height": shown.height}
+    return {"name": name, "file": text(file), **size, "rgb": text(shown.tobytes()), "tolerance": tolerance}
+
+
+def exif(orientation: int) -> Image.Exif:
+    tags = Image.Exif()
+    tags.endian = "<" if orientation % 2 else ">"
+    tags[0x010F] = "A camera"
+    tags[ORIENTATION] = orientation
+    return tags
+
+
+def without(file: bytes, marker: bytes) -> bytes:
+    while (start := file.find(marker)) >= 0:
+        file = file[:start] + file[start + 2 + int.from_bytes(file[start + 2 : start + 4]) :]
+    return file
+
+
+def jpegs() -> Iterator[Case]:
+    full = {"quality": 95, "subsampling": 0}
+    plain, grey = save(PHOTO, "JPEG", **full), PHOTO.convert("L")
+    yield case("JPEG", plain, LOSSY)
+    for name, options in {
+        "4:2:0": {},
+        "4:2:2": {"subsampling": 1},
+        "progressive": {"progressive": True},
+        "restart markers": {"restart_marker_blocks": 2},
+        "progressive, a restart marker for each row": {"progressive": True, "restart_marker_rows": 1},
+    }.items():
+        yield case(f"JPEG, {name}", save(PHOTO, "JPEG", quality=95, **options), SUBSAMPLED)
+    yield case("JPEG, grey", save(grey, "JPEG", **full), LOSSY)
+    yield case("JPEG, grey, sampled 2 x 2", save(grey, "JPEG", subsampling=2), LOSSY)
+    restarted = save(grey, "JPEG", subsampling=2, restart_marker_blocks=4)
+    yield case("JPEG, grey, sampled 2 x 2, restart markers", restarted, LOSSY)
+    yield case("JPEG, a padded restart marker", restarted.replace(b"\xff\xd1", b"\xff\xff\xff\xd1"), LOSSY)
+    says_rgb = b"\xff\xee\0\x0eAdobe\0d\0\0\0\0\0\xff\xdb"
+    yield case("JPEG, JFIF with Adobe's segment for RGB", plain.replace(b"\xff\xdb", says_rgb, 1), LOSSY)
+    yield case("JPEG, stored as RGB", save(PHOTO, "JPEG", keep_rgb=True, **full), LOSSY)
+    inks = Image.fromarray(np.dstack([255 - COLOURS, 5 * Y]).astype(np.uint8), "CMYK")
+    cmyk = save(inks, "JPEG", **full)
+    yield case("JPEG, CMYK", cmyk, LOSSY)
+    transform = cmyk.index(b"Adobe") + 11
+    yield case("JPEG, YCCK", cmyk[:transform] + b"\2" + cmyk[transform + 1 :], LOSSY)
+    yield case("JPEG, CMYK without Adobe's segment", without(cmyk, b"\xff\xee"), LOSSY)
+    yield case("JPEG, a webcam's frame without Huffman tables", without(plain, b"\xff\xc4"), LOSSY)
+    yield case("JPEG, stray bytes between segments", plain.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1), LOSSY)
+    yield case("JPEG, bytes after the end", plain + b"trailer", LOSSY)
+    yield case("JPEG, two pictures", save(PHOTO, "MPO", save_all=True, append_images=[grey], **full), LOSSY)
+    for orientation in range(1, 10):
+        yield case(f"JPEG, orientation {orientation}", save(PHOTO, "JPEG", exif=exif(orientation), **full), LOSSY)
+
+
+def written(samples: np.ndarray, **options: object) -> bytes:
+    file = io.BytesIO()
+    png.Writer(WIDTH, HEIGHT, **options).write(file, samples.reshape(HEIGHT, -1).tolist())
+    return file.getvalue()
+
+
+def pngs() -> Iterator[Case]:
+    files = {mode: save(CUTOUT.convert(mode), "PNG") for mode in ["RGB", "RGBA", "L", "LA", "1"]}
+    files |= {
+        "palette": save(PHOTO.quantize(200), "PNG"),
+        "4-bit palette with alpha": save(CUTOUT.quantize(16), "PNG", bits=4),
+        "a transparent colour": save(PHOTO, "PNG", transparency=PHOTO.getpixel((3, 2))),
+        "a transparent grey": save(PHOTO.convert("L"), "PNG", transparency=100),
+        "interlaced": written(COLOURS, greyscale=False, interlace=True),
+        "2-bit grey, interlaced": written((X + Y) % 4, greyscale=True, bitdepth=2, interlace=True),
+        "gamma": written(COLOURS, greyscale=False, gamma=1.0),
+        "animated": save(PHOTO, "PNG", save_all=True, append_images=[ImageOps.invert(PHOTO)]),
+        "bytes after the end": save(PHOTO, "PNG") + b"trailer",
+    }
+    files |= {f"orientation {each}": save(PHOTO, "PNG", exif=exif(each)) for each in range(1, 9)}
+    for name, file in files.items():
+        yield case(f"PNG, {name}", file, LOSSLESS)
+    # Pillow obeys EXIF data after the pixels, which the PNG standard does not allow and browsers ignore.
+    chunks = list(png.Reader(bytes=files["orientation 6"]).chunks())
+    late = io.BytesIO()
+    png.write_chunks(late, sorted(chunks, key=lambda chunk: [b"IHDR", b"IDAT", b"eXIf", b"IEND"].index(chunk[0])))
+    yield case("PNG, an orientation after the pixels", late.getvalue(), LOSSLESS, PHOTO)
+    # Pillow clips 16-bit grey. 257 v + 100 of 65535 is nearest to v of 255.
+    for mode in ["L", "LA", "RGB", "RGBA"]:
+        image = CUTOUT.convert(mode)
+        samples = np.minimum(np.asarray(image).astype(int) * 257 + 100, 65535)
+        file = written(samples, greyscale="L" in mode, alpha="A" in mode, bitdepth=16)
+        yield case(f"PNG, 16-bit {mode}", file, 2, image)
+
+
+def others() -> Iterator[Case]:
+    uneven = save(PHOTO, "JPEG", quality=95, progressive=True, restart_marker_blocks=2)
+    yield case("JPEG, progressive, uneven restart markers", uneven, SUBSAMPLED)
+    yield case("GIF", save(PHOTO, "GIF"), LOSSLESS)
+    yield case("BMP", save(PHOTO, "BMP"), LOSSLESS)
+    yield case("WebP, lossless", save(PHOTO, "WEBP", lossless=True), LOSSLESS)
+    yield case("WebP, lossy", save(PHOTO, "WEBP"), SUBSAMPLED)
+    yield case("WebP, transparent", save(CUTOUT, "WEBP"), SUBSAMPLED)
+    yield case("AVIF", save(PHOTO, "AVIF", subsampling="4:4:4"), SUBSAMPLED)
+
+
+def resized() -> Case:
+    """Noise shows any shift or skipped pixel. Each channel is resized in float, so nothing is rounded."""
+    noise = np.random.default_rng(1).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
+    channels = [Image.fromarray(noise[..., index].astype(np.float32)) for index in range(3)]
+    results = []
+    for width, height in [(1, 1), (8, 8), (16, 9), (36, 22), (50, 5), (5, 50)]:
+        values = np.dstack([each.resize((width, height), Image.Resampling.BILINEAR) for each in channels])
+        results.append({"width": width, "height": height, "values": values.astype(float).round(3).ravel().tolist()})
+    return {"file": text(save(Image.fromarray(noise), "PNG")), "results": results}
+
+
+if __name__ == "__main__":
+    document = {"portable": [*jpegs(), *pngs()], "browserOnly": [*others()], "resized": resized()}
+    Path(__file__).with_name("images.json.gz").write_bytes(gzip.compress(json.dumps(document).encode(), mtime=0))

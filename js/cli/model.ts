@@ -1,0 +1,50 @@
+// What the commands share in finding and loading a model.
+import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
+import { quoted } from "../errors.js";
+import { choice, text, type Values, whole } from "./arguments.js";
+import { badUsage } from "./failure.js";
+import { progress, warn } from "./terminal.js";
+
+export const MODEL_OPTIONS = {
+  signature: text("NAME", "The entry point to run. Default: the first"),
+  backend: choice(["wasm", "reference"], "Default: wasm. The reference is slow and plain"),
+  threads: whole(1, 64, "For wasm. Default: the number of cores, up to 4"),
+};
+
+export const WITH_PROGRESS: SourceOptions = {
+  onProgress({ loaded, total }) {
+    const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
+    if (loaded === total) progress("Loading the model");
+    else progress("Downloading the model", `${megabytes(loaded)}${total ? ` of ${megabytes(total)}` : ""} MB`);
+  },
+};
+
+export function splitOperands([source, ...rest]: readonly string[]): [source: string, rest: string[]] {
+  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite file");
+  return [source, rest];
+}
+
+export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {
+  if (name === undefined) return model;
+  if (Object.hasOwn(model.signatures, name)) return model.signatures[name] as Signature;
+  const known = quoted(...Object.keys(model.signatures)) || "no named signatures";
+  throw badUsage(`There is no signature ${quoted(name)}. The model has ${known}`);
+}
+
+export async function withModel<T>(
+  source: string,
+  { backend = "wasm", threads }: Values<typeof MODEL_OPTIONS>,
+  use: (model: Model) => Promise<T>,
+): Promise<T> {
+  const model = await loadModel(source, { backend, threads, ...WITH_PROGRESS });
+  try {
+    for (const { message } of model.placement.reasons) warn(message);
+    return await use(model);
+  } finally {
+    await model.dispose();
+  }
+}
+
+export function placementText({ backend, threads }: Placement): string {
+  return `${backend}, ${threads} thread${threads === 1 ? "" : "s"}`;
+}

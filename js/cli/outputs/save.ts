@@ -1,0 +1,45 @@
+// Writes outputs as .npy files.
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { quoted } from "../../errors.js";
+import type { Tensor } from "../../types.js";
+import { Failure, systemMessage } from "../failure.js";
+import { writeNpy } from "../formats/npy.js";
+
+const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
+
+/** Only letters and digits of a name survive, so it cannot lead anywhere. Some file systems ignore case. */
+function claimFileName(name: string, taken: Set<string>): string {
+  const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
+  const stem = Array.from(plain.replace(/^[_-]+/, "") || "output")
+    .slice(0, 60)
+    .join("");
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? stem : `${stem}-${number}`;
+    if (taken.has(candidate.toUpperCase()) || WINDOWS_DEVICES.test(candidate)) continue;
+    taken.add(candidate.toUpperCase());
+    return `${candidate}.npy`;
+  }
+}
+
+/** Gives the path of each, in order. */
+export async function saveOutputs(
+  folder: string,
+  outputs: readonly { name: string; tensor: Tensor }[],
+): Promise<string[]> {
+  const taken = new Set<string>();
+  const paths: string[] = [];
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const { name, tensor } of outputs) {
+      const path = join(folder, claimFileName(name, taken));
+      paths.push(path);
+      // A link of that name is replaced, not followed.
+      await rm(path, { force: true });
+      await writeFile(path, writeNpy(tensor), { flag: "wx" });
+    }
+  } catch (error) {
+    throw new Failure("write-failed", `Cannot write ${quoted(paths.at(-1) ?? folder)}: ${systemMessage(error)}`);
+  }
+  return paths;
+}

@@ -1,0 +1,264 @@
+// What the command makes of input files. The models give their input back.
+import { describe, expect, test } from "@jest/globals";
+import jpeg from "jpeg-js";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { PNG } from "pngjs";
+import { identity, workspace } from "../support/cli.js";
+import { modelMetadata, NEGATE } from "../support/tflite.js";
+
+const { folder, write, cli, json, refusal } = workspace();
+
+/** The file's extension is of no format, as the format comes from the bytes. */
+function commandFor(tensor, content, flags = "", rest = {}) {
+  write({ "MODEL.TFLITE": identity(tensor, rest), "INPUT.DAT": content });
+  return `run MODEL.TFLITE INPUT.DAT ${flags}`.trim();
+}
+
+const read = async (...args) => (await json(commandFor(...args))).outputs.y;
+const valuesOf = async (...args) => (await read(...args)).data;
+const refused = (...args) => refusal(6, commandFor(...args));
+const warningOf = async (...args) => (await cli(commandFor(...args))).stderr;
+
+const largestError = (actual, expected) => {
+  expect(actual).toHaveLength(expected.length);
+  return Math.max(...actual.map((value, index) => Math.abs(value - expected[index])));
+};
+
+const MATRIX = { shape: [2, 3] };
+const QUANTIZED = { dtype: "int8", shape: [3], scale: 0.5, zeroPoint: -10 };
+
+test.each([
+  ["", /is empty/],
+  ["a,b\n1,2", /not a JPEG or PNG image/],
+  [NEGATE, /is a model/],
+  ["PK\x03\x04", /\.npz/],
+  [gzipSync("[1]"), /gzip/],
+  ["ID3\x04", /not WAV/],
+  ["version https://git-lfs.github.com/spec/v1", /git lfs pull/],
+])("another kind of file is named (%#)", async (content, message) => {
+  expect(await refused(MATRIX, content)).toMatch(message);
+});
+
+describe("JSON", () => {
+  const NESTED = "[[1, 2, 3],\r\n [4, 5, 6]]\r\n";
+
+  test.each([
+    ["nested", NESTED],
+    ["flat", "[1, 2, 3, 4, 5, 6]"],
+    ["with a batch of one", `[${NESTED}]`],
+    ["as an object", '{ "dtype": "int32", "shape": [2, 3], "data": [1, 2, 3, 4, 5, 6] }'],
+    ["with a BOM", `\ufeff${NESTED}`],
+    ["in UTF-16LE", Buffer.from(`\ufeff${NESTED}`, "utf16le")],
+    ["in UTF-16BE", Buffer.from(`\ufeff${NESTED}`, "utf16le").swap16()],
+  ])("%s", async (_name, content) => {
+    expect(await read(MATRIX, content)).toEqual({ dtype: "float32", shape: [2, 3], data: [1, 2, 3, 4, 5, 6] });
+  });
+
+  test.each([
+    ["float32", ["NaN", "-Infinity", 0.1], ["NaN", "-Infinity", Math.fround(0.1)]],
+    // As numpy.float16 rounds them.
+    ["float16", [0.1, 2049, 2051, 65519, -6e-8], [0.0999755859375, 2048, 2052, 65504, -(2 ** -24)]],
+    ["int64", ["-9223372036854775808", 5], ["-9223372036854775808", 5]],
+    ["bool", [true, false], [1, 0]],
+    ["string", ["12", "", "é😀"], ["12", "", "é😀"]],
+  ])("%s", async (dtype, given, expected) => {
+    expect(await valuesOf({ dtype, shape: [given.length] }, JSON.stringify(given))).toEqual(expected);
+  });
+
+  test.each([
+    [MATRIX, "[[1, 2], [3, 4], [5, 6]]", /shape \[3,2\].*float32\[2,3\]/],
+    [MATRIX, "[[1, 2, 3], [4, 5]]", /ragged/],
+    [MATRIX, "[1, 2,", /not valid JSON/],
+    [MATRIX, '{ "x": [1] }', /without "data"/],
+    [MATRIX, '{ "shape": [2, 3], "data": [1] }', /needs 6/],
+    [{ shape: [2] }, "[1, null]", /null at element 1/],
+    [{ shape: [2] }, '[1, "a"]', /not a number/],
+    [{ shape: [1] }, "[1e39]", /too large/],
+    [{ dtype: "int32", shape: [1] }, "[1.5]", /not a whole number/],
+    [{ dtype: "uint8", shape: [1] }, "[256]", /not from 0 to 255/],
+    [{ dtype: "int64", shape: [1] }, "[9007199254740993]", /Write it as a string/],
+    [{ dtype: "string", shape: [1] }, "[1]", /has the number 1/],
+  ])("%j refuses %s", async (tensor, content, message) => {
+    expect(await refused(tensor, content)).toMatch(message);
+  });
+
+  test("real values are quantized, and stored ones are kept", async () => {
+    expect(await valuesOf(QUANTIZED, "[-1.5, 0, 2.1]", "--raw")).toEqual([-13, -10, -6]);
+    expect(await valuesOf(QUANTIZED, '{ "dtype": "int8", "data": [-13, -10, -6] }')).toEqual([-1.5, 0, 2]);
+    expect(await warningOf(QUANTIZED, "[1, 2, 3]")).toMatch(/whole numbers are taken as real values/);
+    expect(await warningOf(QUANTIZED, "[0.5, 0, 900]")).toMatch(/1 of 3 values are clipped.*-59 to 68.5/);
+  });
+});
+
+describe(".npy", () => {
+  /** As NumPy's description of the format has it. The elements are in hexadecimal. */
+  function npy(descr, shape, body, { order = "False", version = 1 } = {}) {
+    const header = `{'descr': ${descr}, 'fortran_order': ${order}, 'shape': (${shape}), }\n`;
+    const length = Buffer.alloc(version === 1 ? 2 : 4);
+    length.writeUInt16LE(header.length);
+    const start = Buffer.from([0x93, ...Buffer.from("NUMPY"), version, 0]);
+    return Buffer.concat([start, length, Buffer.from(header), Buffer.from(body.replaceAll(" ", ""), "hex")]);
+  }
+
+  test.each([
+    ["<f4", "0000c03f 000000c0", [1.5, -2]],
+    [">f4", "3fc00000 c0000000", [1.5, -2]],
+    ["<f8", "000000000000f83f 00000000000000c0", [1.5, -2]],
+    ["<f2", "003e 00c0", [1.5, -2]],
+    [">i2", "0102 fffe", [258, -2]],
+    ["<i8", "0201000000000000 feffffffffffffff", [258, -2]],
+    ["|u1", "ff 02", [255, 2]],
+    ["|b1", "01 00", [1, 0]],
+  ])("%s", async (descr, body, expected) => {
+    expect(await valuesOf({ shape: [1, -1] }, npy(`'${descr}'`, "2,", body))).toEqual(expected);
+  });
+
+  test.each([1, 2, 3])("Fortran order, in version %i", async (version) => {
+    const file = npy("'|u1'", "2, 3, 2", "00 06 02 08 04 0a 01 07 03 09 05 0b", { order: "True", version });
+    expect(await valuesOf({ shape: [2, 3, 2] }, file)).toEqual([...Array(12).keys()]);
+  });
+
+  test("strings, in and out", async () => {
+    const [strings, body] = [{ dtype: "string", shape: [2] }, "e9000000 00f60100 61000000 00000000"];
+    expect(await valuesOf(strings, npy("'<U2'", "2,", body))).toEqual(["é😀", "a"]);
+    expect(await valuesOf(strings, npy("'|S2'", "2,", "c3a9 6100"))).toEqual(["é", "a"]);
+    await read(strings, '["é😀", "a"]', "--save .");
+    const saved = readFileSync(join(folder, "y.npy"));
+    expect(saved.toString("latin1")).toContain("{'descr': '<U2', 'fortran_order': False, 'shape': (2,), }");
+    expect(saved.toString("hex", 128)).toBe(body.replaceAll(" ", ""));
+  });
+
+  test.each([
+    [npy("'|i1'", "3,", "0102"), /cut off.*needs 3 bytes/],
+    [npy("'|i1'", "3,", "01020304"), /goes on after/],
+    [npy("'|i1'", "3,", "").subarray(0, 20), /cut off within its header/],
+    [npy("'|O'", "3,", ""), /pickled/],
+    [npy("[('a', '<f4')]", "3,", ""), /structured/],
+    [npy("'<M8[s]'", "3,", ""), /NumPy's type "<M8\[s\]"/],
+    [npy("'|u1'", "3,", "010203"), /holds uint8.*Save stored values as int8/],
+  ])("a wrong one is refused (%#)", async (file, message) => {
+    expect(await refused(QUANTIZED, file)).toMatch(message);
+  });
+});
+
+describe("WAV", () => {
+  const SCRIPT = `
+import io, json, sys, wave
+samples, rate, width, channels = json.load(sys.stdin)
+file = io.BytesIO()
+with wave.open(file, "wb") as sound:
+    sound.setparams((channels, width, rate, 0, "NONE", ""))
+    for sample in samples:
+        value = round(sample * 2 ** (8 * width - 1))
+        sound.writeframesraw(bytes([value + 128]) if width == 1 else value.to_bytes(width, sys.byteorder, signed=True))
+sys.stdout.buffer.write(file.getvalue())`;
+
+  /** Written by Python's wave module. */
+  const wav = (samples, { rate = 16000, width = 2, channels = 1 } = {}) =>
+    execFileSync("python3", ["-c", SCRIPT], { input: JSON.stringify([samples, rate, width, channels]) });
+
+  function patched(file, offset, hex) {
+    const copy = Buffer.from(file);
+    copy.write(hex, offset, "hex");
+    return copy;
+  }
+
+  const SAMPLES = [0, 0.5, -1, -0.25];
+  const ROW = { shape: [1, 4] };
+  const PLAIN = wav(SAMPLES);
+
+  test.each([
+    ...[1, 2, 3, 4].map((width) => [`${8 * width} bits`, wav(SAMPLES, { width })]),
+    ["stereo", wav([0.5, -0.5, 0.25, 0.75, -1, -1, 0, -0.5], { channels: 2 })],
+    ["floats", patched(patched(wav(SAMPLES, { width: 4 }), 20, "03"), 44, "000000000000003f000080bf000080be")],
+    ["an odd chunk", Buffer.concat([PLAIN.subarray(0, 36), Buffer.from("LIST\x01\0\0\0a\0"), PLAIN.subarray(36)])],
+    ["the open length of a pipe", patched(PLAIN, 40, "ffffffff")],
+  ])("with %s", async (_name, file) => {
+    expect(await valuesOf(ROW, file)).toEqual(SAMPLES);
+  });
+
+  test("an int16 input gets PCM values", async () => {
+    expect(await valuesOf({ dtype: "int16", shape: [4] }, PLAIN)).toEqual([0, 16384, -32768, -8192]);
+  });
+
+  test("a sound is cut or padded to the input, with a warning", async () => {
+    expect(await valuesOf({ shape: [2] }, PLAIN, "--offset 0.0000625")).toEqual([0.5, -1]);
+    expect(await warningOf({ shape: [2] }, PLAIN)).toMatch(/only 0 s to 0.000125 s is used/);
+    expect(await valuesOf({ shape: [6] }, PLAIN)).toEqual([...SAMPLES, 0, 0]);
+    expect(await warningOf({ shape: [6] }, PLAIN)).toMatch(/4 of the 6 samples/);
+  });
+
+  const sine = (hertz, rate, index) => 0.4 * Math.sin((2 * Math.PI * hertz * index) / rate);
+
+  test.each([
+    [44100, 11000],
+    [8000, 0],
+  ])("resampling from %i Hz keeps a tone, and drops one that would alias", async (rate, high) => {
+    const sound = Array.from({ length: rate / 10 }, (_item, at) => sine(1000, rate, at) + sine(high, rate, at));
+    const data = await valuesOf({ shape: [1, -1] }, wav(sound, { rate }), "--sample-rate 16000");
+    const expected = Array.from({ length: 1600 }, (_item, at) => sine(1000, 16000, at));
+    expect(largestError(data.slice(100, -100), expected.slice(100, -100))).toBeLessThan(2e-4);
+  });
+
+  test("a rate is not guessed", async () => {
+    expect(await refusal(2, commandFor(ROW, wav(SAMPLES, { rate: 44100 })))).toMatch(/44100 Hz.*--sample-rate/);
+  });
+
+  test.each([
+    [ROW, PLAIN.subarray(0, -2), /cut off: it has 6 of its 8 bytes/],
+    [ROW, PLAIN.subarray(0, 30), /cut off or damaged/],
+    [ROW, wav([]), /no samples/],
+    [ROW, patched(PLAIN, 20, "07"), /mu-law/],
+    [ROW, patched(PLAIN, 22, "00"), /damaged header/],
+    [{ shape: [1, 2, 2] }, PLAIN, /spectrogram/],
+  ])("a wrong one is refused (%#)", async (tensor, file, message) => {
+    expect(await refused(tensor, file)).toMatch(message);
+  });
+});
+
+describe("images", () => {
+  const pixels = { width: 1, height: 2, data: Buffer.from([255, 0, 51, 255, 0, 102, 204, 255]) };
+  const FILE = PNG.sync.write(pixels);
+  const IMAGE = { shape: [1, 2, 1, 3] };
+  const metadata = modelMetadata("", { mean: [51], std: [102] }, {});
+
+  test.each([
+    [{ ...IMAGE, dtype: "uint8" }, "", {}, [255, 0, 51, 0, 102, 204]],
+    [IMAGE, "--range -1,1", {}, [1, -1, -0.6, -1, -0.2, 0.6]],
+    [IMAGE, "--mean 0,2,1 --std 5", {}, [51, -0.4, 10, 0, 20, 40.6]],
+    [IMAGE, "", { metadata }, [2, -0.5, 0, -0.5, 0.5, 1.5]],
+    [{ shape: [1, 3, 2, 1] }, "--range 0,255 --layout nchw", {}, [255, 0, 0, 102, 51, 204]],
+    [
+      { dtype: "uint8", shape: [1, 2, 3, 3] },
+      "--fit letterbox --background 7",
+      {},
+      [7, 7, 7, 255, 0, 51, 7, 7, 7, 7, 7, 7, 0, 102, 204, 7, 7, 7],
+    ],
+  ])("a PNG for %j with '%s'", async (tensor, flags, rest, expected) => {
+    expect(largestError(await valuesOf(tensor, FILE, flags, rest), expected)).toBeLessThan(1e-5);
+  });
+
+  test("a JPEG, from the standard input", async () => {
+    const file = jpeg.encode(
+      { width: 16, height: 16, data: Buffer.alloc(1024, Buffer.from([200, 100, 50, 255])) },
+      100,
+    );
+    write({ "image.tflite": identity({ dtype: "uint8", shape: [1, 2, 1, 3] }) });
+    const { outputs } = await json("run image.tflite -", file.data);
+    expect(largestError(outputs.y.data, [200, 100, 50, 200, 100, 50])).toBeLessThanOrEqual(2);
+  });
+
+  test("normalization and layout are not guessed", async () => {
+    expect(await refusal(2, commandFor({ shape: [1, 3, 2, 3] }, FILE, "--range 0,1"))).toContain("--layout nchw");
+    expect(await refusal(2, commandFor(IMAGE, FILE))).toMatch(/does not say how to normalize.*--range 0,1/s);
+    expect(await refusal(2, commandFor(IMAGE, FILE, "--mean 1"))).toMatch(/--mean and --std go together/);
+  });
+
+  test("one that cannot be decoded is named", async () => {
+    expect(await refused(IMAGE, FILE.subarray(0, 45), "--range 0,1")).toMatch(/"INPUT\.DAT".*PNG/);
+    expect(await refused(IMAGE, "RIFF\0\0\0\0WEBPVP8 ", "--range 0,1")).toMatch(/"INPUT\.DAT".*WebP/);
+  });
+});

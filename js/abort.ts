@@ -1,3 +1,19 @@
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+function notify(this: AbortSignal): void {
+  for (const listener of listeners.get(this) ?? []) listener();
+}
+
+/** Gives the way to stop listening. A signal gets one real listener for all, because Node warns of more than ten. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const all = listeners.get(signal) ?? new Set();
+  listeners.set(signal, all.add(listener));
+  signal.addEventListener("abort", notify);
+  return () => {
+    if (all.delete(listener) && all.size === 0) signal.removeEventListener("abort", notify);
+  };
+}
+
 /** Settles as `work` does, unless the signal aborts first. A result that comes too late goes to `discard`. */
 export function abortable<T>(work: Promise<T>, signal?: AbortSignal, discard?: (late: T) => unknown): Promise<T> {
   if (!signal) return work;
@@ -6,15 +22,12 @@ export function abortable<T>(work: Promise<T>, signal?: AbortSignal, discard?: (
       reject(signal.reason as Error);
     };
     if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
     work
       .then((result) => {
         if (signal.aborted) discard?.(result);
         resolve(result);
       })
       .catch(reject)
-      .finally(() => {
-        signal.removeEventListener("abort", abort);
-      });
+      .finally(onAbort(signal, abort));
   });
 }

@@ -21,7 +21,7 @@ export function locate(asset: Asset): URL {
   }
 }
 
-/** For a host that has moved the package's files. Call it before the first load, or after one that failed. */
+/** For a host that has moved the package's files. Call it before the first load, or after one that failed or was aborted. */
 export function configure(options: Configuration): void {
   checkOptions("configure", options, CONFIGURE_RULES);
   ({ locateFile } = options);

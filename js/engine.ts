@@ -1,10 +1,16 @@
 import type { CoreModel } from "./core/core-model.js";
-import { TensorlaneError } from "./errors.js";
+import { printable, TensorlaneError } from "./errors.js";
 import type { LoadOptions, Placement, Reason } from "./types.js";
 import { Accelerator, type Verdict } from "./webnn/accelerator.js";
 
 /** What became of one stage. */
 export type Outcome = Pick<Verdict, "reason" | "needsCpu" | "webnnWork">;
+
+/** Stands for the stages that cannot be built before a run. WebNN may turn out to refuse them. */
+const UNDECIDED: Outcome = {
+  needsCpu: true,
+  reason: { code: "webnn-deferred", message: "What WebNN can do depends on the inputs. The first run will tell" },
+};
 
 /** The backends of a model, which its forks share, and the choice among them. */
 export class Engine {
@@ -26,26 +32,43 @@ export class Engine {
     return this.#accelerator !== undefined;
   }
 
+  get isLost(): boolean {
+    return this.#accelerator?.loss !== undefined;
+  }
+
+  /** Corrects the placement of a model that is yet to run, if the context has been lost since. */
+  forecast(placement: Placement): Placement {
+    const loss = this.#accelerator?.loss;
+    if (!loss || placement.backend === "wasm") return placement;
+    return {
+      ...placement,
+      backend: this.#options.backend === "webnn" ? placement.backend : "wasm",
+      reasons: [{ code: "webnn-failed", message: printable(`WebNN failed: ${loss.message}`) }, ...placement.reasons],
+    };
+  }
+
   /** Compiles as much of the default signature as can be without inputs, so that the first run is quick. */
   async prepare(model: CoreModel): Promise<Placement> {
     if (this.#options.backend === "reference") return { backend: "reference", threads: 1, reasons: [] };
     const hasStage = model.call("rehearse", 0);
     let outcome: Outcome = { needsCpu: true };
     let isWholeRun = false;
+    let later: Outcome[] = [];
     try {
       if (!this.isSynchronous) {
         this.#accelerator = await Accelerator.create(this.#options);
         const verdict = hasStage
           ? await this.#accelerator.withVerdict(model, model.call("nextStage"), undefined, (each) => each)
           : undefined;
-        outcome = verdict ?? { needsCpu: false, webnnWork: 0 };
+        outcome = verdict ?? UNDECIDED;
         isWholeRun = verdict?.isAlone ?? false;
+        if (!isWholeRun) later = [UNDECIDED];
       }
     } catch (error) {
       outcome = this.#fallBack(error);
     }
     if (isWholeRun) this.#requireWebnn([outcome]);
-    const placement = await this.#placementOf(model, [outcome]);
+    const placement = await this.#placementOf(model, [outcome, ...later]);
     if (hasStage && outcome.needsCpu && outcome.webnnWork === undefined) model.call("compileStage");
     model.end();
     return placement;

@@ -12,7 +12,7 @@ import { RemoteSession } from "./worker/client.js";
 
 /** Gets the model's file, while the wasm module downloads. */
 export async function fetchModel(source: ModelSource, options: SourceOptions): Promise<Uint8Array> {
-  const [file] = await Promise.all([readSource(source, options), loadModule()]);
+  const [file] = await Promise.all([readSource(source, options), loadModule(options.signal)]);
   requireTflite(file);
   options.signal?.throwIfAborted();
   return file.bytes;

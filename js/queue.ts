@@ -1,3 +1,4 @@
+import { onAbort } from "./abort.js";
 import { TensorlaneError } from "./errors.js";
 
 interface Waiting {
@@ -58,7 +59,7 @@ export class Queue {
       const leave = () => {
         this.#waiting.delete(waiting);
         this.#waitingRuns -= Number(!isAlone);
-        signal?.removeEventListener("abort", abort);
+        stopListening?.();
       };
       const abort = () => {
         leave();
@@ -69,7 +70,7 @@ export class Queue {
         resolve(this.#start(job, isAlone));
       };
       const waiting = { start, isAlone };
-      signal?.addEventListener("abort", abort);
+      const stopListening = signal && onAbort(signal, abort);
       this.#waitingRuns += Number(!isAlone);
       this.#waiting.add(waiting);
     });

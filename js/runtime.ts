@@ -1,6 +1,7 @@
 import { platform } from "#platform";
 
 import { abortable } from "./abort.js";
+import { Downloads } from "./downloads.js";
 import { TensorlaneError } from "./errors.js";
 import { fetchModel, openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
@@ -8,6 +9,7 @@ import { checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
 import type { Runner } from "./runner.js";
 import type { LoadOptions, Model, ModelSource, Placement, Runtime, RuntimeMetrics, RuntimeOptions } from "./types.js";
 import { ASYNC_DISPOSE, kindOf } from "./values.js";
+import { findApi } from "./webnn/context.js";
 
 /** A compiled model, which never runs itself, so that its forks start afresh. */
 interface Entry {
@@ -22,11 +24,22 @@ interface Entry {
   hasFallenBack: boolean;
 }
 
+interface HashedFile {
+  bytes: Uint8Array;
+  /** A page that is not a secure context cannot hash, so there only its URLs and Blobs are known again. */
+  digest: string | undefined;
+}
+
 const MOST_ALIASES = 16;
 
 async function digestOf(bytes: Uint8Array): Promise<string> {
   const own = kindOf(bytes.buffer) === "ArrayBuffer" ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes);
   return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
+}
+
+async function fetchHashed(source: ModelSource, options: LoadOptions): Promise<HashedFile> {
+  const bytes = await fetchModel(source, options);
+  return { bytes, digest: "subtle" in crypto ? await digestOf(bytes) : undefined };
 }
 
 class Cache implements Runtime {
@@ -35,6 +48,8 @@ class Cache implements Runtime {
   readonly #maxBytes: number;
   /** By key, the least recently used first. Those that are still compiling do not count towards the budgets. */
   readonly #entries = new Map<string, Entry>();
+  /** By alias. */
+  readonly #downloads = new Downloads<HashedFile>();
   readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
   readonly #numbers = new WeakMap<object, number>();
   #numbered = 0;
@@ -54,7 +69,9 @@ class Cache implements Runtime {
     options.signal?.throwIfAborted();
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     const all = { ...this.#defaults, ...Object.fromEntries(given) };
-    return abortable(this.#load(source, all), options.signal, (model) => model.dispose());
+    // A URL object may change before it is fetched.
+    const fixed = kindOf(source) === "URL" ? (source as URL).href : source;
+    return abortable(this.#load(fixed, all), options.signal, (model) => model.dispose());
   }
 
   metrics(): RuntimeMetrics {
@@ -80,25 +97,38 @@ class Cache implements Runtime {
     const epoch = this.#epoch;
     const { backend = "auto", device, threads = "auto", worker = false, webnn } = options;
     const build = [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
-    const alias = await this.#aliasOf(source, options, build);
+    // What a location held before a clear() says nothing of what it holds after.
+    const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
     const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
-    if (known) return this.#fork(this.#hit(known), options);
+    const reused = known && (await this.#reuse(known, options));
+    if (reused) return reused;
 
-    const bytes = await fetchModel(source, options);
-    // A page that is not a secure context cannot hash, so there only its URLs and Blobs are known again.
-    const key = "subtle" in crypto ? `${await digestOf(bytes)} ${build}` : (alias ?? String(++this.#numbered));
-    const found = this.#entries.get(key);
-    const entry = found ? this.#hit(found) : this.#miss(key, bytes.length, openRunner(bytes, options), epoch);
-    if (alias && entry.aliases.size < MOST_ALIASES) entry.aliases.add(alias);
-    return this.#fork(entry, options);
+    const { bytes, digest } = await (alias
+      ? this.#downloads.join(alias, options, (signal, onProgress) =>
+          fetchHashed(source, { fetch: options.fetch, signal, onProgress }),
+        )
+      : fetchHashed(source, options));
+    const key = digest ? `${digest} ${build}` : (alias ?? String(++this.#numbered));
+    const link = (entry: Entry) => {
+      if (alias && epoch === this.#epoch && entry.aliases.size < MOST_ALIASES) entry.aliases.add(alias);
+      return entry;
+    };
+    for (let found; (found = this.#entries.get(key));) {
+      const model = await this.#reuse(link(found), options);
+      if (model) return model;
+    }
+    // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
+    options.signal?.throwIfAborted();
+    const runner = openRunner(options.signal && !alias ? new Uint8Array(bytes) : bytes, options);
+    return this.#fork(link(this.#miss(key, bytes.length, runner, epoch)), options);
   }
 
   /** Nothing for bytes, which may have changed, or for a location that cannot be read. */
   async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
     const kind = kindOf(source);
     if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
-    if (kind !== "String" && kind !== "URL") return undefined;
-    const identity = await platform.identify((source as string | URL).toString()).catch(() => undefined);
+    if (kind !== "String") return undefined;
+    const identity = await platform.identify(source as string).catch(() => undefined);
     return identity && `${identity} ${this.#numberOf(fetch)} ${build}`;
   }
 
@@ -107,11 +137,21 @@ class Cache implements Runtime {
     return (object && this.#numbers.get(object)) ?? 0;
   }
 
-  #hit(entry: Entry): Entry {
-    this.#metrics.hits++;
+  /** Gives nothing if the entry has broken down, and drops it. */
+  async #reuse(entry: Entry, options: LoadOptions): Promise<Model | undefined> {
     this.#entries.delete(entry.key);
     this.#entries.set(entry.key, entry);
-    return entry;
+    entry.holders++;
+    try {
+      if (await (await entry.runner).isSound()) {
+        this.#metrics.hits++;
+        return await this.#fork(entry, options);
+      }
+      this.#remove(entry);
+      return undefined;
+    } finally {
+      this.#release(entry);
+    }
   }
 
   #miss(key: string, bytes: number, runner: Promise<Runner>, epoch: number): Entry {
@@ -162,10 +202,11 @@ class Cache implements Runtime {
     if (--entry.holders === 0) entry.runner.then((runner) => runner.dispose()).catch(() => undefined);
   }
 
-  async #fork(entry: Entry, { concurrency, maxQueue }: LoadOptions): Promise<Model> {
+  async #fork(entry: Entry, { concurrency, maxQueue, webnn }: LoadOptions): Promise<Model> {
+    const hasWebnn = findApi({ webnn }) !== undefined;
     const observe = ({ backend, reasons }: Placement) => {
-      if (entry.hasFallenBack || backend !== "wasm" || !reasons.some(({ code }) => /^webnn-(?!deferred)/.test(code)))
-        return;
+      if (!hasWebnn || entry.hasFallenBack || backend !== "wasm") return;
+      if (!reasons.some(({ code }) => /^webnn-(?!deferred)/.test(code))) return;
       entry.hasFallenBack = true;
       this.#metrics.fallbacks++;
     };

@@ -11,11 +11,12 @@ import { at } from "./values.js";
 /** A loaded model with its state, on this thread. */
 export class Session implements Runner {
   readonly description: Description;
-  placement: Placement;
   /** Of the last run's arithmetic. */
   webnnShare = 0;
   readonly engine: Engine;
   readonly model: CoreModel;
+  readonly #expected: Placement;
+  #lastPlacement: Placement | undefined;
   /** Each run that is in flight needs a model of its own in the core. These have none. */
   readonly #idle: CoreModel[];
 
@@ -24,7 +25,7 @@ export class Session implements Runner {
     this.model = model;
     this.#idle = [model];
     this.description = description;
-    this.placement = placement;
+    this.#expected = placement;
   }
 
   static async open(instance: Instance, bytes: Uint8Array, options: LoadOptions): Promise<Session> {
@@ -41,6 +42,10 @@ export class Session implements Runner {
     }
   }
 
+  get placement(): Placement {
+    return this.#lastPlacement ?? this.engine.forecast(this.#expected);
+  }
+
   get isSynchronous(): boolean {
     return this.engine.isSynchronous;
   }
@@ -55,6 +60,10 @@ export class Session implements Runner {
     }
   }
 
+  isSound(): boolean {
+    return !this.engine.isLost && !this.model.instance.hasTrapped;
+  }
+
   undo(): void {
     this.model.call("undo");
   }
@@ -65,7 +74,7 @@ export class Session implements Runner {
 
   fork(): Session {
     const model = this.model.fork();
-    return new Session(this.engine.retain(), model, this.description, this.placement);
+    return new Session(this.engine.retain(), model, this.description, this.#lastPlacement ?? this.#expected);
   }
 
   statistics(): Statistics {
@@ -84,7 +93,8 @@ export class Session implements Runner {
       const { placement, webnnShare } = await this.engine.runStages(model, signal);
       signal?.throwIfAborted();
       const outputs = model.finish(at(this.description.signatures, signature).outputs);
-      Object.assign(this, { placement, webnnShare });
+      this.#lastPlacement = placement;
+      this.webnnShare = webnnShare;
       return outputs;
     } finally {
       this.#idle.push(model);

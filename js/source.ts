@@ -1,5 +1,6 @@
 // Turns whatever names or holds a model into its bytes.
 import { platform } from "#platform";
+import { Downloads } from "./downloads.js";
 import { messageOf, TensorlaneError } from "./errors.js";
 import type { SourceOptions, ModelSource } from "./types.js";
 import { bytesOf, describeValue, kindOf } from "./values.js";
@@ -67,7 +68,7 @@ async function reading(name: string, work: Promise<ModelFile>): Promise<ModelFil
   }
 }
 
-export async function readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
+async function read(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
   if (ArrayBuffer.isView(source)) return whole(bytesOf(source), UNNAMED, options);
   switch (kindOf(source)) {
     case "ArrayBuffer":
@@ -93,5 +94,12 @@ export async function readSource(source: ModelSource, options: SourceOptions): P
   throw new TensorlaneError(
     "invalid-model",
     `A model must be a URL, a path, bytes, a Blob or a Response, not ${describeValue(source)}`,
+  );
+}
+
+/** An exception from `onProgress` stops the reading, and is thrown as it is. */
+export function readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
+  return new Downloads<ModelFile>().join("", options, (signal, onProgress) =>
+    read(source, { fetch: options.fetch, signal, onProgress: options.onProgress && onProgress }),
   );
 }

@@ -101,7 +101,7 @@ export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blo
 export interface SourceOptions {
   /** Fetches the model, if the source is a URL. */
   fetch?: typeof fetch | undefined;
-  /** Is called as the model's bytes arrive. `total` is there if it is known. */
+  /** Is called as the model's bytes arrive. `total` is there if it is known. What it throws rejects the call. */
   onProgress?: ((progress: { loaded: number; total?: number }) => void) | undefined;
   /** Makes the call reject with the signal's reason. */
   signal?: AbortSignal | undefined;
@@ -156,7 +156,7 @@ export interface Model extends Signature, AsyncDisposable {
   readonly signatures: Readonly<Record<string, Signature>>;
   /** What the file says about the model, if anything. */
   readonly metadata: Metadata | undefined;
-  /** Where the last run took place, or where the first one will. */
+  /** Where the last run took place, or before the first, where the model is ready to run. */
   readonly placement: Placement;
   /**
    * Runs the model. The inputs are copied before this returns, and the outputs belong to the caller.
@@ -211,7 +211,7 @@ export interface RuntimeMetrics {
   evictions: number;
   entries: number;
   bytes: number;
-  /** Compiled models that went to wasm because WebNN was missing, refused them, or failed. */
+  /** Compiled models that went to wasm because WebNN refused them or failed. None do on a platform that has no WebNN. */
   fallbacks: number;
 }
 

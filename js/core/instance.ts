@@ -1,13 +1,15 @@
 // The one instance of the wasm module, which all models share.
 import { platform } from "#platform";
 import { locate } from "../assets.js";
+import { Downloads } from "../downloads.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Threads } from "./threads.js";
 import type { Core, Failure } from "./types.js";
 import { chooseVariant } from "./variants.js";
 
+const downloads = new Downloads<WebAssembly.Module>();
 let attempts = 0;
-let compiled: Promise<WebAssembly.Module> | undefined;
+let compiled: WebAssembly.Module | undefined;
 let current: Promise<Instance> | undefined;
 
 export class Instance {
@@ -20,6 +22,10 @@ export class Instance {
     this.#core = core;
     this.memory = core.wasmMemory;
     this.threads = new Threads(core.PThread);
+  }
+
+  get hasTrapped(): boolean {
+    return this.#hasTrapped;
   }
 
   /** Makes a call, and throws its failure. */
@@ -39,40 +45,54 @@ export class Instance {
   }
 }
 
-/** Downloads and compiles the wasm file, once. After a failure, the next call tries again. */
-export async function loadModule(): Promise<WebAssembly.Module> {
+async function compile(url: URL, signal: AbortSignal): Promise<WebAssembly.Module> {
+  try {
+    const module = await platform.compileWasm(url, attempts++ > 0, signal);
+    return (compiled ??= module);
+  } catch (cause) {
+    const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
+    throw new TensorlaneError(
+      "backend-unavailable",
+      `Cannot load Tensorlane's ${url.href}: ${messageOf(cause)}. ${advice}`,
+      { cause },
+    );
+  }
+}
+
+/** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */
+export async function loadModule(signal?: AbortSignal): Promise<WebAssembly.Module> {
   if (compiled) return compiled;
   const url = locate(chooseVariant());
-  return (compiled = platform.compileWasm(url, attempts++ > 0).catch((cause: unknown) => {
-    compiled = undefined;
-    const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
-    throw new TensorlaneError("backend-unavailable", `Cannot load Tensorlane's ${url.href}: ${messageOf(cause)}. ${advice}`, { cause });
-  }));
+  return downloads.join(url.href, { signal }, (shared) => compile(url, shared));
 }
 
 /** A worker is given the module that its page has compiled. */
 export function adoptModule(module: WebAssembly.Module): void {
-  compiled = Promise.resolve(module);
+  compiled = module;
 }
 
 async function instantiate(): Promise<Instance> {
   const [variant, module] = [chooseVariant(), await loadModule()];
   try {
     const core = await new Promise<Core>((resolve, reject) => {
-      platform.glue(variant)({
-        startThread: () => platform.startThread(locate("thread"), variant),
-        instantiateWasm(imports, done) {
-          WebAssembly.instantiate(module, imports)
-            .then((instance) => {
-              done(instance, module);
-            })
-            .catch(reject);
-        },
-      }).then(resolve, reject);
+      platform
+        .glue(variant)({
+          startThread: () => platform.startThread(locate("thread"), variant),
+          instantiateWasm(imports, done) {
+            WebAssembly.instantiate(module, imports)
+              .then((instance) => {
+                done(instance, module);
+              })
+              .catch(reject);
+          },
+        })
+        .then(resolve, reject);
     });
     return new Instance(core);
   } catch (cause) {
-    throw new TensorlaneError("backend-unavailable", `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}`, { cause });
+    throw new TensorlaneError("backend-unavailable", `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}`, {
+      cause,
+    });
   }
 }
 

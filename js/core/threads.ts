@@ -1,13 +1,14 @@
 // Starts the workers that wasm threads run on. A thread starts at once only if its worker is loaded already,
 // and Emscripten's own way of loading them never settles if one fails. So this uses its internals.
 import { platform } from "#platform";
+import { deadline } from "../deadline.js";
 import { messageOf, printable } from "../errors.js";
 import { at } from "../values.js";
 import type { PThread } from "./types.js";
 import { threadObstacle } from "./variants.js";
 
 const MOST_AUTOMATIC_THREADS = 4;
-const WORKER_TIMEOUT_MS = 20_000;
+const START_SECONDS = 20;
 
 export class Threads {
   readonly #pthread: PThread | undefined;
@@ -40,14 +41,14 @@ export class Threads {
 /** Workers join Emscripten's list only once all are loaded, so that no thread takes one that is not. */
 async function startWorkers(pthread: PThread, count: number): Promise<string | undefined> {
   const workers: Worker[] = [];
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let cancel: (() => void) | undefined;
   try {
     while (workers.length < count) {
       pthread.allocateUnusedWorker();
       workers.push(at(pthread.unusedWorkers.splice(-1), 0));
     }
     await new Promise((resolve, reject) => {
-      timer = setTimeout(reject, WORKER_TIMEOUT_MS, new Error("it did not answer"));
+      cancel = deadline(START_SECONDS, reject);
       const loads = workers.map((worker) => {
         const loading = pthread.loadWasmModuleToWorker(worker);
         const { onerror } = worker;
@@ -65,6 +66,6 @@ async function startWorkers(pthread: PThread, count: number): Promise<string | u
     for (const worker of workers) worker.terminate();
     return printable(`A worker for threads failed to start: ${messageOf(error)}`);
   } finally {
-    clearTimeout(timer);
+    cancel?.();
   }
 }

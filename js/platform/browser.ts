@@ -58,8 +58,8 @@ export const platform: Platform = {
 
   identify: async (location) => Promise.resolve(new Request(location).url),
 
-  async compileWasm(url, isRetry) {
-    const response = await fetch(url, isRetry ? { cache: "reload" } : {});
+  async compileWasm(url, isRetry, signal) {
+    const response = await fetch(url, { signal, cache: isRetry ? "reload" : "default" });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     // Streaming insists on the media type, which not every server sends.
     if (response.headers.get("Content-Type") === "application/wasm") return WebAssembly.compileStreaming(response);

@@ -18,7 +18,7 @@ export interface Platform {
   /** Where the file is unless a host has moved it. The paths are literal, for bundlers to follow. */
   assetUrl(asset: Asset): URL;
   resolve(location: string | URL): URL;
-  compileWasm(url: URL, isRetry: boolean): Promise<WebAssembly.Module>;
+  compileWasm(url: URL, isRetry: boolean, signal: AbortSignal): Promise<WebAssembly.Module>;
   /** Gives the worker, which the glue then takes over. */
   startThread(url: URL, variant: Variant): unknown;
   cores(): number;

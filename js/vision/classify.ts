@@ -29,10 +29,14 @@ function outputOf({ outputs }: Signature, name: string | undefined): TensorInfo 
 }
 
 function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
-  if (/^(float(32|64)|u?int\d+)$/.test(dtype) && shape.filter((size) => size !== 1).length <= 1) {
+  // The first of several axes is the batch.
+  const isList = shape.length <= 1 || (shape[0] === 1 && shape.filter((size) => size !== 1).length <= 1);
+  if (/^(float(32|64)|u?int\d+)$/.test(dtype) && isList) {
     return Array.from(data as ArrayLike<number | bigint>, Number);
   }
-  throw badInput(`classify: the output ${quoted(name)} is ${dtype}[${shape.join()}], which is not a list of scores`);
+  throw badInput(
+    `classify: the output ${quoted(name)} is ${dtype}[${shape.join()}], which is not a list of scores for one image`,
+  );
 }
 
 /** The indices, best first. Equal scores keep their order, and NaN comes last. */
@@ -60,13 +64,17 @@ export async function classify(
   const outputs = await model.run(input, { signature, signal, dequantize: true });
   const scores = scoresOf(output.name, outputs[output.name] as Tensor);
   // A list that lacks the background class would name every other one wrongly.
-  if (labels && labels.length !== scores.length) {
-    throw badOption(`classify: there are ${labels.length} labels for ${scores.length} classes`);
+  const names = labels ?? output.labels;
+  if (names && names.length !== scores.length) {
+    const counts = `${names.length} labels for ${scores.length} classes`;
+    throw badOption(
+      `classify: ${labels ? `there are ${counts}` : `the model has ${counts}. Give the option "labels"`}`,
+    );
   }
   return ranking(scores)
     .slice(0, top)
     .map((index) => {
-      const label = (labels ?? output.labels)?.[index];
+      const label = names?.[index];
       return { index, ...(label !== undefined && { label }), score: at(scores, index) };
     });
 }

@@ -62,6 +62,10 @@ export class Accelerator {
     return new Accelerator(await Context.create(options), options.backend === "webnn");
   }
 
+  get loss(): Error | undefined {
+    return this.#context.loss;
+  }
+
   /** Hands `use` the verdict on `id`, the next stage of the model's run. It is valid until `use` is done. */
   async withVerdict<T>(
     model: CoreModel,

@@ -1,5 +1,6 @@
 // Creates a WebNN context, whatever the revision of the API, and never waits on it for ever.
 import { abortable } from "../abort.js";
+import { deadline } from "../deadline.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import type { LoadOptions } from "../types.js";
 import { Limits } from "./limits.js";
@@ -9,21 +10,23 @@ const CREATION_SECONDS = 5;
 /** For any later step. Compiling for an NPU can take most of this. */
 const STEP_SECONDS = 120;
 
-function platformApi(): Api {
-  const { navigator, MLGraphBuilder, isSecureContext } = globalThis as Partial<Api> & {
-    navigator?: Partial<Api>;
-    isSecureContext?: boolean;
-  };
-  if (navigator?.ml && MLGraphBuilder) return { ml: navigator.ml, MLGraphBuilder };
-  const cause =
-    isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
-  throw new TensorlaneError("backend-unavailable", `${cause}: there is no navigator.ml`);
+/** The implementation of WebNN that a load would use, if there is one. */
+export function findApi({ webnn }: LoadOptions): Api | undefined {
+  const { navigator, MLGraphBuilder } = globalThis as Partial<Api> & { navigator?: Partial<Api> };
+  return (webnn as Api | undefined) ?? (navigator?.ml && MLGraphBuilder && { ml: navigator.ml, MLGraphBuilder });
 }
 
-function abortAfter(seconds: number, controller: AbortController): ReturnType<typeof setTimeout> {
-  return setTimeout(() => {
-    controller.abort(new Error(`no answer within ${seconds} seconds`));
-  }, 1000 * seconds);
+function absence(): TensorlaneError {
+  const { isSecureContext } = globalThis as { isSecureContext?: boolean };
+  const cause =
+    isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
+  return new TensorlaneError("backend-unavailable", `${cause}: there is no navigator.ml`);
+}
+
+function abortAfter(seconds: number, controller: AbortController): () => void {
+  return deadline(seconds, (error) => {
+    controller.abort(error);
+  });
 }
 
 type DeviceOption = "deviceType" | "accelerated";
@@ -59,22 +62,28 @@ export class Context {
     });
   }
 
-  static async create({ webnn, device }: LoadOptions): Promise<Context> {
-    const api = (webnn as Api | undefined) ?? platformApi();
-    const deadline = new AbortController();
-    const timer = abortAfter(CREATION_SECONDS, deadline);
+  static async create(options: LoadOptions): Promise<Context> {
+    const api = findApi(options);
+    if (!api) throw absence();
+    const patience = new AbortController();
+    const cancel = abortAfter(CREATION_SECONDS, patience);
     const read = new Set<DeviceOption>();
     let raw: MLContext | undefined;
     try {
-      const creation = api.ml.createContext(contextOptions(device, read));
-      raw = await abortable(creation, deadline.signal, (late) => late.destroy?.());
+      const creation = api.ml.createContext(contextOptions(options.device, read));
+      raw = await abortable(creation, patience.signal, (late) => late.destroy?.());
       return new Context(api, raw, read);
     } catch (cause) {
       raw?.destroy?.();
       throw new TensorlaneError("backend-unavailable", `WebNN's createContext failed: ${messageOf(cause)}`, { cause });
     } finally {
-      clearTimeout(timer);
+      cancel();
     }
+  }
+
+  /** Why the context can do no more, if it cannot. */
+  get loss(): Error | undefined {
+    return this.#loss.signal.reason as Error | undefined;
   }
 
   createBuilder(): MLGraphBuilder {
@@ -83,7 +92,7 @@ export class Context {
 
   /** Does one step of work with the context. If that fails or the context is lost, the error names the step. */
   async step<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const timer = abortAfter(STEP_SECONDS, this.#loss);
+    const cancel = abortAfter(STEP_SECONDS, this.#loss);
     try {
       this.#loss.signal.throwIfAborted();
       return await abortable(work(), this.#loss.signal);
@@ -91,7 +100,7 @@ export class Context {
       if (cause instanceof TensorlaneError) throw cause;
       throw new TensorlaneError("backend-failed", `WebNN's ${name} failed: ${messageOf(cause)}`, { cause });
     } finally {
-      clearTimeout(timer);
+      cancel();
     }
   }
 

@@ -1,14 +1,19 @@
 import { platform } from "#platform";
 
 import { locate } from "../assets.js";
+import { deadline } from "../deadline.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import type { WorkerLink } from "../platform/types.js";
 import type { Answer, Question, Service } from "./protocol.js";
+
+const START_SECONDS = 20;
 
 let current: Channel | undefined;
 
 /** The one worker that all of a thread's models with `worker: true` share. It ends with the last of them. */
 export class Channel {
+  readonly #script: string;
+  readonly #cancelDeadline: () => void;
   readonly #link: WorkerLink;
   readonly #pending = new Map<number, (answer: Answer) => void>();
   #numbers = 0;
@@ -16,23 +21,27 @@ export class Channel {
   #hasAnswered = false;
   #failure: Answer["error"];
 
-  private constructor() {
-    this.#link = platform.startWorker(
-      locate("worker"),
-      (answer) => {
-        this.#hasAnswered = true;
-        this.#pending.get((answer as Answer).id)?.(answer as Answer);
-      },
-      (error) => {
-        const code = this.#hasAnswered ? "backend-failed" : "backend-unavailable";
-        this.#close({ code, message: `The worker failed: ${messageOf(error)}` });
-      },
-    );
+  private constructor(script: URL) {
+    const fail = (error: unknown) => {
+      const code = this.#hasAnswered ? "backend-failed" : "backend-unavailable";
+      this.#close({ code, message: `The worker failed: ${messageOf(error)}` });
+    };
+    const receive = (answer: unknown) => {
+      this.#hasAnswered = true;
+      this.#cancelDeadline();
+      this.#pending.get((answer as Answer).id)?.(answer as Answer);
+    };
+    this.#script = script.href;
+    this.#link = platform.startWorker(script, receive, fail);
+    this.#cancelDeadline = deadline(START_SECONDS, fail);
   }
 
+  /** A worker that is yet to answer is not waited for if its script has moved since. */
   static get(): Channel {
+    if (current && current.#hasAnswered) return current;
     try {
-      return (current ??= new Channel());
+      const script = locate("worker");
+      return current && current.#script === script.href ? current : (current = new Channel(script));
     } catch (cause) {
       throw new TensorlaneError("backend-unavailable", `Cannot start a worker: ${messageOf(cause)}`, { cause });
     }
@@ -74,6 +83,7 @@ export class Channel {
   #close(error: NonNullable<Answer["error"]>): void {
     if (current === this) current = undefined;
     this.#failure ??= error;
+    this.#cancelDeadline();
     this.#link.stop();
     for (const [id, settle] of this.#pending) settle({ id, error });
   }

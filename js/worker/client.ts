@@ -68,6 +68,10 @@ export class RemoteSession implements Runner {
     }
   }
 
+  isSound(): Promise<boolean> {
+    return this.#channel.call("isSound", [this.#number]).catch(() => false);
+  }
+
   async reset(): Promise<void> {
     await this.#aftermath;
     await this.#channel.call("reset", [this.#number]);
@@ -75,8 +79,8 @@ export class RemoteSession implements Runner {
 
   fork(): Promise<RemoteSession> {
     return RemoteSession.#join(this.#channel, async (number) => {
-      await this.#channel.call("fork", [number, this.#number]);
-      return this;
+      const placement = await this.#channel.call("fork", [number, this.#number]);
+      return { description: this.description, placement };
     });
   }
 

@@ -25,8 +25,11 @@ const service: Service = {
     return { description: session.description, placement: session.placement };
   },
   fork(model, source) {
-    sessions.set(model, sessionOf(source).fork());
+    const session = sessionOf(source).fork();
+    sessions.set(model, session);
+    return session.placement;
   },
+  isSound: (model) => sessionOf(model).isSound(),
   async run(model, signature, inputs) {
     const session = sessionOf(model);
     return { outputs: await session.run(signature, inputs), placement: session.placement };
@@ -55,3 +58,4 @@ async function answer({ id, name, args }: Question): Promise<void> {
 }
 
 const post = platform.linkToParent((question) => void answer(question as Question));
+post({ id: 0 } satisfies Answer);

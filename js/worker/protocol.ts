@@ -15,7 +15,8 @@ export interface Service {
     bytes: Uint8Array,
     options: BackendOptions,
   ): Promise<{ description: Description; placement: Placement }>;
-  fork(model: number, source: number): void;
+  fork(model: number, source: number): Placement;
+  isSound(model: number): boolean;
   run(
     model: number,
     signature: number,
@@ -34,6 +35,7 @@ export interface Question {
   args: unknown[];
 }
 
+/** A worker that has started says so with an answer to no question. */
 export interface Answer {
   id: number;
   result?: unknown;

@@ -45,3 +45,28 @@ test("a worker that does not load is an error, and the next load tries again", a
   delete routes["/dist/browser.worker.js"];
   expect(await page.evaluate(negateInPage, { worker: true })).toMatchObject({ last: -4 });
 });
+
+test("a worker that never answers is an error, and does not hold up one from another script", async () => {
+  const routes = {};
+  const asked = new Promise((resolve) => {
+    routes["/mute.js"] = (_request, response) =>
+      resolve(
+        response
+          .writeHead(200, { "Content-Type": "text/javascript", "Cross-Origin-Embedder-Policy": "require-corp" })
+          .end(),
+      );
+  });
+  const { page } = await open({ routes });
+  const locate = async (script) =>
+    (await import("tensorlane")).configure({
+      locateFile: (name) => (name === "browser.worker.js" ? script : undefined),
+    });
+  await page.clock.install();
+  await page.evaluate(locate, "/mute.js");
+  const mute = page.evaluate(negateInPage, { worker: true });
+  await asked;
+  await page.evaluate(locate, undefined);
+  expect(await page.evaluate(negateInPage, { worker: true })).toMatchObject({ last: -4 });
+  await page.clock.runFor(20_000);
+  expect(await mute).toEqual({ code: "backend-unavailable", message: expect.stringMatching(/worker.*no answer/) });
+});

@@ -66,16 +66,23 @@ test("a wasm file that does not load is named, and the next load tries again", a
 test("an HTML page in place of the wasm is named with the fix, and configure() mends it", async () => {
   const html = (_request, response) => response.writeHead(200, { "Content-Type": "text/html" }).end("<!doctype html>");
   // It has no extension, and so a wrong media type.
-  const routes = { "/dist/wasm/relaxed.wasm": html, "/moved/core": await readFile(new URL("../../dist/wasm/relaxed.wasm", import.meta.url)) };
+  const routes = {
+    "/dist/wasm/relaxed.wasm": html,
+    "/moved/core": await readFile(new URL("../../dist/wasm/relaxed.wasm", import.meta.url)),
+  };
   const { page, server } = await open({ routes });
-  expect(await page.evaluate(negateInPage, {})).toEqual(reason("backend-unavailable", /relaxed\.wasm.*HTML page.*locateFile/));
+  expect(await page.evaluate(negateInPage, {})).toEqual(
+    reason("backend-unavailable", /relaxed\.wasm.*HTML page.*locateFile/),
+  );
   const urls = await page.evaluate(async () => {
     const { assetUrls, configure } = await import("tensorlane");
     configure({ locateFile: (name) => (name === "relaxed.wasm" ? "moved/core" : undefined) });
     return assetUrls();
   });
   expect(await page.evaluate(negateInPage, { threads: 2, worker: true })).toMatchObject({ last: -4, threads: 2 });
-  const fetched = server.requests.slice(server.requests.indexOf("/moved/core")).filter((path) => path !== "/negate.tflite");
+  const fetched = server.requests
+    .slice(server.requests.indexOf("/moved/core"))
+    .filter((path) => path !== "/negate.tflite");
   expect(new Set(fetched.map((path) => server.url + path))).toEqual(new Set(urls));
 });
 
@@ -104,4 +111,24 @@ test.each([
     threads: variant === "plain" ? 1 : 2,
   });
   expect(wasmFiles(server)).toEqual([`/dist/wasm/${variant}.wasm`]);
+});
+
+test.each([
+  ["is aborted", false],
+  ["has been moved by configure()", true],
+])("a wasm download that stalls and %s does not hold up the next load", async (_name, moves) => {
+  const [path, routes] = [moves ? "/stalled.wasm" : "/dist/wasm/relaxed.wasm", {}];
+  const asked = new Promise((resolve) => (routes[path] = resolve));
+  const { page } = await open({ routes });
+  await page.evaluate(async (path) => {
+    const { configure, loadModel } = await import("tensorlane");
+    configure({ locateFile: () => path });
+    globalThis.controller = new AbortController();
+    loadModel("negate.tflite", { signal: globalThis.controller.signal }).catch(() => {});
+    configure({});
+  }, path);
+  await asked;
+  delete routes[path];
+  if (!moves) await page.evaluate(() => globalThis.controller.abort());
+  expect(await page.evaluate(negateInPage, {})).toMatchObject({ last: -4 });
 });

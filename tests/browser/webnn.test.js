@@ -161,3 +161,71 @@ test("diagnose finds the operator that a faulty WebNN gets wrong", async () => {
   });
   expect(wasm).toMatchObject({ backend: "wasm", differences: { y: 0 }, firstDeparture: null });
 });
+
+test("a thread that is busy while the context is created still gets WebNN", async () => {
+  const { page } = await open();
+  await page.evaluate(() => {
+    const createContext = navigator.ml.createContext.bind(navigator.ml);
+    navigator.ml.createContext = async (options) => {
+      for (const end = performance.now() + 5100; performance.now() < end;);
+      return createContext(options);
+    };
+  });
+  expect(await page.evaluate(negateInPage, {})).toMatchObject({ backend: "webnn" });
+});
+
+test("a model with dynamic inputs claims WebNN only once it has run there", async () => {
+  const { page } = await open({ routes: { "/model": writeModel(elementwise(Op.NEG, ["x"], { shape: [-1] })) } });
+  const placements = await page.evaluate(async () => {
+    const model = await (await import("tensorlane")).loadModel("/model");
+    return [model.placement, await model.run(new Float32Array(2)).then(() => model.placement)];
+  });
+  expect(placements).toMatchObject([
+    { backend: "wasm", reasons: [reason("webnn-deferred", /first run/)] },
+    { backend: "webnn", reasons: [] },
+  ]);
+});
+
+/** For a page or a worker: gives it a `lose()`, which destroys the last context that was created. */
+function allowLoss() {
+  const createContext = navigator.ml.createContext.bind(navigator.ml);
+  navigator.ml.createContext = async (options) => {
+    const context = await createContext(options);
+    globalThis.lose = async () => {
+      context.destroy();
+      await context.lost;
+    };
+    return context;
+  };
+}
+
+test.each([
+  [{}, "wasm"],
+  [{ backend: "webnn" }, "webnn"],
+  [{ worker: true }, "wasm"],
+])("with %j, a lost context shows in forks, and the cache compiles anew", async (options, backend) => {
+  const { page } = await open();
+  // This starts the worker, if there is to be one.
+  await page.evaluate(async (options) => {
+    const { createRuntime, loadModel } = await import("tensorlane");
+    await loadModel("negate.tflite", options);
+    globalThis.runtime = createRuntime({ ...options, threads: 1 });
+  }, options);
+  const owner = options.worker ? page.workers()[0] : page;
+  await owner.evaluate(allowLoss);
+  await page.evaluate(async () => (globalThis.model = await globalThis.runtime.load("negate.tflite")));
+  await owner.evaluate(() => globalThis.lose());
+  const found = await page.evaluate(async () => {
+    const { model, runtime } = globalThis;
+    const again = await runtime.load("negate.tflite");
+    const { y } = await again.run(Float32Array.of(1, 2, 3, 4));
+    return { fork: (await model.fork()).placement, again: [again.placement.backend, y.data[3]], ...runtime.metrics() };
+  });
+  expect(found).toMatchObject({
+    fork: { backend, reasons: [reason("webnn-failed", /lost/)] },
+    again: ["webnn", -4],
+    hits: 0,
+    misses: 2,
+    entries: 1,
+  });
+});

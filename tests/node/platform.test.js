@@ -58,3 +58,15 @@ test.each([false, true])(
     expect(await printedBy(code)).toEqual([2, -4, []]);
   },
 );
+
+test("one signal serves many loads and runs without a warning, and keeps no listener", async () => {
+  const code = `
+    const { getEventListeners } = await import("node:events");
+    const { loadModel } = await import("tensorlane");
+    const { signal } = new AbortController();
+    const many = (job) => Promise.all(Array.from({ length: 20 }, job));
+    const [model] = await many(() => loadModel(new Blob([file]), { signal, onProgress() {} }));
+    await many(() => model.run(new Float32Array(4), { signal }));
+    console.log(getEventListeners(signal, "abort").length);`;
+  expect(await printedBy(code)).toBe(0);
+});

@@ -56,6 +56,20 @@ describe("progress", () => {
     expect(seen).toEqual(seen.toSorted((a, b) => a.loaded - b.loaded));
   });
 
+  test.each([
+    ["a download", () => `${server.url}/sized`],
+    ["a Blob", () => new Blob([NEGATE])],
+    ["a Response", () => new Response(NEGATE)],
+    ["a file", () => new URL(import.meta.url)],
+    ["bytes", () => NEGATE],
+  ])("of %s passes on what the callback throws", async (_name, source) => {
+    const mistake = new Error("mine");
+    const onProgress = () => {
+      throw mistake;
+    };
+    await expect(loadModel(source(), { onProgress })).rejects.toBe(mistake);
+  });
+
   test("can end in an abort", async () => {
     const controller = new AbortController();
     const options = { signal: controller.signal, onProgress: () => controller.abort("enough") };

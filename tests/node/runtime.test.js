@@ -2,8 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { afterEach, expect, jest, test } from "@jest/globals";
-import { createRuntime } from "tensorlane";
+import { pathToFileURL } from "node:url";
+import { BroadcastChannel } from "node:worker_threads";
+import { afterEach, describe, expect, jest, test } from "@jest/globals";
+import { configure, createRuntime } from "tensorlane";
 import { failure, statisticsOf, withModel } from "../support/expectations.js";
 import { elementwise, NEGATE, Op, RUNNING_SUM, SUM, writeModel } from "../support/tflite.js";
 
@@ -41,7 +43,7 @@ test("only the options that affect compiling make another entry", async () => {
     await (await runtime.load(NEGATE, options)).dispose();
   }
   // There is no WebNN here.
-  expect(runtime.metrics()).toMatchObject({ hits: 1, misses: 3, fallbacks: 2 });
+  expect(runtime.metrics()).toMatchObject({ hits: 1, misses: 3, fallbacks: 0 });
   await failure("invalid-option", () => createRuntime({ maxModel: 1 }));
 });
 
@@ -111,3 +113,125 @@ test("clear() during a load lets it finish, keeps nothing, and frees everything"
     }
     expect(statisticsOf(witness).heap - heap).toBeLessThan(2048);
   }));
+
+test("a refused context is a fallback, once for each compiled model", async () => {
+  const webnn = { ml: { createContext: () => Promise.reject(new Error("refused")) }, MLGraphBuilder: class {} };
+  const runtime = createRuntime({ webnn });
+  await touch(runtime, NEGATE, NEGATE, RELU);
+  expect(runtime.metrics().fallbacks).toBe(2);
+});
+
+test("bytes that are reused after an abort are not cached under their old hash", async () => {
+  const padded = (file) => Uint8Array.from({ length: 1024 }, (_, index) => file[index]);
+  const digest = crypto.subtle.digest.bind(crypto.subtle);
+  // The abort comes at each step from the end of hashing on.
+  for (let steps = 0; steps < 20; steps++) {
+    const [runtime, controller, bytes] = [createRuntime(), new AbortController(), padded(NEGATE)];
+    const reuse = async () => {
+      for (let step = 0; step < steps; step++) await undefined;
+      controller.abort();
+      bytes.set(padded(RELU));
+    };
+    jest
+      .spyOn(crypto.subtle, "digest")
+      .mockImplementationOnce((...args) => digest(...args).finally(() => void reuse()));
+    await Promise.allSettled([runtime.load(bytes, { signal: controller.signal })]);
+    expect(await firstOf(await runtime.load(padded(NEGATE)))).toBe(-1);
+  }
+});
+
+describe("downloads", () => {
+  const URL_OF_MODEL = "https://models.example/model";
+
+  /** Its requests wait for the test to answer them. */
+  function slowRuntime() {
+    const requests = [];
+    const fetch = (url, { signal }) =>
+      new Promise((resolve) => requests.push({ url, signal, answer: (file) => resolve(new Response(file)) }));
+    return { runtime: createRuntime({ fetch }), requests };
+  }
+
+  test("are shared by simultaneous loads, each with its own signal and progress", async () => {
+    const { runtime, requests } = slowRuntime();
+    const [controller, onProgress, mistake] = [new AbortController(), jest.fn(), new Error("mine")];
+    const fail = () => {
+      throw mistake;
+    };
+    const all = [{ signal: controller.signal }, { onProgress: fail }, { onProgress }, {}];
+    const loads = Promise.allSettled(all.map((options) => runtime.load(URL_OF_MODEL, options).then(firstOf)));
+    await setImmediate();
+    controller.abort("not wanted");
+    await setImmediate();
+    expect(requests.map(({ signal }) => signal.aborted)).toEqual([false]);
+    requests[0].answer(NEGATE);
+    expect((await loads).map(({ value, reason }) => value ?? reason)).toEqual(["not wanted", mistake, -1, -1]);
+    expect(onProgress).toHaveBeenLastCalledWith({ loaded: NEGATE.length });
+    expect(runtime.metrics()).toMatchObject({ hits: 1, misses: 1 });
+  });
+
+  test("stop when all have aborted, and the next load starts another", async () => {
+    const { runtime, requests } = slowRuntime();
+    const controller = new AbortController();
+    const aborted = runtime.load(URL_OF_MODEL, { signal: controller.signal });
+    await setImmediate();
+    controller.abort("not wanted");
+    await expect(aborted).rejects.toBe("not wanted");
+    const again = runtime.load(URL_OF_MODEL);
+    await setImmediate();
+    expect(requests.map(({ signal }) => signal.aborted)).toEqual([true, false]);
+    requests[1].answer(NEGATE);
+    expect(await firstOf(await again)).toBe(-1);
+  });
+
+  test("from before clear() say nothing of their URL after it", async () => {
+    const { runtime, requests } = slowRuntime();
+    const old = runtime.load(URL_OF_MODEL);
+    runtime.clear();
+    await touch(runtime, NEGATE);
+    requests[0].answer(NEGATE);
+    await old;
+    const fresh = runtime.load(URL_OF_MODEL);
+    await setImmediate();
+    expect(requests).toHaveLength(2);
+    requests[1].answer(RELU);
+    expect(await firstOf(await fresh)).toBe(1);
+  });
+
+  test("are of the URL as it was at the call", async () => {
+    const { runtime, requests } = slowRuntime();
+    const url = new URL(URL_OF_MODEL);
+    const loading = runtime.load(url);
+    url.pathname = "/other";
+    await setImmediate();
+    requests[0].answer(NEGATE);
+    await loading;
+    expect(requests[0].url).toBe(URL_OF_MODEL);
+  });
+});
+
+test("a model whose worker has died is compiled anew", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "tensorlane-"));
+  const script = pathToFileURL(join(folder, "mortal.mjs"));
+  const real = new URL("../../dist/node.worker.js", import.meta.url);
+  writeFileSync(
+    script,
+    `import ${JSON.stringify(real)}; new BroadcastChannel("end").onmessage = () => process.exit();`,
+  );
+  const [runtime, end] = [createRuntime({ worker: true, threads: 1 }), new BroadcastChannel("end")];
+  configure({ locateFile: (name) => (name === "node.worker.js" ? script : undefined) });
+  try {
+    const doomed = await runtime.load(NEGATE);
+    end.postMessage("now");
+    await failure("backend-failed", async () => {
+      for (;;) await doomed.run(ONES);
+    });
+    const model = await runtime.load(NEGATE);
+    expect(await firstOf(model)).toBe(-1);
+    expect(runtime.metrics()).toMatchObject({ hits: 0, misses: 2, entries: 1 });
+    await Promise.all([doomed.dispose(), model.dispose(), runtime.dispose()]);
+  } finally {
+    configure({});
+    end.close();
+    rmSync(folder, { recursive: true });
+  }
+});

@@ -269,6 +269,26 @@ describe("classify", () => {
     expect(await failure("invalid-option", () => run(LABELLED, { top: 0 }))).toMatch(/from 1 up/);
   });
 
+  test("refuses a model's own labels if they are too few, unless others are given", async () => {
+    const file = withFiles(writeModel({ ...channels(), metadata }), [["labels.txt", "green\nblue\n"]]);
+    expect(await failure("invalid-option", () => run(file))).toMatch(/model has 2 labels for 3 classes/);
+    expect(await run(file, { top: 1, labels: ["r", "g", "b"] })).toMatchObject([{ label: "b" }]);
+  });
+
+  test("does not take a batch for classes", async () => {
+    const reshaped = (...shape) => {
+      const tensors = [
+        { name: "x", shape: [1, 1, 1, 3] },
+        { name: "shape", dtype: "int32", shape: [shape.length], data: Int32Array.from(shape) },
+        { name: "y", shape },
+      ];
+      const operators = [{ op: Op.RESHAPE, inputs: [0, 1], outputs: [2] }];
+      return run(writeModel({ tensors, inputs: [0], outputs: [2], operators }), { range: [0, 1] });
+    };
+    expect(await failure("invalid-input", () => reshaped(3, 1))).toMatch(/\[3,1\], which is not a list/);
+    for (const shape of [[3], [1, 3, 1]]) expect(await reshaped(...shape)).toHaveLength(3);
+  });
+
   test("can be aborted while it reads the image", () =>
     withModel(LABELLED, { threads: 1 }, async (model) => {
       const controller = new AbortController();

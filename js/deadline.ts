@@ -1,0 +1,19 @@
+const TICKS = 5;
+
+/**
+ * Calls `expire` after so many seconds, unless the function that it gives is called first. It counts ticks, so that
+ * a spell in which this thread is busy, and could not have heard an answer, costs only one.
+ */
+export function deadline(seconds: number, expire: (error: Error) => void): () => void {
+  let ticks = 0;
+  const tick = () => {
+    if (++ticks < TICKS) return;
+    cancel();
+    expire(new Error(`no answer within ${seconds} seconds`));
+  };
+  const timer = setInterval(tick, (1000 * seconds) / TICKS);
+  const cancel = () => {
+    clearInterval(timer);
+  };
+  return cancel;
+}

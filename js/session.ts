@@ -82,6 +82,8 @@ export class Session implements Runner {
   }
 
   dispose(): void {
+    // Destroying the context is no loss to report.
+    this.#lastPlacement = this.placement;
     this.engine.release();
     for (const model of this.#idle) model.destroy();
   }

@@ -229,3 +229,13 @@ test.each([
     entries: 1,
   });
 });
+
+test("disposing of a model leaves its placement as it was", async () => {
+  const { page } = await open();
+  const placement = await page.evaluate(async () => {
+    const model = await (await import("tensorlane")).loadModel("negate.tflite");
+    await model.dispose();
+    return model.placement;
+  });
+  expect(placement).toEqual({ backend: "webnn", threads: 1, reasons: [] });
+});

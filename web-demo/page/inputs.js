@@ -1,0 +1,121 @@
+// Makes a model's inputs: from a picture for one that is shaped like an image, and from a pattern for the others.
+import { quantize } from "tensorlane";
+import { imageToTensor } from "tensorlane/vision";
+import { lengthOf } from "./tensors.js";
+
+/**
+ * @typedef {import("tensorlane").TensorInfo} TensorInfo
+ * @typedef {{ info: TensorInfo, index: number, width: number, height: number, channelsFirst: boolean }} ImageInput
+ *   No size in its `info` is free.
+ * @typedef {keyof typeof PATTERNS} Pattern
+ */
+
+const FREE_IMAGE_SIDE = 256;
+const FREE_SIZE = 16;
+const LEAST_IMAGE_SIDE = 16;
+const MOST_GENERATED = 2 ** 24;
+
+/** What to tell `imageToTensor`, for a model that does not say how its pixels are normalized. */
+export const RANGES = {
+  "0 to 1": { range: [0, 1] },
+  "−1 to 1": { range: [-1, 1] },
+  "0 to 255": { range: [0, 255] },
+  "ImageNet's mean and std": { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] },
+};
+
+/** Gives `imageToTensor` no options, so that pixels span the whole of an 8-bit type. Most such models expect that. */
+const WHOLE_TYPE = "The type's whole range";
+
+const ARRAYS = {
+  bool: Uint8Array,
+  bfloat16: Uint16Array,
+  complex64: Float32Array,
+  complex128: Float64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int4: Int8Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+};
+
+/** Each gives a value from -1 to 1, and the same one every time. */
+const PATTERNS = {
+  wave: (index, length) => Math.sin((2 * Math.PI * (index + 0.5)) / Math.min(Math.max(length, 8), 64)),
+  noise: (index) => (Math.sin(12.9898 * (index + 1)) * 43758.5453) % 1,
+  zeros: () => 0,
+};
+
+/**
+ * The first input that can hold one grey or colour picture.
+ * @param {readonly TensorInfo[]} inputs
+ * @returns {ImageInput | undefined}
+ */
+export function findImageInput(inputs) {
+  for (const [index, info] of inputs.entries()) {
+    if (info.shape?.length !== 4 || Math.abs(info.shape[0]) !== 1) continue;
+    if (!["float32", "uint8", "int8"].includes(info.dtype)) continue;
+    const channelsFirst = ![1, 3].includes(info.shape[3]);
+    if (channelsFirst && ![1, 3].includes(info.shape[1])) continue;
+    const shape = info.shape.map((size, axis) => (axis === 0 ? 1 : size < 0 ? FREE_IMAGE_SIDE : size));
+    const [height, width] = shape.slice(channelsFirst ? 2 : 1);
+    if (Math.min(width, height) >= LEAST_IMAGE_SIDE)
+      return { info: { ...info, shape }, index, width, height, channelsFirst };
+  }
+  return undefined;
+}
+
+/**
+ * The ways in which an input's pixels may be scaled, with the likeliest first. There are none if the model says which.
+ * @param {ImageInput | undefined} image
+ * @returns {string[]}
+ */
+export function rangesFor(image) {
+  if (!image || image.info.normalization) return [];
+  const { dtype, quantization, shape } = image.info;
+  const channels = shape[image.channelsFirst ? 1 : 3];
+  const fitting = Object.keys(RANGES).filter((name) => (RANGES[name].mean?.length ?? channels) === channels);
+  if (dtype === "float32") return fitting;
+  // Integers without a scale have no real values to choose among.
+  return quantization ? [WHOLE_TYPE, ...fitting] : [];
+}
+
+/**
+ * Floats and quantized integers follow the pattern. Other integers may be indices or sizes, so they are zeros.
+ * @param {TensorInfo} info
+ * @param {Pattern} pattern
+ */
+function generate(info, pattern) {
+  const { dtype, name, quantization } = info;
+  const shape = (info.shape ?? [1]).map((size, axis) => (size >= 0 ? size : axis === 0 ? 1 : FREE_SIZE));
+  const length = lengthOf(shape);
+  if (length > MOST_GENERATED)
+    throw new Error(`The input "${name}" has ${length} values. The demo generates up to ${MOST_GENERATED}.`);
+  if (dtype === "string") return { shape, data: Array(length).fill("text") };
+  if (!quantization && dtype !== "float32" && dtype !== "float64") {
+    return { shape, data: new ARRAYS[dtype](dtype.startsWith("complex") ? 2 * length : length) };
+  }
+  const values = new Float32Array(length).map((_, index) => PATTERNS[pattern](index, length));
+  return { shape, data: dtype === "float64" ? Float64Array.from(values) : quantize(values, { ...info, shape }) };
+}
+
+/**
+ * @param {readonly TensorInfo[]} infos
+ * @param {object} options
+ * @param {Pattern} options.pattern
+ * @param {ImageInput} [options.image]
+ * @param {ImageBitmap | OffscreenCanvas} [options.picture] for `image`
+ * @param {import("tensorlane/vision").ImageOptions} [options.pixels]
+ * @returns {Promise<{ inputs: import("tensorlane").Input[], transform?: import("tensorlane/vision").ImageTransform }>}
+ */
+export async function makeInputs(infos, { pattern, image, picture, pixels }) {
+  const tensor = picture && (await imageToTensor(picture, image.info, pixels));
+  const inputs = infos.map((info, index) => (tensor && index === image.index ? tensor : generate(info, pattern)));
+  return { inputs, transform: tensor?.transform };
+}

@@ -1,0 +1,18 @@
+// Reads and describes a model, and keeps its file so that each backend can compile it without another download.
+import { inspectModel } from "tensorlane";
+
+/**
+ * @param {File | string} source a file or a URL
+ * @param {import("tensorlane").SourceOptions} options
+ * @returns {Promise<{ file: Blob, info: import("tensorlane").ModelInfo }>}
+ */
+export async function openModel(source, options) {
+  let copy;
+  async function fetchAndKeep(...request) {
+    const response = await fetch(...request);
+    copy = response.clone();
+    return response;
+  }
+  const info = await inspectModel(source, { ...options, fetch: fetchAndKeep });
+  return { info, file: copy ? await copy.blob() : source };
+}

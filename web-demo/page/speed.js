@@ -1,0 +1,61 @@
+// Times a model on each backend.
+import { loadModel } from "tensorlane";
+
+/**
+ * @typedef {object} Speed
+ * @property {string} name
+ * @property {import("tensorlane").Placement} [placement]
+ * @property {number} [milliseconds] The median of its runs.
+ * @property {string} [obstacle] Or else, why it was not timed.
+ */
+
+const MOST_RUNS = 30;
+const BUDGET_MILLISECONDS = 600;
+/** A run cannot be interrupted, and on the reference a model that is slower than this would hold the worker for long. */
+const SLOWEST_FOR_REFERENCE = 100;
+
+/**
+ * @param {Blob} file
+ * @param {import("tensorlane").Inputs} inputs
+ * @param {import("tensorlane").LoadOptions} options
+ * @param {{ signature?: string, signal: AbortSignal }} runOptions
+ */
+async function measure(file, inputs, options, runOptions) {
+  const model = await loadModel(file, { ...options, worker: true, signal: runOptions.signal });
+  try {
+    // A first run compiles and allocates. The reference is too slow for that to show.
+    if (options.backend !== "reference") await model.run(inputs, runOptions);
+    const times = [];
+    const end = performance.now() + BUDGET_MILLISECONDS;
+    do {
+      const start = performance.now();
+      await model.run(inputs, runOptions);
+      times.push(performance.now() - start);
+    } while (times.length < MOST_RUNS && performance.now() < end);
+    return { placement: model.placement, milliseconds: times.sort((a, b) => a - b)[times.length >> 1] };
+  } finally {
+    await model.dispose();
+  }
+}
+
+/**
+ * Gives each backend's speed as it is measured, or the reason that it has none.
+ * @param {Blob} file
+ * @param {import("tensorlane").Inputs} inputs
+ * @param {{ signature?: string, signal: AbortSignal }} runOptions
+ * @returns {AsyncGenerator<Speed>}
+ */
+export async function* measureSpeeds(file, inputs, runOptions) {
+  async function attempt(name, options) {
+    const result = await measure(file, inputs, options, runOptions).catch((error) => ({ obstacle: error.message }));
+    runOptions.signal.throwIfAborted();
+    return { name, ...result };
+  }
+  yield attempt("WebNN", { backend: "webnn" });
+  const wasm = await attempt("WebAssembly", { backend: "wasm" });
+  yield wasm;
+  if (wasm.placement?.threads > 1) yield attempt("WebAssembly, 1 thread", { backend: "wasm", threads: 1 });
+  yield wasm.milliseconds > SLOWEST_FOR_REFERENCE
+    ? { name: "Reference", obstacle: "Its plain loops would take too long on this model." }
+    : attempt("Reference", { backend: "reference" });
+}

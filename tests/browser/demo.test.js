@@ -1,0 +1,408 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
+import jpeg from "jpeg-js";
+import { chromium } from "playwright-core";
+import { PNG } from "pngjs";
+import { withFiles } from "../support/archive.js";
+import { launchChromium } from "../support/browser.js";
+import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
+import { elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
+import { unpackWebnnChromium } from "../support/webnn-chromium.js";
+
+let server;
+beforeAll(async () => {
+  server = await serveDemo();
+});
+afterAll(() => server?.close());
+
+const button = (page, name) => page.getByRole("button", { name });
+const labels = async (page) => (await bars(page)).map(({ label }) => label);
+
+/** The colour of the picture at a share of its width and height. */
+const colourAt = (page, x, y) =>
+  page
+    .locator("#stage")
+    .evaluate(
+      (canvas, [x, y]) => [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data],
+      [x, y],
+    );
+
+async function compare(page) {
+  await button(page, "Compare backends").click();
+  await page.getByText("A longer bar is faster").waitFor();
+  return Object.fromEntries((await bars(page, "#speeds")).map(({ label, value }) => [label, value]));
+}
+
+function whitePhoto(width, height) {
+  const png = new PNG({ width, height });
+  png.data.fill(255);
+  return { name: "white.png", mimeType: "image/png", buffer: PNG.sync.write(png, { filterType: 0 }) };
+}
+
+test("the server gives the demo's files and no others", async () => {
+  const status = async (path) => (await fetch(server.url + path, { method: "HEAD" })).status;
+  const paths = ["?query", "tensorlane/browser.js", "tensorlane/node.js", "..%2f..%2fpackage.json"];
+  expect(await Promise.all(paths.map(status))).toEqual([200, 200, 404, 404]);
+});
+
+describe("in a browser without WebNN", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser?.close());
+
+  const visit = (use) => () =>
+    withPage(browser, server.url, async (page) => {
+      await settled(page);
+      await use(page);
+    });
+
+  test(
+    "it opens on a person who is cut out, and says what runs the model and why",
+    visit(async (page) => {
+      const [person] = await bars(page);
+      expect(person.label).toBe("Person");
+      expect(parseFloat(person.value)).toBeGreaterThan(30);
+      expect(parseFloat(person.value)).toBeLessThan(70);
+      const [[backdropRed, , backdropBlue], [suitRed, , suitBlue]] = [
+        await colourAt(page, 0.02, 0.02),
+        await colourAt(page, 0.2, 0.7),
+      ];
+      expect(backdropBlue).toBeGreaterThan(backdropRed + 100);
+      expect(suitRed).toBeGreaterThan(suitBlue + 50);
+
+      await page.locator("#probe .yes").first().waitFor();
+      expect(await page.innerText("#probe")).toMatch(/WebNN\s+No[^]*Threads\s+Yes/);
+      expect(await page.innerText("#placement")).toMatch(/^WebAssembly, \d threads?\s[^]*WebNN/);
+      expect(await page.innerText("#details")).toMatch(/float32\[1, 256, 256, 3\][^]*CONV_2D ×\d+/);
+    }),
+  );
+
+  test(
+    "the keyboard alone finds a face and opens the file picker",
+    visit(async (page) => {
+      for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+      await settled(page);
+      expect(await labels(page)).toEqual(["Face"]);
+      expect(await button(page, "Face detection").getAttribute("aria-pressed")).toBe("true");
+      await page.keyboard.press("Tab");
+      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Space")]);
+      expect(await chooser.element().getAttribute("id")).toBe("model-file");
+    }),
+  );
+
+  test(
+    "a large photo replaces the bundled one, and a broken one is refused",
+    visit(async (page) => {
+      await button(page, "Face detection").click();
+      await page.setInputFiles("#photo-file", whitePhoto(2000, 1000));
+      await page.getByText("Nothing was found.").waitFor();
+      expect(await page.locator("#stage").evaluate(({ width, height }) => width / height)).toBe(2);
+      await page.setInputFiles("#photo-file", { name: "cut.png", mimeType: "image/png", buffer: Buffer.from("PNG") });
+      expect(await page.innerText("#error p")).toBe("cut.png is not an image that this browser can open.");
+    }),
+  );
+
+  test(
+    "a dropped model that takes no image runs on generated input, and is plotted",
+    visit(async (page) => {
+      const dataTransfer = await page.evaluateHandle(
+        (bytes) => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File(["cat"], "labels.txt", { type: "text/plain" }));
+          transfer.items.add(new File([Uint8Array.from(bytes)], "negate.TFLITE"));
+          return transfer;
+        },
+        [...NEGATE],
+      );
+      await page.dispatchEvent("body", "drop", { dataTransfer });
+      await settled(page);
+      expect(await page.innerText("#result-heading")).toBe("negate.TFLITE");
+      expect(await page.getAttribute("#answer svg", "aria-label")).toBe("A plot of 4 values, from -0.9239 to -0.3827");
+      expect(await button(page, "Webcam").isDisabled()).toBe(true);
+      await page.selectOption("#pattern", "zeros");
+      await settled(page);
+      expect(await page.innerText("#answer code")).toBe("float32[2, 2]: 0, 0, 0, 0");
+    }),
+  );
+
+  test(
+    "a pixel range that the model does not state is called a guess, and can be changed",
+    visit(async (page) => {
+      await page.setInputFiles("#photo-file", whitePhoto(32, 32));
+      await page.waitForFunction(
+        () => document.querySelector("#stage").getContext("2d").getImageData(480, 700, 1, 1).data[2] > 180,
+      );
+      await pickModel(page, {
+        name: "image.tflite",
+        bytes: writeModel(elementwise(Op.NEG, ["x"], { shape: [1, 16, 16, 1] })),
+      });
+      expect(await page.innerText("#answer code")).toContain(": -1, -1,");
+      expect(await page.innerText("#caveat")).toContain("a guess");
+      await page.selectOption("#range", "0 to 255");
+      await settled(page);
+      expect(await page.innerText("#answer code")).toContain(": -255, -255,");
+      expect(await page.isHidden("#caveat")).toBe(true);
+    }),
+  );
+
+  test(
+    "each signature can be run",
+    visit(async (page) => {
+      const signatures = [
+        { ...elementwise(Op.NEG, ["x"]), signature: "negate" },
+        { ...elementwise(Op.RELU, ["z"], { shape: [3] }), signature: "rectify" },
+      ];
+      await pickModel(page, { name: "two.tflite", bytes: writeModel(...signatures) });
+      await page.selectOption("#signature", "rectify");
+      await settled(page);
+      expect(await page.innerText("#answer code")).toBe("float32[3]: 0.3827, 0.9239, 0.9239");
+    }),
+  );
+
+  test(
+    "markup and escapes in a model's names and labels are shown as text",
+    visit(async (page) => {
+      const marked = (text) => `<em>${text}</em>`;
+      const metadata = modelMetadata(
+        marked("model"),
+        { name: marked("alias") },
+        { name: marked("scores"), labels: marked("list") },
+      );
+      const model = writeModel({
+        ...elementwise(Op.NEG, [marked("input")], { shape: [1, 2] }),
+        metadata,
+        signature: marked("signature"),
+      });
+      await pickModel(page, {
+        name: "<em>file",
+        bytes: withFiles(model, [[marked("list"), `${marked("cat")}\n\x1b[31mdog\n`]]),
+      });
+      expect(await labels(page)).toEqual([marked("cat"), "\\u001b[31mdog"]);
+      const text = await page.textContent("main");
+      for (const name of ["file", "model", "alias", "scores", "list", "input", "signature"])
+        expect(text).toContain(`<em>${name}`);
+      expect(await page.locator("em").count()).toBe(0);
+
+      await pickModel(page, { name: "custom.tflite", bytes: writeModel(elementwise(marked("operator"), ["x"])) });
+      expect(await page.innerText("#error")).toMatch(/^This model cannot run here[^]*<em>operator<\/em>/);
+      expect(await page.innerText("#details .unsupported")).toBe("<em>operator</em> ×1 not supported");
+      expect(await page.locator("em").count()).toBe(0);
+    }),
+  );
+
+  test(
+    "a file that is no model is explained, and the examples still work",
+    visit(async (page) => {
+      await pickModel(page, { name: "page.tflite", bytes: Buffer.from("<!doctype html><title>Sign in</title>") });
+      expect(await page.innerText("#error")).toMatch(/^This is not a usable TFLite model\s+page\.tflite .*HTML/);
+      expect([await page.isHidden("#stage"), await page.isHidden("#details")]).toEqual([true, true]);
+      await button(page, "Segmentation").click();
+      await settled(page);
+      expect(await labels(page)).toEqual(["Person"]);
+      expect(await page.isHidden("#error")).toBe(true);
+    }),
+  );
+
+  test(
+    "a failed download can be tried again",
+    visit(async (page) => {
+      await page.route("**/faces.tflite", (route) => route.fulfill({ status: 503 }), { times: 1 });
+      await button(page, "Face detection").click();
+      expect(await page.innerText("#error p")).toMatch(/faces\.tflite.*503/);
+      await button(page, "Try again").click();
+      await settled(page);
+      expect(await labels(page)).toEqual(["Face"]);
+    }),
+  );
+
+  test("wasm that fails to load before the model has arrived is explained, and can be tried again", () =>
+    withPage(browser, "about:blank", async (page) => {
+      await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 1 });
+      await page.route("**/segmenter.tflite", () => {}, { times: 1 });
+      const calledOff = page.waitForEvent("requestfailed", (request) => request.url().endsWith("segmenter.tflite"));
+      await page.goto(server.url);
+      await calledOff;
+      await settled(page);
+      expect(await page.innerText("#error p")).toMatch(/\.wasm.*503/);
+      await button(page, "Try again").click();
+      await settled(page);
+      expect(await labels(page)).toEqual(["Person"]);
+    }));
+
+  test(
+    "an EXIF-rotated photo is shown upright, and its face is found",
+    visit(async (page) => {
+      const { width, height, data } = jpeg.decode(
+        readFileSync(new URL("../../examples/cutout/astronaut.jpg", import.meta.url)),
+      );
+      // The photo's top half, turned anticlockwise. Orientation 6 turns it back.
+      const [upright, turned] = [
+        new Uint32Array(data.buffer, data.byteOffset, width * height),
+        new Uint32Array((width * height) / 2),
+      ];
+      for (let y = 0; y < height / 2; y++) {
+        for (let x = 0; x < width; x++) turned[(width - 1 - x) * (height / 2) + y] = upright[y * width + x];
+      }
+      const exifBuffer = Buffer.from(
+        "457869660000" + "4d4d002a00000008" + "0001" + "011200030000000100060000" + "00000000",
+        "hex",
+      );
+      const { data: buffer } = jpeg.encode(
+        { width: height / 2, height: width, data: Buffer.from(turned.buffer), exifBuffer },
+        90,
+      );
+      await button(page, "Face detection").click();
+      await page.setInputFiles("#photo-file", { name: "phone.JPG", mimeType: "image/jpeg", buffer });
+      await page.waitForFunction(() => document.querySelector("#stage").height === 480);
+      expect(await labels(page)).toEqual(["Face"]);
+      const { width: shownWidth, height: shownHeight } = await page.locator("#stage").boundingBox();
+      expect(shownWidth / shownHeight).toBeCloseTo(2, 1);
+    }),
+  );
+
+  test(
+    "a slow download shows its progress, and gives way to the next choice",
+    visit(async (page) => {
+      await page.evaluate(() => {
+        const quarter = new ReadableStream({ start: (controller) => controller.enqueue(new Uint8Array(50_000)) });
+        const { fetch } = window;
+        window.fetch = async (url, options) =>
+          String(url).endsWith("faces.tflite")
+            ? new Response(quarter, { headers: { "Content-Length": "200000" } })
+            : fetch(url, options);
+      });
+      await button(page, "Face detection").click();
+      await page.getByText("50 kB of 200 kB").waitFor();
+      expect(await page.getAttribute("#progress", "value")).toBe("0.25");
+      await button(page, "Segmentation").click();
+      await settled(page);
+      expect(await labels(page)).toEqual(["Person"]);
+    }),
+  );
+
+  test(
+    "backends can be compared and asked for, and WebNN says why it cannot run",
+    visit(async (page) => {
+      await pickModel(page, { name: "negate.tflite", bytes: NEGATE });
+      const speeds = await compare(page);
+      expect(speeds).toMatchObject({ WebNN: "Not timed", "WebAssembly, 1 thread": expect.stringMatching(/ ms$/) });
+      expect(speeds).toHaveProperty("Reference");
+      await page.selectOption("#backend", "webnn");
+      expect(await page.innerText("#error b")).toBe("The backend is not available");
+      await page.selectOption("#backend", "reference");
+      await settled(page);
+      expect(await page.innerText("#placement .running")).toBe("Reference");
+    }),
+  );
+
+  test(
+    "a webcam that cannot be had is explained, over the photo's answer",
+    visit(async (page) => {
+      await page.evaluate(() => {
+        navigator.mediaDevices.getUserMedia = () => Promise.reject(new DOMException("Denied", "NotAllowedError"));
+      });
+      await button(page, "Webcam").click();
+      expect(await page.innerText("#error p")).toContain("Allow the camera");
+      await settled(page);
+      expect(await page.innerText("#status")).toBe("The answer for the photo.");
+    }),
+  );
+
+  test(
+    "it fits a phone, also with long names, and follows the colour scheme",
+    visit(async (page) => {
+      await page.setViewportSize({ width: 320, height: 640 });
+      const width = () => page.evaluate(() => document.documentElement.scrollWidth);
+      expect(await width()).toBe(320);
+      const long = "n".repeat(200);
+      await pickModel(page, { name: long, bytes: writeModel(elementwise(Op.NEG, [long])) });
+      expect(await width()).toBe(320);
+
+      const brightness = async (colorScheme) => {
+        await page.emulateMedia({ colorScheme });
+        return page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)));
+      };
+      expect(await brightness("light")).toBeGreaterThan(200);
+      expect(await brightness("dark")).toBeLessThan(50);
+    }),
+  );
+
+  test("the static files work in a folder of a host that sends no headers", () =>
+    withPage(browser, "about:blank", async (page) => {
+      const types = { html: "text/html", js: "text/javascript", css: "text/css" };
+      await page.context().route(`${server.url}**`, (route) => {
+        const name = route.request().url().split("/folder/")[1];
+        if (!name) return route.fulfill({ status: 404 });
+        const body = readFileSync(new URL(`../../build/demo/${name}`, import.meta.url));
+        return route.fulfill({ body, contentType: types[name.split(".").at(-1)] ?? "application/octet-stream" });
+      });
+      await page.goto(`${server.url}folder/index.html`);
+      await settled(page);
+      expect(await labels(page)).toEqual(["Person"]);
+      await page.locator("#probe").getByText("cross-origin isolation").waitFor();
+      expect(await page.innerText("#placement .running")).toBe("WebAssembly, 1 thread");
+    }));
+});
+
+describe("in a browser with WebNN and a fake webcam", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({
+      executablePath: process.env.TENSORLANE_WEBNN_CHROMIUM || (await unpackWebnnChromium()),
+      args: [
+        "--enable-features=WebMachineLearningNeuralNetwork",
+        "--use-fake-device-for-media-stream",
+        "--use-fake-ui-for-media-stream",
+      ],
+    });
+  });
+  afterAll(() => browser?.close());
+
+  const visit = (use) => () =>
+    withPage({ open: () => browser.newPage() }, server.url, async (page) => {
+      await settled(page);
+      await use(page);
+    });
+
+  test(
+    "WebNN finds the face, and is in the chart",
+    visit(async (page) => {
+      await button(page, "Face detection").click();
+      await settled(page);
+      expect(await labels(page)).toEqual(["Face"]);
+      expect(await page.innerText("#placement .running")).toBe("WebNN");
+      expect((await compare(page)).WebNN).toMatch(/ ms$/);
+    }),
+  );
+
+  test(
+    "both examples follow the webcam, which is turned off afterwards",
+    visit(async (page) => {
+      await page.evaluate(() => {
+        const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        window.streams = [];
+        navigator.mediaDevices.getUserMedia = async (wanted) =>
+          window.streams[window.streams.push(await open(wanted)) - 1];
+      });
+      const states = () => page.evaluate(() => window.streams.map((stream) => stream.getTracks()[0].readyState));
+      await button(page, "Webcam").click();
+      for (const [example, kind] of [
+        ["Face detection", "boxes"],
+        ["Segmentation", "mask"],
+      ]) {
+        await button(page, example).click();
+        await page.getByText("Live from the webcam.").waitFor();
+        expect(await page.getAttribute("#answer", "data-kind")).toBe(kind);
+        // Each frame's answer replaces the last one's.
+        const shown = await page.evaluateHandle(() => document.querySelector("#answer").firstChild);
+        await page.waitForFunction((node) => !node.isConnected, shown);
+      }
+      expect((await states()).filter((state) => state === "live")).toHaveLength(1);
+      await page.getByRole("button", { name: "Photo", exact: true }).click();
+      await settled(page);
+      expect(await states()).not.toContain("live");
+    }),
+  );
+});

@@ -1,0 +1,92 @@
+import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { PNG } from "pngjs";
+import { launchChromium } from "../support/browser.js";
+import { corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
+import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
+
+let server, browser;
+beforeAll(async () => {
+  server = await serveDemo();
+  browser = await launchChromium();
+});
+afterAll(() => Promise.all([browser?.close(), server?.close()]));
+
+/** The corpus's input for a model that takes uint8 pixels, as a PNG file. */
+async function photoFor(name) {
+  const { readTensors } = await importChecker();
+  const [{ shape, data }] = Object.values(
+    await readTensors(corpusModel(name).cases[0].steps[0].inputs, readCorpusFile),
+  );
+  const [, height, width] = shape;
+  const buffer = PNG.sync.write(
+    { width, height, data: Buffer.from(data) },
+    { filterType: 0, inputColorType: 2, inputHasAlpha: false },
+  );
+  return { name: "photo.png", mimeType: "image/png", buffer };
+}
+
+/** Gives the demo a model, and with `ownPhoto` the corpus's photo for it instead of the astronaut. */
+const withModel = (name, { ownPhoto = false }, use) =>
+  withPage(browser, server.url, async (page) => {
+    await settled(page);
+    if (ownPhoto) {
+      const before = await page.evaluateHandle(() => document.querySelector("#answer").firstChild);
+      await page.setInputFiles("#photo-file", await photoFor(name));
+      await page.waitForFunction((node) => !node.isConnected, before);
+    }
+    await pickModel(page, corpusModel(name).path);
+    await use(page);
+  });
+
+test("the bird classifier names the macaw", () =>
+  withModel("mobilenet_v2_inat_bird_quant", { ownPhoto: true }, async (page) => {
+    const top = await bars(page);
+    expect(top.map(({ value }) => value)).not.toContain("0.0%");
+    expect(top[0].label).toContain("Ara macao");
+    expect(await page.innerText("#details summary")).toBe("965 labels");
+  }));
+
+test("an SSD's boxes have its labels", () =>
+  withModel("ssd_mobilenet_v1_coco_quant", {}, async (page) => {
+    expect(await page.getAttribute("#answer", "data-kind")).toBe("boxes");
+    expect((await bars(page))[0].label).toBe("person");
+  }));
+
+test("DeepLab's mask has the background and a person, who is its class 15", () =>
+  withModel("deeplabv3_mnv2_dm05_quant", {}, async (page) => {
+    expect(await page.getAttribute("#answer", "data-kind")).toBe("mask");
+    expect(
+      (await bars(page))
+        .slice(0, 2)
+        .map(({ label }) => label)
+        .sort(),
+    ).toEqual(["Class 0", "Class 15"]);
+  }));
+
+test("YAMNet hears the generated sine wave, and silence", () =>
+  withModel("yamnet", {}, async (page) => {
+    expect((await bars(page)).map(({ label }) => label)).toContain("Sine wave");
+    await page.selectOption("#pattern", "zeros");
+    await settled(page);
+    expect((await bars(page))[0].label).toBe("Silence");
+  }));
+
+test("a model for the Edge TPU is described, and refused by its operator's name", () =>
+  withModel("posenet_decoder", {}, async (page) => {
+    expect(await page.innerText("#error")).toContain("PosenetDecoderOp");
+    expect(await page.innerText("#details .unsupported")).toContain("PosenetDecoderOp");
+  }));
+
+test.each([
+  "mobilenet_v2_pytorch_nchw_int8",
+  "person_detect",
+  "movenet_lightning_ptq",
+  "gen_transformer_f32",
+  "gather_string",
+  "wake_word_vad",
+])("%s gives an answer", (name) =>
+  withModel(name, {}, async (page) => {
+    expect(await page.textContent("#error")).toBe("");
+    expect(await page.getAttribute("#answer", "data-kind")).toMatch(/^(labels|plot)$/);
+  }),
+);

@@ -1,0 +1,75 @@
+// Serves the demo as `npm run demo` does, and works its page as a visitor would.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** @returns {Promise<{ url: string, close(): Promise<unknown> }>} */
+export async function serveDemo() {
+  const script = fileURLToPath(new URL("../../web-demo/serve.js", import.meta.url));
+  const child = spawn(process.execPath, [script], {
+    env: { ...process.env, PORT: "0" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ended = once(child, "exit");
+  for await (const line of createInterface(child.stdout)) {
+    return { url: line.match(/http\S+/)[0], close: () => (child.kill(), ended) };
+  }
+  throw new Error("The demo's server did not start.");
+}
+
+/**
+ * Waits until the page shows an answer or an error.
+ * @param {Page} page
+ */
+export const settled = (page) => page.locator('#result[aria-busy="false"]').waitFor();
+
+/**
+ * Opens a page for `use`, and fails if the page leaves an error uncaught.
+ * @param {Pick<import("./browser.js").Browser, "open">} browser
+ * @param {string} url
+ * @param {(page: Page) => Promise<void>} use
+ */
+export async function withPage(browser, url, use) {
+  const page = await browser.open("about:blank");
+  const uncaught = [];
+  page.on("pageerror", (error) => uncaught.push(error));
+  page.setDefaultTimeout(100_000);
+  try {
+    await page.goto(url);
+    await use(page);
+    if (uncaught.length > 0) throw uncaught[0];
+  } finally {
+    await page.close();
+  }
+}
+
+/**
+ * Gives the page a model through its file picker, and waits for what comes of it.
+ * @param {Page} page
+ * @param {string | { name: string, bytes: Uint8Array }} model a path, or a file's name and content
+ */
+export async function pickModel(page, model) {
+  const file =
+    typeof model === "string"
+      ? model
+      : { name: model.name, mimeType: "application/octet-stream", buffer: Buffer.from(model.bytes) };
+  await page.setInputFiles("#model-file", file);
+  await settled(page);
+}
+
+/**
+ * The rows of a bar chart.
+ * @param {Page} page
+ * @param {string} [within] a selector
+ * @returns {Promise<{ label: string, value: string }[]>}
+ */
+export const bars = (page, within = "#answer") =>
+  page.locator(within).evaluate((chart) =>
+    Array.from(chart.querySelectorAll("li"), ({ children: [label, value] }) => ({
+      label: label.textContent,
+      value: value.textContent,
+    })),
+  );

@@ -62,16 +62,30 @@ test("so does Firefox", async () => {
   const profile = join(project.folder, "profile");
   mkdirSync(profile);
   // Whatever it would fetch by itself goes to the test's server, and nowhere else.
-  const settings = { type: 1, http: "127.0.0.1", ssl: "127.0.0.1", http_port: Number(new URL(url).port), ssl_port: Number(new URL(url).port), failover_direct: false };
-  const lines = Object.entries(settings).map(([name, value]) => `user_pref("network.proxy.${name}", ${JSON.stringify(value)});`);
+  const settings = {
+    type: 1,
+    http: "127.0.0.1",
+    ssl: "127.0.0.1",
+    http_port: Number(new URL(url).port),
+    ssl_port: Number(new URL(url).port),
+    failover_direct: false,
+  };
+  const lines = Object.entries(settings).map(
+    ([name, value]) => `user_pref("network.proxy.${name}", ${JSON.stringify(value)});`,
+  );
   writeFileSync(join(profile, "user.js"), lines.join("\n"));
   const args = ["--headless", "--no-remote", "--profile", profile, `${url}/plain.html?library=${LIBRARY}`];
-  const firefox = spawn(join(prefix, "bin/firefox"), args, { stdio: "ignore", env: { ...process.env, LD_LIBRARY_PATH: join(prefix, "lib") } });
+  const firefox = spawn(join(prefix, "bin/firefox"), args, {
+    stdio: "ignore",
+    detached: true,
+    env: { ...process.env, LD_LIBRARY_PATH: join(prefix, "lib") },
+  });
   const exit = once(firefox, "exit");
   try {
     expect(await Promise.race([result, exit])).toEqual(THREADED);
   } finally {
-    firefox.kill();
+    // The program is a script that starts the browser, so its whole group is stopped.
+    process.kill(-firefox.pid);
     await exit;
   }
 }, 600_000);

@@ -1,8 +1,17 @@
 # The core is compiled once, and linked into each variant that js/core/variants.ts chooses from.
+file(GLOB simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
+list(REMOVE_ITEM cpu_sources ${simd_sources})
 target_sources(core PRIVATE ${cpu_sources} bindings/core.cpp)
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
 target_compile_options(core PRIVATE -Oz -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+
+foreach(simd relaxed fixed)
+  add_library(${simd}_tiles OBJECT ${simd_sources})
+  target_include_directories(${simd}_tiles PRIVATE src)
+  target_compile_options(${simd}_tiles PRIVATE -O2 -fno-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+endforeach()
+target_compile_options(relaxed_tiles PRIVATE -mrelaxed-simd)
 
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
@@ -10,13 +19,15 @@ set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.
                             src/formats/tflite/operators/detection.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
+  src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/sweep.cpp src/backends/cpu/layers/windows.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
+  src/backends/cpu/planes.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp
   src/backends/reference/elementwise.cpp src/formats/tflite/numerics/fourier.cpp
   src/formats/tflite/operators/lstm_integer.cpp src/graph/fixed_point.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
 function(add_module name environment simd threading)
-  add_executable(${name} $<TARGET_OBJECTS:core>)
+  add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
   target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a embind)
   target_link_options(

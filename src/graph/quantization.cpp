@@ -48,6 +48,14 @@ int64_t FixedPoint::times_wide(int64_t x) const {
          bits;
 }
 
+RowQuantization row_quantization(float low, float high, DynamicRange mode) {
+  if (low == high) return {0, 1, 1};
+  if (mode == DynamicRange::kSymmetric) return {0, std::max(-low, high) / 127, 127 / std::max(-low, high)};
+  const double scale = (static_cast<double>(high) - low) / 255;
+  return {static_cast<int32_t>(std::fmin(std::fmax(std::round(-128 - low / scale), -128), 127)),
+          static_cast<float>(scale), 1 / static_cast<float>(scale)};
+}
+
 RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8_t* out) {
   float low = 0;
   float high = 0;
@@ -55,19 +63,9 @@ RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8
     low = std::min(low, x);
     high = std::max(high, x);
   }
-  RowQuantization result{0, 1};
-  float inverse = 1;
-  if (low < high && mode == DynamicRange::kSymmetric) {
-    result.scale = std::max(-low, high) / 127;
-    inverse = 127 / std::max(-low, high);
-  } else if (low < high) {
-    const double scale = (static_cast<double>(high) - low) / 255;
-    result = {static_cast<int32_t>(std::fmin(std::fmax(std::round(-128 - low / scale), -128), 127)),
-              static_cast<float>(scale)};
-    inverse = 1 / result.scale;
-  }
+  RowQuantization result = row_quantization(low, high, mode);
   for (const float x : row) {
-    const float stored = std::round(static_cast<float>(result.zero_point) + x * inverse);
+    const float stored = std::round(static_cast<float>(result.zero_point) + x * result.inverse);
     // An integer cannot hold a NaN, so the scale carries it to the result.
     if (std::isnan(stored)) result.scale = stored;
     *out++ = static_cast<int8_t>(stored > -128 ? std::min(stored, 127.F) : -128);

@@ -52,8 +52,11 @@ enum class DynamicRange : uint8_t { kNone, kSymmetric, kAsymmetric };
 struct RowQuantization {
   int32_t zero_point;
   float scale;
+  float inverse;
 };
 
+// For a row whose values, and 0, lie from `low` to `high`.
+RowQuantization row_quantization(float low, float high, DynamicRange mode);
 RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8_t* out);
 
 }  // namespace tensorlane

@@ -6,6 +6,8 @@ TYPES[17] = "int4";
 
 export const Op = {
   ADD: 0,
+  CONV_2D: 3,
+  DEPTHWISE_CONV_2D: 4,
   FULLY_CONNECTED: 9,
   MUL: 18,
   RELU: 19,
@@ -13,8 +15,10 @@ export const Op = {
   CUSTOM: 32,
   GATHER: 36,
   STRIDED_SLICE: 45,
+  PRELU: 54,
   LESS: 58,
   NEG: 59,
+  HARD_SWISH: 117,
   WHILE: 119,
   UNIDIRECTIONAL_SEQUENCE_RNN: 35,
 };

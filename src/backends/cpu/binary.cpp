@@ -1,3 +1,5 @@
+// Kernels that combine elements of several inputs.
+#include "backends/cpu/planes.h"
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {
@@ -6,13 +8,8 @@ namespace {
 xnn_binary_operator operator_of(BinaryOp op) {
   switch (op) {
     case BinaryOp::kAdd: return xnn_binary_add;
-    case BinaryOp::kDiv: return xnn_binary_divide;
-    case BinaryOp::kMax: return xnn_binary_maximum;
-    case BinaryOp::kMin: return xnn_binary_minimum;
     case BinaryOp::kMul: return xnn_binary_multiply;
     case BinaryOp::kPow: return xnn_binary_pow;
-    case BinaryOp::kPrelu: return xnn_binary_prelu;
-    case BinaryOp::kSquaredDifference: return xnn_binary_squared_difference;
     case BinaryOp::kSub: return xnn_binary_subtract;
     default: return xnn_binary_invalid;
   }
@@ -29,8 +26,21 @@ bool scales_fit(BinaryOp op, const Node& node) {
 
 }  // namespace
 
+bool has_8_bit_kernel(const Binary& binary, const Node& node) {
+  return operator_of(binary.op) != xnn_binary_invalid && binary.op != BinaryOp::kPow && scales_fit(binary.op, node);
+}
+
+MaybeKernel make_kernel(const Select& /*select*/, const Node& node, Xnnpack& xnn) {
+  if (size_of(node.output().dtype()) != 4) return std::nullopt;
+  return mapping_kernel(simd::select, node, xnn.threads());
+}
+
 MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn) {
   const Value y = node.output();
+  const bool floats = node.inputs[0].dtype() == DType::kFloat32 && node.inputs[1].dtype() == DType::kFloat32 &&
+                      (y.dtype() == DType::kFloat32 || y.dtype() == DType::kBool);
+  if (const simd::Mapper mapper = simd::mapper_for(binary.op); mapper != nullptr && floats)
+    return mapping_kernel(mapper, node, xnn.threads());
   const xnn_binary_operator kind = operator_of(binary.op);
   const xnn_datatype datatype = datatype_of(y.element());
   if (kind == xnn_binary_invalid || datatype == xnn_datatype_invalid || !is_all(node, y.dtype())) return std::nullopt;

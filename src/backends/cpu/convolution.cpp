@@ -68,7 +68,10 @@ MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
   const auto [batch, height, width, channels] = node.inputs[0].dims<4>();
   Geometry geometry{conv.window, conv.groups, channels, node.output().dim(3)};
   if (conv.layout == FilterLayout::kIhwo) geometry.flags |= XNN_FLAG_DEPTHWISE_CONVOLUTION;
-  if (conv.window.same && conv.window.height.size * conv.window.width.size > 1) {
+  // Where windows skip pixels, XNNPACK's own padding can come out negative, and it then reads the wrong ones.
+  const auto covers = [](const WindowAxis& axis) { return axis.extent() >= axis.stride; };
+  const auto& [down, across, same] = conv.window;
+  if (same && down.size * across.size > 1 && covers(down) && covers(across)) {
     geometry.flags |= XNN_FLAG_TENSORFLOW_SAME_PADDING;
     for (WindowAxis* axis : {&geometry.window.height, &geometry.window.width}) axis->pad_before = axis->pad_after = 0;
   }

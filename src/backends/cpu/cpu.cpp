@@ -1,18 +1,20 @@
 #include "backends/cpu/cpu.h"
 
-#include "backends/cpu/memory_plan.h"
+#include "backends/cpu/steps.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "passes/float_expansion.h"
 #include "passes/fusion.h"
 #include "passes/rewrite.h"
+#include "passes/upsampling.h"
 
 namespace tensorlane::cpu {
 namespace {
 
 Graph optimize(const Graph& graph) {
   Graph result = rewrite(graph, reference::evaluate, [](Builder& b, const Node& node, const Values& inputs) {
+    if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
     return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
   });
   fuse(result);
@@ -23,14 +25,12 @@ class KernelList : public Executable {
  public:
   // Only one stage of a model runs at a time, so they all use `arena`, which grows to suit the largest.
   KernelList(const Graph& graph, Xnnpack& xnn, Bytes& arena) : graph_(optimize(graph)), arena_(arena) {
-    for (const Node& node : graph_.nodes) {
-      if (node.as<Reshape>() == nullptr) steps_.push_back({&node, choose_kernel(node, xnn)});
-    }
+    steps_ = choose_steps(graph_, xnn, stand_ins_);
     plan_ = plan_memory(graph_, steps_);
     constants_.resize(graph_.values.size());
     addresses_.resize(graph_.values.size());
     for (const Value constant : plan_.constants) {
-      constants_[constant.id()] = xnn.data_of(*constant.constant().data);
+      constants_[constant.id()] = xnn.weights().data_of(*constant.constant().data);
       addresses_[constant.id()] = constants_[constant.id()].data();
     }
     reserve_arena();
@@ -80,6 +80,7 @@ class KernelList : public Executable {
 
   Graph graph_;
   Bytes& arena_;
+  std::deque<Node> stand_ins_;
   std::vector<Step> steps_;
   MemoryPlan plan_;
   // Both by value.

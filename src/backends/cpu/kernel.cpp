@@ -14,11 +14,11 @@ bool has_8_bit_kernel(const Node& node) {
   const Value y = node.output();
   if (node.as<Unary>() != nullptr) return is_8_bit(node.inputs[0].element()) && is_8_bit(y.element());
   if (!is_all(node, y.dtype()) || !is_8_bit(y.element())) return false;
-  if (const auto* binary = node.as<Binary>()) {
-    return binary->op == BinaryOp::kAdd || binary->op == BinaryOp::kSub || binary->op == BinaryOp::kMul;
-  }
+  if (const auto* binary = node.as<Binary>()) return cpu::has_8_bit_kernel(*binary, node);
   if (const auto* pool = node.as<Pool2d>()) return pool->op == PoolOp::kMax;
-  return node.as<Resize>() != nullptr || node.as<Reduce>() != nullptr;
+  const auto* reduce = node.as<Reduce>();
+  return node.as<Resize>() != nullptr ||
+         (reduce != nullptr && (reduce->op == ReduceOp::kSum || reduce->op == ReduceOp::kMean));
 }
 
 }  // namespace
@@ -66,10 +66,8 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     MaybeKernel fast = std::visit([&](const auto& kind) { return make_kernel(kind, node, xnn); }, node.op);
     if (fast) return *std::move(fast);
   }
-  // These reference kernels copy whole runs, which is as fast as it gets.
-  const bool copies = node.as<Concat>() != nullptr || node.as<Slice>() != nullptr || node.as<Gather>() != nullptr ||
-                      node.as<Broadcast>() != nullptr;
-  xnn.counts().plain_kernels += copies ? 0 : 1;
+  // That of Gather copies whole runs, which is as fast as it gets.
+  xnn.counts().plain_kernels += node.as<Gather>() == nullptr ? 1 : 0;
   return tensor_kernel(node, [&node](Tensors in, Tensors out) { reference::evaluate(node.op, node.bounds, in, out); });
 }
 

@@ -42,6 +42,7 @@ using MaybeKernel = std::optional<Kernel>;
 MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Select& select, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn);
@@ -49,7 +50,11 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Transpose& transpose, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Broadcast& broadcast, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Concat& concat, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Slice& slice, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Pad& pad, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn);
 template <class Kind>
@@ -65,6 +70,9 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn);
 
 // Whether the node has no fast kernel for its types, but has one in float32.
 bool is_faster_in_float(const Node& node);
+
+// Whether XNNPACK takes a quantized node.
+bool has_8_bit_kernel(const Binary& binary, const Node& node);
 
 // Follows `kernel` with a pass that applies the node's bounds, if it has any.
 MaybeKernel with_bounds(MaybeKernel kernel, const Node& node, Xnnpack& xnn);

@@ -64,7 +64,7 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
                    auto* header = reinterpret_cast<xnn_quantization_params*>(b.workspace);
                    auto* stored = reinterpret_cast<int8_t*>(header + headers);
                    for (size_t row = 0; row < rows; ++row) {
-                     const auto [zero_point, scale] =
+                     const auto [zero_point, scale, inverse] =
                          quantize_row({b.in<float>() + row * k, k}, mode, stored + row * k);
                      header[row] = {zero_point, scale};
                    }

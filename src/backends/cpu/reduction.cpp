@@ -1,6 +1,39 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backends/cpu/simd/planes.h"
 #include "backends/cpu/xnnpack.h"
+#include "graph/shape_rules.h"
 
 namespace tensorlane::cpu {
+namespace {
+
+Kernel extremes(const Reduce& reduce, const Node& node) {
+  const Shape& shape = node.inputs[0].shape();
+  const Ints targets = broadcast_strides(reduce_shape(shape, reduce.axes, true), shape);
+  const reference::Nest nest(shape, {{targets, sizeof(float)}, {strides_of(shape), sizeof(float)}});
+  return {[nest, largest = reduce.op == ReduceOp::kMax, count = node.output().count()](const Buffers& b) {
+    std::fill_n(b.out<float>(), count, largest ? -INFINITY : INFINITY);
+    for (size_t plane = 0; plane < nest.planes(); ++plane) {
+      const reference::Offsets start = nest.start_of(plane);
+      simd::extreme_mapper(largest)({{b.outputs[0] + start[0], b.inputs[0] + start[1]}, nest.rows, nest.columns, {}});
+    }
+  }};
+}
+
+}  // namespace
+
+MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& /*xnn*/) {
+  const DType dtype = node.inputs[0].dtype();
+  const AxisSplit split(node.inputs[0].shape(), extreme.axis);
+  if (split.inner > 1 || (dtype != DType::kFloat32 && dtype != DType::kInt8 && dtype != DType::kUint8))
+    return std::nullopt;
+  return Kernel{[=, words = size_of(node.output().dtype()) / 4](const Buffers& b) {
+    // The high halves of int64 stay 0.
+    std::fill_n(b.out<int32_t>(), split.outer * words, 0);
+    simd::find_extremes(b.inputs[0], split.outer, split.size, dtype, extreme.largest, b.out<int32_t>(), words);
+  }};
+}
 
 MaybeKernel make_kernel(const Softmax& /*softmax*/, const Node& node, Xnnpack& xnn) {
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
@@ -19,6 +52,8 @@ MaybeKernel make_kernel(const Softmax& /*softmax*/, const Node& node, Xnnpack& x
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn) {
   const Value x = node.inputs[0];
   const xnn_datatype datatype = datatype_of(x.element());
+  if ((reduce.op == ReduceOp::kMax || reduce.op == ReduceOp::kMin) && is_all(node, DType::kFloat32))
+    return with_bounds(extremes(reduce, node), node, xnn);
   if (reduce.op != ReduceOp::kSum && reduce.op != ReduceOp::kMean) return std::nullopt;
   if (datatype == xnn_datatype_invalid || !is_all(node, x.dtype())) return std::nullopt;
   // Integers are summed in 32 bits.

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/cpu/planes.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
+#include "base/float16.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -15,13 +17,11 @@ xnn_unary_operator operator_of(UnaryOp op) {
     case UnaryOp::kCeil: return xnn_unary_ceiling;
     case UnaryOp::kElu: return xnn_unary_elu;
     case UnaryOp::kFloor: return xnn_unary_floor;
-    case UnaryOp::kGelu: return xnn_unary_gelu;
     case UnaryOp::kHardSwish: return xnn_unary_hardswish;
     case UnaryOp::kLeakyRelu: return xnn_unary_leaky_relu;
     case UnaryOp::kNeg: return xnn_unary_negate;
     case UnaryOp::kRoundEven: return xnn_unary_bankers_rounding;
     case UnaryOp::kSigmoid: return xnn_unary_sigmoid;
-    case UnaryOp::kSqrt: return xnn_unary_square_root;
     case UnaryOp::kSquare: return xnn_unary_square;
     case UnaryOp::kTanh: return xnn_unary_tanh;
     default: return xnn_unary_invalid;
@@ -71,15 +71,30 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
 MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
   switch (unary.op) {
     case UnaryOp::kCos: return map<float, float>(node, [](float x) { return std::cos(x); });
-    case UnaryOp::kExp: return map<float, float>(node, [](float x) { return std::exp(x); });
     case UnaryOp::kLog: return map<float, float>(node, [](float x) { return std::log(x); });
-    case UnaryOp::kRsqrt: return map<float, float>(node, [](float x) { return 1 / std::sqrt(x); });
     case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
     default: break;
   }
   xnn_unary_params params{.elu = {unary.alpha}};
   if (unary.op == UnaryOp::kLeakyRelu) params = {.leaky_relu = {unary.alpha}};
   return xnn_unary(operator_of(unary.op), params, node.inputs[0], node.output(), xnn);
+}
+
+template <class From>
+Kernel to_floats(const Node& node) {
+  return map<From, float>(node, [](From x) { return static_cast<float>(x); });
+}
+
+MaybeKernel cast_to_float(const Node& node) {
+  switch (node.inputs[0].dtype()) {
+    case DType::kBool:
+    case DType::kUint8: return to_floats<uint8_t>(node);
+    case DType::kInt8: return to_floats<int8_t>(node);
+    case DType::kInt16: return to_floats<int16_t>(node);
+    case DType::kInt32: return to_floats<int32_t>(node);
+    case DType::kFloat16: return map<Float16, float>(node, [](Float16 x) { return x.widen(); });
+    default: return std::nullopt;
+  }
 }
 
 MaybeKernel convert_int16(const Node& node) {
@@ -104,6 +119,7 @@ MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
   if (unary.op == UnaryOp::kClamp && x.type() == node.output().type()) return clamp(x, node.bounds, xnn);
   if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
+  if (const simd::Mapper mapper = simd::mapper_for(unary.op)) return mapping_kernel(mapper, node, xnn.threads());
   return with_bounds(float_unary(unary, node, xnn), node, xnn);
 }
 
@@ -112,6 +128,7 @@ MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) 
   const Value y = node.output();
   if (x.element().is_per_channel() || y.element().is_per_channel()) return std::nullopt;
   if (is_8_bit(x.element()) && is_8_bit(y.element())) return table_lookup(convert, {}, node);
+  if (y.dtype() == DType::kFloat32 && !x.element().is_quantized()) return cast_to_float(node);
   MaybeKernel kernel = convert_int16(node);
   return kernel ? kernel : xnn_unary(xnn_unary_convert, {}, x, y, xnn);
 }

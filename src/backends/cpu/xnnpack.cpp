@@ -43,14 +43,6 @@ size_t* Xnnpack::ignored_alignment() {
   return &alignment;
 }
 
-Bytes Xnnpack::data_of(const Constant& constant) {
-  if (!constant.is_deferred()) return constant.bytes();
-  WeakBytes& held = expanded_[constant.identity()];
-  Bytes bytes = held.lock();
-  if (!bytes) held = bytes = constant.bytes();
-  return bytes;
-}
-
 MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
   const auto found = shared_.find(key);
   std::shared_ptr<Operator> op = found == shared_.end() ? nullptr : found->second.lock();
@@ -67,7 +59,7 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
   op->shaped_for = 0;
   if (!is_accepted(steps.reshape(op->handle, &kernel.workspace_size))) return std::nullopt;
   op->shaped_for = ++op->users;
-  kernel.run = [op, user = op->users, pool = pool_, reshape = std::move(steps.reshape),
+  kernel.run = [op, user = op->users, pool = pool(), reshape = std::move(steps.reshape),
                 setup = std::move(steps.setup)](const Buffers& buffers) {
     if (op->shaped_for != user) {
       size_t workspace_size = 0;

@@ -11,6 +11,7 @@
 
 #include "backends/backend.h"
 #include "backends/cpu/kernel.h"
+#include "backends/cpu/weight_cache.h"
 
 namespace tensorlane::cpu {
 
@@ -26,7 +27,10 @@ class Xnnpack {
  public:
   explicit Xnnpack(size_t threads);
 
-  pthreadpool_t pool() const { return pool_; }
+  // Whether the kernels that are made from now on share their work among the threads.
+  void use_threads(bool shared) { shared_work_ = shared; }
+  pthreadpool_t pool() const { return shared_work_ ? pool_ : nullptr; }
+  size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
   // Declines if XNNPACK refuses the parameters. `create` is called before this returns, or not at all.
   // Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights again.
@@ -34,8 +38,7 @@ class Xnnpack {
 
   BackendCounts& counts() { return counts_; }
   const BackendCounts& counts() const { return counts_; }
-  // Stages share one copy of a deferred constant that a kernel reads as it is.
-  Bytes data_of(const Constant& constant);
+  WeightCache& weights() { return weights_; }
 
   // Where XNNPACK reports a workspace's alignment. It never exceeds the arena's.
   static size_t* ignored_alignment();
@@ -44,8 +47,9 @@ class Xnnpack {
   struct Operator;
 
   pthreadpool_t pool_;
+  bool shared_work_ = true;
   std::map<std::string, std::weak_ptr<Operator>> shared_;
-  std::map<std::string, WeakBytes> expanded_;
+  WeightCache weights_;
   BackendCounts counts_;
 };
 

@@ -45,11 +45,7 @@ void compute(const Cumsum& cumsum, const Call& call);
 
 // movement.cpp
 void compute(const Reshape& reshape, const Call& call);
-void compute(const Transpose& transpose, const Call& call);
-void compute(const Broadcast& broadcast, const Call& call);
-void compute(const Concat& concat, const Call& call);
-void compute(const Slice& slice, const Call& call);
-void compute(const Pad& pad, const Call& call);
+void move_elements(const Op& op, const Call& call);
 
 // indexing.cpp
 void compute(const Select& select, const Call& call);

@@ -1,50 +1,138 @@
+#include "backends/reference/movement.h"
+
 #include <cstring>
+#include <numeric>
 
 #include "backends/reference/kernels.h"
-#include "backends/reference/strided_copy.h"
 
 namespace tensorlane::reference {
 namespace {
 
-void fill_output(const Region& from, const Call& call) {
-  strided_copy(call.output().shape(), from, region_at(call.output()));
+// Of the row of elements that padding is copied from.
+constexpr int64_t kMaxPaddingRun = 4096;
+
+// Short runs are copied in pieces of a fixed size, the last of which may overlap, since a call costs more than they do.
+template <size_t kPiece>
+void copy_plane(const Nest& nest, size_t run, const std::byte* from, std::byte* to) {
+  const auto [count, strides] = nest.columns;
+  for (ptrdiff_t row = 0; std::cmp_less(row, nest.rows.size); ++row) {
+    ptrdiff_t source = row * nest.rows.strides[0];
+    ptrdiff_t target = row * nest.rows.strides[1];
+    for (size_t left = count; left > 0; --left, source += strides[0], target += strides[1]) {
+      if constexpr (kPiece == 0) {
+        std::memcpy(to + target, from + source, run);
+      } else {
+        for (size_t i = 0; i + kPiece < run; i += kPiece) std::memcpy(to + target + i, from + source + i, kPiece);
+        std::memcpy(to + target + run - kPiece, from + source + run - kPiece, kPiece);
+      }
+    }
+  }
+}
+
+auto copier_for(size_t run) {
+  if (run > 256) return copy_plane<0>;
+  if (run >= 16) return copy_plane<16>;
+  if (run >= 8) return copy_plane<8>;
+  return run >= 4 ? copy_plane<4> : copy_plane<1>;
 }
 
 }  // namespace
 
-void compute(const Reshape& /*reshape*/, const Call& call) {
-  std::memcpy(call.output().bytes.data(), call.input().bytes.data(), call.output().bytes.size());
+Movement::Movement(const Op& op, const std::vector<Shape>& inputs, const TensorType& output)
+    : element_size_(size_of(output.dtype())) {
+  Region from = region_at(inputs[0]);
+  Region to = region_at(output.shape);
+  if (const auto* concat = std::get_if<Concat>(&op)) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      add(i, inputs[i], region_at(inputs[i]), to);
+      to.start += inputs[i][concat->axis] * to.strides[concat->axis];
+    }
+    return;
+  }
+  if (const auto* pad = std::get_if<Pad>(&op)) {
+    add_padding(*pad, inputs[0], output);
+    add(0, inputs[0], from, region_at(output.shape, pad->before));
+    return;
+  }
+  if (const auto* slice = std::get_if<Slice>(&op)) {
+    from = region_at(inputs[0], slice->starts);
+    for (size_t axis = 0; axis < from.strides.size(); ++axis) from.strides[axis] *= slice->strides[axis];
+  } else if (const auto* transpose = std::get_if<Transpose>(&op)) {
+    const Ints strides = std::exchange(from.strides, {});
+    for (const int64_t axis : transpose->permutation) from.strides.push_back(strides[axis]);
+  } else {
+    from.strides = broadcast_strides(inputs[0], output.shape);
+  }
+  add(0, output.shape, from, to);
 }
 
-void compute(const Transpose& transpose, const Call& call) {
-  const Ints strides = strides_of(call.input().shape());
-  Region from{call.input(), 0, {}};
-  for (const int64_t axis : transpose.permutation) from.strides.push_back(strides[axis]);
-  fill_output(from, call);
+Movement::Region Movement::region_at(const Shape& shape, const Ints& position) {
+  const Ints strides = strides_of(shape);
+  return {std::inner_product(position.begin(), position.end(), strides.begin(), int64_t{0}), strides};
 }
 
-void compute(const Broadcast& /*broadcast*/, const Call& call) {
-  fill_output({call.input(), 0, broadcast_strides(call.input().shape(), call.output().shape())}, call);
+void Movement::add(std::optional<size_t> input, Shape shape, Region from, Region to) {
+  if (element_count(shape) == 0) return;
+  // The last axes that are contiguous on both sides make one run. Padding is the same everywhere, so any will do.
+  int64_t run = 1;
+  const auto continues = [&] {
+    return to.strides.back() == run && (input ? from.strides.back() == run : run * shape.back() <= kMaxPaddingRun);
+  };
+  while (!shape.empty() && (shape.back() == 1 || continues())) {
+    run *= shape.back();
+    for (Ints* list : {&shape, &from.strides, &to.strides}) list->pop_back();
+  }
+  const auto in_bytes = [&](int64_t count) {
+    return static_cast<ptrdiff_t>(count * static_cast<int64_t>(element_size_));
+  };
+  copies_.push_back({input, in_bytes(from.start), in_bytes(to.start), static_cast<size_t>(in_bytes(run)),
+                     Nest(shape, {{from.strides, element_size_}, {to.strides, element_size_}})});
 }
 
-void compute(const Concat& concat, const Call& call) {
-  Region to = region_at(call.output());
-  for (const Tensor& part : call.inputs) {
-    strided_copy(part.shape(), region_at(part), to);
-    to.start += part.shape()[concat.axis] * to.strides[concat.axis];
+// Each axis adds the two slabs beside what the axes before it leave.
+void Movement::add_padding(const Pad& pad, const Shape& input, const TensorType& output) {
+  Shape slab = output.shape;
+  Ints corner(slab.size());
+  const Region nowhere{0, corner};
+  for (size_t axis = 0; axis < slab.size(); ++axis) {
+    slab[axis] = pad.before[axis];
+    add(std::nullopt, slab, nowhere, region_at(output.shape, corner));
+    slab[axis] = pad.after[axis];
+    corner[axis] = pad.before[axis] + input[axis];
+    add(std::nullopt, slab, nowhere, region_at(output.shape, corner));
+    slab[axis] = input[axis];
+    corner[axis] = pad.before[axis];
+  }
+  size_t longest = 0;
+  for (const Copy& copy : copies_) longest = std::max(longest, copy.run);
+  const Tensor value = Tensor::filled(output.element, pad.value);
+  padding_ = Bytes::uninitialized(longest);
+  for (size_t i = 0; i < longest; ++i) padding_.data()[i] = value.bytes.data()[i % element_size_];
+}
+
+void Movement::run(std::span<std::byte* const> inputs, std::byte* output) const {
+  for (const Copy& copy : copies_) {
+    const std::byte* from = copy.input ? inputs[*copy.input] + copy.from : padding_.data();
+    const auto copier = copier_for(copy.run);
+    for (size_t plane = 0; plane < copy.nest.planes(); ++plane) {
+      const Offsets start = copy.nest.start_of(plane);
+      copier(copy.nest, copy.run, from + start[0], output + copy.to + start[1]);
+    }
   }
 }
 
-void compute(const Slice& slice, const Call& call) {
-  Region from = region_at(call.input(), slice.starts);
-  for (size_t axis = 0; axis < from.strides.size(); ++axis) from.strides[axis] *= slice.strides[axis];
-  fill_output(from, call);
+void move_elements(const Op& op, const Call& call) {
+  std::vector<Shape> shapes;
+  std::vector<std::byte*> data;
+  for (const Tensor& input : call.inputs) {
+    shapes.push_back(input.shape());
+    data.push_back(input.bytes.data());
+  }
+  Movement(op, shapes, call.output().type).run(data, call.output().bytes.data());
 }
 
-void compute(const Pad& pad, const Call& call) {
-  const Tensor value = Tensor::filled(call.input().type.element, pad.value);
-  fill_output({value, 0, Ints(pad.before.size(), 0)}, call);
-  strided_copy(call.input().shape(), region_at(call.input()), region_at(call.output(), pad.before));
+void compute(const Reshape& /*reshape*/, const Call& call) {
+  std::memcpy(call.output().bytes.data(), call.input().bytes.data(), call.output().bytes.size());
 }
 
 }  // namespace tensorlane::reference

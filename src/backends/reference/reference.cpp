@@ -78,7 +78,16 @@ void compute(const Scan& scan, const Call& call) {
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   if (!inputs.empty() && is_approximated(op, inputs[0].type, outputs[0].type))
     return approximate(op, {inputs, outputs, bounds});
-  std::visit([&](const auto& kind) { compute(kind, {inputs, outputs, bounds}); }, op);
+  const Call call{inputs, outputs, bounds};
+  std::visit(
+      [&](const auto& kind) {
+        if constexpr (requires { compute(kind, call); }) {
+          compute(kind, call);
+        } else {
+          move_elements(op, call);
+        }
+      },
+      op);
 }
 
 std::unique_ptr<Backend> make_backend() { return std::make_unique<ReferenceBackend>(); }

@@ -21,7 +21,7 @@ class Accumulation {
     const std::span<const float> floats = call.input().bytes.as<float>();
     std::vector<int8_t> stored(floats.size() / rows);
     for (int64_t row = 0; row < rows; ++row) {
-      const auto [zero_point, scale] =
+      const auto [zero_point, scale, inverse] =
           quantize_row(floats.subspan(row * stored.size(), stored.size()), dynamic_range, stored.data());
       for (const int8_t value : stored) input.push_back(value - zero_point);
       row_scales.push_back(scale);

@@ -37,7 +37,7 @@ T Fourier<T>::round(T product) const {
 
 template <class T>
 auto Fourier<T>::load(const T* at, int divisor) const -> Complex {
-  T factor = 1;
+  T factor = T{} + 1;
   if constexpr (std::is_integral_v<T>) factor = ((T{1} << (width_ - 1)) - 1) / divisor;
   return {round(at[0] * factor), round(at[1] * factor)};
 }
@@ -57,7 +57,11 @@ auto Fourier<T>::rotate(Complex x, Complex turn) const -> Complex {
 template <class T>
 auto Fourier<T>::turn_by(double angle) const -> Complex {
   const auto stored = [&](double x) {
-    return static_cast<T>(std::is_integral_v<T> ? std::floor(0.5 + (std::ldexp(1, width_ - 1) - 1) * x) : x);
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(std::floor(0.5 + (std::ldexp(1, width_ - 1) - 1) * x));
+    } else {
+      return T{x, x};
+    }
   };
   return {stored(std::cos(angle)), stored(std::sin(inverse_ ? angle : -angle))};
 }
@@ -68,7 +72,10 @@ void Fourier<T>::split(const T* in, size_t stride, size_t step, size_t count, T*
   if (count == 1) return store(out, in[0], in[1]);
   const int radix = count == 2 ? 2 : 4;
   const size_t part = count / radix;
-  for (int i = 0; i < radix; ++i) split(in + 2 * i * step * stride, stride, step * radix, part, out + 2 * i * part);
+  for (int i = 0; i < radix; ++i) {
+    const T* from = in + 2 * i * step * stride;
+    part == 1 ? store(out + 2 * i, from[0], from[1]) : split(from, stride, step * radix, part, out + 2 * i * part);
+  }
   for (size_t k = 0; k < part; ++k) {
     const auto at = [&](size_t i) { return out + 2 * (k + i * part); };
     const auto turned = [&](size_t i) { return rotate(load(at(i), radix), turns_[i * k * step]); };
@@ -122,12 +129,12 @@ void Fourier<T>::of_reals(const T* in, T* out) const {
   }
   of_complex(in, 1, pairs.data());
   const Complex lowest = load(pairs.data(), 2);
-  store(out, lowest.real + lowest.imaginary, 0);
-  store(out + 2 * count_, lowest.real - lowest.imaginary, 0);
+  store(out, lowest.real + lowest.imaginary, T{});
+  store(out + 2 * count_, lowest.real - lowest.imaginary, T{});
   untangle(pairs.data(), out);
 }
 
-template class Fourier<double>;
+template class Fourier<Doubles>;
 template class Fourier<int64_t>;
 
 }  // namespace tensorlane::tflite

@@ -8,7 +8,10 @@
 
 namespace tensorlane::tflite {
 
-// `T` is double, or int64_t for fixed-point numbers of `width` bits. Those are divided by the length so as not to
+// Two transforms are done at once, one in each lane.
+using Doubles = double __attribute__((vector_size(16)));
+
+// `T` is Doubles, or int64_t for fixed-point numbers of `width` bits. Those are divided by the length so as not to
 // overflow, and are rounded at the same places as in KISS FFT, on which TFLite Micro's audio models were trained.
 // Complex numbers are pairs. An inverse transform of doubles is not normalized.
 template <class T>

@@ -14,19 +14,23 @@ Value part(Builder& b, const Operator& op) {
   return split_complex(b, op.input(0))[kPart];
 }
 
+template <class T, class Size>
+void find_sizes(const Tensor& in, const Tensor& out, Size size_of_parts) {
+  const T* parts = in.bytes.as<T>().data();
+  const std::span sizes = out.bytes.as<T>();
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = static_cast<T>(size_of_parts(parts[2 * i], parts[2 * i + 1]));
+}
+
 Value complex_abs(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   const TensorType type = split_complex(b, x)[0].type();
   return b.opaque_one({b.reinterpret(x, {type.element, {x.count(), 2}})}, type, [](Tensors in, Tensors out) {
-    const Reals parts = read_reals(in[0]);
-    const bool can_overflow = in[0].dtype() == DType::kFloat64;
-    Reals sizes(out[0].count());
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      const double real = parts[2 * i];
-      const double imaginary = parts[2 * i + 1];
-      sizes[i] = can_overflow ? std::hypot(real, imaginary) : std::sqrt(real * real + imaginary * imaginary);
+    if (in[0].dtype() == DType::kFloat32) {
+      // Squares of floats cannot overflow a double.
+      return find_sizes<float>(
+          in[0], out[0], [](double real, double imaginary) { return std::sqrt(real * real + imaginary * imaginary); });
     }
-    write_reals(sizes, out[0]);
+    find_sizes<double>(in[0], out[0], [](double real, double imaginary) { return std::hypot(real, imaginary); });
   });
 }
 
@@ -37,9 +41,25 @@ Value fit(Builder& b, Value x, int64_t axis, int64_t length) {
   return b.slice_axis(b.pad(x, padding), axis, 0, length);
 }
 
-template <class T>
-std::vector<T> transform_rows(const Fourier<T>& fourier, const std::vector<T>& rows, const Tensor& out) {
-  std::vector<T> results(out.count());
+void transform_rows(const Fourier<Doubles>& fourier, const Tensor& in, const Tensor& out) {
+  std::vector<Doubles> pair(in.shape().back());
+  std::vector<Doubles> results(out.shape().back());
+  const size_t count = out.count() / results.size();
+  for (size_t row = 0; row < count; row += 2) {
+    const size_t next = row + 1 < count ? 1 : 0;
+    const float* from = &in.bytes.as<float>()[row * pair.size()];
+    float* to = &out.bytes.as<float>()[row * results.size()];
+    for (size_t i = 0; i < pair.size(); ++i) pair[i] = Doubles{from[i], from[next * pair.size() + i]};
+    fourier.of_reals(pair.data(), results.data());
+    for (size_t i = 0; i < results.size(); ++i) {
+      to[i] = static_cast<float>(results[i][0]);
+      to[next * results.size() + i] = static_cast<float>(results[i][1]);
+    }
+  }
+}
+
+Ints transform_rows(const Fourier<int64_t>& fourier, const Ints& rows, const Tensor& out) {
+  Ints results(out.count());
   const size_t count = results.size() / out.shape().back();
   for (size_t row = 0; row < count; ++row) {
     fourier.of_reals(&rows[row * (rows.size() / count)], &results[row * (results.size() / count)]);
@@ -53,8 +73,8 @@ Value real_transform(Builder& b, Value x, int64_t length, bool inverse) {
   if (type.byte_size() == 0) return b.zeros(type);
   const size_t half = length / 2;
   if (x.dtype() == DType::kFloat32) {
-    return b.opaque_one({x}, type, [fourier = Fourier<double>(half, inverse)](Tensors in, Tensors out) {
-      write_reals(transform_rows(fourier, read_reals(in[0]), out[0]), out[0]);
+    return b.opaque_one({x}, type, [fourier = Fourier<Doubles>(half, inverse)](Tensors in, Tensors out) {
+      transform_rows(fourier, in[0], out[0]);
     });
   }
   if (x.dtype() != DType::kInt16) x.require_dtype(DType::kInt32);
@@ -69,16 +89,17 @@ Value transform_columns(Builder& b, Value x) {
   const size_t height = x.dim(-2);
   const size_t width = x.dim(-1);
   if (height == 1 || x.count() == 0) return x;
-  return b.opaque_one({x}, x.type(), [=, fourier = Fourier<double>(height, false)](Tensors in, Tensors out) {
-    Reals values = read_reals(in[0]);
-    Reals column(2 * height);
-    for (size_t matrix = 0; matrix < values.size(); matrix += height * width) {
+  return b.opaque_one({x}, x.type(), [=, fourier = Fourier<Doubles>(height, false)](Tensors in, Tensors out) {
+    std::vector<Doubles> column(2 * height);
+    std::vector<Doubles> results(column.size());
+    for (size_t matrix = 0; matrix < in[0].count(); matrix += height * width) {
       for (size_t top = matrix; top < matrix + width; top += 2) {
-        fourier.of_complex(&values[top], width / 2, column.data());
-        for (size_t i = 0; i < column.size(); ++i) values[top + i / 2 * width + i % 2] = column[i];
+        const auto at = [&](size_t i) { return top + i / 2 * width + i % 2; };
+        for (size_t i = 0; i < column.size(); ++i) column[i][0] = in[0].bytes.as<float>()[at(i)];
+        fourier.of_complex(column.data(), 1, results.data());
+        for (size_t i = 0; i < column.size(); ++i) out[0].bytes.as<float>()[at(i)] = static_cast<float>(results[i][0]);
       }
     }
-    write_reals(values, out[0]);
   });
 }
 

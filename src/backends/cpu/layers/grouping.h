@@ -1,0 +1,22 @@
+// Finds the nodes of a graph that our own kernels compute together.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/layers/layer.h"
+
+namespace tensorlane::cpu {
+
+// One layer, or those of a Sandwich.
+struct Group {
+  std::vector<Layer> layers;
+  // All that it stands for. It can run in the place of the last.
+  std::vector<const Node*> nodes;
+};
+
+std::vector<Group> find_groups(const Graph& graph, size_t threads);
+
+// The layers must be packed.
+Kernel group_kernel(std::vector<Layer> layers, size_t threads);
+
+}  // namespace tensorlane::cpu

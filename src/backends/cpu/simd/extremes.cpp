@@ -1,0 +1,90 @@
+// The largest and least elements, and where they are.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "backends/cpu/simd/planes.h"
+#include "backends/cpu/simd/vector.h"
+
+namespace tensorlane::cpu::simd {
+namespace {
+
+// Of the floats with their signs flipped by `flip`. It is -infinity if all are NaN.
+[[gnu::always_inline]] inline Vector largest_float(const float* row, size_t length, Vector flip) {
+  const Vector none = wasm_f32x4_const_splat(-INFINITY);
+  Vector best = none;
+  size_t i = 0;
+  for (; i + 4 < length; i += 4) best = wasm_f32x4_pmax(best, wasm_v128_load(row + i) ^ flip);
+  const Vector inside = wasm_i32x4_gt(wasm_u32x4_splat(length - i), wasm_i32x4_const(0, 1, 2, 3));
+  best = wasm_f32x4_pmax(best, wasm_v128_bitselect(wasm_v128_load(row + i) ^ flip, none, inside));
+  best = wasm_f32x4_pmax(best, wasm_i32x4_shuffle(best, best, 2, 3, 0, 1));
+  return wasm_f32x4_pmax(best, wasm_i32x4_shuffle(best, best, 1, 0, 3, 2));
+}
+
+// Of the bytes with the bits of `flip` inverted, which leaves them unsigned.
+[[gnu::always_inline]] inline Vector largest_byte(const std::byte* row, size_t length, Vector flip) {
+  Vector best = wasm_i32x4_const_splat(0);
+  size_t i = 0;
+  for (; i + 16 < length; i += 16) best = wasm_u8x16_max(best, wasm_v128_load(row + i) ^ flip);
+  const Vector inside = wasm_i8x16_gt(wasm_u8x16_splat(length - i),
+                                      wasm_i8x16_const(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  best = wasm_u8x16_max(best, (wasm_v128_load(row + i) ^ flip) & inside);
+  best = wasm_u8x16_max(best, wasm_i32x4_shuffle(best, best, 2, 3, 0, 1));
+  best = wasm_u8x16_max(best, wasm_i32x4_shuffle(best, best, 1, 0, 3, 2));
+  best = wasm_u8x16_max(best, wasm_u32x4_shr(best, 16));
+  best = wasm_u8x16_max(best, wasm_u32x4_shr(best, 8));
+  return wasm_i8x16_shuffle(best, best, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+}
+
+// `matches(i)` has a bit for each of the `kLanes` elements from `i` on. With no match, it is 0.
+template <size_t kLanes, class Matches>
+[[gnu::always_inline]] inline size_t first_match(size_t length, Matches matches) {
+  for (size_t i = 0; i < length; i += 2 * kLanes) {
+    if (const uint32_t bits = matches(i) | matches(i + kLanes) << kLanes; bits != 0) {
+      const size_t found = i + std::countr_zero(bits);
+      return found < length ? found : 0;
+    }
+  }
+  return 0;
+}
+
+template <bool kLargest>
+void gather_extremes(const Plane& plane) {
+  const auto pick = [](float a, float b) { return kLargest ? std::max(a, b) : std::min(a, b); };
+  const Vector flip = wasm_f32x4_splat(kLargest ? 0.F : -0.F);
+  const size_t length = plane.columns.size;
+  for (ptrdiff_t row = 0; std::cmp_less(row, plane.rows.size); ++row) {
+    auto* to = reinterpret_cast<float*>(plane.data[0] + row * plane.rows.strides[0]);
+    const auto* from = reinterpret_cast<const float*>(plane.data[1] + row * plane.rows.strides[1]);
+    if (plane.columns.strides[0] == 0) {
+      *to = pick(*to, wasm_f32x4_extract_lane(largest_float(from, length, flip) ^ flip, 0));
+    } else {
+      std::transform(to, to + length, from, to, pick);
+    }
+  }
+}
+
+}  // namespace
+
+Mapper extreme_mapper(bool largest) { return largest ? gather_extremes<true> : gather_extremes<false>; }
+
+void find_extremes(const std::byte* rows, size_t count, size_t length, DType dtype, bool largest, int32_t* indices,
+                   size_t index_stride) {
+  if (dtype == DType::kFloat32) {
+    const Vector flip = wasm_f32x4_splat(largest ? 0.F : -0.F);
+    for (const auto* row = reinterpret_cast<const float*>(rows); count-- > 0; row += length, indices += index_stride) {
+      const Vector best = largest_float(row, length, flip) ^ flip;
+      *indices = static_cast<int32_t>(first_match<4>(
+          length, [&](size_t i) { return wasm_i32x4_bitmask(wasm_f32x4_eq(wasm_v128_load(row + i), best)); }));
+    }
+    return;
+  }
+  const Vector flip = wasm_u8x16_splat((dtype == DType::kInt8 ? 0x80 : 0) ^ (largest ? 0 : 0xFF));
+  for (; count-- > 0; rows += length, indices += index_stride) {
+    const Vector best = largest_byte(rows, length, flip) ^ flip;
+    *indices = static_cast<int32_t>(first_match<16>(
+        length, [&](size_t i) { return wasm_i8x16_bitmask(wasm_i8x16_eq(wasm_v128_load(rows + i), best)); }));
+  }
+}
+
+}  // namespace tensorlane::cpu::simd

@@ -1,0 +1,75 @@
+// Takes a tile of sums to its target.
+#pragma once
+
+#include <array>
+
+#include "backends/cpu/simd/vector.h"
+
+namespace tensorlane::cpu::simd {
+
+template <size_t kPixels, size_t kVectors>
+using Tile = std::array<std::array<Vector, kVectors>, kPixels>;
+
+// Calls `use(sums, pixel, vector)` for the first `count` pixels, of which there are at least `kLeast`.
+template <size_t kLeast, size_t kPixels, size_t kVectors, class Use>
+[[gnu::always_inline]] inline void for_each(Tile<kPixels, kVectors>& tile, size_t count, Use use) {
+  UNROLLED for (size_t p = 0; p < kPixels; ++p) {
+    if (p >= kLeast && p >= count) break;
+    UNROLLED for (size_t v = 0; v < kVectors; ++v) use(tile[p][v], p, v);
+  }
+}
+
+template <size_t kLeast, size_t kPixels, size_t kVectors>
+[[gnu::always_inline]] inline void finish(Tile<kPixels, kVectors>& tile, size_t count, const Target& target,
+                                          size_t pixel, size_t channel) {
+  const auto all = [&](auto use) __attribute__((always_inline)) { for_each<kPixels>(tile, kPixels, use); };
+  const auto valid = [&](auto use) __attribute__((always_inline)) { for_each<kLeast>(tile, count, use); };
+  if (const int32_t left = target.residual_channels - static_cast<int32_t>(channel); left > 0) {
+    const float* residual = target.residual + pixel * target.residual_stride + channel;
+    valid([&](Vector& sums, size_t p, size_t v) {
+      const Vector lanes = wasm_u32x4_make(4 * v, 4 * v + 1, 4 * v + 2, 4 * v + 3);
+      const Vector added = wasm_v128_load(residual + p * target.residual_stride + 4 * v);
+      sums = wasm_f32x4_add(sums, wasm_v128_and(added, wasm_i32x4_gt(wasm_i32x4_splat(left), lanes)));
+    });
+  }
+  const Vector min = wasm_v128_load32_splat(&target.min);
+  const Vector max = wasm_v128_load32_splat(&target.max);
+  const Vector zero = wasm_f32x4_const_splat(0);
+  all([&](Vector& sums, size_t, size_t) { sums = clamp(sums, min, max); });
+  if (target.activation == Activation::kSlopes) {
+    all([&](Vector& sums, size_t, size_t v) {
+      sums = multiply_add(wasm_f32x4_pmin(sums, zero), wasm_v128_load(target.slopes + channel + 4 * v),
+                          wasm_f32x4_pmax(sums, zero));
+    });
+  } else if (target.activation == Activation::kHardSwish) {
+    all([&](Vector& sums, size_t, size_t) {
+      const Vector gate = multiply_add(sums, wasm_f32x4_const_splat(1.F / 6), wasm_f32x4_const_splat(0.5F));
+      sums = wasm_f32x4_mul(sums, clamp(gate, zero, wasm_f32x4_const_splat(1)));
+    });
+  }
+
+  const size_t stride = target.stride;
+  std::byte* const row = target.data + pixel * stride;
+  if (target.format <= Format::kRounded) {
+    if (target.format == Format::kRounded) all([](Vector& sums, size_t, size_t) { sums = wasm_f32x4_nearest(sums); });
+    valid([&](Vector sums, size_t p, size_t v) { wasm_v128_store(row + 4 * channel + p * stride + 16 * v, sums); });
+    return;
+  }
+  // Adding this rounds a small number, and leaves it in the low bits as an integer.
+  all([](Vector& sums, size_t, size_t) { sums = wasm_f32x4_add(sums, wasm_f32x4_const_splat(0x1.8p23F)); });
+  if (target.format == Format::kInt16) {
+    valid([&](Vector sums, size_t p, size_t v) {
+      wasm_v128_store64_lane(row + 2 * channel + p * stride + 8 * v,
+                             wasm_i16x8_shuffle(sums, sums, 0, 2, 4, 6, 0, 2, 4, 6), 0);
+    });
+    return;
+  }
+  const Vector zero_point = wasm_v128_load32_splat(&target.zero_point);
+  valid([&](Vector sums, size_t p, size_t v) {
+    const Vector stored = wasm_i32x4_add(sums, zero_point);
+    const Vector bytes = wasm_i8x16_shuffle(stored, stored, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12);
+    wasm_v128_store32_lane(row + channel + p * stride + 4 * v, bytes, 0);
+  });
+}
+
+}  // namespace tensorlane::cpu::simd

@@ -1,0 +1,95 @@
+// Functions of floats. They are within a few units of the last place, far into their tails too.
+#pragma once
+
+#include <array>
+#include <numbers>
+
+#include "backends/cpu/simd/vector.h"
+
+namespace tensorlane::cpu::simd {
+
+// Each step of a function waits for the one before it. Doing several vectors in step keeps the processor busy
+// meanwhile.
+using Pack = std::array<Vector, 4>;
+
+template <class Function, class... Packs>
+[[gnu::always_inline]] inline Pack each(Function function, const Packs&... packs) {
+  Pack result;
+  UNROLLED for (size_t i = 0; i < result.size(); ++i) result[i] = function(packs[i]...);
+  return result;
+}
+
+// V8 builds a constant vector anew at each use, in four instructions. Loading one takes only one.
+template <float kValue>
+[[gnu::always_inline]] inline Pack constant() {
+  static const volatile float kStored = kValue;
+  const Vector value = wasm_f32x4_splat(kStored);
+  return {value, value, value, value};
+}
+
+// The highest power comes first. The loop keeps the vectors in step: the linker would reorder straight code.
+template <float kFirst, float... kRest>
+[[gnu::always_inline]] inline Pack polynomial(const Pack& x) {
+  static constexpr std::array kFactors{kRest...};
+  Pack sum = constant<kFirst>();
+  ROLLED for (const float& factor : kFactors) {
+    const Vector term = wasm_v128_load32_splat(&factor);
+    sum = each([=](Vector so_far, Vector argument) { return multiply_add(so_far, argument, term); }, sum, x);
+  }
+  return sum;
+}
+
+// Of x + fine, where `fine` is small, and holds digits that x has no room for.
+[[gnu::always_inline]] inline Pack exponential(const Pack& x, const Pack& fine) {
+  constexpr float kVanishes = -104;
+  // Adding this rounds a small number, and leaves it in the low bits as an integer. 254 is twice the exponent's bias.
+  constexpr float kRounder = 0x1.8p23F + 254;
+  const Pack bounded = each(clamp, x, constant<kVanishes>(), constant<89.F>());
+  const Pack shifted = each(multiply_add, bounded, constant<std::numbers::log2e_v<float>>(), constant<kRounder>());
+  const Pack n = each(wasm_f32x4_sub, shifted, constant<kRounder>());
+  // The first part of ln 2 is short enough for its product to be exact.
+  const Pack r = each(wasm_f32x4_add, each(multiply_add, n, constant<-0x1.62E4p-1F>(), bounded),
+                      each(multiply_add, n, constant<-0x1.7F7D1Cp-20F>(), fine));
+  const Pack power = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F, 1.F>(r);
+  // 2^n comes in two halves, so that it reaches subnormal numbers. A plain 0 is much quicker to multiply by than those.
+  const auto scale = [](Vector value, Vector bits, Vector argument, Vector least) {
+    const Vector first = wasm_i32x4_shl(wasm_i32x4_shr(bits, 1), 23);
+    const Vector second = wasm_i32x4_sub(wasm_i32x4_shl(bits, 23), first);
+    return wasm_f32x4_mul(wasm_f32x4_mul(value, first), wasm_v128_andnot(second, wasm_f32x4_le(argument, least)));
+  };
+  return each(scale, power, shifted, bounded, constant<kVanishes>());
+}
+
+[[gnu::always_inline]] inline Pack exponential(const Pack& x) { return exponential(x, {}); }
+
+[[gnu::always_inline]] inline Pack sigmoid(const Pack& x) {
+  const auto share = [](Vector argument, Vector tail, Vector one) {
+    return wasm_f32x4_div(wasm_v128_bitselect(tail, one, wasm_i32x4_shr(argument, 31)), wasm_f32x4_add(one, tail));
+  };
+  return each(share, x, exponential(each(wasm_v128_or, x, constant<-0.F>())), constant<1.F>());
+}
+
+[[gnu::always_inline]] inline Pack gelu(const Pack& x) {
+  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<15.F>());
+  // The normal distribution's tail is its density times a smooth function, to which this is fitted.
+  const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<0.3F>(), constant<1.F>()));
+  const Pack fitted = polynomial<0.035180033F, -0.15514795F, 0.202826251F, -0.0504534753F, 0.126863676F, 0.100423854F,
+                                 0.120673009F, 0.119634512F>(t);
+  const Pack factor = each(wasm_f32x4_mul, each(wasm_f32x4_mul, size, t), fitted);
+  // Half of the digits have an exact square.
+  const Pack high = each([](Vector all) { return wasm_i32x4_shl(wasm_i32x4_shr(all, 12), 12); }, size);
+  const auto product = [](Vector a, Vector b, Vector c) { return wasm_f32x4_mul(wasm_f32x4_mul(a, b), c); };
+  const Pack fine =
+      each(product, each(wasm_f32x4_sub, size, high), each(wasm_f32x4_add, size, high), constant<-0.5F>());
+  const Pack density = exponential(each(product, high, high, constant<-0.5F>()), fine);
+  return each(wasm_f32x4_sub, each(wasm_f32x4_pmax, x, Pack{}), each(wasm_f32x4_mul, factor, density));
+}
+
+[[gnu::always_inline]] inline Pack gelu_tanh(const Pack& x) {
+  // Twice the root of 2 / pi.
+  constexpr float kSlope = 1.59576912F;
+  const Pack slope = each(multiply_add, each(wasm_f32x4_mul, x, x), constant<kSlope * 0.044715F>(), constant<kSlope>());
+  return each(wasm_f32x4_mul, x, sigmoid(each(wasm_f32x4_mul, x, slope)));
+}
+
+}  // namespace tensorlane::cpu::simd

@@ -1,0 +1,57 @@
+#include "backends/cpu/steps.h"
+
+#include "backends/cpu/layers/grouping.h"
+#include "backends/cpu/layers/packing.h"
+#include "backends/cpu/xnnpack.h"
+#include "graph/builder.h"
+#include "graph/work.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+// Less takes a few microseconds, which is what it costs to share it out.
+constexpr double kLeastSharedProducts = 100'000;
+constexpr double kLeastSharedElements = 16'000;
+
+Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
+  double work = 0;
+  for (Layer& layer : group.layers) {
+    work += work_of(*layer.node);
+    const std::string key = packing_key(
+        *layer.node, {static_cast<int64_t>(layer.groups),
+                      static_cast<int64_t>(output_channel_axis(layer.node->op, layer.node->inputs[1].rank()))});
+    layer.weights = xnn.weights().get(key, [&] {
+      ++xnn.counts().packings;
+      return pack_weights(layer);
+    });
+  }
+  const Node& first = *group.layers.front().node;
+  const Layer& last = group.layers.back();
+  Node& node = stand_ins.emplace_back(Node{Opaque{}, {first.inputs[0]}, {last.output}, {}, first.label});
+  if (last.residual) node.inputs.push_back(last.residual);
+  xnn.use_threads(work >= kLeastSharedProducts);
+  return {&node, group_kernel(std::move(group.layers), xnn.threads())};
+}
+
+}  // namespace
+
+std::vector<Step> choose_steps(const Graph& graph, Xnnpack& xnn, std::deque<Node>& stand_ins) {
+  xnn.use_threads(true);
+  std::vector<Group> groups = find_groups(graph, xnn.threads());
+  std::vector<Group*> group_of(graph.nodes.size());
+  for (Group& group : groups) {
+    for (const Node* node : group.nodes) group_of[node - graph.nodes.data()] = &group;
+  }
+  std::vector<Step> steps;
+  for (const Node& node : graph.nodes) {
+    if (Group* group = group_of[&node - graph.nodes.data()]) {
+      if (&node == group->nodes.back()) steps.push_back(group_step(*group, xnn, stand_ins));
+    } else if (node.as<Reshape>() == nullptr) {
+      xnn.use_threads(work_of(node) >= (has_weights(node.op) ? kLeastSharedProducts : kLeastSharedElements));
+      steps.push_back({&node, choose_kernel(node, xnn)});
+    }
+  }
+  return steps;
+}
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,46 @@
+// The nodes that only move elements, as copies of boxes. The CPU backend plans them once, and so shares this.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backends/reference/nest.h"
+#include "graph/ops.h"
+
+namespace tensorlane::reference {
+
+class Movement {
+ public:
+  // For a Transpose, Broadcast, Concat, Slice or Pad.
+  Movement(const Op& op, const std::vector<Shape>& inputs, const TensorType& output);
+
+  void run(std::span<std::byte* const> inputs, std::byte* output) const;
+
+ private:
+  // The offset of a box's first element, and the step along each axis.
+  struct Region {
+    int64_t start;
+    Ints strides;
+  };
+
+  struct Copy {
+    // The padding, if there is none.
+    std::optional<size_t> input;
+    ptrdiff_t from;
+    ptrdiff_t to;
+    // The bytes that are copied together.
+    size_t run;
+    Nest nest;
+  };
+
+  static Region region_at(const Shape& shape, const Ints& position = {});
+  void add(std::optional<size_t> input, Shape shape, Region from, Region to);
+  void add_padding(const Pad& pad, const Shape& input, const TensorType& output);
+
+  size_t element_size_;
+  Bytes padding_;
+  std::vector<Copy> copies_;
+};
+
+}  // namespace tensorlane::reference

@@ -1,0 +1,43 @@
+// Loops over a box of elements in several arrays at once, each of which has strides of its own.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "graph/shape.h"
+
+namespace tensorlane::reference {
+
+// One for each array, in bytes.
+using Offsets = std::array<ptrdiff_t, 4>;
+
+struct Axis {
+  size_t size = 1;
+  Offsets strides{};
+};
+
+// Its strides are in elements.
+struct Strided {
+  Ints strides;
+  size_t element_size;
+};
+
+// Neighbouring axes that every array runs through evenly are merged. The last two make a plane.
+class Nest {
+ public:
+  Nest(const Shape& shape, const std::vector<Strided>& arrays);
+
+  size_t planes() const { return planes_; }
+  Offsets start_of(size_t plane) const;
+
+  Axis rows;
+  Axis columns;
+
+ private:
+  // The innermost first.
+  std::vector<Axis> outer_;
+  size_t planes_ = 1;
+};
+
+}  // namespace tensorlane::reference

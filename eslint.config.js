@@ -3,12 +3,17 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const inPages = ["tests/support/*-page.js", "tests/bench/page/**", "web-demo/page/**", "tests/package/fixtures/pages/**"];
+const inPages = [
+  "tests/support/*-page.js",
+  "tests/bench/page/**",
+  "web-demo/page/**",
+  "tests/package/fixtures/pages/**",
+];
 // These run in Node, and hand functions to `page.evaluate`.
 const drivingPages = [
   "tests/browser/**",
   "tests/corpus/{browser,webnn,demo}.test.js",
-  "tests/bench/{compare,cpu,overheads}.js",
+  "tests/bench/{contenders,cpu,main,overheads}.js",
 ];
 
 export default defineConfig(

@@ -16,14 +16,6 @@ export async function watchCpu(page) {
     return processInfo.reduce((sum, { cpuTime }) => sum + 1000 * cpuTime, 0);
   }
 
-  /** Runs `work`, and gives its result with the average number of cores that were busy meanwhile. */
-  async function during(work) {
-    const [usedBefore, began] = [await usedMs(), performance.now()];
-    const result = await work();
-    const elapsed = performance.now() - began;
-    return { result, busyCores: ((await usedMs()) - usedBefore) / elapsed };
-  }
-
   /** Waits until no thread pool spins and no wasm is being optimized, either of which would slow the next measurement. */
   async function idle() {
     const deadline = performance.now() + PATIENCE_MS;
@@ -36,5 +28,5 @@ export async function watchCpu(page) {
     throw new Error(`The browser was still busy ${PATIENCE_MS / 1000} s after a run.`);
   }
 
-  return { during, idle };
+  return { idle };
 }

@@ -2,32 +2,40 @@
 
 import { parseArgs } from "node:util";
 import { WHOLE_ON_WEBNN } from "../corpus/models.js";
-import { corpusModel } from "../support/corpus.js";
+import { findModel, HEADLINE, NETWORKS } from "./models.js";
 
-export const USAGE =
-  "Usage: npm run bench -- [--models a,b] [--threads 1,2] [--backend wasm|webnn] [--rounds N] [--json]";
+const PEERS = ["litert", "ort", "native", "node"];
+
+export const USAGE = `Usage: npm run bench -- [--models a,b] [--peers ${PEERS}] [--threads 1,2] [--backend wasm|webnn] [--rounds N] [--json]`;
+
+const DEFAULTS = {
+  wasm: { models: [...HEADLINE, ...NETWORKS].join(), peers: PEERS.join(), threads: "1,2" },
+  webnn: { models: WHOLE_ON_WEBNN.join(), peers: "litert", threads: "1" },
+};
 
 function count(flag, text) {
   if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${flag} takes a whole number above 0, not "${text}".`);
   return Number(text);
 }
 
-export function readOptions() {
+export async function readOptions() {
   const { values } = parseArgs({
     options: {
-      models: { type: "string", default: WHOLE_ON_WEBNN.join() },
-      threads: { type: "string", default: "1,2" },
+      models: { type: "string" },
+      peers: { type: "string" },
+      threads: { type: "string" },
       backend: { type: "string", default: "wasm" },
       rounds: { type: "string", default: "6" },
       json: { type: "boolean", default: false },
     },
   });
-  if (!["wasm", "webnn"].includes(values.backend)) throw new Error(`There is no backend "${values.backend}".`);
-  return {
-    backend: values.backend,
-    models: values.models.split(",").map((name) => corpusModel(name)),
-    threadCounts: values.backend === "webnn" ? [1] : values.threads.split(",").map((text) => count("threads", text)),
-    rounds: count("rounds", values.rounds),
-    json: values.json,
-  };
+  if (!Object.hasOwn(DEFAULTS, values.backend)) throw new Error(`There is no backend "${values.backend}".`);
+  const list = (flag) => (values[flag] ?? DEFAULTS[values.backend][flag]).split(",");
+  const unknown = list("peers").find((peer) => !PEERS.includes(peer));
+  if (unknown !== undefined) throw new Error(`There is no peer "${unknown}".`);
+  const threadCounts = list("threads").map((text) => count("threads", text));
+  const rounds = count("rounds", values.rounds);
+  const models = [];
+  for (const name of list("models")) models.push(await findModel(name));
+  return { backend: values.backend, models, peers: list("peers"), threadCounts, rounds, json: values.json };
 }

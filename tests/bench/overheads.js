@@ -1,7 +1,6 @@
 // What a call costs when there is next to nothing to compute, and what the cache saves.
 import { corpusModel } from "../support/corpus.js";
 import { SUM } from "../support/tflite.js";
-import { RUNTIMES } from "./compare.js";
 import { median } from "./statistics.js";
 
 const LARGE = "mobilenet_v2_inat_bird_quant";
@@ -50,7 +49,7 @@ async function inFreshPage({ browser, server, cpu }, work, argument) {
 
 export async function measureOverheads(rig) {
   const call = { model: "a sum of 4 numbers" };
-  for (const runtime in RUNTIMES)
+  for (const runtime of ["tensorlane", "litert"])
     call[runtime] = median(await inFreshPage(rig, microsecondsPerCall, [runtime, [...SUM]]));
   const { cold, hit } = await inFreshPage(rig, loadTimes, corpusModel(LARGE).url);
   return { call, cache: { model: LARGE, coldMs: median(cold), hitMs: median(hit) } };

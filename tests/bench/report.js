@@ -1,7 +1,7 @@
 // Lays the benchmark's results out as text.
 
 import { basename } from "node:path";
-import { RUNTIMES } from "./compare.js";
+import { CONTENDERS } from "./contenders.js";
 
 const ms = (value) => value.toFixed(value < 1 ? 3 : 2);
 const kb = (bytes) => `${Math.round(bytes / 1000)} KB`;
@@ -11,19 +11,16 @@ const PAIRS = [
   ["run, ms", "medianMs", ms],
   ["first result, ms", "firstResultMs", (value) => value.toFixed(0)],
   ["wasm memory, MB", "memoryBytes", (bytes) => (bytes / 1e6).toFixed(1)],
-  ["busy cores", "busyCores", (value) => value.toFixed(1)],
 ];
 
-function row(title, result) {
-  const { speed, speedRange } = result;
-  const figure = (runtime, key, write) => (result[runtime][key] === undefined ? "-" : write(result[runtime][key]));
+function row(title, result, peer) {
+  const { speed, speedRange } = result[peer];
+  const figure = (runtime, key, write) => (result[runtime][key] ? write(result[runtime][key]) : "-");
   return [
     title,
     speed?.toFixed(2) ?? "-",
     speedRange?.map((value) => value.toFixed(2)).join("-") ?? "",
-    ...PAIRS.map(
-      ([, key, write]) => `${figure("tensorlane", key, write)} /${figure("litert", key, write).padStart(6)}`,
-    ),
+    ...PAIRS.map(([, key, write]) => `${figure("tensorlane", key, write)} /${figure(peer, key, write).padStart(7)}`),
   ];
 }
 
@@ -33,24 +30,48 @@ function align(rows) {
   return rows.map((cells) => cells.map(pad).join("   "));
 }
 
-function section({ threads, models, mean, downloads }) {
-  const failed = models.filter(({ litert }) => litert.failure);
-  const compared = models.filter(({ litert }) => !litert.failure);
+function against(peer, { threads, models, means }) {
+  const tried = models.filter((result) => result[peer]);
+  if (tried.length === 0) return [];
+  const { title } = CONTENDERS[peer];
   return [
     "",
     ...align([
-      [threads === 1 ? "1 thread" : `${threads} threads`, "speed", "by round", ...PAIRS.map(([title]) => title)],
-      ...compared.map((result) => row(result.name, result)),
-      ...(mean ? [row(`geometric mean of ${compared.length}`, mean)] : []),
-      ...failed.map((result) => row(result.name, result)),
+      [
+        `${title}, ${threads === 1 ? "1 thread" : `${threads} threads`}`,
+        "speed",
+        "by round",
+        ...PAIRS.map(([name]) => name),
+      ],
+      ...tried.map((result) => row(result.name, result, peer)),
+      ...(means[peer] ? [row(`geometric mean of the corpus's ${means[peer].count}`, means[peer], peer)] : []),
     ]),
-    "",
-    ...failed.map(({ name, litert }) => `${name}: LiteRT.js ${litert.failure}`),
-    ...Object.entries(downloads).map(([runtime, { brotliBytes, files }]) => {
-      const parts = Object.entries(files).map(([path, bytes]) => `${basename(path)} ${kb(bytes)}`);
-      return `${RUNTIMES[runtime]} downloads ${kb(brotliBytes)} of brotli: ${parts.join(", ")}`;
-    }),
+    ...tried
+      .filter((result) => result[peer].failure)
+      .map((result) => `${result.name}: ${title} ${result[peer].failure}`),
   ];
+}
+
+function limits({ threads, models }, peak) {
+  const rows = models.map(({ name, tensorlane, native, tenfold }) => {
+    const rate = native?.products / tensorlane.medianMs / 1e6;
+    const growth = (key) => (tenfold ? (tenfold[key] / tensorlane[key]).toFixed(1) : "-");
+    return [
+      name,
+      rate ? rate.toFixed(1) : "-",
+      rate ? `${Math.round((100 * rate) / peak / threads)}%` : "-",
+      growth("medianMs"),
+      growth("memoryBytes"),
+    ];
+  });
+  return ["", ...align([["", "G multiply-adds/s", "of the float32 peak", "time at 10x the batch", "memory"], ...rows])];
+}
+
+function downloadLines({ downloads }) {
+  return Object.entries(downloads).map(([runtime, { brotliBytes, files }]) => {
+    const parts = Object.entries(files).map(([path, bytes]) => `${basename(path)} ${kb(bytes)}`);
+    return `${CONTENDERS[runtime].title} downloads ${kb(brotliBytes)} of brotli: ${parts.join(", ")}`;
+  });
 }
 
 function overheadLines({ call, cache }) {
@@ -61,10 +82,19 @@ function overheadLines({ call, cache }) {
   ];
 }
 
-export function formatReport({ cpu, cores, browser, litert, backend, rounds, results, overheads }) {
+export function formatReport({ cpu, cores, peak, versions, backend, peers, rounds, results, overheads }) {
+  const section = (result) => [
+    ...peers.flatMap((peer) => against(peer, result)),
+    ...limits(result, peak),
+    "",
+    ...downloadLines(result),
+  ];
   return [
-    `${cpu}, ${cores} cores; Chromium ${browser}; LiteRT.js ${litert}; on ${backend}; ${rounds} rounds`,
-    "Pairs are Tensorlane / LiteRT.js. Speed is LiteRT.js's time over ours: above 1, we are faster.",
+    `${cpu}, ${cores} cores, each with a peak of ${peak.toFixed(1)} G multiply-adds/s in 128 bits; on ${backend}; ${rounds} rounds`,
+    Object.entries(versions)
+      .map((pair) => pair.join(" "))
+      .join("; "),
+    "Pairs are Tensorlane in Chromium / the peer. Speed is the peer's time over ours: above 1, we are faster.",
     "A run is the median of the rounds' medians, copies of inputs and outputs included.",
     "A first result is one sample on a fresh page, from importing the runtime over loopback, with the model in memory.",
     ...results.flatMap(section),

@@ -2,9 +2,11 @@
 
 export { checkModel, readTensors } from "/corpus/check.mjs";
 
-/** Reads a file that the manifest names: the `read` that the checker asks for. */
-export async function readCorpusFile(path) {
-  const response = await fetch(`/corpus/${path}`);
+export async function fetchBytes(url) {
+  const response = await fetch(url);
   if (!response.ok) throw new Error(`${response.url}: status ${response.status}`);
   return new Uint8Array(await response.arrayBuffer());
 }
+
+/** Reads a file that the manifest names: the `read` that the checker asks for. */
+export const readCorpusFile = (path) => fetchBytes(`/corpus/${path}`);

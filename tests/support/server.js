@@ -14,12 +14,15 @@ const FOLDERS = {
   "/tests/": inRepository("tests"),
   "/node_modules/@litertjs/": inRepository("node_modules/@litertjs"),
   "/node_modules/@mediapipe/": inRepository("node_modules/@mediapipe"),
+  "/node_modules/onnxruntime-web/": inRepository("node_modules/onnxruntime-web"),
+  "/node_modules/flatbuffers/": inRepository("node_modules/flatbuffers"),
   "/corpus/": corpusFolder,
 };
 
 const IMPORTS = {
   tensorlane: "/dist/browser.js",
   "tensorlane/vision": "/dist/browser.vision.js",
+  flatbuffers: "/node_modules/flatbuffers/mjs/flatbuffers.js",
   "@litertjs/core": "/node_modules/@litertjs/core/dist/index.js",
   "@litertjs/wasm-utils": "/node_modules/@litertjs/wasm-utils/dist/index.js",
 };
@@ -39,10 +42,10 @@ const MEDIA_TYPES = {
   ".wasm": "application/wasm",
 };
 
-async function readServedFile(path) {
-  const prefix = Object.keys(FOLDERS).find((prefix) => path.startsWith(prefix));
+async function readServedFile(folders, path) {
+  const prefix = Object.keys(folders).find((prefix) => path.startsWith(prefix));
   // The URL parser has removed every "..", and the path is not decoded, so it cannot leave its folder.
-  return prefix && readFile(join(FOLDERS[prefix], path.slice(prefix.length))).catch(() => undefined);
+  return prefix && readFile(join(folders[prefix], path.slice(prefix.length))).catch(() => undefined);
 }
 
 function send(response, path, body) {
@@ -62,10 +65,11 @@ function send(response, path, body) {
  * @param {Record<string, string | Uint8Array | import("node:http").RequestListener>} [options.routes]
  *   By path, a body (typed by the path's extension) or a handler. Routes come before files, and are looked up for
  *   each request, so a test may change the object later.
+ * @param {Record<string, string>} [options.folders] More folders to serve, by the path that each is under.
  * @returns {Promise<{ url: string, requests: string[], close(): Promise<void> }>}
  *   `url` has no trailing slash. `requests` lists the paths asked for so far, by workers too.
  */
-export async function startServer({ isolated = true, routes = {} } = {}) {
+export async function startServer({ isolated = true, routes = {}, folders = {} } = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const path = new URL(request.url, "http://localhost").pathname;
@@ -74,7 +78,7 @@ export async function startServer({ isolated = true, routes = {} } = {}) {
       response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
       response.setHeader("Cross-Origin-Embedder-Policy", "require-corp");
     }
-    const found = routes[path] ?? (path === "/" ? BLANK_PAGE : await readServedFile(path));
+    const found = routes[path] ?? (path === "/" ? BLANK_PAGE : await readServedFile({ ...FOLDERS, ...folders }, path));
     if (typeof found === "function") found(request, response);
     else if (found === undefined) response.writeHead(404, { "Content-Type": "text/plain" }).end("Not found");
     else send(response, path, found);

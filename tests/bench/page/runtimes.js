@@ -1,4 +1,4 @@
-// Both runtimes behind one interface, each through its public API: `start(threads, backend)` gives `load(bytes)`, whose model
+// The runtimes behind one interface, each through its public API: `start(threads, backend)` gives `load(bytes)`, whose model
 // takes and returns plain arrays. So every run pays for copying its inputs in and its outputs out.
 
 async function startTensorlane(threads, backend) {
@@ -38,4 +38,26 @@ async function startLiteRt(threads, backend) {
   };
 }
 
-export const start = { tensorlane: startTensorlane, litert: startLiteRt };
+async function startOrt(threads) {
+  const { env, InferenceSession, Tensor } = await import("/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
+  env.wasm.numThreads = threads;
+  // Its files have the same tensors in the same order, under names of their own.
+  return async (bytes, outputNames) => {
+    const session = await InferenceSession.create(bytes);
+    return {
+      async run(inputs) {
+        const feeds = Object.values(inputs).map(({ dtype, data, shape }, i) => [
+          session.inputNames[i],
+          new Tensor(dtype, data, shape),
+        ]);
+        const results = Object.values(await session.run(Object.fromEntries(feeds)));
+        return Object.fromEntries(
+          results.map(({ type, dims, data }, i) => [outputNames[i], { dtype: type, shape: dims, data }]),
+        );
+      },
+      dispose: () => session.release(),
+    };
+  };
+}
+
+export const start = { tensorlane: startTensorlane, litert: startLiteRt, ort: startOrt };

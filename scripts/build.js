@@ -38,7 +38,8 @@ async function copyLicenses(toolchain) {
   };
   for (const [name, path] of Object.entries(runtime))
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
-  for (const name of ["flatbuffers", "jpeg-js", "pngjs"]) cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
+  for (const name of ["flatbuffers", "jpeg-js", "pngjs"])
+    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
 }
 
 /** @param {string[]} folders */

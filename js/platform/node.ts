@@ -35,7 +35,9 @@ export const platform: Platform = {
   assetUrl(asset) {
     if (asset === "thread") return new URL("./node.thread.js", import.meta.url);
     if (asset === "worker") return new URL("./node.worker.js", import.meta.url);
-    return asset === "relaxed" ? new URL("./wasm/relaxed.wasm", import.meta.url) : new URL("./wasm/fixed.wasm", import.meta.url);
+    return asset === "relaxed"
+      ? new URL("./wasm/relaxed.wasm", import.meta.url)
+      : new URL("./wasm/fixed.wasm", import.meta.url);
   },
 
   resolve: (location) => (/^file:/i.test(String(location)) ? new URL(location) : pathToFileURL(String(location))),

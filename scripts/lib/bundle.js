@@ -17,7 +17,9 @@ const BROWSER = { platform: "browser", format: "esm", minify: true };
 const NODE = {
   platform: "node",
   format: "esm",
-  banner: { js: 'import { createRequire as makeRequire } from "node:module";\nconst require = makeRequire(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as makeRequire } from "node:module";\nconst require = makeRequire(import.meta.url);',
+  },
 };
 
 /** @type {BuildOptions} For loaders that cannot require an ES module, such as Jest's. */
@@ -39,14 +41,24 @@ function siblings({ platform, outExtension }) {
   const paths = { "#tensorlane": `./${platform}${extension}`, "#vision": `./${platform}.vision${extension}` };
   return {
     name: "siblings",
-    setup: (build) => build.onResolve({ filter: /^#(tensorlane|vision)$/ }, ({ path }) => ({ path: paths[path], external: true })),
+    setup: (build) =>
+      build.onResolve({ filter: /^#(tensorlane|vision)$/ }, ({ path }) => ({ path: paths[path], external: true })),
   };
 }
 
 /** The second copy is the same text, in a folder that TypeScript reads as CommonJS. */
 function declareTypes() {
   const types = join(dist, "types");
-  run(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--stripInternal", "--outDir", types]);
+  run(process.execPath, [
+    join(root, "node_modules/typescript/bin/tsc"),
+    "--noEmit",
+    "false",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--stripInternal",
+    "--outDir",
+    types,
+  ]);
   cpSync(types, `${types}-cjs`, { recursive: true });
   writeFileSync(join(`${types}-cjs`, "package.json"), '{ "type": "commonjs" }\n');
 }
@@ -65,14 +77,21 @@ export async function bundle(modules) {
       outdir: dist,
       bundle: true,
       target: "es2022",
-      alias: { "#platform": `./js/platform/${target.platform}.ts`, "#pixels": `./js/vision/pixels/${target.platform}.ts` },
+      alias: {
+        "#platform": `./js/platform/${target.platform}.ts`,
+        "#pixels": `./js/vision/pixels/${target.platform}.ts`,
+      },
       plugins: [siblings(target), gluePlugin(modules)],
       ...target,
     });
   for (const target of [BROWSER, NODE, COMMONJS]) {
     const name = target.platform;
     await build(target, { [name]: "js/index.ts", [`${name}.vision`]: "js/vision/index.ts" });
-    if (target !== COMMONJS) await build(target, { [`${name}.worker`]: "js/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` });
+    if (target !== COMMONJS)
+      await build(target, {
+        [`${name}.worker`]: "js/worker/main.ts",
+        [`${name}.thread`]: `js/platform/${name}-thread.ts`,
+      });
   }
   await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" });
   chmodSync(join(dist, "cli.js"), 0o755);

@@ -51,7 +51,10 @@ describe.each(["vite@7.3.8", "vite@8.4.6"])("%s", (vite) => {
       const model = await (await server.ssrLoadModule("/render.js")).loadModel("negate.tflite");
       const { y } = await model.run(Float32Array.of(1, 2, 3, 4));
       console.log(JSON.stringify([y.data[3], (await server.listen()).resolvedUrls.local[0]]));`;
-    const server = spawn(process.execPath, ["--input-type=module", "-e", script], { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
+    const server = spawn(process.execPath, ["--input-type=module", "-e", script], {
+      cwd: folder,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     try {
       const { value: line } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
       const [rendered, url] = JSON.parse(line);

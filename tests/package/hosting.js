@@ -6,7 +6,10 @@ import { extname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { NEGATE } from "../support/tflite.js";
 
-export const ISOLATION = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+export const ISOLATION = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 
@@ -30,4 +33,7 @@ export async function host(folder, headers = {}) {
 }
 
 /** What fixtures/pages/trial.js gives where there are threads. */
-export const THREADED = [{ last: -4, threads: 2 }, { last: -4, threads: 2 }];
+export const THREADED = [
+  { last: -4, threads: 2 },
+  { last: -4, threads: 2 },
+];

@@ -7,6 +7,7 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"

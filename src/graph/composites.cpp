@@ -1,6 +1,7 @@
 #include "graph/composites.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "graph/shape_rules.h"

@@ -1,6 +1,7 @@
 #include "passes/fusion.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/builder.h"
 

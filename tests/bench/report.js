@@ -64,6 +64,7 @@ function limits({ threads, models }, peak) {
       growth("memoryBytes"),
     ];
   });
+  if (rows.every((cells) => cells.slice(1).every((cell) => cell === "-"))) return [];
   return ["", ...align([["", "G multiply-adds/s", "of the float32 peak", "time at 10x the batch", "memory"], ...rows])];
 }
 

@@ -1,6 +1,8 @@
 // Kernels that only move elements.
 #include "backends/reference/movement.h"
 
+#include <utility>
+
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {

@@ -1,6 +1,7 @@
 #include "backends/webnn/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/webnn/layout.h"
 #include "backends/webnn/legalize.h"

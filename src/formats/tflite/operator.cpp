@@ -1,6 +1,7 @@
 #include "formats/tflite/operator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/tflite/tensors.h"
 

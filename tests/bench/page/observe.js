@@ -30,7 +30,8 @@ export function observeThreads() {
   const started = new Set();
   const { postMessage } = Worker.prototype;
   Worker.prototype.postMessage = function (message, ...rest) {
-    if (message?.start_routine) started.add(this);
+    // onnxruntime-web's keys are minified.
+    if (message?.start_routine || Object.values(message ?? {}).includes("run")) started.add(this);
     postMessage.call(this, message, ...rest);
   };
   return () => 1 + started.size;

@@ -1,6 +1,7 @@
 #include "backends/cpu/layers/grouping.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/layers/product.h"
 #include "backends/cpu/layers/sweep.h"

@@ -1,6 +1,7 @@
 #include "backends/cpu/layers/layer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/layers/sweep.h"
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/layers/sweep.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/layers/packing.h"
 #include "backends/cpu/layers/tasks.h"

@@ -1,6 +1,7 @@
 #include "backends/cpu/layers/windows.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/builder.h"
 

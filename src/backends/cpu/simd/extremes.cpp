@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "backends/cpu/simd/planes.h"
 #include "backends/cpu/simd/vector.h"

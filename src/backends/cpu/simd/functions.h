@@ -22,8 +22,8 @@ template <class Function, class... Packs>
 // V8 builds a constant vector anew at each use, in four instructions. Loading one takes only one.
 template <float kValue>
 [[gnu::always_inline]] inline Pack constant() {
-  static const volatile float kStored = kValue;
-  const Vector value = wasm_f32x4_splat(kStored);
+  static const volatile float stored = kValue;
+  const Vector value = wasm_f32x4_splat(stored);
   return {value, value, value, value};
 }
 

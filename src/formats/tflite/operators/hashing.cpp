@@ -1,5 +1,6 @@
 // Operators that turn text and ids into features.
 #include <algorithm>
+#include <utility>
 
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/numerics/fingerprint.h"

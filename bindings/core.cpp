@@ -13,6 +13,8 @@
 #include "backends/reference/reference.h"
 #include "backends/webnn/placement.h"
 #include "base/error.h"
+#include "formats/recipe/importer.h"
+#include "formats/recipe/method.h"
 #include "formats/tflite/importer.h"
 #include "graph/work.h"
 #include "runtime/comparison.h"
@@ -96,7 +98,9 @@ class ContextLimits : public webnn::Limits {
 val reserve_file(Handle& h, size_t size) { return address_of(h.lent = Bytes::uninitialized(size)); }
 
 val open_file(Handle& h) {
-  h.session.emplace(std::make_shared<Model>(tflite::make_importer(std::exchange(h.lent, {}))));
+  const Bytes file = std::exchange(h.lent, {});
+  h.session.emplace(
+      std::make_shared<Model>(recipe::is_recipe(file) ? recipe::make_importer(file) : tflite::make_importer(file)));
   return val(describe(h.open()).str());
 }
 
@@ -290,6 +294,10 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function(
       "create", +[] { return guarded([] { return val(reinterpret_cast<uintptr_t>(new Handle())); }); });
   emscripten::function("destroy", +[](uintptr_t handle) { delete handle_at(handle); });
+  emscripten::function(
+      "checkCall",
+      +[](const std::string& call) { return guarded([&] { return val(recipe::check_call(call).str()); }); });
+  emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");

@@ -1,6 +1,7 @@
 // The two 16-bit floats, held as their bits. Narrowing rounds to the nearest value, ties to even.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -19,6 +20,18 @@ struct Float16 {
     const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
     const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
     return {static_cast<uint16_t>(sign | (((exponent + 14) << 10) + steps))};
+  }
+
+  // The same for a float32, in steps that a compiler can vectorize.
+  static Float16 narrow(float value) {
+    const uint32_t size = std::bit_cast<uint32_t>(value) & 0x7FFFFFFF;
+    const uint32_t normal = (size - (112 << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
+    // The last place of a half is that of the subnormal numbers, so the sum rounds to them.
+    const uint32_t subnormal =
+        std::bit_cast<uint32_t>(std::bit_cast<float>(size) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
+    const uint32_t number = size < std::bit_cast<uint32_t>(0x1p-14F) ? subnormal : std::min<uint32_t>(normal, 0x7C00);
+    return {
+        static_cast<uint16_t>((std::bit_cast<uint32_t>(value) >> 16 & 0x8000) | (size > 0x7F800000 ? 0x7E00 : number))};
   }
 
   float widen() const {

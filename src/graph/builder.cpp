@@ -54,7 +54,8 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
   }
   if (std::ranges::all_of(inputs, &Value::is_constant)) {
     if (std::holds_alternative<Reshape>(op)) return {add_value(outputs[0], inputs[0].constant().data)};
-    if (evaluator_ != nullptr) return fold(op, inputs, outputs, bounds);
+    const bool is_kept = keeps_quantized_ && std::holds_alternative<Convert>(op) && inputs[0].element().is_quantized();
+    if (evaluator_ != nullptr && !is_kept) return fold(op, inputs, outputs, bounds);
   }
   for (const TensorType& type : outputs) results.push_back(add_value(type, nullptr));
   graph_.nodes.push_back({std::move(op), inputs, results, bounds, label_});

@@ -29,6 +29,8 @@ class Builder {
   explicit Builder(Evaluator evaluator = nullptr) : evaluator_(evaluator) {}
 
   Evaluator evaluator() const { return evaluator_; }
+  // Leaves the dequantization of a constant as a node, for `fuse_quantization` to find.
+  void keep_quantized_constants() { keeps_quantized_ = true; }
   // Labels the nodes that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   Graph finish(Values outputs) &&;
@@ -54,7 +56,7 @@ class Builder {
   // Converts quantized and 16-bit values to float32, and leaves others alone.
   Value dequantize(Value x);
   Value select(Value condition, Value if_true, Value if_false);
-  Value softmax(Value x, const Result& result = {});
+  Value softmax(Value x, const Result& result = {}, Tails tails = Tails::kFlushed);
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
 
   Value arg_extreme(Value x, int64_t axis, bool largest, DType index);
@@ -87,6 +89,7 @@ class Builder {
   Value pad(Value x, const Pad& pad);
   // An index out of range fails the run.
   Value gather(Value x, Value indices, int64_t axis, size_t batch_axes = 0);
+  Value gather(Value x, Value indices, const Gather& gather);
 
   // The kernel must fill every output, and check whatever index it reads from its inputs.
   Values opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel);
@@ -106,6 +109,7 @@ class Builder {
 
   Graph graph_;
   Evaluator evaluator_;
+  bool keeps_quantized_ = false;
   std::string label_;
 };
 

@@ -112,10 +112,10 @@ Value Builder::dequantize(Value x) {
   return narrow ? convert(x, DType::kFloat32) : x;
 }
 
-Value Builder::softmax(Value x, const Result& result) {
+Value Builder::softmax(Value x, const Result& result, Tails tails) {
   require_real(x);
   if (x.rank() == 0) invalid("a softmax needs an axis");
-  return emit_arithmetic(Softmax{}, {x}, x.shape(), result);
+  return emit_arithmetic(Softmax{tails}, {x}, x.shape(), result);
 }
 
 Value Builder::reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result) {

@@ -115,8 +115,11 @@ Value Builder::pad(Value x, const Pad& pad) {
 }
 
 Value Builder::gather(Value x, Value indices, int64_t axis, size_t batch_axes) {
+  return gather(x, indices, Gather{resolve_axis(axis, x.rank()), batch_axes});
+}
+
+Value Builder::gather(Value x, Value indices, const Gather& gather) {
   require_indices(indices);
-  const Gather gather{resolve_axis(axis, x.rank()), batch_axes};
   return emit_movement(gather, {x, reinterpret(indices, indices.dtype())},
                        gather_shape(x.shape(), indices.shape(), gather));
 }

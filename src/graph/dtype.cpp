@@ -1,6 +1,9 @@
 #include "graph/dtype.h"
 
+#include <algorithm>
 #include <array>
+
+#include "base/error.h"
 
 namespace tensorlane {
 namespace {
@@ -22,6 +25,7 @@ constexpr auto kTraits = std::to_array<Traits>({
     {"int16", 2, {INT16_MIN, INT16_MAX}},
     {"int32", 4, {INT32_MIN, INT32_MAX}},
     {"int64", 8, {INT64_MIN, INT64_MAX}},
+    {"uint4", 1, {0, 15}},
     {"uint8", 1, {0, UINT8_MAX}},
     {"uint16", 2, {0, UINT16_MAX}},
     {"uint32", 4, {0, UINT32_MAX}},
@@ -37,6 +41,13 @@ const Traits& traits(DType dtype) { return kTraits[static_cast<size_t>(dtype)]; 
 }  // namespace
 
 std::string_view name_of(DType dtype) { return traits(dtype).name; }
+
+DType dtype_named(std::string_view name) {
+  const auto found = std::ranges::find(kTraits, name, &Traits::name);
+  if (found == kTraits.end()) invalid("there is no type ", quote(name));
+  return static_cast<DType>(found - kTraits.begin());
+}
+
 size_t size_of(DType dtype) { return traits(dtype).size; }
 IntegerRange range_of(DType dtype) { return traits(dtype).range; }
 

@@ -7,7 +7,7 @@
 
 namespace tensorlane {
 
-// An int4 takes a whole byte. A string is the 32-bit number that a StringTable gave it.
+// A 4-bit integer takes a whole byte. A string is the 32-bit number that a StringTable gave it.
 enum class DType : uint8_t {
   kFloat16,
   kBFloat16,
@@ -18,6 +18,7 @@ enum class DType : uint8_t {
   kInt16,
   kInt32,
   kInt64,
+  kUint4,
   kUint8,
   kUint16,
   kUint32,
@@ -33,6 +34,8 @@ constexpr bool is_integer(DType dtype) { return dtype >= DType::kInt4 && dtype <
 constexpr bool is_complex(DType dtype) { return dtype >= DType::kComplex64; }
 
 std::string_view name_of(DType dtype);
+// Throws if there is none.
+DType dtype_named(std::string_view name);
 size_t size_of(DType dtype);
 
 struct IntegerRange {

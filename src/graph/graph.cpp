@@ -20,6 +20,15 @@ Value Value::require_dtype(DType expected) const {
   return *this;
 }
 
+std::vector<int> count_readers(const Graph& graph) {
+  std::vector<int> readers(graph.values.size());
+  for (const Value output : graph.outputs) ++readers[output.id()];
+  for (const Node& node : graph.nodes) {
+    for (const Value input : node.inputs) ++readers[input.id()];
+  }
+  return readers;
+}
+
 void remove_dead_nodes(Graph& graph) {
   std::vector<bool> needed(graph.values.size());
   for (const Value output : graph.outputs) needed[output.id()] = true;

@@ -88,6 +88,9 @@ struct Graph {
   Values outputs;
 };
 
+// By value: how many nodes read it, with one more for each time that it is an output.
+std::vector<int> count_readers(const Graph& graph);
+
 // Drops the nodes that no output depends on.
 void remove_dead_nodes(Graph& graph);
 

@@ -1,6 +1,7 @@
 // The kinds of node, each with its attributes. Images are NHWC. Builder documents the operands.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -18,9 +19,11 @@ enum class UnaryOp : uint8_t {
   kClamp,  // Does nothing but apply the node's bounds.
   kCos,
   kElu,
+  kErf,
   kExp,
   kFloor,
   kGelu,
+  kGeluBaseline,  // With the approximate erf that WebNN's conformance cases are computed with.
   kGeluTanh,
   kHardSwish,
   kLeakyRelu,
@@ -31,8 +34,10 @@ enum class UnaryOp : uint8_t {
   kSigmoid,
   kSign,
   kSin,
+  kSoftplus,
   kSqrt,
   kSquare,
+  kTan,
   kTanh,
 };
 
@@ -76,6 +81,13 @@ struct WindowAxis {
   int64_t extent() const { return (size - 1) * dilation + 1; }
   // Where a tap of the window at `position` falls in the input.
   int64_t source(int64_t position, int64_t tap) const { return position * stride - pad_before + tap * dilation; }
+  // How many taps of that window fall before a pixel, and how many in an input of `length`.
+  int64_t taps_before(int64_t position, int64_t pixel) const {
+    return std::clamp<int64_t>((pixel - source(position, 0) + dilation - 1) / dilation, 0, size);
+  }
+  int64_t taps_inside(int64_t position, int64_t length) const {
+    return taps_before(position, length) - taps_before(position, 0);
+  }
 };
 
 struct Window {
@@ -87,9 +99,13 @@ struct Window {
   bool is_padded() const { return height.pad_before + height.pad_after + width.pad_before + width.pad_after > 0; }
 };
 
+// Whether results too small for a normal float32 count. TFLite's kernels make them 0, which is quicker.
+enum class Tails : uint8_t { kFlushed, kExact };
+
 struct Unary {
   UnaryOp op;
-  float alpha = 1;  // Of ELU and leaky ReLU.
+  float alpha = 1;                // Of ELU and leaky ReLU.
+  Tails tails = Tails::kFlushed;  // Of the sigmoid.
 };
 
 struct Binary {
@@ -135,7 +151,9 @@ struct Resize {
 };
 
 // Over the last axis.
-struct Softmax {};
+struct Softmax {
+  Tails tails = Tails::kFlushed;
+};
 
 struct Reduce {
   ReduceOp op;
@@ -181,6 +199,8 @@ struct Pad {
 struct Gather {
   size_t axis;
   size_t batch_axes = 0;
+  // As in WebNN: a negative index counts from the end, and one out of range is the nearest in range.
+  bool clamps = false;
 };
 
 struct Graph;

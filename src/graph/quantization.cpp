@@ -13,7 +13,7 @@ int32_t saturate(int64_t value) { return static_cast<int32_t>(std::clamp<int64_t
 IntegerRange stored_range(const ElementType& element, Bounds bounds) {
   const IntegerRange range = range_of(element.dtype());
   const auto store = [&](float real) {
-    const double stored = static_cast<double>(std::round(real / element.scale())) + element.zero_point();
+    const double stored = static_cast<double>(element.round(real / element.scale())) + element.zero_point();
     if (stored <= static_cast<double>(range.min)) return range.min;
     return stored >= static_cast<double>(range.max) ? range.max : static_cast<int64_t>(stored);
   };

@@ -68,6 +68,18 @@ Ints iota(size_t count) {
   return numbers;
 }
 
+Ints permuted(const Ints& list, const Ints& order) {
+  Ints result;
+  for (const int64_t index : order) result.push_back(list[index]);
+  return result;
+}
+
+Ints inverse_of(const Ints& order) {
+  Ints inverse(order.size());
+  for (int64_t i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
+  return inverse;
+}
+
 int64_t StridedWalk::next() {
   const int64_t current = offset_;
   for (size_t axis = shape_.size(); axis-- > 0;) {

@@ -37,6 +37,10 @@ Shape joined(Shape first, const Shape& second);
 // 0, 1, ..., count - 1.
 Ints iota(size_t count);
 
+// The list in another order, whose item i is `list[order[i]]`, and the order that undoes one.
+Ints permuted(const Ints& list, const Ints& order);
+Ints inverse_of(const Ints& order);
+
 // A shape seen as [outer, size, inner] around one of its axes.
 struct AxisSplit {
   AxisSplit(const Shape& shape, size_t axis)

@@ -100,7 +100,7 @@ Shape conv_transpose2d_shape(const Shape& input, const Shape& filter, const Wind
 }
 
 Shape gather_shape(const Shape& input, const Shape& indices, const Gather& gather) {
-  const auto [axis, batch_axes] = gather;
+  const auto [axis, batch_axes, clamps] = gather;
   if (axis >= input.size() || batch_axes > axis || batch_axes > indices.size() ||
       !std::ranges::equal(std::span(input).first(batch_axes), std::span(indices).first(batch_axes))) {
     invalid("cannot gather ", indices, " indices from ", input, " along axis ", axis, " with ", batch_axes,
@@ -177,9 +177,7 @@ Shape transpose_shape(const Shape& input, const Ints& permutation) {
   if (!std::ranges::is_permutation(permutation, iota(input.size()))) {
     invalid(permutation, " is not an order of the axes of ", input);
   }
-  Shape result;
-  for (const int64_t axis : permutation) result.push_back(input[axis]);
-  return result;
+  return permuted(input, permutation);
 }
 
 Shape reshape_shape(const Shape& input, const Shape& target) {

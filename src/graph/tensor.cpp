@@ -22,6 +22,7 @@ void with_integers(const Tensor& tensor, Use use) {
     case DType::kInt32: return use(bytes.as<int32_t>());
     case DType::kInt64: return use(bytes.as<int64_t>());
     case DType::kBool:
+    case DType::kUint4:
     case DType::kUint8: return use(bytes.as<uint8_t>());
     case DType::kUint16: return use(bytes.as<uint16_t>());
     case DType::kString:
@@ -56,7 +57,7 @@ void write_quantized(std::span<const double> values, const Tensor& tensor, Bound
     const float scale = element.scale(channel);
     const double zero_point = element.zero_point(channel);
     for (size_t i = first; i < last; ++i) {
-      stored[i] = saturating_cast<int64_t>(std::round(static_cast<float>(values[i]) / scale) + zero_point);
+      stored[i] = saturating_cast<int64_t>(element.round(static_cast<float>(values[i]) / scale) + zero_point);
     }
   });
   const auto [min, max] = stored_range(element, bounds);
@@ -137,6 +138,8 @@ void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bo
     case DType::kBool: return fill(bytes.as<uint8_t>(), [](double x) { return x != 0; });
     case DType::kInt4:
       return fill(bytes.as<int8_t>(), [](double x) { return saturating_cast<int8_t>(std::clamp(x, -8., 7.)); });
+    case DType::kUint4:
+      return fill(bytes.as<uint8_t>(), [](double x) { return saturating_cast<uint8_t>(std::min(x, 15.)); });
     default: with_integers(tensor, [&]<class T>(std::span<T> stored) { fill(stored, saturating_cast<T>); });
   }
 }

@@ -9,7 +9,7 @@
 namespace tensorlane {
 
 ElementType::ElementType(DType dtype, Quantization quantization) : dtype_(dtype) {
-  const auto& [scales, zero_points, axis] = quantization;
+  const auto& [scales, zero_points, axis, ties_to_even] = quantization;
   if (!is_integer(dtype)) invalid(dtype, " cannot be quantized");
   if (scales.empty() || scales.size() != zero_points.size()) {
     invalid("there are ", scales.size(), " scales for ", zero_points.size(), " zero points");
@@ -33,6 +33,8 @@ int32_t ElementType::zero_point(size_t channel) const {
   return is_quantized() ? quantization_->zero_points[is_per_channel() ? channel : 0] : 0;
 }
 
+float ElementType::round(float steps) const { return ties_to_even() ? std::nearbyint(steps) : std::round(steps); }
+
 bool ElementType::operator==(const ElementType& other) const {
   if (dtype_ != other.dtype_) return false;
   return quantization_ == other.quantization_ ||
@@ -41,8 +43,8 @@ bool ElementType::operator==(const ElementType& other) const {
 
 std::string ElementType::identity() const {
   if (!is_quantized()) return text(dtype_, ";");
-  const auto& [scales, zero_points, axis] = *quantization_;
-  std::string key = text(dtype_, " ", axis, " ", scales.size(), ":");
+  const auto& [scales, zero_points, axis, ties_to_even] = *quantization_;
+  std::string key = text(dtype_, " ", axis, ties_to_even ? " even " : " ", scales.size(), ":");
   key.append(reinterpret_cast<const char*>(scales.data()), scales.size() * sizeof(float));
   key.append(reinterpret_cast<const char*>(zero_points.data()), zero_points.size() * sizeof(int32_t));
   return key;
@@ -53,7 +55,7 @@ size_t TensorType::byte_size() const {
   const int64_t size = element_count(shape) * static_cast<int64_t>(size_of(dtype()));
   if (size > kMaxTensorBytes) fail(ErrorCode::kLimitExceeded, *this, " is over the limit of 2 GiB for a tensor");
   if (element.is_per_channel()) {
-    const auto& [scales, zero_points, axis] = *element.quantization();
+    const auto& [scales, zero_points, axis, ties_to_even] = *element.quantization();
     if (axis >= shape.size() || std::cmp_not_equal(shape[axis], scales.size())) {
       invalid(*this, " cannot have ", scales.size(), " scales along axis ", axis);
     }

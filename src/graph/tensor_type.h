@@ -15,6 +15,8 @@ struct Quantization {
   std::vector<float> scales;
   std::vector<int32_t> zero_points;
   size_t axis = 0;
+  // How a real number halfway between two steps is stored. WebNN rounds it to even, and TFLite away from 0.
+  bool ties_to_even = false;
 
   bool operator==(const Quantization&) const = default;
 };
@@ -37,6 +39,8 @@ class ElementType {
   // 1 and 0 without quantization.
   float scale(size_t channel = 0) const;
   int32_t zero_point(size_t channel = 0) const;
+  bool ties_to_even() const { return is_quantized() && quantization_->ties_to_even; }
+  float round(float steps) const;
 
   bool operator==(const ElementType& other) const;
   // A key that is equal for equal types.

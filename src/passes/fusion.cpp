@@ -42,11 +42,7 @@ void absorb_pad(const Node& producer, Node& consumer) {
 }  // namespace
 
 void fuse(Graph& graph) {
-  std::vector<int> readers(graph.values.size());
-  for (const Value output : graph.outputs) ++readers[output.id()];
-  for (const Node& node : graph.nodes) {
-    for (const Value input : node.inputs) ++readers[input.id()];
-  }
+  const std::vector<int> readers = count_readers(graph);
   std::vector<Node*> producers(graph.values.size());
   for (Node& node : graph.nodes) {
     Node* producer = node.inputs.empty() ? nullptr : producers[node.inputs[0].id()];

@@ -76,14 +76,14 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
 }
 
 MaybeKernel with_bias(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
-  if (node.inputs[1].rank() != 2) return std::nullopt;
+  // With weights in the other order, XNNPACK answers wrongly.
+  if (node.inputs[1].rank() != 2 || !matmul.transpose_b) return std::nullopt;
   const size_t k = node.inputs[0].dim(-1);
   const size_t n = node.output().dim(-1);
   const size_t rows = node.inputs[0].count() / k;
   return xnn.kernel({
       [&](xnn_operator_t* op) {
-        return xnn_create_dynamic_fully_connected_nc_f32(node.bounds.min, node.bounds.max,
-                                                         matmul.transpose_b ? 0 : XNN_FLAG_TRANSPOSE_WEIGHTS, op);
+        return xnn_create_dynamic_fully_connected_nc_f32(node.bounds.min, node.bounds.max, 0, op);
       },
       [=, pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
         return xnn_reshape_dynamic_fully_connected_nc_f32(op, rows, k, n, k, n, workspace, Xnnpack::ignored_alignment(),

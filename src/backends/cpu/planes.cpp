@@ -1,6 +1,7 @@
 #include "backends/cpu/planes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/workers.h"
 
@@ -32,7 +33,19 @@ void run_task(const Job& job, size_t /*thread*/, const Job::Sizes& at) {
   }
 }
 
+void run_rows(const Job& job, size_t /*thread*/, const Job::Sizes& at) {
+  const auto& compute = *static_cast<const RowFunction*>(job.task);
+  compute(*static_cast<const Buffers*>(job.context), at[0], std::min(job.tiles[0], job.sizes[0] - at[0]));
+}
+
 }  // namespace
+
+Kernel row_kernel(RowFunction compute, size_t rows, size_t length, size_t threads) {
+  const size_t tile = std::max<size_t>(kTaskSize / length, 1);
+  return {.run = [=, compute = std::move(compute)](
+                     Buffers buffers) mutable { run_job({run_rows, &compute, &buffers, 1, {rows}, {tile}}, threads); },
+          .works_in_place = true};
+}
 
 Kernel mapping_kernel(simd::Mapper mapper, const Node& node, size_t threads) {
   const Value y = node.output();

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu/simd/planes.h"
+#include "backends/cpu/planes.h"
+#include "backends/cpu/simd/rows.h"
 #include "backends/cpu/xnnpack.h"
 #include "graph/shape_rules.h"
 
@@ -35,10 +36,16 @@ MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& /*
   }};
 }
 
-MaybeKernel make_kernel(const Softmax& /*softmax*/, const Node& node, Xnnpack& xnn) {
+MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn) {
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   const size_t length = node.output().dim(-1);
   const size_t rows = node.output().count() / length;
+  if (softmax.tails == Tails::kExact) {
+    const auto compute = [length](const Buffers& b, size_t first, size_t count) {
+      simd::softmax_rows(b.in<float>() + first * length, b.out<float>() + first * length, count, length);
+    };
+    return with_bounds(row_kernel(compute, rows, length, xnn.threads()), node, xnn);
+  }
   MaybeKernel kernel = xnn.kernel({
       [](xnn_operator_t* op) { return xnn_create_softmax_nc_f32(0, op); },
       [=, pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {

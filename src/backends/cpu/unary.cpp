@@ -1,6 +1,7 @@
 // Kernels that map each element by itself.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "backends/cpu/planes.h"
 #include "backends/cpu/xnnpack.h"
@@ -71,6 +72,7 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
 MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
   switch (unary.op) {
     case UnaryOp::kCos: return map<float, float>(node, [](float x) { return std::cos(x); });
+    case UnaryOp::kErf: return map<float, float>(node, [](float x) { return std::erf(x); });
     case UnaryOp::kLog: return map<float, float>(node, [](float x) { return std::log(x); });
     case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
     default: break;
@@ -97,7 +99,20 @@ MaybeKernel cast_to_float(const Node& node) {
   }
 }
 
-MaybeKernel convert_int16(const Node& node) {
+// It divides, whereas XNNPACK multiplies by an inverse, and so misses some ties.
+template <class To>
+Kernel quantize(const Node& node) {
+  const ElementType& to = node.output().element();
+  return map<float, To>(node, [scale = to.scale(), zero = static_cast<float>(to.zero_point())](float x) {
+    constexpr float kMin = std::numeric_limits<To>::min();
+    constexpr float kMax = std::numeric_limits<To>::max();
+    const float stored = std::nearbyint(x / scale) + zero;
+    return static_cast<To>(std::min(stored > kMin ? stored : kMin, kMax));
+  });
+}
+
+// The conversions to and from float32 for which XNNPACK will not do.
+MaybeKernel own_conversion(const Node& node) {
   const ElementType& from = node.inputs[0].element();
   const ElementType& to = node.output().element();
   if (from.dtype() == DType::kInt16 && to.dtype() == DType::kFloat32) {
@@ -105,21 +120,23 @@ MaybeKernel convert_int16(const Node& node) {
       return static_cast<float>(q - zero) * scale;
     });
   }
-  if (from.dtype() != DType::kFloat32 || to.dtype() != DType::kInt16 || !to.is_quantized()) return std::nullopt;
-  return map<float, int16_t>(node, [scale = to.scale(), zero = static_cast<float>(to.zero_point())](float x) {
-    const float stored = std::nearbyint(x / scale) + zero;
-    return static_cast<int16_t>(stored > INT16_MIN ? std::min<float>(stored, INT16_MAX) : INT16_MIN);
-  });
+  if (from.dtype() != DType::kFloat32) return std::nullopt;
+  if (to.dtype() == DType::kFloat16) return map<float, uint16_t>(node, [](float x) { return Float16::narrow(x).bits; });
+  if (to.dtype() == DType::kInt16 && to.is_quantized()) return quantize<int16_t>(node);
+  if (!to.ties_to_even() || !is_8_bit(to)) return std::nullopt;
+  return to.dtype() == DType::kInt8 ? quantize<int8_t>(node) : quantize<uint8_t>(node);
 }
 
 }  // namespace
 
 MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
   const Value x = node.inputs[0];
-  if (unary.op == UnaryOp::kClamp && x.type() == node.output().type()) return clamp(x, node.bounds, xnn);
+  // XNNPACK's would turn a NaN into a number.
+  const bool is_float32 = x.dtype() == DType::kFloat32;
+  if (unary.op == UnaryOp::kClamp && x.type() == node.output().type() && !is_float32) return clamp(x, node.bounds, xnn);
   if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
-  if (const simd::Mapper mapper = simd::mapper_for(unary.op)) return mapping_kernel(mapper, node, xnn.threads());
+  if (const simd::Mapper mapper = simd::mapper_for(unary)) return mapping_kernel(mapper, node, xnn.threads());
   return with_bounds(float_unary(unary, node, xnn), node, xnn);
 }
 
@@ -129,7 +146,7 @@ MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) 
   if (x.element().is_per_channel() || y.element().is_per_channel()) return std::nullopt;
   if (is_8_bit(x.element()) && is_8_bit(y.element())) return table_lookup(convert, {}, node);
   if (y.dtype() == DType::kFloat32 && !x.element().is_quantized()) return cast_to_float(node);
-  MaybeKernel kernel = convert_int16(node);
+  MaybeKernel kernel = own_conversion(node);
   return kernel ? kernel : xnn_unary(xnn_unary_convert, {}, x, y, xnn);
 }
 

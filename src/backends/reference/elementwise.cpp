@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "backends/reference/kernels.h"
 #include "base/error.h"
@@ -8,6 +9,18 @@
 #include "base/wrapping.h"
 
 namespace tensorlane::reference {
+namespace {
+
+// Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7.
+double baseline_erf(double x) {
+  const double t = 1 / (1 + 0.3275911 * std::fabs(x));
+  double sum = 0;
+  for (const double factor : {1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592})
+    sum = (sum + factor) * t;
+  return std::copysign(1 - sum * std::exp(-x * x), x);
+}
+
+}  // namespace
 
 double apply(const Unary& unary, double x) {
   switch (unary.op) {
@@ -16,9 +29,11 @@ double apply(const Unary& unary, double x) {
     case UnaryOp::kClamp: break;
     case UnaryOp::kCos: return std::cos(x);
     case UnaryOp::kElu: return x < 0 ? unary.alpha * std::expm1(x) : x;
+    case UnaryOp::kErf: return std::erf(x);
     case UnaryOp::kExp: return std::exp(x);
     case UnaryOp::kFloor: return std::floor(x);
     case UnaryOp::kGelu: return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    case UnaryOp::kGeluBaseline: return x / 2 * (1 + baseline_erf(x / std::numbers::sqrt2));
     case UnaryOp::kGeluTanh:
       return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
     case UnaryOp::kHardSwish: return x * std::clamp(x + 3, 0., 6.) / 6;
@@ -30,8 +45,10 @@ double apply(const Unary& unary, double x) {
     case UnaryOp::kSigmoid: return 1 / (1 + std::exp(-x));
     case UnaryOp::kSign: return std::isnan(x) ? x : static_cast<int>(x > 0) - static_cast<int>(x < 0);
     case UnaryOp::kSin: return std::sin(x);
+    case UnaryOp::kSoftplus: return std::max(x, 0.) + std::log1p(std::exp(-std::fabs(x)));
     case UnaryOp::kSqrt: return std::sqrt(x);
     case UnaryOp::kSquare: return x * x;
+    case UnaryOp::kTan: return std::tan(x);
     case UnaryOp::kTanh: return std::tanh(x);
   }
   return x;
@@ -91,8 +108,7 @@ int64_t quotient(int64_t a, int64_t b) {
 
 int64_t remainder(int64_t a, int64_t b) { return wrapping_sub(a, wrapping_mul(quotient(a, b), b)); }
 
-int64_t power(int64_t base, int64_t exponent) {
-  if (exponent < 0) bad_input("an integer is raised to the negative power ", exponent);
+int64_t power(int64_t base, uint64_t exponent) {
   int64_t result = 1;
   for (; exponent > 0; exponent /= 2, base = wrapping_mul(base, base)) {
     if (exponent % 2 == 1) result = wrapping_mul(result, base);
@@ -100,7 +116,18 @@ int64_t power(int64_t base, int64_t exponent) {
   return result;
 }
 
+// For the operators that would misread a uint64 whose highest bit is set.
+std::optional<uint64_t> apply_unsigned(BinaryOp op, uint64_t a, uint64_t b) {
+  if (is_comparison(op)) return compare(op, a, b);
+  if (op == BinaryOp::kMax || op == BinaryOp::kMin) return (a < b) == (op == BinaryOp::kMax) ? b : a;
+  if (op == BinaryOp::kDiv && b != 0) return a / b;
+  return op == BinaryOp::kPow ? std::optional<uint64_t>(power(static_cast<int64_t>(a), b)) : std::nullopt;
+}
+
 int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
+  if (dtype == DType::kUint64) {
+    if (const auto result = apply_unsigned(op, a, b)) return static_cast<int64_t>(*result);
+  }
   switch (op) {
     case BinaryOp::kAdd: return wrapping_add(a, b);
     case BinaryOp::kDiv: return quotient(a, b);
@@ -109,7 +136,9 @@ int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
     case BinaryOp::kMax: return std::max(a, b);
     case BinaryOp::kMin: return std::min(a, b);
     case BinaryOp::kMul: return wrapping_mul(a, b);
-    case BinaryOp::kPow: return power(a, b);
+    case BinaryOp::kPow:
+      if (b < 0) bad_input("an integer is raised to the negative power ", b);
+      return power(a, b);
     case BinaryOp::kPrelu: return a < 0 ? wrapping_mul(a, b) : a;
     case BinaryOp::kShiftRight: return a >> std::clamp<int64_t>(b, 0, 8 * static_cast<int64_t>(size_of(dtype)) - 1);
     case BinaryOp::kSquaredDifference: return wrapping_mul(wrapping_sub(a, b), wrapping_sub(a, b));

@@ -22,7 +22,11 @@ void compute(const Select& /*select*/, const Call& call) {
 
 void compute(const Gather& gather, const Call& call) {
   const AxisSplit split(call.input().shape(), gather.axis);
-  const Ints indices = read_integers(call.inputs[1]);
+  Ints indices = read_integers(call.inputs[1]);
+  if (gather.clamps && split.size > 0) {
+    for (int64_t& index : indices)
+      index = std::clamp<int64_t>(index < 0 ? index + split.size : index, 0, split.size - 1);
+  }
   const int64_t batches = count_between(call.input().shape(), 0, gather.batch_axes);
   const size_t batch_indices = indices.size() / batches;
   const size_t size = split.inner * size_of(call.input().dtype());

@@ -12,7 +12,7 @@ namespace tensorlane::reference {
 namespace {
 
 template <class T>
-void reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T highest, const Call& call) {
+std::vector<T> reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T highest, const Call& call) {
   std::vector<T> totals(call.output().count(), neutral(reduce.op, lowest, highest));
   const Shape& shape = call.input().shape();
   StridedWalk target(shape, broadcast_strides(reduce_shape(shape, reduce.axes, true), shape));
@@ -23,7 +23,13 @@ void reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T h
   if (const size_t count = input.size() / totals.size(); reduce.op == ReduceOp::kMean && count > 0) {
     for (T& total : totals) total /= static_cast<T>(count);
   }
-  call.finish(totals);
+  return totals;
+}
+
+// Makes uint64s sort as the int64s that hold them do, and back.
+Ints with_signs_flipped(Ints values) {
+  for (int64_t& value : values) value ^= INT64_MIN;
+  return values;
 }
 
 template <class T>
@@ -75,9 +81,14 @@ void compute(const Softmax& /*softmax*/, const Call& call) {
 
 void compute(const Reduce& reduce, const Call& call) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (call.is_real()) return reduce_all(reduce, read_reals(call.input()), -kInfinity, kInfinity, call);
+  if (call.is_real()) return call.finish(reduce_all(reduce, read_reals(call.input()), -kInfinity, kInfinity, call));
+  const Ints values = read_integers(call.input());
+  if (call.input().dtype() == DType::kUint64 && (reduce.op == ReduceOp::kMax || reduce.op == ReduceOp::kMin)) {
+    return call.finish(
+        with_signs_flipped(reduce_all<int64_t>(reduce, with_signs_flipped(values), INT64_MIN, INT64_MAX, call)));
+  }
   const auto [min, max] = range_of(call.input().dtype());
-  reduce_all(reduce, read_integers(call.input()), min, max, call);
+  call.finish(reduce_all(reduce, values, min, max, call));
 }
 
 void compute(const ArgExtreme& extreme, const Call& call) {
@@ -90,6 +101,7 @@ void compute(const ArgExtreme& extreme, const Call& call) {
     case DType::kInt8: return find(x.bytes.as<int8_t>());
     case DType::kUint8: return find(x.bytes.as<uint8_t>());
     case DType::kInt64: return find(x.bytes.as<int64_t>());
+    case DType::kUint64: return find(with_signs_flipped(read_integers(x)));
     default: return find(read_reals(x));
   }
 }

@@ -71,15 +71,31 @@ Value decompose(Builder& b, const Reduce& reduce, const Values& inputs, const Te
 Value decompose(Builder& b, const Gather& gather, const Values& inputs, const TensorType& type) {
   if (gather.batch_axes > 0 || (inputs[1].rank() == 1 && type.shape.size() <= 4)) return {};
   const auto [outer, size, inner] = AxisSplit(inputs[0].shape(), gather.axis);
-  return b.reshape(b.gather(b.reshape(inputs[0], {outer, size, inner}), b.reshape(inputs[1], {-1}), 1), type.shape);
+  return b.reshape(
+      b.gather(b.reshape(inputs[0], {outer, size, inner}), b.reshape(inputs[1], {-1}), Gather{1, 0, gather.clamps}),
+      type.shape);
+}
+
+// Chromium cancels the transposes on both sides of a softmax, and so changes its axis. Reshapes keep them apart.
+Value decompose(Builder& b, const Softmax& softmax, const Values& inputs, const TensorType& type) {
+  const Shape rows = type.shape.size() == 2 ? joined({1}, type.shape) : Shape{-1, type.shape.back()};
+  return b.reshape(b.softmax(b.reshape(inputs[0], rows), {}, softmax.tails), type.shape);
+}
+
+// Chromium has no dilated pools, but a convolution can average too.
+Value average(Builder& b, Value x, const Window& window) {
+  if (window.height.dilation * window.width.dilation == 1) return b.pool2d(x, {PoolOp::kAverage, window});
+  const TensorType type{x.element(), {1, window.height.size, window.width.size, x.dim(3)}};
+  const Reals shares(type.count(), 1 / static_cast<double>(window.height.size * window.width.size));
+  const Conv2d conv{window, x.dim(3), x.dim(3) > 1 ? FilterLayout::kIhwo : FilterLayout::kOhwi};
+  return b.conv2d(x, b.constant(Tensor::of_reals(type, shares)), {}, conv);
 }
 
 // For each window along an axis, its size over the number of its taps that are not padding.
 Reals padding_factors(const WindowAxis& axis, int64_t size, int64_t positions) {
   Reals factors;
   for (int64_t position = 0; position < positions; ++position) {
-    const int64_t start = axis.source(position, 0);
-    const int64_t inside = std::min(start + axis.size, size) - std::max<int64_t>(start, 0);
+    const int64_t inside = axis.taps_inside(position, size);
     factors.push_back(static_cast<double>(axis.size) / static_cast<double>(inside));
   }
   return factors;
@@ -88,7 +104,8 @@ Reals padding_factors(const WindowAxis& axis, int64_t size, int64_t positions) {
 // Chromium counts the padding of an average as zeros. Padding by hand and correcting for it is right everywhere.
 Value decompose(Builder& b, const Pool2d& pool, const Values& inputs, const TensorType& type) {
   const Shape& shape = type.shape;
-  if (pool.op != PoolOp::kAverage || !pool.window.is_padded()) return {};
+  if (pool.op != PoolOp::kAverage) return {};
+  if (!pool.window.is_padded()) return average(b, inputs[0], pool.window);
   const auto& [h, w, same] = pool.window;
   const Value x = inputs[0];
   const Value padded = b.pad(x, {{0, h.pad_before, w.pad_before, 0}, {0, h.pad_after, w.pad_after, 0}});
@@ -96,7 +113,7 @@ Value decompose(Builder& b, const Pool2d& pool, const Values& inputs, const Tens
   for (const double row : padding_factors(h, x.dim(1), shape[1])) {
     for (const double column : padding_factors(w, x.dim(2), shape[2])) factors.push_back(row * column);
   }
-  return b.mul(b.pool2d(padded, {pool.op, {{h.size, h.stride}, {w.size, w.stride}}}),
+  return b.mul(average(b, padded, {{h.size, h.stride, h.dilation}, {w.size, w.stride, w.dilation}}),
                b.constant(Tensor::of_reals({x.element(), {1, shape[1], shape[2], 1}}, factors)));
 }
 

@@ -4,47 +4,13 @@
 #include <map>
 
 #include "passes/rewrite.h"
+#include "passes/transposition.h"
 
 namespace tensorlane::webnn {
 namespace {
 
 Ints first_order() { return {0, 3, 1, 2}; }
 Ints last_order() { return {0, 2, 3, 1}; }
-
-Ints reordered(const Ints& list) { return {list[0], list[3], list[1], list[2]}; }
-
-// Each overload rewrites a node's attributes for NCHW operands, and says whether it can have those.
-template <class Kind>
-bool reorder(Kind& /*kind*/) {
-  return std::is_same_v<Kind, Unary> || std::is_same_v<Kind, Binary> || std::is_same_v<Kind, Convert> ||
-         std::is_same_v<Kind, Select>;
-}
-
-bool reorder(Concat& concat) {
-  concat.axis = last_order()[concat.axis];
-  return true;
-}
-
-bool reorder(Slice& slice) {
-  slice = {reordered(slice.starts), reordered(slice.strides)};
-  return true;
-}
-
-bool reorder(Pad& pad) {
-  pad = {reordered(pad.before), reordered(pad.after), pad.value};
-  return true;
-}
-
-bool reorder(Reduce& reduce) {
-  for (int64_t& axis : reduce.axes) axis = last_order()[axis];
-  std::ranges::sort(reduce.axes);
-  return true;
-}
-
-bool reorder(Gather& gather) {
-  gather.axis = last_order()[gather.axis];
-  return gather.batch_axes == 0;
-}
 
 // It is called for each node in order. It keeps a copy of the graph in NHWC, of which what nobody reads is dropped.
 class Relayout {
@@ -58,7 +24,7 @@ class Relayout {
     const bool follows = node.output().rank() == 4 && (node.as<Gather>() == nullptr || inputs[1].rank() == 1) &&
                          std::ranges::any_of(inputs, [&](Value x) { return natives_.contains(x.id()); });
     Op op = node.op;
-    if (!must && !(follows && std::visit([](auto& kind) { return reorder(kind); }, op))) {
+    if (!must && !(follows && permute_axes(op, first_order()))) {
       const Values results = copy_node(b, node, inputs);
       if (node.as<Convert>() != nullptr) sources_[results[0].id()] = inputs[0];
       return results;
@@ -66,18 +32,18 @@ class Relayout {
 
     Values operands = inputs;
     for (Value& x : std::span(operands).first(images))
-      x = natives_.contains(x.id()) ? natives_[x.id()] : permuted(b, x, first_order());
+      x = natives_.contains(x.id()) ? natives_[x.id()] : transposed(b, x, first_order());
     if (is_weighted) {
       const auto* conv = node.as<Conv2d>();
       const bool starts_last = conv == nullptr || conv->layout == FilterLayout::kIhwo;
-      operands[1] = permuted(b, inputs[1], starts_last ? Ints{3, 0, 1, 2} : first_order());
+      operands[1] = transposed(b, inputs[1], starts_last ? Ints{3, 0, 1, 2} : first_order());
       // Chromium may move a transpose of its own across the dequantization, and then mistakes the axis of the scales.
       if (starts_last && has_channel_scales(inputs[1])) operands[1] = b.mul(operands[1], b.scalar(1));
     }
     const ElementType& element = node.output().element();
-    const Value y = b.emit(op, operands, {{element, reordered(node.output().shape())}}, node.bounds)[0];
+    const Value y = b.emit(op, operands, {{element, permuted(node.output().shape(), first_order())}}, node.bounds)[0];
     if (node.as<Convert>() != nullptr) sources_[y.id()] = operands[0];
-    const Value last = permuted(b, y, last_order());
+    const Value last = transposed(b, y, last_order());
     natives_[last.id()] = y;
     return {last};
   }
@@ -89,11 +55,11 @@ class Relayout {
   }
 
   // A transpose goes before a dequantization, so as not to part that from the node which it is fused with.
-  Value permuted(Builder& b, Value x, const Ints& order) {
+  Value transposed(Builder& b, Value x, const Ints& order) {
     if (x.rank() == 0) return x;
     const auto source = sources_.find(x.id());
     if (source != sources_.end() && source->second.element().is_quantized())
-      return b.convert(permuted(b, source->second, order), x.element());
+      return b.convert(transposed(b, source->second, order), x.element());
     ElementType element = x.element();
     if (element.is_per_channel()) {
       Quantization quantization = *element.quantization();

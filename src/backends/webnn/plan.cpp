@@ -28,9 +28,11 @@ Operand emit(Recorder& r, const Unary& unary, const Node& node) {
     case UnaryOp::kClamp: return node.bounds.is_open() ? r.call("identity", {x}) : x.operand;
     case UnaryOp::kCos: return r.call("cos", {x});
     case UnaryOp::kElu: return r.call("elu", {x}, {alpha});
+    case UnaryOp::kErf: return r.call("erf", {x});
     case UnaryOp::kExp: return r.call("exp", {x});
     case UnaryOp::kFloor: return r.call("floor", {x});
-    case UnaryOp::kGelu: return r.call("gelu", {x});
+    case UnaryOp::kGelu:
+    case UnaryOp::kGeluBaseline: return r.call("gelu", {x});
     case UnaryOp::kHardSwish: return r.call("hardSwish", {x});
     case UnaryOp::kLeakyRelu: return r.call("leakyRelu", {x}, {alpha});
     case UnaryOp::kLog: return r.call("log", {x});
@@ -39,7 +41,9 @@ Operand emit(Recorder& r, const Unary& unary, const Node& node) {
     case UnaryOp::kSigmoid: return r.call("sigmoid", {x});
     case UnaryOp::kSign: return r.call("sign", {x});
     case UnaryOp::kSin: return r.call("sin", {x});
+    case UnaryOp::kSoftplus: return r.call("softplus", {x});
     case UnaryOp::kSqrt: return r.call("sqrt", {x});
+    case UnaryOp::kTan: return r.call("tan", {x});
     case UnaryOp::kTanh: return r.call("tanh", {x});
     default: unsupported("WebNN has no such operator");
   }
@@ -76,7 +80,7 @@ Operand emit(Recorder& r, const Binary& binary, const Node& node) {
 
 // WebNN wants the scales and zero points to have the rank of the tensor.
 Operand scaled(Recorder& r, std::string_view method, Operand x, const TensorType& type) {
-  const auto& [scales, zero_points, axis] = *type.element.quantization();
+  const auto& [scales, zero_points, axis, ties_to_even] = *type.element.quantization();
   Shape shape(type.shape.size(), 1);
   if (type.element.is_per_channel()) shape[axis] = type.shape[axis];
   const auto constant = [&](const Tensor& tensor) {
@@ -101,7 +105,8 @@ Operand cast(Recorder& r, Operand x, DType dtype) {
 Operand emit(Recorder& r, const Convert& /*convert*/, const Node& node) {
   const TensorType& from = node.inputs[0].type();
   const TensorType& to = node.output().type();
-  if (to.dtype() == DType::kInt4) unsupported("WebNN would not saturate to int4");
+  if (to.dtype() == DType::kInt4 || to.dtype() == DType::kUint4)
+    unsupported("WebNN would not saturate to ", to.dtype());
   Operand x = r.get(node.inputs[0]);
   if (from.element.is_quantized()) {
     x = scaled(r, "dequantizeLinear", x, from);
@@ -240,7 +245,8 @@ Operand emit(Recorder& r, const Pad& pad, const Node& node) {
 Operand emit(Recorder& r, const Gather& gather, const Node& node) {
   const Value indices = node.inputs[1];
   const auto is_inside = [&](int64_t index) { return index >= 0 && index < node.inputs[0].shape()[gather.axis]; };
-  if (!indices.is_constant() || !std::ranges::all_of(read_integers(indices.constant().tensor()), is_inside)) {
+  if (!gather.clamps &&
+      (!indices.is_constant() || !std::ranges::all_of(read_integers(indices.constant().tensor()), is_inside))) {
     unsupported("WebNN would hide an index that is out of range");
   }
   if (gather.batch_axes > 0) unsupported("WebNN's gather has no batch axes");

@@ -19,8 +19,8 @@ Json binding(std::string_view name, size_t index, const TensorType& type) {
 }  // namespace
 
 std::string_view data_type_name(DType dtype) {
-  if (dtype == DType::kBool) return "uint8";
-  // Ours take a byte each.
+  // Our 4-bit integers take a byte each.
+  if (dtype == DType::kBool || dtype == DType::kUint4) return "uint8";
   return name_of(dtype == DType::kInt4 ? DType::kInt8 : dtype);
 }
 

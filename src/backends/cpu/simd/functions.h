@@ -69,12 +69,11 @@ template <float kFirst, float... kRest>
   return each(share, x, exponential(each(wasm_v128_or, x, constant<-0.F>())), constant<1.F>());
 }
 
-[[gnu::always_inline]] inline Pack gelu(const Pack& x) {
-  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<15.F>());
-  // The normal distribution's tail is its density times a smooth function, to which this is fitted.
-  const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<0.3F>(), constant<1.F>()));
-  const Pack fitted = polynomial<0.035180033F, -0.15514795F, 0.202826251F, -0.0504534753F, 0.126863676F, 0.100423854F,
-                                 0.120673009F, 0.119634512F>(t);
+// The normal distribution's tail is its density times a smooth function, to which a polynomial in t is fitted.
+template <float kScale, float... kFactors>
+[[gnu::always_inline]] inline Pack fitted_gelu(const Pack& x, const Pack& size) {
+  const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<kScale>(), constant<1.F>()));
+  const Pack fitted = polynomial<kFactors...>(t);
   const Pack factor = each(wasm_f32x4_mul, each(wasm_f32x4_mul, size, t), fitted);
   // Half of the digits have an exact square.
   const Pack high = each([](Vector all) { return wasm_i32x4_shl(wasm_i32x4_shr(all, 12), 12); }, size);
@@ -83,6 +82,19 @@ template <float kFirst, float... kRest>
       each(product, each(wasm_f32x4_sub, size, high), each(wasm_f32x4_add, size, high), constant<-0.5F>());
   const Pack density = exponential(each(product, high, high, constant<-0.5F>()), fine);
   return each(wasm_f32x4_sub, each(wasm_f32x4_pmax, x, Pack{}), each(wasm_f32x4_mul, factor, density));
+}
+
+[[gnu::always_inline]] inline Pack gelu(const Pack& x) {
+  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<15.F>());
+  return fitted_gelu<0.3F, 0.035180033F, -0.15514795F, 0.202826251F, -0.0504534753F, 0.126863676F, 0.100423854F,
+                     0.120673009F, 0.119634512F>(x, size);
+}
+
+// As in the reference kernel, where the tail vanishes once it is too small to change a double's 1.
+[[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
+  const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
+  const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
+  return fitted_gelu<0.231641888F, 0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(x, size);
 }
 
 [[gnu::always_inline]] inline Pack gelu_tanh(const Pack& x) {

@@ -70,6 +70,7 @@ void map_one(const Plane& plane) {
   std::memcpy(plane.data[0] + whole, last.data(), rest);
 }
 
+Pack same(const Pack& x) { return x; }
 Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
 Pack inverse_root(const Pack& x) { return each(wasm_f32x4_div, constant<1.F>(), root(x)); }
 
@@ -92,12 +93,15 @@ void map_two(const Plane& shared) {
 
 }  // namespace
 
-Mapper mapper_for(UnaryOp op) {
-  switch (op) {
+Mapper mapper_for(const Unary& unary) {
+  switch (unary.op) {
+    case UnaryOp::kClamp: return map_one<same>;
     case UnaryOp::kExp: return map_one<exponential>;
     case UnaryOp::kGelu: return map_one<gelu>;
+    case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
+    case UnaryOp::kSigmoid: return unary.tails == Tails::kExact ? map_one<sigmoid> : nullptr;
     case UnaryOp::kSqrt: return map_one<root>;
     default: return nullptr;
   }

@@ -19,7 +19,7 @@ struct Plane {
 using Mapper = void (*)(const Plane& plane);
 
 // Null for an operator that has no loop here.
-Mapper mapper_for(UnaryOp op);
+Mapper mapper_for(const Unary& unary);
 Mapper mapper_for(BinaryOp op);
 void select(const Plane& plane);
 

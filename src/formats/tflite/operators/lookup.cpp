@@ -16,7 +16,7 @@ Value embedding_lookup(Builder& b, const Operator& op) {
   if (!is_float(element.dtype())) return b.gather(b.reinterpret(op.input(1), op.input(1).dtype()), ids, 0);
   const Value table = weights_for(b, ids, op.input(1));
   if (!table.element().is_per_channel()) return b.convert(b.gather(table, ids, 0), element);
-  const auto& [scales, zero_points, axis] = *table.element().quantization();
+  const auto& [scales, zero_points, axis, ties_to_even] = *table.element().quantization();
   if (axis != 0) unsupported("the table's scales must run along its rows");
   const auto for_each_id = [&](const Reals& values) {
     return b.gather(b.constant(Tensor::of_reals({{}, joined({table.dim(0)}, Shape(table.rank() - 1, 1))}, values)), ids,

@@ -1,0 +1,149 @@
+// Methods that move elements to places that are known beforehand.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/error.h"
+#include "formats/recipe/method.h"
+#include "graph/shape_rules.h"
+
+namespace tensorlane::recipe {
+namespace {
+
+// The specification's limit on the parts of a concat or a split.
+void check_part_count(int64_t count) {
+  constexpr int64_t kMost = 8192;
+  if (count < 1 || count > kMost) invalid("there must be 1 to ", kMost, " parts, not ", count);
+}
+
+Value concat(Builder& b, const Call& call) {
+  const Values parts = call.list("inputs");
+  check_part_count(std::ssize(parts));
+  return b.concat(parts, call.axis());
+}
+
+Values split(Builder& b, const Call& call) {
+  const int64_t length = call.input().dim(call.axis());
+  const bool is_list = call.find("splits") != nullptr && call.find("splits")->is_array();
+  const int64_t count = is_list ? std::ssize(call.integers("splits")) : call.integer("splits");
+  check_part_count(count);
+  const Ints sizes = is_list ? call.integers("splits") : Ints(count, length / count);
+  if (std::reduce(sizes.begin(), sizes.end()) != length)
+    invalid("cannot split the size ", length, " into ", is_list ? text(sizes) : text(count, " equal parts"));
+  Values parts;
+  int64_t start = 0;
+  for (const int64_t size : sizes)
+    parts.push_back(b.slice_axis(call.input(), call.axis(), std::exchange(start, start + size), size));
+  return parts;
+}
+
+Value expand(Builder& b, const Call& call) { return b.broadcast(call.input(), call.integers("newShape")); }
+
+Value reshape(Builder& b, const Call& call) { return b.reshape(call.input(), call.integers("newShape")); }
+
+Value transpose(Builder& b, const Call& call) {
+  Ints reversed = iota(call.input().rank());
+  std::ranges::reverse(reversed);
+  return b.transpose(call.input(), call.integers("permutation", reversed));
+}
+
+Value reverse(Builder& b, const Call& call) {
+  Value x = call.input();
+  for (const int64_t axis : call.axes(iota(x.rank()))) x = b.reverse(x, axis);
+  return x;
+}
+
+Value slice(Builder& b, const Call& call) {
+  const Value x = call.input();
+  Slice range{call.integers("starts"), call.integers("strides", Ints(x.rank(), 1))};
+  Shape counts = slice_shape(x.shape(), {range.starts, Ints(x.rank(), 1)}, call.integers("sizes"));
+  if (std::ranges::count(range.strides, 0) > 0) invalid("the strides ", range.strides, " must be positive");
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    counts[axis] = (counts[axis] + range.strides[axis] - 1) / range.strides[axis];
+    if (counts[axis] == 1) range.strides[axis] = 1;
+  }
+  return b.slice(x, range, counts);
+}
+
+Value tile(Builder& b, const Call& call) {
+  Value x = call.input();
+  const Ints repetitions = call.integers("repetitions", Ints(x.rank(), 0));
+  if (std::ranges::count(repetitions, 0) > 0) invalid("the repetitions ", repetitions, " must be positive");
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    if (repetitions[axis] == 1) continue;
+    Shape shape = x.shape();
+    const AxisSplit split(shape, axis);
+    shape[axis] *= repetitions[axis];
+    const Value once = b.reshape(x, {split.outer, 1, split.size * split.inner});
+    x = b.reshape(b.broadcast(once, {split.outer, repetitions[axis], once.dim(2)}), shape);
+  }
+  return x;
+}
+
+// What is put before or after `x` along an axis.
+Value margin(Builder& b, Value x, int64_t axis, int64_t count, bool is_after, std::string_view mode, Value fill) {
+  const int64_t size = x.dim(axis);
+  if (mode == "reflection") {
+    if (count >= size) invalid("cannot reflect ", count, " of the ", size, " elements along axis ", axis);
+    return b.slice_axis(x, axis, is_after ? size - 2 : count, count, -1);
+  }
+  Shape shape = x.shape();
+  shape[axis] = count;
+  return b.broadcast(mode == "edge" ? b.slice_axis(x, axis, is_after ? size - 1 : 0, 1) : fill, shape);
+}
+
+Value pad(Builder& b, const Call& call) {
+  Value x = call.input();
+  const std::string_view mode = call.choice("mode", {"constant", "edge", "reflection"});
+  const Tensor fill = call.scalar("value", x.dtype(), 0);
+  const Pad amounts{call.integers("beginningPadding"), call.integers("endingPadding"), read_reals(fill)[0]};
+  checked_type(x.dtype(), pad_shape(x.shape(), amounts));
+  // A node's value is a double, which does not hold every 64-bit integer.
+  if (mode == "constant" && (size_of(x.dtype()) < 8 || std::fabs(amounts.value) < 0x1p53)) return b.pad(x, amounts);
+  for (int64_t axis = 0; std::cmp_less(axis, x.rank()); ++axis) {
+    Values parts{x};
+    if (amounts.before[axis] > 0)
+      parts.insert(parts.begin(), margin(b, x, axis, amounts.before[axis], false, mode, b.constant(fill)));
+    if (amounts.after[axis] > 0) parts.push_back(margin(b, x, axis, amounts.after[axis], true, mode, b.constant(fill)));
+    x = b.concat(parts, axis);
+  }
+  return x;
+}
+
+Value triangular(Builder& b, const Call& call) {
+  const Value x = call.input();
+  const JsonValue* diagonal = call.find("diagonal");
+  const int64_t offset = std::clamp(diagonal != nullptr ? diagonal->integer() : 0, -x.dim(-2), x.dim(-1));
+  Ints starts = iota(x.dim(-2));
+  for (int64_t& start : starts) start += offset;
+  const Value columns = b.indices(iota(x.dim(-1)));
+  const Value kept = b.binary(call.flag("upper", true) ? BinaryOp::kGreaterEqual : BinaryOp::kLessEqual, columns,
+                              b.reshape(b.indices(starts), {-1, 1}));
+  return b.select(kept, x, b.scalar(0, x.element()));
+}
+
+constexpr auto kOfAny = std::to_array<Rule>({{"input", kAny}, {"output", kAny}});
+constexpr auto kConcat = std::to_array<Rule>({{"inputs", kAny, 1}, {"output", kAny, 1}});
+constexpr auto kSplit = std::to_array<Rule>({{"input", kAny, 1}, {"outputs", kAny, 1}});
+constexpr auto kOfMatrices = std::to_array<Rule>({{"input", kAny, 2}, {"output", kAny, 2}});
+
+constexpr auto kMethods = std::to_array<Method>({
+    {"concat", concat, kConcat, Halves::kKept},
+    {"expand", expand, kOfAny, Halves::kKept},
+    {"pad", pad, kOfAny, Halves::kKept},
+    {"reshape", reshape, kOfAny, Halves::kKept},
+    {"reverse", reverse, kOfAny, Halves::kKept},
+    {"slice", slice, kOfAny, Halves::kKept},
+    {"split", split, kSplit, Halves::kKept},
+    {"tile", tile, kOfAny, Halves::kKept},
+    {"transpose", transpose, kOfAny, Halves::kKept},
+    {"triangular", triangular, kOfMatrices, Halves::kKept},
+});
+
+}  // namespace
+
+Methods movement_methods() { return kMethods; }
+
+}  // namespace tensorlane::recipe

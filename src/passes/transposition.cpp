@@ -1,0 +1,137 @@
+#include "passes/transposition.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "passes/rewrite.h"
+
+namespace tensorlane {
+namespace {
+
+template <class Kind>
+bool reorder(Kind& /*kind*/, const Ints& /*order*/) {
+  return std::is_same_v<Kind, Unary> || std::is_same_v<Kind, Binary> || std::is_same_v<Kind, Convert> ||
+         std::is_same_v<Kind, Select>;
+}
+
+bool reorder(Concat& concat, const Ints& order) {
+  concat.axis = inverse_of(order)[concat.axis];
+  return true;
+}
+
+bool reorder(Slice& slice, const Ints& order) {
+  slice = {permuted(slice.starts, order), permuted(slice.strides, order)};
+  return true;
+}
+
+bool reorder(Pad& pad, const Ints& order) {
+  pad = {permuted(pad.before, order), permuted(pad.after, order), pad.value};
+  return true;
+}
+
+bool reorder(Reduce& reduce, const Ints& order) {
+  reduce.axes = permuted(inverse_of(order), reduce.axes);
+  std::ranges::sort(reduce.axes);
+  return true;
+}
+
+bool reorder(Gather& gather, const Ints& order) {
+  gather.axis = inverse_of(order)[gather.axis];
+  return gather.batch_axes == 0;
+}
+
+bool swaps_last_axes(Ints order) {
+  if (order.size() >= 2) std::swap(order.back(), order[order.size() - 2]);
+  return order.size() >= 2 && std::ranges::is_sorted(order);
+}
+
+// It is called for each node in order. Every result is still made in its own order, and dropped if nobody reads that.
+class Sinker {
+ public:
+  Values operator()(Builder& b, const Node& node, const Values& inputs) {
+    if (const auto* transpose = node.as<Transpose>()) return {transposed(b, inputs[0], transpose->permutation)};
+    if (node.as<Reshape>() != nullptr) return {reshaped(b, inputs[0], node.output().type())};
+    const Value y = node.as<MatMul>() != nullptr ? multiply(b, node, inputs) : sink(b, node, inputs);
+    return y ? Values{y} : copy_node(b, node, inputs);
+  }
+
+ private:
+  // A value is `source`, transposed by `order`.
+  struct Origin {
+    Value source;
+    Ints order;
+  };
+
+  const Origin* origin_of(Value x) const {
+    const auto found = origins_.find(x.id());
+    return found == origins_.end() ? nullptr : &found->second;
+  }
+
+  // Reshapes that undo each other would hide a transpose.
+  Value reshaped(Builder& b, Value x, const TensorType& type) {
+    if (const auto found = unreshaped_.find(x.id()); found != unreshaped_.end()) x = found->second;
+    const Value y = b.reinterpret(x, type);
+    if (y != x) unreshaped_[y.id()] = x;
+    return y;
+  }
+
+  Value transposed(Builder& b, Value x, Ints order) {
+    if (const Origin* origin = origin_of(x)) {
+      order = permuted(origin->order, order);
+      x = origin->source;
+    }
+    const Value y = b.transpose(x, order);
+    if (y != x && !y.is_constant()) origins_[y.id()] = {x, order};
+    return y;
+  }
+
+  Value multiply(Builder& b, const Node& node, Values inputs) const {
+    const Origin* origin = origin_of(inputs[1]);
+    if (origin == nullptr || !swaps_last_axes(origin->order)) return {};
+    MatMul matmul = *node.as<MatMul>();
+    matmul.transpose_b = !matmul.transpose_b;
+    inputs[1] = origin->source;
+    return b.emit(matmul, inputs, {node.output().type()}, node.bounds)[0];
+  }
+
+  // Whether putting `x` into the order of the sources moves no data at run time.
+  bool is_free(Value x, const Ints& order) const {
+    const auto long_axes = std::ranges::count_if(x.shape(), [](int64_t size) { return size > 1; });
+    const Origin* origin = origin_of(x);
+    return !x.element().is_per_channel() &&
+           (x.is_constant() || long_axes <= 1 || (origin != nullptr && origin->order == order));
+  }
+
+  Value sink(Builder& b, const Node& node, Values inputs) {
+    const TensorType& type = node.output().type();
+    const size_t rank = type.shape.size();
+    const bool gathers = node.as<Gather>() != nullptr;
+    const std::span data = std::span(inputs).first(gathers ? 1 : inputs.size());
+    const auto leader =
+        std::ranges::find_if(data, [&](Value x) { return x.rank() == rank && origin_of(x) != nullptr; });
+    if (leader == data.end() || type.element.is_per_channel()) return {};
+    const Ints order = origin_of(*leader)->order;
+    const Ints back = inverse_of(order);
+    Op op = node.op;
+    if (!permute_axes(op, back) || !std::ranges::all_of(data, [&](Value x) { return is_free(x, order); })) return {};
+    for (Value& x : data) {
+      if (x.rank() > 0) x = transposed(b, b.reshape(x, joined(Shape(rank - x.rank(), 1), x.shape())), back);
+    }
+    return transposed(b, b.emit(op, inputs, {{type.element, permuted(type.shape, back)}}, node.bounds)[0], order);
+  }
+
+  // Both by value.
+  std::map<size_t, Origin> origins_;
+  std::map<size_t, Value> unreshaped_;
+};
+
+}  // namespace
+
+bool permute_axes(Op& op, const Ints& order) {
+  return std::visit([&](auto& kind) { return reorder(kind, order); }, op);
+}
+
+Graph sink_transposes(const Graph& graph, Evaluator evaluator) { return rewrite(graph, evaluator, Sinker()); }
+
+}  // namespace tensorlane

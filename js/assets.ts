@@ -6,12 +6,12 @@ import { messageOf, TensorlaneError } from "./errors.js";
 import { checkOptions, CONFIGURE_RULES } from "./options.js";
 import type { Configuration } from "./types.js";
 
-export type Asset = Variant | "thread" | "worker";
+export type Asset = Variant | "thread" | "worker" | "builder";
 
 let locateFile: Configuration["locateFile"];
 
 export function locate(asset: Asset): URL {
-  const name = asset === "thread" || asset === "worker" ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
+  const name = ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
   try {
     const moved = locateFile?.(name);
     return moved === undefined ? platform.assetUrl(asset) : platform.resolve(moved);
@@ -29,5 +29,7 @@ export function configure(options: Configuration): void {
 
 /** The URLs of the files that the package may fetch on this engine, for a service worker to keep. */
 export function assetUrls(): string[] {
-  return ([chooseVariant(), "thread", "worker"] as const).map((asset) => locate(asset).href);
+  const assets: Asset[] = [chooseVariant(), "thread", "worker"];
+  if (platform.name === "browser") assets.push("builder");
+  return assets.map((asset) => locate(asset).href);
 }

@@ -2,6 +2,7 @@
 import { readArchive } from "./archive.js";
 import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
 import { quoted, TensorlaneError } from "./errors.js";
+import { isTflite } from "./file-kind.js";
 import type { Metadata, Signature, TensorInfo } from "./types.js";
 
 export interface NamedSignature extends Signature {
@@ -37,7 +38,7 @@ export async function describe(
   const hasLabels = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile),
   );
-  const files = await readArchive(bytes, hasLabels);
+  const files = isTflite(bytes) ? await readArchive(bytes, hasLabels) : new Map<string, Uint8Array>();
   const complete = ({ notes: { labelFile, ...notes }, ...info }: CoreTensorInfo): TensorInfo => {
     const file = files.get(labelFile ?? "");
     return { ...info, ...notes, ...(file && { labels: readLabels(file) }) };

@@ -44,8 +44,13 @@ function diagnose({ bytes, name }: ModelFile, head: string): string {
   return `is not a TFLite model: it lacks the mark "TFL3". It may be compressed, or damaged by being handled as text`;
 }
 
+export function isTflite(bytes: Uint8Array): boolean {
+  return String.fromCharCode(...bytes.subarray(4, 8)) === "TFL3";
+}
+
 /** Throws unless the file starts as a TFLite one does. */
 export function requireTflite(file: ModelFile): void {
+  if (isTflite(file.bytes)) return;
   const head = String.fromCharCode(...file.bytes.subarray(0, 512));
-  if (head.slice(4, 8) !== "TFL3") throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file, head)}.`);
+  throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file, head)}.`);
 }

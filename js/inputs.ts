@@ -38,8 +38,10 @@ function checkStrings(info: TensorInfo, data: unknown): string[] {
 function checkValues(info: TensorInfo, data: InputData): InputData {
   if (info.dtype === "bool")
     return (data as Uint8Array).some((value) => value > 1) ? Uint8Array.from(data as Uint8Array, Math.sign) : data;
-  const wrong = info.dtype === "int4" ? (data as Int8Array).find((value) => value < -8 || value > 7) : undefined;
-  if (wrong) throw refuseInput(info, `so its values must be from -8 to 7, not ${wrong}`);
+  if (!info.dtype.endsWith("int4")) return data;
+  const least = info.dtype === "int4" ? -8 : 0;
+  const wrong = (data as Int8Array).find((value) => value < least || value > least + 15);
+  if (wrong) throw refuseInput(info, `so its values must be from ${least} to ${least + 15}, not ${wrong}`);
   return data;
 }
 

@@ -1,9 +1,11 @@
 import { abortable } from "./abort.js";
+import { loadChecker } from "./core/checker.js";
 import { loadCore, loadModule } from "./core/instance.js";
 import { TensorlaneError } from "./errors.js";
 import { requireTflite } from "./file-kind.js";
+import { INTERNALS, type Internals } from "./internals.js";
 import { LoadedModel } from "./model.js";
-import { checkOptions, LOAD_RULES } from "./options.js";
+import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
 import type { Runner } from "./runner.js";
 import { Session } from "./session.js";
 import { readSource } from "./source.js";
@@ -25,8 +27,11 @@ export async function openRunner(bytes: Uint8Array, options: LoadOptions): Promi
   return RemoteSession.open(bytes, options);
 }
 
-async function load(source: ModelSource, options: LoadOptions): Promise<Model> {
-  return new LoadedModel(await openRunner(await fetchModel(source, options), options), options);
+function open(read: (options: LoadOptions) => Promise<Uint8Array>, given: LoadOptions): Promise<Model> {
+  const options = { ...given };
+  options.signal?.throwIfAborted();
+  const opening = read(options).then(async (bytes) => new LoadedModel(await openRunner(bytes, options), options));
+  return abortable(opening, options.signal, (model) => model.dispose());
 }
 
 /**
@@ -35,6 +40,15 @@ async function load(source: ModelSource, options: LoadOptions): Promise<Model> {
  */
 export async function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
   checkOptions("loadModel", options, LOAD_RULES);
-  options.signal?.throwIfAborted();
-  return abortable(load(source, { ...options }), options.signal, (model) => model.dispose());
+  return open((fixed) => fetchModel(source, fixed), options);
 }
+
+const internals: Internals = {
+  loadChecker,
+  async openRecipe(caller, write, options) {
+    checkOptions(caller, options, BUILD_RULES);
+    return open(async ({ signal }) => write(await loadChecker(signal)), options);
+  },
+};
+
+Object.defineProperty(loadModel, INTERNALS, { value: internals });

@@ -1,6 +1,7 @@
 import { TensorlaneError } from "./errors.js";
-import { atLeast, isWholeNumber, name, oneOf, problemWith, type Rule, type Rules, signal } from "./rules.js";
+import { atLeast, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "./rules.js";
 import type {
+  BuildOptions,
   Configuration,
   DiagnoseOptions,
   LoadOptions,
@@ -8,8 +9,6 @@ import type {
   RuntimeOptions,
   SourceOptions,
 } from "./types.js";
-
-const MAX_THREADS = 64;
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 const callback: Rule = ["a function", (value) => typeof value === "function"];
@@ -19,16 +18,15 @@ export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress:
 const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signature">> = {
   backend: oneOf("auto", "webnn", "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
-  threads: [
-    `"auto" or a whole number from 1 to ${MAX_THREADS}`,
-    (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
-  ],
+  threads,
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
 };
 
 const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
 
 export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES };
+
+export const BUILD_RULES: Rules<BuildOptions> = { ...MODEL_RULES, signal };
 
 export const CONFIGURE_RULES: Rules<Configuration> = { locateFile: callback };
 

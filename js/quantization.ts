@@ -8,6 +8,7 @@ type Info = Pick<TensorInfo, "dtype" | "quantization"> & { readonly shape?: Tens
 
 const RANGES = {
   int4: [-8, 7],
+  uint4: [0, 15],
   int8: [-128, 127],
   uint8: [0, 255],
   int16: [-32768, 32767],

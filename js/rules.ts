@@ -18,6 +18,12 @@ export function atLeast(least: number): Rule {
   return [`a whole number from ${least} up`, (value) => value === Infinity || isWholeNumber(value, least, Infinity)];
 }
 
+const MAX_THREADS = 64;
+
+export const threads: Rule = [
+  `"auto" or a whole number from 1 to ${MAX_THREADS}`,
+  (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
+];
 export const name: Rule = ["a string", (value) => typeof value === "string"];
 export const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 

@@ -1,14 +1,27 @@
 import { platform } from "#platform";
+import { loadRecorder } from "#recorder";
 
 import { abortable } from "./abort.js";
+import { loadChecker } from "./core/checker.js";
 import { Downloads } from "./downloads.js";
 import { TensorlaneError } from "./errors.js";
+import type { Build } from "./graph/types.js";
 import { fetchModel, openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
-import { checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+import type { Rules } from "./rules.js";
 import type { Runner } from "./runner.js";
-import type { LoadOptions, Model, ModelSource, Placement, Runtime, RuntimeMetrics, RuntimeOptions } from "./types.js";
-import { ASYNC_DISPOSE, kindOf } from "./values.js";
+import type {
+  BuildOptions,
+  LoadOptions,
+  Model,
+  ModelSource,
+  Placement,
+  Runtime,
+  RuntimeMetrics,
+  RuntimeOptions,
+} from "./types.js";
+import { ASYNC_DISPOSE, describeValue, kindOf } from "./values.js";
 import { findApi } from "./webnn/context.js";
 
 /** A compiled model, which never runs itself, so that its forks start afresh. */
@@ -64,14 +77,17 @@ class Cache implements Runtime {
   }
 
   async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
-    if (this.#isDisposed) throw new TensorlaneError("disposed", "load: the runtime has been disposed of");
-    checkOptions("load", options, LOAD_RULES);
-    options.signal?.throwIfAborted();
-    const given = Object.entries(options).filter(([, value]) => value !== undefined);
-    const all = { ...this.#defaults, ...Object.fromEntries(given) };
+    const all = this.#accept("load", options, LOAD_RULES);
     // A URL object may change before it is fetched.
     const fixed = kindOf(source) === "URL" ? (source as URL).href : source;
     return abortable(this.#load(fixed, all), options.signal, (model) => model.dispose());
+  }
+
+  async build(key: string, build: Build, options: BuildOptions = {}): Promise<Model> {
+    const all = this.#accept("build", options, BUILD_RULES);
+    if (typeof key !== "string")
+      throw new TensorlaneError("invalid-option", `build: the key must be a string, not ${describeValue(key)}`);
+    return abortable(this.#build(key, build, all), options.signal, (model) => model.dispose());
   }
 
   metrics(): RuntimeMetrics {
@@ -93,10 +109,41 @@ class Cache implements Runtime {
     return this.dispose();
   }
 
+  /** Gives the options with the runtime's own filled in. */
+  #accept<Options extends BuildOptions>(caller: string, options: Options, rules: Rules<Options>): LoadOptions {
+    if (this.#isDisposed) throw new TensorlaneError("disposed", `${caller}: the runtime has been disposed of`);
+    checkOptions(caller, options, rules);
+    options.signal?.throwIfAborted();
+    return {
+      ...this.#defaults,
+      ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
+    };
+  }
+
+  /** The options that affect compiling. */
+  #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn }: LoadOptions): string {
+    return [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
+  }
+
+  async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
+    const epoch = this.#epoch;
+    const key = `built ${this.#targetOf(options)} ${name}`;
+    for (let found; (found = this.#entries.get(key));) {
+      const model = await this.#reuse(found, options);
+      if (model) return model;
+    }
+    const runner = Promise.all([loadRecorder(), loadChecker()]).then(async ([{ recordGraph }, checker]) => {
+      const bytes = await recordGraph(build, checker);
+      entry.bytes = bytes.length;
+      return openRunner(bytes, options);
+    });
+    const entry = this.#miss(key, 0, runner, epoch);
+    return this.#fork(entry, options);
+  }
+
   async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
     const epoch = this.#epoch;
-    const { backend = "auto", device, threads = "auto", worker = false, webnn } = options;
-    const build = [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
+    const build = this.#targetOf(options);
     // What a location held before a clear() says nothing of what it holds after.
     const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
     const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
@@ -168,7 +215,7 @@ class Cache implements Runtime {
     this.#entries.set(key, entry);
     runner.then(
       () => {
-        if (epoch === this.#epoch && bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
+        if (epoch === this.#epoch && entry.bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
         else this.#remove(entry);
       },
       () => {

@@ -2,6 +2,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { ErrorCode } from "./errors.js";
+import type { Build } from "./graph/types.js";
 
 /** The array that holds each type of element. The list may grow. */
 export interface TensorData {
@@ -23,6 +24,8 @@ export interface TensorData {
   int32: Int32Array;
   int64: BigInt64Array;
   string: string[];
+  /** One number, from 0 to 15, in each element. */
+  uint4: Uint8Array;
   uint8: Uint8Array;
   uint16: Uint16Array;
   uint32: Uint32Array;
@@ -128,6 +131,8 @@ export interface LoadOptions extends SourceOptions {
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
 }
 
+export type BuildOptions = Omit<LoadOptions, "fetch" | "onProgress">;
+
 export interface RunOptions {
   /** A key of `model.signatures`. By default, the first. */
   signature?: string | undefined;
@@ -219,6 +224,8 @@ export interface RuntimeMetrics {
 export interface Runtime extends AsyncDisposable {
   /** Like `loadModel`. Each call gives a fork, which has its own state and must be disposed of. */
   load(source: ModelSource, options?: LoadOptions): Promise<Model>;
+  /** Like `buildModel` in "tensorlane/graph", and gives a fork too. `build` is called only if no model is kept under `key`. */
+  build(key: string, build: Build, options?: BuildOptions): Promise<Model>;
   metrics(): RuntimeMetrics;
   /** Empties the cache. The models that it has given keep working, and so do loads that are under way. */
   clear(): void;

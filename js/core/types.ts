@@ -129,6 +129,9 @@ export type Core = {
 } & {
   create(): number | Failure;
   destroy(handle: number): void;
+  /** Both give JSON. See `Checker` in js/internals.ts. */
+  checkCall(call: string): string | Failure;
+  supportLimits(): string | Failure;
   wasmMemory: WebAssembly.Memory;
   /** The build without shared memory has none. */
   PThread?: PThread;

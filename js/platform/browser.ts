@@ -5,13 +5,14 @@ import relaxed from "#glue/relaxed.web";
 import type { Asset } from "../assets.js";
 import type { Platform } from "./types.js";
 
-/** To a bundler the two scripts are plain files, which it copies. They import nothing. */
+/** To a bundler the scripts are plain files, which it copies. They import nothing. */
 const URLS: Record<Asset, () => URL> = {
   relaxed: () => new URL("./wasm/relaxed.wasm", import.meta.url),
   fixed: () => new URL("./wasm/fixed.wasm", import.meta.url),
   plain: () => new URL("./wasm/plain.wasm", import.meta.url),
   thread: () => new URL("./browser.thread.js", import.meta.url),
   worker: () => new URL("./browser.worker.js", import.meta.url),
+  builder: () => new URL("./browser.builder.js", import.meta.url),
 };
 
 /** A worker's script must have the page's origin, but it may import one that has another. */

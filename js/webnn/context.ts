@@ -2,6 +2,7 @@
 import { abortable } from "../abort.js";
 import { deadline } from "../deadline.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import { INTERNALS } from "../internals.js";
 import type { LoadOptions } from "../types.js";
 import { Limits } from "./limits.js";
 import type { Api, MLContext, MLGraphBuilder } from "./types.js";
@@ -10,17 +11,19 @@ const CREATION_SECONDS = 5;
 /** For any later step. Compiling for an NPU can take most of this. */
 const STEP_SECONDS = 120;
 
-/** The implementation of WebNN that a load would use, if there is one. */
-export function findApi({ webnn }: LoadOptions): Api | undefined {
+/** The implementation of WebNN that a load would use, if there is one. Our own is only a detour to wasm, so it must be asked for. */
+export function findApi({ webnn, backend }: LoadOptions): Api | undefined {
+  if (webnn) return webnn as Api;
   const { navigator, MLGraphBuilder } = globalThis as Partial<Api> & { navigator?: Partial<Api> };
-  return (webnn as Api | undefined) ?? (navigator?.ml && MLGraphBuilder && { ml: navigator.ml, MLGraphBuilder });
+  const ml = navigator?.ml;
+  return ml && MLGraphBuilder && (backend === "webnn" || !(INTERNALS in ml)) ? { ml, MLGraphBuilder } : undefined;
 }
 
 function absence(): TensorlaneError {
   const { isSecureContext } = globalThis as { isSecureContext?: boolean };
   const cause =
     isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
-  return new TensorlaneError("backend-unavailable", `${cause}: there is no navigator.ml`);
+  return new TensorlaneError("backend-unavailable", `${cause}: there is no native navigator.ml`);
 }
 
 function abortAfter(seconds: number, controller: AbortController): () => void {

@@ -1,6 +1,6 @@
-// Bundles js/ into dist/, and writes the type declarations. No bundle has a dynamic import: service workers refuse
-// those, and so does Vite within a worker.
-import { chmodSync, cpSync, writeFileSync } from "node:fs";
+// Bundles js/ into dist/, and writes the type declarations. No bundle is split: service workers refuse dynamic imports, and
+// so does Vite within a worker.
+import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gluePlugin } from "./glue.js";
 import { root } from "./paths.js";
@@ -46,6 +46,15 @@ function siblings({ platform, outExtension }) {
   };
 }
 
+/**
+ * The builder's URL is imported as it is. Minifying drops the comments that tell bundlers so.
+ * @param {string} file
+ */
+function hideDynamicImport(file) {
+  const hint = "/* webpackIgnore: true */ /* @vite-ignore */";
+  writeFileSync(file, readFileSync(file, "utf8").replace("await import(", `$&${hint}`));
+}
+
 /** The second copy is the same text, in a folder that TypeScript reads as CommonJS. */
 function declareTypes() {
   const types = join(dist, "types");
@@ -80,19 +89,27 @@ export async function bundle(modules) {
       alias: {
         "#platform": `./js/platform/${target.platform}.ts`,
         "#pixels": `./js/vision/pixels/${target.platform}.ts`,
+        "#recorder": `./js/graph/loader/${target.platform}.ts`,
       },
       plugins: [siblings(target), gluePlugin(modules)],
       ...target,
     });
   for (const target of [BROWSER, NODE, COMMONJS]) {
     const name = target.platform;
-    await build(target, { [name]: "js/index.ts", [`${name}.vision`]: "js/vision/index.ts" });
+    await build(target, {
+      [name]: "js/index.ts",
+      [`${name}.vision`]: "js/vision/index.ts",
+      [`${name}.graph`]: "js/graph/index.ts",
+      [`${name}.webnn`]: "js/ml/index.ts",
+    });
     if (target !== COMMONJS)
       await build(target, {
         [`${name}.worker`]: "js/worker/main.ts",
         [`${name}.thread`]: `js/platform/${name}-thread.ts`,
       });
   }
+  await build(BROWSER, { "browser.builder": "js/graph/record.ts" });
+  hideDynamicImport(join(dist, "browser.js"));
   await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" });
   chmodSync(join(dist, "cli.js"), 0o755);
   declareTypes();

@@ -7,7 +7,7 @@ import { elementsOf, type FileArray } from "../elements.js";
 import { badInput } from "../failure.js";
 import type { InputFile } from "../files.js";
 
-const CODES: Record<Exclude<NumericType, "bfloat16" | "int4">, string> = {
+const CODES: Record<Exclude<NumericType, "bfloat16" | "int4" | "uint4">, string> = {
   bool: "b1",
   complex64: "c8",
   complex128: "c16",
@@ -118,6 +118,7 @@ function encodeStrings(strings: readonly string[]): [code: string, body: ArrayBu
 function encode(tensor: Tensor): [code: string, body: ArrayBufferView] {
   if (tensor.dtype === "string") return encodeStrings(tensor.data);
   if (tensor.dtype === "bfloat16") return [CODES.float32, elementsOf(tensor) as Float32Array];
+  if (tensor.dtype === "uint4") return [CODES.uint8, tensor.data];
   return [CODES[tensor.dtype === "int4" ? "int8" : tensor.dtype], tensor.data];
 }
 

@@ -1,0 +1,16 @@
+// The entry point "tensorlane/graph". Whatever it exports is kept for good.
+import type { BuildOptions, Model } from "../types.js";
+import { internals } from "./internals.js";
+import { recordGraph } from "./record.js";
+import type { Build } from "./types.js";
+
+export type { MLOperand } from "./operand.js";
+export type * from "./types.js";
+
+/**
+ * Calls `build` with a builder that has WebNN's methods, and compiles what it returns as the model's outputs.
+ * @throws {TensorlaneError} from an invalid call of the builder, unless `build` catches it.
+ */
+export function buildModel(build: Build, options: BuildOptions = {}): Promise<Model> {
+  return internals().openRecipe("buildModel", (checker) => recordGraph(build, checker), options);
+}

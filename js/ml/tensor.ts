@@ -1,0 +1,70 @@
+import { type Converter, wrongValue } from "../graph/idl.js";
+import type { MLOperandDataType, MLOperandDescriptor } from "../graph/types.js";
+import { requireKey, typeError } from "./errors.js";
+import type { Timeline } from "./timeline.js";
+
+/** @internal */
+export interface TensorState {
+  readonly timeline: Timeline;
+  readonly descriptor: MLOperandDescriptor;
+  readonly readable: boolean;
+  readonly writable: boolean;
+  readonly constant: boolean;
+  /** As the core holds them, in a buffer of their own. There are none once it is destroyed. */
+  bytes: Uint8Array | undefined;
+}
+
+/** @internal */
+export let tensorState: Converter<TensorState>;
+
+export class MLTensor {
+  readonly #state: TensorState;
+
+  /** @internal Only a context makes one. */
+  constructor(key: unknown, state: TensorState) {
+    requireKey(key);
+    this.#state = state;
+  }
+
+  static {
+    tensorState = (value, name) => {
+      if (value instanceof MLTensor) return value.#state;
+      throw wrongValue(name, "an MLTensor", value);
+    };
+  }
+
+  get dataType(): MLOperandDataType {
+    return this.#state.descriptor.dataType;
+  }
+
+  get shape(): readonly number[] {
+    return this.#state.descriptor.shape;
+  }
+
+  get readable(): boolean {
+    return this.#state.readable;
+  }
+
+  get writable(): boolean {
+    return this.#state.writable;
+  }
+
+  get constant(): boolean {
+    return this.#state.constant;
+  }
+
+  destroy(): void {
+    this.#state.bytes = undefined;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "MLTensor";
+  }
+}
+
+/** @internal Throws unless the tensor is alive, and of this context. */
+export function bytesIn(tensor: TensorState, timeline: Timeline, name: string): Uint8Array {
+  if (tensor.timeline !== timeline) throw typeError(`${name} is from another context`);
+  if (!tensor.bytes || timeline.isLost) throw typeError(`${name} has been destroyed`);
+  return tensor.bytes;
+}

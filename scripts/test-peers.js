@@ -48,4 +48,7 @@ await main(async () => {
   const audio = ["audio_preprocessor_int8", "micro_speech_quantized"].map((name) => corpusModel(name).path);
   run(python, ["-m", "programs.whole_models", whole, ...models, "--audio", ...audio], { env, cwd: peers });
   runCases(whole, "tests/node/operators");
+
+  announce("Running models from Hugging Face");
+  run("npm", ["run", "--silent", "jest", "--", "--selectProjects", "hub"]);
 });

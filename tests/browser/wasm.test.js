@@ -80,6 +80,9 @@ test("an HTML page in place of the wasm is named with the fix, and configure() m
     return assetUrls();
   });
   expect(await page.evaluate(negateInPage, { threads: 2, worker: true })).toMatchObject({ last: -4, threads: 2 });
+  await page.evaluate(async () =>
+    (await import("tensorlane")).createRuntime().build("one", (b) => b.constant("int8", 1)),
+  );
   const fetched = server.requests
     .slice(server.requests.indexOf("/moved/core"))
     .filter((path) => path !== "/negate.tflite");

@@ -22,7 +22,8 @@ import { startServer } from "../support/server.js";
 const repository = fileURLToPath(new URL("../..", import.meta.url));
 const MODEL = "mobilenet_v2_inat_bird_quant";
 const DECIMAL = /\d+\.\d+/g;
-const PAGES = ["README.md", "docs/getting-started.md"];
+const INTRODUCTIONS = ["README.md", "docs/getting-started.md"];
+const PAGES = [...INTRODUCTIONS, "docs/graphs.md"];
 
 const read = (file) => readFileSync(join(repository, file), "utf8");
 
@@ -80,7 +81,7 @@ test.each(blocksIn("js"))("the program at $place prints what it says, and exits"
   expectOutput(outputOfNode("main.mjs"), prints);
 });
 
-test.each(PAGES)("the command in %s names the bird", (page) => {
+test.each(INTRODUCTIONS)("the command in %s names the bird", (page) => {
   const commands = read(page).match(/(?<=npx tensorlane )run [^`\n]+/g);
   expect(commands).not.toBeNull();
   const program = join(repository, JSON.parse(read("package.json")).bin.tensorlane);

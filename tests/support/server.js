@@ -22,6 +22,8 @@ const FOLDERS = {
 const IMPORTS = {
   tensorlane: "/dist/browser.js",
   "tensorlane/vision": "/dist/browser.vision.js",
+  "tensorlane/graph": "/dist/browser.graph.js",
+  "tensorlane/webnn": "/dist/browser.webnn.js",
   flatbuffers: "/node_modules/flatbuffers/mjs/flatbuffers.js",
   "@litertjs/core": "/node_modules/@litertjs/core/dist/index.js",
   "@litertjs/wasm-utils": "/node_modules/@litertjs/wasm-utils/dist/index.js",

@@ -1,4 +1,5 @@
-// The calls that JavaScript makes, as `Core` in js/core/types.ts. They carry numbers, strings and addresses.
+// The calls that JavaScript makes, as `Core` in js/core/types.ts. They carry numbers, strings and addresses. Those of a
+// run carry only numbers, since each use of a `val` is a call back into JavaScript.
 #include <emscripten/bind.h>
 #include <malloc.h>
 
@@ -7,6 +8,7 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/cpu.h"
@@ -37,6 +39,8 @@ struct Handle {
   // The outputs of the next stage, once it has been computed.
   std::vector<Tensor> results;
   webnn::Plan plan;
+  // Numbers that JavaScript is to fill or to read.
+  std::vector<uint32_t> table;
 
   Session& open() {
     if (!session) fail(ErrorCode::kBackendFailed, "No model is open");
@@ -58,26 +62,24 @@ struct Handle {
 
 Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
 
-val address_of(const Bytes& bytes) { return val(reinterpret_cast<uintptr_t>(bytes.data())); }
+uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
-val describe(const Bytes& bytes) {
-  val view = val::object();
-  view.set("address", address_of(bytes));
-  view.set("size", bytes.size());
-  return view;
+// Gives the address of a `Table`: see js/core/types.ts.
+uintptr_t tabulate(Handle& h, Tensors tensors) {
+  h.table.assign(1, 0);
+  for (const Tensor& tensor : tensors) {
+    for (const size_t number : {size_t{address_of(tensor.bytes.data())}, tensor.bytes.size(), tensor.shape().size()})
+      h.table.push_back(number);
+    for (const int64_t size : tensor.shape()) h.table.push_back(size);
+  }
+  h.table[0] = h.table.size();
+  return address_of(h.table.data());
 }
 
-val describe(Tensors tensors) {
-  val list = val::array();
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    val shape = val::array();
-    for (size_t axis = 0; axis < tensors[i].shape().size(); ++axis)
-      shape.set(axis, static_cast<int>(tensors[i].shape()[axis]));
-    val view = describe(tensors[i].bytes);
-    view.set("shape", shape);
-    list.set(i, view);
-  }
-  return list;
+uintptr_t lend(Handle& h, Bytes bytes) {
+  h.lent = std::move(bytes);
+  const Tensor tensor{{}, h.lent};
+  return tabulate(h, {&tensor, 1});
 }
 
 class ContextLimits : public webnn::Limits {
@@ -95,7 +97,7 @@ class ContextLimits : public webnn::Limits {
   val accepts_;
 };
 
-val reserve_file(Handle& h, size_t size) { return address_of(h.lent = Bytes::uninitialized(size)); }
+uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, Bytes::uninitialized(size)); }
 
 val open_file(Handle& h) {
   const Bytes file = std::exchange(h.lent, {});
@@ -111,20 +113,11 @@ val survey_file(Handle& h) {
   return val(json.str());
 }
 
-val share_model(Handle& h, uintptr_t owner) {
-  h.session.emplace(handle_at(owner)->open().model());
-  return {};
-}
+void share_model(Handle& h, uintptr_t owner) { h.session.emplace(handle_at(owner)->open().model()); }
 
-val reset(Handle& h) {
-  h.open().reset();
-  return {};
-}
+void reset(Handle& h) { h.open().reset(); }
 
-val undo(Handle& h) {
-  h.open().undo();
-  return {};
-}
+void undo(Handle& h) { h.open().undo(); }
 
 val statistics(Handle& h) {
   const BackendCounts counts = h.model().backend().counts();
@@ -135,37 +128,39 @@ val statistics(Handle& h) {
                  .str());
 }
 
-val intern_string(Handle& h, const std::string& string) { return val(h.open().strings().intern(string)); }
+uint32_t intern_string(Handle& h, const std::string& string) { return h.open().strings().intern(string); }
 
-val read_string(Handle& h, uint32_t number) {
+uintptr_t read_string(Handle& h, uint32_t number) {
   const std::string_view string = h.open().strings().at(number);
-  return describe(h.lent = Bytes::copy_of(string.data(), string.size()));
+  return lend(h, Bytes::copy_of(string.data(), string.size()));
 }
 
-val use_cpu(Handle& h, size_t threads) {
-  h.model().set_backend(cpu::make_backend(threads));
-  return {};
+void use_cpu(Handle& h, size_t threads) { h.model().set_backend(cpu::make_backend(threads)); }
+
+uintptr_t reserve_shapes(Handle& h, size_t count) {
+  h.table.resize(count);
+  return address_of(h.table.data());
 }
 
-val add_input(Handle& h, size_t signature, const val& sizes) {
-  Shape shape(sizes["length"].as<size_t>());
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = sizes[axis].as<uint32_t>();
-  const Port& port = h.signature(signature).inputs.at(h.incoming.size());
-  return address_of(h.incoming.emplace_back(Tensor::uninitialized({port.type.element, shape})).bytes);
+uintptr_t reserve_inputs(Handle& h, size_t signature) {
+  auto next = h.table.begin();
+  for (const Port& port : h.signature(signature).inputs) {
+    const auto sizes = next + 1;
+    next = sizes + static_cast<ptrdiff_t>(*next);
+    h.incoming.push_back(Tensor::uninitialized({port.type.element, Shape(sizes, next)}));
+  }
+  return tabulate(h, h.incoming);
 }
 
-val begin(Handle& h, size_t signature) {
-  h.open().begin(h.signature(signature), std::exchange(h.incoming, {}));
-  return {};
-}
+void begin(Handle& h, size_t signature) { h.open().begin(h.signature(signature), std::exchange(h.incoming, {})); }
 
-val rehearse(Handle& h, size_t signature) {
-  if (has_dynamic_inputs(h.signature(signature))) return val(false);
+bool rehearse(Handle& h, size_t signature) {
+  if (has_dynamic_inputs(h.signature(signature))) return false;
   Call& call = h.open().rehearse(h.signature(signature));
-  return val(!call.is_done() && call.stage() != nullptr);
+  return !call.is_done() && call.stage() != nullptr;
 }
 
-val next_stage(Handle& h) { return val(h.open().call().is_done() ? 0 : h.stage().id); }
+size_t next_stage(Handle& h) { return h.open().call().is_done() ? 0 : h.stage().id; }
 
 val describe_stage(Handle& h) {
   const auto [function, start] = h.open().call().place();
@@ -182,15 +177,9 @@ val describe_stage(Handle& h) {
                  .str());
 }
 
-val compile_stage(Handle& h) {
-  h.model().compile(h.stage());
-  return {};
-}
+void compile_stage(Handle& h) { h.model().compile(h.stage()); }
 
-val run_stage(Handle& h) {
-  h.results = h.model().compile(h.stage()).run(h.open().call().stage_inputs());
-  return {};
-}
+void run_stage(Handle& h) { h.results = h.model().compile(h.stage()).run(h.open().call().stage_inputs()); }
 
 val plan_stage(Handle& h, const val& accepts, bool channels_first) {
   Stage& stage = h.stage();
@@ -204,80 +193,88 @@ val plan_stage(Handle& h, const val& accepts, bool channels_first) {
   return val(json.str());
 }
 
-val plan_constant(Handle& h, size_t index) { return describe(h.lent = h.plan.constants.at(index)->bytes()); }
+uintptr_t plan_constant(Handle& h, size_t index) { return lend(h, h.plan.constants.at(index)->bytes()); }
 
-val segment_inputs(Handle& h) {
+uintptr_t segment_inputs(Handle& h) {
   const size_t count = h.parts().segment.inputs.size();
   h.outgoing = h.model().compile(h.stage(), Portion::kHead).run(h.open().call().stage_inputs());
-  return describe(Tensors(h.outgoing).first(count));
+  return tabulate(h, Tensors(h.outgoing).first(count));
 }
 
-val segment_outputs(Handle& h) {
+uintptr_t segment_outputs(Handle& h) {
   h.incoming.clear();
   for (const Value output : h.parts().segment.outputs) h.incoming.push_back(Tensor::uninitialized(output.type()));
-  return describe(h.incoming);
+  return tabulate(h, h.incoming);
 }
 
-val run_tail(Handle& h) {
+void run_tail(Handle& h) {
   std::vector<Tensor> inputs = std::exchange(h.incoming, {});
   for (const Tensor& bypassed : Tensors(h.outgoing).subspan(h.parts().segment.inputs.size()))
     inputs.push_back(bypassed);
   h.results = h.model().compile(h.stage(), Portion::kTail).run(inputs);
-  return {};
 }
 
 val compare_stage(Handle& h) { return val(compare_with_reference(h.model(), h.open().call(), h.results).str()); }
 
-val advance(Handle& h) {
+double advance(Handle& h) {
   h.open().call().complete_stage(std::exchange(h.results, {}));
-  return val(h.open().call().work());
+  return h.open().call().work();
 }
 
-val go_stepwise(Handle& h) {
-  h.model().go_stepwise();
-  return {};
-}
+void go_stepwise(Handle& h) { h.model().go_stepwise(); }
 
-val finish(Handle& h) {
+uintptr_t finish(Handle& h) {
   h.open().call().run();
-  return describe(h.outgoing = h.open().commit());
+  return tabulate(h, h.outgoing = h.open().commit());
 }
 
-val end(Handle& h) {
+void end(Handle& h) {
   h.lent = {};
   h.incoming.clear();
   h.outgoing.clear();
   h.results.clear();
   h.plan = {};
   h.open().end();
-  return {};
 }
 
-val failure(ErrorCode code, const char* message) {
-  val result = val::object();
-  result.set("failure", std::string(name_of(code)));
-  result.set("message", std::string(message));
-  return result;
+// What a call gives if it fails. `lastFailure` then says why.
+constexpr int kFailed = -1;
+
+val& last_failure() {
+  static val failure = val::object();
+  return failure;
+}
+
+void note_failure(ErrorCode code, const char* message) {
+  last_failure().set("code", std::string(name_of(code)));
+  last_failure().set("message", std::string(message));
 }
 
 // An exception that reached JavaScript would have no message, and would leak the stack that it unwound.
-template <class Body>
-val guarded(Body body) {
+template <class Body, class Given = std::invoke_result_t<Body>,
+          class Result = std::conditional_t<std::is_same_v<Given, val>, val, double>>
+Result guarded(Body body) {
   try {
-    return body();
+    if constexpr (std::is_void_v<Given>) {
+      body();
+      return 0;
+    } else {
+      return static_cast<Result>(body());
+    }
   } catch (const Error& error) {
-    return failure(error.code(), error.what());
+    note_failure(error.code(), error.what());
   } catch (const std::bad_alloc&) {
-    return failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
+    note_failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
   } catch (const std::length_error&) {
-    return failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
+    note_failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
   } catch (const std::exception& error) {
-    return failure(ErrorCode::kBackendFailed, error.what());
+    note_failure(ErrorCode::kBackendFailed, error.what());
   }
+  return static_cast<Result>(kFailed);
 }
 
-template <auto kFunction, class... Args>
-void expose(const char* name, val (* /*function*/)(Handle&, Args...)) {
+template <auto kFunction, class Result, class... Args>
+void expose(const char* name, Result (* /*function*/)(Handle&, Args...)) {
   emscripten::function(
       name,
       +[](uintptr_t handle, Args... args) { return guarded([&] { return kFunction(*handle_at(handle), args...); }); });
@@ -291,13 +288,13 @@ void expose(const char* name) {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(tensorlane) {
-  emscripten::function(
-      "create", +[] { return guarded([] { return val(reinterpret_cast<uintptr_t>(new Handle())); }); });
+  emscripten::function("create", +[] { return guarded([] { return address_of(new Handle()); }); });
   emscripten::function("destroy", +[](uintptr_t handle) { delete handle_at(handle); });
   emscripten::function(
       "checkCall",
       +[](const std::string& call) { return guarded([&] { return val(recipe::check_call(call).str()); }); });
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
+  emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");
@@ -308,7 +305,8 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<intern_string>("internString");
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");
-  expose<add_input>("addInput");
+  expose<reserve_shapes>("reserveShapes");
+  expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");
   expose<rehearse>("rehearse");
   expose<next_stage>("nextStage");

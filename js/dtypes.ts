@@ -3,7 +3,9 @@ import type { DType, TensorData } from "./types.js";
 export type NumericType = Exclude<DType, "string">;
 
 /** The array that holds each type's elements. */
-export const ARRAYS: { [T in NumericType]: { name: string; new (source: ArrayBuffer): TensorData[T] } } = {
+export const ARRAYS: {
+  [T in NumericType]: { name: string; BYTES_PER_ELEMENT: number; new (source: ArrayBuffer): TensorData[T] };
+} = {
   bool: Uint8Array,
   bfloat16: Uint16Array,
   complex64: Float32Array,

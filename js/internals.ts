@@ -1,7 +1,7 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
 import type { TensorlaneError } from "./errors.js";
 import type { MLOperandDescriptor, MLOpSupportLimits } from "./graph/types.js";
-import type { BuildOptions, Model } from "./types.js";
+import type { BuildOptions, Model, TensorInfo } from "./types.js";
 
 /** `loadModel` has the `Internals` under this key. It also marks our own `ml`. */
 export const INTERNALS = Symbol.for("tensorlane.internals");
@@ -13,11 +13,17 @@ export interface Checker {
   TensorlaneError: typeof TensorlaneError;
 }
 
+/** A recipe that has been compiled for wasm. */
+export interface Executable {
+  inputs: readonly TensorInfo[];
+  outputs: readonly TensorInfo[];
+  /** Trusts that the tensors are as described. */
+  run(inputs: readonly { data: Uint8Array; shape: readonly number[] }[], outputs: readonly Uint8Array[]): void;
+  dispose(): void;
+}
+
 export interface Internals {
+  compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
-  openRecipe(
-    caller: string,
-    write: (checker: Checker) => Uint8Array | Promise<Uint8Array>,
-    options: BuildOptions,
-  ): Promise<Model>;
+  openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
 }

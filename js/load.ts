@@ -10,6 +10,7 @@ import type { Runner } from "./runner.js";
 import { Session } from "./session.js";
 import { readSource } from "./source.js";
 import type { LoadOptions, Model, ModelSource, SourceOptions } from "./types.js";
+import { at } from "./values.js";
 import { RemoteSession } from "./worker/client.js";
 
 /** Gets the model's file, while the wasm module downloads. */
@@ -45,8 +46,13 @@ export async function loadModel(source: ModelSource, options: LoadOptions = {}):
 
 const internals: Internals = {
   loadChecker,
-  async openRecipe(caller, write, options) {
-    checkOptions(caller, options, BUILD_RULES);
+  async compileRecipe(recipe, threads) {
+    const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });
+    const { inputs, outputs } = at(session.description.signatures, 0);
+    return { inputs, outputs, run: session.runInto.bind(session), dispose: session.dispose.bind(session) };
+  },
+  async openRecipe(write, options) {
+    checkOptions("buildModel", options, BUILD_RULES);
     return open(async ({ signal }) => write(await loadChecker(signal)), options);
   },
 };

@@ -60,6 +60,19 @@ export class Session implements Runner {
     }
   }
 
+  /** Runs the first signature in wasm, into arrays of its outputs' sizes. */
+  runInto(inputs: readonly CheckedInput[], outputs: readonly Uint8Array[]): void {
+    const { model } = this;
+    try {
+      model.begin(0, inputs);
+      model.tensorsIn(model.call("finish")).forEach(({ bytes }, index) => {
+        at(outputs, index).set(bytes);
+      });
+    } finally {
+      model.end();
+    }
+  }
+
   isSound(): boolean {
     return !this.engine.isLost && !this.model.instance.hasTrapped;
   }

@@ -14,8 +14,10 @@ export function describeValue(value: unknown): string {
 }
 
 /** The bytes of a view, not copied. */
-export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
-  return new Uint8Array(buffer, byteOffset, byteLength);
+export function bytesOf(view: ArrayBufferView): Uint8Array {
+  return view.constructor === Uint8Array
+    ? (view as Uint8Array)
+    : new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
 /** For an index that is known to be in range. */

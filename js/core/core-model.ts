@@ -4,7 +4,13 @@ import type { CheckedInput } from "../inputs.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import { at, bytesOf } from "../values.js";
 import type { Instance } from "./instance.js";
-import type { Calls, CoreDescription, Failure, Range, Survey } from "./types.js";
+import type { Calls, CoreDescription, Failure, Survey, Table } from "./types.js";
+
+/** A tensor in wasm memory. The view is stale after the next call. */
+interface Held {
+  bytes: Uint8Array;
+  shape: number[];
+}
 
 /** A model and one state of it, inside the wasm module. It moves data in and out, and turns failures into errors. */
 export class CoreModel {
@@ -29,13 +35,32 @@ export class CoreModel {
     }
   }
 
-  /** A view of wasm memory, which is stale after the next call. */
-  view({ address, size }: Range): Uint8Array {
-    return new Uint8Array(this.instance.memory.buffer, address, size);
+  tensorsIn(table: Table): Held[] {
+    const numbers = this.#numbersAt(table, at(this.#numbersAt(table, 1), 0));
+    const tensors: Held[] = [];
+    for (let next = 1; next < numbers.length;) {
+      const [address, size, rank] = [at(numbers, next++), at(numbers, next++), at(numbers, next++)];
+      const shape: number[] = [];
+      while (shape.length < rank) shape.push(at(numbers, next++));
+      tensors.push({ bytes: new Uint8Array(this.instance.memoryTo(address + size), address, size), shape });
+    }
+    return tensors;
+  }
+
+  /** For a table of one tensor. */
+  bytesIn(table: Table): Uint8Array {
+    return at(this.tensorsIn(table), 0).bytes;
+  }
+
+  /** Writes each of the table's tensors. */
+  fill(table: Table, sources: readonly Uint8Array[]): void {
+    this.tensorsIn(table).forEach(({ bytes }, index) => {
+      bytes.set(at(sources, index));
+    });
   }
 
   writeFile(file: Uint8Array): void {
-    this.#write(this.call("reserveFile", file.length), file);
+    this.fill(this.call("reserveFile", file.length), [file]);
   }
 
   survey(): Survey {
@@ -60,21 +85,27 @@ export class CoreModel {
 
   begin(signature: number, inputs: readonly CheckedInput[]): void {
     this.#isRunning = true;
-    for (const { data, shape } of inputs) {
-      const numbers = ArrayBuffer.isView(data)
-        ? data
-        : Uint32Array.from(data, (text) => this.call("internString", new TextEncoder().encode(text)));
-      this.#write(this.call("addInput", signature, shape), bytesOf(numbers));
-    }
+    const shapes: number[] = [];
+    const sources = inputs.map(({ data, shape }) => {
+      shapes.push(shape.length);
+      for (const size of shape) shapes.push(size);
+      return bytesOf(ArrayBuffer.isView(data) ? data : this.#internStrings(data));
+    });
+    this.#numbersAt(this.call("reserveShapes", shapes.length), shapes.length).set(shapes);
+    this.fill(this.call("reserveInputs", signature), sources);
     this.call("begin", signature);
   }
 
   finish(outputs: readonly TensorInfo[]): Tensor[] {
-    return this.call("finish").map((range, index) => {
+    // Reading a string may grow the memory, so all are copied first.
+    const copies = this.tensorsIn(this.call("finish")).map(({ bytes, shape }) => ({
+      buffer: bytes.slice().buffer,
+      shape,
+    }));
+    return copies.map(({ buffer, shape }, index) => {
       const { dtype } = at(outputs, index);
-      const { buffer } = this.view(range).slice();
       const data = dtype === "string" ? this.#readStrings(new Uint32Array(buffer)) : new ARRAYS[dtype](buffer);
-      return { dtype, data, shape: range.shape } as Tensor;
+      return { dtype, data, shape } as Tensor;
     });
   }
 
@@ -91,10 +122,14 @@ export class CoreModel {
 
   #readStrings(numbers: Uint32Array): string[] {
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    return Array.from(numbers, (number) => decoder.decode(this.view(this.call("readString", number)).slice()));
+    return Array.from(numbers, (number) => decoder.decode(this.bytesIn(this.call("readString", number)).slice()));
   }
 
-  #write(address: number, bytes: Uint8Array): void {
-    this.view({ address, size: bytes.length }).set(bytes);
+  #internStrings(strings: readonly string[]): Uint32Array {
+    return Uint32Array.from(strings, (text) => this.call("internString", new TextEncoder().encode(text)));
+  }
+
+  #numbersAt(address: number, count: number): Uint32Array {
+    return new Uint32Array(this.instance.memoryTo(address + 4 * count), address, count);
   }
 }

@@ -4,7 +4,7 @@ import { locate } from "../assets.js";
 import { Downloads } from "../downloads.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Threads } from "./threads.js";
-import type { Core, Failure } from "./types.js";
+import { type Core, FAILED, type Failure } from "./types.js";
 import { chooseVariant } from "./variants.js";
 
 const downloads = new Downloads<WebAssembly.Module>();
@@ -14,18 +14,23 @@ let current: Promise<Instance> | undefined;
 
 export class Instance {
   readonly threads: Threads;
-  readonly memory: WebAssembly.Memory;
   readonly #core: Core;
+  #memory: ArrayBufferLike = new ArrayBuffer(0);
   #hasTrapped = false;
 
   constructor(core: Core) {
     this.#core = core;
-    this.memory = core.wasmMemory;
     this.threads = new Threads(core.PThread);
   }
 
   get hasTrapped(): boolean {
     return this.#hasTrapped;
+  }
+
+  /** The wasm memory, to `end` at least. Its buffer is replaced when it grows, but asking for that is slow. */
+  memoryTo(end: number): ArrayBufferLike {
+    if (this.#memory.byteLength <= end) this.#memory = this.#core.wasmMemory.buffer;
+    return this.#memory;
   }
 
   /** Makes a call, and throws its failure. */
@@ -39,9 +44,9 @@ export class Instance {
       this.#hasTrapped = true;
       throw new TensorlaneError("backend-failed", `WebAssembly failed: ${messageOf(cause)}`, { cause });
     }
-    const { failure, message } = (result ?? {}) as Partial<Failure>;
-    if (failure) throw new TensorlaneError(failure, message ?? "");
-    return result as T;
+    if (result !== FAILED) return result;
+    const { code, message } = this.#core.lastFailure();
+    throw new TensorlaneError(code, message);
   }
 }
 

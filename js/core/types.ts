@@ -46,76 +46,73 @@ export interface StageInfo {
   work: number;
 }
 
-/** A range of wasm memory. It is valid until the next call that gives one, or until `end`. */
-export interface Range {
-  address: number;
-  size: number;
-}
-
-export interface TensorRange extends Range {
-  shape: number[];
-}
+/**
+ * The address of a list of 32-bit numbers: their count, itself included, then each tensor's address, size in bytes, rank and
+ * sizes. It and its tensors are valid until the next call that gives one, or until `end`.
+ */
+export type Table = number;
 
 /** Whether a WebNN context takes such an operand. `operand` is empty for "input", "constant" and "output". */
 export type Accepts = (method: string, operand: string, dataType: string, rank: number) => boolean;
 
-/** The calls on one model. Each also takes the model's handle first, and may return a Failure instead. */
+/** The calls on one model. Each also takes the model's handle first. */
 export interface Calls {
-  /** Gives the address at which to write the file. */
-  reserveFile(size: number): number;
+  /** Makes room to write the file in. */
+  reserveFile(size: number): Table;
   /** Gives a Survey of the file, as JSON. */
   surveyFile(): string;
   /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
   openFile(): string;
   /** Opens the model that another handle has, with a state of its own. */
-  shareModel(owner: number): undefined;
-  reset(): undefined;
+  shareModel(owner: number): void;
+  reset(): void;
   /** Puts the state back as it was before the last run. */
-  undo(): undefined;
+  undo(): void;
   /** Gives Statistics, as JSON. */
   statistics(): string;
   /** The elements of a string tensor are these numbers, which last until `end`. */
   internString(utf8: Uint8Array): number;
-  readString(number: number): Range;
+  readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
-  useCpu(threads: number): undefined;
-  /** Gives the address at which to write the next input. */
-  addInput(signature: number, shape: readonly number[]): number;
-  /** Starts a run with the inputs that were added. */
-  begin(signature: number): undefined;
-  /** Starts a run without data. Says whether its first stage is known, and so can be compiled. */
-  rehearse(signature: number): boolean;
+  useCpu(threads: number): void;
+  /** Gives the address at which to write so many 32-bit numbers: each input's rank and sizes. */
+  reserveShapes(count: number): number;
+  /** Makes room for inputs of those shapes. */
+  reserveInputs(signature: number): Table;
+  /** Starts a run with those inputs. */
+  begin(signature: number): void;
+  /** Starts a run without data. Gives 1 if its first stage is known, and so can be compiled. */
+  rehearse(signature: number): 0 | 1;
   /** The number of the run's next stage, or 0 if it has no more. The calls up to `advance` are about that stage. */
   nextStage(): number;
   /** Gives a StageInfo, as JSON. */
   describeStage(): string;
-  compileStage(): undefined;
+  compileStage(): void;
   /** Computes the whole stage in wasm. */
-  runStage(): undefined;
+  runStage(): void;
   /** Cuts the stage into a head, a segment for WebNN and a tail. Gives a StagePlan, as JSON. */
   planStage(accepts: Accepts, channelsFirst: boolean): string;
-  planConstant(index: number): Range;
+  planConstant(index: number): Table;
   /** Computes the head. */
-  segmentInputs(): TensorRange[];
+  segmentInputs(): Table;
   /** Makes room for the segment's outputs. Fill them, then call `runTail`. */
-  segmentOutputs(): TensorRange[];
-  runTail(): undefined;
+  segmentOutputs(): Table;
+  runTail(): void;
   /** Gives the first Departure of what was computed from the reference, or null, as JSON. */
   compareStage(): string;
   /** Moves past the computed stage, and what is interpreted after it. Gives the arithmetic of the run so far. */
   advance(): number;
   /** Makes each operator a stage. */
-  goStepwise(): undefined;
+  goStepwise(): void;
   /** Runs the remaining stages in wasm, and gives the signature's outputs. */
-  finish(): TensorRange[];
+  finish(): Table;
   /** Frees what the run holds. */
-  end(): undefined;
+  end(): void;
 }
 
-export interface Failure {
-  failure: ErrorCode;
-  message: string;
-}
+/** What any call may give instead. `lastFailure` then says why. */
+export const FAILED = -1;
+export type Failure = typeof FAILED;
 
 /** The internals of Emscripten's threads. */
 export interface PThread {
@@ -127,7 +124,8 @@ export interface PThread {
 export type Core = {
   [Name in keyof Calls]: (handle: number, ...args: Parameters<Calls[Name]>) => ReturnType<Calls[Name]> | Failure;
 } & {
-  create(): number | Failure;
+  create(): number;
+  lastFailure(): { code: ErrorCode; message: string };
   destroy(handle: number): void;
   /** Both give JSON. See `Checker` in js/internals.ts. */
   checkCall(call: string): string | Failure;

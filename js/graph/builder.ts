@@ -1,7 +1,7 @@
 // What the builders of "tensorlane/graph" and "tensorlane/webnn" share.
 import { quoted } from "../errors.js";
 import { at } from "../values.js";
-import { descriptor, spell, unpack } from "./data.js";
+import { copyConstant, descriptor, spell } from "./data.js";
 import { anyNumber, dictionary, string } from "./idl.js";
 import { makeOperand, type MLOperand } from "./operand.js";
 import { type Call, type Recipe, Result } from "./recipe.js";
@@ -84,7 +84,7 @@ class Recorder {
         const described = descriptor(first, "the descriptor");
         call.arguments = { ...described };
         this.#recipe.check(call);
-        const bytes = unpack(second, described);
+        const bytes = copyConstant(second, described);
         call.data = () => bytes;
       }
     };

@@ -1,6 +1,6 @@
 // The descriptors of WebNN's tensors, and their data.
 import { ARRAYS, elementCount } from "../dtypes.js";
-import { bytesOf, describeValue, kindOf } from "../values.js";
+import { bytesOf, kindOf } from "../values.js";
 import { type Converter, dictionary, sizes, string, wrongValue } from "./idl.js";
 import type { MLOperandDataType, MLOperandDescriptor } from "./types.js";
 
@@ -20,33 +20,38 @@ function isPacked(dataType: MLOperandDataType): boolean {
 }
 
 export function unpackedLength({ dataType, shape }: MLOperandDescriptor): number {
-  return elementCount(shape) * new ARRAYS[dataType](new ArrayBuffer(0)).BYTES_PER_ELEMENT;
+  return elementCount(shape) * ARRAYS[dataType].BYTES_PER_ELEMENT;
 }
 
-/** A view of the caller's buffer, which must hold exactly such a tensor. */
-export function viewOf(source: unknown, described: MLOperandDescriptor): Uint8Array {
+/** The bytes of the caller's buffer or view, which must have such a tensor's length. */
+export function viewOf(source: unknown, described: MLOperandDescriptor, { mayBeLonger = false } = {}): Uint8Array {
+  const isView = ArrayBuffer.isView(source);
+  if (!isView && !kindOf(source).endsWith("ArrayBuffer")) throw wrongValue("the data", "a buffer or a view", source);
+  const bytes = isView ? bytesOf(source) : new Uint8Array(source as ArrayBuffer);
+  const length = Math.ceil(unpackedLength(described) / (isPacked(described.dataType) ? 2 : 1));
+  if (bytes.length === length || (mayBeLonger && bytes.length > length)) return bytes;
+  throw new TypeError(`${spell(described)} needs ${length} bytes, not ${bytes.length}`);
+}
+
+/** A copy of a constant's data, as the core holds it. Unlike a tensor, a constant takes no view of another type. */
+export function copyConstant(source: unknown, described: MLOperandDescriptor): Uint8Array {
   const { dataType } = described;
   const own = ARRAYS[isPacked(dataType) ? "uint8" : dataType].name;
   const kinds = [own, "Uint8Array", "ArrayBuffer", "SharedArrayBuffer", dataType === "float16" && "Float16Array"];
   if (!kinds.includes(kindOf(source)))
-    throw new TypeError(`the data of ${spell(described)} must be a buffer or ${own}, not ${describeValue(source)}`);
-  const bytes = ArrayBuffer.isView(source) ? bytesOf(source) : new Uint8Array(source as ArrayBuffer);
-  const length = Math.ceil(unpackedLength(described) / (isPacked(dataType) ? 2 : 1));
-  if (bytes.length !== length) throw new TypeError(`${spell(described)} needs ${length} bytes, not ${bytes.length}`);
-  return bytes;
+    throw wrongValue(`the data of ${spell(described)}`, `a buffer or ${own}`, source);
+  return unpack(viewOf(source, described), dataType, new Uint8Array(unpackedLength(described)));
 }
 
-/** A copy of the caller's buffer, as the core holds it. It goes into `target` if there is one. */
-export function unpack(source: unknown, described: MLOperandDescriptor, target?: Uint8Array): Uint8Array {
-  const bytes = viewOf(source, described);
-  const copy = target ?? new Uint8Array(unpackedLength(described));
-  if (isPacked(described.dataType)) {
-    const sign = described.dataType === "int4" ? 8 : 0;
-    for (let i = 0; i < copy.length; i++) copy[i] = ((((bytes[i >> 1] ?? 0) >> (4 * (i & 1))) & 15) ^ sign) - sign;
+/** Fills `target` with WebNN's bytes, as the core holds them. */
+export function unpack(bytes: Uint8Array, dataType: MLOperandDataType, target: Uint8Array): Uint8Array {
+  if (isPacked(dataType)) {
+    const sign = dataType === "int4" ? 8 : 0;
+    for (let i = 0; i < target.length; i++) target[i] = ((((bytes[i >> 1] ?? 0) >> (4 * (i & 1))) & 15) ^ sign) - sign;
   } else {
-    copy.set(bytes);
+    target.set(bytes);
   }
-  return copy;
+  return target;
 }
 
 /** A copy of the core's bytes, as WebNN lays them out. */

@@ -12,5 +12,5 @@ export type * from "./types.js";
  * @throws {TensorlaneError} from an invalid call of the builder, unless `build` catches it.
  */
 export function buildModel(build: Build, options: BuildOptions = {}): Promise<Model> {
-  return internals().openRecipe("buildModel", (checker) => recordGraph(build, checker), options);
+  return internals().openRecipe((checker) => recordGraph(build, checker), options);
 }

@@ -21,7 +21,7 @@ function standardManners(timeline: Timeline, recipe: Recipe): Manners {
     },
     constantTensor(tensor) {
       const state = tensorState(tensor, "an only argument");
-      const read = () => bytesIn(state, timeline, "a constant's tensor");
+      const read = () => bytesIn(state, timeline, () => "a constant's tensor");
       read();
       if (!state.constant) throw typeError("the tensor is not from createConstantTensor");
       return [state.descriptor, read];
@@ -56,12 +56,12 @@ export class MLGraphBuilder extends Base {
     } catch (error) {
       throw typeError(`build: ${messageOf(error)}`);
     }
-    const model = await internals()
-      .openRecipe("createContext", () => file, { backend: "wasm", threads: timeline.threads })
+    const executable = await internals()
+      .compileRecipe(file, timeline.threads)
       .catch((error: unknown) => {
         throw new DOMException(`build: ${messageOf(error)}`, "OperationError");
       });
-    const graph = new MLGraph(KEY, timeline, model);
+    const graph = new MLGraph(KEY, timeline, executable);
     if (timeline.isLost) graph.destroy();
     timeline.requireAlive("build");
     return graph;

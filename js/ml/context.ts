@@ -2,9 +2,9 @@ import { messageOf } from "../errors.js";
 import { descriptor, pack, unpack, unpackedLength, viewOf } from "../graph/data.js";
 import { type Converter, wrongValue } from "../graph/idl.js";
 import type { BufferData, MLOperandDescriptor, MLOpSupportLimits } from "../graph/types.js";
-import { invalidState, KEY, requireKey, typeError } from "./errors.js";
+import { KEY, requireKey, typeError } from "./errors.js";
 import { dispatch, type MLGraph } from "./graph.js";
-import { bytesIn, MLTensor, tensorState } from "./tensor.js";
+import { bytesIn, MLTensor, type TensorState, tensorState } from "./tensor.js";
 import type { Timeline } from "./timeline.js";
 
 export interface MLTensorDescriptor extends MLOperandDescriptor {
@@ -54,35 +54,30 @@ export class MLContext {
 
   async createConstantTensor(described: MLOperandDescriptor, inputData: BufferData): Promise<MLTensor> {
     const checked = this.#accept("createConstantTensor", described);
-    viewOf(inputData, checked);
-    return this.#create(checked, { readable: false, writable: false, constant: true }, () =>
-      unpack(inputData, checked),
-    );
+    const source = viewOf(inputData, checked);
+    const allocate = () => unpack(source, checked.dataType, new Uint8Array(unpackedLength(checked)));
+    return this.#create(checked, { readable: false, writable: false, constant: true }, allocate);
   }
 
   writeTensor(tensor: MLTensor, inputData: BufferData): void {
     const state = tensorState(tensor, "tensor");
-    const bytes = bytesIn(state, this.#timeline, "writeTensor: the tensor");
+    const bytes = this.#bytesOf("writeTensor", state);
     if (!state.writable) throw typeError("writeTensor: the tensor was not created with writable: true");
-    unpack(inputData, state.descriptor, bytes);
+    unpack(viewOf(inputData, state.descriptor), state.descriptor.dataType, bytes);
   }
 
   readTensor(tensor: MLTensor): Promise<ArrayBuffer>;
   readTensor(tensor: MLTensor, outputData: BufferData): Promise<undefined>;
   async readTensor(tensor: MLTensor, ...target: BufferData[]): Promise<ArrayBuffer | undefined> {
     const state = tensorState(tensor, "tensor");
-    const bytes = bytesIn(
-      state,
-      this.#timeline,
-      `readTensor: ${this.#timeline.isLost ? "the context is lost, so " : ""}the tensor`,
-    );
+    const bytes = this.#bytesOf("readTensor", state);
     if (!state.readable) throw typeError("readTensor: the tensor was not created with readable: true");
-    if (target.length > 0) viewOf(target[0], state.descriptor);
+    const room = () => viewOf(target[0], state.descriptor, { mayBeLonger: true });
+    if (target.length > 0) room();
     const copy = await Promise.resolve(pack(bytes, state.descriptor.dataType));
-    this.#timeline.requireAlive("readTensor");
-    if (!state.bytes) throw invalidState("readTensor: the tensor has been destroyed");
+    this.#bytesOf("readTensor", state);
     if (target.length === 0) return copy.buffer;
-    viewOf(target[0], state.descriptor).set(copy);
+    room().set(copy);
     return undefined;
   }
 
@@ -97,6 +92,11 @@ export class MLContext {
 
   get [Symbol.toStringTag](): string {
     return "MLContext";
+  }
+
+  #bytesOf(caller: string, tensor: TensorState): Uint8Array {
+    this.#timeline.requireAlive(caller);
+    return bytesIn(tensor, this.#timeline, () => `${caller}: the tensor`);
   }
 
   #accept(caller: string, described: unknown): MLOperandDescriptor {

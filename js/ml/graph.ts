@@ -1,10 +1,9 @@
-import { ARRAYS } from "../dtypes.js";
 import { messageOf, quoted } from "../errors.js";
 import { spell } from "../graph/data.js";
-import { record, wrongValue } from "../graph/idl.js";
+import { wrongValue } from "../graph/idl.js";
 import type { MLOperandDescriptor } from "../graph/types.js";
-import type { Model, Tensor, TensorInfo } from "../types.js";
-import { bytesOf } from "../values.js";
+import type { Executable } from "../internals.js";
+import type { TensorInfo } from "../types.js";
 import { invalidState, requireKey, typeError } from "./errors.js";
 import { bytesIn, type TensorState, tensorState } from "./tensor.js";
 import type { Timeline } from "./timeline.js";
@@ -17,63 +16,72 @@ const forgotten = new FinalizationRegistry<() => void>((release) => {
 /** @internal */
 export let dispatch: (timeline: Timeline, graph: unknown, inputs: unknown, outputs: unknown) => void;
 
-/** The tensors in the order of the model's inputs or outputs. */
-function bind(timeline: Timeline, infos: readonly TensorInfo[], named: unknown, role: string): TensorState[] {
-  const tensors = record(tensorState)(named, `${role}s`);
-  const mismatch = () =>
-    typeError(
-      `dispatch: the graph's ${role}s are [${quoted(...infos.map(({ name }) => name))}], not [${quoted(...tensors.keys())}]`,
-    );
-  if (tensors.size !== infos.length) throw mismatch();
-  return infos.map(({ name, dtype, shape }) => {
-    const tensor = tensors.get(name);
-    if (!tensor) throw mismatch();
-    const subject = `dispatch: the ${role} ${quoted(name)}`;
-    bytesIn(tensor, timeline, subject);
-    if (tensor.constant) throw typeError(`${subject} is a constant tensor`);
-    const [expected, found] = [spell({ dataType: dtype, shape } as MLOperandDescriptor), spell(tensor.descriptor)];
-    if (found !== expected) throw typeError(`${subject} must be ${expected}, not ${found}`);
-    return tensor;
-  });
+function fits({ dataType, shape }: MLOperandDescriptor, info: TensorInfo): boolean {
+  return (
+    dataType === info.dtype &&
+    shape.length === info.shape?.length &&
+    shape.every((size, axis) => size === info.shape?.[axis])
+  );
 }
 
-function run(model: Model, inputs: readonly TensorState[], outputs: readonly TensorState[]): void {
-  const results = model.runSync<Record<string, Tensor<"uint8">>>(
-    inputs.map(({ descriptor, bytes }) => new ARRAYS[descriptor.dataType](bytes?.buffer as ArrayBuffer)),
-  );
-  for (const [index, output] of outputs.entries()) {
-    const result = results[model.outputs[index]?.name ?? ""];
-    output.bytes = result && bytesOf(result.data);
+/** The tensors' data, in the order of the graph's inputs or outputs. Each joins `bound`. */
+function bind(
+  timeline: Timeline,
+  infos: readonly TensorInfo[],
+  named: unknown,
+  role: "input" | "output",
+  bound: Set<TensorState>,
+): { data: Uint8Array; shape: readonly number[] }[] {
+  if (Object(named) !== named) throw wrongValue(`${role}s`, "an object", named);
+  const tensors = named as Record<string, unknown>;
+  const names = Object.keys(tensors);
+  if (names.length !== infos.length || !infos.every(({ name }) => Object.hasOwn(tensors, name))) {
+    const expected = quoted(...infos.map(({ name }) => name));
+    throw typeError(`dispatch: the graph's ${role}s are [${expected}], not [${quoted(...names)}]`);
   }
+  return infos.map((info) => {
+    const subject = () => `dispatch: the ${role} ${quoted(info.name)}`;
+    const tensor = tensorState(tensors[info.name], "each of dispatch's tensors");
+    const data = bytesIn(tensor, timeline, subject);
+    if (tensor.constant) throw typeError(`${subject()} is a constant tensor`);
+    if (bound.has(tensor)) throw typeError(`${subject()} is a tensor that is bound twice`);
+    if (!fits(tensor.descriptor, info)) {
+      const expected = spell({ dataType: info.dtype, shape: info.shape } as MLOperandDescriptor);
+      throw typeError(`${subject()} must be ${expected}, not ${spell(tensor.descriptor)}`);
+    }
+    bound.add(tensor);
+    return { data, shape: tensor.descriptor.shape };
+  });
 }
 
 export class MLGraph {
   readonly #timeline: Timeline;
-  readonly #model: Model;
+  readonly #executable: Executable;
 
   /** @internal Only a builder makes one. */
-  constructor(key: unknown, timeline: Timeline, model: Model) {
+  constructor(key: unknown, timeline: Timeline, executable: Executable) {
     requireKey(key);
     this.#timeline = timeline;
-    this.#model = model;
-    timeline.models.add(model);
-    forgotten.register(this, timeline.release.bind(timeline, model), this);
+    this.#executable = executable;
+    timeline.executables.add(executable);
+    forgotten.register(this, timeline.release.bind(timeline, executable), this);
   }
 
   static {
     dispatch = (timeline, graph, inputs, outputs) => {
       if (!(graph instanceof MLGraph)) throw wrongValue("graph", "an MLGraph", graph);
-      const model = graph.#model;
+      const executable = graph.#executable;
       if (graph.#timeline !== timeline) throw typeError("dispatch: the graph is from another context");
-      if (!timeline.models.has(model)) throw invalidState("dispatch: the graph has been destroyed");
-      const [from, to] = [
-        bind(timeline, model.inputs, inputs, "input"),
-        bind(timeline, model.outputs, outputs, "output"),
-      ];
-      if (new Set([...from, ...to]).size < from.length + to.length)
-        throw typeError("dispatch: a tensor is bound twice");
+      timeline.requireAlive("dispatch");
+      if (!timeline.executables.has(executable)) throw invalidState("dispatch: the graph has been destroyed");
+      const bound = new Set<TensorState>();
+      const from = bind(timeline, executable.inputs, inputs, "input", bound);
+      const to = bind(timeline, executable.outputs, outputs, "output", bound);
       try {
-        run(model, from, to);
+        executable.run(
+          from,
+          to.map(({ data }) => data),
+        );
       } catch (error) {
         // The standard has no other way to tell, and the outputs must not be read as if they were right.
         timeline.lose(`dispatch failed: ${messageOf(error)}`);
@@ -83,7 +91,7 @@ export class MLGraph {
 
   destroy(): void {
     forgotten.unregister(this);
-    this.#timeline.release(this.#model);
+    this.#timeline.release(this.#executable);
   }
 
   get [Symbol.toStringTag](): string {

@@ -1,6 +1,6 @@
 import { type Converter, wrongValue } from "../graph/idl.js";
 import type { MLOperandDataType, MLOperandDescriptor } from "../graph/types.js";
-import { requireKey, typeError } from "./errors.js";
+import { invalidState, requireKey, typeError } from "./errors.js";
 import type { Timeline } from "./timeline.js";
 
 /** @internal */
@@ -63,8 +63,8 @@ export class MLTensor {
 }
 
 /** @internal Throws unless the tensor is alive, and of this context. */
-export function bytesIn(tensor: TensorState, timeline: Timeline, name: string): Uint8Array {
-  if (tensor.timeline !== timeline) throw typeError(`${name} is from another context`);
-  if (!tensor.bytes || timeline.isLost) throw typeError(`${name} has been destroyed`);
+export function bytesIn(tensor: TensorState, timeline: Timeline, subject: () => string): Uint8Array {
+  if (tensor.timeline !== timeline) throw typeError(`${subject()} is from another context`);
+  if (!tensor.bytes) throw invalidState(`${subject()} has been destroyed`);
   return tensor.bytes;
 }

@@ -1,5 +1,5 @@
-import type { Checker } from "../internals.js";
-import type { BuildOptions, Model } from "../types.js";
+import type { Checker, Executable } from "../internals.js";
+import type { BuildOptions } from "../types.js";
 import { invalidState } from "./errors.js";
 
 /** What a context shares with its builders, graphs and tensors. Work is done as it is asked for, and so in order. */
@@ -8,7 +8,7 @@ export class Timeline {
   readonly threads: BuildOptions["threads"];
   readonly lost: Promise<{ message: string }>;
   /** Of the graphs that are alive. */
-  readonly models = new Set<Model>();
+  readonly executables = new Set<Executable>();
   #loss: string | undefined;
   #announce!: (info: { message: string }) => void;
 
@@ -29,10 +29,15 @@ export class Timeline {
   lose(message: string): void {
     this.#loss ??= message;
     this.#announce({ message });
-    for (const model of this.models) this.release(model);
+    for (const executable of this.executables) this.release(executable);
   }
 
-  release(model: Model): void {
-    if (this.models.delete(model)) void model.dispose();
+  release(executable: Executable): void {
+    if (!this.executables.delete(executable)) return;
+    try {
+      executable.dispose();
+    } catch {
+      // Only an instance that has trapped fails here, and its memory goes with it.
+    }
   }
 }

@@ -3,7 +3,6 @@ import type { CoreModel } from "../core/core-model.js";
 import type { StageInfo } from "../core/types.js";
 import { printable } from "../errors.js";
 import type { LoadOptions, Reason } from "../types.js";
-import { at } from "../values.js";
 import { Context } from "./context.js";
 import { Graph } from "./graph.js";
 import type { StagePlan } from "./plan.js";
@@ -131,14 +130,15 @@ export class Accelerator {
     }
 
     const graph = await (stage.graph = Graph.build(this.#context, plan, (index) =>
-      model.view(model.call("planConstant", index)),
+      model.bytesIn(model.call("planConstant", index)),
     ));
     const compute = async (model: CoreModel, signal?: AbortSignal) => {
-      const running = graph.run(model.call("segmentInputs").map((range) => model.view(range)));
+      const running = graph.run(model.tensorsIn(model.call("segmentInputs")).map(({ bytes }) => bytes));
       const outputs = await abortable(running, signal);
-      model.call("segmentOutputs").forEach((range, index) => {
-        model.view(range).set(new Uint8Array(at(outputs, index)));
-      });
+      model.fill(
+        model.call("segmentOutputs"),
+        outputs.map((output) => new Uint8Array(output)),
+      );
       model.call("runTail");
     };
     return { ...verdict, compute, webnnWork: work };

@@ -15,12 +15,14 @@ export class Graph {
   readonly #graph: MLGraph;
   readonly #inputs: readonly Bound[];
   readonly #outputs: readonly Bound[];
+  readonly #named: [inputs: Record<string, MLTensor>, outputs: Record<string, MLTensor>];
 
   private constructor(context: Context, graph: MLGraph, inputs: readonly Bound[], outputs: readonly Bound[]) {
     this.#context = context;
     this.#graph = graph;
     this.#inputs = inputs;
     this.#outputs = outputs;
+    this.#named = [byName(inputs), byName(outputs)];
   }
 
   static async build(context: Context, plan: Plan, constant: (index: number) => Uint8Array): Promise<Graph> {
@@ -55,7 +57,7 @@ export class Graph {
     const { raw } = this.#context;
     return this.#context.step("dispatch", () => {
       for (const { tensor, index } of this.#inputs) raw.writeTensor(tensor, at(inputs, index));
-      raw.dispatch(this.#graph, byName(this.#inputs), byName(this.#outputs));
+      raw.dispatch(this.#graph, ...this.#named);
       return Promise.all(this.#outputs.map(({ tensor }) => raw.readTensor(tensor)));
     });
   }

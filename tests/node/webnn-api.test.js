@@ -66,6 +66,13 @@ test("two outputs of one operand do not share their data", async () => {
   expect(await read(b)).toEqual([1, 2]);
 });
 
+test("a tensor takes a view of any type, and can be read into a longer one", async () => {
+  const [tensor, target] = [await createPair(), new Float32Array(3).fill(7)];
+  context.writeTensor(tensor, Uint32Array.of(0x3f800000, 0x40000000));
+  await context.readTensor(tensor, new DataView(target.buffer));
+  expect([...target]).toEqual([1, 2, 7]);
+});
+
 test("a constant tensor may be destroyed once its graph is built, and not before", async () => {
   const tensor = await context.createConstantTensor(PAIR, Float32Array.of(3, 4));
   expect([tensor.constant, tensor.readable, tensor.writable, tensor.shape]).toEqual([true, false, false, [2]]);
@@ -118,7 +125,7 @@ test("each misuse has the specification's error, thrown or rejected as it says",
     () => context.createTensor({ dataType: "int8", shape: [2 ** 16, 2 ** 16] }),
     () => context.createConstantTensor(PAIR, new Float32Array(1)),
     () => context.readTensor(closed),
-    () => context.readTensor(x, new Float32Array(3)),
+    () => context.readTensor(x, new Float32Array(1)),
     ...[{}, { y: input }, { "": builder.abs(input) }, { y: builder.constant("float32", 1) }].map(
       (outputs) => () => builder.build(outputs),
     ),
@@ -135,10 +142,8 @@ test("each misuse has the specification's error, thrown or rejected as it says",
   expect(await errorOf(() => context.dispatch(graph, { x }, { y }))).toBe("InvalidStateError");
   const pending = errorOf(() => context.readTensor(x));
   x.destroy();
-  expect([await pending, await errorOf(() => context.readTensor(x))]).toEqual([
-    "InvalidStateError later",
-    "TypeError later",
-  ]);
+  expect([await pending, await errorOf(() => context.readTensor(x))]).toEqual(Array(2).fill("InvalidStateError later"));
+  expect(await errorOf(() => context.writeTensor(x, new Float32Array(2)))).toBe("InvalidStateError");
   other.destroy();
 });
 
@@ -158,6 +163,7 @@ test("destroying a context ends its work and frees its graphs", async () => {
   expect(await Promise.all(pending)).toEqual(Array(3).fill("InvalidStateError later"));
   expect(await context.lost).toEqual({ message: expect.stringContaining("destroy") });
   expect(await errorOf(() => new MLGraphBuilder(context))).toBe("InvalidStateError");
+  expect(() => context.writeTensor(tensor, new Float32Array(2))).toThrow("the context is lost: destroy()");
   expect(heap()).toBeLessThan(before + 1e5);
 });
 

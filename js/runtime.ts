@@ -63,6 +63,7 @@ class Cache implements Runtime {
   readonly #entries = new Map<string, Entry>();
   /** By alias. */
   readonly #downloads = new Downloads<HashedFile>();
+  readonly #recordings = new Downloads<Uint8Array>();
   readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
   readonly #numbers = new WeakMap<object, number>();
   #numbered = 0;
@@ -128,17 +129,18 @@ class Cache implements Runtime {
   async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
     const epoch = this.#epoch;
     const key = `built ${this.#targetOf(options)} ${name}`;
-    for (let found; (found = this.#entries.get(key));) {
-      const model = await this.#reuse(found, options);
-      if (model) return model;
-    }
-    const runner = Promise.all([loadRecorder(), loadChecker()]).then(async ([{ recordGraph }, checker]) => {
-      const bytes = await recordGraph(build, checker);
-      entry.bytes = bytes.length;
-      return openRunner(bytes, options);
+    const known = this.#entries.get(key);
+    const reused = known && (await this.#reuse(known, options));
+    if (reused) return reused;
+
+    const bytes = await this.#recordings.join(`${epoch} ${key}`, { signal: options.signal }, async () => {
+      const [{ recordGraph }, checker] = await Promise.all([loadRecorder(), loadChecker()]);
+      return recordGraph(build, checker).catch((error: unknown) => {
+        this.#metrics.misses++;
+        throw error;
+      });
     });
-    const entry = this.#miss(key, 0, runner, epoch);
-    return this.#fork(entry, options);
+    return this.#obtain(key, epoch, options, () => bytes);
   }
 
   async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
@@ -160,14 +162,25 @@ class Cache implements Runtime {
       if (alias && epoch === this.#epoch && entry.aliases.size < MOST_ALIASES) entry.aliases.add(alias);
       return entry;
     };
+    // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
+    return this.#obtain(key, epoch, options, () => (options.signal && !alias ? new Uint8Array(bytes) : bytes), link);
+  }
+
+  /** Forks the key's entry, which is compiled from `read()` if need be. */
+  async #obtain(
+    key: string,
+    epoch: number,
+    options: LoadOptions,
+    read: () => Uint8Array,
+    link = (entry: Entry) => entry,
+  ): Promise<Model> {
     for (let found; (found = this.#entries.get(key));) {
       const model = await this.#reuse(link(found), options);
       if (model) return model;
     }
-    // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
     options.signal?.throwIfAborted();
-    const runner = openRunner(options.signal && !alias ? new Uint8Array(bytes) : bytes, options);
-    return this.#fork(link(this.#miss(key, bytes.length, runner, epoch)), options);
+    const bytes = read();
+    return this.#fork(link(this.#miss(key, bytes.length, openRunner(bytes, options), epoch)), options);
   }
 
   /** Nothing for bytes, which may have changed, or for a location that cannot be read. */

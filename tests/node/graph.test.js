@@ -143,6 +143,13 @@ describe("runtime.build", () => {
     await failure("disposed", () => runtime.build("a", build));
   });
 
+  test("a build that all of its callers have given up does not hold its key", async () => {
+    const [runtime, controller] = [createRuntime(), new AbortController()];
+    const stall = () => new Promise(() => controller.abort(new Error("given up")));
+    await expect(runtime.build("a", stall, { signal: controller.signal })).rejects.toThrow("given up");
+    expect((await valuesOf(await runtime.build("a", dense), Float32Array.of(1, 0))).y).toEqual([1, 2, 3]);
+  });
+
   test("keeps no failure, and no model over its budget", async () => {
     const runtime = createRuntime({ maxBytes: 1000 });
     await failure("invalid-model", () => runtime.build("a", (b) => b.abs(1)));

@@ -48,6 +48,15 @@ bool suits_sums(Value bias, const ElementType& x, const ElementType& weights) {
   return true;
 }
 
+// Whether sums of `terms` products of bytes, less their zero points, are sure to fit the 32 bits that kernels have.
+bool sums_fit(int64_t terms, Value bias) {
+  int64_t room = INT32_MAX - terms * 255 * 255;
+  if (bias)
+    room -=
+        std::abs(std::ranges::max(read_integers(bias.constant().tensor()), {}, [](int64_t x) { return std::abs(x); }));
+  return room >= 0;
+}
+
 // It is called for each node in order. Every result is still made in float, and dropped if nobody reads that.
 class Fuser {
  public:
@@ -96,9 +105,12 @@ class Fuser {
     if (!has_weights(node.op) || !operands[1] || !operands[1].is_constant() || size_of(operands[1].dtype()) > 1)
       return false;
     const ElementType& weights = operands[1].element();
-    if (weights.is_per_channel() && weights.quantization()->axis != output_channel_axis(node.op, operands[1].rank()))
-      return false;
-    return !node.bias() || suits_sums(operands[2], operands[0].element(), weights);
+    const size_t axis = output_channel_axis(node.op, operands[1].rank());
+    if (weights.is_per_channel() && weights.quantization()->axis != axis) return false;
+    if (node.bias() && !suits_sums(operands[2], operands[0].element(), weights)) return false;
+    const int64_t terms =
+        node.as<MatMul>() != nullptr ? operands[0].dim(-1) : operands[1].count() / operands[1].shape()[axis];
+    return sums_fit(terms, node.bias() ? operands[2] : Value());
   }
 
   Values targets_;

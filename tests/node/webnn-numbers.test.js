@@ -177,6 +177,55 @@ describe.each([
     expect(await compute("dequantizeLinear", ...operands)).toEqual([Math.fround((MAX + 2 ** 30) / 2), -(2 ** 29)]);
   });
 
+  const scalar = (b, dataType, value, rank = 2) => b.reshape(b.constant(dataType, value), Array(rank).fill(1));
+  const reals = (b, x) =>
+    b.dequantizeLinear(x, scalar(b, "float32", 1, x.shape.length), scalar(b, x.dataType, 0, x.shape.length));
+  const rounded = (b, x, scale) => b.quantizeLinear(x, scalar(b, "float32", scale), scalar(b, "int8", 0));
+  const filled = (b, dataType, shape, value) =>
+    b.constant({ dataType, shape }, new ARRAYS[dataType](shape.reduce((m, n) => m * n)).fill(value));
+
+  test("a product between quantizations rounds once, with ties to even", async () => {
+    const product = (scale) => (b, x) =>
+      rounded(b, b.matmul(reals(b, b.reshape(x, [4, 1])), reals(b, filled(b, "int8", [1, 1], 1))), scale);
+    expect(await compute(product(2), ["int8", [1, 5, 9, -13]])).toEqual([0, 2, 4, -6]);
+    expect(await compute(product(4), ["int8", [1, 5, 6, 10]])).toEqual([0, 1, 2, 2]);
+  });
+
+  test.each([
+    [2, MAX],
+    [40_000, 0],
+  ])("a product between quantizations, of %d terms and the bias %d, does not overflow", async (terms, bias) => {
+    const product = (b, x) => {
+      const options = { bTranspose: true, c: reals(b, filled(b, "int32", [1], bias)) };
+      const weights = reals(b, filled(b, "uint8", [1, terms], 255));
+      return rounded(b, b.gemm(reals(b, b.reshape(x, [1, terms])), weights, options), 2 ** 26);
+    };
+    const expected = Math.round((terms * 255 * 255 + bias) / 2 ** 26);
+    expect(await compute(product, ["uint8", Array(terms).fill(255)])).toEqual([expected]);
+  });
+
+  test("an average is right where a window reaches the padding on both sides", async () => {
+    const options = { windowDimensions: [4, 1], strides: [2, 1], padding: [3, 3, 0, 0] };
+    const pool = (b, x) => b.averagePool2d(b.reshape(x, [1, 1, 2, 1]), options);
+    expect(await compute(pool, ["float32", [1, 2]])).toEqual([1, 1.5, 2]);
+  });
+
+  test.each([3, 4])("a transposed convolution may give less than its stride of %d", async (size) => {
+    const options = { strides: [size, size], padding: [1, size - 2, 1, size - 2] };
+    const spread = (b, x) =>
+      b.convTranspose2d(b.reshape(x, [1, 2, 1, 1]), filled(b, "float32", [2, 3, size, size], 2), options);
+    expect(await compute(spread, ["float32", [1, 2]])).toEqual([6, 6, 6]);
+  });
+
+  test.each([5, 70_000])("indices into %d elements count from the end, and stop at the ends", async (size) => {
+    const pick = (b, x, indices) => b.gatherND(x, b.reshape(indices, [5, 1]));
+    const operands = [
+      ["int32", Array.from(Array(size).keys())],
+      ["int64", [3n, -2n, 2n ** 40n, -(2n ** 40n), 0n]],
+    ];
+    expect(await compute(pick, ...operands)).toEqual([3, size - 2, size - 1, 0, 0]);
+  });
+
   test("a NaN passes through clamp, relu and max", async () => {
     for (const apply of [
       (b, x) => b.clamp(x, { minValue: -1, maxValue: 1 }),

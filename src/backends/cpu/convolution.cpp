@@ -94,6 +94,9 @@ MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
 
 MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& xnn) {
   const auto [batch, height, width, channels] = node.inputs[0].dims<4>();
+  // XNNPACK overruns a buffer if the output ends within its first stride.
+  if (node.output().dim(1) < conv.window.height.stride || node.output().dim(2) < conv.window.width.stride)
+    return std::nullopt;
   Geometry geometry{conv.window, 1, channels, node.output().dim(3)};
   // XNNPACK derives the output's size: it crops the padding, then extends by an adjustment of less than a stride.
   const auto fit = [](WindowAxis& axis, int64_t input, int64_t output) {

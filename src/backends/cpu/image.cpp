@@ -26,6 +26,9 @@ xnn_status create_pool(Create create, const Window& window, Rest... rest) {
 
 MaybeKernel average_pool(const Window& window, const Node& node, Xnnpack& xnn) {
   if (!is_all(node, DType::kFloat32) || window.height.dilation * window.width.dilation > 1) return std::nullopt;
+  // XNNPACK takes the rows that reach the padding above to be apart from those that reach the padding below.
+  const auto rows_in = [&](int64_t padding) { return (padding + window.height.stride - 1) / window.height.stride; };
+  if (rows_in(window.height.pad_before) + rows_in(window.height.pad_after) > node.output().dim(1)) return std::nullopt;
   return xnn.kernel({
       [&](xnn_operator_t* op) {
         return create_pool(xnn_create_average_pooling2d_nhwc_f32, window, node.bounds.min, node.bounds.max, 0, op);

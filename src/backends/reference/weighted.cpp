@@ -35,7 +35,9 @@ class Accumulation {
     const Reals bias = call_.inputs.size() > 2 ? read_reals(call_.inputs[2]) : Reals(channels);
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
-    if (x.is_quantized() && call_.output().type.element.is_quantized()) return requantize(bias);
+    // TFLite's fixed-point arithmetic would not round as WebNN's quantization does.
+    const ElementType& y = call_.output().type.element;
+    if (x.is_quantized() && y.is_quantized() && !y.ties_to_even()) return requantize(bias);
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % channels;
       const double scale = double{w.scale(c)} * (row_scales.empty() ? x.scale() : row_scales[row_of(i)]);

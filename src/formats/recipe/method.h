@@ -85,6 +85,9 @@ const Method& find_method(std::string_view name);
 // Throws unless WebNN has tensors of this type.
 TensorType checked_type(DType dtype, const Shape& shape);
 
+// Whether only the types of a call's results are wanted, so that a large table need not be filled.
+inline bool is_checking(const Builder& b) { return b.evaluator() == nullptr; }
+
 // What `opSupportLimits` gives.
 Json support_limits();
 

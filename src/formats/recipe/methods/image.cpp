@@ -116,15 +116,19 @@ Window pool_window(const Call& call, Value x) {
 
 // For the types and windows that a Pool2d node does not take. A tap in the padding stands on another of its window.
 Value largest_along(Builder& b, Value x, int64_t axis, const WindowAxis& window, int64_t positions) {
-  const TensorType type = checked_type(DType::kInt32, {positions, window.size});
-  Ints taps;
-  for (int64_t position = 0; position < positions; ++position) {
-    const int64_t first = window.taps_before(position, 0);
-    const int64_t last = std::max(first, first + window.taps_inside(position, x.dim(axis)) - 1);
-    for (int64_t tap = 0; tap < window.size; ++tap)
-      taps.push_back(std::clamp<int64_t>(window.source(position, std::clamp(tap, first, last)), 0, x.dim(axis) - 1));
-  }
-  return b.reduce(ReduceOp::kMax, b.gather(x, b.constant(Tensor::of_integers(type, taps)), axis), {axis + 1}, false);
+  const auto pixels_under = [&](int64_t tap) {
+    Ints pixels = iota(positions);
+    for (int64_t& position : pixels) {
+      const int64_t first = window.taps_before(position, 0);
+      const int64_t last = std::max(first, first + window.taps_inside(position, x.dim(axis)) - 1);
+      position = std::clamp<int64_t>(window.source(position, std::clamp(tap, first, last)), 0, x.dim(axis) - 1);
+    }
+    return b.gather(x, b.indices(pixels), axis);
+  };
+  Value largest = pixels_under(0);
+  for (int64_t tap = 1; tap < window.size && !is_checking(b); ++tap)
+    largest = b.binary(BinaryOp::kMax, largest, pixels_under(tap));
+  return largest;
 }
 
 // A window that lies wholly in the padding gives 0.

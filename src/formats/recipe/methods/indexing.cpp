@@ -1,6 +1,7 @@
 // Gathers and scatters. A negative index counts from the end, and one out of range is the nearest in range.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
@@ -9,14 +10,23 @@ namespace tensorlane::recipe {
 namespace {
 
 Value multiples(Builder& b, int64_t count, int64_t step) {
+  if (is_checking(b)) return b.input({DType::kInt32, {count}});
   Ints values = iota(count);
   for (int64_t& value : values) value *= step;
   return b.indices(values);
 }
 
-// Looking the indices up in a table brings them into range too.
 Value offsets_of(Builder& b, Value indices, int64_t size, int64_t stride) {
-  return b.gather(multiples(b, size, stride), indices, Gather{.axis = 0, .clamps = true});
+  // Looking them up in a table is quicker, and brings them into range too.
+  constexpr int64_t kLongestTable = 1 << 16;
+  if (size <= kLongestTable) return b.gather(multiples(b, size, stride), indices, Gather{.axis = 0, .clamps = true});
+  Value wide = b.convert(indices, DType::kInt64);
+  for (const auto& [op, operand] : {std::pair{BinaryOp::kMax, -size},
+                                    {BinaryOp::kMin, size - 1},
+                                    {BinaryOp::kFloorMod, size},
+                                    {BinaryOp::kMul, stride}})
+    wide = b.binary(op, wide, b.scalar(static_cast<double>(operand), DType::kInt64));
+  return b.convert(wide, DType::kInt32);
 }
 
 // The input seen as rows, and the numbers of those that the indices stand for.

@@ -31,12 +31,17 @@ def resnet50() -> keras.Model:
     return network
 
 
+def gelu(x: tf.Tensor) -> tf.Tensor:
+    """As PyTorch exports it. Keras's own uses erfc, which ONNX lacks."""
+    return 0.5 * x * (1 + tf.math.erf(x / np.float32(np.sqrt(2))))
+
+
 def encoder() -> keras.Model:
     """Has the sizes of MiniLM-L6, and takes 128 embedded tokens."""
     y = x = keras.Input((128, 384), name="x")
     for _ in range(6):
         y = layers.LayerNormalization()(y + layers.MultiHeadAttention(12, 32)(y, y))
-        y = layers.LayerNormalization()(y + layers.Dense(384)(layers.Dense(1536, activation="gelu")(y)))
+        y = layers.LayerNormalization()(y + layers.Dense(384)(layers.Dense(1536, activation=gelu)(y)))
     return keras.Model(x, y)
 
 

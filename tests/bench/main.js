@@ -1,9 +1,10 @@
 // Times Tensorlane beside its peers. Results go to stdout, and progress to stderr.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { startServer } from "../support/server.js";
+import { drawChart } from "./chart.js";
 import { compare } from "./compare.js";
 import { watchCpu } from "./cpu.js";
 import { sizeDownloads } from "./downloads.js";
@@ -73,6 +74,7 @@ const server = await startServer({
 try {
   const report = await measure(browser, server, options);
   console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));
+  if (options.chart) writeFileSync(options.chart, drawChart(report));
 } finally {
   await Promise.all([browser.close(), server.close()]);
 }

@@ -6,7 +6,7 @@ import { findModel, HEADLINE, NETWORKS } from "./models.js";
 
 const PEERS = ["litert", "ort", "native", "node"];
 
-export const USAGE = `Usage: npm run bench -- [--models a,b] [--peers ${PEERS}] [--threads 1,2] [--backend wasm|webnn] [--rounds N] [--json]`;
+export const USAGE = `Usage: npm run bench -- [--models a,b] [--peers ${PEERS}] [--threads 1,2] [--backend wasm|webnn] [--rounds N] [--json] [--chart FILE]`;
 
 const DEFAULTS = {
   wasm: { models: [...HEADLINE, ...NETWORKS].join(), peers: PEERS.join(), threads: "1,2" },
@@ -27,6 +27,7 @@ export async function readOptions() {
       backend: { type: "string", default: "wasm" },
       rounds: { type: "string", default: "6" },
       json: { type: "boolean", default: false },
+      chart: { type: "string" },
     },
   });
   if (!Object.hasOwn(DEFAULTS, values.backend)) throw new Error(`There is no backend "${values.backend}".`);
@@ -37,5 +38,6 @@ export async function readOptions() {
   const rounds = count("rounds", values.rounds);
   const models = [];
   for (const name of list("models")) models.push(await findModel(name));
-  return { backend: values.backend, models, peers: list("peers"), threadCounts, rounds, json: values.json };
+  const { backend, json, chart } = values;
+  return { backend, models, peers: list("peers"), threadCounts, rounds, json, chart };
 }

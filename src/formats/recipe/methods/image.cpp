@@ -171,8 +171,8 @@ Ints resampled_sizes(const Call& call, const Ints& axes) {
     if (scales->items().size() != 2) invalid("scales must have 2 items");
     for (int i = 0; i < 2; ++i) {
       const float size = static_cast<float>(sizes[i]) * static_cast<float>(number_in(scales->item(i)));
-      if (!(size >= 1 && size < 0x1p31F))
-        invalid("cannot scale the size ", sizes[i], " by ", number_in(scales->item(i)));
+      const bool is_in_range = size >= 1 && size < 0x1p31F;
+      if (!is_in_range) invalid("cannot scale the size ", sizes[i], " by ", number_in(scales->item(i)));
       sizes[i] = static_cast<int64_t>(size);
     }
   }

@@ -21,6 +21,15 @@ export function locate(asset: Asset): URL {
   }
 }
 
+export function cannotLoad({ href }: URL, cause: unknown): TensorlaneError {
+  const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
+  return new TensorlaneError(
+    "backend-unavailable",
+    `Cannot load Tensorlane's ${href}: ${messageOf(cause)}. ${advice}`,
+    { cause },
+  );
+}
+
 /** For a host that has moved the package's files. Call it before the first load, or after one that failed or was aborted. */
 export function configure(options: Configuration): void {
   checkOptions("configure", options, CONFIGURE_RULES);

@@ -1,3 +1,5 @@
+import { abortable } from "./abort.js";
+
 const TICKS = 5;
 
 /**
@@ -16,4 +18,17 @@ export function deadline(seconds: number, expire: (error: Error) => void): () =>
     clearInterval(timer);
   };
   return cancel;
+}
+
+/** Aborts the controller at a deadline. */
+export function abortAfter(seconds: number, controller: AbortController): () => void {
+  return deadline(seconds, (error) => {
+    controller.abort(error);
+  });
+}
+
+/** Settles as `work` does, unless the deadline comes first. A result that comes too late goes to `discard`. */
+export function withDeadline<T>(seconds: number, work: Promise<T>, discard: (late: T) => unknown): Promise<T> {
+  const patience = new AbortController();
+  return abortable(work, patience.signal, discard).finally(abortAfter(seconds, patience));
 }

@@ -25,6 +25,16 @@ export const ARRAYS: {
   uint64: BigUint64Array,
 };
 
+/** The least and the greatest value of each type that is quantized. */
+export const RANGES = {
+  int4: [-8, 7],
+  uint4: [0, 15],
+  int8: [-128, 127],
+  uint8: [0, 255],
+  int16: [-32768, 32767],
+  uint16: [0, 65535],
+} as const;
+
 /** How many of an array's items make one element. */
 export function itemsPerElement(dtype: DType): number {
   return dtype.startsWith("complex") ? 2 : 1;

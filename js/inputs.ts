@@ -1,5 +1,5 @@
 // Checks what a caller passes to `run` against a signature's inputs.
-import { ARRAYS, elementCount, itemsPerElement } from "./dtypes.js";
+import { ARRAYS, elementCount, itemsPerElement, RANGES } from "./dtypes.js";
 import { quoted, TensorlaneError } from "./errors.js";
 import type { DType, InputData, TensorInfo } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
@@ -38,10 +38,10 @@ function checkStrings(info: TensorInfo, data: unknown): string[] {
 function checkValues(info: TensorInfo, data: InputData): InputData {
   if (info.dtype === "bool")
     return (data as Uint8Array).some((value) => value > 1) ? Uint8Array.from(data as Uint8Array, Math.sign) : data;
-  if (!info.dtype.endsWith("int4")) return data;
-  const least = info.dtype === "int4" ? -8 : 0;
-  const wrong = (data as Int8Array).find((value) => value < least || value > least + 15);
-  if (wrong) throw refuseInput(info, `so its values must be from ${least} to ${least + 15}, not ${wrong}`);
+  if (info.dtype !== "int4" && info.dtype !== "uint4") return data;
+  const [least, most] = RANGES[info.dtype];
+  const wrong = (data as Int8Array).find((value) => value < least || value > most);
+  if (wrong) throw refuseInput(info, `so its values must be from ${least} to ${most}, not ${wrong}`);
   return data;
 }
 

@@ -1,19 +1,10 @@
 // Between real numbers and the integers that a quantized tensor stores.
-import { ARRAYS, elementCount } from "./dtypes.js";
+import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
 import { TensorlaneError } from "./errors.js";
 import type { DType, Quantization, TensorInfo } from "./types.js";
 import { at, describeValue, kindOf } from "./values.js";
 
 type Info = Pick<TensorInfo, "dtype" | "quantization"> & { readonly shape?: TensorInfo["shape"] };
-
-const RANGES = {
-  int4: [-8, 7],
-  uint4: [0, 15],
-  int8: [-128, 127],
-  uint8: [0, 255],
-  int16: [-32768, 32767],
-  uint16: [0, 65535],
-} as const;
 
 function refuse(caller: string, problem: string): TensorlaneError {
   return new TensorlaneError("invalid-input", `${caller}: ${problem}`);

@@ -228,7 +228,7 @@ class Cache implements Runtime {
     this.#entries.set(key, entry);
     runner.then(
       () => {
-        if (epoch === this.#epoch && entry.bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
+        if (epoch === this.#epoch && bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
         else this.#remove(entry);
       },
       () => {

@@ -1,6 +1,6 @@
 // The one instance of the wasm module, which all models share.
 import { platform } from "#platform";
-import { locate } from "../assets.js";
+import { cannotLoad, locate } from "../assets.js";
 import { Downloads } from "../downloads.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Threads } from "./threads.js";
@@ -55,12 +55,7 @@ async function compile(url: URL, signal: AbortSignal): Promise<WebAssembly.Modul
     const module = await platform.compileWasm(url, attempts++ > 0, signal);
     return (compiled ??= module);
   } catch (cause) {
-    const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
-    throw new TensorlaneError(
-      "backend-unavailable",
-      `Cannot load Tensorlane's ${url.href}: ${messageOf(cause)}. ${advice}`,
-      { cause },
-    );
+    throw cannotLoad(url, cause);
   }
 }
 

@@ -1,5 +1,4 @@
-import { abortable } from "../abort.js";
-import { deadline } from "../deadline.js";
+import { withDeadline } from "../deadline.js";
 import { MLOperand } from "../graph/operand.js";
 import { MLGraphBuilder } from "./builder.js";
 import { MLContext } from "./context.js";
@@ -10,18 +9,12 @@ import { MLTensor } from "./tensor.js";
 const PATIENCE_SECONDS = 5;
 
 async function givesContexts(native: ML): Promise<boolean> {
-  const patience = new AbortController();
-  const cancel = deadline(PATIENCE_SECONDS, () => {
-    patience.abort();
-  });
   const destroy = (context: Partial<MLContext>) => context.destroy?.();
   try {
-    destroy(await abortable(native.createContext(), patience.signal, destroy));
+    destroy(await withDeadline(PATIENCE_SECONDS, native.createContext(), destroy));
     return true;
   } catch {
     return false;
-  } finally {
-    cancel();
   }
 }
 

@@ -1,6 +1,6 @@
 // Creates a WebNN context, whatever the revision of the API, and never waits on it for ever.
 import { abortable } from "../abort.js";
-import { deadline } from "../deadline.js";
+import { abortAfter, withDeadline } from "../deadline.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { INTERNALS } from "../internals.js";
 import type { LoadOptions } from "../types.js";
@@ -24,12 +24,6 @@ function absence(): TensorlaneError {
   const cause =
     isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
   return new TensorlaneError("backend-unavailable", `${cause}: there is no native navigator.ml`);
-}
-
-function abortAfter(seconds: number, controller: AbortController): () => void {
-  return deadline(seconds, (error) => {
-    controller.abort(error);
-  });
 }
 
 type DeviceOption = "deviceType" | "accelerated";
@@ -68,19 +62,15 @@ export class Context {
   static async create(options: LoadOptions): Promise<Context> {
     const api = findApi(options);
     if (!api) throw absence();
-    const patience = new AbortController();
-    const cancel = abortAfter(CREATION_SECONDS, patience);
     const read = new Set<DeviceOption>();
     let raw: MLContext | undefined;
     try {
       const creation = api.ml.createContext(contextOptions(options.device, read));
-      raw = await abortable(creation, patience.signal, (late) => late.destroy?.());
+      raw = await withDeadline(CREATION_SECONDS, creation, (late) => late.destroy?.());
       return new Context(api, raw, read);
     } catch (cause) {
       raw?.destroy?.();
       throw new TensorlaneError("backend-unavailable", `WebNN's createContext failed: ${messageOf(cause)}`, { cause });
-    } finally {
-      cancel();
     }
   }
 

@@ -40,6 +40,16 @@ Value join_complex(Builder& b, Value real, Value imaginary) {
   return b.reinterpret(pairs, {real.dtype() == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128, real.shape()});
 }
 
+Value tiled(Builder& b, Value x, const Ints& copies) {
+  for (size_t axis = 0; axis < copies.size(); ++axis) {
+    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
+    Shape shape = x.shape();
+    shape[axis] *= copies[axis];
+    x = b.reshape(b.broadcast(b.reshape(x, {outer, 1, size * inner}), {outer, copies[axis], size * inner}), shape);
+  }
+  return x;
+}
+
 Value round_rows(Builder& b, Value x, DynamicRange mode) {
   const auto nearest = [&](Value v) {
     const Value size = b.unary(UnaryOp::kFloor, b.add(b.unary(UnaryOp::kAbs, v), b.scalar(0.5)));

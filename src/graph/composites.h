@@ -9,6 +9,9 @@ namespace tensorlane {
 std::array<Value, 2> split_complex(Builder& b, Value x);
 Value join_complex(Builder& b, Value real, Value imaginary);
 
+// Repeats `x` so many times along each axis.
+Value tiled(Builder& b, Value x, const Ints& copies);
+
 // Rounds each row of a float32 matrix to what `quantize_row` can hold, and leaves it as float32.
 Value round_rows(Builder& b, Value x, DynamicRange mode);
 

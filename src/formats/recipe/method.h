@@ -1,6 +1,7 @@
 // The methods of MLGraphBuilder. Each family's file in methods/ has their lowerings and a table of them.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -33,6 +34,10 @@ struct Rule {
   uint8_t least_rank = 0;
   uint8_t most_rank = kMaxRank;
 };
+
+inline constexpr auto kOfFloats = std::to_array<Rule>({{"input", kFloats}, {"output", kFloats}});
+inline constexpr auto kOfNumbers = std::to_array<Rule>({{"input", kNumbers}, {"output", kNumbers}});
+inline constexpr auto kOfAny = std::to_array<Rule>({{"input", kAny}, {"output", kAny}});
 
 // How a lowering gets float16 operands. If they are widened to float32, its results are narrowed again.
 enum class Halves : uint8_t { kWidened, kKept };

@@ -107,8 +107,8 @@ Bytes pack_weights(const Layer& layer) {
 
 simd::Panels panels_of(const Layer& layer, size_t group) {
   const size_t columns = layer.out.channels / layer.groups;
-  return columns_of({layer.weights.data(), type_of(layer), steps_of(layer), 0}, group * round_up(columns, kPanel),
-                    columns);
+  return simd::columns_of({layer.weights.data(), type_of(layer), steps_of(layer), 0}, group * round_up(columns, kPanel),
+                          columns);
 }
 
 }  // namespace tensorlane::cpu

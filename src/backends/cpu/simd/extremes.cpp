@@ -16,10 +16,8 @@ namespace {
   Vector best = none;
   size_t i = 0;
   for (; i + 4 < length; i += 4) best = wasm_f32x4_pmax(best, wasm_v128_load(row + i) ^ flip);
-  const Vector inside = wasm_i32x4_gt(wasm_u32x4_splat(length - i), wasm_i32x4_const(0, 1, 2, 3));
-  best = wasm_f32x4_pmax(best, wasm_v128_bitselect(wasm_v128_load(row + i) ^ flip, none, inside));
-  best = wasm_f32x4_pmax(best, wasm_i32x4_shuffle(best, best, 2, 3, 0, 1));
-  return wasm_f32x4_pmax(best, wasm_i32x4_shuffle(best, best, 1, 0, 3, 2));
+  const Vector last = wasm_v128_bitselect(wasm_v128_load(row + i) ^ flip, none, first_lanes(length - i));
+  return across(wasm_f32x4_pmax, wasm_f32x4_pmax(best, last));
 }
 
 // Of the bytes with the bits of `flip` inverted, which leaves them unsigned.
@@ -29,9 +27,7 @@ namespace {
   for (; i + 16 < length; i += 16) best = wasm_u8x16_max(best, wasm_v128_load(row + i) ^ flip);
   const Vector inside = wasm_i8x16_gt(wasm_u8x16_splat(length - i),
                                       wasm_i8x16_const(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-  best = wasm_u8x16_max(best, (wasm_v128_load(row + i) ^ flip) & inside);
-  best = wasm_u8x16_max(best, wasm_i32x4_shuffle(best, best, 2, 3, 0, 1));
-  best = wasm_u8x16_max(best, wasm_i32x4_shuffle(best, best, 1, 0, 3, 2));
+  best = across(wasm_u8x16_max, wasm_u8x16_max(best, (wasm_v128_load(row + i) ^ flip) & inside));
   best = wasm_u8x16_max(best, wasm_u32x4_shr(best, 16));
   best = wasm_u8x16_max(best, wasm_u32x4_shr(best, 8));
   return wasm_i8x16_shuffle(best, best, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);

@@ -81,9 +81,7 @@ void multiply_few(const Rows& rows, const Panels& panels, const Target& target) 
     done = panels.columns / (kPanel * kPanels) * (kPanel * kPanels);
     multiply_tiles<kType, kRows, kPanels>(rows, 0, kRows, {panels.data, kType, panels.steps, done}, target);
   }
-  const Panels rest{panels.data + done / kPanel * panel_size(kType, panels.steps), kType, panels.steps,
-                    panels.columns - done};
-  multiply_tiles<kType, kRows, 1>(rows, 0, kRows, rest, target.at(0, done));
+  multiply_tiles<kType, kRows, 1>(rows, 0, kRows, columns_of(panels, done, panels.columns - done), target.at(0, done));
 }
 
 // The rows are shared out evenly, so that no tile is left with only one or two.
@@ -114,7 +112,7 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
     UNROLLED for (size_t r = 0; r < 4; ++r) sums[r] =
         multiply_add(wasm_v128_load(rows[r] + at), wasm_v128_load(column + at), sums[r]);
   }
-  const Vector inside = wasm_i32x4_gt(wasm_u32x4_splat(steps - last / 4), wasm_i32x4_const(0, 1, 2, 3));
+  const Vector inside = first_lanes(steps - last / 4);
   UNROLLED for (size_t r = 0; r < 4; ++r) sums[r] =
       multiply_add(wasm_v128_load(rows[r] + last) & inside, wasm_v128_load(column + last), sums[r]);
   const auto add_pairs = [](Vector a, Vector b) {
@@ -178,12 +176,10 @@ void multiply(const Rows& rows, const Panels& panels, const Target& target) {
   const size_t whole = panels.columns / kPanel * kPanel;
   if (whole == panels.columns && whole / kPanel * size <= kBlockSize) return multiply_whole(rows, panels, target);
   const size_t block = rows.count <= kMaxRows ? whole : std::max<size_t>(kBlockSize / size, 1) * kPanel;
-  const auto from = [&](size_t column, size_t count) {
-    return Panels{panels.data + column / kPanel * size, panels.type, panels.steps, count};
-  };
   for (size_t column = 0; column < whole; column += block)
-    multiply_whole(rows, from(column, std::min(block, whole - column)), target.at(0, column));
-  if (whole < panels.columns) multiply_partial(rows, from(whole, panels.columns - whole), target.at(0, whole));
+    multiply_whole(rows, columns_of(panels, column, std::min(block, whole - column)), target.at(0, column));
+  if (whole < panels.columns)
+    multiply_partial(rows, columns_of(panels, whole, panels.columns - whole), target.at(0, whole));
 }
 
 bool has_byte_products() {

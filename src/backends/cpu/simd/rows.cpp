@@ -23,17 +23,14 @@ constexpr size_t kPackSize = sizeof(Pack) / sizeof(float);
 // Combines all the elements, and gives the result in each lane.
 template <class Combine>
 [[gnu::always_inline]] inline Vector across(Combine combine, const Pack& pack) {
-  const Vector four = combine(combine(pack[0], pack[1]), combine(pack[2], pack[3]));
-  const Vector two = combine(four, wasm_i32x4_shuffle(four, four, 2, 3, 0, 1));
-  return combine(two, wasm_i32x4_shuffle(two, two, 1, 0, 3, 2));
+  return simd::across(combine, combine(combine(pack[0], pack[1]), combine(pack[2], pack[3])));
 }
 
 // The last elements of a row, which do not fill a pack, and then `filler`.
 [[gnu::always_inline]] inline Pack load_rest(const float* from, size_t count, float filler) {
   Pack pack = load(from);
   UNROLLED for (size_t i = 0; i < pack.size(); ++i) {
-    const Vector inside = wasm_i32x4_lt(wasm_i32x4_make(0, 1, 2, 3), wasm_i32x4_splat(static_cast<int>(count - 4 * i)));
-    pack[i] = wasm_v128_bitselect(pack[i], wasm_f32x4_splat(filler), inside);
+    pack[i] = wasm_v128_bitselect(pack[i], wasm_f32x4_splat(filler), first_lanes(count - 4 * i));
   }
   return pack;
 }

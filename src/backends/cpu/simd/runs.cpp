@@ -28,11 +28,6 @@ template <size_t kStep, class Load>
   }
 }
 
-float lane_extreme(Vector x, Vector (*pick)(Vector, Vector)) {
-  x = pick(x, wasm_i32x4_shuffle(x, x, 2, 3, 0, 1));
-  return wasm_f32x4_extract_lane(pick(x, wasm_i32x4_shuffle(x, x, 1, 0, 3, 2)), 0);
-}
-
 }  // namespace
 
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to) {
@@ -57,17 +52,15 @@ void clear_runs(const Runs& runs) {
 
 float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out) {
   // What lies past the end reads as 0, which is in every row's range.
-  const auto load = [&](size_t i) {
-    return wasm_v128_and(wasm_v128_load(row + i),
-                         wasm_i32x4_gt(wasm_u32x4_splat(length - i), wasm_i32x4_const(0, 1, 2, 3)));
-  };
+  const auto load = [&](size_t i) { return wasm_v128_and(wasm_v128_load(row + i), first_lanes(length - i)); };
   Vector low = wasm_f32x4_const_splat(0);
   Vector high = low;
   for (size_t i = 0; i < length; i += 4) {
     low = wasm_f32x4_pmin(low, load(i));
     high = wasm_f32x4_pmax(high, load(i));
   }
-  const RowQuantization plan = row_quantization(lane_extreme(low, wasm_f32x4_pmin), lane_extreme(high, wasm_f32x4_pmax),
+  const RowQuantization plan = row_quantization(wasm_f32x4_extract_lane(across(wasm_f32x4_pmin, low), 0),
+                                                wasm_f32x4_extract_lane(across(wasm_f32x4_pmax, high), 0),
                                                 symmetric ? DynamicRange::kSymmetric : DynamicRange::kAsymmetric);
   const Vector zero = wasm_f32x4_splat(static_cast<float>(plan.zero_point));
   Vector nans = wasm_i32x4_const_splat(0);

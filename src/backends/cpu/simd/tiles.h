@@ -72,6 +72,11 @@ struct Panels {
   size_t columns;
 };
 
+// `first` is the start of a panel.
+inline Panels columns_of(const Panels& panels, size_t first, size_t count) {
+  return {panels.data + first / kPanel * panel_size(panels.type, panels.steps), panels.type, panels.steps, count};
+}
+
 void multiply(const Rows& rows, const Panels& panels, const Target& target);
 
 // Whether the processor multiplies bytes without widening them. XNNPACK's int8 kernels are then the faster ones.

@@ -26,6 +26,18 @@ using Vector = v128_t;
 // not fit in x86's registers: that halves the speed.
 [[gnu::always_inline]] inline void pin(Vector& sum) { asm volatile("" : "+r"(sum)); }
 
+// A mask of the first `count` lanes. A count that has wrapped below 0 gives none.
+[[gnu::always_inline]] inline Vector first_lanes(size_t count) {
+  return wasm_i32x4_gt(wasm_u32x4_splat(count), wasm_i32x4_const(0, 1, 2, 3));
+}
+
+// Combines the four lanes, and gives the result in each.
+template <class Combine>
+[[gnu::always_inline]] inline Vector across(Combine combine, Vector four) {
+  const Vector two = combine(four, wasm_i32x4_shuffle(four, four, 2, 3, 0, 1));
+  return combine(two, wasm_i32x4_shuffle(two, two, 1, 0, 3, 2));
+}
+
 // A NaN stays one.
 [[gnu::always_inline]] inline Vector clamp(Vector x, Vector min, Vector max) {
   return wasm_f32x4_pmin(wasm_f32x4_pmax(x, min), max);

@@ -117,10 +117,7 @@ Value where(Builder& b, const Call& call) {
   return b.select(b.reinterpret(call.input(), DType::kBool), call.operand("trueValue"), call.operand("falseValue"));
 }
 
-constexpr auto kOfFloats = std::to_array<Rule>({{"input", kFloats}, {"output", kFloats}});
 constexpr auto kOfSigned = std::to_array<Rule>({{"input", kSigned}, {"output", kSigned}});
-constexpr auto kOfNumbers = std::to_array<Rule>({{"input", kNumbers}, {"output", kNumbers}});
-constexpr auto kOfAny = std::to_array<Rule>({{"input", kAny}, {"output", kAny}});
 constexpr auto kCast = std::to_array<Rule>({{"input", kAny}, {"output", kNumbers}});
 constexpr auto kArithmetic = std::to_array<Rule>({{"a", kNumbers}, {"b", kNumbers}, {"output", kNumbers}});
 constexpr auto kComparison = std::to_array<Rule>({{"a", kNumbers}, {"b", kNumbers}, {"output", kTruths}});

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
+#include "graph/composites.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::recipe {
@@ -68,18 +69,9 @@ Value slice(Builder& b, const Call& call) {
 }
 
 Value tile(Builder& b, const Call& call) {
-  Value x = call.input();
-  const Ints repetitions = call.integers("repetitions", Ints(x.rank(), 0));
+  const Ints repetitions = call.integers("repetitions", Ints(call.input().rank(), 0));
   if (std::ranges::count(repetitions, 0) > 0) invalid("the repetitions ", repetitions, " must be positive");
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    if (repetitions[axis] == 1) continue;
-    Shape shape = x.shape();
-    const AxisSplit split(shape, axis);
-    shape[axis] *= repetitions[axis];
-    const Value once = b.reshape(x, {split.outer, 1, split.size * split.inner});
-    x = b.reshape(b.broadcast(once, {split.outer, repetitions[axis], once.dim(2)}), shape);
-  }
-  return x;
+  return tiled(b, call.input(), repetitions);
 }
 
 // What is put before or after `x` along an axis.
@@ -124,7 +116,6 @@ Value triangular(Builder& b, const Call& call) {
   return b.select(kept, x, b.scalar(0, x.element()));
 }
 
-constexpr auto kOfAny = std::to_array<Rule>({{"input", kAny}, {"output", kAny}});
 constexpr auto kConcat = std::to_array<Rule>({{"inputs", kAny, 1}, {"output", kAny, 1}});
 constexpr auto kSplit = std::to_array<Rule>({{"input", kAny, 1}, {"outputs", kAny, 1}});
 constexpr auto kOfMatrices = std::to_array<Rule>({{"input", kAny, 2}, {"output", kAny, 2}});

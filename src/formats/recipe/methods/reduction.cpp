@@ -51,9 +51,7 @@ Value cumulative_sum(Builder& b, const Call& call) {
 }
 
 constexpr Types kSums = kFloats | types(DType::kInt32, DType::kUint32, DType::kInt64, DType::kUint64);
-constexpr auto kOfFloats = std::to_array<Rule>({{"input", kFloats}, {"output", kFloats}});
 constexpr auto kOfSums = std::to_array<Rule>({{"input", kSums}, {"output", kSums}});
-constexpr auto kOfNumbers = std::to_array<Rule>({{"input", kNumbers}, {"output", kNumbers}});
 constexpr auto kPosition =
     std::to_array<Rule>({{"input", kNumbers, 1}, {"output", types(DType::kInt32, DType::kInt64)}});
 constexpr auto kCumulative = std::to_array<Rule>({{"input", kSums, 1}, {"output", kSums, 1}});

@@ -4,6 +4,7 @@
 
 #include "base/wrapping.h"
 #include "formats/tflite/lowering.h"
+#include "graph/composites.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::tflite {
@@ -21,16 +22,10 @@ Value zeros_like(Builder& b, const Operator& op) {
 }
 
 Value tile(Builder& b, const Operator& op) {
-  Value x = op.input(0);
+  const Value x = op.input(0);
   const Ints copies = op.ints(1, x.rank());
   element_count(copies);
-  for (size_t axis = 0; axis < copies.size(); ++axis) {
-    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
-    Shape shape = x.shape();
-    shape[axis] *= copies[axis];
-    x = b.reshape(b.broadcast(b.reshape(x, {outer, 1, size * inner}), {outer, copies[axis], size * inner}), shape);
-  }
-  return x;
+  return tiled(b, x, copies);
 }
 
 // Floats accumulate their rounding, as in LiteRT.

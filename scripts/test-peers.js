@@ -1,9 +1,9 @@
 // Checks our schema against LiteRT's, then runs the whole differential suite. tests/peers/README.md describes it.
 // With --write, it rewrites docs/operators.md instead of checking it.
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { corpusFolder, corpusModel } from "../tests/support/corpus.js";
-import { pythonPackages } from "./lib/packages.js";
+import { pythonPackages, readRequirements } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main, run } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
@@ -21,7 +21,7 @@ function runCases(file, ...suites) {
 }
 
 await main(async () => {
-  const requirements = readFileSync(join(peers, "requirements.txt"), "utf8").trim().split("\n");
+  const requirements = readRequirements(join(peers, "requirements.txt"));
   const { python, env } = await pythonPackages("peers", requirements);
   const toolchain = await installToolchain();
 

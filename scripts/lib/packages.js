@@ -47,6 +47,11 @@ export function condaPrefix(name, specs) {
  * @property {NodeJS.ProcessEnv} env lets the interpreter and the programs import them
  */
 
+/** @param {string | URL} file with a pinned package on each line */
+export function readRequirements(file) {
+  return readFileSync(file, "utf8").trim().split("\n");
+}
+
 /**
  * Uses `pip --target`, since Debian and Ubuntu ship Python without `venv`.
  * @param {string} name

@@ -3,10 +3,9 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { pythonPackages } from "../../scripts/lib/packages.js";
+import { pythonPackages, readRequirements } from "../../scripts/lib/packages.js";
 
 const callTrial = (page, name, argument) =>
   page.evaluate(
@@ -73,8 +72,8 @@ async function inProcess(program, script, env, request) {
 }
 
 async function natively(_rig, model, threads) {
-  const requirements = readFileSync(new URL("../peers/requirements.txt", import.meta.url), "utf8");
-  const { python, env } = await pythonPackages("peers", requirements.trim().split("\n"));
+  const requirements = readRequirements(new URL("../peers/requirements.txt", import.meta.url));
+  const { python, env } = await pythonPackages("peers", requirements);
   return inProcess(python, "native.py", env, { model, threads });
 }
 

@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../../scripts/lib/cache.js";
-import { pythonPackages } from "../../scripts/lib/packages.js";
+import { pythonPackages, readRequirements } from "../../scripts/lib/packages.js";
 import { corpusFolder, corpusModel } from "../support/corpus.js";
 
 /** The geometric means are of these. */
@@ -27,9 +27,7 @@ export const HEADLINE = [
 export const NETWORKS = ["resnet50_float", "resnet50_int8", "encoder_float", "encoder_dynamic-range"];
 
 const script = fileURLToPath(new URL("networks/convert.py", import.meta.url));
-const requirements = readFileSync(new URL("networks/requirements.txt", import.meta.url), "utf8")
-  .trim()
-  .split("\n");
+const requirements = readRequirements(new URL("networks/requirements.txt", import.meta.url));
 
 function convertNetworks() {
   return cached("networks", [requirements, readFileSync(script, "utf8")], async (folder) => {

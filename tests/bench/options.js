@@ -2,9 +2,10 @@
 
 import { parseArgs } from "node:util";
 import { WHOLE_ON_WEBNN } from "../corpus/models.js";
+import { CONTENDERS } from "./contenders.js";
 import { findModel, HEADLINE, NETWORKS } from "./models.js";
 
-const PEERS = ["litert", "ort", "native", "node"];
+const PEERS = Object.keys(CONTENDERS).filter((name) => name !== "tensorlane");
 
 export const USAGE = `Usage: npm run bench -- [--models a,b] [--peers ${PEERS}] [--threads 1,2] [--backend wasm|webnn] [--rounds N] [--json] [--chart FILE]`;
 

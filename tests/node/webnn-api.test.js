@@ -3,6 +3,7 @@
 import { afterEach, beforeEach, describe, expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import { install, ml, MLGraphBuilder } from "tensorlane/webnn";
+import { statisticsOf } from "../support/expectations.js";
 import { NEGATE } from "../support/tflite.js";
 
 const PAIR = { dataType: "float32", shape: [2] };
@@ -149,7 +150,7 @@ test("each misuse has the specification's error, thrown or rejected as it says",
 
 test("destroying a context ends its work and frees its graphs", async () => {
   const probe = await loadModel(NEGATE, { backend: "reference" });
-  const heap = () => probe[Symbol.for("tensorlane.statistics")]().heap;
+  const heap = () => statisticsOf(probe).heap;
   const before = heap();
   const builder = new MLGraphBuilder(context);
   const large = { dataType: "float32", shape: [1 << 18] };

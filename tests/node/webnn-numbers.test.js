@@ -2,16 +2,8 @@
 
 import { describe, expect, test } from "@jest/globals";
 import { buildModel } from "tensorlane/graph";
+import { arrayTypes } from "../support/cases.js";
 
-const ARRAYS = {
-  float32: Float32Array,
-  int8: Int8Array,
-  uint8: Uint8Array,
-  int32: Int32Array,
-  uint32: Uint32Array,
-  int64: BigInt64Array,
-  uint64: BigUint64Array,
-};
 const [MIN, MAX] = [-(2 ** 31), 2 ** 31 - 1];
 
 function expectWithinUlps(actual, expected, ulps) {
@@ -32,7 +24,7 @@ describe.each([
     const model = await buildModel(
       (b) => {
         const made = operands.map(([dataType, values], index) => {
-          const [descriptor, data] = [{ dataType, shape: [values.length] }, ARRAYS[dataType].from(values)];
+          const [descriptor, data] = [{ dataType, shape: [values.length] }, arrayTypes[dataType].from(values)];
           if (areConstant) return b.constant(descriptor, data);
           inputs.push(data);
           return b.input(`x${index}`, descriptor);
@@ -182,7 +174,7 @@ describe.each([
     b.dequantizeLinear(x, scalar(b, "float32", 1, x.shape.length), scalar(b, x.dataType, 0, x.shape.length));
   const rounded = (b, x, scale) => b.quantizeLinear(x, scalar(b, "float32", scale), scalar(b, "int8", 0));
   const filled = (b, dataType, shape, value) =>
-    b.constant({ dataType, shape }, new ARRAYS[dataType](shape.reduce((m, n) => m * n)).fill(value));
+    b.constant({ dataType, shape }, new arrayTypes[dataType](shape.reduce((m, n) => m * n)).fill(value));
 
   test("a product between quantizations rounds once, with ties to even", async () => {
     const product = (scale) => (b, x) =>

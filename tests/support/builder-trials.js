@@ -1,18 +1,10 @@
 // Makes the calls of builder-calls.js on an implementation of WebNN, and compares what becomes of them.
 
 import { isOperand } from "./builder-calls.js";
+import { arrayTypes } from "./cases.js";
 import { seeded } from "./random.js";
 
-const ARRAYS = {
-  float32: Float32Array,
-  float16: globalThis.Float16Array,
-  int32: Int32Array,
-  uint32: Uint32Array,
-  int64: BigInt64Array,
-  uint64: BigUint64Array,
-  int8: Int8Array,
-  uint8: Uint8Array,
-};
+const ARRAYS = { ...arrayTypes, float16: globalThis.Float16Array };
 
 export const numbersOf = (dataType, buffer) => Array.from(new ARRAYS[dataType](buffer), Number);
 

@@ -7,7 +7,7 @@ const QUANTIZED_TOLERANCE = 1;
 /** The bits of infinity in each 16-bit float type, which is judged to one unit in the last place. */
 const HALF_INFINITIES = { float16: 0x7c00, bfloat16: 0x7f80 };
 
-const arrayTypes = {
+export const arrayTypes = {
   bfloat16: Uint16Array,
   bool: Uint8Array,
   complex64: Float32Array,

@@ -7,13 +7,11 @@ import { cached } from "../../scripts/lib/cache.js";
 
 const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
 
-/** Gives a folder with these files of a repository. One whose name ends in "?" may be missing. */
-export function hubFolder(repository, files) {
+/** Gives a folder with these files of a repository. */
+function hubFolder(repository, files) {
   return cached(repository.replace("/", "--"), files, async (folder) => {
-    for (const file of files) {
-      const name = file.replace(/\?$/, "");
+    for (const name of files) {
       const response = await fetch(`${hub}/${repository}/resolve/main/${name}`);
-      if (response.status === 404 && name !== file) continue;
       if (!response.ok) throw new Error(`${response.url}: status ${response.status}`);
       mkdirSync(dirname(join(folder, name)), { recursive: true });
       await pipeline(response.body, createWriteStream(join(folder, name)));

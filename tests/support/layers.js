@@ -1,13 +1,13 @@
 // Random stacks of convolutions and matrix products, as TFLite files.
+import { arrayTypes } from "./cases.js";
 import { Op, writeModel } from "./tflite.js";
 
-const ARRAYS = { float32: Float32Array, int8: Int8Array, uint8: Uint8Array };
 const count = (shape) => shape.reduce((a, b) => a * b, 1);
 
 export function randomTensor(random, dtype, shape, size = 1) {
   const draw = () =>
     dtype === "float32" ? random.real(-size, size) : random.int(-127, 127) + (dtype === "uint8" ? 128 : 0);
-  return { dtype, shape, data: ARRAYS[dtype].from({ length: count(shape) }, draw) };
+  return { dtype, shape, data: arrayTypes[dtype].from({ length: count(shape) }, draw) };
 }
 
 /** The type of a tensor between layers. */

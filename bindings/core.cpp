@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
+#include "formats/safetensors/header.h"
 #include "formats/tflite/importer.h"
 #include "graph/work.h"
 #include "runtime/comparison.h"
@@ -294,6 +295,10 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
       "checkCall",
       +[](const std::string& call) { return guarded([&] { return val(recipe::check_call(call).str()); }); });
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
+  emscripten::function(
+      "readSafetensorsHeader", +[](const std::string& header, double data_size) {
+        return guarded([&] { return val(safetensors::read_header(header, static_cast<int64_t>(data_size)).str()); });
+      });
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");

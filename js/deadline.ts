@@ -28,7 +28,7 @@ export function abortAfter(seconds: number, controller: AbortController): () => 
 }
 
 /** Settles as `work` does, unless the deadline comes first. A result that comes too late goes to `discard`. */
-export function withDeadline<T>(seconds: number, work: Promise<T>, discard: (late: T) => unknown): Promise<T> {
+export function withDeadline<T>(seconds: number, work: Promise<T>, discard?: (late: T) => unknown): Promise<T> {
   const patience = new AbortController();
   return abortable(work, patience.signal, discard).finally(abortAfter(seconds, patience));
 }

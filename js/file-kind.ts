@@ -20,7 +20,7 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^\x89HDF/, `is an HDF5 (Keras) file. ${CONVERT}`],
   [/^GGUF/, "is a GGUF model, not a TFLite one"],
   [/^.{4}CIR0/s, "is a Circle model, not a TFLite one"],
-  [/^.{4}\0{4}\{/s, "is a safetensors file, which holds weights but no model"],
+  [/^.{4}\0{4}\{/s, "is a safetensors file, which holds weights but no model. See loadBert and loadSafetensors"],
 ];
 /* eslint-enable no-control-regex */
 
@@ -32,12 +32,22 @@ const TEXT_KINDS: readonly (readonly [RegExp, string])[] = [
   [/^\{\s*"/, "is JSON, not a TFLite model. It may be a server's error message, or a TensorFlow.js model"],
 ];
 
-function diagnose({ bytes, name }: ModelFile, head: string): string {
-  if (bytes.length === 0) return "is empty";
+export function headOf(bytes: Uint8Array): string {
+  return String.fromCharCode(...bytes.subarray(0, 512));
+}
+
+/** Completes a sentence about a file that is text of a known kind. */
+export function diagnoseText(head: string): string | undefined {
   // Dropping the zero bytes makes UTF-16 match too.
   const text = head.replaceAll("\0", "").replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, "");
-  const kind = KINDS.find(([pattern]) => pattern.test(head)) ?? TEXT_KINDS.find(([pattern]) => pattern.test(text));
-  if (kind) return kind[1];
+  return TEXT_KINDS.find(([pattern]) => pattern.test(text))?.[1];
+}
+
+function diagnose({ bytes, name }: ModelFile): string {
+  if (bytes.length === 0) return "is empty";
+  const head = headOf(bytes);
+  const kind = KINDS.find(([pattern]) => pattern.test(head))?.[1] ?? diagnoseText(head);
+  if (kind) return kind;
   if (bytes.length < 8) return `is cut off: it has only ${bytes.length} of a model's bytes`;
   // Brotli has no signature.
   if (/\.br$/i.test(name)) return `is compressed with Brotli. Decompress it, or serve it with "Content-Encoding: br"`;
@@ -51,6 +61,5 @@ export function isTflite(bytes: Uint8Array): boolean {
 /** Throws unless the file starts as a TFLite one does. */
 export function requireTflite(file: ModelFile): void {
   if (isTflite(file.bytes)) return;
-  const head = String.fromCharCode(...file.bytes.subarray(0, 512));
-  throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file, head)}.`);
+  throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file)}.`);
 }

@@ -1,15 +1,27 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
+import type { NumericType } from "./dtypes.js";
 import type { TensorlaneError } from "./errors.js";
 import type { MLOperandDescriptor, MLOpSupportLimits } from "./graph/types.js";
-import type { BuildOptions, Model, TensorInfo } from "./types.js";
+import type { ModelFile } from "./source.js";
+import type { BuildOptions, Model, ModelSource, SourceOptions, TensorInfo } from "./types.js";
 
 /** `loadModel` has the `Internals` under this key. It also marks our own `ml`. */
 export const INTERNALS = Symbol.for("tensorlane.internals");
+
+/** See `read_header` in src/formats/safetensors/header.h. */
+export interface StoredTensor {
+  name: string;
+  dtype: NumericType;
+  shape: number[];
+  start: number;
+  end: number;
+}
 
 export interface Checker {
   /** See `check_call` in src/formats/recipe/importer.h. */
   check(call: object): MLOperandDescriptor[];
   supportLimits(): MLOpSupportLimits;
+  readSafetensorsHeader(header: Uint8Array, dataSize: number): StoredTensor[];
   TensorlaneError: typeof TensorlaneError;
 }
 
@@ -25,5 +37,6 @@ export interface Executable {
 export interface Internals {
   compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
+  readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile>;
   openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
 }

@@ -46,6 +46,7 @@ export async function loadModel(source: ModelSource, options: LoadOptions = {}):
 
 const internals: Internals = {
   loadChecker,
+  readSource,
   async compileRecipe(recipe, threads) {
     const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });
     const { inputs, outputs } = at(session.description.signatures, 0);

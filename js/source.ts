@@ -38,7 +38,8 @@ async function readWithProgress(response: Response, { onProgress, signal }: Sour
 async function readResponse(response: Response, name: string, options: SourceOptions): Promise<ModelFile> {
   if (!response.ok) {
     await response.body?.cancel();
-    throw new Error(`the server answered ${response.status} ${response.statusText}`.trimEnd());
+    const { status, statusText } = response;
+    throw Object.assign(new Error(`the server answered ${status} ${statusText}`.trimEnd()), { status });
   }
   const bytes = options.onProgress
     ? await readWithProgress(response, options)

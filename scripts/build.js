@@ -1,6 +1,6 @@
 // Builds dist/, after installing whatever that needs.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { bundle, dist } from "./lib/bundle.js";
 import { sha256 } from "./lib/cache.js";
 import { build, buildXnnpack, configureWasm } from "./lib/cmake.js";
@@ -38,8 +38,8 @@ async function copyLicenses(toolchain) {
   };
   for (const [name, path] of Object.entries(runtime))
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
-  for (const name of ["flatbuffers", "jpeg-js", "pngjs"])
-    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
+  for (const name of ["@huggingface/tokenizers", "flatbuffers", "jpeg-js", "pngjs"])
+    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${basename(name)}.txt`));
 }
 
 /** @param {string[]} folders */

@@ -1,8 +1,10 @@
-// Checks our schema against LiteRT's, then runs the whole differential suite. tests/peers/README.md describes it.
+// Checks our schema against LiteRT's, runs the whole differential suite, and holds layers and encoders to PyTorch.
+// tests/peers/README.md describes it.
 // With --write, it rewrites docs/operators.md instead of checking it.
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { corpusFolder, corpusModel } from "../tests/support/corpus.js";
+import { runTorch } from "../tests/support/torch.js";
 import { pythonPackages, readRequirements } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main, run } from "./lib/shell.js";
@@ -12,12 +14,11 @@ const peers = join(root, "tests/peers");
 const cases = join(root, "build/operators.json.gz");
 
 /**
- * @param {string} file
- * @param {string[]} suites
+ * @param {Record<string, string>} settings
+ * @param {string[]} args
  */
-function runCases(file, ...suites) {
-  const jest = ["run", "--silent", "jest", "--", ...suites, "--verbose=false"];
-  run("npm", jest, { env: { ...process.env, TENSORLANE_CASES: file } });
+function jest(settings, ...args) {
+  run("npm", ["run", "--silent", "jest", "--", "--verbose=false", ...args], { env: { ...process.env, ...settings } });
 }
 
 await main(async () => {
@@ -33,7 +34,7 @@ await main(async () => {
   run(python, [join(peers, "generate.py"), cases], { env });
 
   announce("Running the cases");
-  runCases(cases, "tests/node/operators", "tests/browser/operators");
+  jest({ TENSORLANE_CASES: cases }, "tests/node/operators", "tests/browser/operators");
 
   announce("Checking docs/operators.md");
   run(process.execPath, [join(root, "tests/peers/document.js"), cases, ...process.argv.slice(2)]);
@@ -47,8 +48,13 @@ await main(async () => {
     });
   const audio = ["audio_preprocessor_int8", "micro_speech_quantized"].map((name) => corpusModel(name).path);
   run(python, ["-m", "programs.whole_models", whole, ...models, "--audio", ...audio], { env, cwd: peers });
-  runCases(whole, "tests/node/operators");
+  jest({ TENSORLANE_CASES: whole }, "tests/node/operators");
+
+  announce("Running layers and tiny encoders beside PyTorch");
+  const layers = join(root, "build/torch.json.gz");
+  await runTorch("tests/torch/generate.py", layers);
+  jest({ TENSORLANE_TORCH: layers }, ...["layers", "safetensors", "bert"].map((name) => `tests/node/${name}`));
 
   announce("Running models from Hugging Face");
-  run("npm", ["run", "--silent", "jest", "--", "--selectProjects", "hub"]);
+  jest({}, "--selectProjects", "hub");
 });

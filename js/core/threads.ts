@@ -1,7 +1,7 @@
 // Starts the workers that wasm threads run on. A thread starts at once only if its worker is loaded already,
 // and Emscripten's own way of loading them never settles if one fails. So this uses its internals.
 import { platform } from "#platform";
-import { deadline } from "../deadline.js";
+import { withDeadline } from "../deadline.js";
 import { messageOf, printable } from "../errors.js";
 import { at } from "../values.js";
 import type { PThread } from "./types.js";
@@ -41,14 +41,12 @@ export class Threads {
 /** Workers join Emscripten's list only once all are loaded, so that no thread takes one that is not. */
 async function startWorkers(pthread: PThread, count: number): Promise<string | undefined> {
   const workers: Worker[] = [];
-  let cancel: (() => void) | undefined;
   try {
     while (workers.length < count) {
       pthread.allocateUnusedWorker();
       workers.push(at(pthread.unusedWorkers.splice(-1), 0));
     }
-    await new Promise((resolve, reject) => {
-      cancel = deadline(START_SECONDS, reject);
+    const loaded = new Promise((resolve, reject) => {
       const loads = workers.map((worker) => {
         const loading = pthread.loadWasmModuleToWorker(worker);
         const { onerror } = worker;
@@ -59,13 +57,12 @@ async function startWorkers(pthread: PThread, count: number): Promise<string | u
       });
       Promise.all(loads).then(resolve, reject);
     });
+    await withDeadline(START_SECONDS, loaded);
     for (const worker of workers) platform.releaseWorker?.(worker);
     pthread.unusedWorkers.push(...workers);
     return undefined;
   } catch (error) {
     for (const worker of workers) worker.terminate();
     return printable(`A worker for threads failed to start: ${messageOf(error)}`);
-  } finally {
-    cancel?.();
   }
 }

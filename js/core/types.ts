@@ -127,7 +127,8 @@ export type Core = {
   create(): number;
   lastFailure(): { code: ErrorCode; message: string };
   destroy(handle: number): void;
-  /** Both give JSON. See `Checker` in js/internals.ts. */
+  /** These three give JSON. See `Checker` in js/internals.ts. */
+  readSafetensorsHeader(header: Uint8Array, dataSize: number): string | Failure;
   checkCall(call: string): string | Failure;
   supportLimits(): string | Failure;
   wasmMemory: WebAssembly.Memory;

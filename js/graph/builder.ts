@@ -1,9 +1,9 @@
 // What the builders of "tensorlane/graph" and "tensorlane/webnn" share.
-import { quoted } from "../errors.js";
 import { at } from "../values.js";
 import { copyConstant, descriptor, spell } from "./data.js";
-import { anyNumber, dictionary, string } from "./idl.js";
-import { makeOperand, type MLOperand } from "./operand.js";
+import { anyNumber, dictionary, requireKnown, string } from "./idl.js";
+import { type InnerCall, type InnerWeight, RECORD } from "./inner.js";
+import { makeOperand, type MLOperand, operand } from "./operand.js";
 import { type Call, type Recipe, Result } from "./recipe.js";
 import { GIVES_LIST, type Members, type Signature, SIGNATURES } from "./signatures.js";
 import type { BufferData, GraphBuilder, MLNumber, MLOperandDataType, MLOperandDescriptor, Operators } from "./types.js";
@@ -40,7 +40,10 @@ function readMembers(
 
 /** As in `conv2d [stem] (input float32[1,3,8,8], filter float32[4,2,3,3])`. */
 function describe({ method, label, operands }: Call): string {
-  const shown = operands.slice(0, 12).map(([name, result]) => `${name} ${spell(result.descriptor)}`);
+  const shown = operands
+    .filter(([name]) => !name.startsWith(":"))
+    .slice(0, 12)
+    .map(([name, result]) => `${name} ${spell(result.descriptor)}`);
   return [method, label && `[${label}]`, shown.length > 0 && `(${shown.join(", ")})`].filter(Boolean).join(" ");
 }
 
@@ -91,6 +94,22 @@ class Recorder {
     return at(this.#record("constant", read), 0);
   }
 
+  [RECORD](method: string, describeCall: () => InnerCall): MLOperand {
+    const read: Reader = (call) => {
+      const { operands = [], ...rest } = describeCall();
+      Object.assign(call, rest);
+      for (const [name, value] of operands) call.operands.push([name, this.#result(name, value)]);
+    };
+    return at(this.#record(method, read), 0);
+  }
+
+  #result(name: string, value: unknown): Result {
+    if (typeof value !== "function") return operand(value, name);
+    const { bytes, ...described } = (value as () => InnerWeight)();
+    const call = { method: "constant", label: "", operands: [], arguments: { ...described, isWeight: true } };
+    return at(this.#recipe.add({ ...call, data: () => bytes }), 0);
+  }
+
   #operate(method: string, [parameters, known = {}]: Signature, args: readonly unknown[]): MLOperand[] {
     return this.#record(method, (call) => {
       const names = Object.keys(parameters);
@@ -100,11 +119,7 @@ class Recorder {
       call.label = string(label, "label");
       readMembers(call, parameters, (_, index) => args[index], true);
       readMembers(call, known, (name) => options[name], false);
-      if (!this.#manners.refusesUnknownOptions) return;
-      const allowed = [...Object.keys(known), "label"];
-      const unknown = Object.keys(options).find((name) => !allowed.includes(name));
-      if (unknown !== undefined)
-        throw new TypeError(`there is no option ${quoted(unknown)}. The options are ${quoted(...allowed)}`);
+      if (this.#manners.refusesUnknownOptions) requireKnown(options, [...Object.keys(known), "label"]);
     });
   }
 

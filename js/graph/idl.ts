@@ -1,4 +1,5 @@
 // Converts arguments as WebIDL does, into what a recipe holds. A value of the wrong kind throws a TypeError.
+import { quoted } from "../errors.js";
 import { describeValue } from "../values.js";
 
 export type Converter<T = unknown> = (value: unknown, name: string) => T;
@@ -70,6 +71,13 @@ export const dictionary: Converter<Record<string, unknown>> = (value, name) => {
   if (Object(members) !== members) throw wrongValue(name, "an object", value);
   return members as Record<string, unknown>;
 };
+
+/** WebIDL itself would ignore any other. */
+export function requireKnown(options: object, allowed: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !allowed.includes(name));
+  if (unknown !== undefined)
+    throw new TypeError(`there is no option ${quoted(unknown)}. The options are ${quoted(...allowed)}`);
+}
 
 export function record<T>(convert: Converter<T>): Converter<Map<string, T>> {
   return (value, name) => {

@@ -1,16 +1,7 @@
 // The entry point "tensorlane/graph". Whatever it exports is kept for good.
-import type { BuildOptions, Model } from "../types.js";
-import { internals } from "./internals.js";
-import { recordGraph } from "./record.js";
-import type { Build } from "./types.js";
-
+export { loadSafetensors } from "../checkpoint/load.js";
+export type * from "./layer-types.js";
+export { layers, masks } from "./layers.js";
+export { buildModel } from "./model.js";
 export type { MLOperand } from "./operand.js";
 export type * from "./types.js";
-
-/**
- * Calls `build` with a builder that has WebNN's methods, and compiles what it returns as the model's outputs.
- * @throws {TensorlaneError} from an invalid call of the builder, unless `build` catches it.
- */
-export function buildModel(build: Build, options: BuildOptions = {}): Promise<Model> {
-  return internals().openRecipe((checker) => recordGraph(build, checker), options);
-}

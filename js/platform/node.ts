@@ -21,7 +21,7 @@ async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<
     return await readFile(path, { signal });
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") throw new Error("no such file", { cause: error });
+    if (code === "ENOENT") throw Object.assign(new Error("no such file", { cause: error }), { status: 404 });
     if (code === "ERR_FS_FILE_TOO_LARGE") throw new TensorlaneError("limit-exceeded", message);
     throw error;
   }

@@ -32,17 +32,21 @@ const COMMONJS = {
 };
 
 /**
- * The other entry points import the main bundle and the vision one, so that a program has one copy of each.
+ * The other entry points import the main bundle and each other, so that a program has one copy of each.
  * @param {BuildOptions} target
  * @returns {import("esbuild").Plugin}
  */
 function siblings({ platform, outExtension }) {
   const extension = outExtension?.[".js"] ?? ".js";
-  const paths = { "#tensorlane": `./${platform}${extension}`, "#vision": `./${platform}.vision${extension}` };
+  /** @param {string} name */
+  const fileOf = (name) => `./${platform}${name === "tensorlane" ? "" : `.${name}`}${extension}`;
   return {
     name: "siblings",
     setup: (build) =>
-      build.onResolve({ filter: /^#(tensorlane|vision)$/ }, ({ path }) => ({ path: paths[path], external: true })),
+      build.onResolve({ filter: /^#(tensorlane|vision|bert)$/ }, ({ path }) => ({
+        path: fileOf(path.slice(1)),
+        external: true,
+      })),
   };
 }
 
@@ -100,6 +104,7 @@ export async function bundle(modules) {
       [name]: "js/index.ts",
       [`${name}.vision`]: "js/vision/index.ts",
       [`${name}.graph`]: "js/graph/index.ts",
+      [`${name}.bert`]: "js/bert/index.ts",
       [`${name}.webnn`]: "js/ml/index.ts",
     });
     if (target !== COMMONJS)

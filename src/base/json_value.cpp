@@ -149,9 +149,9 @@ const JsonValue& JsonValue::item(int64_t index) const {
 }
 
 const JsonValue* JsonValue::find(std::string_view key) const {
-  const std::vector<JsonValue>& members = as(Kind::kObject).items_;
-  const auto found = std::ranges::find(members, key, &JsonValue::key_);
-  return found == members.end() ? nullptr : &*found;
+  const std::span all = members();
+  const auto found = std::ranges::find(all, key, &JsonValue::key_);
+  return found == all.end() ? nullptr : &*found;
 }
 
 const JsonValue& JsonValue::at(std::string_view key) const {

@@ -1,4 +1,4 @@
-// Reads JSON whose numbers are all integers, which is how recipes are written.
+// Reads JSON whose numbers are all integers, which is how recipes and safetensors headers are written.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,9 @@ class JsonValue {
   std::vector<int64_t> integers() const;
   const JsonValue& item(int64_t index) const;
 
+  std::span<const JsonValue> members() const { return as(Kind::kObject).items_; }
+  // The name of a member.
+  const std::string& key() const { return key_; }
   // Null if there is no such member.
   const JsonValue* find(std::string_view key) const;
   const JsonValue& at(std::string_view key) const;

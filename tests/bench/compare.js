@@ -2,23 +2,19 @@
 
 import { CONTENDERS } from "./contenders.js";
 import { median } from "./statistics.js";
+import { alternate } from "./turns.js";
 
 const TURN_MS = 200;
-/** V8 optimizes a wasm function in the background once it is hot, so the first turns are not counted. */
-const WARM_UP_ROUNDS = 2;
 
 /** Gives the trials turns, and adds their times to their figures. */
-async function alternate(cpu, trials, rounds) {
-  for (const { figures } of trials) figures.roundsMs = [];
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
-    // The order flips, so that a drift in the machine's speed favours none.
-    for (const { figures, timeRuns } of round % 2 === 0 ? trials : trials.toReversed()) {
-      await cpu.idle();
-      const times = await timeRuns(TURN_MS);
-      if (round >= 0) figures.roundsMs.push(median(times));
-    }
-  }
-  for (const { figures } of trials) figures.medianMs = median(figures.roundsMs);
+async function time(cpu, trials, rounds) {
+  const turns = trials.map(
+    ({ timeRuns }) =>
+      () =>
+        cpu.idle().then(() => timeRuns(TURN_MS)),
+  );
+  for (const [index, roundsMs] of (await alternate(turns, rounds)).entries())
+    Object.assign(trials[index].figures, { roundsMs, medianMs: median(roundsMs) });
 }
 
 /**
@@ -36,7 +32,7 @@ export async function compare(rig, model, threads, { peers, rounds }) {
       if (trial.figures.failure && ["tensorlane", "node"].includes(name))
         throw new Error(`${model.name}: ${CONTENDERS[name].title} ${trial.figures.failure}`);
     }
-    await alternate(
+    await time(
       rig.cpu,
       Object.values(trials).filter(({ figures }) => !figures.failure),
       rounds,

@@ -9,18 +9,12 @@ import { onnxMiniLm } from "../support/hub.js";
 import { startServer } from "../support/server.js";
 import { timeCalls } from "./page/timing.js";
 import { geometricMean, median } from "./statistics.js";
+import { alternate } from "./turns.js";
 
 const ROUNDS = 5;
 const TURN_MS = 60;
 
-/** Each of `turns` times some runs. Gives the median of each one's medians, after two rounds of warming up. */
-async function alternate(turns) {
-  const times = turns.map(() => []);
-  for (let round = -2; round < ROUNDS; round++) {
-    for (const [index, turn] of turns.entries()) times[index].push(median(await turn()));
-  }
-  return times.map((rounds) => median(rounds.slice(2)));
-}
+const timesOf = async (turns) => (await alternate(turns, ROUNDS)).map(median);
 
 /** Gives nothing for a model of which WebNN can express no part. */
 async function timeModel(name) {
@@ -33,7 +27,7 @@ async function timeModel(name) {
     for (const options of [{ backend: "wasm" }, { backend: "webnn", webnn }])
       models.push(await loadModel(path, { ...options, threads: 1 }));
     const options = signature === null ? {} : { signature };
-    const times = await alternate(models.map((model) => () => timeCalls(() => model.run(inputs, options), TURN_MS)));
+    const times = await timesOf(models.map((model) => () => timeCalls(() => model.run(inputs, options), TURN_MS)));
     return { times, backend: models[1].placement.backend };
   } catch (error) {
     if (error.code !== "unsupported-operator") throw error;
@@ -88,7 +82,7 @@ async function reportOnnxRuntime() {
         page.evaluate(async () => (await import("/tests/bench/page/timing.js")).timeCalls(globalThis.run, 500)),
       );
     }
-    const [own, through] = await alternate(turns);
+    const [own, through] = await timesOf(turns);
     console.log(
       `onnxruntime-web, MiniLM on 128 tokens, 1 thread: ${own.toFixed(1)} ms on its wasm, ${through.toFixed(1)} ms on our WebNN`,
     );

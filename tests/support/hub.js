@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { cached } from "../../scripts/lib/cache.js";
 
-const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
+export const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
 
 /** Gives a folder with these files of a repository. */
 function hubFolder(repository, files) {
@@ -19,4 +19,22 @@ function hubFolder(repository, files) {
   });
 }
 
-export const onnxMiniLm = () => hubFolder("Xenova/all-MiniLM-L6-v2", ["onnx/model.onnx"]);
+export const onnxMiniLm = () => hubFolder("Xenova/all-MiniLM-L6-v2", ["onnx/model.onnx", "onnx/model_quantized.onnx"]);
+
+const COMMON = ["config.json", "model.safetensors", "tokenizer_config.json"];
+const EMBEDDER = ["tokenizer.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"];
+
+export const MINI_LM = "sentence-transformers/all-MiniLM-L6-v2";
+
+/** Each one's other files. */
+export const ENCODERS = {
+  [MINI_LM]: EMBEDDER,
+  "intfloat/e5-small-v2": EMBEDDER,
+  "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": EMBEDDER,
+  "cross-encoder/ms-marco-MiniLM-L6-v2": ["tokenizer.json"],
+  "dslim/bert-base-NER": ["vocab.txt", "added_tokens.json", "special_tokens_map.json"],
+  "distilbert/distilbert-base-uncased-finetuned-sst-2-english": ["vocab.txt"],
+  "FacebookAI/roberta-base": ["tokenizer.json", "vocab.json", "merges.txt"],
+};
+
+export const encoderFolder = (name) => hubFolder(name, [...COMMON, ...ENCODERS[name]]);

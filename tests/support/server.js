@@ -22,6 +22,7 @@ const FOLDERS = {
 const IMPORTS = {
   tensorlane: "/dist/browser.js",
   "tensorlane/vision": "/dist/browser.vision.js",
+  "tensorlane/bert": "/dist/browser.bert.js",
   "tensorlane/graph": "/dist/browser.graph.js",
   "tensorlane/webnn": "/dist/browser.webnn.js",
   flatbuffers: "/node_modules/flatbuffers/mjs/flatbuffers.js",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/recipe/layer_calls.h"
 #include "formats/recipe/method.h"
 #include "passes/quantization_fusion.h"
 #include "passes/rewrite.h"
@@ -14,8 +15,24 @@ namespace {
 
 constexpr size_t kHeaderSize = 8;
 
-// Of an input or a constant.
-TensorType declared_type(const Call& call) { return checked_type(call.data_type("dataType"), call.integers("shape")); }
+// Of an input or a constant. A layer's weight may have a type that WebNN lacks.
+TensorType declared_type(const Call& call) {
+  const TensorType type{call.data_type("dataType"), call.integers("shape")};
+  return call.flag("isWeight") ? type : checked_type(type.dtype(), type.shape);
+}
+
+// The sizes that vary are -1. Only calls that name no size of their own can follow such an input.
+Shape pattern_of(const Call& input) {
+  Shape pattern = input.integers("shape");
+  if (input.find("varies") == nullptr) return pattern;
+  for (const int64_t axis : input.integers("varies")) pattern[resolve_axis(axis, pattern.size())] = -1;
+  return pattern;
+}
+
+Values apply_call(Builder& b, std::string_view method, const JsonValue& arguments, std::vector<Operand> operands) {
+  if (is_layer_call(method)) return {apply_layer_call(b, method, arguments, operands)};
+  return find_method(method).apply(b, arguments, std::move(operands));
+}
 
 Bytes part_of(const Bytes& bytes, uint64_t offset, uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) invalid("the graph's data is cut off");
@@ -33,8 +50,9 @@ class RecipeImporter : public Importer {
     Function& function = program_.functions.emplace_back();
     Signature& signature = program_.signatures.emplace_back();
     for (const JsonValue& input : recipe_.at("inputs").items()) {
-      const TensorType type = declared_type({recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {}});
-      signature.inputs.push_back({input.item(0).string(), signature.inputs.size(), type, type.shape});
+      const Call call(recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {});
+      signature.inputs.push_back(
+          {input.item(0).string(), signature.inputs.size(), declared_type(call), pattern_of(call)});
       function.inputs.push_back(function.inputs.size());
     }
     for (const JsonValue& output : recipe_.at("outputs").items()) {
@@ -85,7 +103,7 @@ class RecipeImporter : public Importer {
       located(label, [&] {
         const JsonValue& arguments = calls[i].at("arguments");
         results[i] = method == "constant" ? Values{constant(b, {arguments, {}}, i)}
-                                          : find_method(method).apply(b, arguments, std::move(operands));
+                                          : apply_call(b, method, arguments, std::move(operands));
       });
     }
     Values outputs;
@@ -124,7 +142,7 @@ Json check_call(std::string_view call) {
   }
   const Values results = method == "input" || method == "constant"
                              ? Values{b.input(declared_type({json.at("arguments"), {}}))}
-                             : find_method(method).apply(b, json.at("arguments"), std::move(operands));
+                             : apply_call(b, method, json.at("arguments"), std::move(operands));
   Json descriptors = Json::array();
   for (const Value result : results)
     descriptors.push(Json::object({{"dataType", name_of(result.dtype())}, {"shape", result.shape()}}));

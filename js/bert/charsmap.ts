@@ -1,0 +1,33 @@
+// SentencePiece's table of replacements: the size of a trie in four bytes, the trie as a double array, and then the
+// replacements, each ended by a zero.
+
+export function sentencePieceNormalizer(base64: string): (text: string) => string {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const size = new DataView(bytes.buffer).getUint32(0, true);
+  const units = new Uint32Array(bytes.buffer, 4, size / 4);
+  const replacements = bytes.subarray(4 + size);
+  const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
+  const graphemes = new Intl.Segmenter("en");
+  const offsetOf = (unit: number) => (unit >>> 10) << (unit & 0x200 ? 8 : 0);
+
+  /** That of the shortest key that the text starts with. */
+  const replacementOf = (key: Uint8Array): string | undefined => {
+    let place = offsetOf(units[0] ?? 0);
+    for (const byte of key) {
+      const unit = units[(place ^= byte)] ?? -1;
+      if (byte === 0 || (unit & 0x800000ff) !== byte) break;
+      place ^= offsetOf(unit);
+      if (!(unit & 0x100)) continue;
+      const start = (units[place] ?? 0) & 0x7fffffff;
+      return decoder.decode(replacements.subarray(start, replacements.indexOf(0, start)));
+    }
+    return undefined;
+  };
+
+  const replace = ({ segment }: Intl.SegmentData) => {
+    const key = encoder.encode(segment);
+    const whole = key.length < 6 ? replacementOf(key) : undefined;
+    return whole ?? Array.from(segment, (character) => replacementOf(encoder.encode(character)) ?? character).join("");
+  };
+  return (text) => Array.from(graphemes.segment(text), replace).join("");
+}

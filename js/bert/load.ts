@@ -1,0 +1,78 @@
+import { TensorlaneError } from "#tensorlane";
+import { badModel, checkOptions } from "../checkpoint/errors.js";
+import { Folder } from "../checkpoint/folder.js";
+import { readCheckpoint } from "../checkpoint/load.js";
+import { LOAD_RULES } from "../options.js";
+import { oneOf, type Rules } from "../rules.js";
+import type { ModelFile } from "../source.js";
+import { describeValue, kindOf } from "../values.js";
+import { readArchitecture } from "./architecture.js";
+import { LoadedBert } from "./bert.js";
+import { Embedder, listModules } from "./embedder.js";
+import { Network } from "./network.js";
+import { Settings } from "./settings.js";
+import { Tokenizer } from "./tokenizer.js";
+import type { Bert, BertOptions } from "./types.js";
+import { pickWeights } from "./weights.js";
+
+const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
+
+/** A hub has a model's page at one address, and its files under another. */
+function candidatesFor(location: string): string[] {
+  const [, origin, path = "", query = ""] = /^(https?:\/\/[^/?#]+)([^?#]*?)\/?([?#].*)?$/is.exec(location) ?? [];
+  if (!origin || path.includes("/resolve/")) return [location];
+  const browsed = path.replace(/^((?:\/[^/]+){1,2})\/tree\//, "$1/resolve/");
+  const files = origin + (browsed === path ? `${path}/resolve/main` : browsed) + query;
+  return /\/\/(huggingface|hf)\.co$/i.test(origin) ? [files] : [location, files];
+}
+
+interface Root {
+  folder: Folder;
+  config: ModelFile | undefined;
+  modules: ModelFile | undefined;
+}
+
+async function findRoot(location: string, options: BertOptions): Promise<Root> {
+  const folders = candidatesFor(location).map((candidate) => new Folder(candidate, options));
+  for (const folder of folders) {
+    const [config, modules] = await Promise.all([folder.find("config.json"), folder.find("modules.json")]);
+    if (config ?? modules) return { folder, config, modules };
+  }
+  const page = await folders[0]?.read("config.json");
+  throw new TensorlaneError(
+    "fetch-failed",
+    `${page?.name} is an HTML page. Check that the URL leads to the model's folder`,
+  );
+}
+
+/**
+ * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
+ * Call `dispose()` on the result when done.
+ * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
+ */
+export async function loadBert(folderOrUrl: string | URL, options: BertOptions = {}): Promise<Bert> {
+  checkOptions("loadBert", options, RULES);
+  if (typeof folderOrUrl !== "string" && kindOf(folderOrUrl) !== "URL")
+    throw badModel(`loadBert takes the path or the URL of a folder, not ${describeValue(folderOrUrl)}`);
+  const { weights: format, fetch, onProgress, ...rest } = options;
+  const root = await findRoot(folderOrUrl.toString(), { fetch, signal: rest.signal });
+  const modules = listModules(root.modules, root.folder);
+  const [{ folder }] = modules;
+  const config = (folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json"));
+  const architecture = readArchitecture(Settings.of(config));
+  // The small files come first, so that what is wrong with them shows before the weights are downloaded.
+  const tokenizer = await Tokenizer.read(folder, architecture.words);
+  const embedder = await Embedder.read(root.folder, modules, architecture.features);
+  try {
+    const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");
+    return new LoadedBert({
+      architecture,
+      tokenizer,
+      embedder,
+      network: await Network.open(architecture, weights, rest),
+    });
+  } catch (error) {
+    await embedder.dispose();
+    throw error;
+  }
+}

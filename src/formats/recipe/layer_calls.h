@@ -1,0 +1,15 @@
+// The calls of `layers` and `masks`, as js/graph/layers.ts records them.
+#pragma once
+
+#include "formats/recipe/call.h"
+
+namespace tensorlane::recipe {
+
+// Unlike a method's, such a name has a dot.
+inline bool is_layer_call(std::string_view name) { return name.find('.') != std::string_view::npos; }
+
+// An operand whose name starts with a colon is a weight.
+Value apply_layer_call(Builder& b, std::string_view name, const JsonValue& arguments,
+                       const std::vector<Operand>& operands);
+
+}  // namespace tensorlane::recipe

@@ -1,0 +1,106 @@
+import { beforeAll, describe, expect, test } from "@jest/globals";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadBert } from "tensorlane/bert";
+import { launchWebnnChromium } from "../support/browser.js";
+import { encoderFolder, ENCODERS, hub, MINI_LM } from "../support/hub.js";
+import { usePages } from "../support/pages.js";
+import { folderOf, readAnswers } from "../support/torch-fixtures.js";
+import { cosine, errorOf, floatsOf, tryEncoder } from "../support/torch-trials.js";
+import { runTorch } from "../support/torch.js";
+
+const MINUTES = 60_000;
+const [folders, answers] = [{}, {}];
+
+beforeAll(async () => {
+  for (const name of Object.keys(ENCODERS)) folders[name] = await encoderFolder(name);
+  const file = process.env.ANSWERS ?? join(folderOf({}), "answers.json.gz");
+  if (!process.env.ANSWERS) await runTorch("tests/torch/generate.py", file, ...Object.values(folders));
+  const byFolder = readAnswers(file);
+  for (const [name, folder] of Object.entries(folders)) answers[name] = byFolder[folder];
+}, 30 * MINUTES);
+
+async function withBert(folder, options, use) {
+  const bert = await loadBert(folder, options);
+  return use(bert).finally(() => bert.dispose());
+}
+
+function expectPython(title, found) {
+  process.stderr.write(`${title}: ${JSON.stringify(found)}\n`);
+  expect(found.miscut).toEqual([]);
+  expect(found.cosine).toBeGreaterThanOrEqual(0.99999);
+  for (const error of [found.hidden, found.logits]) expect(error).toBeLessThan(1e-4);
+}
+
+test.each(Object.keys(ENCODERS))(
+  "%s matches Python",
+  (name) =>
+    withBert(folders[name], {}, async (bert) => {
+      expect(bert.labels).toEqual(answers[name].labels);
+      expectPython(name, await tryEncoder(bert, answers[name]));
+    }),
+  10 * MINUTES,
+);
+
+describe.each([MINI_LM, "intfloat/e5-small-v2"])("%s", (name) => {
+  test.each([
+    ["stored", 0.99999],
+    ["int8", 0.99],
+  ])("with %s weights reaches a cosine of %d, whatever the batch", (weights, least) =>
+    withBert(folders[name], { weights }, async (bert) => {
+      const { embeddings } = answers[name];
+      const together = await bert.embed(embeddings.map(([text]) => text));
+      const cosines = embeddings.map(([, expected], index) => cosine(together[index], floatsOf(expected)));
+      process.stderr.write(`${name}, ${weights}: least cosine ${Math.min(...cosines)}\n`);
+      expect(Math.min(...cosines)).toBeGreaterThanOrEqual(least);
+      for (const [index, [text]] of embeddings.entries())
+        expect(errorOf((await bert.embed([text]))[0], together[index])).toBeLessThan(1e-6);
+    }),
+  );
+});
+
+test.each(["dslim/bert-base-NER", "FacebookAI/roberta-base"])(
+  "%s cuts text alike when its vocabulary was saved on Windows",
+  (name) => {
+    const read = (path) => readFileSync(join(folders[name], path));
+    const texts = ["config.json", "tokenizer_config.json", ...ENCODERS[name]].filter(
+      (path) => path !== "tokenizer.json",
+    );
+    const files = Object.fromEntries(
+      texts.map((path) => [path, `\ufeff${read(path).toString().replaceAll("\n", "\r\n")}`]),
+    );
+    return withBert(folderOf({ ...files, "model.safetensors": read("model.safetensors") }), {}, async (bert) => {
+      const inputs = answers[name].inputs.filter(({ ids }) => ids.length < 100);
+      const encodings = await bert.encode(inputs.map(({ input }) => input));
+      expect(encodings.map(({ ids }) => [...ids])).toEqual(inputs.map(({ ids }) => ids));
+    });
+  },
+);
+
+test("a model is read from its page on the hub", () =>
+  withBert(`${hub}/${MINI_LM}`, {}, async (bert) => {
+    const [[text, expected]] = answers[MINI_LM].embeddings;
+    expect(errorOf((await bert.embed([text]))[0], floatsOf(expected))).toBeLessThan(1e-5);
+  }));
+
+describe("in Chromium", () => {
+  const open = usePages(launchWebnnChromium);
+
+  test.each(["wasm", "webnn"])(
+    "MiniLM matches Python on %s",
+    async (backend) => {
+      const { page } = await open({ folders: { "/model/": folders[MINI_LM] } });
+      const { placement, ...found } = await page.evaluate(
+        async ([answers, backend]) => {
+          const bert = await (await import("tensorlane/bert")).loadBert("/model/", { backend });
+          const found = await (await import("/tests/support/torch-trials.js")).tryEncoder(bert, answers);
+          return { ...found, placement: bert.placement };
+        },
+        [answers[MINI_LM], backend],
+      );
+      expectPython(`MiniLM on ${backend}`, found);
+      expect(placement.backend).toBe(backend);
+    },
+    10 * MINUTES,
+  );
+});

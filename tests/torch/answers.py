@@ -1,0 +1,83 @@
+"""What Hugging Face's libraries make of some texts with the encoder in a folder."""
+
+import base64
+import random
+from pathlib import Path
+
+import torch
+import transformers
+from sentence_transformers import SentenceTransformer
+
+SENTENCE = "The quick brown fox jumps over the lazy dog, and then it sleeps in the sun. "
+TEXTS = [
+    "A cat sat.",
+    "Le chat était assis près de l'hôtel, à São Paulo.",
+    "我爱北京天安门。東京に行きます。한국어 𠮷野家",
+    "I love it 😍👍🏽 👨‍👩‍👧 so much!",
+    "",
+    "  \t spaces,\r\nand lines \u00a0\u0085 ",
+    "My name is Wolfgang and I live in Berlin, working for Siemens.",
+    "ΟΔΥΣΣΕΥΣ İstanbul ǅ ß ﬁne Ａ１ e\u0301 \ufeff\u200b\x00",
+    "marks [SEP] [MASK] <mask> </s> <pad> in a text, constructor __proto__",
+    "x" * 150,
+    SENTENCE * 150,
+]
+PAIRS = [
+    ["How many people live in Berlin?", "Berlin has about 3.5 million inhabitants."],
+    ["How many people live in Berlin?", "Le chat était assis."],
+    ["", ""],
+    ["What sleeps?", SENTENCE * 150],
+    [SENTENCE * 151, SENTENCE * 150],
+]
+
+# Ranges that Unicode has left alone for years, so that no tokenizer's own version of it matters.
+SCRIPTS = [
+    *[(0x20, 0x7E)] * 6,
+    (0x00, 0x20), (0x7F, 0x17F), (0x300, 0x34E), (0x391, 0x3A1), (0x3A3, 0x3C9), (0x410, 0x44F), (0x5D0, 0x5EA),
+    (0x621, 0x652), (0x905, 0x94D), (0xE01, 0xE3A), (0x2000, 0x205F), (0x2150, 0x2183), (0x3000, 0x3094),
+    (0x4E00, 0x4FFF), (0xAC00, 0xACFF), (0xFB00, 0xFB06), (0xFF01, 0xFF9F), (0x1F600, 0x1F64F), (0x20000, 0x200FF),
+]  # fmt: skip
+
+
+def random_texts(count: int) -> list[str]:
+    draw = random.Random(1)
+
+    def word() -> str:
+        first, last = draw.choice(SCRIPTS)
+        return "".join(chr(draw.randint(first, last)) for _ in range(draw.randint(1, 3))) + draw.choice(["", " "])
+
+    return ["".join(word() for _ in range(draw.randint(1, 5))) for _ in range(count)]
+
+
+def floats(tensor: torch.Tensor) -> str:
+    return base64.b64encode(tensor.float().numpy().tobytes()).decode()
+
+
+def answers(folder: Path, scraps: int) -> dict:
+    """Of hidden states, it keeps those of the first two tokens and of the last."""
+    config = transformers.AutoConfig.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model = getattr(transformers, config.architectures[0]).from_pretrained(folder, dtype=torch.float32)
+    positions = config.max_position_embeddings - (2 if "roberta" in config.model_type else 0)
+    limit = min(tokenizer.model_max_length, positions)
+    has_head = config.architectures[0].endswith("Classification")
+
+    def read(text: str | list[str]) -> dict:
+        inputs = tokenizer([text], truncation=True, max_length=limit, return_tensors="pt")
+        outputs = model(**inputs, output_hidden_states=True)
+        answer = {
+            "input": text,
+            "ids": inputs.input_ids[0].tolist(),
+            "hidden": floats(outputs.hidden_states[-1][0, [0, 1, -1]]),
+        }
+        return answer | ({"logits": floats(outputs.logits[0])} if has_head else {})
+
+    embedder = SentenceTransformer(str(folder), model_kwargs={"dtype": torch.float32})
+    return {
+        "labels": list(config.id2label.values()) if has_head else [],
+        "inputs": [read(text) for text in TEXTS + PAIRS],
+        "embeddings": [[text, floats(embedder.encode(text, convert_to_tensor=True))] for text in TEXTS],
+        "scraps": [
+            [text, tokenizer(text, truncation=True, max_length=limit).input_ids] for text in random_texts(scraps)
+        ],
+    }

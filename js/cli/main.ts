@@ -4,6 +4,7 @@ import { parseArguments } from "./arguments.js";
 import type { Command, Result } from "./command.js";
 import { bench } from "./commands/bench.js";
 import { diagnose } from "./commands/diagnose.js";
+import { embed } from "./commands/embed.js";
 import { inspect } from "./commands/inspect.js";
 import { run } from "./commands/run.js";
 import { badUsage, explain, exitCodeOf } from "./failure.js";
@@ -17,6 +18,7 @@ const COMMANDS = new Map<string, Command>([
   ["run", run],
   ["bench", bench],
   ["diagnose", diagnose],
+  ["embed", embed],
 ]);
 
 const HELP_WORDS = ["help", "--help", "-h"];

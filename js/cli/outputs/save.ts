@@ -22,6 +22,17 @@ function claimFileName(name: string, taken: Set<string>): string {
   }
 }
 
+function cannotWrite(path: string, error: unknown): Failure {
+  return new Failure("write-failed", `Cannot write ${quoted(path)}: ${systemMessage(error)}`);
+}
+
+/** For a path that the user gave. */
+export async function saveArray(path: string, tensor: Tensor): Promise<void> {
+  await writeFile(path, writeNpy(tensor)).catch((error: unknown) => {
+    throw cannotWrite(path, error);
+  });
+}
+
 /** Gives the path of each, in order. */
 export async function saveOutputs(
   folder: string,
@@ -39,7 +50,7 @@ export async function saveOutputs(
       await writeFile(path, writeNpy(tensor), { flag: "wx" });
     }
   } catch (error) {
-    throw new Failure("write-failed", `Cannot write ${quoted(paths.at(-1) ?? folder)}: ${systemMessage(error)}`);
+    throw cannotWrite(paths.at(-1) ?? folder, error);
   }
   return paths;
 }

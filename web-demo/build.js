@@ -6,7 +6,14 @@ import { fileURLToPath } from "node:url";
 /** @param {string} path */
 const inRepository = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-const BROWSER_FILES = ["browser.js", "browser.vision.js", "browser.worker.js", "browser.thread.js", "wasm"];
+const BROWSER_FILES = [
+  "browser.js",
+  "browser.vision.js",
+  "browser.bert.js",
+  "browser.worker.js",
+  "browser.thread.js",
+  "wasm",
+];
 
 /** By the place of each copy, its original. */
 const COPIES = {

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { startServer } from "./server.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -73,3 +74,28 @@ export const bars = (page, within = "#answer") =>
       value: value.textContent,
     })),
   );
+
+/**
+ * Has the page's own origin answer with a folder's files.
+ * @param {Page} page
+ * @returns {Promise<string>} the folder's URL
+ */
+export async function serveModel(page, folder) {
+  const server = await startServer({ folders: { "/model/": folder } });
+  page.once("close", () => server.close());
+  const url = new URL("/model", page.url()).href;
+  await page.route(`${url}/**`, (route) =>
+    route.continue({ url: server.url + new URL(route.request().url()).pathname }),
+  );
+  return url;
+}
+
+/**
+ * Asks the search page, and waits for what comes of it.
+ * @param {Page} page
+ */
+export async function search(page, question) {
+  await page.fill("#query", question);
+  await page.press("#query", "Enter");
+  await settled(page);
+}

@@ -48,7 +48,9 @@ Value attend(Builder& b, Value queries, Value keys, Value values, const Attentio
       invalid("the mask ", attention.mask.shape(), " does not suit the scores ", scores.shape());
     scores = b.add(scores, attention.mask);
   }
-  return b.reshape(b.transpose(b.matmul(b.softmax(scores), by_head(values)), heads_first), queries.shape());
+  // The exact kernel sums in an order which padding does not change, so a text's result is the same in any batch.
+  const Value shares = b.softmax(scores, {}, Tails::kExact);
+  return b.reshape(b.transpose(b.matmul(shares, by_head(values)), heads_first), queries.shape());
 }
 
 Value self_attention(Builder& b, Value x, const Weights& w, const Attention& attention) {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu/simd/vector.h"
+#include "backends/cpu/simd/functions.h"
 #include "graph/quantization.h"
 
 namespace tensorlane::cpu::simd {
@@ -52,30 +52,45 @@ void clear_runs(const Runs& runs) {
 
 float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out) {
   // What lies past the end reads as 0, which is in every row's range.
-  const auto load = [&](size_t i) { return wasm_v128_and(wasm_v128_load(row + i), first_lanes(length - i)); };
-  Vector low = wasm_f32x4_const_splat(0);
-  Vector high = low;
-  for (size_t i = 0; i < length; i += 4) {
-    low = wasm_f32x4_pmin(low, load(i));
-    high = wasm_f32x4_pmax(high, load(i));
-  }
-  const RowQuantization plan = row_quantization(wasm_f32x4_extract_lane(across(wasm_f32x4_pmin, low), 0),
-                                                wasm_f32x4_extract_lane(across(wasm_f32x4_pmax, high), 0),
-                                                symmetric ? DynamicRange::kSymmetric : DynamicRange::kAsymmetric);
+  const size_t whole = (length - 1) / 8 * 8;
+  const Vector rest = wasm_v128_load(row + whole) & first_lanes(length - whole);
+  const Vector last = wasm_v128_load(row + whole + 4) & first_lanes(length - whole - 4);
+  const auto for_each_eight = [&](auto use) __attribute__((always_inline)) {
+    ROLLED for (size_t i = 0; i < whole; i += 8) use(i, wasm_v128_load(row + i), wasm_v128_load(row + i + 4));
+    use(whole, rest, last);
+  };
+  std::array<Vector, 2> lows{};
+  std::array<Vector, 2> highs{};
+  for_each_eight([&](size_t, Vector a, Vector b) {
+    lows = {wasm_f32x4_pmin(lows[0], a), wasm_f32x4_pmin(lows[1], b)};
+    highs = {wasm_f32x4_pmax(highs[0], a), wasm_f32x4_pmax(highs[1], b)};
+  });
+  const RowQuantization plan =
+      row_quantization(wasm_f32x4_extract_lane(across(wasm_f32x4_pmin, wasm_f32x4_pmin(lows[0], lows[1])), 0),
+                       wasm_f32x4_extract_lane(across(wasm_f32x4_pmax, wasm_f32x4_pmax(highs[0], highs[1])), 0),
+                       symmetric ? DynamicRange::kSymmetric : DynamicRange::kAsymmetric);
   const Vector zero = wasm_f32x4_splat(static_cast<float>(plan.zero_point));
-  Vector nans = wasm_i32x4_const_splat(0);
-  for (size_t i = 0; i < length; i += 4) {
-    const Vector x = wasm_f32x4_add(zero, wasm_f32x4_mul(load(i), wasm_f32x4_splat(plan.inverse)));
-    nans = wasm_v128_or(nans, wasm_f32x4_ne(x, x));
+  const Vector inverse = wasm_f32x4_splat(plan.inverse);
+  const Vector sign = constant<-0.F>()[0];
+  const Vector half = constant<0x1.fffffep-2F>()[0];
+  const Vector least = constant<-128.F>()[0];
+  const Vector most = constant<127.F>()[0];
+  // Adding this leaves a whole number in the low bits as an integer.
+  const Vector centering = wasm_f32x4_sub(constant<0x1.8p23F>()[0], zero);
+  // Only a NaN gets past the clamp, and it stays in a sum.
+  Vector sums{};
+  const auto centered = [&](Vector value) {
+    const Vector x = wasm_f32x4_add(zero, wasm_f32x4_mul(value, inverse));
     // Halves round away from 0.
-    const Vector half =
-        wasm_v128_or(wasm_v128_and(x, wasm_f32x4_const_splat(-0.F)), wasm_f32x4_const_splat(0x1.fffffep-2F));
-    const Vector stored =
-        clamp(wasm_f32x4_trunc(wasm_f32x4_add(x, half)), wasm_f32x4_const_splat(-128), wasm_f32x4_const_splat(127));
-    const Vector bits = wasm_f32x4_add(wasm_f32x4_sub(stored, zero), wasm_f32x4_const_splat(0x1.8p23F));
-    wasm_v128_store64_lane(out + i, wasm_i16x8_shuffle(bits, bits, 0, 2, 4, 6, 0, 2, 4, 6), 0);
-  }
-  return wasm_v128_any_true(nans) ? NAN : plan.scale;
+    return wasm_f32x4_add(clamp(wasm_f32x4_trunc(wasm_f32x4_add(x, (x & sign) | half)), least, most), centering);
+  };
+  for_each_eight([&](size_t i, Vector a, Vector b) {
+    const Vector first = centered(a);
+    const Vector second = centered(b);
+    sums = wasm_f32x4_add(sums, wasm_f32x4_sub(first, second));
+    wasm_v128_store(out + i, wasm_i16x8_shuffle(first, second, 0, 2, 4, 6, 8, 10, 12, 14));
+  });
+  return wasm_v128_any_true(wasm_f32x4_ne(sums, sums)) ? NAN : plan.scale;
 }
 
 }  // namespace tensorlane::cpu::simd

@@ -104,7 +104,7 @@ export class Embedder {
     const configs = await Promise.all([
       pooler ? Settings.find(root, "config_sentence_transformers.json") : none,
       pooler ? Settings.find(encoder.folder, "sentence_bert_config.json") : none,
-      pooler ? pooler.folder.read("config.json").then(Settings.of) : none,
+      pooler ? pooler.folder.read("config.json").then((file) => Settings.of(file)) : none,
     ]);
     const embedder = new Embedder(...configs, features);
     try {

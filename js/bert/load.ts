@@ -5,7 +5,7 @@ import { readCheckpoint } from "../checkpoint/load.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
 import type { ModelFile } from "../source.js";
-import { describeValue, kindOf } from "../values.js";
+import { at, describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
 import { Embedder, listModules } from "./embedder.js";
@@ -38,10 +38,11 @@ async function findRoot(location: string, options: BertOptions): Promise<Root> {
     const [config, modules] = await Promise.all([folder.find("config.json"), folder.find("modules.json")]);
     if (config ?? modules) return { folder, config, modules };
   }
-  const page = await folders[0]?.read("config.json");
+  // This throws why there is no such file, unless the server gives a page for it.
+  const page = await at(folders, 0).read("config.json");
   throw new TensorlaneError(
     "fetch-failed",
-    `${page?.name} is an HTML page. Check that the URL leads to the model's folder`,
+    `${page.name} is an HTML page. Check that the URL leads to the model's folder`,
   );
 }
 

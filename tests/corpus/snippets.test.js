@@ -23,7 +23,7 @@ const repository = fileURLToPath(new URL("../..", import.meta.url));
 const MODEL = "mobilenet_v2_inat_bird_quant";
 const DECIMAL = /\d+\.\d+/g;
 const INTRODUCTIONS = ["README.md", "docs/getting-started.md"];
-const PAGES = [...INTRODUCTIONS, "docs/graphs.md"];
+const PAGES = [...INTRODUCTIONS, "docs/graphs.md", "docs/layers.md"];
 
 const read = (file) => readFileSync(join(repository, file), "utf8");
 

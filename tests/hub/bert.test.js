@@ -2,7 +2,8 @@ import { beforeAll, describe, expect, test } from "@jest/globals";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadBert } from "tensorlane/bert";
-import { launchWebnnChromium } from "../support/browser.js";
+import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import { bars, search, serveDemo, serveModel, withPage } from "../support/demo.js";
 import { encoderFolder, ENCODERS, hub, MINI_LM } from "../support/hub.js";
 import { usePages } from "../support/pages.js";
 import { folderOf, readAnswers } from "../support/torch-fixtures.js";
@@ -14,8 +15,8 @@ const [folders, answers] = [{}, {}];
 
 beforeAll(async () => {
   for (const name of Object.keys(ENCODERS)) folders[name] = await encoderFolder(name);
-  const file = process.env.ANSWERS ?? join(folderOf({}), "answers.json.gz");
-  if (!process.env.ANSWERS) await runTorch("tests/torch/generate.py", file, ...Object.values(folders));
+  const file = join(folderOf({}), "answers.json.gz");
+  await runTorch("tests/torch/generate.py", file, ...Object.values(folders));
   const byFolder = readAnswers(file);
   for (const [name, folder] of Object.entries(folders)) answers[name] = byFolder[folder];
 }, 30 * MINUTES);
@@ -103,4 +104,13 @@ describe("in Chromium", () => {
     },
     10 * MINUTES,
   );
+
+  test("the demo's search finds a passage that shares no word with the question", async () => {
+    const [browser, demo] = await Promise.all([launchChromium(), serveDemo()]);
+    await withPage(browser, `${demo.url}search.html`, async (page) => {
+      await page.fill("#model", await serveModel(page, folders[MINI_LM]));
+      await search(page, await page.inputValue("#query"));
+      expect((await bars(page))[0].label).toMatch(/refunded/);
+    }).finally(() => Promise.all([browser.close(), demo.close()]));
+  });
 });

@@ -3,6 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { condaPrefix } from "../../scripts/lib/packages.js";
+import { tinyEncoder, TORCH } from "../support/torch-fixtures.js";
+import { errorOf, floatsOf } from "../support/torch-trials.js";
 import { createProject, execute, repository, SEGMENTED } from "./consumer.js";
 
 const NEWEST_NODE = "nodejs=26.10.0";
@@ -29,6 +31,16 @@ test("the newest Node runs it", async () => {
 test.each([[[]], [["--no-experimental-require-module"]]])("require() works, with the flags %j", (flags) => {
   write("old.cjs", `(async () => { ${NEGATION} console.log(JSON.stringify(found)); })();`);
   expect(JSON.parse(node(...flags, "old.cjs"))).toEqual([-4, 2, "function"]);
+});
+
+test.each([[[]], [["--no-experimental-require-module"]]])("a required encoder embeds, with the flags %j", (flags) => {
+  const [[text, expected]] = TORCH.encoders.embedder.embeddings;
+  const code = `
+    require("tensorlane/bert").loadBert(process.argv[1])
+      .then((bert) => bert.embed([process.argv[2]]))
+      .then(([vector]) => console.log(JSON.stringify([...vector])));`;
+  const vector = JSON.parse(node(...flags, "-e", code, tinyEncoder("embedder"), text));
+  expect(errorOf(vector, floatsOf(expected))).toBeLessThan(1e-5);
 });
 
 test("Jest runs it without settings", () => {

@@ -34,13 +34,12 @@ test("it holds our licence", () => {
   expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
 });
 
-test.each(["xnnpack", "pthreadpool", "fxdiv", "flatbuffers", "emscripten", "musl", "llvm", "jpeg-js", "pngjs"])(
-  "it holds the licence of %s, which the notice names",
-  (name) => {
-    expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);
-    expect(read("NOTICE").toLowerCase()).toContain(name);
-  },
-);
+const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs tokenizers".split(" ");
+
+test.each(LICENSED)("it holds the licence of %s, which the notice names", (name) => {
+  expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);
+  expect(read("NOTICE").toLowerCase()).toContain(name);
+});
 
 const NODE_TYPES = ["--types", "node", "--typeRoots", join(repository, "node_modules/@types")];
 

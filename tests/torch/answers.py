@@ -17,7 +17,7 @@ TEXTS = [
     "",
     "  \t spaces,\r\nand lines \u00a0\u0085 ",
     "My name is Wolfgang and I live in Berlin, working for Siemens.",
-    "ΟΔΥΣΣΕΥΣ İstanbul ǅ ß ﬁne Ａ１ e\u0301 \ufeff\u200b\x00",
+    "ΟΔΥΣΣΕΥΣ İstanbul ǅ ß ﬁne \uff21\uff11 e\u0301 \ufeff\u200b\x00",
     "marks [SEP] [MASK] <mask> </s> <pad> in a text, constructor __proto__",
     "x" * 150,
     SENTENCE * 150,

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import torch
 import transformers
+from safetensors.torch import save
+
 from answers import answers
 from layer_cases import layer_cases
-from safetensors.torch import save
 from tiny_encoders import tiny_encoders
 
 DTYPES = [

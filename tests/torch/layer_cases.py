@@ -197,6 +197,7 @@ def layer_cases() -> Iterator[tuple[dict, dict[str, Tensor]]]:
             tensors[f"module.{name}"] = weight.to(case.stored) if weight.is_floating_point() else weight
         masks = []
         for kind, *arguments in case.masks:
-            tensors |= {kind: each for each in arguments if isinstance(each, Tensor)}
-            masks.append([kind, *[kind if isinstance(each, Tensor) else each for each in arguments]])
+            if isinstance(arguments[0], Tensor):
+                tensors[kind], arguments[0] = arguments[0], kind
+            masks.append([kind, *arguments])
         yield {"name": case.name, "layer": case.layer, "options": case.options, "masks": masks}, tensors

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import torch
 import transformers
-from layer_cases import scramble
 from sentence_transformers import SentenceTransformer, models
 from tokenizers import pre_tokenizers
+
+from layer_cases import scramble
 
 SIZES = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "num_hidden_layers": 2}
 POSITIONS = 48

@@ -2,7 +2,7 @@
 import { badModel, unsupported } from "../checkpoint/errors.js";
 import { quoted } from "../errors.js";
 import type { Activation } from "../graph/layer-types.js";
-import type { Settings } from "./settings.js";
+import { choose, type Settings } from "./settings.js";
 import type { Bert } from "./types.js";
 
 export type Family = "bert" | "distilbert" | "roberta";
@@ -48,14 +48,7 @@ const ACTIVATIONS = new Map<string, Activation>([
   ["tanh", "tanh"],
 ]);
 
-/** Throws unless the setting is one of the table's. */
-export function choose<T>(table: ReadonlyMap<string, T>, choice: string, subject: string, { name }: Settings): T {
-  const chosen = table.get(choice);
-  if (chosen !== undefined) return chosen;
-  throw unsupported(
-    `${name}: the ${subject} ${quoted(choice)} is not supported. These are: ${quoted(...table.keys())}`,
-  );
-}
+const SCORINGS = new Map(Object.entries({ Identity: "none", Sigmoid: "sigmoid" } as const));
 
 /** Each of these would make the same weights mean something else. */
 function refuseVariants(config: Settings): void {
@@ -70,23 +63,25 @@ function refuseVariants(config: Settings): void {
   if (variant) throw unsupported(`${config.name}: ${variant} is not supported`);
 }
 
+function readScoring(config: Settings, labels: number): Architecture["scoring"] {
+  // A reranker says which function sentence-transformers applies.
+  const older = config.string("sbert_ce_default_activation_function", "");
+  const applied = config.child("sentence_transformers").string("activation_fn", older);
+  if (applied) return choose(SCORINGS, applied.replace(/^torch\..*\./, ""), "activation of the scores", config);
+  const problem = config.string("problem_type", "");
+  if (problem === "regression") return "none";
+  return problem === "multi_label_classification" || labels === 1 ? "sigmoid" : "softmax";
+}
+
 function readHead(config: Settings): Pick<Architecture, "head" | "labels" | "scoring"> {
   const [architecture = ""] = config.strings("architectures", []);
   const kind = /For(Sequence|Token)Classification$/.exec(architecture)?.[1];
   if (!kind) return { head: undefined, labels: [], scoring: "none" };
   const names = config.child("id2label");
-  const length = Object.keys(names.all).length || Math.min(config.whole("num_labels", 1, 2), 2 ** 20);
-  const labels = Array.from({ length }, (_, index) => names.string(String(index), `LABEL_${index}`));
-  const problem = config.string("problem_type", "");
-  // A reranker says which function sentence-transformers applies.
-  const applied = config.string("sbert_ce_default_activation_function", "");
-  const isRaw = config.child("sentence_transformers").string("activation_fn", applied).endsWith("Identity");
-  const isAlone = problem === "multi_label_classification" || length === 1;
-  return {
-    head: kind === "Token" ? "token" : "sequence",
-    labels,
-    scoring: isRaw || problem === "regression" ? "none" : isAlone ? "sigmoid" : "softmax",
-  };
+  const count = Object.keys(names.all).length;
+  const length = count || Math.min(config.whole("num_labels", 1, 2), 2 ** 20);
+  const labels = Array.from({ length }, (_, index) => (count > 0 ? names.string(String(index)) : `LABEL_${index}`));
+  return { head: kind === "Token" ? "token" : "sequence", labels, scoring: readScoring(config, length) };
 }
 
 /** The fallbacks are those of Hugging Face's classes. */

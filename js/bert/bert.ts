@@ -9,7 +9,7 @@ import type { Embedder } from "./embedder.js";
 import type { Network, States } from "./network.js";
 import { pacer } from "./pacer.js";
 import { classification } from "./scores.js";
-import type { Tokenizer, Tokens } from "./tokenizer.js";
+import type { Tokenizer, Tokens } from "./tokens/tokenizer.js";
 import type { Bert, Encoding, TextInput, TextOptions, TokenClassification } from "./types.js";
 
 export interface Parts {
@@ -46,14 +46,12 @@ export class LoadedBert implements Bert {
   readonly head: Bert["head"];
   readonly labels: readonly string[];
   readonly #parts: Parts;
-  readonly #mostTokens: number;
   readonly #calls = new Set<Promise<unknown>>();
   #disposal: Promise<void> | undefined;
 
   constructor(parts: Parts) {
-    const { architecture, tokenizer, embedder } = parts;
+    const { architecture, embedder } = parts;
     this.#parts = parts;
-    this.#mostTokens = Math.min(architecture.mostTokens, tokenizer.mostTokens);
     this.dimensions = embedder.dimensions;
     this.head = architecture.head;
     this.labels = Object.freeze(architecture.labels);
@@ -65,7 +63,7 @@ export class LoadedBert implements Bert {
 
   embed(texts: readonly string[], options: TextOptions = {}): Promise<Float32Array[]> {
     const { architecture, tokenizer, embedder } = this.#parts;
-    const most = Math.min(embedder.mostTokens ?? this.#mostTokens, architecture.mostTokens);
+    const most = Math.min(embedder.mostTokens ?? tokenizer.mostTokens, architecture.mostTokens);
     return this.#accept(texts, options, {
       caller: "embed",
       takesPairs: false,
@@ -109,8 +107,8 @@ export class LoadedBert implements Bert {
   }
 
   #task<Result>(caller: string, finish: Task<Result>["finish"]): Task<Result> {
-    const tokenize = (input: TextInput) => this.#parts.tokenizer.encode(input, this.#mostTokens);
-    return { caller, takesPairs: true, tokenize, finish };
+    const { tokenizer } = this.#parts;
+    return { caller, takesPairs: true, tokenize: (input) => tokenizer.encode(input, tokenizer.mostTokens), finish };
   }
 
   #labelTokens(logits: Float32Array, { ids, isOwn }: Tokens): TokenClassification[] {

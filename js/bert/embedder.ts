@@ -7,10 +7,10 @@ import { layers } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
 import type { Build } from "../graph/types.js";
 import type { ModelFile } from "../source.js";
+import { strip } from "../text.js";
 import type { Model, Tensor } from "../types.js";
-import { choose } from "./architecture.js";
 import { Pooling } from "./pooling.js";
-import { Settings } from "./settings.js";
+import { choose, Settings } from "./settings.js";
 import { takeWeight } from "./weights.js";
 
 export interface Module {
@@ -25,13 +25,6 @@ const DENSE_ACTIVATIONS = new Map(
 /** What Python's `strip` takes off. */
 // eslint-disable-next-line no-control-regex -- it counts these four separators as white space
 const SPACE = /[\p{White_Space}\x1c-\x1f]/u;
-
-function strip(text: string): string {
-  let [start, end] = [0, text.length];
-  while (start < end && SPACE.test(text.charAt(start))) start++;
-  while (start < end && SPACE.test(text.charAt(end - 1))) end--;
-  return text.slice(start, end);
-}
 
 function normalized(vector: Float32Array): Float32Array {
   const length = Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
@@ -55,6 +48,20 @@ export function listModules(file: ModelFile | undefined, folder: Folder): [Modul
   });
   if (!first) throw badModel(`${file.name} lists no module`);
   return [first, ...rest];
+}
+
+/** The first folders named this file after their family. */
+async function readEncoderSettings(folder: Folder): Promise<Settings> {
+  for (const family of ["bert", "roberta", "distilbert", "camembert", "xlm-roberta"]) {
+    const file = await folder.find(`sentence_${family}_config.json`);
+    if (!file) continue;
+    const config = Settings.of(file);
+    const changes = (key: string) => /_(kw)?args$/.test(key) && Object.keys(config.child(key).all).length > 0;
+    const change = Object.keys(config.all).find(changes);
+    if (change) throw unsupported(`${config.name}: ${quoted(change)} is not supported`);
+    return config;
+  }
+  return new Settings("", {});
 }
 
 async function readDense(folder: Folder, inputs: number): Promise<{ build: Build; outputs: number }> {
@@ -103,7 +110,7 @@ export class Embedder {
     const none = new Settings("", {});
     const configs = await Promise.all([
       pooler ? Settings.find(root, "config_sentence_transformers.json") : none,
-      pooler ? Settings.find(encoder.folder, "sentence_bert_config.json") : none,
+      pooler ? readEncoderSettings(encoder.folder) : none,
       pooler ? pooler.folder.read("config.json").then((file) => Settings.of(file)) : none,
     ]);
     const embedder = new Embedder(...configs, features);
@@ -117,7 +124,7 @@ export class Embedder {
   }
 
   prepare(text: string): string {
-    const stripped = strip(this.#prompt + text);
+    const stripped = strip(this.#prompt + text, SPACE);
     return this.#lowersCase ? stripped.toLowerCase() : stripped;
   }
 

@@ -11,7 +11,7 @@ import { LoadedBert } from "./bert.js";
 import { Embedder, listModules } from "./embedder.js";
 import { Network } from "./network.js";
 import { Settings } from "./settings.js";
-import { Tokenizer } from "./tokenizer.js";
+import { Tokenizer } from "./tokens/tokenizer.js";
 import type { Bert, BertOptions } from "./types.js";
 import { pickWeights } from "./weights.js";
 
@@ -59,10 +59,10 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   const root = await findRoot(folderOrUrl.toString(), { fetch, signal: rest.signal });
   const modules = listModules(root.modules, root.folder);
   const [{ folder }] = modules;
-  const config = (folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json"));
-  const architecture = readArchitecture(Settings.of(config));
+  const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
+  const architecture = readArchitecture(config);
   // The small files come first, so that what is wrong with them shows before the weights are downloaded.
-  const tokenizer = await Tokenizer.read(folder, architecture.words);
+  const tokenizer = await Tokenizer.read(folder, config, architecture);
   const embedder = await Embedder.read(root.folder, modules, architecture.features);
   try {
     const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");

@@ -8,7 +8,7 @@ import type { BuildOptions, Model, Tensor } from "../types.js";
 import type { Architecture } from "./architecture.js";
 import type { Batch } from "./batches.js";
 import { type FloatTensor, rowOf } from "./floats.js";
-import type { Tokens } from "./tokenizer.js";
+import type { Tokens } from "./tokens/tokenizer.js";
 import type { EncoderWeights } from "./weights.js";
 
 /** Views of a batch's outputs, for one text and without its padding. */
@@ -103,8 +103,7 @@ export class Network {
     let next = (padding ?? -1) + 1;
     ids.forEach((id, index) => {
       sums.set(rowOf(this.#words, id), index * features);
-      // A model with one type of token gives it to both texts of a pair.
-      if (this.#types) add(this.#types, Math.min(types[index] ?? 0, this.#architecture.types - 1), index * features);
+      if (this.#types) add(this.#types, types[index] ?? 0, index * features);
       add(this.#positions, id === padding ? padding : next++, index * features);
     });
   }

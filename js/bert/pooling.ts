@@ -1,6 +1,5 @@
 // sentence-transformers' ways to make one vector of a text's hidden states.
-import type { Settings } from "./settings.js";
-import { choose } from "./architecture.js";
+import { choose, type Settings } from "./settings.js";
 
 /** It is given each token's value of one feature. */
 type Mode = (column: Float32Array) => number;

@@ -1,5 +1,5 @@
 // One of a checkpoint's JSON files. An accessor without a fallback throws if there is no such setting.
-import { badModel } from "../checkpoint/errors.js";
+import { badModel, unsupported } from "../checkpoint/errors.js";
 import { type Folder, jsonOf } from "../checkpoint/folder.js";
 import { quoted } from "../errors.js";
 import { isWholeNumber } from "../rules.js";
@@ -68,4 +68,13 @@ export class Settings {
     if (value === fallback || accepts(value)) return value as T;
     throw badModel(`${quoted(key)} in ${this.name} must be ${expected}, not ${describeValue(value)}`);
   }
+}
+
+/** Throws unless the setting is one of the table's. */
+export function choose<T>(table: ReadonlyMap<string, T>, choice: string, subject: string, { name }: Settings): T {
+  const chosen = table.get(choice);
+  if (chosen !== undefined) return chosen;
+  throw unsupported(
+    `${name}: the ${subject} ${quoted(choice)} is not supported. These are: ${quoted(...table.keys())}`,
+  );
 }

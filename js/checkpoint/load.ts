@@ -55,7 +55,9 @@ export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions[
   if (whole) return readWhole(whole, options);
   const index = await folder.find("model.safetensors.index.json");
   if (index) return readIndexed(index, folder, options);
-  throw badModel("The folder has no model.safetensors, nor shards of it. Save other kinds of weights as safetensors");
+  throw badModel(
+    "The folder has no model.safetensors, nor shards of it, or its server forbids them. Save other kinds of weights as safetensors",
+  );
 }
 
 /** The length of a header can start as JSON does, but its last four bytes are zeros. */
@@ -68,7 +70,7 @@ async function read(source: ModelSource | readonly ModelSource[], options: Sourc
     const shardOf = (each: ModelSource): Shard => {
       return (onProgress) => internals().readSource(each, { ...options, onProgress });
     };
-    return readShards(source.map(shardOf), options);
+    return readShards(Array.from(source as ModelSource[], shardOf), options);
   }
   const file = await internals().readSource(source as ModelSource, options);
   if (!looksLikeJson(file.bytes)) return readWhole(file, options);

@@ -2,9 +2,10 @@
 import { TensorlaneError } from "#tensorlane";
 import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../dtypes.js";
 import { quoted } from "../errors.js";
+import { isWholeNumber } from "../rules.js";
 import type { Tensor } from "../types.js";
 import { bytesOf, describeValue, kindOf } from "../values.js";
-import { type Converter, dictionary, double, requireKnown, sequence, size, sizes, string, wrongValue } from "./idl.js";
+import { type Converter, dictionary, double, requireKnown, sequence, string, wrongValue } from "./idl.js";
 import { type InnerBuilder, type InnerCall, type InnerWeight, RECORD } from "./inner.js";
 import type { Layers, Masks } from "./layer-types.js";
 import type { MLOperand } from "./operand.js";
@@ -19,7 +20,7 @@ function readWeight(tensor: unknown, name: string): InnerWeight {
   const subject = `the weight ${quoted(name)}`;
   const { dtype = "float32", data, shape: given } = Object(tensor) as Partial<Tensor<NumericType>>;
   if (!Object.hasOwn(ARRAYS, dtype) || !given) throw wrongValue(subject, "{ dtype, data, shape }", tensor);
-  const shape = sizes(given, `the shape of ${subject}`);
+  const shape = sequence(size)(given, `the shape of ${subject}`);
   const length = elementCount(shape) * itemsPerElement(dtype);
   if (kindOf(data) !== ARRAYS[dtype].name) throw wrongValue(`the data of ${subject}`, ARRAYS[dtype].name, data);
   if (data?.length !== length) throw new TypeError(`${subject} needs ${length} numbers for [${shape.join()}]`);
@@ -29,9 +30,15 @@ function readWeight(tensor: unknown, name: string): InnerWeight {
 function readOptions(given: unknown, members: Members): Record<string, unknown> {
   const options = dictionary(given, "the options");
   requireKnown(options, Object.keys(members));
-  const entries = Object.entries(members).filter(([name]) => options[name] !== undefined);
+  const entries = Object.entries(members).filter(([name]) => options[name] !== undefined && options[name] !== null);
   return Object.fromEntries(entries.map(([name, convert]) => [name, convert(options[name], name)]));
 }
+
+/** WebIDL would cut a fraction off. */
+const size: Converter<number> = (value, name) => {
+  if (!isWholeNumber(value, 0, 2 ** 32 - 1)) throw wrongValue(name, "a whole number from 0 up", value);
+  return value as number;
+};
 
 const prefix: Converter<string> = (value, name) => string(value, name).replace(/([^.])$/, "$1.");
 

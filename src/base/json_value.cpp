@@ -11,7 +11,7 @@ namespace tensorlane {
 
 class JsonValue::Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, size_t most_values) : text_(text), most_values_(most_values) {}
 
   JsonValue whole() {
     JsonValue result = value(0);
@@ -42,6 +42,7 @@ class JsonValue::Parser {
 
   JsonValue value(int depth) {
     if (depth > kMaxDepth) refuse("less nesting");
+    if (++values_ > most_values_) fail(ErrorCode::kLimitExceeded, "the JSON has over ", most_values_, " values");
     JsonValue result;
     if (take_mark("null")) return result;
     if (take("[")) return collection(Kind::kArray, "]", depth);
@@ -125,10 +126,12 @@ class JsonValue::Parser {
   }
 
   std::string_view text_;
+  size_t most_values_;
+  size_t values_ = 0;
   size_t at_ = 0;
 };
 
-JsonValue JsonValue::parse(std::string_view text) { return Parser(text).whole(); }
+JsonValue JsonValue::parse(std::string_view text, size_t most_values) { return Parser(text, most_values).whole(); }
 
 const JsonValue& JsonValue::as(Kind kind) const {
   // In the order of Kind.

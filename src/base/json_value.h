@@ -12,7 +12,8 @@ namespace tensorlane {
 // Each accessor throws `invalid` for a value of another kind.
 class JsonValue {
  public:
-  static JsonValue parse(std::string_view text);
+  // Each value takes some tens of bytes, so text from a file should come with a limit.
+  static JsonValue parse(std::string_view text, size_t most_values = SIZE_MAX);
 
   bool is_null() const { return kind_ == Kind::kNull; }
   bool is_array() const { return kind_ == Kind::kArray; }

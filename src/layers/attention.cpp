@@ -44,7 +44,8 @@ Value attend(Builder& b, Value queries, Value keys, Value values, const Attentio
   const Value scale = b.scalar(1 / std::sqrt(static_cast<double>(split[3])));
   Value scores = b.matmul(placed(by_head(b.mul(queries, scale))), placed(by_head(keys)), {}, {true});
   if (attention.mask) {
-    if (broadcast_shape(require_mask(attention.mask).shape(), scores.shape()) != scores.shape())
+    if (require_mask(attention.mask).dim(3) != tokens ||
+        broadcast_shape(attention.mask.shape(), scores.shape()) != scores.shape())
       invalid("the mask ", attention.mask.shape(), " does not suit the scores ", scores.shape());
     scores = b.add(scores, attention.mask);
   }

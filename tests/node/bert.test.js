@@ -13,10 +13,8 @@ async function withBert(folder, options, use) {
   return Promise.resolve(use(bert)).finally(() => bert.dispose());
 }
 
-async function expectPython(name, folder, options = {}) {
-  const { miscut, hidden, logits, embedding } = await withBert(folder, options, (bert) =>
-    tryEncoder(bert, TORCH.encoders[name]),
-  );
+async function expectPython(name, folder, options = {}, answers = TORCH.encoders[name]) {
+  const { miscut, hidden, logits, embedding } = await withBert(folder, options, (bert) => tryEncoder(bert, answers));
   expect(miscut).toEqual([]);
   for (const error of [hidden, logits, embedding]) expect(error).toBeLessThan(2e-5);
 }
@@ -46,6 +44,11 @@ describe.each(NAMES)("the tiny %s", (name) => {
   });
 });
 
+test.each(TORCH.variants)("it matches Python with $name", ({ base, files, ...answers }) => {
+  const changes = Object.entries(files).map(([path, text]) => [path, text ?? undefined]);
+  return expectPython(base, tinyEncoder(base, Object.fromEntries(changes)), {}, answers);
+});
+
 test.each([{ backend: "reference" }, { worker: true }, { threads: 3, concurrency: 2 }])("it runs with %j", (options) =>
   expectPython("tagger", pathToFileURL(tinyEncoder("tagger")), options),
 );
@@ -69,6 +72,7 @@ describe("classify", () => {
     ["distilled", {}, softmax],
     ["distilled", { problem_type: "multi_label_classification" }, sigmoid],
     ["distilled", { problem_type: "regression" }, same],
+    ["distilled", { sentence_transformers: { activation_fn: "torch.nn.modules.activation.Sigmoid" } }, sigmoid],
     ["reranker", {}, sigmoid],
     ["reranker", { sbert_ce_default_activation_function: "torch.nn.modules.linear.Identity" }, same],
   ])("scores the %s with %j", (name, settings, score) =>
@@ -137,6 +141,24 @@ describe("a folder is refused by name", () => {
     [/architecture "mpnet" is not supported/, config({ model_type: "mpnet" })],
     [/activation "mish"/, config({ hidden_act: "mish" })],
     [/"relative_key"/, config({ position_embedding_type: "relative_key" })],
+    [
+      /tokenizer "BertJapaneseTokenizer"/,
+      { ...config({ tokenizer_class: "BertJapaneseTokenizer" }), "tokenizer_config.json": "{}" },
+    ],
+    [/split_special_tokens/, { "tokenizer_config.json": '{ "split_special_tokens": true }' }],
+    [
+      /"\[MASK\]" is a single_word/,
+      { "tokenizer_config.json": (json) => (json.added_tokens_decoder[4].single_word = true) },
+    ],
+    [/alias "cls"/, { "tokenizer.json": (json) => (json.post_processor.special_tokens.cls = { tokens: ["[CLS]"] }) }],
+    [/"tokenizer_args"/, { "sentence_bert_config.json": '{ "tokenizer_args": { "do_lower_case": false } }' }],
+    [
+      /scores "Tanh"/,
+      config({
+        architectures: ["BertForSequenceClassification"],
+        sentence_transformers: { activation_fn: "torch.nn.Tanh" },
+      }),
+    ],
     [/is_decoder/, config({ is_decoder: true })],
     [/auto_map/, config({ auto_map: {} })],
     [
@@ -165,6 +187,8 @@ describe("a folder is refused by name", () => {
     [/16 features do not make 3 heads/, config({ num_attention_heads: 3 })],
     [/config.json is not valid JSON/, { "config.json": "{ // a comment" }],
     [/config.json is not UTF-8/, { "config.json": Buffer.from("\ufeff{}", "utf16le") }],
+    [/"id2label" in .* lacks "0"/, config({ architectures: ["BertForTokenClassification"], id2label: { 1: "a" } })],
+    [/limit of 2 tokens leaves no room/, { "tokenizer_config.json": '{ "model_max_length": 2 }' }],
     [/no model.safetensors/, { "model.safetensors": undefined }],
     [/Git LFS pointer/, { "model.safetensors": "version https://git-lfs.github.com/spec/v1\n" }],
     [/no tokenizer/, { "tokenizer.json": undefined, "vocab.txt": undefined }],
@@ -181,6 +205,15 @@ test("a token that has no embedding is an error, and the model goes on working",
     expect(await failure("invalid-model", () => bert.embed(["dog"]))).toMatch(/"dog"/);
     expect(await bert.embed(["cat"])).toHaveLength(1);
   }));
+
+test.each([
+  [/tokenizer is not valid/, (template) => delete template.pair],
+  [/more types of token than the model's 2/, (template) => (template.pair[3].Sequence.type_id = 5)],
+])("a pair that the template cannot make is an error: %s", (message, change) =>
+  withBert(tinyEncoder("reranker", { "tokenizer.json": (json) => change(json.post_processor) }), {}, async (bert) => {
+    expect(await failure("invalid-model", () => bert.classify([["a", "b"]]))).toMatch(message);
+  }),
+);
 
 test("a wrong call is refused", async () => {
   await failure("invalid-option", () => loadBert(".", { weights: "int4" }));

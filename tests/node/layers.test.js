@@ -28,6 +28,12 @@ test("PyTorch's cases cover every layer and mask", () => {
   expect(new Set([...covered, "combine"])).toEqual(new Set([...Object.keys(layers), ...Object.keys(masks)]));
 });
 
+test("an option that is null is left out", async () => {
+  const [each] = TORCH.layers.filter(({ name }) => name === "attention with no mask");
+  const options = { ...each.options, rotary: null, mask: null };
+  expect((await tryLayer({ ...each, options }, {})).error).toBeLessThan(1e-5);
+});
+
 test("a weight may be an operand, even an input", async () => {
   const build = (builder) => {
     const weight = builder.input("w", { dataType: "float32", shape: [1, 2] });
@@ -117,6 +123,11 @@ test.each([
     (b, x) => layers.encoder(b, x, { "layers.1.norm1.weight": tensor([4]) }, { heads: 1 }),
   ],
   [/must be float32, not int32/, (b, x) => layers.rotary(b, b.cast(x, "int32"))],
+  [
+    /mask \[1,1,1,1\] does not suit/,
+    (b, x) => layers.selfAttention(b, x, attention, { heads: 1, mask: masks.causal(b, 1) }),
+  ],
+  [/heads must be a whole number/, (b, x) => layers.selfAttention(b, x, attention, { heads: 1.5 })],
   [/masks is missing/, (b) => masks.combine(b)],
 ])("a mistake is refused where it is made: %s", async (message, call) => {
   const build = (builder) => call(builder, input(builder, 2, 3, 4));

@@ -104,5 +104,7 @@ test("what we cannot hold is refused by name", async () => {
   const load = (rest) => () => loadSafetensors(fileOf({ a: entry(0, 4, rest) }));
   expect(await failure("unsupported-operator", load({ dtype: "F8_E4M3" }))).toMatch(/"a".*"F8_E4M3"/);
   await failure("limit-exceeded", load({ shape: [2 ** 32, 2 ** 32] }));
+  await failure("limit-exceeded", () => loadSafetensors(fileOf({ __metadata__: Array(2e6).fill(0) }, 0)));
+  await failure("invalid-model", () => loadSafetensors(Array(1)));
   await failure("invalid-option", () => loadSafetensors(fileOf({}), { backend: "wasm" }));
 });

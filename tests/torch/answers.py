@@ -18,8 +18,9 @@ TEXTS = [
     "  \t spaces,\r\nand lines \u00a0\u0085 ",
     "My name is Wolfgang and I live in Berlin, working for Siemens.",
     "ΟΔΥΣΣΕΥΣ İstanbul ǅ ß ﬁne \uff21\uff11 e\u0301 \ufeff\u200b\x00",
-    "marks [SEP] [MASK] <mask> </s> <pad> in a text, constructor __proto__",
+    "marks [SEP] [MASK] <mask> </s> <pad> in a text, constructor __proto__ [NEW] Berlin",
     "x" * 150,
+    " " * 251 + "e\u0301\uff76\uff9e😍" * 3,
     SENTENCE * 150,
 ]
 PAIRS = [

@@ -19,6 +19,7 @@ from safetensors.torch import save
 from answers import answers
 from layer_cases import layer_cases
 from tiny_encoders import tiny_encoders
+from variants import variants
 
 DTYPES = [
     "bool",
@@ -54,9 +55,10 @@ def fixtures() -> dict:
             paths = sorted(path for path in folder.rglob("*") if path.is_file())
             files = {path.relative_to(folder).as_posix(): text_of(path.read_bytes()) for path in paths}
             encoders[folder.name] = {"files": files, **answers(folder, 60)}
+        varied = [case | answers(folder, 0) for case, folder in variants(Path(root))]
     typed = {name: torch.tensor([[0, 1, 100]]).to(getattr(torch, name)) for name in DTYPES}
     typed |= {"scalar": torch.tensor(2.5), "empty": torch.zeros(0, 3)}
-    return {"layers": layers, "encoders": encoders, "dtypes": file_of(typed)}
+    return {"layers": layers, "encoders": encoders, "variants": varied, "dtypes": file_of(typed)}
 
 
 def main(output: str, *folders: str) -> None:

@@ -1,4 +1,5 @@
 import { type Bert, loadBert } from "#bert";
+import { linesOf } from "../../text.js";
 import { flag, text } from "../arguments.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
@@ -19,13 +20,6 @@ const OPTIONS = {
   threads: MODEL_OPTIONS.threads,
 };
 
-/** An empty line is a text too, so that each row of the result is that of the line with its number. */
-async function readTexts(path: string): Promise<string[]> {
-  return textOf(await readInputFile(path))
-    .replace(/(\r\n?|\n)$/, "")
-    .split(/\r\n?|\n/);
-}
-
 async function embedAll(bert: Bert, texts: readonly string[]): Promise<Float32Array[]> {
   const vectors: Float32Array[] = [];
   while (vectors.length < texts.length) {
@@ -44,7 +38,8 @@ export const embed: Command<typeof OPTIONS> = {
   async run([folder, ...given], { file, save, int8, backend = "wasm", threads }) {
     if (!folder) throw badUsage("The model is missing: give the path or URL of its folder");
     if (given.length > 0 === (file !== undefined)) throw badUsage("Give either some texts or --file");
-    const texts = file === undefined ? given : await readTexts(file);
+    // An empty line is a text too, so that each row of the result is that of the line with its number.
+    const texts = file === undefined ? given : linesOf(textOf(await readInputFile(file)));
     const bert = await loadBert(folder, { backend, threads, weights: int8 ? "int8" : "stored", ...WITH_PROGRESS });
     const embeddings = await embedAll(bert, texts).finally(() => bert.dispose());
     const shape = [texts.length, bert.dimensions];

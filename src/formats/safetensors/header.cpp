@@ -15,6 +15,9 @@ namespace {
 
 using enum DType;
 
+// About 100,000 tensors.
+constexpr size_t kMostValues = 1 << 20;
+
 constexpr auto kTypes = std::to_array<std::pair<std::string_view, DType>>({
     {"BOOL", kBool},
     {"U8", kUint8},
@@ -62,7 +65,7 @@ void require_tiling(const std::multimap<Range, std::string_view>& ranges, int64_
 }  // namespace
 
 Json read_header(std::string_view header, int64_t data_size) {
-  const JsonValue entries = JsonValue::parse(header);
+  const JsonValue entries = JsonValue::parse(header, kMostValues);
   Json tensors = Json::array();
   std::set<std::string_view> names;
   std::multimap<Range, std::string_view> ranges;

@@ -1,5 +1,6 @@
 // Where Hugging Face's tokenizers in JavaScript cut text otherwise than those in Python, which the models learnt with.
 import { type Tokenizer, WhitespacePreTokenizer, WhitespaceSplitPreTokenizer } from "@huggingface/tokenizers";
+import { strip } from "../../text.js";
 import { sentencePieceNormalizer } from "./charsmap.js";
 
 /** A stage of the library's, as far as it is changed here. */
@@ -43,6 +44,8 @@ function correct(stage: Stage | null): void {
   // The library has NFKC stand in for the table.
   if (typeof charsmap === "string" && charsmap) stage.normalize = sentencePieceNormalizer(charsmap);
   // JavaScript's white space has the byte-order mark, and lacks U+0085.
+  const sides = { left: stage.config?.strip_left === true, right: stage.config?.strip_right === true };
+  if (type === "Strip") stage.normalize = (text) => strip(text, /\p{White_Space}/u, sides);
   if (type === "ByteLevel" && stage.pattern) {
     const source = stage.pattern.source.replaceAll("\\s", "\\p{White_Space}").replaceAll("\\S", "\\P{White_Space}");
     stage.pattern = new RegExp(source, "gu");

@@ -1,13 +1,28 @@
 // SentencePiece's table of replacements: the size of a trie in four bytes, the trie as a double array, and then the
 // replacements, each ended by a zero.
 
+const WINDOW = 256;
+
+/** V8 copies the whole text for each segment, so it gets a window at a time. The last of each may go on in the next. */
+function* graphemesOf(text: string, segmenter: Intl.Segmenter): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const splitsPair = (text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff;
+    const segments = [...segmenter.segment(text.slice(start, start + WINDOW + Number(splitsPair)))];
+    if (start + WINDOW < text.length && segments.length > 1) segments.pop();
+    for (const { segment } of segments) {
+      start += segment.length;
+      yield segment;
+    }
+  }
+}
+
 export function sentencePieceNormalizer(base64: string): (text: string) => string {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const size = new DataView(bytes.buffer).getUint32(0, true);
   const units = new Uint32Array(bytes.buffer, 4, size / 4);
   const replacements = bytes.subarray(4 + size);
   const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
-  const graphemes = new Intl.Segmenter("en");
+  const segmenter = new Intl.Segmenter("en");
   const offsetOf = (unit: number) => (unit >>> 10) << (unit & 0x200 ? 8 : 0);
 
   /** That of the shortest key that the text starts with. */
@@ -24,10 +39,10 @@ export function sentencePieceNormalizer(base64: string): (text: string) => strin
     return undefined;
   };
 
-  const replace = ({ segment }: Intl.SegmentData) => {
+  const replace = (segment: string) => {
     const key = encoder.encode(segment);
     const whole = key.length < 6 ? replacementOf(key) : undefined;
     return whole ?? Array.from(segment, (character) => replacementOf(encoder.encode(character)) ?? character).join("");
   };
-  return (text) => Array.from(graphemes.segment(text), replace).join("");
+  return (text) => Array.from(graphemesOf(text, segmenter), replace).join("");
 }

@@ -82,7 +82,7 @@ describe("in a browser without WebNN", () => {
   test(
     "the keyboard alone finds a face and opens the file picker",
     visit(async (page) => {
-      for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+      for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
       expect(await button(page, "Face detection").getAttribute("aria-pressed")).toBe("true");

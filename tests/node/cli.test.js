@@ -12,7 +12,7 @@ import { CHAIN, elementwise, modelMetadata, NEGATE, Op, SUM, writeModel } from "
 
 const { folder, start, write, cli, json, refusal } = workspace();
 const readRepository = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
-const COMMANDS = ["inspect", "run", "bench", "diagnose"];
+const COMMANDS = ["inspect", "run", "bench", "diagnose", "embed"];
 
 const metadata = modelMetadata("Pets", { name: "in", mean: [2], std: [4] }, { name: "out", labels: "labels.txt" });
 const labelled = (shape, labels) => withFiles(identity({ shape }, { metadata }), [["labels.txt", labels]]);
@@ -49,7 +49,7 @@ describe("usage", () => {
   });
 
   test("the manual names the flags that the help does, and no others", async () => {
-    const flagsIn = (page) => [...new Set(page.match(/(?<![\w-])--[a-z][a-z-]*/g))].sort();
+    const flagsIn = (page) => [...new Set(page.match(/(?<![\w-])--[a-z][a-z\d-]*/g))].sort();
     const helps = await Promise.all(["", ...COMMANDS].map((name) => cli(`${name} --help`.trim())));
     expect(flagsIn(readRepository("docs/cli.md"))).toEqual(flagsIn(helps.map(({ stdout }) => stdout).join()));
   });

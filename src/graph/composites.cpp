@@ -42,7 +42,6 @@ Value join_complex(Builder& b, Value real, Value imaginary) {
 
 Value tiled(Builder& b, Value x, const Ints& copies) {
   for (size_t axis = 0; axis < copies.size(); ++axis) {
-    if (copies[axis] == 1) continue;
     const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
     Shape shape = x.shape();
     shape[axis] *= copies[axis];

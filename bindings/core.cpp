@@ -138,6 +138,12 @@ uintptr_t read_string(Handle& h, uint32_t number) {
 
 void use_cpu(Handle& h, size_t threads) { h.model().set_backend(cpu::make_backend(threads)); }
 
+// The first state is computed again, as a reset now would.
+void use_reference(Handle& h) {
+  h.model().go_exact();
+  h.open().reset();
+}
+
 uintptr_t reserve_shapes(Handle& h, size_t count) {
   h.table.resize(count);
   return address_of(h.table.data());
@@ -310,6 +316,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<intern_string>("internString");
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");
+  expose<use_reference>("useReference");
   expose<reserve_shapes>("reserveShapes");
   expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");

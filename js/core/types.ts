@@ -75,6 +75,7 @@ export interface Calls {
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): void;
+  useReference(): void;
   /** Gives the address at which to write so many 32-bit numbers: each input's rank and sizes. */
   reserveShapes(count: number): number;
   /** Makes room for inputs of those shapes. */

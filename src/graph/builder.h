@@ -26,9 +26,11 @@ struct Result {
 class Builder {
  public:
   // With an evaluator, a node whose inputs are all constants becomes a constant.
-  explicit Builder(Evaluator evaluator = nullptr) : evaluator_(evaluator) {}
+  explicit Builder(Evaluator evaluator = nullptr, bool is_exact = false) : evaluator_(evaluator), is_exact_(is_exact) {}
 
   Evaluator evaluator() const { return evaluator_; }
+  // Whether integer results must be the format's own to the bit, even if only an opaque node can give them.
+  bool is_exact() const { return is_exact_; }
   // Leaves the dequantization of a constant as a node, for `fuse_quantization` to find.
   void keep_quantized_constants() { keeps_quantized_ = true; }
   // Labels the nodes that follow.
@@ -56,7 +58,7 @@ class Builder {
   // Converts quantized and 16-bit values to float32, and leaves others alone.
   Value dequantize(Value x);
   Value select(Value condition, Value if_true, Value if_false);
-  Value softmax(Value x, const Result& result = {}, Tails tails = Tails::kFlushed);
+  Value softmax(Value x, const Result& result = {}, Tails tails = Tails::kFlushed, double fine_scale = 0);
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
 
   Value arg_extreme(Value x, int64_t axis, bool largest, DType index);
@@ -109,6 +111,7 @@ class Builder {
 
   Graph graph_;
   Evaluator evaluator_;
+  bool is_exact_;
   bool keeps_quantized_ = false;
   std::string label_;
 };

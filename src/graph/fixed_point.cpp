@@ -7,9 +7,11 @@
 namespace tensorlane {
 namespace {
 
-// In units of 2^-31: exp(-1/8), a third, and exp(-2^k) for k from -2 to 4.
+// In units of 2^-31: exp(-1/8), a third, the root of 1/2, log 2, and exp(-2^k) for k from -2 to 4.
 constexpr int32_t kExpOfEighth = 1895147668;
 constexpr int32_t kThird = 715827883;
+constexpr int32_t kRootOfHalf = 1518500250;
+constexpr int32_t kLogOfTwo = 1488522236;
 constexpr std::array<int32_t, 7> kExpOfPowers{1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
 
 // The logistic function at steps of 1/24, in units of 2^-16. Each entry is raised by half of what a chord would miss.
@@ -78,6 +80,32 @@ int64_t FixedMath::tanh(int64_t x, int integer_bits) const {
   return x > 0 ? size : -size;
 }
 
+FixedPoint reciprocal(int64_t x) {
+  constexpr FixedMath kMath(32);
+  const auto bits = static_cast<uint64_t>(x);
+  // What follows the highest bit, as a fraction.
+  const auto fraction = static_cast<int64_t>(bits << std::countl_zero(bits) << 1U >> 33U);
+  return {static_cast<int32_t>(kMath.scale(kMath.twice_reciprocal(fraction), 1)), std::countl_zero(bits) - 63};
+}
+
+// x is r * 2^(n/2), with r between the root of 1/2 and 1. A ratio of polynomials around the middle gives the log of r.
+int64_t logarithm(int32_t x, int integer_bits) {
+  constexpr FixedMath kMath(32);
+  constexpr int64_t kMiddle = 1805811301;
+  const auto room = [](int64_t value) { return std::countl_zero(static_cast<uint32_t>(value)) - 1; };
+  const int whole = room(x);
+  const int half = room(kMath.times(x, kRootOfHalf));
+  const int64_t r = std::min(kMath.scale(kMath.times(kMath.scale(x, whole), kRootOfHalf), 1), kMath.scale(x, half));
+  const int64_t quarters = std::max(4 * (integer_bits - whole) - 3, 4 * (integer_bits - half) - 1);
+  const int64_t offset = 2 * (r - kMiddle);
+  const int64_t square = kMath.times(offset, offset);
+  const int64_t above = kMath.times(offset, r) + kMath.times(kMath.times(offset, square), 117049297);
+  const int64_t below = kMath.times(rounding_shift(r + kMiddle, 1), 1057819769 + offset + kMath.times(square, 127690142)) +
+                        kMath.times(offset, 638450708);
+  const int64_t ratio = kMath.times(kMath.scale(above, -6), kMath.scale(kMath.twice_reciprocal(below), 1));
+  return kMath.scale(kMath.times(quarters << 23, kLogOfTwo) + ratio, 1);
+}
+
 // Five of Newton's steps, on x scaled by a power of four to lie between 2^27 and 2^29.
 FixedPoint inverse_square_root(int32_t x) {
   if (x <= 1) return {INT32_MAX, 0};
@@ -89,8 +117,7 @@ FixedPoint inverse_square_root(int32_t x) {
     const int64_t cube = kMath.scale(kMath.times(kMath.times(root, root), root), 6);
     root = kMath.scale(kMath.times(3 << 27, root) - kMath.times(half, cube), 3);
   }
-  // The constant is the root of 1/2.
-  root = kMath.times(root, 1518500250);
+  root = kMath.times(root, kRootOfHalf);
   return {static_cast<int32_t>(root << std::max(pairs - 11, 0)), std::min(pairs - 11, 0)};
 }
 

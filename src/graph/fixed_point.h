@@ -38,7 +38,11 @@ class FixedMath {
   int fraction_;
 };
 
+// Of positive integers.
+FixedPoint reciprocal(int64_t x);
 FixedPoint inverse_square_root(int32_t x);
+// For x >= 1, with `integer_bits` of its 31 before the point. The result has five.
+int64_t logarithm(int32_t x, int integer_bits);
 
 // TFLite's tables for 16 bits. The argument counts in units of 1 / (3 * 4096), and the result in 2^-15.
 int32_t table_logistic(int32_t x);

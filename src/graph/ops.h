@@ -153,6 +153,10 @@ struct Resize {
 // Over the last axis.
 struct Softmax {
   Tails tails = Tails::kFlushed;
+  // If not 0: the scale of a quantized input, before it was rounded to the float32 of its type.
+  double fine_scale = 0;
+
+  double scale_of(const ElementType& input) const { return fine_scale == 0 ? input.scale() : fine_scale; }
 };
 
 struct Reduce {

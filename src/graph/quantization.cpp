@@ -25,7 +25,8 @@ bool are_binding(Bounds bounds, const ElementType& element) {
 }
 
 FixedPoint::FixedPoint(double factor) {
-  int64_t rounded = std::llround(std::frexp(factor, &shift) * 0x1p31);
+  // A product of scales can overflow, and a quotient of such be NaN.
+  int64_t rounded = std::llround(std::frexp(std::fmin(factor, 0x1p62), &shift) * 0x1p31);
   if (rounded > INT32_MAX) {
     rounded /= 2;
     ++shift;
@@ -38,7 +39,8 @@ int32_t FixedPoint::times(int32_t x) const {
   const int64_t scaled = saturate(x * (int64_t{1} << std::clamp(shift, 0, 31)));
   const int64_t high = (scaled * multiplier + (int64_t{1} << 30)) >> 31;
   if (shift >= 0) return saturate(high);
-  const int64_t size = (std::abs(high) + (int64_t{1} << (-shift - 1))) >> -shift;
+  const int bits = std::min(-shift, 40);
+  const int64_t size = (std::abs(high) + (int64_t{1} << (bits - 1))) >> bits;
   return saturate(high < 0 ? -size : size);
 }
 
@@ -46,6 +48,14 @@ int64_t FixedPoint::times_wide(int64_t x) const {
   const int bits = std::max(15 - shift, 1);
   return (std::clamp(x, -(int64_t{1} << 47), int64_t{1} << 47) * narrow_multiplier() + (int64_t{1} << (bits - 1))) >>
          bits;
+}
+
+// TFLite's kernels that have one factor for all channels multiply the first two scales in float32.
+FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output, size_t channel,
+                         bool is_matmul) {
+  const bool is_shared = !weights.is_per_channel() && (is_matmul || input.dtype() == DType::kUint8);
+  const double product = is_shared ? input.scale() * weights.scale() : double{input.scale()} * weights.scale(channel);
+  return FixedPoint(product / output.scale());
 }
 
 RowQuantization row_quantization(float low, float high, DynamicRange mode) {

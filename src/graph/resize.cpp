@@ -16,10 +16,10 @@ std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_size, int
     const float center = (static_cast<float>(i) + half) * scale;
     if (resize.linear) {
       const float at = center - half;
-      taps.push_back({pixel(std::floor(at)), pixel(std::ceil(at)), at - std::floor(at)});
+      taps.push_back({pixel(std::floor(at)), pixel(std::ceil(at)), at - std::floor(at), at});
     } else {
       const int64_t nearest = pixel(resize.align_corners ? std::round(center) : std::floor(center));
-      taps.push_back({nearest, nearest, 0});
+      taps.push_back({nearest, nearest, 0, center});
     }
   }
   return taps;

@@ -12,6 +12,8 @@ struct ResizeTap {
   int64_t low;
   int64_t high;
   float weight;
+  // In pixels of the input, before it is held within the edges.
+  float position;
 };
 
 // Where each output pixel along one axis comes from.

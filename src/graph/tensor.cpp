@@ -122,6 +122,13 @@ Ints read_integers(const Tensor& tensor) {
   return values;
 }
 
+Ints read_steps(const Tensor& tensor) {
+  Ints values = read_integers(tensor);
+  const int32_t zero_point = tensor.type.element.zero_point();
+  for (int64_t& value : values) value -= zero_point;
+  return values;
+}
+
 void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bounds) {
   if (values.size() != tensor.count()) invalid(values.size(), " values cannot fill ", tensor.type);
   if (tensor.type.element.is_quantized()) return write_quantized(values, tensor, bounds);
@@ -142,6 +149,13 @@ void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bo
       return fill(bytes.as<uint8_t>(), [](double x) { return saturating_cast<uint8_t>(std::min(x, 15.)); });
     default: with_integers(tensor, [&]<class T>(std::span<T> stored) { fill(stored, saturating_cast<T>); });
   }
+}
+
+void write_steps(Ints steps, const Tensor& tensor, Bounds bounds) {
+  const auto [min, max] = stored_range(tensor.type.element, bounds);
+  const int32_t zero_point = tensor.type.element.zero_point();
+  for (int64_t& value : steps) value = std::clamp(value + zero_point, min, max);
+  write_integers(steps, tensor);
 }
 
 void write_integers(std::span<const int64_t> values, const Tensor& tensor, Bounds bounds) {

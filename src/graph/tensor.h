@@ -37,11 +37,15 @@ using Reals = std::vector<double>;
 Reals read_reals(const Tensor& tensor);
 // The elements less their zero points, but not scaled.
 Reals read_centered(const Tensor& tensor);
+// The same as integers, for a tensor with one zero point.
+Ints read_steps(const Tensor& tensor);
 // The elements as stored. A uint64 keeps its bits.
 Ints read_integers(const Tensor& tensor);
 
 // Rounds to a quantized type, truncates to a plain integer, and saturates in both.
 void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bounds = {});
+// Stores steps from the one zero point, and saturates.
+void write_steps(Ints steps, const Tensor& tensor, Bounds bounds = {});
 // Stores the values as they are. Those that do not fit wrap around.
 void write_integers(std::span<const int64_t> values, const Tensor& tensor, Bounds bounds = {});
 

@@ -34,7 +34,7 @@ void Call::complete_stage(const std::vector<Tensor>& outputs) {
   for (const auto& [slot, constant] : stage->folded) frame_.slots[slot] = {{constant.type, {}}, constant.data};
   position_ = stage->end;
   work_ += stage->work;
-  if (stage->interprets) interpret(model_.importer(), function_, position_++, frame_, *this);
+  if (stage->interprets) interpret(model_.importer(), function_, position_++, frame_, *this, model_.is_exact());
 }
 
 void Call::run() {

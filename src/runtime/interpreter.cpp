@@ -1,15 +1,15 @@
 #include "runtime/interpreter.h"
 
-#include "backends/reference/reference.h"
 #include "base/error.h"
+#include "runtime/stage.h"
 
 namespace tensorlane {
 namespace {
 
 class InterpreterScope : public Scope {
  public:
-  InterpreterScope(const Function& function, Frame& frame, Host& host)
-      : function_(function), frame_(frame), host_(host) {}
+  InterpreterScope(const Function& function, Frame& frame, Host& host, bool is_exact)
+      : function_(function), frame_(frame), host_(host), builder_(make_builder(is_exact)) {}
 
   Builder& builder() override { return builder_; }
 
@@ -44,13 +44,13 @@ class InterpreterScope : public Scope {
   const Function& function_;
   Frame& frame_;
   Host& host_;
-  Builder builder_{reference::evaluate};
+  Builder builder_;
 };
 
 }  // namespace
 
-void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host) {
-  InterpreterScope scope(importer.program().functions[function], frame, host);
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
+  InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
   located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
 }
 

@@ -6,6 +6,6 @@
 namespace tensorlane {
 
 // Runs one instruction by lowering it with constants for its inputs: see Scope::interpret.
-void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host);
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact);
 
 }  // namespace tensorlane

@@ -25,7 +25,7 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
     std::rotate(stages.begin(), found, found + 1);
     return stages.front();
   }
-  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame, instructions_per_stage_);
+  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame, instructions_per_stage_, is_exact_);
   if (!stage) return nullptr;
   stage->id = ++stages_lowered_;
   if (stages.size() == kStagesPerStart) stages.pop_back();
@@ -40,6 +40,12 @@ Executable& Model::compile(Stage& stage, Portion portion) {
   std::unique_ptr<Executable>& executable = stage.executables[static_cast<size_t>(portion)];
   if (!executable) executable = backend_->compile(graph);
   return *executable;
+}
+
+void Model::go_exact() {
+  stages_.clear();
+  backend_ = reference::make_backend(reference::evaluate_exactly);
+  is_exact_ = true;
 }
 
 void Model::go_stepwise() {

@@ -75,10 +75,11 @@ class InlineScope : public Scope {
 
 class StageScope : public Scope {
  public:
-  StageScope(const Importer& importer, const Function& function, Frame& frame)
+  StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
       : importer_(importer),
         function_(function),
         frame_(frame),
+        builder_(make_builder(is_exact)),
         values_(function.constants.size()),
         written_(function.constants.size()) {}
 
@@ -193,7 +194,7 @@ class StageScope : public Scope {
   const Function& function_;
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
-  Builder builder_{reference::evaluate};
+  Builder builder_;
   Values values_;
   std::vector<bool> written_;
   std::map<size_t, Variable> variables_;
@@ -215,9 +216,11 @@ const Function& find_function(const Program& program, size_t function, int depth
   return program.functions[function];
 }
 
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most) {
+Builder make_builder(bool is_exact) { return Builder(is_exact ? reference::evaluate_exactly : reference::evaluate, is_exact); }
+
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most, bool is_exact) {
   const Function& body = importer.program().functions[function];
-  StageScope scope(importer, body, frame);
+  StageScope scope(importer, body, frame, is_exact);
   size_t end = start;
   try {
     for (; end < body.instructions.size() && end - start < most; ++end) {

@@ -50,8 +50,11 @@ struct Stage {
 // Throws if there is no such function, or if calls nest too deep.
 const Function& find_function(const Program& program, size_t function, int depth);
 
+// One that folds constants with the reference kernels.
+Builder make_builder(bool is_exact);
+
 // Lowers from instruction `start` for as far as the frame allows, or `most` instructions.
 // Returns null if that needs data which a cell lacks.
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most);
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most, bool is_exact);
 
 }  // namespace tensorlane

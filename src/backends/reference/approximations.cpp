@@ -63,7 +63,7 @@ void approximate_unary(const Unary& unary, Ints& values, float scale, float outp
   for (int64_t& x : values) x = line(x);
 }
 
-void approximate_softmax(Ints& values, size_t length, float scale) {
+void approximate_softmax(Ints& values, size_t length, double scale) {
   static const Polyline exp_line(10.F / 65535, INT16_MAX, 2.F / 65535, [](double x) { return std::exp(x); });
   static const Polyline reciprocal_line(1.F / 65535, INT16_MIN, 2.F / 65535, [](double x) { return 1 / (1 + x); });
   const FixedPoint factor(scale / (10. / 65535));
@@ -78,6 +78,8 @@ void approximate_softmax(Ints& values, size_t length, float scale) {
     for (int64_t& x : row) x = rounding_shift(x * reciprocal, bits - 1);
   }
 }
+
+}  // namespace
 
 // Positions have ten bits after the point.
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out) {
@@ -120,8 +122,6 @@ Ints approximate_product(const Reduce& reduce, const Ints& values, const Call& c
   return products;
 }
 
-}  // namespace
-
 bool is_approximated(const Op& op, const TensorType& input, const TensorType& output) {
   for (const TensorType* type : {&input, &output}) {
     if (type->dtype() != DType::kInt16 || !type->element.is_quantized() || type->element.zero_point() != 0)
@@ -149,10 +149,9 @@ void approximate(const Op& op, const Call& call) {
   } else if (const auto* reduce = std::get_if<Reduce>(&op)) {
     values = approximate_product(*reduce, values, call);
   } else {
-    approximate_softmax(values, input.shape.back(), input.element.scale());
+    approximate_softmax(values, input.shape.back(), std::get<Softmax>(op).scale_of(input.element));
   }
-  for (int64_t& x : values) x = to_int16(x);
-  call.finish(values);
+  write_steps(values, call.output(), call.bounds);
 }
 
 }  // namespace tensorlane::reference

@@ -67,18 +67,6 @@ int64_t apply_to_integer(const Unary& unary, int64_t x) {
 }
 
 template <class T>
-T compare(BinaryOp op, T a, T b) {
-  switch (op) {
-    case BinaryOp::kEqual: return a == b;
-    case BinaryOp::kGreater: return a > b;
-    case BinaryOp::kGreaterEqual: return a >= b;
-    case BinaryOp::kLess: return a < b;
-    case BinaryOp::kLessEqual: return a <= b;
-    default: return a != b;
-  }
-}
-
-template <class T>
 T with_sign_of_divisor(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
@@ -156,12 +144,7 @@ void map(T (*function)(const Unary&, T), const Unary& unary, std::vector<T> valu
 
 template <class T>
 void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, const Call& call) {
-  const Shape& shape = call.output().shape();
-  StridedWalk in_a(shape, broadcast_strides(call.inputs[0].shape(), shape));
-  StridedWalk in_b(shape, broadcast_strides(call.inputs[1].shape(), shape));
-  std::vector<T> values(call.output().count());
-  for (T& value : values) value = apply(op, a[in_a.next()], b[in_b.next()], call.input().dtype());
-  call.finish(values);
+  call.finish(combined(a, b, call, [&](T p, T q) { return apply(op, p, q, call.input().dtype()); }));
 }
 
 }  // namespace

@@ -19,6 +19,29 @@ struct Call {
   void finish(const Ints& values) const { write_integers(values, output(), bounds); }
 };
 
+// Applies `function` to each pair of elements of the two inputs, which broadcast.
+template <class T, class Function>
+std::vector<T> combined(const std::vector<T>& a, const std::vector<T>& b, const Call& call, Function function) {
+  const Shape& shape = call.output().shape();
+  StridedWalk in_a(shape, broadcast_strides(call.inputs[0].shape(), shape));
+  StridedWalk in_b(shape, broadcast_strides(call.inputs[1].shape(), shape));
+  std::vector<T> values(call.output().count());
+  for (T& value : values) value = function(a[in_a.next()], b[in_b.next()]);
+  return values;
+}
+
+template <class T>
+T compare(BinaryOp op, T a, T b) {
+  switch (op) {
+    case BinaryOp::kEqual: return a == b;
+    case BinaryOp::kGreater: return a > b;
+    case BinaryOp::kGreaterEqual: return a >= b;
+    case BinaryOp::kLess: return a < b;
+    case BinaryOp::kLessEqual: return a <= b;
+    default: return a != b;
+  }
+}
+
 // elementwise.cpp
 double apply(const Unary& unary, double x);
 void compute(const Unary& unary, const Call& call);
@@ -27,6 +50,8 @@ void compute(const Convert& convert, const Call& call);
 
 // approximations.cpp
 void approximate(const Op& op, const Call& call);
+Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out);
+Ints approximate_product(const Reduce& reduce, const Ints& values, const Call& call);
 
 // weighted.cpp
 void compute(const Conv2d& conv, const Call& call);

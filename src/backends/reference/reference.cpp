@@ -8,7 +8,7 @@ namespace {
 
 class Interpreter : public Executable {
  public:
-  explicit Interpreter(const Graph& graph) : graph_(graph), last_reader_(graph.values.size()) {
+  Interpreter(const Graph& graph, Evaluator evaluator) : graph_(graph), evaluator_(evaluator), last_reader_(graph.values.size()) {
     for (const Node& node : graph.nodes) {
       for (const Value input : node.inputs) last_reader_[input.id()] = &node;
     }
@@ -28,7 +28,7 @@ class Interpreter : public Executable {
     for (const Node& node : graph_.nodes) {
       for (const Value output : node.outputs) data[output.id()] = Bytes::uninitialized(output.type().byte_size());
       try {
-        evaluate(node.op, node.bounds, tensors_of(node.inputs), tensors_of(node.outputs));
+        evaluator_(node.op, node.bounds, tensors_of(node.inputs), tensors_of(node.outputs));
       } catch (Error& error) {
         error.locate(node.label);
         throw;
@@ -42,12 +42,18 @@ class Interpreter : public Executable {
 
  private:
   const Graph& graph_;
+  Evaluator evaluator_;
   std::vector<const Node*> last_reader_;
 };
 
 class ReferenceBackend : public Backend {
  public:
-  std::unique_ptr<Executable> compile(const Graph& graph) override { return std::make_unique<Interpreter>(graph); }
+  explicit ReferenceBackend(Evaluator evaluator) : evaluator_(evaluator) {}
+
+  std::unique_ptr<Executable> compile(const Graph& graph) override { return std::make_unique<Interpreter>(graph, evaluator_); }
+
+ private:
+  Evaluator evaluator_;
 };
 
 }  // namespace
@@ -71,7 +77,7 @@ void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors output
 }
 
 void compute(const Scan& scan, const Call& call) {
-  Interpreter body(*scan.body);
+  Interpreter body(*scan.body, evaluate);
   run_scan(scan, body, call.inputs, call.outputs);
 }
 
@@ -90,6 +96,6 @@ void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::
       op);
 }
 
-std::unique_ptr<Backend> make_backend() { return std::make_unique<ReferenceBackend>(); }
+std::unique_ptr<Backend> make_backend(Evaluator evaluator) { return std::make_unique<ReferenceBackend>(evaluator); }
 
 }  // namespace tensorlane::reference

@@ -5,11 +5,15 @@
 #include <span>
 
 #include "backends/backend.h"
+#include "graph/builder.h"
 
 namespace tensorlane::reference {
 
 // An Evaluator: fills `outputs`, which are allocated already.
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
+
+// The same, but a quantized node gives what TFLite's reference kernel does, rather than the step nearest to the truth.
+void evaluate_exactly(const Op& op, Bounds bounds, Tensors inputs, Tensors outputs);
 
 // Whether the kernel follows an approximation of TFLite's, so that computing in float would give another result.
 bool is_approximated(const Op& op, const TensorType& input, const TensorType& output);
@@ -18,6 +22,6 @@ bool is_approximated(const Op& op, const TensorType& input, const TensorType& ou
 void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs);
 
 // Runs a graph node by node, just as it was built.
-std::unique_ptr<Backend> make_backend();
+std::unique_ptr<Backend> make_backend(Evaluator evaluator = evaluate);
 
 }  // namespace tensorlane::reference

@@ -30,14 +30,14 @@ class Accumulation {
 
   // `row_of` maps the index of a sum to the input's row.
   template <class RowOf>
-  void finish(RowOf row_of) {
+  void finish(RowOf row_of, bool is_matmul = false) {
     const size_t channels = call_.output().shape().back();
     const Reals bias = call_.inputs.size() > 2 ? read_reals(call_.inputs[2]) : Reals(channels);
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
     // TFLite's fixed-point arithmetic would not round as WebNN's quantization does.
     const ElementType& y = call_.output().type.element;
-    if (x.is_quantized() && y.is_quantized() && !y.ties_to_even()) return requantize(bias);
+    if (x.is_quantized() && y.is_quantized() && !y.ties_to_even()) return requantize(bias, is_matmul);
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % channels;
       const double scale = double{w.scale(c)} * (row_scales.empty() ? x.scale() : row_scales[row_of(i)]);
@@ -52,24 +52,22 @@ class Accumulation {
   std::vector<float> row_scales;
 
  private:
-  void requantize(const Reals& bias) const {
+  void requantize(const Reals& bias, bool is_matmul) const {
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
     const ElementType& y = call_.output().type.element;
     std::vector<FixedPoint> factors;
-    for (size_t c = 0; c < bias.size(); ++c) factors.emplace_back(double{x.scale()} * w.scale(c) / y.scale());
-    const auto [min, max] = stored_range(y, call_.bounds);
+    for (size_t c = 0; c < bias.size(); ++c) factors.push_back(output_factor(x, w, y, c, is_matmul));
     const bool wide = has_wide_sums(x.dtype(), call_.inputs.size() > 2 ? call_.inputs[2].dtype() : DType::kInt64);
-    Ints stored(sums.size());
+    Ints steps(sums.size());
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % bias.size();
       const double sum = sums[i] + bias[c];
-      const int64_t scaled =
+      steps[i] =
           wide ? factors[c].times_wide(static_cast<int64_t>(std::clamp(sum, -0x1p47, 0x1p47)))
                : factors[c].times(static_cast<int32_t>(std::clamp<double>(sum, INT32_MIN, INT32_MAX)));
-      stored[i] = std::clamp(scaled + y.zero_point(), min, max);
     }
-    write_integers(stored, call_.output());
+    write_steps(std::move(steps), call_.output(), call_.bounds);
   }
 
   const Call& call_;
@@ -148,7 +146,7 @@ void compute(const MatMul& matmul, const Call& call) {
       rows.push_back(row);
     }
   }
-  a.finish([&](size_t i) { return rows[i / n]; });
+  a.finish([&](size_t i) { return rows[i / n]; }, true);
 }
 
 }  // namespace tensorlane::reference

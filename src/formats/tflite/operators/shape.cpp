@@ -1,5 +1,6 @@
 // Operators that read a shape, rearrange a tensor, or join several.
 #include <algorithm>
+#include <cmath>
 
 #include "formats/tflite/lowering.h"
 #include "graph/shape_rules.h"
@@ -41,13 +42,31 @@ Value transpose(Builder& b, const Operator& op) {
   return b.transpose(x, permutation);
 }
 
+// Unlike QUANTIZE, TFLite's concatenation changes the scale of a uint8 in float32.
+Value rescale_in_float(Builder& b, Value x, const ElementType& element) {
+  return b.opaque_one({x}, {element, x.shape()}, [](Tensors in, Tensors out) {
+    const float factor = in[0].type.element.scale() * (1 / out[0].type.element.scale());
+    const float offset = static_cast<float>(-in[0].type.element.zero_point()) * factor;
+    Ints values = read_integers(in[0]);
+    for (int64_t& value : values)
+      value = std::lround(std::fmin(std::fmax(static_cast<float>(value) * factor + offset, -256.F), 256.F));
+    write_steps(std::move(values), out[0]);
+  });
+}
+
+Value rescaled(Builder& b, Value x, const ElementType& element) {
+  if (x.element() == element || !x.element().is_real() || !element.is_real()) return b.reinterpret(x, element);
+  const bool has_one_scale = !x.element().is_per_channel() && !element.is_per_channel();
+  return b.is_exact() && x.dtype() == DType::kUint8 && has_one_scale ? rescale_in_float(b, x, element) : b.convert(x, element);
+}
+
 // The inputs, each with the output's scale.
 Values rescaled_inputs(Builder& b, const Operator& op) {
   const ElementType& element = op.declared_output().element;
   Values parts = op.inputs();
   for (Value& part : parts) {
     if (part.dtype() != element.dtype()) invalid("cannot join ", part.type(), " into ", element);
-    part = part.element().is_real() && element.is_real() ? b.convert(part, element) : b.reinterpret(part, element);
+    part = rescaled(b, part, element);
   }
   return parts;
 }

@@ -1,0 +1,28 @@
+// The integer arithmetic of TFLite's reference kernels, bit for bit. docs/integers.md says whose, where they differ.
+//
+// Which factors are computed in float32 and which in double is part of that arithmetic.
+#pragma once
+
+#include <optional>
+
+#include "backends/reference/kernels.h"
+
+namespace tensorlane::reference {
+
+// The results less their zero point, and not yet clamped. Empty if TFLite has no integer kernel for the node.
+using Steps = std::optional<Ints>;
+
+// unary.cpp
+Steps emulate(const Unary& unary, const Call& call);
+Steps emulate(const Convert& convert, const Call& call);
+
+// binary.cpp
+Steps emulate(const Binary& binary, const Call& call);
+
+// aggregation.cpp
+Steps emulate(const Pool2d& pool, const Call& call);
+Steps emulate(const Resize& resize, const Call& call);
+Steps emulate(const Softmax& softmax, const Call& call);
+Steps emulate(const Reduce& reduce, const Call& call);
+
+}  // namespace tensorlane::reference

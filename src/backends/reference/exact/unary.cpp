@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "backends/reference/exact/exact.h"
+#include "graph/fixed_point.h"
+
+namespace tensorlane::reference {
+namespace {
+
+template <class Function>
+Ints mapped(const Call& call, Function function) {
+  Ints values = read_steps(call.input());
+  for (int64_t& x : values) x = function(static_cast<int32_t>(std::clamp<int64_t>(x, INT32_MIN, INT32_MAX)));
+  return values;
+}
+
+// A float as an integer that no type's range exceeds by much. A NaN is the least.
+int64_t truncated(float x) { return static_cast<int64_t>(x > -0x1p20F ? std::min(x, 0x1p20F) : -0x1p20F); }
+
+// The function from which TFLite makes a table of 256 entries, with its roundings.
+float tabulated(const Unary& unary, float x) {
+  const auto rounded = [](UnaryOp op, float value) { return static_cast<float>(apply({op}, value)); };
+  switch (unary.op) {
+    case UnaryOp::kElu: return x < 0 ? unary.alpha * (rounded(UnaryOp::kExp, x) - 1) : x;
+    case UnaryOp::kSigmoid: return 1 / (1 + rounded(UnaryOp::kExp, -x));
+    case UnaryOp::kGelu: return x / 2 * static_cast<float>(std::erfc(double{x * -std::numbers::sqrt2_v<float> / 2}));
+    case UnaryOp::kGeluTanh: return x / 2 * (1 + rounded(UnaryOp::kTanh, 0.79788456F * (x + 0.044715F * x * x * x)));
+    default: return static_cast<float>(apply(unary, x));
+  }
+}
+
+// In 16 bits: the input times a gate that goes from 0 to 1 between -3 and 3.
+Ints hard_swish(const Call& call, float scale, float output_scale) {
+  constexpr FixedMath kMath(16);
+  const FixedPoint to_output(scale / 128 / output_scale);
+  const FixedPoint to_gate(scale / 128 / (3.F / 32768));
+  return mapped(call, [&](int32_t step) {
+    const int64_t x = int64_t{step} * 128;
+    // The last doubling comes after the product, where it saturates less.
+    const int before = std::clamp(to_gate.shift - 1, 0, 16);
+    const int64_t ramp =
+        kMath.scale(kMath.times(kMath.scale(x, before), to_gate.narrow_multiplier()), std::min(to_gate.shift, 1));
+    const int64_t product = ((ramp + 32768) >> 1) * kMath.times(x, to_output.narrow_multiplier()) / 32768;
+    return kMath.scale(product, std::min(to_output.shift, 16));
+  });
+}
+
+// The root keeps 20 bits after the point until it is scaled.
+Ints inverse_root(const Call& call, float scale, float output_scale) {
+  FixedPoint factor(1. / (std::sqrt(scale) * output_scale));
+  factor.shift -= 20;
+  return mapped(call, [&](int32_t x) {
+    FixedPoint root = inverse_square_root(x);
+    root.shift += 20;
+    return x <= 0 ? INT32_MAX : factor.times(root.times(1));
+  });
+}
+
+}  // namespace
+
+Steps emulate(const Unary& unary, const Call& call) {
+  const float scale = call.input().type.element.scale();
+  const float output_scale = call.output().type.element.scale();
+  const FixedPoint factor(scale / output_scale);
+  switch (unary.op) {
+    case UnaryOp::kClamp: return mapped(call, [&](int32_t x) { return factor.times(x); });
+    case UnaryOp::kAbs: return mapped(call, [&](int32_t x) { return factor.times(std::abs(x)); });
+    case UnaryOp::kLeakyRelu: {
+      const FixedPoint leak(std::fabs(scale * unary.alpha / output_scale));
+      const int64_t sign = unary.alpha < 0 ? -1 : 1;
+      return mapped(call, [&](int32_t x) { return x < 0 ? sign * leak.times(x) : factor.times(x); });
+    }
+    case UnaryOp::kSqrt:
+      return mapped(call, [&](int32_t x) { return truncated(std::sqrt(scale * static_cast<float>(x)) / output_scale); });
+    default: break;
+  }
+  if (size_of(call.input().dtype()) != 1) return {};
+  if (unary.op == UnaryOp::kHardSwish) return hard_swish(call, scale, output_scale);
+  if (unary.op == UnaryOp::kRsqrt) return inverse_root(call, scale, output_scale);
+  return mapped(call, [&](int32_t x) {
+    return truncated(std::round(tabulated(unary, scale * static_cast<float>(x)) * (1 / output_scale)));
+  });
+}
+
+Steps emulate(const Convert& /*convert*/, const Call& call) {
+  if (call.output().dtype() == DType::kBool) return {};
+  const FixedPoint factor(double{call.input().type.element.scale()} / call.output().type.element.scale());
+  return mapped(call, [&](int32_t x) { return factor.times(x); });
+}
+
+}  // namespace tensorlane::reference

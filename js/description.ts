@@ -3,6 +3,7 @@ import { readArchive } from "./archive.js";
 import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
 import { quoted, TensorlaneError } from "./errors.js";
 import { isTflite } from "./file-kind.js";
+import { linesOf } from "./text.js";
 import type { Metadata, Signature, TensorInfo } from "./types.js";
 
 export interface NamedSignature extends Signature {
@@ -21,7 +22,7 @@ export interface Description {
 /** One for each line. An empty one in the middle keeps its place, as the later indices depend on that. */
 function readLabels(file: Uint8Array): string[] {
   const text = new TextDecoder().decode(file).trimEnd();
-  return text ? text.split(/\r\n?|\n/) : [];
+  return text ? linesOf(text) : [];
 }
 
 /** Callers share a description, so it is frozen. */

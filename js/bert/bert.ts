@@ -1,5 +1,5 @@
 import { TensorlaneError } from "#tensorlane";
-import { checkOptions } from "../checkpoint/errors.js";
+import { badModel, checkOptions } from "../checkpoint/errors.js";
 import { signal } from "../rules.js";
 import type { Placement } from "../types.js";
 import { ASYNC_DISPOSE, at, describeValue } from "../values.js";
@@ -75,10 +75,7 @@ export class LoadedBert implements Bert {
   async classify<Result>(inputs: readonly TextInput[], options: TextOptions = {}): Promise<Result[]> {
     if (!this.head) {
       const wanted = "ForSequenceClassification or ForTokenClassification";
-      throw new TensorlaneError(
-        "invalid-model",
-        `classify: the model has no head. Its architecture must end in ${wanted}`,
-      );
+      throw badModel(`classify: the model has no head. Its architecture must end in ${wanted}`);
     }
     const finish = ({ logits }: States, tokens: Tokens) =>
       this.head === "token" ? this.#labelTokens(logits, tokens) : classification(logits, this.#parts.architecture);

@@ -1,12 +1,11 @@
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadBert } from "tensorlane/bert";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { bars, search, serveDemo, serveModel, withPage } from "../support/demo.js";
 import { encoderFolder, ENCODERS, hub, MINI_LM } from "../support/hub.js";
 import { usePages } from "../support/pages.js";
-import { folderOf, readAnswers } from "../support/torch-fixtures.js";
+import { folderOf, readAnswers, withBert } from "../support/torch-fixtures.js";
 import { cosine, errorOf, floatsOf, tryEncoder } from "../support/torch-trials.js";
 import { runTorch } from "../support/torch.js";
 
@@ -20,11 +19,6 @@ beforeAll(async () => {
   const byFolder = readAnswers(file);
   for (const [name, folder] of Object.entries(folders)) answers[name] = byFolder[folder];
 }, 30 * MINUTES);
-
-async function withBert(folder, options, use) {
-  const bert = await loadBert(folder, options);
-  return use(bert).finally(() => bert.dispose());
-}
 
 function expectPython(title, found) {
   process.stderr.write(`${title}: ${JSON.stringify(found)}\n`);

@@ -3,15 +3,10 @@ import { pathToFileURL } from "node:url";
 import { loadBert } from "tensorlane/bert";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
 import { startServer } from "../support/server.js";
-import { filesOf, folderOf, tinyEncoder, TORCH, withHeader } from "../support/torch-fixtures.js";
+import { filesOf, folderOf, tinyEncoder, TORCH, withHeader, withBert } from "../support/torch-fixtures.js";
 import { errorOf, floatsOf, tryEncoder } from "../support/torch-trials.js";
 
 const NAMES = Object.keys(TORCH.encoders);
-
-async function withBert(folder, options, use) {
-  const bert = await loadBert(folder, options);
-  return Promise.resolve(use(bert)).finally(() => bert.dispose());
-}
 
 async function expectPython(name, folder, options = {}, answers = TORCH.encoders[name]) {
   const { miscut, hidden, logits, embedding } = await withBert(folder, options, (bert) => tryEncoder(bert, answers));

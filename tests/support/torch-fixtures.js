@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { loadBert } from "tensorlane/bert";
 
 export const readAnswers = (path) => JSON.parse(gunzipSync(readFileSync(path)));
 
@@ -50,4 +51,9 @@ export function withHeader(file, change) {
   const header = JSON.parse(file.subarray(8, end));
   change(header);
   return safetensorsFile(header, file.subarray(end));
+}
+
+export async function withBert(folder, options, use) {
+  const bert = await loadBert(folder, options);
+  return Promise.resolve(use(bert)).finally(() => bert.dispose());
 }

@@ -1,6 +1,7 @@
 // Finds the best classes in outputs that hold scores.
 import type { Classification } from "#vision";
 import { quoted } from "../../errors.js";
+import { linesOf } from "../../text.js";
 import type { Tensor } from "../../types.js";
 import { at } from "../../values.js";
 import { elementsOf } from "../elements.js";
@@ -22,9 +23,7 @@ const MOST_ROWS_SHOWN = 10;
 
 /** One for each line. An empty one in the middle keeps its place. */
 export async function readLabels(path: string): Promise<string[]> {
-  return textOf(await readInputFile(path))
-    .trimEnd()
-    .split(/\r\n?|\n/);
+  return linesOf(textOf(await readInputFile(path)).trimEnd());
 }
 
 /** The number of classes, if the tensor may be rows of scores. The first of several axes is a batch, not classes. */

@@ -36,6 +36,11 @@ await main(async () => {
   announce("Running the cases");
   jest({ TENSORLANE_CASES: cases }, "tests/node/operators", "tests/browser/operators");
 
+  announce("Checking the reference backend's rounding");
+  const rounding = join(root, "build/rounding.json.gz");
+  run(python, [join(peers, "rounding.py"), rounding], { env });
+  jest({ TENSORLANE_CASES: rounding }, "tests/node/operators", "--testNamePattern=^reference");
+
   announce("Checking docs/operators.md");
   run(process.execPath, [join(root, "tests/peers/document.js"), cases, ...process.argv.slice(2)]);
 

@@ -100,8 +100,9 @@ int64_t logarithm(int32_t x, int integer_bits) {
   const int64_t offset = 2 * (r - kMiddle);
   const int64_t square = kMath.times(offset, offset);
   const int64_t above = kMath.times(offset, r) + kMath.times(kMath.times(offset, square), 117049297);
-  const int64_t below = kMath.times(rounding_shift(r + kMiddle, 1), 1057819769 + offset + kMath.times(square, 127690142)) +
-                        kMath.times(offset, 638450708);
+  const int64_t below =
+      kMath.times(rounding_shift(r + kMiddle, 1), 1057819769 + offset + kMath.times(square, 127690142)) +
+      kMath.times(offset, 638450708);
   const int64_t ratio = kMath.times(kMath.scale(above, -6), kMath.scale(kMath.twice_reciprocal(below), 1));
   return kMath.scale(kMath.times(quarters << 23, kLogOfTwo) + ratio, 1);
 }

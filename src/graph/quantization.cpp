@@ -50,11 +50,11 @@ int64_t FixedPoint::times_wide(int64_t x) const {
          bits;
 }
 
-// TFLite's kernels that have one factor for all channels multiply the first two scales in float32.
-FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output, size_t channel,
-                         bool is_matmul) {
-  const bool is_shared = !weights.is_per_channel() && (is_matmul || input.dtype() == DType::kUint8);
-  const double product = is_shared ? input.scale() * weights.scale() : double{input.scale()} * weights.scale(channel);
+// TensorFlow Lite's uint8 kernels multiply the first two scales in float32.
+FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output,
+                         size_t channel) {
+  const float scale = weights.scale(channel);
+  const double product = input.dtype() == DType::kUint8 ? input.scale() * scale : double{input.scale()} * scale;
   return FixedPoint(product / output.scale());
 }
 

@@ -44,8 +44,8 @@ struct FixedPoint {
 };
 
 // What scales the sums of a convolution or a matrix product, in one output channel.
-FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output, size_t channel,
-                         bool is_matmul);
+FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output,
+                         size_t channel);
 
 // Whether a convolution or a matrix product scales its sums with `times_wide`. Without a bias, it does as with int64.
 inline bool has_wide_sums(DType input, DType bias) { return input == DType::kInt16 && bias == DType::kInt64; }

@@ -216,9 +216,12 @@ const Function& find_function(const Program& program, size_t function, int depth
   return program.functions[function];
 }
 
-Builder make_builder(bool is_exact) { return Builder(is_exact ? reference::evaluate_exactly : reference::evaluate, is_exact); }
+Builder make_builder(bool is_exact) {
+  return Builder(is_exact ? reference::evaluate_exactly : reference::evaluate, is_exact);
+}
 
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most, bool is_exact) {
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
+                                   bool is_exact) {
   const Function& body = importer.program().functions[function];
   StageScope scope(importer, body, frame, is_exact);
   size_t end = start;

@@ -55,6 +55,7 @@ Builder make_builder(bool is_exact);
 
 // Lowers from instruction `start` for as far as the frame allows, or `most` instructions.
 // Returns null if that needs data which a cell lacks.
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most, bool is_exact);
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
+                                   bool is_exact);
 
 }  // namespace tensorlane

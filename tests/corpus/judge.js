@@ -6,7 +6,7 @@ import { loadModel } from "tensorlane";
  * The checker's verdict on one model, and the `placement` after its last run: a right answer from a fallback would
  * say nothing about the backend under test.
  */
-export async function judge(entry, source, options, { checkModel, readCorpusFile }) {
+export async function judge(entry, source, options, { checkModel, readCorpusFile, exact }) {
   let placement;
   let webnnShare;
   async function load() {
@@ -21,6 +21,6 @@ export async function judge(entry, source, options, { checkModel, readCorpusFile
       dispose: () => model.dispose(),
     };
   }
-  const verdict = await checkModel(entry, { load, read: readCorpusFile });
+  const verdict = await checkModel(entry, { load, read: readCorpusFile, exact });
   return { verdict, placement, webnnShare };
 }

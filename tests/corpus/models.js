@@ -3,6 +3,12 @@ import { corpusNames } from "../support/corpus.js";
 /** The corpus's models that have expected outputs, by their names in its manifest. */
 export const MODELS = corpusNames(({ expected }) => expected !== null);
 
+/** Those that compute in integers, in whole or in part, with answers from TFLite's reference kernels. */
+export const INTEGER_MODELS = corpusNames(
+  ({ expected, kinds }) =>
+    expected === "reference" && kinds.some((kind) => ["int8", "uint8", "int16x8"].includes(kind)),
+);
+
 /** Those that must run on WebNN from end to end. */
 export const WHOLE_ON_WEBNN = [
   "micro_speech_quantized",

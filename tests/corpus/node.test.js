@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
 import { judge } from "./judge.js";
-import { MODELS } from "./models.js";
+import { INTEGER_MODELS, MODELS } from "./models.js";
 
 const { checkModel } = await importChecker();
 
@@ -10,7 +10,8 @@ describe.each([{ backend: "wasm", threads: 1 }, { backend: "wasm", threads: 2 },
   (options) => {
     test.each(MODELS)("%s", async (name) => {
       const entry = corpusModel(name);
-      const { verdict, placement } = await judge(entry, entry.path, options, { checkModel, readCorpusFile });
+      const exact = options.backend === "reference" && INTEGER_MODELS.includes(name);
+      const { verdict, placement } = await judge(entry, entry.path, options, { checkModel, readCorpusFile, exact });
       expect(verdict).toEqual({ name, status: "pass" });
       expect(placement).toMatchObject(options);
     });

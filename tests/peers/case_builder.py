@@ -8,6 +8,7 @@ import numpy as np
 
 from audit import AuditError, ConstantOutputError, audit, is_rounded
 from case_file import Case, Step
+from exact import set_exact
 from litert import LiteRtError, Session, run_on_first
 from model_writer import Operator, Subgraph, Tensor, write_model
 from operands import OperandSource, Value, is_float
@@ -29,6 +30,8 @@ def build_case(row: Row) -> Case:
     runs = _runs(inputs, graph.source.run_count)
     session, answers = run_on_first(row.node.kernels, write_model(subgraph, appended=row.node.appended), runs)
     source = f"LiteRT's {session.kernels.name.lower()} kernels"
+    quantized = [name for name, value in outputs.items() if value.tensor.quantization]
+    exact = answers
     if graph.overruled_steps:
         if len(nodes) > 1:
             raise AuditError("LiteRT is inexact within a chain")
@@ -37,14 +40,15 @@ def build_case(row: Row) -> Case:
         source = f"{authority}, from which {source} are {graph.overruled_steps} steps"
 
     steps = [Step(run, outputs=answer) for run, answer in zip(runs, answers, strict=True)]
+    if quantized:
+        set_exact(steps, exact, subgraph)
     if rejections := _rejections(session, inputs, steps[0]):
         # A failed run must leave the model usable.
         steps += [*rejections, steps[0]]
     for operator in subgraph.operators:
         operator.inputs = [None if tensor in graph.stand_ins else tensor for tensor in operator.inputs]
-    quantized = [name for name, value in outputs.items() if value.tensor.quantization]
     model = write_model(subgraph, appended=row.node.appended)
-    return Case(row.name, "+".join(node.operator for node in nodes), model, steps, quantized, source)
+    return Case(row.name, "+".join(node.operator for node in nodes), model, steps, quantized, source, exact=True)
 
 
 def _draw_graph(node: Node, source: OperandSource, redraws: int = REDRAWS) -> "_Graph":

@@ -21,6 +21,8 @@ class Step:
     outputs: Arrays | None = None
     error: str | None = None
     signature: str | None = None
+    # What the reference backend must give instead of `outputs`.
+    exact: Arrays | None = None
 
 
 @dataclass
@@ -41,6 +43,8 @@ class Case:
     source: str
     # For whole models: the `share` of the largest float, or the number of quantized `steps`, that may be wrong.
     tolerance: Mapping[str, float] | None = None
+    # Whether the reference backend's quantized outputs must be right to the bit.
+    exact: bool = False
 
 
 def encode_cases(cases: Sequence[Case]) -> bytes:
@@ -57,6 +61,7 @@ def _case(case: Case) -> dict[str, object]:
         "source": case.source,
         "quantizedOutputs": case.quantized_outputs,
         **({"tolerance": case.tolerance} if case.tolerance else {}),
+        **({"exact": True} if case.exact else {}),
         "model": base64.b64encode(case.model).decode(),
         "steps": [_step(step) for step in case.steps],
     }
@@ -66,6 +71,8 @@ def _step(step: Step | Reset) -> dict[str, object]:
     if isinstance(step, Reset):
         return {"reset": True}
     expected = {"error": step.error} if step.error else {"outputs": _tensors(step.outputs)}
+    if step.exact:
+        expected["exact"] = _tensors(step.exact)
     return {"inputs": _tensors(step.inputs), **expected, **({"signature": step.signature} if step.signature else {})}
 
 

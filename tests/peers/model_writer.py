@@ -82,10 +82,10 @@ def write_model(*subgraphs: Subgraph, appended: bool = False) -> bytes:
         for index, subgraph in enumerate(subgraphs)
         if subgraph.signature
     ] or None
-    return _pack_with_appendix(model) if appended else _pack(model)
+    return _pack_with_appendix(model) if appended else pack(model)
 
 
-def _pack(model: schema.ModelT) -> bytes:
+def pack(model: schema.ModelT) -> bytes:
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())
@@ -103,12 +103,12 @@ def _pack_with_appendix(model: schema.ModelT) -> bytes:
         operator.customOptions = None
 
     # The offsets of 1 hold the room for the real ones, so the length will not change.
-    length, appendix = len(_pack(model)), b""
+    length, appendix = len(pack(model)), b""
     for table, offset_field, data in moved:
         appendix += bytes(-(length + len(appendix)) % BUFFER_ALIGNMENT)
         setattr(table, offset_field, length + len(appendix))
         appendix += data
-    return _pack(model) + appendix
+    return pack(model) + appendix
 
 
 def _operator_code(name: str) -> schema.OperatorCodeT:

@@ -2,7 +2,7 @@
 
 /** A share of the largest finite magnitude in the expected tensor. */
 const FLOAT_TOLERANCE = 1e-5;
-/** Integer kernels round in several equally valid ways. */
+/** Integer kernels round in several equally valid ways. The reference backend must round in TFLite's. */
 const QUANTIZED_TOLERANCE = 1;
 /** The bits of infinity in each 16-bit float type, which is judged to one unit in the last place. */
 const HALF_INFINITIES = { float16: 0x7c00, bfloat16: 0x7f80 };
@@ -58,7 +58,11 @@ export async function judge(testCase, load) {
   }
 }
 
-async function judgeStep(model, { inputs, outputs, error, signature }, { quantizedOutputs, tolerance }) {
+async function judgeStep(model, step, testCase) {
+  const { inputs, error, signature } = step;
+  const isExact = testCase.exact && model.placement?.backend === "reference";
+  const outputs = (isExact && step.exact) || step.outputs;
+  const tolerance = { ...testCase.tolerance, ...(isExact && { steps: 0 }) };
   const tensors = Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, decodeTensor(tensor)]));
   let actual;
   try {
@@ -71,7 +75,12 @@ async function judgeStep(model, { inputs, outputs, error, signature }, { quantiz
   const [names, expectedNames] = [actual, outputs].map((each) => Object.keys(each).sort().join(", "));
   if (names !== expectedNames) return [`the outputs are ${names}, not ${expectedNames}`];
   return Object.entries(outputs).flatMap(([name, expected]) => {
-    const difference = compare(actual[name], decodeTensor(expected), quantizedOutputs.includes(name), tolerance);
+    const difference = compare(
+      actual[name],
+      decodeTensor(expected),
+      testCase.quantizedOutputs.includes(name),
+      tolerance,
+    );
     return difference ? [`${name} ${difference}`] : [];
   });
 }

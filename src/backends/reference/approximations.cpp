@@ -1,6 +1,7 @@
 // TFLite's int16 kernels that are many steps from the true result. A model is checked against those, so we follow them.
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "backends/reference/kernels.h"
 #include "backends/reference/reference.h"
@@ -56,9 +57,9 @@ void approximate_unary(const Unary& unary, Ints& values, float scale, float outp
     for (int64_t& x : values) x = (unary.op == UnaryOp::kTanh ? table_tanh : table_logistic)(table_position(x, scale));
     return;
   }
-  const Polyline line(scale, 0, output_scale, [&](float x) -> double {
+  const Polyline line(scale, 0, output_scale, [&](float x) {
     if (x <= 0 && unary.op == UnaryOp::kLog) return INT16_MIN * output_scale;
-    return x <= 0 && unary.op == UnaryOp::kRsqrt ? INT16_MAX * output_scale : apply(unary, double{x});
+    return x <= 0 && unary.op == UnaryOp::kRsqrt ? INT16_MAX * output_scale : tabulated(unary, x);
   });
   for (int64_t& x : values) x = line(x);
 }
@@ -80,6 +81,18 @@ void approximate_softmax(Ints& values, size_t length, double scale) {
 }
 
 }  // namespace
+
+float tabulated(const Unary& unary, float x) {
+  const auto rounded = [](UnaryOp op, float value) { return static_cast<float>(apply({op}, value)); };
+  switch (unary.op) {
+    case UnaryOp::kElu: return x < 0 ? unary.alpha * (rounded(UnaryOp::kExp, x) - 1) : x;
+    case UnaryOp::kRsqrt: return 1 / std::sqrt(x);
+    case UnaryOp::kSigmoid: return 1 / (1 + rounded(UnaryOp::kExp, -x));
+    case UnaryOp::kGelu: return x / 2 * std::erfc(x * -std::numbers::sqrt2_v<float> / 2);
+    case UnaryOp::kGeluTanh: return x / 2 * (1 + rounded(UnaryOp::kTanh, 0.79788456F * (x + 0.044715F * x * x * x)));
+    default: return static_cast<float>(apply(unary, x));
+  }
+}
 
 // Positions have ten bits after the point.
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out) {

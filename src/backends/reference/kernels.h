@@ -50,6 +50,8 @@ void compute(const Convert& convert, const Call& call);
 
 // approximations.cpp
 void approximate(const Op& op, const Call& call);
+// The function from which TFLite makes a table, with its roundings to float32.
+float tabulated(const Unary& unary, float x);
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out);
 Ints approximate_product(const Reduce& reduce, const Ints& values, const Call& call);
 

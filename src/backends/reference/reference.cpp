@@ -8,7 +8,8 @@ namespace {
 
 class Interpreter : public Executable {
  public:
-  Interpreter(const Graph& graph, Evaluator evaluator) : graph_(graph), evaluator_(evaluator), last_reader_(graph.values.size()) {
+  Interpreter(const Graph& graph, Evaluator evaluator)
+      : graph_(graph), evaluator_(evaluator), last_reader_(graph.values.size()) {
     for (const Node& node : graph.nodes) {
       for (const Value input : node.inputs) last_reader_[input.id()] = &node;
     }
@@ -50,7 +51,9 @@ class ReferenceBackend : public Backend {
  public:
   explicit ReferenceBackend(Evaluator evaluator) : evaluator_(evaluator) {}
 
-  std::unique_ptr<Executable> compile(const Graph& graph) override { return std::make_unique<Interpreter>(graph, evaluator_); }
+  std::unique_ptr<Executable> compile(const Graph& graph) override {
+    return std::make_unique<Interpreter>(graph, evaluator_);
+  }
 
  private:
   Evaluator evaluator_;

@@ -30,14 +30,14 @@ class Accumulation {
 
   // `row_of` maps the index of a sum to the input's row.
   template <class RowOf>
-  void finish(RowOf row_of, bool is_matmul = false) {
+  void finish(RowOf row_of) {
     const size_t channels = call_.output().shape().back();
     const Reals bias = call_.inputs.size() > 2 ? read_reals(call_.inputs[2]) : Reals(channels);
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
     // TFLite's fixed-point arithmetic would not round as WebNN's quantization does.
     const ElementType& y = call_.output().type.element;
-    if (x.is_quantized() && y.is_quantized() && !y.ties_to_even()) return requantize(bias, is_matmul);
+    if (x.is_quantized() && y.is_quantized() && !y.ties_to_even()) return requantize(bias);
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % channels;
       const double scale = double{w.scale(c)} * (row_scales.empty() ? x.scale() : row_scales[row_of(i)]);
@@ -52,20 +52,19 @@ class Accumulation {
   std::vector<float> row_scales;
 
  private:
-  void requantize(const Reals& bias, bool is_matmul) const {
+  void requantize(const Reals& bias) const {
     const ElementType& x = call_.input().type.element;
     const ElementType& w = call_.inputs[1].type.element;
     const ElementType& y = call_.output().type.element;
     std::vector<FixedPoint> factors;
-    for (size_t c = 0; c < bias.size(); ++c) factors.push_back(output_factor(x, w, y, c, is_matmul));
+    for (size_t c = 0; c < bias.size(); ++c) factors.push_back(output_factor(x, w, y, c));
     const bool wide = has_wide_sums(x.dtype(), call_.inputs.size() > 2 ? call_.inputs[2].dtype() : DType::kInt64);
     Ints steps(sums.size());
     for (size_t i = 0; i < sums.size(); ++i) {
       const size_t c = i % bias.size();
       const double sum = sums[i] + bias[c];
-      steps[i] =
-          wide ? factors[c].times_wide(static_cast<int64_t>(std::clamp(sum, -0x1p47, 0x1p47)))
-               : factors[c].times(static_cast<int32_t>(std::clamp<double>(sum, INT32_MIN, INT32_MAX)));
+      steps[i] = wide ? factors[c].times_wide(static_cast<int64_t>(std::clamp(sum, -0x1p47, 0x1p47)))
+                      : factors[c].times(static_cast<int32_t>(std::clamp<double>(sum, INT32_MIN, INT32_MAX)));
     }
     write_steps(std::move(steps), call_.output(), call_.bounds);
   }
@@ -146,7 +145,7 @@ void compute(const MatMul& matmul, const Call& call) {
       rows.push_back(row);
     }
   }
-  a.finish([&](size_t i) { return rows[i / n]; }, true);
+  a.finish([&](size_t i) { return rows[i / n]; });
 }
 
 }  // namespace tensorlane::reference

@@ -32,7 +32,7 @@ def build_program(program: Program) -> Case:
         _require_resemblance(graph, steps, answer(program.twin.peer, write_graphs(twin.model), twin_script))
 
     quantized = [name for name, output in graph.outputs.items() if output.quantization]
-    return Case(program.name, program.operator, model, steps, quantized, program.peer(model).name)
+    return Case(program.name, program.operator, model, steps, quantized, program.peer(model).name, exact=True)
 
 
 def answer(peer: type[Peer], model: bytes, script: Steps) -> list[Step | Reset]:

@@ -42,4 +42,4 @@ def build_case(path: Path) -> Case:
     require_variety(steps)
     quantized = [name for name, details in runner.get_output_details().items() if details["quantization"][0]]
     tolerance = TOLERANCES.get(Path(path.stem).suffix)
-    return Case(path.name, "converted", model, steps, quantized, LiteRt(model).name, tolerance)
+    return Case(path.name, "converted", model, steps, quantized, LiteRt(model).name, tolerance, exact=True)

@@ -40,9 +40,9 @@ Ints unsigned_resize(const Resize& resize, const Ints& values, const Shape& in, 
       const auto at = [&](int64_t row, int64_t column) {
         return static_cast<float>(values[((pixel / (out[1] * out[2]) * in[1] + row) * in[2] + column) * in[3] + c]);
       };
-      results.push_back(static_cast<int64_t>(
-          at(y.low, x.low) * (1 - down) * (1 - across) + at(y.high, x.low) * down * (1 - across) +
-          at(y.low, x.high) * (1 - down) * across + at(y.high, x.high) * down * across + 0.5F));
+      results.push_back(
+          static_cast<int64_t>(at(y.low, x.low) * (1 - down) * (1 - across) + at(y.high, x.low) * down * (1 - across) +
+                               at(y.low, x.high) * (1 - down) * across + at(y.high, x.high) * down * across + 0.5F));
     }
   }
   return results;
@@ -61,7 +61,8 @@ Steps emulate(const Pool2d& pool, const Call& call) {
 Steps emulate(const Resize& resize, const Call& call) {
   if (!resize.linear) return {};
   const auto kernel = call.input().dtype() == DType::kUint8 ? unsigned_resize : approximate_resize;
-  return less_zero_point(kernel(resize, read_integers(call.input()), call.input().shape(), call.output().shape()), call);
+  return less_zero_point(kernel(resize, read_integers(call.input()), call.input().shape(), call.output().shape()),
+                         call);
 }
 
 Steps emulate(const Softmax& softmax, const Call& call) {

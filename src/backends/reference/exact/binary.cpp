@@ -36,7 +36,7 @@ Combination sum(BinaryOp op, Scales scales, int bits) {
 
 // The dividend is shifted as far left as it goes, and multiplied by the divisor's reciprocal.
 Combination quotient(Scales scales) {
-  return [factor = FixedPoint(scales.a / (scales.b * scales.y))](int32_t a, int32_t b) -> int64_t {
+  return [factor = FixedPoint(scales.a / (double{scales.b} * scales.y))](int32_t a, int32_t b) -> int64_t {
     if (b == 0) return int64_t{a} * INT32_MAX;
     if (b < 0) a = -a;
     const FixedPoint inverse = reciprocal(std::abs(b));
@@ -54,7 +54,7 @@ Combination comparison(BinaryOp op, Scales scales) {
 }
 
 Combination combination_of(BinaryOp op, Scales scales, bool is_8_bit) {
-  const FixedPoint product(scales.a * scales.b / scales.y);
+  const FixedPoint product(double{scales.a} * scales.b / scales.y);
   switch (op) {
     case BinaryOp::kAdd:
     case BinaryOp::kSub: return sum(op, scales, is_8_bit ? 20 : 15);
@@ -62,7 +62,7 @@ Combination combination_of(BinaryOp op, Scales scales, bool is_8_bit) {
     case BinaryOp::kDiv: return quotient(scales);
     case BinaryOp::kMul: return [product](int32_t a, int32_t b) { return product.times(narrowed(int64_t{a} * b)); };
     case BinaryOp::kPrelu:
-      return [product, identity = FixedPoint(scales.a / scales.y)](int32_t a, int32_t b) {
+      return [product, identity = FixedPoint(double{scales.a} / scales.y)](int32_t a, int32_t b) {
         return a < 0 ? product.times(narrowed(int64_t{a} * b)) : identity.times(a);
       };
     default: return is_comparison(op) && is_8_bit ? comparison(op, scales) : nullptr;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "backends/reference/exact/exact.h"
 #include "graph/fixed_point.h"
@@ -17,18 +16,6 @@ Ints mapped(const Call& call, Function function) {
 
 // A float as an integer that no type's range exceeds by much. A NaN is the least.
 int64_t truncated(float x) { return static_cast<int64_t>(x > -0x1p20F ? std::min(x, 0x1p20F) : -0x1p20F); }
-
-// The function from which TFLite makes a table of 256 entries, with its roundings.
-float tabulated(const Unary& unary, float x) {
-  const auto rounded = [](UnaryOp op, float value) { return static_cast<float>(apply({op}, value)); };
-  switch (unary.op) {
-    case UnaryOp::kElu: return x < 0 ? unary.alpha * (rounded(UnaryOp::kExp, x) - 1) : x;
-    case UnaryOp::kSigmoid: return 1 / (1 + rounded(UnaryOp::kExp, -x));
-    case UnaryOp::kGelu: return x / 2 * static_cast<float>(std::erfc(double{x * -std::numbers::sqrt2_v<float> / 2}));
-    case UnaryOp::kGeluTanh: return x / 2 * (1 + rounded(UnaryOp::kTanh, 0.79788456F * (x + 0.044715F * x * x * x)));
-    default: return static_cast<float>(apply(unary, x));
-  }
-}
 
 // In 16 bits: the input times a gate that goes from 0 to 1 between -3 and 3.
 Ints hard_swish(const Call& call, float scale, float output_scale) {
@@ -62,17 +49,18 @@ Ints inverse_root(const Call& call, float scale, float output_scale) {
 Steps emulate(const Unary& unary, const Call& call) {
   const float scale = call.input().type.element.scale();
   const float output_scale = call.output().type.element.scale();
-  const FixedPoint factor(scale / output_scale);
+  const FixedPoint factor(double{scale} / output_scale);
   switch (unary.op) {
     case UnaryOp::kClamp: return mapped(call, [&](int32_t x) { return factor.times(x); });
     case UnaryOp::kAbs: return mapped(call, [&](int32_t x) { return factor.times(std::abs(x)); });
     case UnaryOp::kLeakyRelu: {
-      const FixedPoint leak(std::fabs(scale * unary.alpha / output_scale));
+      const FixedPoint leak(std::fabs(double{scale} * unary.alpha / output_scale));
       const int64_t sign = unary.alpha < 0 ? -1 : 1;
       return mapped(call, [&](int32_t x) { return x < 0 ? sign * leak.times(x) : factor.times(x); });
     }
     case UnaryOp::kSqrt:
-      return mapped(call, [&](int32_t x) { return truncated(std::sqrt(scale * static_cast<float>(x)) / output_scale); });
+      return mapped(call,
+                    [&](int32_t x) { return truncated(std::sqrt(scale * static_cast<float>(x)) / output_scale); });
     default: break;
   }
   if (size_of(call.input().dtype()) != 1) return {};

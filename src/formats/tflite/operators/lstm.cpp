@@ -61,8 +61,8 @@ Values basic_lstm(Builder& b, const Operator& op) {
       b.concat({op.input(0), b.reinterpret(op.input(1).require_shape(memory.shape()), op.input(0).element())}, -1);
   const bool integer = both.element().is_quantized();
   const Value weights = op.input(2).require_shape({4 * cells, both.dim(-1)});
-  const Value sums = project(b, both, weights, op.input(3), false,
-                             {integer ? ElementType(DType::kInt16, 0x1p-12F, 0) : ElementType()});
+  const Value sums =
+      integer ? basic_integer_sums(b, both, weights, op.input(3)) : project(b, both, weights, op.input(3), false);
   Values gates;
   for (const int64_t g : {0, 2, 1, 3})
     gates.push_back(b.slice_axis(sums, -1, g * cells, cells).require_shape(memory.shape()));

@@ -35,7 +35,8 @@ struct LstmCell {
 Values float_lstm(Builder& b, const LstmCell& cell, Value x, Value auxiliary);
 Values integer_lstm(Builder& b, const LstmCell& cell, Value x, const Operator& op);
 
-// The new output and cell of the basic kernel in uint8, from its gates' int16 sums.
+// The basic kernel in uint8: its gates' int16 sums, and from those the new output and cell.
+Value basic_integer_sums(Builder& b, Value x, Value weights, Value bias);
 Values basic_integer_step(Builder& b, const Values& gates, Value cell, const ElementType& output);
 
 }  // namespace tensorlane::tflite

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "formats/tflite/operators/lstm_cell.h"
+#include "formats/tflite/operators/weights.h"
 #include "graph/fixed_point.h"
 #include "graph/scan.h"
 
@@ -297,6 +298,23 @@ Values integer_lstm(Builder& b, const LstmCell& cell, Value x, const Operator& o
 }
 
 // The cell has four integer bits, and the output is in units of 1/128 around 128.
+Value basic_integer_sums(Builder& b, Value x, Value weights, Value bias) {
+  const ElementType element(DType::kInt16, kSumScale, 0);
+  if (!b.is_exact()) return project(b, x, weights, bias, false, {element});
+  // TFLite has only an optimized kernel for this, whose shift rounds ties upwards.
+  const float scale = x.element().scale() * weights.element().scale();
+  const Value sums = project(b, x, weights, bias, false, {ElementType(DType::kInt32, scale, 0)});
+  return b.opaque_one({sums}, {element, sums.shape()},
+                      [factor = FixedPoint(scale / kSumScale)](Tensors in, Tensors out) {
+                        const int bits = std::max(-factor.shift, 0);
+                        const FixedPoint fraction(factor.multiplier, factor.shift + bits);
+                        Ints values = read_integers(in[0]);
+                        for (int64_t& sum : values)
+                          sum = (fraction.times(static_cast<int32_t>(sum)) + (int64_t{1} << bits) / 2) >> bits;
+                        write_steps(std::move(values), out[0]);
+                      });
+}
+
 Values basic_integer_step(Builder& b, const Values& gates, Value cell, const ElementType& output) {
   if (cell.require_dtype(DType::kInt16).element().scale() != 0x1p-11F)
     unsupported("the scale of the cell state must be 2^-11");

@@ -57,7 +57,8 @@ Value rescale_in_float(Builder& b, Value x, const ElementType& element) {
 Value rescaled(Builder& b, Value x, const ElementType& element) {
   if (x.element() == element || !x.element().is_real() || !element.is_real()) return b.reinterpret(x, element);
   const bool has_one_scale = !x.element().is_per_channel() && !element.is_per_channel();
-  return b.is_exact() && x.dtype() == DType::kUint8 && has_one_scale ? rescale_in_float(b, x, element) : b.convert(x, element);
+  return b.is_exact() && x.dtype() == DType::kUint8 && has_one_scale ? rescale_in_float(b, x, element)
+                                                                     : b.convert(x, element);
 }
 
 // The inputs, each with the output's scale.

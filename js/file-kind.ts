@@ -19,7 +19,6 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]|^.{4}ORTM/s, `is an ONNX model, not a TFLite one. ${CONVERT}`],
   [/^\x89HDF/, `is an HDF5 (Keras) file. ${CONVERT}`],
   [/^GGUF/, "is a GGUF model, not a TFLite one"],
-  [/^.{4}CIR0/s, "is a Circle model, not a TFLite one"],
   [/^.{4}\0{4}\{/s, "is a safetensors file, which holds weights but no model. See loadBert and loadSafetensors"],
 ];
 /* eslint-enable no-control-regex */
@@ -51,14 +50,15 @@ function diagnose({ bytes, name }: ModelFile): string {
   if (bytes.length < 8) return `is cut off: it has only ${bytes.length} of a model's bytes`;
   // Brotli has no signature.
   if (/\.br$/i.test(name)) return `is compressed with Brotli. Decompress it, or serve it with "Content-Encoding: br"`;
-  return `is not a TFLite model: it lacks the mark "TFL3". It may be compressed, or damaged by being handled as text`;
+  return `is not a TFLite model: it lacks the mark "TFL3", and Circle's "CIR0". It may be compressed, or damaged by being handled as text`;
 }
 
+/** Circle is a dialect of TFLite. */
 export function isTflite(bytes: Uint8Array): boolean {
-  return String.fromCharCode(...bytes.subarray(4, 8)) === "TFL3";
+  return /TFL3|CIR0/.test(String.fromCharCode(...bytes.subarray(4, 8)));
 }
 
-/** Throws unless the file starts as a TFLite one does. */
+/** Throws unless the file starts as a TFLite or a Circle one does. */
 export function requireTflite(file: ModelFile): void {
   if (isTflite(file.bytes)) return;
   throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file)}.`);

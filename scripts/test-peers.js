@@ -3,6 +3,7 @@
 // With --write, it rewrites docs/operators.md instead of checking it.
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { writeCircleCases } from "../tests/circle/cases.js";
 import { corpusFolder, corpusModel } from "../tests/support/corpus.js";
 import { runTorch } from "../tests/support/torch.js";
 import { pythonPackages, readRequirements } from "./lib/packages.js";
@@ -54,6 +55,9 @@ await main(async () => {
   const audio = ["audio_preprocessor_int8", "micro_speech_quantized"].map((name) => corpusModel(name).path);
   run(python, ["-m", "programs.whole_models", whole, ...models, "--audio", ...audio], { env, cwd: peers });
   jest({ TENSORLANE_CASES: whole }, "tests/node/operators");
+
+  announce("Running Circle files beside PyTorch and onert");
+  jest({ TENSORLANE_CASES: await writeCircleCases() }, "tests/node/operators", "tests/browser/operators");
 
   announce("Running layers and tiny encoders beside PyTorch");
   const layers = join(root, "build/torch.json.gz");

@@ -20,7 +20,7 @@ export const WITH_PROGRESS: SourceOptions = {
 };
 
 export function splitOperands([source, ...rest]: readonly string[]): [source: string, rest: string[]] {
-  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite file");
+  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite or .circle file");
   return [source, rest];
 }
 

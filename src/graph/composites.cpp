@@ -70,6 +70,23 @@ Value round_rows(Builder& b, Value x, DynamicRange mode) {
   return b.mul(b.sub(stored, zero_point), scale);
 }
 
+Value dequantized_rows(Builder& b, Value table, Value ids) {
+  const auto& [scales, zero_points, axis, ties_to_even] = *table.element().quantization();
+  const auto for_each_id = [&](const Reals& values) {
+    return b.gather(b.constant(Tensor::of_reals({{}, joined({table.dim(0)}, Shape(table.rank() - 1, 1))}, values)), ids,
+                    0);
+  };
+  const Value rows =
+      b.convert(b.gather(b.reinterpret(table, ElementType(table.dtype(), 1, 0)), ids, 0), DType::kFloat32);
+  return b.mul(b.sub(rows, for_each_id({zero_points.begin(), zero_points.end()})),
+               for_each_id({scales.begin(), scales.end()}));
+}
+
+Value rms_norm(Builder& b, Value x, double epsilon) {
+  const Value power = b.reduce(ReduceOp::kMean, b.unary(UnaryOp::kSquare, x), {-1}, true);
+  return b.mul(x, b.unary(UnaryOp::kRsqrt, b.add(power, b.scalar(epsilon))));
+}
+
 Value layer_norm(Builder& b, Value x, Value scale, Value bias, const Ints& axes, double epsilon) {
   const Value centered = b.sub(x, b.reduce(ReduceOp::kMean, x, axes, true));
   const Value variance = b.reduce(ReduceOp::kMean, b.unary(UnaryOp::kSquare, centered), axes, true);

@@ -70,8 +70,7 @@ Value feed_forward(Builder& b, Value x, const Weights& w, Activation activation)
 Value normalize(Builder& b, Value x, const Weights& w, Norm norm, double epsilon) {
   const Value scale = w.required(b, "weight", {x.dim(-1)});
   if (norm == Norm::kLayer) return layer_norm(b, x, scale, w.optional(b, "bias", {x.dim(-1)}), {-1}, epsilon);
-  const Value power = b.reduce(ReduceOp::kMean, b.unary(UnaryOp::kSquare, x), {-1}, true);
-  return b.mul(b.mul(x, b.unary(UnaryOp::kRsqrt, b.add(power, b.scalar(epsilon)))), scale);
+  return b.mul(rms_norm(b, x, epsilon), scale);
 }
 
 Value conv_block(Builder& b, Value x, const Weights& w, const ConvBlock& block) {

@@ -6,7 +6,7 @@ import { PNG } from "pngjs";
 import { withFiles } from "../support/archive.js";
 import { launchChromium } from "../support/browser.js";
 import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
-import { elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
+import { asCircle, elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
 import { unpackWebnnChromium } from "../support/webnn-chromium.js";
 
 let server;
@@ -144,6 +144,15 @@ describe("in a browser without WebNN", () => {
       await settled(page);
       expect(await page.innerText("#answer code")).toContain(": -255, -255,");
       expect(await page.isHidden("#caveat")).toBe(true);
+    }),
+  );
+
+  test(
+    "a Circle model gets the picture with its channels first",
+    visit(async (page) => {
+      const bytes = asCircle(writeModel(elementwise(Op.NEG, ["x"], { shape: [1, 3, 16, 16] })));
+      await pickModel(page, { name: "image.CIRCLE", bytes });
+      expect(await page.innerText("#answer")).toContain("the largest of its 3 channels");
     }),
   );
 

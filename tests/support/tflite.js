@@ -113,6 +113,13 @@ export function writeModel(...subgraphs) {
   return writeRoot([{ int: 3 }, codes, tables, undefined, buffers, undefined, described, signatures], "TFL3");
 }
 
+/** The same tables, marked as a Circle file. */
+export function asCircle(model) {
+  const marked = Uint8Array.from(model);
+  marked.set(new TextEncoder().encode("CIR0"), 4);
+  return marked;
+}
+
 /** The subgraph `y = op(x)`, or with two names `y = op(a, b)`. All its tensors are alike. */
 export function elementwise(op, names, tensor = { shape: [2, 2] }) {
   const inputs = names.map((_name, index) => index);

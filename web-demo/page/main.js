@@ -50,7 +50,7 @@ document.addEventListener("drop", (event) => {
   const photo = files.find(({ type }) => type.startsWith("image/"));
   // A model often comes with its labels or its licence. Any other file is opened too, to say what is wrong with it.
   const model =
-    files.find(({ name }) => /\.tflite$/i.test(name)) ?? files.find(({ type }) => !type.startsWith("image/"));
+    files.find(({ name }) => /\.(tflite|circle)$/i.test(name)) ?? files.find(({ type }) => !type.startsWith("image/"));
   if (model) chooseModel(model);
   if (photo) void choosePhoto(photo);
 });

@@ -13,7 +13,7 @@ const FORMATS: readonly (readonly [RegExp, Format])[] = [
 ];
 
 const MISTAKES: readonly (readonly [RegExp, string])[] = [
-  [/^.{4}TFL3/s, "is a model. The model comes first, and then its inputs"],
+  [/^.{4}(TFL3|CIR0)/s, "is a model. The model comes first, and then its inputs"],
   [/^PK\x03\x04/, "is a ZIP archive, as .npz files are. Unpack it, and give the files inside"],
   [/^\x1f\x8b/, "is compressed with gzip. Decompress it"],
   [/^(RIFX|RF64)/, "is a big-endian or 64-bit WAV file. Convert it to a plain one"],

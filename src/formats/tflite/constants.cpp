@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "formats/tflite/circle/ggml.h"
 #include "formats/tflite/sparsity.h"
 #include "formats/tflite/tensors.h"
 
@@ -14,10 +15,11 @@ Bytes aligned(const Bytes& bytes, DType dtype) {
 }
 
 // The low half of each byte comes first.
-Bytes unpack_int4(const Bytes& packed, size_t count) {
+Bytes unpack_nibbles(const Bytes& packed, size_t count, DType dtype) {
+  const int sign = dtype == DType::kInt4 ? 8 : 0;
   const Bytes values = Bytes::uninitialized(count);
   for (size_t i = 0; i < count; ++i) {
-    values.as<int8_t>()[i] = static_cast<int8_t>(((packed.as<uint8_t>()[i / 2] >> (i % 2 * 4) & 15) ^ 8) - 8);
+    values.as<int8_t>()[i] = static_cast<int8_t>(((packed.as<uint8_t>()[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign);
   }
   return values;
 }
@@ -40,18 +42,26 @@ Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& tab
 
 // The stored numbers, without their scales.
 Constant read_numbers(const File& file, const fb::Tensor& tensor, const std::string& origin) {
-  if (tensor.external_buffer() != 0) unsupported("weights in other files are not supported");
-  const TensorType type = read_stored_type(tensor);
+  if (file.is_external(tensor)) unsupported("weights in other files are not supported");
+  if (const auto& own = as_circle<cb::Tensor>(tensor);
+      file.is_circle() && own.compression_type() != cb::CompressionType::NONE) {
+    unsupported("the compression ", cb::EnumNameCompressionType(own.compression_type()), " (",
+                static_cast<int>(own.compression_type()), ") is not supported");
+  }
+  if (circle::is_ggml(file, tensor)) return circle::read_ggml(file, tensor, origin);
+  const TensorType type = read_stored_type(file, tensor);
   const Bytes bytes = aligned(file.buffer(tensor.buffer()), type.dtype());
-  const bool packed = type.dtype() == DType::kInt4;
+  const bool packed = type.dtype() == DType::kInt4 || type.dtype() == DType::kUint4;
   if (const fb::SparsityParameters* sparsity = tensor.sparsity()) {
-    const auto expand = [=] { return densify(*sparsity, packed ? unpack_int4(bytes, 2 * bytes.size()) : bytes, type); };
+    const auto expand = [=] {
+      return densify(*sparsity, packed ? unpack_nibbles(bytes, 2 * bytes.size(), type.dtype()) : bytes, type);
+    };
     return {expand, origin};
   }
   if (bytes.size() != (packed ? (type.byte_size() + 1) / 2 : type.byte_size())) {
     invalid(bytes.size(), " bytes are stored for ", type);
   }
-  if (packed) return {[=] { return unpack_int4(bytes, type.count()); }, origin};
+  if (packed) return {[=] { return unpack_nibbles(bytes, type.count(), type.dtype()); }, origin};
   // Tensors that share a buffer share their packed weights.
   return Constant(bytes, text("buffer ", tensor.buffer()));
 }
@@ -59,10 +69,12 @@ Constant read_numbers(const File& file, const fb::Tensor& tensor, const std::str
 // Each run of `block_size` values along the last axis has a scale, and perhaps a zero point, in another tensor.
 Constant read_blockwise(const File& file, const fb::SubGraph& subgraph, const fb::Tensor& tensor,
                         const std::string& origin) {
-  const fb::BlockwiseQuantization& blocks = *tensor.quantization()->details_as_BlockwiseQuantization();
-  if (length_of(blocks.block_shape()) > 0) unsupported("blocks that span several axes are not supported");
+  const fb::BlockwiseQuantization& blocks = *blocks_of(file, tensor);
+  if (!file.is_circle() && length_of(blocks.block_shape()) > 0)
+    unsupported("blocks that span several axes are not supported");
   const auto read = [&](const fb::Tensor& each) {
-    return ConstantTensor{read_stored_type(each), std::make_shared<const Constant>(read_numbers(file, each, origin))};
+    return ConstantTensor{read_stored_type(file, each),
+                          std::make_shared<const Constant>(read_numbers(file, each, origin))};
   };
   const ConstantTensor values = read(tensor);
   const ConstantTensor scales = read(entry(subgraph.tensors(), blocks.scales(), "tensor"));
@@ -88,19 +100,19 @@ Constant read_blockwise(const File& file, const fb::SubGraph& subgraph, const fb
 
 ConstantTensor read_constant(const File& file, size_t subgraph, size_t index, StringTable& strings) {
   const fb::Tensor& tensor = *file.subgraph(subgraph).tensors()->Get(index);
-  const TensorType type = read_type(tensor);
+  const TensorType type = read_type(file, tensor);
   const auto made = [&](Constant constant) {
     return ConstantTensor{type, std::make_shared<const Constant>(std::move(constant))};
   };
   const Bytes bytes = file.buffer(tensor.buffer());
-  if (!bytes && tensor.external_buffer() == 0 && tensor.sparsity() == nullptr) {
+  if (!bytes && !file.is_external(tensor) && tensor.sparsity() == nullptr) {
     // An empty constant has no buffer.
     return type.count() == 0 ? made(Constant(Bytes::zeroed(0))) : ConstantTensor();
   }
   if (type.dtype() == DType::kString) return made(Constant(read_strings(bytes, type, strings)));
   const std::string origin = text("tensor ", subgraph, " ", index);
-  return made(is_blockwise(tensor) ? read_blockwise(file, file.subgraph(subgraph), tensor, origin)
-                                   : read_numbers(file, tensor, origin));
+  return made(blocks_of(file, tensor) != nullptr ? read_blockwise(file, file.subgraph(subgraph), tensor, origin)
+                                                 : read_numbers(file, tensor, origin));
 }
 
 }  // namespace tensorlane::tflite

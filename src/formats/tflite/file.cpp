@@ -7,10 +7,8 @@
 namespace tensorlane::tflite {
 namespace {
 
-[[noreturn]] void cut_off(size_t size) {
-  invalid("This TFLite file is cut off or damaged: it refers to data that is not within its ", size,
-          " bytes. Download or copy it again, as a binary file");
-}
+// Buffers may follow the flatbuffer, beyond the size that one can have.
+size_t verifiable_size(const Bytes& bytes) { return std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1); }
 
 }  // namespace
 
@@ -22,16 +20,19 @@ const void* table_or_empty(const void* table) {
 
 std::string OperatorCode::name() const {
   if (builtin == fb::BuiltinOperator::CUSTOM) return quote(custom);
-  const std::string known = fb::EnumNameBuiltinOperator(builtin);
+  const std::string known = is_circle ? cb::EnumNameBuiltinOperator(static_cast<cb::BuiltinOperator>(builtin))
+                                      : fb::EnumNameBuiltinOperator(builtin);
   return known.empty() ? text("builtin operator ", static_cast<int>(builtin)) : known;
 }
 
-File::File(Bytes bytes) : bytes_(std::move(bytes)) {
-  // Buffers may follow the flatbuffer, beyond the size that one can have.
-  const size_t size = std::min<size_t>(bytes_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), size);
-  if (!fb::VerifyModelBuffer(verifier)) cut_off(bytes_.size());
-  if (model().version() != 3) invalid("This file has version ", model().version(), " of TFLite's schema, not 3");
+File::File(Bytes bytes)
+    : bytes_(std::move(bytes)), is_circle_(bytes_.size() >= 8 && cb::ModelBufferHasIdentifier(bytes_.data())) {
+  flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), verifiable_size(bytes_));
+  if (!verifier.VerifyBuffer<fb::Model>(is_circle_ ? cb::ModelIdentifier() : fb::ModelIdentifier())) cut_off();
+  if (is_circle_ && !cb::VerifyModelBuffer(verifier)) cut_off();
+  // Circle's writers store 0 or 3, and its readers do not look.
+  if (!is_circle_ && model().version() != 3)
+    invalid("This file has version ", model().version(), " of TFLite's schema, not 3");
   for (size_t i = 0; i < length_of(model().buffers()); ++i) buffer(i);
 }
 
@@ -41,8 +42,13 @@ const fb::SubGraph& File::subgraph(size_t index) const {
 
 OperatorCode File::code_of(const fb::Operator& op) const {
   const fb::OperatorCode& code = entry(model().operator_codes(), op.opcode_index(), "operator code");
-  return {std::max(code.builtin_code(), fb::BuiltinOperator{code.deprecated_builtin_code()}),
-          string_of(code.custom_code()), code.version()};
+  const fb::BuiltinOperator wide = code.builtin_code();
+  const fb::BuiltinOperator narrow{code.deprecated_builtin_code()};
+  // A writer may fill in only one of the two, and leave the other at 0.
+  const bool is_own = is_circle_ && wide < fb::BuiltinOperator::PLACEHOLDER_FOR_GREATER_OP_CODES &&
+                      std::min(wide, narrow) < fb::BuiltinOperator::ADD;
+  return {is_own ? std::min(wide, narrow) : std::max(wide, narrow), string_of(code.custom_code()), code.version(),
+          is_own};
 }
 
 Bytes File::buffer(size_t index) const {
@@ -59,9 +65,24 @@ std::span<const uint8_t> File::custom_options(const fb::Operator& op) const {
   return range(op.large_custom_options_offset(), op.large_custom_options_size()).as<const uint8_t>();
 }
 
+bool File::is_external(const fb::Tensor& tensor) const {
+  constexpr flatbuffers::voffset_t kSlot = cb::Tensor::VT_COMPRESSION_TYPE;
+  if (is_circle_) return false;
+  const auto& table = reinterpret_cast<const flatbuffers::Table&>(tensor);
+  const flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), verifiable_size(bytes_));
+  if (!table.VerifyField<uint32_t>(verifier, kSlot, alignof(uint32_t))) cut_off();
+  return table.GetField<uint32_t>(kSlot, 0) != 0;
+}
+
+void File::cut_off() const {
+  invalid("This ", is_circle_ ? "Circle" : "TFLite",
+          " file is cut off or damaged: it refers to data that is not within its ", bytes_.size(),
+          " bytes. Download or copy it again, as a binary file");
+}
+
 Bytes File::range(uint64_t offset, uint64_t size) const {
   if (offset <= 1) return {};
-  if (offset > bytes_.size() || size > bytes_.size() - offset) cut_off(bytes_.size());
+  if (offset > bytes_.size() || size > bytes_.size() - offset) cut_off();
   return bytes_.slice(offset, size);
 }
 

@@ -1,4 +1,4 @@
-// A verified TFLite file. The verifier checks offsets only, so indices are checked here as they are followed.
+// A verified TFLite or Circle file. The verifier checks offsets only, so indices are checked here as they are followed.
 #pragma once
 
 #include <string>
@@ -30,12 +30,21 @@ const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_
 
 const void* table_or_empty(const void* table);
 
+// A table of a Circle file, as that format's own schema reads it.
+template <class CircleTable, class Table>
+const CircleTable& as_circle(const Table& table) {
+  return reinterpret_cast<const CircleTable&>(table);
+}
+
 // An operator without options has the defaults.
 template <class Options>
 const Options& options_of(const fb::Operator& op) {
   const void* table = nullptr;
   if constexpr (constexpr auto kTag = fb::BuiltinOptionsTraits<Options>::enum_value; kTag != fb::BuiltinOptions::NONE) {
     if (op.builtin_options_type() == kTag) table = op.builtin_options();
+  } else if constexpr (cb::BuiltinOptionsTraits<Options>::enum_value != cb::BuiltinOptions::NONE) {
+    const auto& own = as_circle<cb::Operator>(op);
+    if (own.builtin_options_type() == cb::BuiltinOptionsTraits<Options>::enum_value) table = own.builtin_options();
   } else if (op.builtin_options_2_type() == fb::BuiltinOptions2Traits<Options>::enum_value) {
     table = op.builtin_options_2();
   }
@@ -46,6 +55,8 @@ struct OperatorCode {
   fb::BuiltinOperator builtin;
   std::string custom;
   int32_t version;
+  // Whether it is one of the negative codes that Circle adds.
+  bool is_circle = false;
 
   // Safe to print.
   std::string name() const;
@@ -53,21 +64,26 @@ struct OperatorCode {
 
 class File {
  public:
-  // Throws if the bytes are not a whole TFLite flatbuffer.
+  // Throws if the bytes are not a whole TFLite or Circle flatbuffer.
   explicit File(Bytes bytes);
 
+  bool is_circle() const { return is_circle_; }
   const fb::Model& model() const { return *fb::GetModel(bytes_.data()); }
   const fb::SubGraph& subgraph(size_t index) const;
   OperatorCode code_of(const fb::Operator& op) const;
   // Shares the file's memory, so it may be unaligned. Null if the buffer is empty.
   Bytes buffer(size_t index) const;
   std::span<const uint8_t> custom_options(const fb::Operator& op) const;
+  // Whether the tensor's data is in another file.
+  bool is_external(const fb::Tensor& tensor) const;
 
  private:
+  [[noreturn]] void cut_off() const;
   // What is stored after the flatbuffer.
   Bytes range(uint64_t offset, uint64_t size) const;
 
   Bytes bytes_;
+  bool is_circle_;
 };
 
 }  // namespace tensorlane::tflite

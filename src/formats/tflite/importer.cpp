@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "formats/tflite/circle/ggml.h"
+#include "formats/tflite/circle/layout.h"
+#include "formats/tflite/circle/quantized.h"
 #include "formats/tflite/constants.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/metadata.h"
@@ -56,8 +59,10 @@ class TfliteImporter : public Importer {
   }
 
   void lower(size_t function, size_t instruction, Scope& scope) const override {
-    const fb::Operator& op = operator_at(function, instruction);
-    find_lowering(file_.code_of(op))->apply(scope.builder(), Operator(subgraphs_[function], instruction, scope));
+    const Operator op(subgraphs_[function], instruction, scope);
+    Builder& b = scope.builder();
+    if (!file_.is_circle()) return op.finish(find_lowering(op.code())->apply(b, op));
+    op.finish(subgraphs_[function].channels_first ? circle::lower_channels_first(b, op) : circle::lower(b, op));
   }
 
  private:
@@ -79,13 +84,15 @@ class TfliteImporter : public Importer {
     for (Slot slot = 0; slot < computed.size(); ++slot) {
       const fb::Tensor& tensor = *stored.tensors()->Get(slot);
       located(text("Tensor ", quote(string_of(tensor.name()))), [&] {
-        subgraph.declared.push_back(read_type(tensor));
-        if (computed[slot] && is_blockwise(tensor)) unsupported("only constants can have blockwise quantization");
+        subgraph.declared.push_back(read_type(file_, tensor));
         program_.has_state |= tensor.is_variable();
         const bool varies = computed[slot] || tensor.is_variable();
+        if (varies && (blocks_of(file_, tensor) != nullptr || circle::is_ggml(file_, tensor)))
+          unsupported("only constants can have blockwise quantization");
         function.constants.push_back(varies ? ConstantTensor() : read_constant(file_, index, slot, program_.strings));
       });
     }
+    subgraph.channels_first = circle::has_channels_first(subgraph);
   }
 
   File file_;

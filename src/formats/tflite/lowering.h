@@ -16,6 +16,7 @@ struct Lowering {
 
   constexpr Lowering(Code code, One lower) : builtin(code), one(lower) {}
   constexpr Lowering(Code code, Many lower) : builtin(code), many(lower) {}
+  constexpr Lowering(cb::BuiltinOperator code, One lower) : builtin(static_cast<Code>(code)), one(lower) {}
   constexpr Lowering(std::string_view name, One lower) : custom(name), one(lower) {}
   constexpr Lowering(std::string_view name, Many lower) : custom(name), many(lower) {}
 
@@ -26,7 +27,7 @@ struct Lowering {
     return marked;
   }
 
-  void apply(Builder& b, const Operator& op) const { op.finish(one != nullptr ? Values{one(b, op)} : many(b, op)); }
+  Values apply(Builder& b, const Operator& op) const { return one != nullptr ? Values{one(b, op)} : many(b, op); }
 
   Code builtin = Code::CUSTOM;
   std::string_view custom;
@@ -38,6 +39,7 @@ struct Lowering {
 using Family = std::span<const Lowering>;
 
 Family cast_operators();
+Family circle_operators();
 Family control_flow_operators();
 Family convolution_operators();
 Family convolution_3d_operators();

@@ -29,7 +29,23 @@ int32_t Operator::output_slot(size_t i) const {
   return op_.outputs()->Get(i);
 }
 
+void Operator::replace_input(size_t i, Value value) {
+  replaced_inputs_.resize(input_count());
+  replaced_inputs_[i] = value;
+}
+
+void Operator::replace_output(size_t i, const TensorType& type) {
+  while (replaced_outputs_.size() < output_count())
+    replaced_outputs_.push_back(declared_output(replaced_outputs_.size()));
+  replaced_outputs_[i] = type;
+}
+
+const TensorType& Operator::declared_output(size_t i) const {
+  return i < replaced_outputs_.size() ? replaced_outputs_[i] : subgraph_.declared[output_slot(i)];
+}
+
 Value Operator::input(size_t i) const {
+  if (i < replaced_inputs_.size() && replaced_inputs_[i]) return replaced_inputs_[i];
   const Slot slot = input_slot(i);
   return subgraph_.is_state(slot) ? scope_.load(variable_of(slot)) : scope_.get(slot);
 }
@@ -46,6 +62,7 @@ bool Operator::has_interpreted_input() const {
 }
 
 Tensor Operator::known(size_t i) const {
+  if (i < replaced_inputs_.size() && replaced_inputs_[i] && input(i).is_constant()) return input(i).constant().tensor();
   if (!subgraph_.is_state(input_slot(i))) return scope_.known(input_slot(i));
   scope_.interpret();
   return input(i).constant().tensor();
@@ -82,7 +99,7 @@ Result Operator::result(Activation activation) const { return {declared_output()
 std::vector<ElementType> Operator::intermediates() const {
   std::vector<ElementType> elements;
   for (const int64_t slot : ints_of(op_.intermediates()))
-    elements.push_back(read_scaled_element(subgraph_.tensor(slot)));
+    elements.push_back(read_scaled_element(file(), subgraph_.tensor(slot)));
   return elements;
 }
 

@@ -19,6 +19,8 @@ struct Subgraph {
   const File* file = nullptr;
   size_t index = 0;
   std::vector<TensorType> declared;
+  // Whether its operators take and give images as NCHW, which only Circle's can.
+  bool channels_first = false;
 
   const fb::Tensor& tensor(int64_t slot) const { return entry(file->subgraph(index).tensors(), slot, "tensor"); }
   // Whether the tensor keeps its value from run to run.
@@ -32,13 +34,20 @@ class Operator {
   Operator(const Subgraph& subgraph, size_t position, Scope& scope);
 
   Scope& scope() const { return scope_; }
-  int32_t version() const { return subgraph_.file->code_of(op_).version; }
+  const File& file() const { return *subgraph_.file; }
+  OperatorCode code() const { return file().code_of(op_); }
+  int32_t version() const { return code().version; }
+
+  // These have a lowering see something else than the file says. Use them on a copy, and not the one to `finish`.
+  void replace_input(size_t i, Value value);
+  void replace_output(size_t i, const TensorType& type);
 
   size_t input_count() const { return length_of(op_.inputs()); }
   bool has_input(size_t i) const { return i < input_count() && op_.inputs()->Get(i) >= 0; }
   Value input(size_t i) const;
   Value optional_input(size_t i) const { return has_input(i) ? input(i) : Value(); }
   Values inputs() const;
+  const TensorType& declared_input(size_t i) const { return subgraph_.declared[input_slot(i)]; }
   // For what an input's type does not say.
   const fb::Tensor& stored_input(size_t i) const { return subgraph_.tensor(input_slot(i)); }
   bool has_interpreted_input() const;
@@ -53,7 +62,7 @@ class Operator {
   void interpret_unless_constant(std::initializer_list<size_t> inputs) const;
 
   size_t output_count() const { return length_of(op_.outputs()); }
-  const TensorType& declared_output(size_t i = 0) const { return subgraph_.declared[output_slot(i)]; }
+  const TensorType& declared_output(size_t i = 0) const;
   const fb::Tensor& stored_output(size_t i = 0) const { return subgraph_.tensor(output_slot(i)); }
   // The first output's element type, bounded by a fused activation.
   Result result(Activation activation = Activation::NONE) const;
@@ -83,6 +92,8 @@ class Operator {
   size_t position_;
   const fb::Operator& op_;
   Scope& scope_;
+  Values replaced_inputs_;
+  std::vector<TensorType> replaced_outputs_;
 };
 
 }  // namespace tensorlane::tflite

@@ -10,8 +10,8 @@ namespace {
 
 using Names = flatbuffers::Vector<flatbuffers::Offset<fb::TensorMap>>;
 
-Port read_port(const fb::Tensor& tensor, size_t position, bool is_input) {
-  Port port{string_of(tensor.name()), position, read_type(tensor), ints_of(tensor.shape())};
+Port read_port(const File& file, const fb::Tensor& tensor, size_t position, bool is_input) {
+  Port port{string_of(tensor.name()), position, read_type(file, tensor), ints_of(tensor.shape())};
   if (length_of(tensor.shape_signature()) == port.type.shape.size()) {
     for (size_t axis = 0; axis < port.type.shape.size(); ++axis) {
       if (tensor.shape_signature()->Get(axis) < 0) (*port.pattern)[axis] = -1;
@@ -23,12 +23,12 @@ Port read_port(const fb::Tensor& tensor, size_t position, bool is_input) {
 }
 
 // Ports follow the subgraph's order, not the signature's, which is alphabetical.
-std::vector<Port> read_ports(const fb::SubGraph& subgraph, const Names* names, bool is_input) {
+std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, const Names* names, bool is_input) {
   const Ints tensors = ints_of(is_input ? subgraph.inputs() : subgraph.outputs());
   std::vector<bool> named(length_of(names));
   std::vector<Port> ports;
   for (size_t position = 0; position < tensors.size(); ++position) {
-    Port port = read_port(entry(subgraph.tensors(), tensors[position], "tensor"), position, is_input);
+    Port port = read_port(file, entry(subgraph.tensors(), tensors[position], "tensor"), position, is_input);
     const size_t before = ports.size();
     for (size_t i = 0; i < named.size(); ++i) {
       if (named[i] || names->Get(i)->tensor_index() != tensors[position]) continue;
@@ -57,12 +57,12 @@ std::vector<Signature> read_signatures(const File& file) {
     const fb::SignatureDef& definition = *file.model().signature_defs()->Get(i);
     const fb::SubGraph& subgraph = file.subgraph(definition.subgraph_index());
     signatures.push_back({string_of(definition.signature_key()), definition.subgraph_index(),
-                          read_ports(subgraph, definition.inputs(), true),
-                          read_ports(subgraph, definition.outputs(), false)});
+                          read_ports(file, subgraph, definition.inputs(), true),
+                          read_ports(file, subgraph, definition.outputs(), false)});
   }
   if (signatures.empty()) {
     signatures.push_back(
-        {{}, 0, read_ports(file.subgraph(0), nullptr, true), read_ports(file.subgraph(0), nullptr, false)});
+        {{}, 0, read_ports(file, file.subgraph(0), nullptr, true), read_ports(file, file.subgraph(0), nullptr, false)});
   }
   return signatures;
 }

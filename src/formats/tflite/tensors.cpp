@@ -2,10 +2,23 @@
 
 #include <algorithm>
 
+#include "formats/tflite/circle/ggml.h"
+
 namespace tensorlane::tflite {
 namespace {
 
-DType read_dtype(fb::TensorType type) {
+[[noreturn]] void refuse_type(const char* name, fb::TensorType type) {
+  unsupported("tensors of type ", name, " (", static_cast<int>(type), ") are not supported");
+}
+
+DType read_dtype(const File& file, const fb::Tensor& tensor) {
+  const fb::TensorType type = tensor.type();
+  if (file.is_circle() && type < fb::TensorType::FLOAT32) {
+    const cb::TensorType own = as_circle<cb::Tensor>(tensor).type();
+    if (own == cb::TensorType::UINT4) return DType::kUint4;
+    if (circle::is_ggml(file, tensor)) return DType::kFloat32;
+    refuse_type(cb::EnumNameTensorType(own), type);
+  }
   switch (type) {
     using enum fb::TensorType;
     case FLOAT16: return DType::kFloat16;
@@ -27,20 +40,21 @@ DType read_dtype(fb::TensorType type) {
     case STRING: return DType::kString;
     case COMPLEX64: return DType::kComplex64;
     case COMPLEX128: return DType::kComplex128;
-    default:
-      unsupported("tensors of type ", fb::EnumNameTensorType(type), " (", static_cast<int>(type),
-                  ") are not supported");
+    default: refuse_type(fb::EnumNameTensorType(type), type);
   }
 }
 
 }  // namespace
 
-ElementType read_scaled_element(const fb::Tensor& tensor) {
-  const DType dtype = read_dtype(tensor.type());
+ElementType read_scaled_element(const File& file, const fb::Tensor& tensor) {
+  const DType dtype = read_dtype(file, tensor);
   const fb::QuantizationParameters* parameters = tensor.quantization();
   if (parameters == nullptr || !is_integer(dtype)) return dtype;
   if (parameters->details_type() != fb::QuantizationDetails::NONE) {
-    unsupported(fb::EnumNameQuantizationDetails(parameters->details_type()), " is not supported");
+    unsupported(file.is_circle()
+                    ? cb::EnumNameQuantizationDetails(as_circle<cb::QuantizationParameters>(*parameters).details_type())
+                    : fb::EnumNameQuantizationDetails(parameters->details_type()),
+                " is not supported");
   }
   const size_t count = length_of(parameters->scale());
   if (count == 0 || (count == 1 && parameters->scale()->Get(0) == 0)) return dtype;
@@ -60,18 +74,24 @@ ElementType read_scaled_element(const fb::Tensor& tensor) {
   return {dtype, quantization};
 }
 
-bool is_blockwise(const fb::Tensor& tensor) {
-  return tensor.quantization() != nullptr && tensor.quantization()->details_as_BlockwiseQuantization() != nullptr;
+const fb::BlockwiseQuantization* blocks_of(const File& file, const fb::Tensor& tensor) {
+  if (tensor.quantization() == nullptr) return nullptr;
+  if (!file.is_circle()) return tensor.quantization()->details_as_BlockwiseQuantization();
+  // It has another tag in Circle, and the same fields but for the last.
+  return reinterpret_cast<const fb::BlockwiseQuantization*>(
+      as_circle<cb::Tensor>(tensor).quantization()->details_as_BlockwiseQuantization());
 }
 
-TensorType read_stored_type(const fb::Tensor& tensor) { return {read_dtype(tensor.type()), ints_of(tensor.shape())}; }
+TensorType read_stored_type(const File& file, const fb::Tensor& tensor) {
+  return {read_dtype(file, tensor), ints_of(tensor.shape())};
+}
 
-TensorType read_type(const fb::Tensor& tensor) {
-  TensorType type = read_stored_type(tensor);
-  if (is_blockwise(tensor)) {
+TensorType read_type(const File& file, const fb::Tensor& tensor) {
+  TensorType type = read_stored_type(file, tensor);
+  if (blocks_of(file, tensor) != nullptr) {
     type.element = DType::kFloat32;
   } else if (size_of(type.dtype()) <= 2) {
-    type.element = read_scaled_element(tensor);
+    type.element = read_scaled_element(file, tensor);
   }
   return type;
 }

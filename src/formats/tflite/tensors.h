@@ -6,15 +6,16 @@
 
 namespace tensorlane::tflite {
 
-// The type that the tensor has in the graph. Blockwise weights are float32. Integers of more than 16 bits are plain,
-// as most of LiteRT's kernels take them: the scales of a bias follow from its operator's other inputs.
-TensorType read_type(const fb::Tensor& tensor);
+// The type that the tensor has in the graph. Blockwise and GGML weights are float32. Integers of more than 16 bits are
+// plain, as most of LiteRT's kernels take them: the scales of a bias follow from its operator's other inputs.
+TensorType read_type(const File& file, const fb::Tensor& tensor);
 
 // Without any scales.
-TensorType read_stored_type(const fb::Tensor& tensor);
+TensorType read_stored_type(const File& file, const fb::Tensor& tensor);
 // With the scales, however wide the integers are.
-ElementType read_scaled_element(const fb::Tensor& tensor);
+ElementType read_scaled_element(const File& file, const fb::Tensor& tensor);
 
-bool is_blockwise(const fb::Tensor& tensor);
+// Null unless the tensor has blockwise quantization.
+const fb::BlockwiseQuantization* blocks_of(const File& file, const fb::Tensor& tensor);
 
 }  // namespace tensorlane::tflite

@@ -11,8 +11,8 @@ namespace tensorlane::tflite {
 namespace {
 
 Value rescale(Builder& b, const Operator& op) {
-  const auto scaled = [](const ElementType& element, const fb::Tensor& tensor) {
-    return element.dtype() == DType::kInt32 ? read_scaled_element(tensor) : element;
+  const auto scaled = [&](const ElementType& element, const fb::Tensor& tensor) {
+    return element.dtype() == DType::kInt32 ? read_scaled_element(op.file(), tensor) : element;
   };
   const Value x = b.reinterpret(op.input(0), scaled(op.input(0).element(), op.stored_input(0)));
   const ElementType element = scaled(op.declared_output().element, op.stored_output());

@@ -5,6 +5,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/coordinates.h"
 #include "formats/tflite/operators/weights.h"
+#include "graph/composites.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -16,16 +17,8 @@ Value embedding_lookup(Builder& b, const Operator& op) {
   if (!is_float(element.dtype())) return b.gather(b.reinterpret(op.input(1), op.input(1).dtype()), ids, 0);
   const Value table = weights_for(b, ids, op.input(1));
   if (!table.element().is_per_channel()) return b.convert(b.gather(table, ids, 0), element);
-  const auto& [scales, zero_points, axis, ties_to_even] = *table.element().quantization();
-  if (axis != 0) unsupported("the table's scales must run along its rows");
-  const auto for_each_id = [&](const Reals& values) {
-    return b.gather(b.constant(Tensor::of_reals({{}, joined({table.dim(0)}, Shape(table.rank() - 1, 1))}, values)), ids,
-                    0);
-  };
-  const Value rows =
-      b.convert(b.gather(b.reinterpret(table, ElementType(table.dtype(), 1, 0)), ids, 0), DType::kFloat32);
-  return b.mul(b.sub(rows, for_each_id({zero_points.begin(), zero_points.end()})),
-               for_each_id({scales.begin(), scales.end()}), {element});
+  if (table.element().quantization()->axis != 0) unsupported("the table's scales must run along its rows");
+  return b.convert(dequantized_rows(b, table, ids), element);
 }
 
 // The ids and weights are a sparse tensor, whose last axis is combined.

@@ -19,13 +19,17 @@ Values fully_connected(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::FullyConnectedOptions>();
   using Format = fb::FullyConnectedOptionsWeightsFormat;
   const bool shuffled = options.weights_format() == Format::SHUFFLED4x16INT8;
-  if (!shuffled && options.weights_format() != Format::DEFAULT) unsupported("this format of weights is not supported");
+  if (!shuffled && options.weights_format() != Format::DEFAULT) {
+    const auto own = static_cast<cb::FullyConnectedOptionsWeightsFormat>(options.weights_format());
+    unsupported("weights of format ", op.file().is_circle() ? cb::EnumNameFullyConnectedOptionsWeightsFormat(own) : "",
+                " (", static_cast<int>(own), ") are not supported");
+  }
   if (length_of(options.quant_spec()) > 0) unsupported("the option quant_spec is not supported");
   const Value x = op.input(0);
   const Value weights = shuffled ? unshuffle(b, op.input(1)) : op.input(1);
   const auto [units, depth] = weights.dims<2>();
   Value rows = b.reshape(x, {-1, depth});
-  if (is_blockwise(op.stored_input(1))) rows = round_rows(b, rows, DynamicRange::kAsymmetric);
+  if (blocks_of(op.file(), op.stored_input(1)) != nullptr) rows = round_rows(b, rows, DynamicRange::kAsymmetric);
   const Value bias = op.has_input(2) ? b.reshape(op.input(2), {-1}) : Value();
   Value y = project(b, rows, weights, bias, options.asymmetric_quantize_inputs(),
                     op.result(options.fused_activation_function()));

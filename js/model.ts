@@ -21,6 +21,13 @@ import { ASYNC_DISPOSE, at } from "./values.js";
 
 const STATISTICS = Symbol.for("tensorlane.statistics");
 
+/** Frees the models that a program drops without disposing of them. Nobody is left to hear of a failure. */
+const dropped = new FinalizationRegistry<Runner>((runner) => {
+  Promise.resolve(runner)
+    .then((each) => each.dispose())
+    .catch(() => undefined);
+});
+
 export interface Settings extends Pick<LoadOptions, "concurrency" | "maxQueue"> {
   /** Is told where each run took place. */
   observe?: (placement: Placement) => void;
@@ -44,6 +51,7 @@ export class LoadedModel implements Model {
     this.#queue = new Queue(description.hasState ? 1 : (settings.concurrency ?? 1), settings.maxQueue ?? 1024);
     ({ inputs: this.inputs, outputs: this.outputs, signatures: this.signatures } = publicFace(description));
     this.metadata = description.metadata;
+    dropped.register(this, runner, this);
   }
 
   get placement(): Placement {
@@ -91,6 +99,7 @@ export class LoadedModel implements Model {
   }
 
   dispose(): Promise<void> {
+    dropped.unregister(this);
     return (this.#disposal ??= this.#queue.addAlone(() => this.#runner.dispose()));
   }
 

@@ -1,17 +1,19 @@
 #include "runtime/call.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "runtime/interpreter.h"
 
 namespace tensorlane {
 Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Variables& variables,
-           StringTable& strings, int depth)
+           StringTable& strings, Call* caller)
     : model_(model),
       function_(function),
-      body_(find_function(model.program(), function, depth)),
+      depth_(caller != nullptr ? caller->depth_ + 1 : 0),
+      call_count_(caller != nullptr ? caller->call_count_ : std::make_shared<size_t>()),
+      body_(find_function(model.program(), function, depth_)),
       frame_{std::vector(body_.constants.size(), Cell::unassigned()), variables},
-      strings_(strings),
-      depth_(depth) {
+      strings_(strings) {
   if (arguments.size() != body_.inputs.size())
     invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) frame_.slots[body_.inputs[i]] = {arguments[i]};
@@ -45,7 +47,10 @@ void Call::run() {
 }
 
 std::vector<Tensor> Call::call(size_t function, const std::vector<Tensor>& arguments) {
-  Call nested(model_, function, arguments, frame_.variables, strings_, depth_ + 1);
+  if (++*call_count_ > kMaxCalls)
+    fail(ErrorCode::kLimitExceeded, "the run is over the limit of ", kMaxCalls / 2,
+         " iterations. Its loop may be endless");
+  Call nested(model_, function, arguments, frame_.variables, strings_, this);
   nested.run();
   work_ += nested.work_;
   return nested.results();

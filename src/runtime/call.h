@@ -13,7 +13,7 @@ class Call : private Host {
  public:
   // Arguments may lack data, for as long as no stage is run.
   Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Variables& variables, StringTable& strings,
-       int depth = 0);
+       Call* caller = nullptr);
 
   bool is_done() const { return position_ == body_.instructions.size(); }
   // The function, and the instruction in it, at which the next stage starts.
@@ -38,10 +38,12 @@ class Call : private Host {
 
   Model& model_;
   size_t function_;
+  int depth_;
+  // Made so far, by all calls of the run.
+  std::shared_ptr<size_t> call_count_;
   const Function& body_;
   Frame frame_;
   StringTable& strings_;
-  int depth_;
   size_t position_ = 0;
   double work_ = 0;
   // Held, since a nested call may push it out of the model's cache.

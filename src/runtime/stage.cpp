@@ -15,14 +15,32 @@ struct NotKnownYet {};
 // Thrown through a lowering that cannot be part of a stage.
 struct MustInterpret {};
 
+// Lowers the instructions of one stage. Subgraphs that each call the next one twice would never be done.
+class Lowerer {
+ public:
+  explicit Lowerer(const Importer& importer) : importer_(importer) {}
+
+  const Importer& importer() const { return importer_; }
+
+  void lower(size_t function, size_t instruction, Scope& scope) {
+    if (++count_ > kMaxOperators)
+      fail(ErrorCode::kLimitExceeded, "the model is over the limit of ", kMaxOperators, " operators");
+    located(importer_.label(function, instruction), [&] { importer_.lower(function, instruction, scope); });
+  }
+
+ private:
+  const Importer& importer_;
+  size_t count_ = 0;
+};
+
 // A function that is lowered into its caller's stage. It gives up on whatever would end that stage or change it.
 class InlineScope : public Scope {
  public:
-  InlineScope(Scope& stage, const Importer& importer, size_t function, int depth)
+  InlineScope(Scope& stage, Lowerer& lowerer, size_t function, int depth)
       : stage_(stage),
-        importer_(importer),
+        lowerer_(lowerer),
         function_(function),
-        body_(find_function(importer.program(), function, depth)),
+        body_(find_function(lowerer.importer().program(), function, depth)),
         depth_(depth),
         values_(body_.constants.size()) {}
 
@@ -30,9 +48,7 @@ class InlineScope : public Scope {
     if (arguments.size() != body_.inputs.size())
       invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) set(body_.inputs[i], arguments[i]);
-    for (size_t i = 0; i < body_.instructions.size(); ++i) {
-      located(importer_.label(function_, i), [&] { importer_.lower(function_, i, *this); });
-    }
+    for (size_t i = 0; i < body_.instructions.size(); ++i) lowerer_.lower(function_, i, *this);
     Values results;
     for (const Slot slot : body_.outputs) results.push_back(get(slot));
     return results;
@@ -57,7 +73,7 @@ class InlineScope : public Scope {
   bool is_interpreted(Slot /*slot*/) override { return false; }
 
   Values call(size_t function, const Values& arguments) override {
-    return InlineScope(stage_, importer_, function, depth_ + 1).lower(arguments);
+    return InlineScope(stage_, lowerer_, function, depth_ + 1).lower(arguments);
   }
 
   size_t variable(const std::string& name, const Tensor& first) override { return stage_.variable(name, first); }
@@ -66,7 +82,7 @@ class InlineScope : public Scope {
 
  private:
   Scope& stage_;
-  const Importer& importer_;
+  Lowerer& lowerer_;
   size_t function_;
   const Function& body_;
   int depth_;
@@ -75,8 +91,8 @@ class InlineScope : public Scope {
 
 class StageScope : public Scope {
  public:
-  StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
-      : importer_(importer),
+  StageScope(Lowerer& lowerer, const Function& function, Frame& frame, bool is_exact)
+      : lowerer_(lowerer),
         function_(function),
         frame_(frame),
         builder_(make_builder(is_exact)),
@@ -127,7 +143,7 @@ class StageScope : public Scope {
   bool is_interpreted(Slot slot) override { return !written_[slot] && frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
-    return InlineScope(*this, importer_, function, 1).lower(arguments);
+    return InlineScope(*this, lowerer_, function, 1).lower(arguments);
   }
 
   // Notes that an instruction starts.
@@ -190,7 +206,7 @@ class StageScope : public Scope {
     return live;
   }
 
-  const Importer& importer_;
+  Lowerer& lowerer_;
   const Function& function_;
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
@@ -223,14 +239,14 @@ Builder make_builder(bool is_exact) {
 std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
                                    bool is_exact) {
   const Function& body = importer.program().functions[function];
-  StageScope scope(importer, body, frame, is_exact);
+  Lowerer lowerer(importer);
+  StageScope scope(lowerer, body, frame, is_exact);
   size_t end = start;
   try {
     for (; end < body.instructions.size() && end - start < most; ++end) {
-      const std::string label = importer.label(function, end);
-      scope.builder().set_label(label);
+      scope.builder().set_label(importer.label(function, end));
       scope.mark();
-      located(label, [&] { importer.lower(function, end, scope); });
+      lowerer.lower(function, end, scope);
     }
   } catch (const NotKnownYet&) {
     if (end == start) return nullptr;

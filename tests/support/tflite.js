@@ -20,6 +20,7 @@ export const Op = {
   NEG: 59,
   HARD_SWISH: 117,
   WHILE: 119,
+  STABLEHLO_COMPOSITE: 206,
   UNIDIRECTIONAL_SEQUENCE_RNN: 35,
 };
 
@@ -80,13 +81,11 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
   const code = typeof op === "string" ? Op.CUSTOM : op;
   const custom = typeof op === "string" ? op : undefined;
   const index = codes.push([{ byte: Math.min(code, 127) }, custom, undefined, { int: code }]) - 1;
-  return [
-    { int: index },
-    ints(inputs),
-    ints(outputs),
-    options && { byte: options.tag },
-    options && { table: options.fields },
-  ];
+  const fields = [{ int: index }, ints(inputs), ints(outputs)];
+  // The newest operators' options are in a second union.
+  const slot = code === Op.STABLEHLO_COMPOSITE ? 11 : 3;
+  if (options) [fields[slot], fields[slot + 1]] = [{ byte: options.tag }, { table: options.fields }];
+  return [...fields];
 }
 
 /**

@@ -44,6 +44,7 @@ Executable& Model::compile(Stage& stage, Portion portion) {
 
 void Model::go_exact() {
   stages_.clear();
+  stages_lowered_ = 0;
   backend_ = reference::make_backend(reference::evaluate_exactly);
   is_exact_ = true;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { readFileSync } from "node:fs";
-import { loadModel, TensorlaneError } from "tensorlane";
+import { TensorlaneError } from "tensorlane";
 import { arrayTypes } from "../support/cases.js";
 import { corpusModel, corpusNames, importChecker, readCorpusFile } from "../support/corpus.js";
 import { damage, findNumbers } from "../support/damage.js";

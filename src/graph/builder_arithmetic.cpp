@@ -122,7 +122,7 @@ Value Builder::reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, co
   const Shape shape = reduce_shape(x.shape(), axes, keep_axes);
   // TFLite rounds even a product of one factor in its own way.
   if (axes.empty() && is_exact() && op == ReduceOp::kProduct && x.element().is_quantized())
-    return reshape(reduce(op, reshape(x, {1, static_cast<int64_t>(x.count())}), {0}, false, result), shape);
+    return reshape(reduce(op, reshape(x, {1, x.count()}), {0}, false, result), shape);
   if (axes.empty()) return unary(UnaryOp::kClamp, x, result);
   return emit_arithmetic(Reduce{op, sorted_axes(axes, x.rank())}, {x}, shape, result);
 }

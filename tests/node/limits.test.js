@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { loadModel } from "tensorlane";
 import { expectLoadsAndNegates, failure, statisticsOf, withModel } from "../support/expectations.js";
-import { elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
+import { CHAIN, elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const X = Float32Array.of(1, -2, 3, 4);
 
@@ -107,6 +107,22 @@ describe.each([{}, { worker: true }])("with %j", (options) => {
     outputs: [2],
     operators: [{ op: Op.ADD, inputs: [0, 1], outputs: [2] }],
   });
+
+  test("memory stays level over 10,000 runs, 1,000 loads and 1,000 failed ones", () =>
+    withModel(CHAIN, options, async (model) => {
+      const refused = writeModel(elementwise("Unheard", ["x"]));
+      async function heapAfter(rounds) {
+        for (let round = 0; round < rounds; round++) {
+          await Promise.all(Array.from({ length: 10 }, () => model.run(X)));
+          await expectLoadsAndNegates(NEGATE, options);
+          await failure("unsupported-operator", () => loadModel(refused, options));
+        }
+        return (await statisticsOf(model)).heap;
+      }
+      const settled = await heapAfter(10);
+      // Less than a byte a round: the least that can leak is eight.
+      expect((await heapAfter(1000)) - settled).toBeLessThan(1000);
+    }));
 
   test("a model that is dropped is freed when it is collected, but not its fork", () =>
     withModel(NEGATE, options, async (witness) => {

@@ -40,9 +40,9 @@ Ints unsigned_resize(const Resize& resize, const Ints& values, const Shape& in, 
       const auto at = [&](int64_t row, int64_t column) {
         return static_cast<float>(values[((pixel / (out[1] * out[2]) * in[1] + row) * in[2] + column) * in[3] + c]);
       };
-      results.push_back(
-          static_cast<int64_t>(at(y.low, x.low) * (1 - down) * (1 - across) + at(y.high, x.low) * down * (1 - across) +
-                               at(y.low, x.high) * (1 - down) * across + at(y.high, x.high) * down * across + 0.5F));
+      const float mixed = at(y.low, x.low) * (1 - down) * (1 - across) + at(y.high, x.low) * down * (1 - across) +
+                          at(y.low, x.high) * (1 - down) * across + at(y.high, x.high) * down * across;
+      results.push_back(static_cast<int64_t>(std::floor(mixed + 0.5F)));
     }
   }
   return results;

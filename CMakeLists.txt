@@ -24,7 +24,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(cpu_sources ${sources})
 list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
 list(FILTER cpu_sources EXCLUDE REGEX "/(arena|memory_plan)\\.cpp$")
-list(REMOVE_ITEM sources ${cpu_sources})
+# The TOSA exporter is a wasm file of its own.
+file(GLOB tosa_sources CONFIGURE_DEPENDS src/backends/tosa/*.cpp)
+list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources})
 
 add_library(core OBJECT ${sources} ${readers})
 target_compile_definitions(core PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)

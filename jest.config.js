@@ -6,7 +6,7 @@ const project = (name) => ({
 });
 
 export default {
-  projects: ["node", "browser", "corpus", "examples", "hub", "package"].map(project),
+  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"].map(project),
   // Each suite starts browsers or threads of its own, and the package suites share dist/.
   maxWorkers: 1,
   testTimeout: 120_000,

@@ -12,9 +12,15 @@ let locateFile: Configuration["locateFile"];
 
 export function locate(asset: Asset): URL {
   const name = ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
+  return locateNamed(name, () => platform.assetUrl(asset));
+}
+
+/** `shipped` gives where the file is unless a host has moved it. */
+export function locateNamed(name: string, shipped: () => URL): URL {
   try {
     const moved = locateFile?.(name);
-    return moved === undefined ? platform.assetUrl(asset) : platform.resolve(moved);
+    if (moved !== undefined) return platform.resolve(moved);
+    return platform.mendUrl?.(shipped()) ?? shipped();
   } catch (cause) {
     const problem = `Cannot tell where Tensorlane's ${name} is: ${messageOf(cause)}. Give its URL with configure({ locateFile })`;
     throw new TensorlaneError("backend-unavailable", problem, { cause });

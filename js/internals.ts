@@ -35,8 +35,12 @@ export interface Executable {
 }
 
 export interface Internals {
+  /** Of a wasm file that another entry point has. It gives a `WebAssembly.Module`, a type that Node's own lack. */
+  compileFile(name: string, shipped: () => URL, signal?: AbortSignal): Promise<object>;
   compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
+  /** Throws unless the file starts as a model does. */
+  requireModel(file: ModelFile): void;
   readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile>;
   openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
 }

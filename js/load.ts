@@ -1,6 +1,7 @@
 import { abortable } from "./abort.js";
+import { locateNamed } from "./assets.js";
 import { loadChecker } from "./core/checker.js";
-import { loadCore, loadModule } from "./core/instance.js";
+import { compileFile, loadCore, loadModule } from "./core/instance.js";
 import { TensorlaneError } from "./errors.js";
 import { requireTflite } from "./file-kind.js";
 import { INTERNALS, type Internals } from "./internals.js";
@@ -47,6 +48,8 @@ export async function loadModel(source: ModelSource, options: LoadOptions = {}):
 const internals: Internals = {
   loadChecker,
   readSource,
+  requireModel: requireTflite,
+  compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
   async compileRecipe(recipe, threads) {
     const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });
     const { inputs, outputs } = at(session.description.signatures, 0);

@@ -1,5 +1,5 @@
 import { TensorlaneError } from "./errors.js";
-import { atLeast, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "./rules.js";
+import { atLeast, callback, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "./rules.js";
 import type {
   BuildOptions,
   Configuration,
@@ -11,7 +11,6 @@ import type {
 } from "./types.js";
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
-const callback: Rule = ["a function", (value) => typeof value === "function"];
 
 export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
 

@@ -25,6 +25,7 @@ export const threads: Rule = [
   (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
 ];
 export const name: Rule = ["a string", (value) => typeof value === "string"];
+export const callback: Rule = ["a function", (value) => typeof value === "function"];
 export const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
 function describeOption(value: unknown): string {

@@ -22,6 +22,7 @@ function copyModules(modules) {
     if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
     writeFileSync(join(dist, "wasm", `${variant}.wasm`), wasm);
   }
+  writeFileSync(join(dist, "wasm/tosa.wasm"), readFileSync(join(modules, "tosa.wasm")));
 }
 
 /**

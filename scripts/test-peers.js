@@ -59,6 +59,11 @@ await main(async () => {
   announce("Running Circle files beside PyTorch and onert");
   jest({ TENSORLANE_CASES: await writeCircleCases() }, "tests/node/operators", "tests/browser/operators");
 
+  announce("Running TOSA exports on Arm's reference model");
+  jest({}, "--selectProjects", "tosa");
+  run(python, [join(peers, "rounding.py"), rounding, "--draws=4"], { env });
+  jest({ TENSORLANE_CASES: rounding }, "tests/tosa/operators");
+
   announce("Running layers and tiny encoders beside PyTorch");
   const layers = join(root, "build/torch.json.gz");
   await runTorch("tests/torch/generate.py", layers);

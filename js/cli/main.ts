@@ -5,6 +5,7 @@ import type { Command, Result } from "./command.js";
 import { bench } from "./commands/bench.js";
 import { diagnose } from "./commands/diagnose.js";
 import { embed } from "./commands/embed.js";
+import { exportCommand } from "./commands/export.js";
 import { inspect } from "./commands/inspect.js";
 import { run } from "./commands/run.js";
 import { badUsage, explain, exitCodeOf } from "./failure.js";
@@ -19,6 +20,7 @@ const COMMANDS = new Map<string, Command>([
   ["bench", bench],
   ["diagnose", diagnose],
   ["embed", embed],
+  ["export", exportCommand],
 ]);
 
 const HELP_WORDS = ["help", "--help", "-h"];

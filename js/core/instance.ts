@@ -8,7 +8,7 @@ import { type Core, FAILED, type Failure } from "./types.js";
 import { chooseVariant } from "./variants.js";
 
 const downloads = new Downloads<WebAssembly.Module>();
-let attempts = 0;
+const attempted = new Set<string>();
 let compiled: WebAssembly.Module | undefined;
 let current: Promise<Instance> | undefined;
 
@@ -51,19 +51,25 @@ export class Instance {
 }
 
 async function compile(url: URL, signal: AbortSignal): Promise<WebAssembly.Module> {
+  const isRetry = attempted.has(url.href);
+  attempted.add(url.href);
   try {
-    const module = await platform.compileWasm(url, attempts++ > 0, signal);
-    return (compiled ??= module);
+    return await platform.compileWasm(url, isRetry, signal);
   } catch (cause) {
     throw cannotLoad(url, cause);
   }
 }
 
+/** Simultaneous callers share the download. */
+export function compileFile(url: URL, signal?: AbortSignal): Promise<WebAssembly.Module> {
+  return downloads.join(url.href, { signal }, (shared) => compile(url, shared));
+}
+
 /** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */
 export async function loadModule(signal?: AbortSignal): Promise<WebAssembly.Module> {
   if (compiled) return compiled;
-  const url = locate(chooseVariant());
-  return downloads.join(url.href, { signal }, (shared) => compile(url, shared));
+  const module = await compileFile(locate(chooseVariant()), signal);
+  return (compiled ??= module);
 }
 
 /** A worker is given the module that its page has compiled. */

@@ -24,8 +24,9 @@ function spawn(url: URL, name: string): Worker {
 export const platform: Platform = {
   name: "browser",
   glue: (variant) => ({ relaxed, fixed, plain })[variant],
+  assetUrl: (asset) => URLS[asset](),
   // Vite's development server moves a package's script into its cache, and leaves the other files behind.
-  assetUrl: (asset) => new URL(URLS[asset]().href.replace(/\/\.vite\/deps\/(?=wasm\/|browser\.)/, "/tensorlane/dist/")),
+  mendUrl: ({ href }) => new URL(href.replace(/\/\.vite\/deps\/(?=wasm\/|browser\.)/, "/tensorlane/dist/")),
   resolve: (location) => new URL(new Request(location).url),
   startThread: (url, variant) => spawn(url, `em-pthread ${variant}`),
 

@@ -17,6 +17,8 @@ export interface Platform {
   glue(variant: Variant): CoreFactory;
   /** Where the file is unless a host has moved it. The paths are literal, for bundlers to follow. */
   assetUrl(asset: Asset): URL;
+  /** Mends the URL of one of the package's files, where a development server has made it wrong. */
+  mendUrl?(url: URL): URL;
   resolve(location: string | URL): URL;
   compileWasm(url: URL, isRetry: boolean, signal: AbortSignal): Promise<WebAssembly.Module>;
   /** Gives the worker, which the glue then takes over. */

@@ -43,7 +43,7 @@ function siblings({ platform, outExtension }) {
   return {
     name: "siblings",
     setup: (build) =>
-      build.onResolve({ filter: /^#(tensorlane|vision|bert)$/ }, ({ path }) => ({
+      build.onResolve({ filter: /^#(tensorlane|vision|bert|tosa)$/ }, ({ path }) => ({
         path: fileOf(path.slice(1)),
         external: true,
       })),
@@ -105,6 +105,7 @@ export async function bundle(modules) {
       [`${name}.vision`]: "js/vision/index.ts",
       [`${name}.graph`]: "js/graph/index.ts",
       [`${name}.bert`]: "js/bert/index.ts",
+      [`${name}.tosa`]: "js/tosa/index.ts",
       [`${name}.webnn`]: "js/ml/index.ts",
     });
     if (target !== COMMONJS)

@@ -36,8 +36,9 @@ Values Builder::opaque(const Values& inputs, const std::vector<TensorType>& outp
   return emit(Opaque{std::move(kernel)}, inputs, outputs);
 }
 
-Value Builder::opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel) {
-  return emit_one(Opaque{std::move(kernel)}, inputs, output);
+Value Builder::opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel,
+                          Formula formula) {
+  return emit_one(Opaque{std::move(kernel), formula}, inputs, output);
 }
 
 Value Builder::emit_one(Op op, const Values& inputs, const TensorType& output, Bounds bounds) {

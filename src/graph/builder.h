@@ -96,7 +96,8 @@ class Builder {
   // The kernel must fill every output, and check whatever index it reads from its inputs.
   Values opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel);
 
-  Value opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel);
+  Value opaque_one(const Values& inputs, const TensorType& output, decltype(Opaque::kernel) kernel,
+                   Formula formula = {});
 
   // Adds a node that is known to be valid, such as a copy of another graph's.
   Values emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds = {});

@@ -16,7 +16,8 @@ constexpr int kSumBits = 12;
 // An exponent whose power is 0.
 constexpr int64_t kVanishing = -(int64_t{1} << 32);
 
-// Turns each element into its distance below the largest, and gives the sum of their powers.
+}  // namespace
+
 int64_t to_exponents(std::span<int64_t> row, double scale) {
   const FixedPoint factor(std::min<double>(std::ldexp(scale, 31 - kExponentBits), INT32_MAX));
   // The input radius: past it, a distance might not fit.
@@ -29,8 +30,6 @@ int64_t to_exponents(std::span<int64_t> row, double scale) {
   }
   return sum;
 }
-
-}  // namespace
 
 void fixed_softmax(std::span<int64_t> row, double scale, int bits) {
   const FixedPoint inverse = reciprocal(to_exponents(row, scale));

@@ -6,6 +6,9 @@
 
 namespace tensorlane {
 
+// The first step of both softmaxes. Each element becomes its real distance from the largest, with 26 bits after the
+// point. Gives the sum of their powers, with 19.
+int64_t to_exponents(std::span<int64_t> row, double scale);
 // The results count in units of 2^-bits.
 void fixed_softmax(std::span<int64_t> row, double scale, int bits);
 // The results count in sixteenths.

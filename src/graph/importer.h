@@ -20,7 +20,7 @@ struct Instruction {
 };
 
 struct Function {
-  // One entry for each slot, empty unless the file gives its data.
+  // One entry for each slot. Unless the file gives its data, it has at most the type that the file declares.
   std::vector<ConstantTensor> constants;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;

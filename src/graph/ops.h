@@ -217,9 +217,19 @@ struct Scan {
   size_t sequences;
 };
 
+// What an opaque node computes, for an exporter.
+enum class Formula : uint8_t {
+  kUnknown,
+  kEachElement,      // A function of one element.
+  kOffsets,          // Of the coordinates along the last axis, within the sizes that the second input lists.
+  kLogSoftmax,       // As in fixed_point_rows.h.
+  kL2Normalization,  // Likewise.
+};
+
 // What the graph has no word for. It runs on the CPU only, and its outputs depend on its inputs alone.
 struct Opaque {
   std::function<void(std::span<const Tensor> inputs, std::span<const Tensor> outputs)> kernel;
+  Formula formula = Formula::kUnknown;
 };
 
 using Op =

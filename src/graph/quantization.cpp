@@ -1,6 +1,7 @@
 #include "graph/quantization.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace tensorlane {
@@ -22,6 +23,13 @@ IntegerRange stored_range(const ElementType& element, Bounds bounds) {
 
 bool are_binding(Bounds bounds, const ElementType& element) {
   return is_float(element.dtype()) ? !bounds.is_open() : stored_range(element, bounds) != range_of(element.dtype());
+}
+
+// Early converters gave a uint8 the scale 1/255.
+bool spans_unit(const ElementType& element) {
+  const int bits = 8 * static_cast<int>(size_of(element.dtype()));
+  return std::fabs(std::ldexp(element.scale(), bits) - 1) < 0.005F &&
+         element.zero_point() == range_of(element.dtype()).min;
 }
 
 FixedPoint::FixedPoint(double factor) {
@@ -48,6 +56,11 @@ int64_t FixedPoint::times_wide(int64_t x) const {
   const int bits = std::max(15 - shift, 1);
   return (std::clamp(x, -(int64_t{1} << 47), int64_t{1} << 47) * narrow_multiplier() + (int64_t{1} << (bits - 1))) >>
          bits;
+}
+
+FixedPoint FixedPoint::divided_by(int64_t count) const {
+  const int bits = std::min<int>(std::bit_width(static_cast<uint64_t>(count)) - 1, 31 + shift);
+  return {static_cast<int32_t>((int64_t{multiplier} << bits) / count), shift - bits};
 }
 
 // TensorFlow Lite's uint8 kernels multiply the first two scales in float32.

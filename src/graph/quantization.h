@@ -26,6 +26,9 @@ IntegerRange stored_range(const ElementType& element, Bounds bounds);
 // Whether the bounds exclude anything that the type can hold.
 bool are_binding(Bounds bounds, const ElementType& element);
 
+// Whether the element is from 0 to 1, as the softmax's kernel takes its output to be.
+bool spans_unit(const ElementType& element);
+
 // A real factor as multiplier * 2^(shift - 31).
 struct FixedPoint {
   explicit FixedPoint(double factor = 0);
@@ -35,6 +38,8 @@ struct FixedPoint {
   int32_t times(int32_t x) const;
   // For the sums of 16-bit models. It rounds once, with a multiplier of 16 bits.
   int64_t times_wide(int64_t x) const;
+  // For a mean. The multiplier is first shifted as far left as it can be.
+  FixedPoint divided_by(int64_t count) const;
   // The factor that `times_wide` really applies.
   double wide_factor() const { return std::ldexp(narrow_multiplier(), shift - 15); }
   int32_t narrow_multiplier() const { return std::min(((multiplier >> 15) + 1) >> 1, int32_t{INT16_MAX}); }

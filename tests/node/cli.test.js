@@ -12,7 +12,7 @@ import { CHAIN, elementwise, modelMetadata, NEGATE, Op, SUM, writeModel } from "
 
 const { folder, start, write, cli, json, refusal } = workspace();
 const readRepository = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
-const COMMANDS = ["inspect", "run", "bench", "diagnose", "embed"];
+const COMMANDS = ["inspect", "run", "bench", "diagnose", "embed", "export"];
 
 const metadata = modelMetadata("Pets", { name: "in", mean: [2], std: [4] }, { name: "out", labels: "labels.txt" });
 const labelled = (shape, labels) => withFiles(identity({ shape }, { metadata }), [["labels.txt", labels]]);

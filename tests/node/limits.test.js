@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { loadModel } from "tensorlane";
+import { checkTosa } from "tensorlane/tosa";
 import { expectLoadsAndNegates, failure, statisticsOf, withModel } from "../support/expectations.js";
 import { CHAIN, elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
 
@@ -75,6 +76,7 @@ describe("operators", () => {
   test("those of a subgraph count each time that it is used", async () => {
     expect([...(await withModel(doubling(8), {}, (model) => model.run(X))).t2.data]).toEqual([...X]);
     expect(await failure("limit-exceeded", () => loadModel(doubling(30)))).toMatch(/131072 operators/);
+    expect(await failure("limit-exceeded", () => checkTosa(doubling(30)))).toMatch(/131072 operators/);
     await expectLoadsAndNegates();
   });
 

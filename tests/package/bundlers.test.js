@@ -1,6 +1,6 @@
 // The tarball in real bundlers, none of which is told anything about it.
 import { spawn } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
@@ -8,7 +8,7 @@ import { launchChromium } from "../support/browser.js";
 import { createProject, execute } from "./consumer.js";
 import { host, ISOLATION, THREADED } from "./hosting.js";
 
-const EXPECTED = { page: THREADED, worker: THREADED, pixel: [10, 20, 30] };
+const EXPECTED = { page: THREADED, worker: THREADED, pixel: [10, 20, 30], mark: "TOSA" };
 
 let browser;
 beforeAll(async () => {
@@ -72,5 +72,25 @@ describe("webpack 5", () => {
     run("webpack", "--mode", "production", "--entry", "./main.js");
     writeFileSync(join(folder, "dist/index.html"), `<!doctype html><script src="main.js"></script>`);
     expect(await outcomeOfFolder(join(folder, "dist"))).toEqual(EXPECTED);
+  });
+
+  test("copies the TOSA exporter only for a program that imports it", () => {
+    const copied = ["main", "worker"].map((entry) => {
+      run(
+        "webpack",
+        "--mode",
+        "production",
+        "--entry",
+        `./${entry}.js`,
+        "--output-path",
+        entry,
+        "--output-asset-module-filename",
+        "[base]",
+      );
+      return readdirSync(join(folder, entry))
+        .filter((name) => /^(tosa|plain)\.wasm$/.test(name))
+        .sort();
+    });
+    expect(copied).toEqual([["plain.wasm", "tosa.wasm"], ["plain.wasm"]]);
   });
 });

@@ -43,6 +43,15 @@ test.each([[[]], [["--no-experimental-require-module"]]])("a required encoder em
   expect(errorOf(vector, floatsOf(expected))).toBeLessThan(1e-5);
 });
 
+test.each([[[]], [["--no-experimental-require-module"]]])("a required exporter works, with the flags %j", (flags) => {
+  const code = `
+    const { exportTosa } = require("tensorlane/tosa");
+    exportTosa("negate.tflite").then((bytes) => console.log(String.fromCharCode(...bytes.subarray(4, 8))))
+      .then(() => exportTosa("package.json"))
+      .catch((error) => console.log(error instanceof require("tensorlane").TensorlaneError));`;
+  expect(node(...flags, "-e", code)).toBe("TOSA\ntrue\n");
+});
+
 test("Jest runs it without settings", () => {
   write("user.test.cjs", `test("negates", async () => { ${NEGATION} expect(found).toEqual([-4, 2, "function"]); });`);
   const report = node(join(repository, "node_modules/jest/bin/jest.js"), "--json");

@@ -24,6 +24,7 @@ const IMPORTS = {
   "tensorlane/vision": "/dist/browser.vision.js",
   "tensorlane/bert": "/dist/browser.bert.js",
   "tensorlane/graph": "/dist/browser.graph.js",
+  "tensorlane/tosa": "/dist/browser.tosa.js",
   "tensorlane/webnn": "/dist/browser.webnn.js",
   flatbuffers: "/node_modules/flatbuffers/mjs/flatbuffers.js",
   "@litertjs/core": "/node_modules/@litertjs/core/dist/index.js",

@@ -1,6 +1,7 @@
-// Writes outputs as .npy files.
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+// Writes results to files.
+import { randomUUID } from "node:crypto";
+import { lstat, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { quoted } from "../../errors.js";
 import type { Tensor } from "../../types.js";
 import { Failure, systemMessage } from "../failure.js";
@@ -24,6 +25,22 @@ function claimFileName(name: string, taken: Set<string>): string {
 
 function cannotWrite(path: string, error: unknown): Failure {
   return new Failure("write-failed", `Cannot write ${quoted(path)}: ${systemMessage(error)}`);
+}
+
+/** Unless the path is a link or a device, a failure leaves no part of the file, and an earlier one as it was. */
+export async function saveWhole(path: string, bytes: Uint8Array): Promise<void> {
+  const isSpecial = await lstat(path).then(
+    (stats) => !stats.isFile(),
+    () => false,
+  );
+  const draft = isSpecial ? path : join(dirname(path), `.${randomUUID()}.part`);
+  try {
+    await writeFile(draft, bytes);
+    if (!isSpecial) await rename(draft, path);
+  } catch (error) {
+    if (!isSpecial) await rm(draft, { force: true }).catch(() => undefined);
+    throw cannotWrite(path, error);
+  }
 }
 
 /** For a path that the user gave. */

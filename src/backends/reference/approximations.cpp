@@ -39,6 +39,8 @@ class Polyline {
     return line[0] + (((line[1] - line[0]) * (x & 127) + 64) >> 7);
   }
 
+  std::span<const int32_t> points() const { return points_; }
+
  private:
   std::array<int32_t, 513> points_{};
 };
@@ -64,9 +66,14 @@ void approximate_unary(const Unary& unary, Ints& values, float scale, float outp
   for (int64_t& x : values) x = line(x);
 }
 
+const std::array<Polyline, 2>& softmax_lines() {
+  static const std::array lines{Polyline(10.F / 65535, INT16_MAX, 2.F / 65535, [](double x) { return std::exp(x); }),
+                                Polyline(1.F / 65535, INT16_MIN, 2.F / 65535, [](double x) { return 1 / (1 + x); })};
+  return lines;
+}
+
 void approximate_softmax(Ints& values, size_t length, double scale) {
-  static const Polyline exp_line(10.F / 65535, INT16_MAX, 2.F / 65535, [](double x) { return std::exp(x); });
-  static const Polyline reciprocal_line(1.F / 65535, INT16_MIN, 2.F / 65535, [](double x) { return 1 / (1 + x); });
+  const auto& [exp_line, reciprocal_line] = softmax_lines();
   const FixedPoint factor(scale / (10. / 65535));
   for (size_t first = 0; first < values.size(); first += length) {
     const std::span<int64_t> row = std::span(values).subspan(first, length);
@@ -93,6 +100,8 @@ float tabulated(const Unary& unary, float x) {
     default: return static_cast<float>(apply(unary, x));
   }
 }
+
+SoftmaxTables int16_softmax_tables() { return {softmax_lines()[0].points(), softmax_lines()[1].points()}; }
 
 // Positions have ten bits after the point.
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out) {

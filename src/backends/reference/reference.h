@@ -18,6 +18,13 @@ void evaluate_exactly(const Op& op, Bounds bounds, Tensors inputs, Tensors outpu
 // Whether the kernel follows an approximation of TFLite's, so that computing in float would give another result.
 bool is_approximated(const Op& op, const TensorType& input, const TensorType& output);
 
+// Of the int16 softmax: 513 points of exp(x) from -10 to 0, and of 1 / (1 + x) from 0 to 1.
+struct SoftmaxTables {
+  std::span<const int32_t> exp;
+  std::span<const int32_t> reciprocal;
+};
+SoftmaxTables int16_softmax_tables();
+
 // Fills the outputs of a Scan, whose body has been compiled by any backend.
 void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs);
 

@@ -36,9 +36,9 @@ Function read_instructions(const fb::SubGraph& subgraph) {
 
 class TfliteImporter : public Importer {
  public:
-  explicit TfliteImporter(Bytes bytes) : file_(std::move(bytes)) {
+  TfliteImporter(Bytes bytes, Refusal refusal) : file_(std::move(bytes)) {
     const Reach reach = find_reach(file_);
-    require_supported_operators(file_, reach.subgraphs);
+    if (refusal == Refusal::kAtOnce) require_supported_operators(file_, reach.subgraphs);
     program_.initializers = reach.initializers;
     program_.functions.resize(length_of(file_.model().subgraphs()));
     subgraphs_.resize(program_.functions.size());
@@ -60,6 +60,7 @@ class TfliteImporter : public Importer {
 
   void lower(size_t function, size_t instruction, Scope& scope) const override {
     const Operator op(subgraphs_[function], instruction, scope);
+    if (find_lowering(op.code()) == nullptr) unsupported("Tensorlane does not support it");
     Builder& b = scope.builder();
     if (!file_.is_circle()) return op.finish(find_lowering(op.code())->apply(b, op));
     op.finish(subgraphs_[function].channels_first ? circle::lower_channels_first(b, op) : circle::lower(b, op));
@@ -78,7 +79,8 @@ class TfliteImporter : public Importer {
     for (const Slot slot : function.inputs) computed[slot] = true;
     for (size_t i = 0; i < function.instructions.size(); ++i) {
       const Instruction& instruction = function.instructions[i];
-      program_.has_state |= find_lowering(file_.code_of(operator_at(index, i)))->has_state;
+      const Lowering* lowering = find_lowering(file_.code_of(operator_at(index, i)));
+      program_.has_state |= lowering != nullptr && lowering->has_state;
       for (const Slot slot : instruction.writes) computed[slot] = true;
     }
     for (Slot slot = 0; slot < computed.size(); ++slot) {
@@ -89,7 +91,8 @@ class TfliteImporter : public Importer {
         const bool varies = computed[slot] || tensor.is_variable();
         if (varies && (blocks_of(file_, tensor) != nullptr || circle::is_ggml(file_, tensor)))
           unsupported("only constants can have blockwise quantization");
-        function.constants.push_back(varies ? ConstantTensor() : read_constant(file_, index, slot, program_.strings));
+        function.constants.push_back(varies ? ConstantTensor{subgraph.declared.back(), nullptr}
+                                            : read_constant(file_, index, slot, program_.strings));
       });
     }
     subgraph.channels_first = circle::has_channels_first(subgraph);
@@ -119,6 +122,8 @@ Survey survey(Bytes bytes) {
   return found;
 }
 
-std::unique_ptr<Importer> make_importer(Bytes bytes) { return std::make_unique<TfliteImporter>(std::move(bytes)); }
+std::unique_ptr<Importer> make_importer(Bytes bytes, Refusal refusal) {
+  return std::make_unique<TfliteImporter>(std::move(bytes), refusal);
+}
 
 }  // namespace tensorlane::tflite

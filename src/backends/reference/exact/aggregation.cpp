@@ -1,6 +1,5 @@
 // Kernels whose every result draws on several elements.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "backends/reference/exact/exact.h"
@@ -68,10 +67,7 @@ Steps emulate(const Resize& resize, const Call& call) {
 Steps emulate(const Softmax& softmax, const Call& call) {
   const ElementType& output = call.output().type.element;
   const int bits = 8 * static_cast<int>(size_of(output.dtype()));
-  // The kernel takes it that the output spans 0 to 1. Early converters gave a uint8 the scale 1/255.
-  const bool spans_unit = std::fabs(std::ldexp(output.scale(), bits) - 1) < 0.005F;
-  if (size_of(call.input().dtype()) != 1 || !spans_unit || output.zero_point() != range_of(output.dtype()).min)
-    return {};
+  if (size_of(call.input().dtype()) != 1 || !spans_unit(output)) return {};
   Ints values = read_steps(call.input());
   const size_t length = call.input().shape().back();
   for (size_t first = 0; first < values.size(); first += length)
@@ -84,10 +80,7 @@ Steps emulate(const Reduce& reduce, const Call& call) {
   if (reduce.op != ReduceOp::kMean && reduce.op != ReduceOp::kSum) return {};
   const auto count = static_cast<int64_t>(call.input().count() / call.output().count());
   FixedPoint factor(double{call.input().type.element.scale()} / call.output().type.element.scale());
-  if (reduce.op == ReduceOp::kMean) {
-    const int bits = std::min<int>(std::bit_width(static_cast<uint64_t>(count)) - 1, 31 + factor.shift);
-    factor = {static_cast<int32_t>((int64_t{factor.multiplier} << bits) / count), factor.shift - bits};
-  }
+  if (reduce.op == ReduceOp::kMean) factor = factor.divided_by(count);
   Ints results;
   for (const double sum : on_stored(Reduce{ReduceOp::kSum, reduce.axes}, call)) {
     const int64_t steps = static_cast<int64_t>(sum) - count * call.input().type.element.zero_point();

@@ -24,21 +24,21 @@ bool needs_fixed_point(const Builder& b, const Operator& op, float scale, int32_
          op.declared_output().element == ElementType(x.dtype(), scale, unsigned_zero_point - (is_signed ? 128 : 0));
 }
 
-Value by_rows(Builder& b, Value x, const Result& result,
+Value by_rows(Builder& b, Value x, const Result& result, Formula formula,
               void (*kernel)(std::span<int64_t> row, const ElementType& input)) {
-  return b.opaque_one({x}, {result.element.value_or(x.element()), x.shape()},
-                      [kernel, bounds = result.bounds](Tensors in, Tensors out) {
-                        Ints values = read_steps(in[0]);
-                        const size_t length = in[0].shape().back();
-                        for (size_t first = 0; first < values.size(); first += length)
-                          kernel(std::span(values).subspan(first, length), in[0].type.element);
-                        write_steps(std::move(values), out[0], bounds);
-                      });
+  const auto each_row = [kernel, bounds = result.bounds](Tensors in, Tensors out) {
+    Ints values = read_steps(in[0]);
+    const size_t length = in[0].shape().back();
+    for (size_t first = 0; first < values.size(); first += length)
+      kernel(std::span(values).subspan(first, length), in[0].type.element);
+    write_steps(std::move(values), out[0], bounds);
+  };
+  return b.opaque_one({x}, {result.element.value_or(x.element()), x.shape()}, each_row, formula);
 }
 
 Value log_softmax(Builder& b, const Operator& op) {
   if (needs_fixed_point(b, op, 1.F / 16, 255)) {
-    return by_rows(b, op.input(0), op.result(),
+    return by_rows(b, op.input(0), op.result(), Formula::kLogSoftmax,
                    [](std::span<int64_t> row, const ElementType& input) { fixed_log_softmax(row, input.scale()); });
   }
   const Value x = b.dequantize(op.input(0));
@@ -50,9 +50,10 @@ Value log_softmax(Builder& b, const Operator& op) {
 Value l2_normalization(Builder& b, const Operator& op) {
   const Result result = op.result(op.options<fb::L2NormOptions>().fused_activation_function());
   if (needs_fixed_point(b, op, 1.F / 128, 128)) {
-    return by_rows(b, op.input(0), result, [](std::span<int64_t> row, const ElementType& input) {
-      fixed_l2_normalization(row, input.dtype() == DType::kInt8);
-    });
+    return by_rows(b, op.input(0), result, Formula::kL2Normalization,
+                   [](std::span<int64_t> row, const ElementType& input) {
+                     fixed_l2_normalization(row, input.dtype() == DType::kInt8);
+                   });
   }
   const Value x = b.dequantize(op.input(0));
   const Value energy = b.reduce(ReduceOp::kSum, b.unary(UnaryOp::kSquare, x), {-1}, true);

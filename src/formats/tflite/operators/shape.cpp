@@ -44,14 +44,15 @@ Value transpose(Builder& b, const Operator& op) {
 
 // Unlike QUANTIZE, TFLite's concatenation changes the scale of a uint8 in float32.
 Value rescale_in_float(Builder& b, Value x, const ElementType& element) {
-  return b.opaque_one({x}, {element, x.shape()}, [](Tensors in, Tensors out) {
+  const auto kernel = [](Tensors in, Tensors out) {
     const float factor = in[0].type.element.scale() * (1 / out[0].type.element.scale());
     const float offset = static_cast<float>(-in[0].type.element.zero_point()) * factor;
     Ints values = read_integers(in[0]);
     for (int64_t& value : values)
       value = std::lround(std::fmin(std::fmax(static_cast<float>(value) * factor + offset, -256.F), 256.F));
     write_steps(std::move(values), out[0]);
-  });
+  };
+  return b.opaque_one({x}, {element, x.shape()}, kernel, Formula::kEachElement);
 }
 
 Value rescaled(Builder& b, Value x, const ElementType& element) {

@@ -8,6 +8,7 @@ import { installNodeModules } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
+import { requireSoundUnwinding } from "./lib/unwinding.js";
 
 /**
  * The web's glue and Node's are linked apart, and share one wasm file.
@@ -68,6 +69,7 @@ await main(async () => {
   const stamp = join(folder, ".packaged");
   const digest = () => digestOf(modules, join(root, "js"), join(root, "scripts"), dist);
   if (existsSync(dist) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest()) return;
+  requireSoundUnwinding(toolchain, folder);
   announce("Building the package");
   rmSync(dist, { recursive: true, force: true });
   await bundle(modules);

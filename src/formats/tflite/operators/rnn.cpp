@@ -69,9 +69,9 @@ Value svdf(Builder& b, const Operator& op) {
   if (rank < 1 || filters % rank != 0) invalid(filters, " filters cannot have the rank ", rank);
   const bool integer = x.element().is_quantized();
   const Value past = b.reshape(op.input(4), {batch, filters, memory});
-  const Value features = integer ? integer_sums(b, b.expand_dims(x, 1), op.input(1).require_shape({filters, x.dim(1)}),
-                                                {2}, {}, past.element())
-                                 : project(b, x, op.input(1), {}, options.asymmetric_quantize_inputs());
+  const Value to_features = op.input(1).require_shape({filters, x.dim(1)});
+  const Value features = integer ? integer_sums(b, b.expand_dims(x, 1), to_features, {2}, {}, past.element())
+                                 : project(b, x, to_features, {}, options.asymmetric_quantize_inputs());
   const Value state = b.concat({b.slice_axis(past, 2, 1, memory - 1), b.expand_dims(features, 2)}, 2);
   op.update(4, state);
 

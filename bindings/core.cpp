@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <memory>
-#include <new>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -15,6 +14,7 @@
 #include "backends/reference/reference.h"
 #include "backends/webnn/placement.h"
 #include "base/error.h"
+#include "failures.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
 #include "formats/safetensors/header.h"
@@ -100,10 +100,10 @@ class ContextLimits : public webnn::Limits {
 
 uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, Bytes::uninitialized(size)); }
 
-val open_file(Handle& h) {
+val open_file(Handle& h, bool is_exact) {
   const Bytes file = std::exchange(h.lent, {});
-  h.session.emplace(
-      std::make_shared<Model>(recipe::is_recipe(file) ? recipe::make_importer(file) : tflite::make_importer(file)));
+  h.session.emplace(std::make_shared<Model>(
+      recipe::is_recipe(file) ? recipe::make_importer(file) : tflite::make_importer(file), is_exact));
   return val(describe(h.open()).str());
 }
 
@@ -137,12 +137,6 @@ uintptr_t read_string(Handle& h, uint32_t number) {
 }
 
 void use_cpu(Handle& h, size_t threads) { h.model().set_backend(cpu::make_backend(threads)); }
-
-// The first state is computed again, as a reset now would.
-void use_reference(Handle& h) {
-  h.model().go_exact();
-  h.open().reset();
-}
 
 uintptr_t reserve_shapes(Handle& h, size_t count) {
   h.table.resize(count);
@@ -252,32 +246,25 @@ val& last_failure() {
   return failure;
 }
 
-void note_failure(ErrorCode code, const char* message) {
+template <class Result>
+Result note_failure(ErrorCode code, const char* message) {
   last_failure().set("code", std::string(name_of(code)));
   last_failure().set("message", std::string(message));
+  return static_cast<Result>(kFailed);
 }
 
-// An exception that reached JavaScript would have no message, and would leak the stack that it unwound.
 template <class Body, class Given = std::invoke_result_t<Body>,
           class Result = std::conditional_t<std::is_same_v<Given, val>, val, double>>
 Result guarded(Body body) {
-  try {
+  const auto attempt = [&]() -> Result {
     if constexpr (std::is_void_v<Given>) {
       body();
       return 0;
     } else {
       return static_cast<Result>(body());
     }
-  } catch (const Error& error) {
-    note_failure(error.code(), error.what());
-  } catch (const std::bad_alloc&) {
-    note_failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
-  } catch (const std::length_error&) {
-    note_failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
-  } catch (const std::exception& error) {
-    note_failure(ErrorCode::kBackendFailed, error.what());
-  }
-  return static_cast<Result>(kFailed);
+  };
+  return catching(attempt, note_failure<Result>);
 }
 
 template <auto kFunction, class Result, class... Args>
@@ -316,7 +303,6 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<intern_string>("internString");
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");
-  expose<use_reference>("useReference");
   expose<reserve_shapes>("reserveShapes");
   expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");

@@ -2,13 +2,12 @@
 #include <emscripten/emscripten.h>
 
 #include <memory>
-#include <new>
-#include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "backends/tosa/export.h"
 #include "base/json_value.h"
+#include "failures.h"
 #include "formats/tflite/importer.h"
 
 namespace tensorlane {
@@ -34,18 +33,7 @@ Json failure(ErrorCode code, const char* message) {
 // Gives the address of the JSON that `body` makes, or of that which says why it failed.
 template <class Body>
 const char* reply(Body body) {
-  Json json;
-  try {
-    json = body(state());
-  } catch (const Error& error) {
-    json = failure(error.code(), error.what());
-  } catch (const std::bad_alloc&) {
-    json = failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
-  } catch (const std::length_error&) {
-    json = failure(ErrorCode::kOutOfMemory, "WebAssembly is out of memory");
-  } catch (const std::exception& error) {
-    json = failure(ErrorCode::kBackendFailed, error.what());
-  }
+  const Json json = catching([&] { return body(state()); }, failure);
   return (state().reply = json.str()).c_str();
 }
 

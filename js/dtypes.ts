@@ -43,3 +43,9 @@ export function itemsPerElement(dtype: DType): number {
 export function elementCount(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);
 }
+
+/** A size of -1 stands for any, and no pattern for any shape. */
+export function matches(pattern: readonly number[] | null, shape: readonly number[]): boolean {
+  if (!pattern) return true;
+  return pattern.length === shape.length && pattern.every((size, axis) => size < 0 || size === shape[axis]);
+}

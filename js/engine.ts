@@ -49,10 +49,7 @@ export class Engine {
 
   /** Compiles as much of the default signature as can be without inputs, so that the first run is quick. */
   async prepare(model: CoreModel): Promise<Placement> {
-    if (this.#options.backend === "reference") {
-      model.call("useReference");
-      return { backend: "reference", threads: 1, reasons: [] };
-    }
+    if (this.#options.backend === "reference") return { backend: "reference", threads: 1, reasons: [] };
     const hasStage = model.call("rehearse", 0) === 1;
     let outcome: Outcome = { needsCpu: true };
     let isWholeRun = false;

@@ -1,5 +1,5 @@
 // Checks what a caller passes to `run` against a signature's inputs.
-import { ARRAYS, elementCount, itemsPerElement, RANGES } from "./dtypes.js";
+import { ARRAYS, elementCount, itemsPerElement, matches, RANGES } from "./dtypes.js";
 import { quoted, TensorlaneError } from "./errors.js";
 import type { DType, InputData, TensorInfo } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
@@ -69,8 +69,7 @@ function checkShape(info: TensorInfo, shape: unknown): number[] {
       `so its shape must be an array of sizes, not ${sizes ? `[${sizes.map(describeValue).join()}]` : describeValue(shape)}`,
     );
   }
-  const pattern = info.shape;
-  if (pattern && (pattern.length !== sizes.length || pattern.some((size, axis) => size >= 0 && size !== sizes[axis]))) {
+  if (!matches(info.shape, sizes as number[])) {
     throw refuseInput(info, `so it cannot have the shape [${sizes.join()}]`);
   }
   return sizes as number[];

@@ -33,7 +33,7 @@ export class Session implements Runner {
     const engine = new Engine(options);
     try {
       model.writeFile(bytes);
-      const description = await describe(model.open(), bytes);
+      const description = await describe(model.open({ isExact: options.backend === "reference" }), bytes);
       return new Session(engine, model, description, await engine.prepare(model));
     } catch (error) {
       engine.release();

@@ -67,8 +67,9 @@ export class CoreModel {
     return JSON.parse(this.call("surveyFile")) as Survey;
   }
 
-  open(): CoreDescription {
-    return JSON.parse(this.call("openFile")) as CoreDescription;
+  /** An exact model is for the reference backend: its integer results are TFLite's, bit for bit. */
+  open({ isExact = false } = {}): CoreDescription {
+    return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
   }
 
   /** The same model, with a fresh state. */

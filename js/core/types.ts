@@ -62,7 +62,7 @@ export interface Calls {
   /** Gives a Survey of the file, as JSON. */
   surveyFile(): string;
   /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
-  openFile(): string;
+  openFile(isExact: boolean): string;
   /** Opens the model that another handle has, with a state of its own. */
   shareModel(owner: number): void;
   reset(): void;
@@ -75,7 +75,6 @@ export interface Calls {
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): void;
-  useReference(): void;
   /** Gives the address at which to write so many 32-bit numbers: each input's rank and sizes. */
   reserveShapes(count: number): number;
   /** Makes room for inputs of those shapes. */

@@ -1,8 +1,10 @@
 import { TensorlaneError } from "#tensorlane";
 import { abortable } from "../abort.js";
+import { checkOptions } from "../checkpoint/errors.js";
+import { matches } from "../dtypes.js";
 import { printable, quoted } from "../errors.js";
 import { internals } from "../graph/internals.js";
-import { callback, isWholeNumber, name, problemWith, type Rules, signal } from "../rules.js";
+import { callback, isWholeNumber, name, type Rules, signal } from "../rules.js";
 import type { ModelSource } from "../types.js";
 import { kindOf } from "../values.js";
 import { Exporter, type Input, type Signature } from "./exporter.js";
@@ -42,11 +44,7 @@ function settleShapes(caller: string, inputs: readonly Input[], shapes: TosaOpti
   }
   return inputs.map(({ name, stored, pattern }) => {
     const shape = given.get(name) ?? stored;
-    if (
-      !pattern ||
-      (pattern.length === shape.length && pattern.every((size, axis) => size < 0 || size === shape[axis]))
-    )
-      return shape;
+    if (!pattern || matches(pattern, shape)) return shape;
     const any = pattern.includes(-1) ? ", where -1 is any size" : "";
     throw badOption(
       caller,
@@ -88,8 +86,7 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
 }
 
 function start(caller: string, source: ModelSource, options: TosaOptions) {
-  const problem = problemWith(options, RULES);
-  if (problem) throw badOption(caller, problem);
+  checkOptions(caller, options, RULES);
   options.signal?.throwIfAborted();
   return abortable(translate(caller, source, { ...options, shapes: structuredClone(options.shapes) }), options.signal);
 }

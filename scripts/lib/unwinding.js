@@ -8,7 +8,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
 /** @param {string} listing from llvm-objdump */
-export function findCrossedHandlers(listing) {
+function findCrossedHandlers(listing) {
   /** @type {Set<string>} */
   const found = new Set();
   /** @type {{ hasCall?: boolean, isCrossed?: boolean }[]} */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "runtime/inlining.h"
 #include "runtime/interpreter.h"
 
 namespace tensorlane {
@@ -10,7 +11,7 @@ Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, 
     : model_(model),
       function_(function),
       depth_(caller != nullptr ? caller->depth_ + 1 : 0),
-      call_count_(caller != nullptr ? caller->call_count_ : std::make_shared<size_t>()),
+      root_(caller != nullptr ? caller->root_ : *this),
       body_(find_function(model.program(), function, depth_)),
       frame_{std::vector(body_.constants.size(), Cell::unassigned()), variables},
       strings_(strings) {
@@ -47,7 +48,7 @@ void Call::run() {
 }
 
 std::vector<Tensor> Call::call(size_t function, const std::vector<Tensor>& arguments) {
-  if (++*call_count_ > kMaxCalls)
+  if (++root_.call_count_ > kMaxCalls)
     fail(ErrorCode::kLimitExceeded, "the run is over the limit of ", kMaxCalls / 2,
          " iterations. Its loop may be endless");
   Call nested(model_, function, arguments, frame_.variables, strings_, this);

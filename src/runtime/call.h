@@ -14,6 +14,8 @@ class Call : private Host {
   // Arguments may lack data, for as long as no stage is run.
   Call(Model& model, size_t function, const std::vector<Tensor>& arguments, Variables& variables, StringTable& strings,
        Call* caller = nullptr);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
 
   bool is_done() const { return position_ == body_.instructions.size(); }
   // The function, and the instruction in it, at which the next stage starts.
@@ -39,8 +41,9 @@ class Call : private Host {
   Model& model_;
   size_t function_;
   int depth_;
-  // Made so far, by all calls of the run.
-  std::shared_ptr<size_t> call_count_;
+  // The run's first call, which counts those that are made within it.
+  Call& root_;
+  size_t call_count_ = 0;
   const Function& body_;
   Frame frame_;
   StringTable& strings_;

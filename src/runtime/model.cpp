@@ -6,8 +6,10 @@
 
 namespace tensorlane {
 
-Model::Model(std::unique_ptr<Importer> importer)
-    : importer_(std::move(importer)), backend_(reference::make_backend()) {}
+Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
+    : importer_(std::move(importer)),
+      backend_(reference::make_backend(is_exact ? reference::evaluate_exactly : reference::evaluate)),
+      is_exact_(is_exact) {}
 
 void Model::set_backend(std::unique_ptr<Backend> backend) {
   for (const auto& [start, stages] : stages_) {
@@ -40,13 +42,6 @@ Executable& Model::compile(Stage& stage, Portion portion) {
   std::unique_ptr<Executable>& executable = stage.executables[static_cast<size_t>(portion)];
   if (!executable) executable = backend_->compile(graph);
   return *executable;
-}
-
-void Model::go_exact() {
-  stages_.clear();
-  stages_lowered_ = 0;
-  backend_ = reference::make_backend(reference::evaluate_exactly);
-  is_exact_ = true;
 }
 
 void Model::go_stepwise() {

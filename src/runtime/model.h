@@ -15,8 +15,8 @@ class Model {
   // How many stages are kept for each place where one starts. They differ in the shapes and values that they assume.
   static constexpr size_t kStagesPerStart = 16;
 
-  // Starts with the reference backend.
-  explicit Model(std::unique_ptr<Importer> importer);
+  // Starts with the reference backend. If `is_exact`, its integer results are those of the format's own kernels.
+  explicit Model(std::unique_ptr<Importer> importer, bool is_exact = false);
 
   const Importer& importer() const { return *importer_; }
   const Program& program() const { return importer_->program(); }
@@ -27,8 +27,6 @@ class Model {
   // The stage that starts at an instruction and suits the frame. Null if lowering needs data which a cell lacks.
   std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame);
   Executable& compile(Stage& stage, Portion portion = Portion::kWhole);
-  // From now on, integer results are those of the format's own reference kernels.
-  void go_exact();
   bool is_exact() const { return is_exact_; }
   // Makes each instruction a stage, so that it can be timed and checked by itself.
   void go_stepwise();
@@ -45,7 +43,7 @@ class Model {
   std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
   size_t stages_lowered_ = 0;
   size_t instructions_per_stage_ = SIZE_MAX;
-  bool is_exact_ = false;
+  bool is_exact_;
 };
 
 }  // namespace tensorlane

@@ -4,8 +4,8 @@
 
 #include "backends/reference/reference.h"
 #include "base/error.h"
-#include "base/limits.h"
 #include "graph/work.h"
+#include "runtime/inlining.h"
 
 namespace tensorlane {
 namespace {
@@ -15,54 +15,13 @@ struct NotKnownYet {};
 // Thrown through a lowering that cannot be part of a stage.
 struct MustInterpret {};
 
-// Lowers the instructions of one stage. Subgraphs that each call the next one twice would never be done.
-class Lowerer {
- public:
-  explicit Lowerer(const Importer& importer) : importer_(importer) {}
-
-  const Importer& importer() const { return importer_; }
-
-  void lower(size_t function, size_t instruction, Scope& scope) {
-    if (++count_ > kMaxOperators)
-      fail(ErrorCode::kLimitExceeded, "the model is over the limit of ", kMaxOperators, " operators");
-    located(importer_.label(function, instruction), [&] { importer_.lower(function, instruction, scope); });
-  }
-
- private:
-  const Importer& importer_;
-  size_t count_ = 0;
-};
-
 // A function that is lowered into its caller's stage. It gives up on whatever would end that stage or change it.
-class InlineScope : public Scope {
+class CalleeScope : public InlineScope {
  public:
-  InlineScope(Scope& stage, Lowerer& lowerer, size_t function, int depth)
-      : stage_(stage),
-        lowerer_(lowerer),
-        function_(function),
-        body_(find_function(lowerer.importer().program(), function, depth)),
-        depth_(depth),
-        values_(body_.constants.size()) {}
-
-  Values lower(const Values& arguments) {
-    if (arguments.size() != body_.inputs.size())
-      invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
-    for (size_t i = 0; i < arguments.size(); ++i) set(body_.inputs[i], arguments[i]);
-    for (size_t i = 0; i < body_.instructions.size(); ++i) lowerer_.lower(function_, i, *this);
-    Values results;
-    for (const Slot slot : body_.outputs) results.push_back(get(slot));
-    return results;
-  }
+  CalleeScope(Scope& stage, const Importer& importer, size_t& lowered, size_t function, int depth)
+      : InlineScope(importer.program(), function, depth), stage_(stage), importer_(importer), lowered_(lowered) {}
 
   Builder& builder() override { return stage_.builder(); }
-
-  Value get(Slot slot) override {
-    if (values_[slot]) return values_[slot];
-    if (!body_.constants[slot]) invalid("a tensor is read before it has a value");
-    return values_[slot] = builder().constant(body_.constants[slot]);
-  }
-
-  void set(Slot slot, Value value) override { values_[slot] = value; }
 
   Tensor known(Slot slot) override {
     if (!get(slot).is_constant()) throw MustInterpret();
@@ -70,10 +29,9 @@ class InlineScope : public Scope {
   }
 
   Host& interpret() override { throw MustInterpret(); }
-  bool is_interpreted(Slot /*slot*/) override { return false; }
 
   Values call(size_t function, const Values& arguments) override {
-    return InlineScope(stage_, lowerer_, function, depth_ + 1).lower(arguments);
+    return CalleeScope(stage_, importer_, lowered_, function, depth() + 1).lower(arguments);
   }
 
   size_t variable(const std::string& name, const Tensor& first) override { return stage_.variable(name, first); }
@@ -81,18 +39,20 @@ class InlineScope : public Scope {
   void store(size_t /*variable*/, Value /*value*/) override { throw MustInterpret(); }
 
  private:
+  void lower_instruction(size_t instruction) override {
+    count_instruction(lowered_);
+    located(importer_.label(function(), instruction), [&] { importer_.lower(function(), instruction, *this); });
+  }
+
   Scope& stage_;
-  Lowerer& lowerer_;
-  size_t function_;
-  const Function& body_;
-  int depth_;
-  Values values_;
+  const Importer& importer_;
+  size_t& lowered_;
 };
 
 class StageScope : public Scope {
  public:
-  StageScope(Lowerer& lowerer, const Function& function, Frame& frame, bool is_exact)
-      : lowerer_(lowerer),
+  StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
+      : importer_(importer),
         function_(function),
         frame_(frame),
         builder_(make_builder(is_exact)),
@@ -143,11 +103,12 @@ class StageScope : public Scope {
   bool is_interpreted(Slot slot) override { return !written_[slot] && frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
-    return InlineScope(*this, lowerer_, function, 1).lower(arguments);
+    return CalleeScope(*this, importer_, lowered_, function, 1).lower(arguments);
   }
 
   // Notes that an instruction starts.
   void mark() {
+    count_instruction(lowered_);
     marked_guards_ = stage_->guards.size();
     marked_sources_ = stage_->sources.size();
   }
@@ -206,7 +167,7 @@ class StageScope : public Scope {
     return live;
   }
 
-  Lowerer& lowerer_;
+  const Importer& importer_;
   const Function& function_;
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
@@ -214,6 +175,8 @@ class StageScope : public Scope {
   Values values_;
   std::vector<bool> written_;
   std::map<size_t, Variable> variables_;
+  // The instructions so far, with those of the functions that they call.
+  size_t lowered_ = 0;
   size_t marked_guards_ = 0;
   size_t marked_sources_ = 0;
 };
@@ -226,12 +189,6 @@ bool Guard::holds(Frame& frame) const {
          (!expected.tensor || (cell.tensor && cell.tensor.bytes.view() == expected.tensor.bytes.view()));
 }
 
-const Function& find_function(const Program& program, size_t function, int depth) {
-  if (function >= program.functions.size()) invalid("there is no subgraph ", function);
-  if (depth > kMaxCallDepth) fail(ErrorCode::kLimitExceeded, "subgraphs nest more than ", kMaxCallDepth, " deep");
-  return program.functions[function];
-}
-
 Builder make_builder(bool is_exact) {
   return Builder(is_exact ? reference::evaluate_exactly : reference::evaluate, is_exact);
 }
@@ -239,14 +196,14 @@ Builder make_builder(bool is_exact) {
 std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
                                    bool is_exact) {
   const Function& body = importer.program().functions[function];
-  Lowerer lowerer(importer);
-  StageScope scope(lowerer, body, frame, is_exact);
+  StageScope scope(importer, body, frame, is_exact);
   size_t end = start;
   try {
     for (; end < body.instructions.size() && end - start < most; ++end) {
-      scope.builder().set_label(importer.label(function, end));
+      const std::string label = importer.label(function, end);
+      scope.builder().set_label(label);
       scope.mark();
-      lowerer.lower(function, end, scope);
+      located(label, [&] { importer.lower(function, end, scope); });
     }
   } catch (const NotKnownYet&) {
     if (end == start) return nullptr;

@@ -47,9 +47,6 @@ struct Stage {
   std::array<std::unique_ptr<Executable>, 3> executables;
 };
 
-// Throws if there is no such function, or if calls nest too deep.
-const Function& find_function(const Program& program, size_t function, int depth);
-
 // One that folds constants with the reference kernels.
 Builder make_builder(bool is_exact);
 

@@ -1,11 +1,11 @@
 // Works out which input each argument is meant for.
 import { existsSync } from "node:fs";
+import { matches } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import type { TensorInfo } from "../../types.js";
 import { badUsage } from "../failure.js";
 import { typeText } from "../text.js";
 import { inputText } from "./convert.js";
-import { matches } from "./shape.js";
 
 export function takesText(infos: readonly TensorInfo[]): string {
   return `The model takes ${infos.map((info) => `${quoted(info.name)} ${typeText(info)}`).join(", ") || "no inputs"}`;

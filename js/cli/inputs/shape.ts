@@ -1,11 +1,6 @@
 // Settles the shape of an input.
-import { elementCount } from "../../dtypes.js";
+import { elementCount, matches } from "../../dtypes.js";
 import type { TensorInfo } from "../../types.js";
-
-export function matches(pattern: TensorInfo["shape"], shape: readonly number[]): boolean {
-  if (!pattern) return true;
-  return pattern.length === shape.length && pattern.every((size, axis) => size < 0 || size === shape[axis]);
-}
 
 /** A flat list fills the input, and settles one free size. */
 function unflatten(pattern: readonly number[], count: number): readonly number[] | undefined {

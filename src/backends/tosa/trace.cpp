@@ -1,6 +1,6 @@
 #include "backends/tosa/trace.h"
 
-#include "base/limits.h"
+#include "runtime/inlining.h"
 #include "runtime/stage.h"
 
 namespace tensorlane::tosa {
@@ -17,40 +17,16 @@ struct Tracing {
   size_t instructions = 0;
 };
 
-class TraceScope : public Scope {
+class TraceScope : public InlineScope {
  public:
   TraceScope(Tracing& tracing, size_t function, int depth)
-      : tracing_(tracing),
-        function_(function),
-        body_(find_function(tracing.importer.program(), function, depth)),
-        depth_(depth),
-        values_(body_.constants.size()) {}
-
-  Values lower(const Values& arguments) {
-    if (arguments.size() != body_.inputs.size())
-      invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
-    for (size_t i = 0; i < arguments.size(); ++i) set(body_.inputs[i], arguments[i]);
-    for (size_t i = 0; i < body_.instructions.size(); ++i) {
-      if (!try_to_lower(i)) skip(body_.instructions[i]);
-    }
-    Values results;
-    for (const Slot slot : body_.outputs) results.push_back(get(slot));
-    return results;
-  }
+      : InlineScope(tracing.importer.program(), function, depth), tracing_(tracing) {}
 
   Builder& builder() override { return tracing_.b; }
 
-  Value get(Slot slot) override {
-    if (values_[slot]) return values_[slot];
-    if (!body_.constants[slot]) invalid("a tensor is read before it has a value");
-    return values_[slot] = builder().constant(body_.constants[slot]);
-  }
-
-  void set(Slot slot, Value value) override { values_[slot] = value; }
-
   Tensor known(Slot slot) override {
     if (!get(slot).is_constant()) {
-      unsupported("its operand ", quote(tracing_.importer.name_of(function_, slot)),
+      unsupported("its operand ", quote(tracing_.importer.name_of(function(), slot)),
                   " must be a constant, but is computed at run time");
     }
     return get(slot).constant().tensor();
@@ -59,10 +35,9 @@ class TraceScope : public Scope {
   Host& interpret() override {
     unsupported("its steps or its shapes are decided at run time, and an export is one fixed graph");
   }
-  bool is_interpreted(Slot /*slot*/) override { return false; }
 
   Values call(size_t function, const Values& arguments) override {
-    return TraceScope(tracing_, function, depth_ + 1).lower(arguments);
+    return TraceScope(tracing_, function, depth() + 1).lower(arguments);
   }
 
   size_t variable(const std::string& /*name*/, const Tensor& /*first*/) override { return 0; }
@@ -70,15 +45,18 @@ class TraceScope : public Scope {
   void store(size_t /*variable*/, Value /*value*/) override { refuse_state(); }
 
  private:
+  void lower_instruction(size_t instruction) override {
+    if (!try_to_lower(instruction)) skip(body().instructions[instruction]);
+  }
+
   bool try_to_lower(size_t instruction) {
-    if (++tracing_.instructions > kMaxOperators)
-      fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxOperators, " operators");
-    const std::string label = tracing_.importer.label(function_, instruction);
+    count_instruction(tracing_.instructions);
+    const std::string label = tracing_.importer.label(function(), instruction);
     builder().set_label(label);
     bool is_done = false;
     try {
       tracing_.obstacles.attempt(label, [&] {
-        tracing_.importer.lower(function_, instruction, *this);
+        tracing_.importer.lower(function(), instruction, *this);
         is_done = true;
       });
     } catch (const Error& error) {
@@ -90,16 +68,12 @@ class TraceScope : public Scope {
 
   void skip(const Instruction& instruction) {
     for (const Slot slot : instruction.reads) {
-      if (values_[slot]) tracing_.loose_ends.push_back(values_[slot]);
+      if (held(slot)) tracing_.loose_ends.push_back(held(slot));
     }
-    for (const Slot slot : instruction.writes) set(slot, builder().input(body_.constants[slot].type));
+    for (const Slot slot : instruction.writes) set(slot, builder().input(body().constants[slot].type));
   }
 
   Tracing& tracing_;
-  size_t function_;
-  const Function& body_;
-  int depth_;
-  Values values_;
 };
 
 }  // namespace

@@ -60,9 +60,10 @@ class TfliteImporter : public Importer {
 
   void lower(size_t function, size_t instruction, Scope& scope) const override {
     const Operator op(subgraphs_[function], instruction, scope);
-    if (find_lowering(op.code()) == nullptr) unsupported("Tensorlane does not support it");
+    const Lowering* lowering = find_lowering(op.code());
+    if (lowering == nullptr) unsupported("Tensorlane does not support it");
     Builder& b = scope.builder();
-    if (!file_.is_circle()) return op.finish(find_lowering(op.code())->apply(b, op));
+    if (!file_.is_circle()) return op.finish(lowering->apply(b, op));
     op.finish(subgraphs_[function].channels_first ? circle::lower_channels_first(b, op) : circle::lower(b, op));
   }
 

@@ -84,7 +84,7 @@ Steps emulate(const Reduce& reduce, const Call& call) {
   Ints results;
   for (const double sum : on_stored(Reduce{ReduceOp::kSum, reduce.axes}, call)) {
     const int64_t steps = static_cast<int64_t>(sum) - count * call.input().type.element.zero_point();
-    results.push_back(factor.times(static_cast<int32_t>(FixedMath(32).saturate(steps))));
+    results.push_back(factor.times(narrowed(steps)));
   }
   return results;
 }

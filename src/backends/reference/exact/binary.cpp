@@ -18,8 +18,6 @@ struct Scales {
   float y;
 };
 
-int32_t narrowed(int64_t x) { return static_cast<int32_t>(FixedMath(32).saturate(x)); }
-
 // Both operands gain `bits`, and are brought to twice the larger of their scales.
 Combination sum(BinaryOp op, Scales scales, int bits) {
   const double common = 2. * std::max(scales.a, scales.b);

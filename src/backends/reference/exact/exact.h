@@ -6,11 +6,14 @@
 #include <optional>
 
 #include "backends/reference/kernels.h"
+#include "graph/fixed_point.h"
 
 namespace tensorlane::reference {
 
 // The results less their zero point, and not yet clamped. Empty if TFLite has no integer kernel for the node.
 using Steps = std::optional<Ints>;
+
+inline int32_t narrowed(int64_t x) { return static_cast<int32_t>(FixedMath(32).saturate(x)); }
 
 // unary.cpp
 Steps emulate(const Unary& unary, const Call& call);

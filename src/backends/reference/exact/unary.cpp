@@ -10,7 +10,7 @@ namespace {
 template <class Function>
 Ints mapped(const Call& call, Function function) {
   Ints values = read_steps(call.input());
-  for (int64_t& x : values) x = function(static_cast<int32_t>(std::clamp<int64_t>(x, INT32_MIN, INT32_MAX)));
+  for (int64_t& x : values) x = function(narrowed(x));
   return values;
 }
 

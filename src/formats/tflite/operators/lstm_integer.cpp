@@ -297,7 +297,6 @@ Values integer_lstm(Builder& b, const LstmCell& cell, Value x, const Operator& o
   });
 }
 
-// The cell has four integer bits, and the output is in units of 1/128 around 128.
 Value basic_integer_sums(Builder& b, Value x, Value weights, Value bias) {
   const ElementType element(DType::kInt16, kSumScale, 0);
   if (!b.is_exact()) return project(b, x, weights, bias, false, {element});
@@ -315,6 +314,7 @@ Value basic_integer_sums(Builder& b, Value x, Value weights, Value bias) {
                       });
 }
 
+// The cell has four integer bits, and the output is in units of 1/128 around 128.
 Values basic_integer_step(Builder& b, const Values& gates, Value cell, const ElementType& output) {
   if (cell.require_dtype(DType::kInt16).element().scale() != 0x1p-11F)
     unsupported("the scale of the cell state must be 2^-11");

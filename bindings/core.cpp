@@ -13,11 +13,13 @@
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
 #include "backends/webnn/placement.h"
+#include "base/budget.h"
 #include "base/error.h"
 #include "failures.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
 #include "formats/safetensors/header.h"
+#include "formats/tflite/archive.h"
 #include "formats/tflite/importer.h"
 #include "graph/work.h"
 #include "runtime/comparison.h"
@@ -30,9 +32,13 @@ using emscripten::val;
 
 // What JavaScript holds for one model.
 struct Handle {
-  // Memory that JavaScript is to fill or to read: a file, or a constant of a WebNN plan.
+  Bytes file;
+  // Memory that JavaScript is to read: a string, or a constant of a WebNN plan.
   Bytes lent;
   std::optional<Session> session;
+  // Of the run in progress. Each other call has the budget of a load.
+  Budget budget = Budget::of_run();
+  bool is_running = false;
   // The inputs of the next run, or the outputs of a segment, which JavaScript fills.
   std::vector<Tensor> incoming;
   // The tensors that JavaScript reads: a segment's inputs with what else its head gave, or the outputs of a run.
@@ -98,20 +104,33 @@ class ContextLimits : public webnn::Limits {
   val accepts_;
 };
 
-uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, Bytes::uninitialized(size)); }
+uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, h.file = Bytes::uninitialized(size)); }
 
 val open_file(Handle& h, bool is_exact) {
-  const Bytes file = std::exchange(h.lent, {});
   h.session.emplace(std::make_shared<Model>(
-      recipe::is_recipe(file) ? recipe::make_importer(file) : tflite::make_importer(file), is_exact));
+      recipe::is_recipe(h.file) ? recipe::make_importer(h.file) : tflite::make_importer(h.file), is_exact));
   return val(describe(h.open()).str());
 }
 
 val survey_file(Handle& h) {
-  const tflite::Survey survey = tflite::survey(h.lent);
+  const tflite::Survey survey = tflite::survey(h.file);
   Json json = describe(survey.program);
   json.set("operators", survey.operators);
   return val(json.str());
+}
+
+val list_files(Handle& h, bool is_expected) {
+  Json files = Json::array();
+  if (recipe::is_recipe(h.file)) return val(files.str());
+  for (const auto& [name, packed, is_deflated, size, checksum] : tflite::list_archive(h.file.view(), is_expected)) {
+    files.push(Json::object({{"name", name},
+                             {"start", address_of(packed.data()) - address_of(h.file.data())},
+                             {"packedSize", packed.size()},
+                             {"isDeflated", is_deflated},
+                             {"size", size},
+                             {"checksum", checksum}}));
+  }
+  return val(files.str());
 }
 
 void share_model(Handle& h, uintptr_t owner) { h.session.emplace(handle_at(owner)->open().model()); }
@@ -129,7 +148,28 @@ val statistics(Handle& h) {
                  .str());
 }
 
-uint32_t intern_string(Handle& h, const std::string& string) { return h.open().strings().intern(string); }
+// The text that the next call takes. embind would copy a string argument without checking that it had the memory.
+Bytes& next_text() {
+  static Bytes bytes;
+  return bytes;
+}
+
+Bytes take_text() { return std::exchange(next_text(), {}); }
+
+uint32_t intern_string(Handle& h) {
+  const Bytes string = take_text();
+  return h.open().strings().intern(string.view());
+}
+
+val check_call() {
+  const Bytes call = take_text();
+  return val(recipe::check_call(call.view()).str());
+}
+
+val read_safetensors_header(double data_size) {
+  const Bytes header = take_text();
+  return val(safetensors::read_header(header.view(), static_cast<int64_t>(data_size)).str());
+}
 
 uintptr_t read_string(Handle& h, uint32_t number) {
   const std::string_view string = h.open().strings().at(number);
@@ -153,7 +193,11 @@ uintptr_t reserve_inputs(Handle& h, size_t signature) {
   return tabulate(h, h.incoming);
 }
 
-void begin(Handle& h, size_t signature) { h.open().begin(h.signature(signature), std::exchange(h.incoming, {})); }
+void begin(Handle& h, size_t signature) {
+  h.open().begin(h.signature(signature), std::exchange(h.incoming, {}));
+  h.budget = Budget::of_run();
+  h.is_running = true;
+}
 
 bool rehearse(Handle& h, size_t signature) {
   if (has_dynamic_inputs(h.signature(signature))) return false;
@@ -180,7 +224,10 @@ val describe_stage(Handle& h) {
 
 void compile_stage(Handle& h) { h.model().compile(h.stage()); }
 
-void run_stage(Handle& h) { h.results = h.model().compile(h.stage()).run(h.open().call().stage_inputs()); }
+void run_stage(Handle& h) {
+  const std::vector<Tensor> inputs = h.open().call().stage_inputs();
+  h.results = h.model().compile(h.stage()).run(inputs);
+}
 
 val plan_stage(Handle& h, const val& accepts, bool channels_first) {
   Stage& stage = h.stage();
@@ -218,8 +265,11 @@ void run_tail(Handle& h) {
 val compare_stage(Handle& h) { return val(compare_with_reference(h.model(), h.open().call(), h.results).str()); }
 
 double advance(Handle& h) {
-  h.open().call().complete_stage(std::exchange(h.results, {}));
-  return h.open().call().work();
+  constexpr double kPaused = -2;
+  // Some milliseconds.
+  constexpr double kStepsBetweenPauses = 0x1p21;
+  Call& call = h.open().call();
+  return call.advance(std::exchange(h.results, {}), kStepsBetweenPauses) ? call.work() : kPaused;
 }
 
 void go_stepwise(Handle& h) { h.model().go_stepwise(); }
@@ -235,6 +285,7 @@ void end(Handle& h) {
   h.outgoing.clear();
   h.results.clear();
   h.plan = {};
+  h.is_running = false;
   h.open().end();
 }
 
@@ -255,7 +306,9 @@ Result note_failure(ErrorCode code, const char* message) {
 
 template <class Body, class Given = std::invoke_result_t<Body>,
           class Result = std::conditional_t<std::is_same_v<Given, val>, val, double>>
-Result guarded(Body body) {
+Result guarded(Body body, Budget* run = nullptr) {
+  Budget load = Budget::of_load();
+  const Budget::Use use(run != nullptr ? *run : load);
   const auto attempt = [&]() -> Result {
     if constexpr (std::is_void_v<Given>) {
       body();
@@ -270,8 +323,10 @@ Result guarded(Body body) {
 template <auto kFunction, class Result, class... Args>
 void expose(const char* name, Result (* /*function*/)(Handle&, Args...)) {
   emscripten::function(
-      name,
-      +[](uintptr_t handle, Args... args) { return guarded([&] { return kFunction(*handle_at(handle), args...); }); });
+      name, +[](uintptr_t handle, Args... args) {
+        Handle& h = *handle_at(handle);
+        return guarded([&] { return kFunction(h, args...); }, h.is_running ? &h.budget : nullptr);
+      });
 }
 
 template <auto kFunction>
@@ -285,17 +340,19 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("create", +[] { return guarded([] { return address_of(new Handle()); }); });
   emscripten::function("destroy", +[](uintptr_t handle) { delete handle_at(handle); });
   emscripten::function(
-      "checkCall",
-      +[](const std::string& call) { return guarded([&] { return val(recipe::check_call(call).str()); }); });
+      "reserveText", +[](size_t size) {
+        return guarded([&] { return address_of((next_text() = Bytes::uninitialized(size)).data()); });
+      });
+  emscripten::function("checkCall", +[] { return guarded(check_call); });
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
   emscripten::function(
-      "readSafetensorsHeader", +[](const std::string& header, double data_size) {
-        return guarded([&] { return val(safetensors::read_header(header, static_cast<int64_t>(data_size)).str()); });
-      });
+      "readSafetensorsHeader",
+      +[](double data_size) { return guarded([&] { return read_safetensors_header(data_size); }); });
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");
+  expose<list_files>("listFiles");
   expose<share_model>("shareModel");
   expose<reset>("reset");
   expose<undo>("undo");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/tosa/export.h"
+#include "base/budget.h"
 #include "base/json_value.h"
 #include "failures.h"
 #include "formats/tflite/importer.h"
@@ -33,6 +34,8 @@ Json failure(ErrorCode code, const char* message) {
 // Gives the address of the JSON that `body` makes, or of that which says why it failed.
 template <class Body>
 const char* reply(Body body) {
+  Budget budget = Budget::of_load();
+  const Budget::Use use(budget);
   const Json json = catching([&] { return body(state()); }, failure);
   return (state().reply = json.str()).c_str();
 }

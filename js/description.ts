@@ -1,8 +1,8 @@
 // Completes what the core says about a model with the files that are packed with it.
-import { readArchive } from "./archive.js";
+import { unpack } from "./archive.js";
+import type { CoreModel } from "./core/core-model.js";
 import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
 import { quoted, TensorlaneError } from "./errors.js";
-import { isTflite } from "./file-kind.js";
 import { linesOf } from "./text.js";
 import type { Metadata, Signature, TensorInfo } from "./types.js";
 
@@ -17,35 +17,54 @@ export interface Description {
   readonly metadata?: Metadata;
   /** Whether a run can depend on those before it. */
   readonly hasState: boolean;
+  /** Whether it has subgraphs that a run may call, and so perhaps loops. */
+  readonly hasCalls: boolean;
 }
 
+/** Over all of a model's tensors. */
+const MOST_LABELS = 2 ** 20;
+
 /** One for each line. An empty one in the middle keeps its place, as the later indices depend on that. */
-function readLabels(file: Uint8Array): string[] {
+function readLabels(file: Uint8Array, most: number): string[] {
   const text = new TextDecoder().decode(file).trimEnd();
-  return text ? linesOf(text) : [];
+  const labels = text ? linesOf(text, most + 1) : [];
+  if (labels.length > most)
+    throw new TensorlaneError("limit-exceeded", `The model is over the limit of ${MOST_LABELS} labels`);
+  return labels;
 }
 
 /** Callers share a description, so it is frozen. */
 export function freeze<T>(value: T): T {
-  if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value))
+  if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value) && !Object.isFrozen(value))
     Object.values(Object.freeze(value)).forEach(freeze);
   return value;
 }
 
 export async function describe(
-  { signatures, metadata, hasState }: CoreDescription,
+  model: CoreModel,
+  { signatures, metadata, hasState, hasCalls }: CoreDescription,
   bytes: Uint8Array,
 ): Promise<Description> {
   const hasLabels = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile),
   );
-  const files = isTflite(bytes) ? await readArchive(bytes, hasLabels) : new Map<string, Uint8Array>();
+  const files = await unpack(bytes, model.listFiles(hasLabels));
+  // Tensors that name one file share its labels.
+  const lists = new Map<Uint8Array, string[]>();
+  let count = 0;
+  const labelsIn = (file: Uint8Array) => {
+    const labels = lists.get(file) ?? readLabels(file, MOST_LABELS - count);
+    if (!lists.has(file)) count += labels.length;
+    lists.set(file, labels);
+    return labels;
+  };
   const complete = ({ notes: { labelFile, ...notes }, ...info }: CoreTensorInfo): TensorInfo => {
     const file = files.get(labelFile ?? "");
-    return { ...info, ...notes, ...(file && { labels: readLabels(file) }) };
+    return { ...info, ...notes, ...(file && { labels: labelsIn(file) }) };
   };
   return freeze({
     hasState,
+    hasCalls,
     signatures: signatures.map(({ name, inputs, outputs }) => ({
       name,
       inputs: inputs.map(complete),

@@ -7,6 +7,7 @@ import { type CheckedInput, checkInputs, copyInput } from "./inputs.js";
 import { fetchModel } from "./load.js";
 import { checkOptions, DIAGNOSE_RULES } from "./options.js";
 import { probeCapabilities } from "./probe.js";
+import { pacer } from "./pacer.js";
 import { Session } from "./session.js";
 import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Report, Tensor } from "./types.js";
 import { at } from "./values.js";
@@ -78,7 +79,7 @@ async function measureOperators(
     let repeats = 0;
     for (; !isEmpty && performance.now() - start < LEAST_MILLISECONDS; repeats++)
       await engine.computeStage(model, stage, signal);
-    model.call("advance");
+    await model.advance(pacer(signal));
     const milliseconds = (performance.now() - start) / Math.max(repeats, 1);
     const backend = webnnWork === undefined ? placement.backend.replace(/webnn|mixed/, "wasm") : "webnn";
     if (!isEmpty || interpreted) operators.push({ operator, backend, milliseconds });

@@ -1,5 +1,6 @@
 import type { CoreModel } from "./core/core-model.js";
 import { printable, TensorlaneError } from "./errors.js";
+import { pacer } from "./pacer.js";
 import type { LoadOptions, Placement, Reason } from "./types.js";
 import { Accelerator, type Verdict } from "./webnn/accelerator.js";
 
@@ -23,9 +24,13 @@ export class Engine {
     this.#options = options;
   }
 
-  /** Whether the options rule WebNN out, on every platform. */
+  /** Whether the options promise runs that never wait, on every platform. */
   get isSynchronous(): boolean {
-    return this.#options.backend === "wasm" || this.#options.backend === "reference";
+    return !this.#mayUseWebnn && !this.#options.worker;
+  }
+
+  get #mayUseWebnn(): boolean {
+    return this.#options.backend !== "wasm" && this.#options.backend !== "reference";
   }
 
   get hasWebnn(): boolean {
@@ -55,7 +60,7 @@ export class Engine {
     let isWholeRun = false;
     let later: Outcome[] = [];
     try {
-      if (!this.isSynchronous) {
+      if (this.#mayUseWebnn) {
         this.#accelerator = await Accelerator.create(this.#options);
         const verdict = hasStage
           ? await this.#accelerator.withVerdict(model, model.call("nextStage"), undefined, (each) => each)
@@ -78,7 +83,8 @@ export class Engine {
   async runStages(model: CoreModel, signal?: AbortSignal): Promise<{ placement: Placement; webnnShare: number }> {
     const outcomes: Outcome[] = [];
     let work = 0;
-    for (let stage; (stage = model.call("nextStage")); work = model.call("advance")) {
+    const pace = pacer(signal);
+    for (let stage; (stage = model.call("nextStage")); work = await model.advance(pace)) {
       outcomes.push(await this.computeStage(model, stage, signal));
     }
     this.#requireWebnn(outcomes);

@@ -53,13 +53,8 @@ function diagnose({ bytes, name }: ModelFile): string {
   return `is not a TFLite model: it lacks the mark "TFL3", and Circle's "CIR0". It may be compressed, or damaged by being handled as text`;
 }
 
-/** Circle is a dialect of TFLite. */
-export function isTflite(bytes: Uint8Array): boolean {
-  return /TFL3|CIR0/.test(String.fromCharCode(...bytes.subarray(4, 8)));
-}
-
 /** Throws unless the file starts as a TFLite or a Circle one does. */
 export function requireTflite(file: ModelFile): void {
-  if (isTflite(file.bytes)) return;
+  if (/TFL3|CIR0/.test(String.fromCharCode(...file.bytes.subarray(4, 8)))) return;
   throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file)}.`);
 }

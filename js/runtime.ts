@@ -55,6 +55,15 @@ async function fetchHashed(source: ModelSource, options: LoadOptions): Promise<H
   return { bytes, digest: "subtle" in crypto ? await digestOf(bytes) : undefined };
 }
 
+/** Frees what a runtime holds if a program drops it. The entries' promises no longer refer to it once they have settled. */
+const dropped = new FinalizationRegistry<Map<string, Entry>>((entries) => {
+  for (const entry of entries.values()) release(entry);
+});
+
+function release(entry: Entry): void {
+  if (--entry.holders === 0) entry.runner.then((runner) => runner.dispose()).catch(() => undefined);
+}
+
 class Cache implements Runtime {
   readonly #defaults: LoadOptions;
   readonly #maxModels: number;
@@ -75,6 +84,7 @@ class Cache implements Runtime {
     this.#defaults = defaults;
     this.#maxModels = maxModels;
     this.#maxBytes = maxBytes;
+    dropped.register(this, this.#entries);
   }
 
   async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
@@ -210,7 +220,7 @@ class Cache implements Runtime {
       this.#remove(entry);
       return undefined;
     } finally {
-      this.#release(entry);
+      release(entry);
     }
   }
 
@@ -255,11 +265,7 @@ class Cache implements Runtime {
     this.#entries.delete(entry.key);
     this.#metrics.entries -= Number(entry.isCounted);
     this.#metrics.bytes -= entry.isCounted ? entry.bytes : 0;
-    this.#release(entry);
-  }
-
-  #release(entry: Entry): void {
-    if (--entry.holders === 0) entry.runner.then((runner) => runner.dispose()).catch(() => undefined);
+    release(entry);
   }
 
   async #fork(entry: Entry, { concurrency, maxQueue, webnn }: LoadOptions): Promise<Model> {
@@ -276,7 +282,7 @@ class Cache implements Runtime {
       observe(runner.placement);
       return new LoadedModel(runner, { concurrency, maxQueue, observe });
     } finally {
-      this.#release(entry);
+      release(entry);
     }
   }
 }

@@ -4,9 +4,16 @@ import type { Statistics } from "./core/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine } from "./engine.js";
 import type { CheckedInput } from "./inputs.js";
+import { pacer } from "./pacer.js";
 import type { Runner } from "./runner.js";
 import type { LoadOptions, Placement, Tensor } from "./types.js";
 import { at } from "./values.js";
+
+/** Takes a run through its stages in wasm, and lets other tasks in while its loops go on. */
+async function runPaced(model: CoreModel, signal?: AbortSignal): Promise<void> {
+  const pace = pacer(signal);
+  for (; model.call("nextStage"); await model.advance(pace)) model.call("runStage");
+}
 
 /** A loaded model with its state, on this thread. */
 export class Session implements Runner {
@@ -33,7 +40,7 @@ export class Session implements Runner {
     const engine = new Engine(options);
     try {
       model.writeFile(bytes);
-      const description = await describe(model.open({ isExact: options.backend === "reference" }), bytes);
+      const description = await describe(model, model.open({ isExact: options.backend === "reference" }), bytes);
       return new Session(engine, model, description, await engine.prepare(model));
     } catch (error) {
       engine.release();
@@ -51,7 +58,8 @@ export class Session implements Runner {
   }
 
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]> {
-    if (this.engine.hasWebnn) return this.#runOnWebnn(signature, inputs, signal);
+    if (this.engine.hasWebnn || (this.description.hasCalls && !this.isSynchronous))
+      return this.#runInStages(signature, inputs, signal);
     try {
       this.model.begin(signature, inputs);
       return this.model.finish(at(this.description.signatures, signature).outputs);
@@ -101,15 +109,15 @@ export class Session implements Runner {
     for (const model of this.#idle) model.destroy();
   }
 
-  async #runOnWebnn(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+  async #runInStages(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
     const model = this.#idle.pop() ?? this.model.fork();
     try {
       model.begin(signature, inputs);
-      const { placement, webnnShare } = await this.engine.runStages(model, signal);
+      const found = this.engine.hasWebnn ? await this.engine.runStages(model, signal) : undefined;
+      if (!found) await runPaced(model, signal);
       signal?.throwIfAborted();
       const outputs = model.finish(at(this.description.signatures, signature).outputs);
-      this.#lastPlacement = placement;
-      this.webnnShare = webnnShare;
+      if (found) ({ placement: this.#lastPlacement, webnnShare: this.webnnShare } = found);
       return outputs;
     } finally {
       this.#idle.push(model);

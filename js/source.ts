@@ -12,6 +12,11 @@ export interface ModelFile {
 }
 
 const UNNAMED = "The model";
+const MOST_BYTES = 2 ** 31 - 1;
+
+function requireSize(size: number, name: string): void {
+  if (size > MOST_BYTES) throw new TensorlaneError("limit-exceeded", `${name} is over the limit of 2 GiB for a file`);
+}
 
 /** A query may hold a token, and a data URL holds the whole model, so neither goes into a message. */
 function nameOf(location: string): string {
@@ -21,18 +26,26 @@ function nameOf(location: string): string {
     : location;
 }
 
-async function readWithProgress(response: Response, { onProgress, signal }: SourceOptions): Promise<Uint8Array> {
-  // The length of an encoded body is not that of the model.
-  const total = response.headers.has("Content-Encoding") ? 0 : Number(response.headers.get("Content-Length"));
+async function readCounting(
+  response: Response,
+  name: string,
+  total: number,
+  { onProgress, signal }: SourceOptions,
+): Promise<Uint8Array> {
   let loaded = 0;
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
-      loaded += chunk.length;
+      requireSize((loaded += chunk.length), name);
       onProgress?.(loaded <= total ? { loaded, total } : { loaded });
       controller.enqueue(chunk);
     },
   });
-  return new Uint8Array(await new Response(response.body?.pipeThrough(counter, signal && { signal })).arrayBuffer());
+  try {
+    return new Uint8Array(await new Response(response.body?.pipeThrough(counter, signal && { signal })).arrayBuffer());
+  } finally {
+    // A browser replaces the stream's error with one of its own.
+    requireSize(loaded, name);
+  }
 }
 
 async function readResponse(response: Response, name: string, options: SourceOptions): Promise<ModelFile> {
@@ -41,9 +54,14 @@ async function readResponse(response: Response, name: string, options: SourceOpt
     const { status, statusText } = response;
     throw Object.assign(new Error(`the server answered ${status} ${statusText}`.trimEnd()), { status });
   }
-  const bytes = options.onProgress
-    ? await readWithProgress(response, options)
-    : new Uint8Array(await response.arrayBuffer());
+  // The length of an encoded body is not that of the model.
+  const total = response.headers.has("Content-Encoding") ? 0 : Number(response.headers.get("Content-Length"));
+  if (total > MOST_BYTES) await response.body?.cancel();
+  requireSize(total, name);
+  const bytes =
+    options.onProgress || !total
+      ? await readCounting(response, name, total, options)
+      : new Uint8Array(await response.arrayBuffer());
   return { bytes, name };
 }
 
@@ -55,6 +73,7 @@ async function readLocation(location: string, name: string, options: SourceOptio
 }
 
 function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {
+  requireSize(bytes.length, name);
   onProgress?.({ loaded: bytes.length, total: bytes.length });
   return { bytes, name };
 }

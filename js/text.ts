@@ -1,6 +1,6 @@
 /** The end of the last line starts no other. */
-export function linesOf(text: string): string[] {
-  return text.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/);
+export function linesOf(text: string, most?: number): string[] {
+  return text.replace(/(\r\n?|\n)$/, "").split(/\r\n?|\n/, most);
 }
 
 /** For white space as another language counts it. A pattern that is anchored at the end would take quadratic time. */

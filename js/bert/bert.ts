@@ -7,7 +7,7 @@ import type { Architecture } from "./architecture.js";
 import { batchesOf } from "./batches.js";
 import type { Embedder } from "./embedder.js";
 import type { Network, States } from "./network.js";
-import { pacer } from "./pacer.js";
+import { pacer } from "../pacer.js";
 import { classification } from "./scores.js";
 import type { Tokenizer, Tokens } from "./tokens/tokenizer.js";
 import type { Bert, Encoding, TextInput, TextOptions, TokenClassification } from "./types.js";

@@ -7,11 +7,15 @@ export async function loadChecker(signal?: AbortSignal): Promise<Checker> {
   await loadModule(signal);
   const instance = await loadCore();
   return {
-    check: (call) =>
-      JSON.parse(instance.guard((core) => core.checkCall(JSON.stringify(call)))) as MLOperandDescriptor[],
+    check(call) {
+      instance.writeText(JSON.stringify(call));
+      return JSON.parse(instance.guard((core) => core.checkCall())) as MLOperandDescriptor[];
+    },
     supportLimits: () => JSON.parse(instance.guard((core) => core.supportLimits())) as MLOpSupportLimits,
-    readSafetensorsHeader: (header, dataSize) =>
-      JSON.parse(instance.guard((core) => core.readSafetensorsHeader(header, dataSize))) as StoredTensor[],
+    readSafetensorsHeader(header, dataSize) {
+      instance.writeText(header);
+      return JSON.parse(instance.guard((core) => core.readSafetensorsHeader(dataSize))) as StoredTensor[];
+    },
     TensorlaneError,
   };
 }

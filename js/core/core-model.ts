@@ -4,7 +4,15 @@ import type { CheckedInput } from "../inputs.js";
 import type { Tensor, TensorInfo } from "../types.js";
 import { at, bytesOf } from "../values.js";
 import type { Instance } from "./instance.js";
-import type { Calls, CoreDescription, Failure, Survey, Table } from "./types.js";
+import {
+  type Calls,
+  type CoreDescription,
+  type Failure,
+  type PackedFile,
+  PAUSED,
+  type Survey,
+  type Table,
+} from "./types.js";
 
 /** A tensor in wasm memory. The view is stale after the next call. */
 interface Held {
@@ -72,6 +80,10 @@ export class CoreModel {
     return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
   }
 
+  listFiles(isExpected: boolean): PackedFile[] {
+    return JSON.parse(this.call("listFiles", isExpected)) as PackedFile[];
+  }
+
   /** The same model, with a fresh state. */
   fork(): CoreModel {
     const fork = new CoreModel(this.instance);
@@ -95,6 +107,13 @@ export class CoreModel {
     this.#numbersAt(this.call("reserveShapes", shapes.length), shapes.length).set(shapes);
     this.fill(this.call("reserveInputs", signature), sources);
     this.call("begin", signature);
+  }
+
+  /** Moves past the computed stage, and awaits `pace` while a loop goes on. Gives the arithmetic of the run so far. */
+  async advance(pace: () => Promise<void>): Promise<number> {
+    let work;
+    while ((work = this.call("advance")) === PAUSED) await pace();
+    return work;
   }
 
   finish(outputs: readonly TensorInfo[]): Tensor[] {
@@ -127,7 +146,10 @@ export class CoreModel {
   }
 
   #internStrings(strings: readonly string[]): Uint32Array {
-    return Uint32Array.from(strings, (text) => this.call("internString", new TextEncoder().encode(text)));
+    return Uint32Array.from(strings, (text) => {
+      this.instance.writeText(text);
+      return this.call("internString");
+    });
   }
 
   #numbersAt(address: number, count: number): Uint32Array {

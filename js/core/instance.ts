@@ -33,6 +33,13 @@ export class Instance {
     return this.#memory;
   }
 
+  /** For the next call that takes text. */
+  writeText(text: string | Uint8Array): void {
+    const bytes = typeof text === "string" ? new TextEncoder().encode(text) : text;
+    const address = this.guard((core) => core.reserveText(bytes.length));
+    new Uint8Array(this.memoryTo(address + bytes.length), address, bytes.length).set(bytes);
+  }
+
   /** Makes a call, and throws its failure. */
   guard<T>(call: (core: Core) => T | Failure): T {
     let result: T | Failure;

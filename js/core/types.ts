@@ -15,6 +15,17 @@ export interface CoreDescription {
   signatures: { name: string | null; inputs: CoreTensorInfo[]; outputs: CoreTensorInfo[] }[];
   metadata: Omit<Metadata, "files"> | null;
   hasState: boolean;
+  hasCalls: boolean;
+}
+
+/** See src/formats/tflite/archive.h. */
+export interface PackedFile {
+  name: string;
+  start: number;
+  packedSize: number;
+  isDeflated: boolean;
+  size: number;
+  checksum: number;
 }
 
 export interface Survey extends CoreDescription {
@@ -63,6 +74,8 @@ export interface Calls {
   surveyFile(): string;
   /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
   openFile(isExact: boolean): string;
+  /** Gives the PackedFiles, as JSON. `isExpected` says that the metadata refers to one. */
+  listFiles(isExpected: boolean): string;
   /** Opens the model that another handle has, with a state of its own. */
   shareModel(owner: number): void;
   reset(): void;
@@ -70,8 +83,8 @@ export interface Calls {
   undo(): void;
   /** Gives Statistics, as JSON. */
   statistics(): string;
-  /** The elements of a string tensor are these numbers, which last until `end`. */
-  internString(utf8: Uint8Array): number;
+  /** Takes the text. The elements of a string tensor are these numbers, which last until `end`. */
+  internString(): number;
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): void;
@@ -100,7 +113,10 @@ export interface Calls {
   runTail(): void;
   /** Gives the first Departure of what was computed from the reference, or null, as JSON. */
   compareStage(): string;
-  /** Moves past the computed stage, and what is interpreted after it. Gives the arithmetic of the run so far. */
+  /**
+   * Moves past the computed stage, and what is interpreted after it. Gives the arithmetic of the run so far, or PAUSED
+   * if it must be called again.
+   */
   advance(): number;
   /** Makes each operator a stage. */
   goStepwise(): void;
@@ -113,6 +129,8 @@ export interface Calls {
 /** What any call may give instead. `lastFailure` then says why. */
 export const FAILED = -1;
 export type Failure = typeof FAILED;
+
+export const PAUSED = -2;
 
 /** The internals of Emscripten's threads. */
 export interface PThread {
@@ -127,9 +145,11 @@ export type Core = {
   create(): number;
   lastFailure(): { code: ErrorCode; message: string };
   destroy(handle: number): void;
-  /** These three give JSON. See `Checker` in js/internals.ts. */
-  readSafetensorsHeader(header: Uint8Array, dataSize: number): string | Failure;
-  checkCall(call: string): string | Failure;
+  /** Gives the address at which to write the text that the next call takes. */
+  reserveText(size: number): number;
+  /** These three give JSON, and the first two take the text. See `Checker` in js/internals.ts. */
+  readSafetensorsHeader(dataSize: number): string | Failure;
+  checkCall(): string | Failure;
   supportLimits(): string | Failure;
   wasmMemory: WebAssembly.Memory;
   /** The build without shared memory has none. */

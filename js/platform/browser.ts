@@ -15,10 +15,15 @@ const URLS: Record<Asset, () => URL> = {
   builder: () => new URL("./browser.builder.js", import.meta.url),
 };
 
+/** By the script that they import. An object URL lasts as long as the page, so each is made once. */
+const importers = new Map<string, string>();
+
 /** A worker's script must have the page's origin, but it may import one that has another. */
 function spawn(url: URL, name: string): Worker {
-  const importer = () => new Blob([`import ${JSON.stringify(url.href)}`], { type: "text/javascript" });
-  return new Worker(url.origin === self.origin ? url : URL.createObjectURL(importer()), { type: "module", name });
+  const { href, origin } = url;
+  if (origin !== self.origin && !importers.has(href))
+    importers.set(href, URL.createObjectURL(new Blob([`import ${JSON.stringify(href)}`], { type: "text/javascript" })));
+  return new Worker(importers.get(href) ?? url, { type: "module", name });
 }
 
 export const platform: Platform = {

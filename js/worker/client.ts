@@ -9,6 +9,8 @@ import type { Placement, Tensor } from "../types.js";
 import { Channel } from "./channel.js";
 import { type BackendOptions, buffersOf } from "./protocol.js";
 
+let tickets = 0;
+
 /** Stands for a session in the worker. */
 export class RemoteSession implements Runner {
   readonly isSynchronous = false;
@@ -56,14 +58,16 @@ export class RemoteSession implements Runner {
     const copies = inputs.map(copyInput);
     const earlier = this.#aftermath;
     if (earlier) await abortable(earlier, signal);
-    const running = this.#channel.call("run", [this.#number, signature, copies], buffersOf(copies));
+    const ticket = signal ? ++tickets : 0;
+    const running = this.#channel.call("run", [this.#number, signature, copies, ticket], buffersOf(copies));
     try {
       const { outputs, placement } = await abortable(running, signal);
       this.placement = placement;
       return outputs;
     } catch (error) {
       const undo = () => (this.description.hasState ? this.#channel.call("undo", [this.#number]) : undefined);
-      this.#aftermath = Promise.allSettled([this.#aftermath, running.then(undo)]).then(() => undefined);
+      const stopping = signal?.aborted ? this.#channel.call("abort", [this.#number, ticket]) : undefined;
+      this.#aftermath = Promise.allSettled([this.#aftermath, stopping, running.then(undo)]).then(() => undefined);
       throw error;
     }
   }

@@ -9,6 +9,8 @@ import type { Tensor } from "../types.js";
 import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
 
 const sessions = new Map<number, Session>();
+/** Of the runs that have a signal, by ticket. */
+const controllers = new Map<number, AbortController>();
 
 function sessionOf(model: number): Session {
   const session = sessions.get(model);
@@ -20,7 +22,7 @@ const service: Service = {
   async open(model, { module, thread }, bytes, options) {
     configure({ locateFile: (name) => (name.endsWith(".thread.js") ? thread : undefined) });
     adoptModule(module);
-    const session = await Session.open(await loadCore(), bytes, options);
+    const session = await Session.open(await loadCore(), bytes, { ...options, worker: true });
     sessions.set(model, session);
     return { description: session.description, placement: session.placement };
   },
@@ -30,9 +32,18 @@ const service: Service = {
     return session.placement;
   },
   isSound: (model) => sessionOf(model).isSound(),
-  async run(model, signature, inputs) {
+  async run(model, signature, inputs, ticket = 0) {
     const session = sessionOf(model);
-    return { outputs: await session.run(signature, inputs), placement: session.placement };
+    if (ticket) controllers.set(ticket, new AbortController());
+    try {
+      const outputs = await session.run(signature, inputs, controllers.get(ticket)?.signal);
+      return { outputs, placement: session.placement };
+    } finally {
+      controllers.delete(ticket);
+    }
+  },
+  abort(_model, ticket) {
+    controllers.get(ticket)?.abort();
   },
   undo(model) {
     sessionOf(model).undo();

@@ -21,7 +21,10 @@ export interface Service {
     model: number,
     signature: number,
     inputs: readonly CheckedInput[],
+    ticket?: number,
   ): Promise<{ outputs: Tensor[]; placement: Placement }>;
+  /** Stops the run that has this ticket, at its next pause. */
+  abort(model: number, ticket: number): void;
   /** Takes back the last run, which ended although it was aborted. */
   undo(model: number): void;
   reset(model: number): void;

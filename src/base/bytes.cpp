@@ -1,19 +1,22 @@
 #include "base/bytes.h"
 
-#include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <new>
 
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace tensorlane {
 
 Bytes Bytes::uninitialized(size_t size) {
-  const bool fits = size < std::numeric_limits<size_t>::max() - 2 * kSlack;
-  void* memory =
-      fits ? std::aligned_alloc(kAlignment, (size + kSlack + kAlignment) / kAlignment * kAlignment) : nullptr;
+  // Whoever allocates them also writes them.
+  spend(static_cast<double>(size) / 16);
+  static constexpr std::align_val_t kAligned{kAlignment};
+  const bool fits = size < std::numeric_limits<size_t>::max() - 2 * (kSlack + kAlignment);
+  void* memory = fits ? operator new(size + kSlack, kAligned, std::nothrow) : nullptr;
   if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", size, " bytes");
-  return {std::shared_ptr<std::byte>(static_cast<std::byte*>(memory), std::free), size};
+  return {{static_cast<std::byte*>(memory), [](std::byte* data) { operator delete(data, kAligned); }}, size};
 }
 
 Bytes Bytes::zeroed(size_t size) {

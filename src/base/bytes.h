@@ -10,8 +10,13 @@ namespace tensorlane {
 // A shared handle to a range of memory. Whoever allocates it fills it, and after that it does not change.
 class Bytes {
  public:
-  // SIMD kernels may read this far past the end of a tensor, so every allocation has as much to spare.
+  // SIMD kernels may read this far past the end of a tensor, so every allocation has as much to spare. The native build
+  // has none of them, and spare bytes would hide faults from its sanitizer.
+#ifdef __wasm__
   static constexpr size_t kSlack = 64;
+#else
+  static constexpr size_t kSlack = 0;
+#endif
   static constexpr size_t kAlignment = 16;
 
   Bytes() = default;

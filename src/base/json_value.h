@@ -12,9 +12,12 @@ namespace tensorlane {
 // Each accessor throws `invalid` for a value of another kind.
 class JsonValue {
  public:
+  enum class Kind : uint8_t { kNull, kBool, kInteger, kString, kArray, kObject };
+
   // Each value takes some tens of bytes, so text from a file should come with a limit.
   static JsonValue parse(std::string_view text, size_t most_values = SIZE_MAX);
 
+  Kind kind() const { return kind_; }
   bool is_null() const { return kind_ == Kind::kNull; }
   bool is_array() const { return kind_ == Kind::kArray; }
 
@@ -33,7 +36,6 @@ class JsonValue {
   const JsonValue& at(std::string_view key) const;
 
  private:
-  enum class Kind : uint8_t { kNull, kBool, kInteger, kString, kArray, kObject };
   class Parser;
 
   const JsonValue& as(Kind kind) const;

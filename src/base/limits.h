@@ -12,7 +12,16 @@ inline constexpr int64_t kMaxTensorBytes = INT32_MAX;
 inline constexpr int kMaxCallDepth = 32;
 // In one run. Each iteration of a loop calls its condition and its body.
 inline constexpr size_t kMaxCalls = size_t{1} << 21;
-// In one stage, with those of the subgraphs that are lowered into it.
+// In a file, and in one stage with those of the subgraphs that are lowered into it.
 inline constexpr size_t kMaxOperators = size_t{1} << 17;
+// The inputs and outputs of all signatures.
+inline constexpr size_t kMaxPorts = size_t{1} << 16;
+// Of the files that are packed with a model.
+inline constexpr size_t kMaxPackedFiles = 1024;
+inline constexpr size_t kMaxUnpackedBytes = size_t{64} << 20;
+// See base/budget.h.
+inline constexpr double kMaxLoadSteps = 0x1p32;
+inline constexpr double kMaxRunSteps = 0x1p42;
+inline constexpr double kMaxPlainRunSteps = 0x1p34;
 
 }  // namespace tensorlane

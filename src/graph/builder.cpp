@@ -3,9 +3,18 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/error.h"
+#include "graph/work.h"
 
 namespace tensorlane {
+namespace {
+
+// Each read of a deferred constant goes through its whole chain, on the stack.
+constexpr int kMostDeferred = 8;
+constexpr double kStepsPerValue = 64;
+
+}  // namespace
 
 Graph Builder::finish(Values outputs) && {
   graph_.outputs = std::move(outputs);
@@ -15,6 +24,7 @@ Graph Builder::finish(Values outputs) && {
 
 Value Builder::add_value(const TensorType& type, std::shared_ptr<const Constant> constant) {
   static_cast<void>(type.byte_size());  // Checks the type.
+  spend(kStepsPerValue);
   return Value(&graph_.values.emplace_back(ValueData{graph_.values.size(), type, std::move(constant)}));
 }
 
@@ -66,8 +76,10 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
 Values Builder::fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
   const auto* transpose = std::get_if<Transpose>(&op);
   const bool widens = std::holds_alternative<Convert>(op) && size_of(outputs[0].dtype()) > size_of(inputs[0].dtype());
-  if (widens || (transpose != nullptr && inputs[0].constant().data->has_origin())) {
+  const bool may_wait = widens || (transpose != nullptr && inputs[0].constant().data->has_origin());
+  if (const int depth = may_wait ? inputs[0].constant().data->depth() : kMostDeferred; depth < kMostDeferred) {
     const auto compute = [evaluate = evaluator_, op, source = inputs[0].constant(), target = outputs[0]] {
+      spend(static_cast<double>(target.count()));
       const Tensor stored = source.tensor();
       const Tensor result = Tensor::uninitialized(target);
       evaluate(op, {}, {&stored, 1}, {&result, 1});
@@ -76,8 +88,9 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
     const std::string origin =
         text(inputs[0].constant().data->identity(), inputs[0].element().identity(), inputs[0].shape(),
              outputs[0].element.identity(), widens ? Ints() : transpose->permutation);
-    return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin))};
+    return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin, depth + 1))};
   }
+  spend(work_of(op, inputs, outputs[0]));
   std::vector<Tensor> arguments;
   std::vector<Tensor> tensors;
   for (const Value input : inputs) arguments.push_back(input.constant().tensor());

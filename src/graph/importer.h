@@ -62,11 +62,14 @@ struct Program {
   StringTable strings;
 };
 
-// What only an interpreted instruction can use.
+// What only an interpreted instruction can use. `call` and `loop` may throw to pause the run. The instruction is then
+// lowered again, and they go on where they were. So use one of them once, and change nothing before.
 class Host {
  public:
   virtual ~Host() = default;
   virtual std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) = 0;
+  // Replaces `carried` with what `body` makes of it, for as long as `condition` holds for it.
+  virtual std::vector<Tensor> loop(size_t condition, size_t body, const std::vector<Tensor>& carried) = 0;
   virtual StringTable& strings() = 0;
   virtual bool is_assigned(size_t variable) = 0;
 };

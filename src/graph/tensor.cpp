@@ -5,6 +5,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/float16.h"
 
@@ -68,8 +69,14 @@ void write_quantized(std::span<const double> values, const Tensor& tensor, Bound
 }  // namespace
 
 Tensor Tensor::zeros(const TensorType& type) {
-  if (type.element.is_quantized()) return of_reals(type, Reals(type.count()));
-  return {type, Bytes::zeroed(type.byte_size())};
+  if (!type.element.is_quantized()) return {type, Bytes::zeroed(type.byte_size())};
+  spend(static_cast<double>(type.byte_size()));
+  return of_reals(type, Reals(type.count()));
+}
+
+bool read_condition(const Tensor& tensor) {
+  if (tensor.dtype() != DType::kBool || tensor.count() != 1) invalid("a condition cannot be ", tensor.type);
+  return tensor.bytes.as<uint8_t>()[0] != 0;
 }
 
 Tensor Tensor::filled(const ElementType& element, double value) {

@@ -42,6 +42,9 @@ Ints read_steps(const Tensor& tensor);
 // The elements as stored. A uint64 keeps its bits.
 Ints read_integers(const Tensor& tensor);
 
+// Throws unless the tensor is one bool.
+bool read_condition(const Tensor& tensor);
+
 // Rounds to a quantized type, truncates to a plain integer, and saturates in both.
 void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bounds = {});
 // Stores steps from the one zero point, and saturates.

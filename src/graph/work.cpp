@@ -4,19 +4,23 @@
 
 namespace tensorlane {
 
-double work_of(const Node& node) {
-  const auto count = [](Value value) { return static_cast<double>(value.count()); };
-  const Value y = node.output();
-  if (node.as<Reshape>() != nullptr) return 0;
-  if (const auto* scan = node.as<Scan>()) return static_cast<double>(y.dim(0)) * work_of(*scan->body);
-  if (node.as<MatMul>() != nullptr) return count(y) * static_cast<double>(node.inputs[0].dim(-1));
-  if (node.as<Conv2d>() != nullptr) return count(y) / static_cast<double>(y.dim(3)) * count(node.inputs[1]);
-  if (node.as<ConvTranspose2d>() != nullptr)
-    return count(node.inputs[0]) * count(node.inputs[1]) /
-           static_cast<double>(std::max<int64_t>(node.inputs[0].dim(3), 1));
-  const bool picks = node.as<Gather>() != nullptr || node.as<Slice>() != nullptr;
-  return picks || node.inputs.empty() ? count(y) : std::max(count(y), count(node.inputs[0]));
+double work_of(const Op& op, const Values& inputs, const TensorType& output) {
+  const auto real = [](int64_t number) { return static_cast<double>(number); };
+  const double count = real(element_count(output.shape));
+  if (std::holds_alternative<Reshape>(op)) return 0;
+  if (inputs.empty() || std::holds_alternative<Gather>(op) || std::holds_alternative<Slice>(op)) return count;
+  const Value x = inputs[0];
+  if (const auto* scan = std::get_if<Scan>(&op)) return real(x.dim(0)) * work_of(*scan->body);
+  if (const auto* pool = std::get_if<Pool2d>(&op))
+    return count * real(std::min(pool->window.height.size, x.dim(1)) * std::min(pool->window.width.size, x.dim(2)));
+  if (std::holds_alternative<MatMul>(op)) return count * real(x.dim(-1));
+  if (std::holds_alternative<Conv2d>(op)) return count / real(output.shape[3]) * real(inputs[1].count());
+  if (std::holds_alternative<ConvTranspose2d>(op))
+    return real(x.count()) * real(inputs[1].count()) / real(std::max<int64_t>(x.dim(3), 1));
+  return std::max(count, real(x.count()));
 }
+
+double work_of(const Node& node) { return work_of(node.op, node.inputs, node.output().type()); }
 
 double work_of(const Graph& graph) {
   double work = 0;

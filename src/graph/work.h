@@ -4,7 +4,9 @@
 
 namespace tensorlane {
 
-// A rough count of arithmetic: the products of a node with weights, and otherwise the elements that it goes through.
+// A rough count of arithmetic: the products of a node with weights, the taps of a pool, and otherwise the elements that
+// it goes through.
+double work_of(const Op& op, const Values& inputs, const TensorType& output);
 double work_of(const Node& node);
 double work_of(const Graph& graph);
 

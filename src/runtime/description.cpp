@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace tensorlane {
@@ -12,6 +13,8 @@ Json describe(const Port& port) {
   Json json = Json::object(
       {{"name", port.name}, {"dtype", name_of(port.type.dtype())}, {"shape", shape}, {"notes", port.notes}});
   if (const Quantization* quantization = port.type.element.quantization()) {
+    // Writing a number takes long.
+    spend(256 * static_cast<double>(quantization->scales.size()));
     const Reals scales(quantization->scales.begin(), quantization->scales.end());
     json.set(
         "quantization",
@@ -31,7 +34,10 @@ Json describe(const std::vector<Signature>& signatures, const Program& program) 
                             {"inputs", inputs},
                             {"outputs", outputs}}));
   }
-  return Json::object({{"signatures", list}, {"metadata", program.metadata}, {"hasState", program.has_state}});
+  return Json::object({{"signatures", list},
+                       {"metadata", program.metadata},
+                       {"hasState", program.has_state},
+                       {"hasCalls", program.functions.size() > 1}});
 }
 
 Signature with_true_outputs(Session& session, const Signature& signature) {

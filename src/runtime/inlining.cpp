@@ -1,5 +1,6 @@
 #include "runtime/inlining.h"
 
+#include "base/budget.h"
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -12,6 +13,7 @@ const Function& find_function(const Program& program, size_t function, int depth
 }
 
 void count_instruction(size_t& count) {
+  spend(kStepsPerInstruction);
   if (++count > kMaxOperators)
     fail(ErrorCode::kLimitExceeded, "the model is over the limit of ", kMaxOperators, " operators");
 }
@@ -20,7 +22,9 @@ InlineScope::InlineScope(const Program& program, size_t function, int depth)
     : function_(function),
       depth_(depth),
       body_(find_function(program, function, depth)),
-      values_(body_.constants.size()) {}
+      values_(body_.constants.size()) {
+  spend(static_cast<double>(values_.size()));
+}
 
 Values InlineScope::lower(const Values& arguments) {
   if (arguments.size() != body_.inputs.size())

@@ -5,6 +5,9 @@
 
 namespace tensorlane {
 
+// What lowering one costs, apart from its values.
+inline constexpr double kStepsPerInstruction = 256;
+
 // Throws if there is no such function, or if calls nest too deep.
 const Function& find_function(const Program& program, size_t function, int depth);
 

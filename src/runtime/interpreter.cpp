@@ -1,6 +1,8 @@
 #include "runtime/interpreter.h"
 
+#include "base/budget.h"
 #include "base/error.h"
+#include "runtime/inlining.h"
 #include "runtime/stage.h"
 
 namespace tensorlane {
@@ -50,6 +52,7 @@ class InterpreterScope : public Scope {
 }  // namespace
 
 void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
+  spend(kStepsPerInstruction);
   InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
   located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
 }

@@ -9,7 +9,9 @@ namespace tensorlane {
 Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
     : importer_(std::move(importer)),
       backend_(reference::make_backend(is_exact ? reference::evaluate_exactly : reference::evaluate)),
-      is_exact_(is_exact) {}
+      is_exact_(is_exact) {
+  for (const Function& function : program().functions) read_ends_.push_back(find_read_ends(function));
+}
 
 void Model::set_backend(std::unique_ptr<Backend> backend) {
   for (const auto& [start, stages] : stages_) {
@@ -27,7 +29,8 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
     std::rotate(stages.begin(), found, found + 1);
     return stages.front();
   }
-  std::shared_ptr<Stage> stage = lower_stage(*importer_, function, start, frame, instructions_per_stage_, is_exact_);
+  std::shared_ptr<Stage> stage =
+      lower_stage(*importer_, function, read_ends_[function], start, frame, instructions_per_stage_, is_exact_);
   if (!stage) return nullptr;
   stage->id = ++stages_lowered_;
   if (stages.size() == kStagesPerStart) stages.pop_back();

@@ -39,6 +39,8 @@ class Model {
   std::unique_ptr<Importer> importer_;
   std::unique_ptr<Backend> backend_;
   VariableTable variables_;
+  // By function.
+  std::vector<ReadEnds> read_ends_;
   // By function and instruction, the most recently used first.
   std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
   size_t stages_lowered_ = 0;

@@ -4,6 +4,7 @@
 
 #include "backends/reference/reference.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "graph/work.h"
 #include "runtime/inlining.h"
 
@@ -52,35 +53,26 @@ class CalleeScope : public InlineScope {
 class StageScope : public Scope {
  public:
   StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
-      : importer_(importer),
-        function_(function),
-        frame_(frame),
-        builder_(make_builder(is_exact)),
-        values_(function.constants.size()),
-        written_(function.constants.size()) {}
+      : importer_(importer), function_(function), frame_(frame), builder_(make_builder(is_exact)) {}
 
   Builder& builder() override { return builder_; }
 
   Value get(Slot slot) override {
-    if (!values_[slot]) {
-      const ConstantTensor& constant = function_.constants[slot];
-      values_[slot] = constant ? builder_.constant(constant) : read({slot});
-    }
-    return values_[slot];
+    Value& value = slots_[slot].value;
+    const ConstantTensor& constant = function_.constants[slot];
+    if (!value) value = constant ? builder_.constant(constant) : read({slot});
+    return value;
   }
 
-  void set(Slot slot, Value value) override {
-    values_[slot] = value;
-    written_[slot] = true;
-  }
+  void set(Slot slot, Value value) override { slots_[slot] = {value, true}; }
 
   Tensor known(Slot slot) override {
     const Value value = get(slot);
     if (value.is_constant()) return value.constant().tensor();
     const Cell& cell = frame_.slots[slot];
-    if (written_[slot] || !cell.tensor) throw NotKnownYet();
+    if (slots_[slot].stored || !cell.tensor) throw NotKnownYet();
     stage_->guards.push_back({{slot}, cell});
-    values_[slot] = builder_.constant(cell.tensor);
+    slots_[slot].value = builder_.constant(cell.tensor);
     return cell.tensor;
   }
 
@@ -100,7 +92,7 @@ class StageScope : public Scope {
   }
 
   Host& interpret() override { throw MustInterpret(); }
-  bool is_interpreted(Slot slot) override { return !written_[slot] && frame_.slots[slot].interpreted; }
+  bool is_interpreted(Slot slot) override { return !slots_[slot].stored && frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
     return CalleeScope(*this, importer_, lowered_, function, 1).lower(arguments);
@@ -119,15 +111,14 @@ class StageScope : public Scope {
     stage_->sources.resize(marked_sources_);
   }
 
-  std::unique_ptr<Stage> finish(size_t end, bool interprets) && {
+  std::unique_ptr<Stage> finish(size_t end, bool interprets, const ReadEnds& read_ends) && {
     Values outputs;
-    const std::vector<bool> live = live_slots(end);
-    for (Slot slot = 0; slot < values_.size(); ++slot) {
-      if (!written_[slot] || !live[slot]) continue;
-      if (values_[slot].is_constant()) {
-        stage_->folded.emplace_back(slot, values_[slot].constant());
+    for (const auto& [slot, held] : slots_) {
+      if (!held.stored || read_ends[slot] <= end) continue;
+      if (held.value.is_constant()) {
+        stage_->folded.emplace_back(slot, held.value.constant());
       } else {
-        outputs.push_back(values_[slot]);
+        outputs.push_back(held.value);
         stage_->targets.push_back({slot});
       }
     }
@@ -141,11 +132,14 @@ class StageScope : public Scope {
     stage_->graph = std::move(builder_).finish(outputs);
     stage_->graph.inputs.resize(stage_->sources.size());
     stage_->work = work_of(stage_->graph);
+    if (stage_->work > kMaxRunSteps)
+      fail(ErrorCode::kLimitExceeded, "a run would be over the limit of ", static_cast<int64_t>(kMaxRunSteps),
+           " steps of work");
     return std::move(stage_);
   }
 
  private:
-  struct Variable {
+  struct Held {
     Value value;
     bool stored = false;
   };
@@ -158,23 +152,14 @@ class StageScope : public Scope {
     return builder_.input(cell.tensor.type);
   }
 
-  std::vector<bool> live_slots(size_t from) const {
-    std::vector<bool> live(values_.size());
-    for (const Slot slot : function_.outputs) live[slot] = true;
-    for (const Instruction& instruction : std::span(function_.instructions).subspan(from)) {
-      for (const Slot slot : instruction.reads) live[slot] = true;
-    }
-    return live;
-  }
-
   const Importer& importer_;
   const Function& function_;
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
-  Values values_;
-  std::vector<bool> written_;
-  std::map<size_t, Variable> variables_;
+  // Only those that it uses, since a long function may have as many stages as instructions.
+  std::map<Slot, Held> slots_;
+  std::map<size_t, Held> variables_;
   // The instructions so far, with those of the functions that they call.
   size_t lowered_ = 0;
   size_t marked_guards_ = 0;
@@ -193,8 +178,17 @@ Builder make_builder(bool is_exact) {
   return Builder(is_exact ? reference::evaluate_exactly : reference::evaluate, is_exact);
 }
 
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
-                                   bool is_exact) {
+ReadEnds find_read_ends(const Function& function) {
+  ReadEnds ends(function.constants.size());
+  for (size_t i = 0; i < function.instructions.size(); ++i) {
+    for (const Slot slot : function.instructions[i].reads) ends[slot] = i + 1;
+  }
+  for (const Slot slot : function.outputs) ends[slot] = SIZE_MAX;
+  return ends;
+}
+
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, const ReadEnds& read_ends, size_t start,
+                                   Frame& frame, size_t most, bool is_exact) {
   const Function& body = importer.program().functions[function];
   StageScope scope(importer, body, frame, is_exact);
   size_t end = start;
@@ -209,9 +203,9 @@ std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, si
     if (end == start) return nullptr;
   } catch (const MustInterpret&) {
     scope.forget_reads();
-    return std::move(scope).finish(end, true);
+    return std::move(scope).finish(end, true, read_ends);
   }
-  return std::move(scope).finish(end, false);
+  return std::move(scope).finish(end, false, read_ends);
 }
 
 }  // namespace tensorlane

@@ -50,9 +50,13 @@ struct Stage {
 // One that folds constants with the reference kernels.
 Builder make_builder(bool is_exact);
 
+// By slot: the instruction from which on nothing reads it.
+using ReadEnds = std::vector<size_t>;
+ReadEnds find_read_ends(const Function& function);
+
 // Lowers from instruction `start` for as far as the frame allows, or `most` instructions.
 // Returns null if that needs data which a cell lacks.
-std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, size_t start, Frame& frame, size_t most,
-                                   bool is_exact);
+std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, const ReadEnds& read_ends, size_t start,
+                                   Frame& frame, size_t most, bool is_exact);
 
 }  // namespace tensorlane

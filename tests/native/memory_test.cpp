@@ -37,7 +37,8 @@ TEST(Arena, NeverOverlapsLiveBlocks) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(text("seed ", seed));
     std::mt19937 random(seed);
-    std::vector<Block> blocks(1 + random() % 40);
+    // The first has more blocks than are fitted.
+    std::vector<Block> blocks(seed == 0 ? 4400 : 1 + random() % 40);
     for (Block& block : blocks) {
       block.size = random() % 300;
       block.first = random() % 20;
@@ -54,6 +55,12 @@ TEST(Arena, NeverOverlapsLiveBlocks) {
       }
     }
   }
+}
+
+TEST(Arena, StaysSmallForALongChain) {
+  std::vector<Block> blocks;
+  for (size_t step = 0; step < 6000; ++step) blocks.push_back({64, step, step + 1});
+  EXPECT_EQ(plan_arena(blocks), 4 * 64U);
 }
 
 std::vector<Step> steps_of(const Graph& graph, const Kernel& kernel = {}) {

@@ -1,11 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
-import { setTimeout } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
-import { loadModel } from "tensorlane";
+import { inspectModel, loadModel } from "tensorlane";
 import { checkTosa } from "tensorlane/tosa";
-import { expectLoadsAndNegates, failure, statisticsOf, withModel } from "../support/expectations.js";
-import { CHAIN, elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
+import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
+import { elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const X = Float32Array.of(1, -2, 3, 4);
 
@@ -18,47 +15,6 @@ function repeated(count, operator) {
     operators: Array.from({ length: count }, (_, index) => ({ ...operator, inputs: [index], outputs: [index + 1] })),
   };
 }
-
-/** Counts `i` up to `end` in steps of `step`. */
-function counter(step) {
-  const integer = (name, data) => ({ name, dtype: "int32", shape: [], data });
-  const graph = (third, result, operator, outputs) => ({
-    tensors: [integer("i"), integer("end"), third, result],
-    inputs: [0, 1],
-    outputs,
-    operators: [operator],
-  });
-  const options = { tag: 93, fields: [{ int: 1 }, { int: 2 }] };
-  const goesOn = { name: "goesOn", dtype: "bool", shape: [] };
-  return writeModel(
-    graph(integer("total"), integer("same"), { op: Op.WHILE, inputs: [0, 1], outputs: [2, 3], options }, [2]),
-    graph(integer("unused"), goesOn, { op: Op.LESS, inputs: [0, 1], outputs: [3] }, [3]),
-    graph(integer("step", Int32Array.of(step)), integer("next"), { op: Op.ADD, inputs: [0, 2], outputs: [3] }, [3, 1]),
-  );
-}
-
-const countTo = (model, end, options) => model.run([Int32Array.of(0), Int32Array.of(end)], options);
-
-describe("loops", () => {
-  test("an endless one is an error, after which the model runs again", () =>
-    withModel(counter(0), {}, async (model) => {
-      expect(await failure("limit-exceeded", () => countTo(model, 1))).toMatch(/WHILE.*1048576 iterations/);
-      expect([...(await countTo(model, 0)).total.data]).toEqual([0]);
-    }));
-
-  test("each run has the whole limit", () =>
-    withModel(counter(1), {}, async (model) => {
-      for (const end of [600_000, 600_001]) expect([...(await countTo(model, end)).total.data]).toEqual([end]);
-    }));
-
-  test("an endless one in a worker can be aborted, and the worker's other models go on", () =>
-    withModel(counter(0), { worker: true }, async (model) => {
-      await expect(countTo(model, 1, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
-        name: "TimeoutError",
-      });
-      await expectLoadsAndNegates(NEGATE, { worker: true });
-    }));
-});
 
 describe("operators", () => {
   const twice = (callee) =>
@@ -101,45 +57,86 @@ test("running out of memory is an error that other models survive", () =>
     expect([...(await healthy.run(X)).y.data]).toEqual([-1, 2, -3, -4]);
   }));
 
-describe.each([{}, { worker: true }])("with %j", (options) => {
-  const SIZE = 2 ** 18;
-  const weighty = writeModel({
-    tensors: ["x", "w", "y"].map((name) => ({ name, shape: [SIZE], data: name === "w" && new Float32Array(SIZE) })),
-    inputs: [0],
-    outputs: [2],
-    operators: [{ op: Op.ADD, inputs: [0, 1], outputs: [2] }],
+describe("work", () => {
+  const product = (inputs, outputs) => ({ op: Op.BATCH_MATMUL, inputs, outputs });
+
+  test("a run that would take too much is refused as the model loads", async () => {
+    const square = { shape: [20_000, 20_000] };
+    const file = writeModel({
+      tensors: [square, square],
+      inputs: [0],
+      outputs: [1],
+      operators: [product([0, 0], [1])],
+    });
+    expect(await failure("limit-exceeded", () => loadModel(file))).toMatch(/a run .* 4398046511104 steps/);
   });
 
-  test("memory stays level over 10,000 runs, 1,000 loads and 1,000 failed ones", () =>
-    withModel(CHAIN, options, async (model) => {
-      const refused = writeModel(elementwise("Unheard", ["x"]));
-      async function heapAfter(rounds) {
-        for (let round = 0; round < rounds; round++) {
-          await Promise.all(Array.from({ length: 10 }, () => model.run(X)));
-          await expectLoadsAndNegates(NEGATE, options);
-          await failure("unsupported-operator", () => loadModel(refused, options));
-        }
-        return (await statisticsOf(model)).heap;
-      }
-      const settled = await heapAfter(10);
-      // Less than a byte a round: the least that can leak is eight.
-      expect((await heapAfter(1000)) - settled).toBeLessThan(1000);
-    }));
+  test("so is arithmetic on constants that would hold up the load", async () => {
+    const data = new Float32Array(2048);
+    const square = { shape: [2048, 2048] };
+    const file = writeModel({
+      tensors: [{ shape: [2048, 1], data }, { shape: [1, 2048], data }, square, square],
+      inputs: [],
+      outputs: [3],
+      operators: [{ op: Op.ADD, inputs: [0, 1], outputs: [2] }, product([2, 2], [3])],
+    });
+    expect(await failure("limit-exceeded", () => loadModel(file))).toMatch(
+      /BATCH_MATMUL: the load .* 4294967296 steps/,
+    );
+    await expectLoadsAndNegates();
+  });
 
-  test("a model that is dropped is freed when it is collected, but not its fork", () =>
-    withModel(NEGATE, options, async (witness) => {
-      setFlagsFromString("--expose-gc");
-      const collect = runInNewContext("gc");
-      const heap = async () => (await statisticsOf(witness)).heap;
-      const fork = await (await loadModel(NEGATE, options)).fork();
-      const before = await heap();
-      const held = [];
-      while (held.length < 8) held.push(await loadModel(weighty, options));
-      expect((await heap()) - before).toBeGreaterThan(held.length * 4 * SIZE);
-      held.length = 0;
-      for (let tries = 0; tries < 100 && (await heap()) - before >= SIZE; tries++) await setTimeout(10, collect());
-      expect((await heap()) - before).toBeLessThan(SIZE);
-      expect([...(await fork.run(X)).y.data]).toEqual([-1, 2, -3, -4]);
-      await fork.dispose();
-    }));
+  test("a constant can be transposed any number of times", async () => {
+    const { tensors, operators } = repeated(20_001, { op: Op.TRANSPOSE });
+    const order = tensors.push({ dtype: "int32", shape: [2], data: Int32Array.of(1, 0) }) - 1;
+    tensors[0].data = X;
+    for (const { inputs } of operators) inputs.push(order);
+    const file = writeModel({ tensors, inputs: [], outputs: [order - 1], operators });
+    expect([...(await withModel(file, {}, (model) => model.run({}))).t20001.data]).toEqual([1, 3, -2, 4]);
+  });
+});
+
+describe("files", () => {
+  test("one of 1 GiB loads and runs", async () => {
+    const [size, start] = [2 ** 14, 1024];
+    const head = writeModel({
+      tensors: [
+        { shape: [1, size] },
+        { shape: [size, size], range: [start, 2 ** 30] },
+        { name: "y", shape: [1, size] },
+      ],
+      inputs: [0],
+      outputs: [2],
+      operators: [{ op: Op.FULLY_CONNECTED, inputs: [0, 1], outputs: [2] }],
+    });
+    const file = new Uint8Array(start + 2 ** 30);
+    file.set(head);
+    const weights = new Float32Array(file.buffer, start);
+    const ramp = Float32Array.from({ length: size }, (_, index) => index);
+    for (const row of ramp) weights[row * size + size - 1 - row] = 1;
+    expect((await withModel(file, {}, (model) => model.run(ramp))).y.data).toEqual(ramp.toReversed());
+  });
+
+  test("one of 2 GiB is refused before it is read", async () => {
+    let pulls = 0;
+    const body = new ReadableStream({ pull: () => void pulls++ }, { highWaterMark: 0 });
+    const response = new Response(body, { headers: { "Content-Length": 2 ** 31 } });
+    expect(await failure("limit-exceeded", () => loadModel(response))).toMatch(/2 GiB/);
+    expect(pulls).toBe(0);
+    await failure("limit-exceeded", () => loadModel(new Uint8Array(2 ** 31)));
+  });
+
+  test("one that does not say its size is read no further than that", async () => {
+    const chunk = new Uint8Array(2 ** 26);
+    const body = new ReadableStream({ pull: (controller) => controller.enqueue(chunk) });
+    expect(await failure("limit-exceeded", () => loadModel(new Response(body)))).toMatch(/2 GiB/);
+  });
+
+  test("too many operators, or inputs and outputs, are refused", async () => {
+    const negation = elementwise(Op.NEG, ["x"]);
+    const long = writeModel({ ...negation, operators: Array(2 ** 17 + 1).fill(negation.operators[0]) });
+    expect(await failure("limit-exceeded", () => inspectModel(long))).toMatch(/131072 operators/);
+    const wide = writeModel({ ...negation, outputs: Array(2 ** 16).fill(1) });
+    expect(await failure("limit-exceeded", () => loadModel(wide))).toMatch(/65536 inputs and outputs/);
+  });
 });

@@ -52,6 +52,13 @@ test("files that are cut off, damaged or too large are refused", async () => {
   expect(await failure("invalid-model", () => loadModel(flipped))).toMatch(/packed with this model are damaged/);
   const large = withFiles(DESCRIBED, [["labels.txt", "a", 65 * 2 ** 20]], { deflate: true });
   expect(await failure("limit-exceeded", () => loadModel(large))).toMatch(/64 MiB/);
+  const many = withFiles(
+    DESCRIBED,
+    Array.from({ length: 1025 }, (_, index) => [`${index}`, ""]),
+  );
+  expect(await failure("limit-exceeded", () => loadModel(many))).toMatch(/1024 files/);
+  const wordy = withFiles(DESCRIBED, [["labels.txt", "a\n", 2 ** 20 + 1]], { deflate: true });
+  expect(await failure("limit-exceeded", () => loadModel(wordy))).toMatch(/1048576 labels/);
   await expectLoadsAndNegates(file);
 });
 

@@ -14,18 +14,20 @@ export const Op = {
   RESHAPE: 22,
   CUSTOM: 32,
   GATHER: 36,
+  TRANSPOSE: 39,
   STRIDED_SLICE: 45,
   PRELU: 54,
   LESS: 58,
   NEG: 59,
   HARD_SWISH: 117,
   WHILE: 119,
+  BATCH_MATMUL: 126,
   STABLEHLO_COMPOSITE: 206,
   UNIDIRECTIONAL_SEQUENCE_RNN: 35,
 };
 
 /**
- * Writes a table. Each field is undefined, `{ byte }`, `{ int }`, a string, a typed array, `{ table }` with the fields
+ * Writes a table. Each field is undefined, `{ byte }`, `{ int }`, `{ long }`, a string, a typed array, `{ table }` with the fields
  * of another table, or an array that holds the fields of several.
  */
 function writeTable(builder, fields) {
@@ -35,6 +37,7 @@ function writeTable(builder, fields) {
     if (offsets[slot]) builder.addFieldOffset(slot, offsets[slot], 0);
     else if (field?.byte !== undefined) builder.addFieldInt8(slot, field.byte, null);
     else if (field?.int !== undefined) builder.addFieldInt32(slot, field.int, null);
+    else if (field?.long !== undefined) builder.addFieldInt64(slot, BigInt(field.long), null);
   });
   return builder.endObject();
 }
@@ -63,12 +66,13 @@ function writeRoot(fields, identifier) {
 const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 const ints = (list) => Int32Array.from(list);
 
-function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint = 0, isVariable }, buffers) {
+function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint = 0, isVariable, range }, buffers) {
+  const buffer = range ? [undefined, ...range.map((long) => ({ long }))] : data && [bytesOf(data)];
   const quantization = scale && [undefined, undefined, Float32Array.of(scale), BigInt64Array.of(BigInt(zeroPoint))];
   return [
     ints(shape.map(Math.abs)),
     { byte: typeof dtype === "number" ? dtype : TYPES.indexOf(dtype) },
-    { int: data ? buffers.push([bytesOf(data)]) - 1 : 0 },
+    { int: buffer ? buffers.push(buffer) - 1 : 0 },
     name,
     quantization && { table: quantization },
     isVariable && { byte: 1 },
@@ -91,7 +95,8 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
 /**
  * A file with these subgraphs, each `{ tensors, inputs, outputs, operators, signature?, metadata? }`, where
  * `metadata` is the fields of a ModelMetadata table.
- * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free.
+ * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free. In place of
+ * `data` it may have a `range`, the offset and the size of data that follows the flatbuffer.
  * An operator is `{ op, inputs, outputs, options: { tag, fields } }`, where `op` is a code or a custom name.
  */
 export function writeModel(...subgraphs) {

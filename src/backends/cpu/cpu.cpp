@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu.h"
 
+#include "backends/cpu/fence.h"
 #include "backends/cpu/steps.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
@@ -29,6 +30,7 @@ class KernelList : public Executable {
     plan_ = plan_memory(graph_, steps_);
     constants_.resize(graph_.values.size());
     addresses_.resize(graph_.values.size());
+    places_.resize(graph_.values.size());
     for (const Value constant : plan_.constants) {
       constants_[constant.id()] = xnn.weights().data_of(*constant.constant().data);
       addresses_[constant.id()] = constants_[constant.id()].data();
@@ -38,11 +40,14 @@ class KernelList : public Executable {
 
   std::vector<Tensor> run(std::span<const Tensor> inputs) override {
     reserve_arena();
-    std::vector<std::pair<Value, Bytes>> outside;
-    for (size_t i = 0; i < inputs.size(); ++i) outside.emplace_back(graph_.inputs[i], inputs[i].bytes);
-    for (const Value result : plan_.results)
-      outside.emplace_back(result, Bytes::uninitialized(result.type().byte_size()));
-    for (const auto& [value, bytes] : outside) addresses_[value.id()] = bytes.data();
+    std::vector<Bytes> outside;
+    const auto place = [&](Value value, Bytes bytes) {
+      addresses_[value.id()] = bytes.data();
+      places_[value.id()] = outside.size();
+      outside.push_back(std::move(bytes));
+    };
+    for (size_t i = 0; i < inputs.size(); ++i) place(graph_.inputs[i], inputs[i].bytes);
+    for (const Value result : plan_.results) place(result, Bytes::uninitialized(result.type().byte_size()));
     for (const auto& [value, offset] : plan_.intermediates) addresses_[value.id()] = arena_.data() + offset;
 
     for (const Step& step : steps_) run(step);
@@ -50,8 +55,7 @@ class KernelList : public Executable {
     std::vector<Tensor> outputs;
     for (const Value output : graph_.outputs) {
       const Value owner = plan_.owners[output.id()];
-      const auto found = std::ranges::find(outside, owner, &std::pair<Value, Bytes>::first);
-      outputs.push_back({output.type(), found == outside.end() ? constants_[owner.id()] : found->second});
+      outputs.push_back({output.type(), owner.is_constant() ? constants_[owner.id()] : outside[places_[owner.id()]]});
     }
     return outputs;
   }
@@ -69,6 +73,7 @@ class KernelList : public Executable {
     for (const Value input : node.inputs) operands_.push_back(addresses_[plan_.owners[input.id()].id()]);
     for (const Value output : node.outputs) operands_.push_back(addresses_[output.id()]);
     const std::span operands(operands_);
+    const Fence fence(arena_, step, operands);
     try {
       step.kernel.run({operands.first(node.inputs.size()), operands.last(node.outputs.size()),
                        arena_.data() + step.workspace_offset});
@@ -83,9 +88,10 @@ class KernelList : public Executable {
   std::deque<Node> stand_ins_;
   std::vector<Step> steps_;
   MemoryPlan plan_;
-  // Both by value.
+  // All three by value. A place is among a run's inputs and results.
   std::vector<Bytes> constants_;
   std::vector<std::byte*> addresses_;
+  std::vector<size_t> places_;
   std::vector<std::byte*> operands_;
 };
 

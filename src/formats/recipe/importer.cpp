@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "formats/recipe/layer_calls.h"
 #include "formats/recipe/method.h"
 #include "passes/quantization_fusion.h"
@@ -49,6 +50,8 @@ class RecipeImporter : public Importer {
 
     Function& function = program_.functions.emplace_back();
     Signature& signature = program_.signatures.emplace_back();
+    if (recipe_.at("calls").items().size() > 4 * kMaxOperators)
+      fail(ErrorCode::kLimitExceeded, "The graph is over the limit of ", 4 * kMaxOperators, " calls");
     for (const JsonValue& input : recipe_.at("inputs").items()) {
       const Call call(recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {});
       signature.inputs.push_back(

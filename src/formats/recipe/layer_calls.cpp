@@ -77,37 +77,46 @@ struct LayerCall {
 };
 
 constexpr auto kLayerCalls = std::to_array<LayerCall>({
-    {"layers.linear", [](Builder& b, const Call& call, const Weights& w) { return linear(b, call.input(), w); }},
-    {"layers.mlp", [](Builder& b, const Call& call,
-                      const Weights& w) { return mlp(b, call.input(), linears_of(call, w), activation_of(call)); }},
+    {"layers.linear",
+     [](Builder& b, const Call& call, const Weights& w) { return linear(b, call.operand("input"), w); }},
+    {"layers.mlp",
+     [](Builder& b, const Call& call, const Weights& w) {
+       return mlp(b, call.operand("input"), linears_of(call, w), activation_of(call));
+     }},
     {"layers.convBlock",
      [](Builder& b, const Call& call, const Weights& w) {
-       return conv_block(b, call.input(), w,
+       return conv_block(b, call.operand("input"), w,
                          {call.integer("stride", 1), call.integer("padding", 0), call.integer("pool", 1),
                           activation_of(call), epsilon_of(call, kEpsilon)});
      }},
     {"layers.layerNorm",
      [](Builder& b, const Call& call, const Weights& w) {
-       return normalize(b, call.input(), w, Norm::kLayer, epsilon_of(call, kEpsilon));
+       return normalize(b, call.operand("input"), w, Norm::kLayer, epsilon_of(call, kEpsilon));
      }},
     {"layers.rmsNorm",
      [](Builder& b, const Call& call, const Weights& w) {
-       return normalize(b, call.input(), w, Norm::kRms, epsilon_of(call, kRmsEpsilon));
+       return normalize(b, call.operand("input"), w, Norm::kRms, epsilon_of(call, kRmsEpsilon));
      }},
-    {"layers.feedForward", [](Builder& b, const Call& call,
-                              const Weights& w) { return feed_forward(b, call.input(), w, activation_of(call)); }},
-    {"layers.rotary",
-     [](Builder& b, const Call& call, const Weights&) { return layers::rotate(b, call.input(), rotary_of(call)); }},
-    {"layers.selfAttention", [](Builder& b, const Call& call,
-                                const Weights& w) { return self_attention(b, call.input(), w, attention_of(call)); }},
-    {"layers.encoderBlock", [](Builder& b, const Call& call,
-                               const Weights& w) { return encoder_block(b, call.input(), w, encoder_of(call)); }},
+    {"layers.feedForward",
+     [](Builder& b, const Call& call, const Weights& w) {
+       return feed_forward(b, call.operand("input"), w, activation_of(call));
+     }},
+    {"layers.rotary", [](Builder& b, const Call& call,
+                         const Weights&) { return layers::rotate(b, call.operand("input"), rotary_of(call)); }},
+    {"layers.selfAttention",
+     [](Builder& b, const Call& call, const Weights& w) {
+       return self_attention(b, call.operand("input"), w, attention_of(call));
+     }},
+    {"layers.encoderBlock",
+     [](Builder& b, const Call& call, const Weights& w) {
+       return encoder_block(b, call.operand("input"), w, encoder_of(call));
+     }},
     {"layers.encoder", [](Builder& b, const Call& call,
-                          const Weights& w) { return encoder_stack(b, call.input(), w, encoder_of(call)); }},
+                          const Weights& w) { return encoder_stack(b, call.operand("input"), w, encoder_of(call)); }},
     {"layers.bertEncoder",
      [](Builder& b, const Call& call, const Weights& w) {
        return bert_encoder(
-           b, call.input(), w,
+           b, call.operand("input"), w,
            {attention_of(call), activation_of(call, Activation::kGelu), Norm::kLayer, epsilon_of(call, kBertEpsilon)});
      }},
     {"masks.causal",

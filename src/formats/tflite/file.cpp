@@ -4,13 +4,30 @@
 #include <array>
 #include <utility>
 
+#include "base/budget.h"
+
 namespace tensorlane::tflite {
 namespace {
 
 // Buffers may follow the flatbuffer, beyond the size that one can have.
 size_t verifiable_size(const Bytes& bytes) { return std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1); }
 
+// Enough for the most operators, each with its options, its tensors and their buffers.
+constexpr flatbuffers::Verifier::Options kVerification{.max_tables = 32 * kMaxOperators};
+
 }  // namespace
+
+void spend_on_copy(size_t length) { spend(16 * static_cast<double>(length)); }
+
+Ints ints_of(const flatbuffers::Vector<int32_t>* vector) {
+  spend_on_copy(length_of(vector));
+  return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
+}
+
+std::string string_of(const flatbuffers::String* string) {
+  spend_on_copy(length_of(string));
+  return string == nullptr ? "" : string->str();
+}
 
 const void* table_or_empty(const void* table) {
   // A vtable without fields, then a table that points back to it.
@@ -27,7 +44,7 @@ std::string OperatorCode::name() const {
 
 File::File(Bytes bytes)
     : bytes_(std::move(bytes)), is_circle_(bytes_.size() >= 8 && cb::ModelBufferHasIdentifier(bytes_.data())) {
-  flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), verifiable_size(bytes_));
+  flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), verifiable_size(bytes_), kVerification);
   if (!verifier.VerifyBuffer<fb::Model>(is_circle_ ? cb::ModelIdentifier() : fb::ModelIdentifier())) cut_off();
   if (is_circle_ && !cb::VerifyModelBuffer(verifier)) cut_off();
   // Circle's writers store 0 or 3, and its readers do not look.

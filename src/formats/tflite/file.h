@@ -17,10 +17,11 @@ template <class T>
 size_t length_of(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? 0 : vector->size();
 }
-inline Ints ints_of(const flatbuffers::Vector<int32_t>* vector) {
-  return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
-}
-inline std::string string_of(const flatbuffers::String* string) { return string == nullptr ? "" : string->str(); }
+Ints ints_of(const flatbuffers::Vector<int32_t>* vector);
+std::string string_of(const flatbuffers::String* string);
+
+// Any number of tables can point at one long list, so each copy of a list is paid for.
+void spend_on_copy(size_t length);
 
 template <class T>
 const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, std::string_view what) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace tensorlane::tflite {
@@ -17,6 +18,7 @@ flexbuffers::Reference member(const Bytes& bytes, const char* name) {
 
 // The copy is aligned, as the reader expects.
 FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_of(stored.data(), stored.size())) {
+  spend(static_cast<double>(stored.size()));
   std::vector<uint8_t> visited;
   if (!flexbuffers::VerifyBuffer(bytes_.as<uint8_t>().data(), bytes_.size(), &visited))
     invalid("its options are damaged");

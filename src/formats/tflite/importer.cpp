@@ -75,9 +75,12 @@ class TfliteImporter : public Importer {
   void read_subgraph(size_t index) {
     const fb::SubGraph& stored = file_.subgraph(index);
     Function& function = program_.functions[index] = read_instructions(stored);
-    Subgraph& subgraph = subgraphs_[index] = {&file_, index, {}};
+    Subgraph& subgraph = subgraphs_[index] = {&file_, index, {}, {}};
     std::vector<bool> computed(length_of(stored.tensors()));
     for (const Slot slot : function.inputs) computed[slot] = true;
+    // The caller of a subgraph provides its inputs on every run.
+    for (Slot slot = 0; slot < computed.size(); ++slot)
+      subgraph.is_state.push_back(stored.tensors()->Get(slot)->is_variable() && !computed[slot]);
     for (size_t i = 0; i < function.instructions.size(); ++i) {
       const Instruction& instruction = function.instructions[i];
       const Lowering* lowering = find_lowering(file_.code_of(operator_at(index, i)));

@@ -6,14 +6,17 @@ namespace tensorlane::tflite {
 namespace {
 
 void set_string(Json& json, std::string_view key, const flatbuffers::String* string) {
-  if (string != nullptr) json.set(key, string->str());
+  if (string != nullptr) json.set(key, string_of(string));
 }
 
 Reals reals_of(const flatbuffers::Vector<float>* vector) {
+  // Each is also written as text.
+  spend_on_copy(16 * length_of(vector));
   return vector == nullptr ? Reals() : Reals(vector->begin(), vector->end());
 }
 
 Json describe_tensor(const meta::TensorMetadata& tensor) {
+  spend_on_copy(length_of(tensor.process_units()) + length_of(tensor.associated_files()));
   Json json = Json::object();
   set_string(json, "metadataName", tensor.name());
   for (size_t i = 0; i < length_of(tensor.process_units()); ++i) {

@@ -7,12 +7,6 @@
 
 namespace tensorlane::tflite {
 
-bool Subgraph::is_state(Slot slot) const {
-  if (!tensor(slot).is_variable()) return false;
-  // The caller of a subgraph provides its inputs on every run.
-  return std::ranges::count(ints_of(file->subgraph(index).inputs()), slot) == 0;
-}
-
 Operator::Operator(const Subgraph& subgraph, size_t position, Scope& scope)
     : subgraph_(subgraph),
       position_(position),
@@ -47,7 +41,7 @@ const TensorType& Operator::declared_output(size_t i) const {
 Value Operator::input(size_t i) const {
   if (i < replaced_inputs_.size() && replaced_inputs_[i]) return replaced_inputs_[i];
   const Slot slot = input_slot(i);
-  return subgraph_.is_state(slot) ? scope_.load(variable_of(slot)) : scope_.get(slot);
+  return subgraph_.is_state[slot] ? scope_.load(variable_of(slot)) : scope_.get(slot);
 }
 
 Values Operator::inputs() const {
@@ -63,7 +57,7 @@ bool Operator::has_interpreted_input() const {
 
 Tensor Operator::known(size_t i) const {
   if (i < replaced_inputs_.size() && replaced_inputs_[i] && input(i).is_constant()) return input(i).constant().tensor();
-  if (!subgraph_.is_state(input_slot(i))) return scope_.known(input_slot(i));
+  if (!subgraph_.is_state[input_slot(i)]) return scope_.known(input_slot(i));
   scope_.interpret();
   return input(i).constant().tensor();
 }
@@ -120,12 +114,12 @@ void Operator::assign(Slot slot, Value value) const {
   if (value.dtype() != element.dtype()) invalid("it gives ", value.type(), ", but the file declares ", element);
   // LiteRT's operators that move data copy its bytes, whatever scale the output declares.
   const Value stored = scope_.builder().reinterpret(value, element);
-  if (subgraph_.is_state(slot)) scope_.store(variable_of(slot), stored);
+  if (subgraph_.is_state[slot]) scope_.store(variable_of(slot), stored);
   scope_.set(slot, stored);
 }
 
 void Operator::update(size_t i, Value value) const {
-  if (subgraph_.is_state(input_slot(i))) assign(input_slot(i), scope_.builder().reshape(value, input(i).shape()));
+  if (subgraph_.is_state[input_slot(i)]) assign(input_slot(i), scope_.builder().reshape(value, input(i).shape()));
 }
 
 void Operator::finish(const Values& outputs) const {

@@ -19,12 +19,12 @@ struct Subgraph {
   const File* file = nullptr;
   size_t index = 0;
   std::vector<TensorType> declared;
+  // By tensor: whether it keeps its value from run to run.
+  std::vector<bool> is_state;
   // Whether its operators take and give images as NCHW, which only Circle's can.
   bool channels_first = false;
 
   const fb::Tensor& tensor(int64_t slot) const { return entry(file->subgraph(index).tensors(), slot, "tensor"); }
-  // Whether the tensor keeps its value from run to run.
-  bool is_state(Slot slot) const;
 };
 
 // Every accessor throws if the operator lacks what is asked for.

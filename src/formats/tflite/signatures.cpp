@@ -1,8 +1,10 @@
 #include "formats/tflite/signatures.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "base/limits.h"
 #include "formats/tflite/tensors.h"
 
 namespace tensorlane::tflite {
@@ -25,26 +27,27 @@ Port read_port(const File& file, const fb::Tensor& tensor, size_t position, bool
 // Ports follow the subgraph's order, not the signature's, which is alphabetical.
 std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, const Names* names, bool is_input) {
   const Ints tensors = ints_of(is_input ? subgraph.inputs() : subgraph.outputs());
-  std::vector<bool> named(length_of(names));
+  std::multimap<int64_t, const flatbuffers::String*> unused;
+  for (size_t i = 0; i < length_of(names); ++i) unused.emplace(names->Get(i)->tensor_index(), names->Get(i)->name());
   std::vector<Port> ports;
   for (size_t position = 0; position < tensors.size(); ++position) {
     Port port = read_port(file, entry(subgraph.tensors(), tensors[position], "tensor"), position, is_input);
-    const size_t before = ports.size();
-    for (size_t i = 0; i < named.size(); ++i) {
-      if (named[i] || names->Get(i)->tensor_index() != tensors[position]) continue;
-      named[i] = true;
-      port.name = string_of(names->Get(i)->name());
+    const auto [first, last] = unused.equal_range(tensors[position]);
+    if (first == last && (is_input || names == nullptr)) ports.push_back(port);
+    for (auto name = first; name != last; name = unused.erase(name)) {
+      port.name = string_of(name->second);
       ports.push_back(port);
     }
-    if (ports.size() == before && (is_input || names == nullptr)) ports.push_back(port);
   }
-  if (std::ranges::count(named, false) > 0)
-    invalid("a signature names a tensor that its subgraph does not take or give");
+  if (!unused.empty()) invalid("a signature names a tensor that its subgraph does not take or give");
   // Tensors need not have different names, but the API's keys must.
   std::set<std::string> taken;
   for (Port& port : ports) {
     if (port.name.empty() && ports.size() > 1) port.name = text(is_input ? "input_" : "output_", port.position);
-    while (!taken.insert(port.name).second) port.name += text("_", port.position);
+    while (!taken.insert(port.name).second) {
+      spend_on_copy(port.name.size());
+      port.name += text("_", port.position);
+    }
   }
   return ports;
 }
@@ -53,17 +56,22 @@ std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, con
 
 std::vector<Signature> read_signatures(const File& file) {
   std::vector<Signature> signatures;
+  size_t count = 0;
+  const auto add = [&](std::optional<std::string> name, size_t index, const Names* inputs, const Names* outputs) {
+    const fb::SubGraph& subgraph = file.subgraph(index);
+    count += std::max<size_t>(std::max(length_of(subgraph.inputs()), length_of(inputs)) +
+                                  std::max(length_of(subgraph.outputs()), length_of(outputs)),
+                              1);
+    if (count > kMaxPorts)
+      fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxPorts, " inputs and outputs");
+    signatures.push_back(
+        {std::move(name), index, read_ports(file, subgraph, inputs, true), read_ports(file, subgraph, outputs, false)});
+  };
   for (size_t i = 0; i < length_of(file.model().signature_defs()); ++i) {
     const fb::SignatureDef& definition = *file.model().signature_defs()->Get(i);
-    const fb::SubGraph& subgraph = file.subgraph(definition.subgraph_index());
-    signatures.push_back({string_of(definition.signature_key()), definition.subgraph_index(),
-                          read_ports(file, subgraph, definition.inputs(), true),
-                          read_ports(file, subgraph, definition.outputs(), false)});
+    add(string_of(definition.signature_key()), definition.subgraph_index(), definition.inputs(), definition.outputs());
   }
-  if (signatures.empty()) {
-    signatures.push_back(
-        {{}, 0, read_ports(file, file.subgraph(0), nullptr, true), read_ports(file, file.subgraph(0), nullptr, false)});
-  }
+  if (signatures.empty()) add({}, 0, nullptr, nullptr);
   return signatures;
 }
 

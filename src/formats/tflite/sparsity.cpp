@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/budget.h"
+
 namespace tensorlane::tflite {
 namespace {
 
@@ -31,6 +33,8 @@ Ints descend(const Ints& parents, const fb::DimensionMetadata& level, int64_t si
   Ints children;
   const Ints segments = read_indices(level.array_segments_type(), level.array_segments());
   const Ints indices = read_indices(level.array_indices_type(), level.array_indices());
+  const double dense = level.format() == fb::DimensionType::DENSE ? static_cast<double>(size) : 0;
+  spend(static_cast<double>(segments.size() + indices.size()) + static_cast<double>(parents.size()) * dense);
   for (size_t i = 0; i < parents.size(); ++i) {
     if (level.format() == fb::DimensionType::DENSE) {
       for (int64_t index = 0; index < size; ++index) children.push_back(parents[i] + index * stride);
@@ -53,7 +57,7 @@ Bytes densify(const fb::SparsityParameters& sparsity, const Bytes& values, const
   const Ints blocked = ints_of(sparsity.block_map());
   const size_t rank = type.shape.size();
   require(length_of(sparsity.dim_metadata()) == order.size() && blocked.size() <= rank &&
-          std::ranges::is_permutation(order, iota(rank + blocked.size())));
+          order.size() == rank + blocked.size() && std::ranges::is_permutation(order, iota(rank + blocked.size())));
 
   Shape sizes = type.shape;
   Ints strides = strides_of(sizes);

@@ -1,13 +1,27 @@
 #include "formats/tflite/subgraphs.h"
 
-#include <algorithm>
+#include "base/limits.h"
 
 namespace tensorlane::tflite {
 namespace {
 
-void add_once(std::vector<size_t>& list, size_t index) {
-  if (std::ranges::count(list, index) == 0) list.push_back(index);
-}
+// Subgraphs in the order in which they were found, each once.
+class SubgraphList {
+ public:
+  explicit SubgraphList(const File& file) : file_(file), is_listed_(length_of(file.model().subgraphs())) {}
+
+  void add(size_t index) {
+    file_.subgraph(index);  // Checks the index.
+    if (!is_listed_[index]) indices.push_back(index);
+    is_listed_[index] = true;
+  }
+
+  std::vector<size_t> indices;
+
+ private:
+  const File& file_;
+  std::vector<bool> is_listed_;
+};
 
 Ints callees(fb::BuiltinOperator code, const fb::Operator& op) {
   switch (code) {
@@ -26,21 +40,25 @@ Ints callees(fb::BuiltinOperator code, const fb::Operator& op) {
 }  // namespace
 
 Reach find_reach(const File& file) {
-  Reach reach;
+  SubgraphList reached(file);
+  SubgraphList initializers(file);
   const auto* signatures = file.model().signature_defs();
-  for (size_t i = 0; i < length_of(signatures); ++i) add_once(reach.subgraphs, signatures->Get(i)->subgraph_index());
-  if (reach.subgraphs.empty()) reach.subgraphs.push_back(0);
-  for (size_t visited = 0; visited < reach.subgraphs.size(); ++visited) {
-    const auto* operators = file.subgraph(reach.subgraphs[visited]).operators();
+  for (size_t i = 0; i < length_of(signatures); ++i) reached.add(signatures->Get(i)->subgraph_index());
+  if (reached.indices.empty()) reached.add(0);
+  size_t count = 0;
+  for (size_t visited = 0; visited < reached.indices.size(); ++visited) {
+    const auto* operators = file.subgraph(reached.indices[visited]).operators();
+    if ((count += length_of(operators)) > kMaxOperators)
+      fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxOperators, " operators");
     for (size_t i = 0; i < length_of(operators); ++i) {
       const fb::BuiltinOperator code = file.code_of(*operators->Get(i)).builtin;
       for (const int64_t callee : callees(code, *operators->Get(i))) {
-        add_once(reach.subgraphs, callee);
-        if (code == fb::BuiltinOperator::CALL_ONCE) add_once(reach.initializers, callee);
+        reached.add(callee);
+        if (code == fb::BuiltinOperator::CALL_ONCE) initializers.add(callee);
       }
     }
   }
-  return reach;
+  return {reached.indices, initializers.indices};
 }
 
 }  // namespace tensorlane::tflite

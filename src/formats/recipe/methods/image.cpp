@@ -116,26 +116,27 @@ Window pool_window(const Call& call, Value x) {
 
 // For the types and windows that a Pool2d node does not take. A tap in the padding stands on another of its window.
 Value largest_along(Builder& b, Value x, int64_t axis, const WindowAxis& window, int64_t positions) {
+  if (is_checking(b)) return b.gather(x, b.input({DType::kInt32, {positions}}), axis);
   const auto pixels_under = [&](int64_t tap) {
     Ints pixels = iota(positions);
     for (int64_t& position : pixels) {
       const int64_t first = window.taps_before(position, 0);
       const int64_t last = std::max(first, first + window.taps_inside(position, x.dim(axis)) - 1);
-      position = std::clamp<int64_t>(window.source(position, std::clamp(tap, first, last)), 0, x.dim(axis) - 1);
+      position = std::clamp<int64_t>(window.source(position, std::min(first + tap, last)), 0, x.dim(axis) - 1);
     }
     return b.gather(x, b.indices(pixels), axis);
   };
   Value largest = pixels_under(0);
-  for (int64_t tap = 1; tap < window.size && !is_checking(b); ++tap)
+  for (int64_t tap = 1; tap < std::min(window.size, x.dim(axis)); ++tap)
     largest = b.binary(BinaryOp::kMax, largest, pixels_under(tap));
   return largest;
 }
 
 // A window that lies wholly in the padding gives 0.
 Value zero_where_empty(Builder& b, Value y, int64_t axis, const WindowAxis& window, int64_t length) {
-  Ints has_taps;
-  for (int64_t position = 0; position < y.dim(axis); ++position)
-    has_taps.push_back(window.taps_inside(position, length) > 0 ? 1 : 0);
+  if (is_checking(b)) return y;
+  Ints has_taps = iota(y.dim(axis));
+  for (int64_t& position : has_taps) position = window.taps_inside(position, length) > 0 ? 1 : 0;
   if (std::ranges::count(has_taps, 0) == 0) return y;
   const TensorType type{DType::kBool, joined({y.dim(axis)}, Shape(3 - axis, 1))};
   return b.select(b.constant(Tensor::of_integers(type, has_taps)), y, b.scalar(0, y.element()));
@@ -182,6 +183,7 @@ Ints resampled_sizes(const Call& call, const Ints& axes) {
 // Halfway between two pixels, it takes the first.
 Value nearest_along(Builder& b, Value x, int64_t axis, int64_t size) {
   if (size == x.dim(axis)) return x;
+  if (is_checking(b)) return b.gather(x, b.input({DType::kInt32, {size}}), axis);
   Ints sources = iota(size);
   for (int64_t& index : sources) index = ((2 * index + 1) * x.dim(axis) - 1) / (2 * size);
   return b.gather(x, b.indices(sources), axis);

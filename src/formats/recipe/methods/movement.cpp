@@ -108,6 +108,7 @@ Value triangular(Builder& b, const Call& call) {
   const Value x = call.input();
   const JsonValue* diagonal = call.find("diagonal");
   const int64_t offset = std::clamp(diagonal != nullptr ? diagonal->integer() : 0, -x.dim(-2), x.dim(-1));
+  if (is_checking(b)) return x;
   Ints starts = iota(x.dim(-2));
   for (int64_t& start : starts) start += offset;
   const Value columns = b.indices(iota(x.dim(-1)));

@@ -3,16 +3,11 @@
 namespace tensorlane::tflite {
 namespace {
 
-bool is_true(const Tensor& condition) {
-  if (condition.dtype() != DType::kBool || condition.count() != 1) invalid("a condition cannot be ", condition.type);
-  return condition.bytes.as<uint8_t>()[0] != 0;
-}
-
 Values branch(Builder& /*b*/, const Operator& op) {
   const auto& options = op.options<fb::IfOptions>();
   op.interpret_unless_constant({0});
   const Values inputs = op.inputs();
-  const int32_t taken = is_true(op.known(0)) ? options.then_subgraph_index() : options.else_subgraph_index();
+  const int32_t taken = read_condition(op.known(0)) ? options.then_subgraph_index() : options.else_subgraph_index();
   return op.scope().call(taken, {inputs.begin() + 1, inputs.end()});
 }
 
@@ -22,12 +17,7 @@ Values loop(Builder& b, const Operator& op) {
   Host& host = op.scope().interpret();
   std::vector<Tensor> carried;
   for (size_t i = 0; i < op.input_count(); ++i) carried.push_back(op.known(i));
-  for (;;) {
-    const std::vector<Tensor> condition = host.call(options.cond_subgraph_index(), carried);
-    if (condition.size() != 1) invalid("the condition has ", condition.size(), " results");
-    if (!is_true(condition[0])) break;
-    carried = host.call(options.body_subgraph_index(), carried);
-  }
+  carried = host.loop(options.cond_subgraph_index(), options.body_subgraph_index(), carried);
   Values results;
   for (const Tensor& tensor : carried) results.push_back(b.constant(tensor));
   return results;

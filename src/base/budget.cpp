@@ -1,0 +1,31 @@
+#include "base/budget.h"
+
+#include "base/error.h"
+
+namespace tensorlane {
+
+// Workers only run kernels' inner loops, which spend nothing.
+Budget*& Budget::current() {
+  static Budget* budget = nullptr;
+  return budget;
+}
+
+void Budget::charge(Account Budget::* account, double steps) {
+  if (current() == nullptr) return;
+  auto& [limit, spent] = current()->*account;
+  if ((spent += steps) > limit) {
+    fail(ErrorCode::kLimitExceeded, "the ", current()->what_, " is over the limit of ", static_cast<int64_t>(limit),
+         " steps of work");
+  }
+}
+
+void spend(double steps) { Budget::charge(&Budget::plain_, steps); }
+
+void spend_compiled(double steps) { Budget::charge(&Budget::compiled_, steps); }
+
+double steps_spent() {
+  const Budget* budget = Budget::current();
+  return budget == nullptr ? 0 : budget->plain_.spent + budget->compiled_.spent / 64;
+}
+
+}  // namespace tensorlane

@@ -1,0 +1,57 @@
+// Bounds the time that a load or a run can take, whatever the file asks for.
+#pragma once
+
+#include <utility>
+
+#include "base/limits.h"
+
+namespace tensorlane {
+
+// A plain step takes a few nanoseconds, as one product does in a simple loop. A compiled one is a product or an element
+// of a stage's graph, which a backend may compute a hundred times faster.
+class Budget {
+ public:
+  // While it lives, all spending on this thread comes from the budget. Without one, nothing is counted.
+  class Use {
+   public:
+    explicit Use(Budget& budget) : outer_(std::exchange(current(), &budget)) {}
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() { current() = outer_; }
+
+   private:
+    Budget* outer_;
+  };
+
+  Budget(const char* what, double plain, double compiled) : what_(what), plain_{plain}, compiled_{compiled} {}
+  // A load's initializers run on the reference backend, so their compiled steps are no faster.
+  static Budget of_load() { return {"load", kMaxLoadSteps, kMaxLoadSteps}; }
+  static Budget of_run() { return {"run", kMaxPlainRunSteps, kMaxRunSteps}; }
+
+ private:
+  friend void spend(double steps);
+  friend void spend_compiled(double steps);
+  friend double steps_spent();
+
+  struct Account {
+    double limit;
+    double spent = 0;
+  };
+
+  static Budget*& current();
+  static void charge(Account Budget::* account, double steps);
+
+  const char* what_;
+  Account plain_;
+  Account compiled_;
+};
+
+// Both throw past the limit. Call them before work that can be out of proportion to the size of the file and of the
+// tensors that it gives.
+void spend(double steps);
+void spend_compiled(double steps);
+
+// Of the budget in use, in plain steps.
+double steps_spent();
+
+}  // namespace tensorlane

@@ -5,8 +5,21 @@ const project = (name) => ({
   transform: {},
 });
 
+/** The tests that reach the CPU's kernels, on what scripts/test-sanitized.js builds. */
+const sanitized = {
+  ...project("sanitized"),
+  testMatch: [
+    "<rootDir>/tests/sanitized/*.test.js",
+    "<rootDir>/tests/node/(dynamic|extremes|kernels|layers|operators|random-graphs).test.js",
+  ],
+  moduleNameMapper: {
+    "^tensorlane$": "<rootDir>/build/sanitized/node.js",
+    "^tensorlane/(.*)$": "<rootDir>/build/sanitized/node.$1.js",
+  },
+};
+
 export default {
-  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"].map(project),
+  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"].map(project).concat(sanitized),
   // Each suite starts browsers or threads of its own, and the package suites share dist/.
   maxWorkers: 1,
   testTimeout: 120_000,

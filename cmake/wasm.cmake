@@ -4,7 +4,8 @@ list(REMOVE_ITEM cpu_sources ${simd_sources})
 target_sources(core PRIVATE ${cpu_sources} bindings/core.cpp)
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
-target_compile_options(core PRIVATE -Oz -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+target_compile_options(core PRIVATE -Oz ${wasm_features})
 
 foreach(simd relaxed fixed)
   add_library(${simd}_tiles OBJECT ${simd_sources})
@@ -26,18 +27,20 @@ set_source_files_properties(
   src/formats/tflite/operators/lstm_integer.cpp src/graph/fixed_point.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
+set(module_options -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
+    -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
+# Workers are added once they are known to load: see js/core/threads.ts.
+set(thread_options -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0 -sDEFAULT_PTHREAD_STACK_SIZE=128KB
+    -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
+
 function(add_module name environment simd threading)
   add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
   target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a embind)
-  target_link_options(
-    ${name} PRIVATE -O3 -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=${environment}
-    -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
-    -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
+  target_link_options(${name} PRIVATE -O3 ${module_options} -sENVIRONMENT=${environment} -sINITIAL_MEMORY=4MB
+                      -sMAXIMUM_MEMORY=4GB)
   if(threading STREQUAL "threads")
-    # Workers are added once they are known to load: see js/core/threads.ts.
-    target_link_options(${name} PRIVATE -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0
-                        -sDEFAULT_PTHREAD_STACK_SIZE=128KB -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
+    target_link_options(${name} PRIVATE ${thread_options})
   else()
     target_link_options(${name} PRIVATE -sEXPORTED_RUNTIME_METHODS=wasmMemory)
   endif()
@@ -49,6 +52,7 @@ add_module(relaxed.node node relaxed threads)
 add_module(fixed.web web,worker fixed threads)
 add_module(fixed.node node fixed threads)
 add_module(plain.web web,worker fixed plain)
+include(cmake/sanitized.cmake)
 
 # The TOSA exporter takes from the core what it refers to. It has no glue, so one file serves the web and Node.
 add_executable(tosa "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu|bindings)/[a-z_/]+\\.cpp\\.o$>")

@@ -76,47 +76,54 @@ function declareTypes() {
   writeFileSync(join(`${types}-cjs`, "package.json"), '{ "type": "commonjs" }\n');
 }
 
+/**
+ * @param {BuildOptions} target
+ * @param {Record<string, string>} entryPoints
+ * @param {{ modules: string, outdir: string }} folders
+ */
+async function build(target, entryPoints, { modules, outdir }) {
+  const esbuild = await import("esbuild");
+  await esbuild.build({
+    absWorkingDir: root,
+    entryPoints,
+    outdir,
+    bundle: true,
+    target: "es2022",
+    alias: {
+      "#platform": `./js/platform/${target.platform}.ts`,
+      "#pixels": `./js/vision/pixels/${target.platform}.ts`,
+      "#recorder": `./js/graph/loader/${target.platform}.ts`,
+    },
+    plugins: [siblings(target), gluePlugin(modules)],
+    ...target,
+  });
+}
+
+/**
+ * @param {{ modules: string, outdir: string }} folders where CMake put the glue, and where the bundles go
+ * @param {BuildOptions} target
+ */
+export function bundleEntries(folders, target = NODE) {
+  const name = target.platform;
+  const entries = {
+    [name]: "js/index.ts",
+    [`${name}.vision`]: "js/vision/index.ts",
+    [`${name}.graph`]: "js/graph/index.ts",
+    [`${name}.bert`]: "js/bert/index.ts",
+    [`${name}.tosa`]: "js/tosa/index.ts",
+    [`${name}.webnn`]: "js/ml/index.ts",
+  };
+  const scripts = { [`${name}.worker`]: "js/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` };
+  return build(target, target === COMMONJS ? entries : { ...entries, ...scripts }, folders);
+}
+
 /** @param {string} modules where CMake put the glue */
 export async function bundle(modules) {
-  const esbuild = await import("esbuild");
-  /**
-   * @param {BuildOptions} target
-   * @param {Record<string, string>} entryPoints
-   */
-  const build = (target, entryPoints) =>
-    esbuild.build({
-      absWorkingDir: root,
-      entryPoints,
-      outdir: dist,
-      bundle: true,
-      target: "es2022",
-      alias: {
-        "#platform": `./js/platform/${target.platform}.ts`,
-        "#pixels": `./js/vision/pixels/${target.platform}.ts`,
-        "#recorder": `./js/graph/loader/${target.platform}.ts`,
-      },
-      plugins: [siblings(target), gluePlugin(modules)],
-      ...target,
-    });
-  for (const target of [BROWSER, NODE, COMMONJS]) {
-    const name = target.platform;
-    await build(target, {
-      [name]: "js/index.ts",
-      [`${name}.vision`]: "js/vision/index.ts",
-      [`${name}.graph`]: "js/graph/index.ts",
-      [`${name}.bert`]: "js/bert/index.ts",
-      [`${name}.tosa`]: "js/tosa/index.ts",
-      [`${name}.webnn`]: "js/ml/index.ts",
-    });
-    if (target !== COMMONJS)
-      await build(target, {
-        [`${name}.worker`]: "js/worker/main.ts",
-        [`${name}.thread`]: `js/platform/${name}-thread.ts`,
-      });
-  }
-  await build(BROWSER, { "browser.builder": "js/graph/record.ts" });
+  const folders = { modules, outdir: dist };
+  for (const target of [BROWSER, NODE, COMMONJS]) await bundleEntries(folders, target);
+  await build(BROWSER, { "browser.builder": "js/graph/record.ts" }, folders);
   hideDynamicImport(join(dist, "browser.js"));
-  await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" });
+  await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" }, folders);
   chmodSync(join(dist, "cli.js"), 0o755);
   declareTypes();
 }

@@ -1,5 +1,5 @@
-// The three CMake builds: XNNPACK (cached), the wasm core and the native core.
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// The CMake builds: XNNPACK (cached), the wasm core and the native core.
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached } from "./cache.js";
 import { root } from "./paths.js";
@@ -62,6 +62,29 @@ export async function buildXnnpack(toolchain) {
 
 /**
  * @param {Toolchain} toolchain
+ * @returns {Promise<string>} the library with fixed SIMD, under AddressSanitizer
+ */
+export async function buildSanitizedXnnpack(toolchain) {
+  const flags = "-fsanitize=address -mllvm -asan-stack=0";
+  const library = "libxnnpack_fixed.a";
+  const folder = await cached("xnnpack-sanitized", [await buildXnnpack(toolchain), flags], async (prefix) => {
+    announce("Compiling XNNPACK under AddressSanitizer. This takes a few minutes, once");
+    const objects = join(prefix, "objects");
+    configure(toolchain, join(root, "cmake/xnnpack"), objects, {
+      ...crossCompiling(toolchain),
+      SOURCES: await fetchSources(),
+      CMAKE_C_FLAGS: flags,
+      CMAKE_CXX_FLAGS: flags,
+    });
+    build(toolchain, objects, "xnnpack_fixed");
+    renameSync(join(objects, library), join(prefix, library));
+    rmSync(objects, { recursive: true });
+  });
+  return join(folder, library);
+}
+
+/**
+ * @param {Toolchain} toolchain
  * @returns {Promise<string>} the build folder
  */
 export async function configureWasm(toolchain) {
@@ -73,11 +96,13 @@ export async function configureWasm(toolchain) {
 
 /**
  * @param {Toolchain} toolchain
+ * @param {{ optimized?: boolean }} options
  * @returns {string} the build folder
  */
-export function configureNative(toolchain) {
-  const folder = join(root, "build/native");
+export function configureNative(toolchain, { optimized = false } = {}) {
+  const folder = join(root, optimized ? "build/native-optimized" : "build/native");
   const { prefix } = toolchain;
-  configure(toolchain, root, folder, { TOOLS: prefix, CMAKE_CXX_COMPILER: join(prefix, "bin/clang++") });
+  const variables = { TOOLS: prefix, CMAKE_CXX_COMPILER: join(prefix, "bin/clang++") };
+  configure(toolchain, root, folder, optimized ? { ...variables, OPTIMIZATION: "-O1" } : variables);
   return folder;
 }

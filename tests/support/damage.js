@@ -1,4 +1,7 @@
 // Damages a TFLite file where it matters. Most changes of a random byte fall in the weights, or die at the verifier.
+import { TensorlaneError } from "tensorlane";
+import { arrayTypes } from "./cases.js";
+import { withModel } from "./expectations.js";
 import { seeded } from "./random.js";
 
 /** What a table's fields hold, by their numbers: the bytes of a scalar, `[bytes]` or `[table]` for a vector, or a table. */
@@ -72,4 +75,29 @@ export function damage(file, numbers, seed) {
     else view.setBigInt64(at, BigInt(value), true);
   }
   return random.chance(0.01) ? copy.subarray(0, random.int(0, copy.length)) : copy;
+}
+
+/** "backend-failed" is not among them, since that is what a trap gives. */
+const REFUSALS = ["invalid-model", "invalid-input", "unsupported-operator", "limit-exceeded", "out-of-memory"];
+const MOST_ELEMENTS = 2 ** 22;
+
+/** Ones. A size that no program would send is cut down, and so refused. */
+function inputFor({ dtype, shape: declared }) {
+  const shape = (declared ?? [1]).map(Math.abs);
+  const count = Math.min(
+    shape.reduce((product, size) => product * size, 1),
+    MOST_ELEMENTS,
+  );
+  if (dtype === "string") return { shape, data: Array(count).fill("a b") };
+  return { shape, data: new arrayTypes[dtype](count).fill(dtype.endsWith("int64") ? 1n : 1) };
+}
+
+/** "result", "refusal", or else what went wrong. */
+export async function outcomeOf(file, seed) {
+  try {
+    await withModel(file, { backend: "wasm" }, (model) => model.run(model.inputs.map(inputFor)));
+    return "result";
+  } catch (error) {
+    return error instanceof TensorlaneError && REFUSALS.includes(error.code) ? "refusal" : `seed ${seed}: ${error}`;
+  }
 }

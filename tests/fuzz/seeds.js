@@ -1,0 +1,70 @@
+// The files that each fuzzer starts from: our own fixtures, and what the builder writes for random calls.
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { loadModel } from "tensorlane";
+import { buildModel } from "tensorlane/graph";
+import { withFiles } from "../support/archive.js";
+import { METHODS, randomCall } from "../support/builder-calls.js";
+import { addCall } from "../support/builder-trials.js";
+import { asCircle, elementwise, modelMetadata, Op, writeModel } from "../support/tflite.js";
+import { tryLayer } from "../support/torch-trials.js";
+
+const fixture = (name) => JSON.parse(gunzipSync(readFileSync(new URL(`../fixtures/${name}.json.gz`, import.meta.url))));
+const modelsIn = (name) => fixture(name).map(({ model }) => Buffer.from(model, "base64"));
+
+/** Circle files may hold any of TFLite's operators too. */
+function circle() {
+  const borrowed = modelsIn("operators").filter((_model, index) => index % 4 === 0);
+  return [...modelsIn("circle"), ...modelsIn("circle-refused"), ...borrowed.map(asCircle)];
+}
+
+function metadata() {
+  const notes = modelMetadata("Negator", { name: "image", mean: [1, 2], std: [3] }, { name: "y", labels: "labels" });
+  const files = [
+    ["labels", "cat\ndog\n"],
+    ["folder/", ""],
+    ["folder/words", "a ", 40],
+  ];
+  return [undefined, "serve"].flatMap((signature) => {
+    const model = writeModel({ ...elementwise(Op.NEG, ["x"]), metadata: notes, signature });
+    return [model, withFiles(model, files), withFiles(model, files, { deflate: true })];
+  });
+}
+
+function safetensors() {
+  const headers = fixture("torch")
+    .layers.map(({ file }) => Buffer.from(file, "base64"))
+    .map((file) => file.subarray(8, 8 + file.readUInt32LE(0)));
+  const odd = String.raw`{"__metadata__":{"a":"\n"},"\u00e9\ud83d\ude00":{"dtype":"BF16","shape":[],"data_offsets":[0,2]}}`;
+  return [...headers, Buffer.from(odd)];
+}
+
+/** Copies the recipes and the calls as they go to the core. */
+async function builder() {
+  const files = new Set();
+  const internals = loadModel[Symbol.for("tensorlane.internals")];
+  const { openRecipe } = internals;
+  const watched = (checker) => ({
+    ...checker,
+    check: (call) => files.add(JSON.stringify(call)) && checker.check(call),
+  });
+  internals.openRecipe = (write, options) =>
+    openRecipe(async (checker) => {
+      const recipe = await write(watched(checker));
+      files.add(recipe);
+      return recipe;
+    }, options);
+  const options = { backend: "reference" };
+  for (const layer of fixture("torch").layers) await tryLayer(layer, options);
+  for (const method of METHODS) {
+    for (const seed of [0, 2, 4, 6]) {
+      // Not every random call is valid.
+      const built = buildModel((each) => addCall(each, randomCall(method, seed)).results, options);
+      await Promise.allSettled([built.then((model) => model.dispose())]);
+    }
+  }
+  internals.openRecipe = openRecipe;
+  return [...files].map((file) => Buffer.from(file));
+}
+
+export const SEEDS = { tflite: () => modelsIn("operators"), circle, metadata, safetensors, builder };

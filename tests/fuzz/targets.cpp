@@ -1,0 +1,155 @@
+#include "targets.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <stdexcept>
+
+#include "backends/reference/reference.h"
+#include "backends/webnn/placement.h"
+#include "base/budget.h"
+#include "base/error.h"
+#include "base/json_value.h"
+#include "formats/recipe/importer.h"
+#include "formats/safetensors/header.h"
+#include "formats/tflite/archive.h"
+#include "formats/tflite/importer.h"
+#include "runtime/description.h"
+
+namespace tensorlane::fuzz {
+namespace {
+
+void require(bool condition, const char* problem) {
+  if (condition) return;
+  std::fprintf(stderr, "Finding: %s\n", problem);
+  std::abort();
+}
+
+// Gives whether `work` got through. Its budget is small, so a timeout shows work that no budget counts.
+template <class Work>
+bool attempt(Work work) {
+  Budget budget("attempt", 0x1p20, 0x1p18);
+  const Budget::Use use(budget);
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    require(error.code() != ErrorCode::kBackendFailed, error.what());
+    return false;
+  } catch (const std::bad_alloc&) {
+    return false;
+  } catch (const std::length_error&) {
+    return false;
+  }
+}
+
+class AnyOperand : public webnn::Limits {
+  bool accepts(std::string_view /*method*/, std::string_view /*operand*/, std::string_view /*data_type*/,
+               size_t /*rank*/) const override {
+    return true;
+  }
+};
+
+// Tame elements are 0, 1 or 2, which most indices, sizes and counts can be. Wild ones have any bits.
+Tensor make_input(const Port& port, bool is_wild, StringTable& strings, std::minstd_rand& random) {
+  TensorType type = port.type;
+  for (size_t axis = 0; is_wild && port.pattern && axis < type.shape.size(); ++axis) {
+    if (port.pattern.value_or(Shape())[axis] < 0) type.shape[axis] = static_cast<int64_t>(random() % 5);
+  }
+  const Tensor input{type, Bytes::zeroed(type.byte_size())};
+  const DType dtype = type.dtype();
+  if (dtype == DType::kString) {
+    for (uint32_t& number : input.bytes.as<uint32_t>()) number = strings.intern(random() % 2 == 0 ? "a" : "a b c d");
+  } else if (is_wild) {
+    for (uint8_t& byte : input.bytes.as<uint8_t>()) byte = random() % 3 == 0 ? 0xFF : random();
+  } else if (is_integer(dtype) || is_float(dtype) || dtype == DType::kBool) {
+    Reals values(type.count());
+    for (double& value : values) value = static_cast<double>(random() % 3);
+    write_reals(values, input);
+  }
+  return input;
+}
+
+void run(Session& session, const Signature& signature, bool is_wild) {
+  std::minstd_rand random(signature.inputs.size() + 1);
+  std::vector<Tensor> inputs;
+  for (const Port& port : signature.inputs) inputs.push_back(make_input(port, is_wild, session.strings(), random));
+  Call& call = session.begin(signature, inputs);
+  while (!call.is_done()) {
+    const std::vector<Tensor> operands = call.stage_inputs();
+    std::vector<Tensor> results = session.model()->compile(*call.stage()).run(operands);
+    while (!call.advance(std::exchange(results, {}), 0x1p12)) {
+    }
+  }
+  for (const Tensor& output : session.commit())
+    require(output.bytes.size() == output.type.byte_size(), "an output's data does not fill its type");
+}
+
+void plan(Session& session, const Signature& signature, bool channels_first) {
+  Call& call = session.rehearse(signature);
+  if (call.is_done() || call.stage() == nullptr) return;
+  AnyOperand limits;
+  limits.prefers_channels_first = channels_first;
+  for (const auto& constant : webnn::place(call.stage()->graph, limits, reference::evaluate).plan.constants)
+    constant->bytes();
+}
+
+}  // namespace
+
+void try_model(std::string_view file) {
+  const Bytes bytes = Bytes::copy_of(file.data(), file.size());
+  const size_t hash = std::hash<std::string_view>()(file);
+  std::unique_ptr<Session> session;
+  const bool is_loaded = attempt([&] {
+    auto importer = recipe::is_recipe(bytes) ? recipe::make_importer(bytes) : tflite::make_importer(bytes);
+    session = std::make_unique<Session>(std::make_shared<Model>(std::move(importer), hash % 2 == 0));
+    describe(*session);
+  });
+  if (!is_loaded) return;
+  const std::span signatures(session->model()->program().signatures);
+  for (const Signature& signature : signatures.first(std::min<size_t>(signatures.size(), 3))) {
+    for (const bool is_wild : {false, true}) {
+      attempt([&] { run(*session, signature, is_wild); });
+      session->end();
+    }
+    attempt([&] { plan(*session, signature, hash % 4 < 2); });
+    session->end();
+  }
+}
+
+void try_metadata(std::string_view file) {
+  attempt([&] { describe(tflite::survey(Bytes::copy_of(file.data(), file.size())).program); });
+  attempt([&] {
+    for (const tflite::PackedFile& entry : tflite::list_archive(file, true)) {
+      const std::string_view packed = entry.packed;
+      require(packed.begin() >= file.begin() && packed.end() <= file.end(), "a packed file is not within the model");
+      require(entry.is_deflated || packed.size() == entry.size, "a stored file has two sizes");
+    }
+  });
+  try_model(file);
+}
+
+void try_builder(std::string_view file) {
+  if (!file.starts_with("{\"")) return try_model(file);
+  attempt([&] { recipe::check_call(file); });
+}
+
+void try_safetensors(std::string_view file) {
+  const size_t digits = file.find_last_not_of("0123456789", file.find_last_of("0123456789"));
+  const int64_t size = std::strtoll(std::string(file.substr(digits + 1, 15)).c_str(), nullptr, 10);
+  Json listed;
+  if (!attempt([&] { listed = safetensors::read_header(file, std::abs(size)); })) return;
+  const JsonValue tensors = JsonValue::parse(listed.str());
+  int64_t total = 0;
+  for (const JsonValue& tensor : tensors.items()) {
+    const TensorType type{dtype_named(tensor.at("dtype").string()), tensor.at("shape").integers()};
+    const int64_t start = tensor.at("start").integer();
+    const int64_t length = tensor.at("end").integer() - start;
+    require(start >= 0 && start + length <= std::abs(size) && std::cmp_equal(length, type.byte_size()),
+            "a tensor is not within the data");
+    total += length;
+  }
+  require(total == std::abs(size), "the tensors do not cover the data");
+}
+
+}  // namespace tensorlane::fuzz

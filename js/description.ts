@@ -2,7 +2,7 @@
 import { unpack } from "./archive.js";
 import type { CoreModel } from "./core/core-model.js";
 import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
-import { quoted, TensorlaneError } from "./errors.js";
+import { noSignature, TensorlaneError } from "./errors.js";
 import { linesOf } from "./text.js";
 import type { Metadata, Signature, TensorInfo } from "./types.js";
 
@@ -85,9 +85,6 @@ export function publicFace({ signatures }: Description): Signature & { signature
 export function findSignature(caller: string, description: Description, signature: string | undefined): number {
   const index = signature === undefined ? 0 : description.signatures.findIndex(({ name }) => name === signature);
   if (index >= 0) return index;
-  const names = quoted(...Object.keys(publicFace(description).signatures)) || "no named signatures";
-  throw new TensorlaneError(
-    "invalid-option",
-    `${caller}: there is no signature ${quoted(signature ?? "")}. The model has ${names}`,
-  );
+  const names = Object.keys(publicFace(description).signatures);
+  throw new TensorlaneError("invalid-option", `${caller}: there is ${noSignature(signature, names)}`);
 }

@@ -35,6 +35,11 @@ export function quoted(...names: readonly string[]): string {
   return names.map((name) => JSON.stringify(name)).join(", ");
 }
 
+/** Completes "there is", for a name that is none of the model's. */
+export function noSignature(wanted: string | undefined, names: readonly string[]): string {
+  return `no signature ${quoted(wanted ?? "")}. The model has ${quoted(...names) || "no named signatures"}`;
+}
+
 /** The message of whatever was thrown, with that of its cause: Node's `fetch` says no more than "fetch failed". */
 export function messageOf(error: unknown): string {
   const { message, cause } = Object(error) as Partial<Error>;

@@ -1,7 +1,7 @@
 // What config.json says about an encoder, whatever its family calls it.
-import { badModel, unsupported } from "../checkpoint/errors.js";
 import { quoted } from "../errors.js";
 import type { Activation } from "../graph/layer-types.js";
+import { badModel, unsupported } from "../sibling-errors.js";
 import { choose, type Settings } from "./settings.js";
 import type { Bert } from "./types.js";
 

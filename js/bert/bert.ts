@@ -1,6 +1,6 @@
 import { TensorlaneError } from "#tensorlane";
-import { badModel, checkOptions } from "../checkpoint/errors.js";
 import { signal } from "../rules.js";
+import { badInput, badModel, checkOptions } from "../sibling-errors.js";
 import type { Placement } from "../types.js";
 import { ASYNC_DISPOSE, at, describeValue } from "../values.js";
 import type { Architecture } from "./architecture.js";
@@ -28,7 +28,7 @@ interface Task<Result> {
 }
 
 function copyInputs({ caller, takesPairs }: Task<unknown>, inputs: unknown): TextInput[] {
-  const refuse = (problem: string) => new TensorlaneError("invalid-input", `${caller}: ${problem}`);
+  const refuse = (problem: string) => badInput(`${caller}: ${problem}`);
   if (!Array.isArray(inputs)) throw refuse(`it takes an array of texts, not ${describeValue(inputs)}. Put one in [ ]`);
   return Array.from(inputs as unknown[], (input, index): TextInput => {
     if (typeof input === "string") return input;

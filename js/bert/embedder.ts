@@ -1,11 +1,11 @@
 // What a sentence-transformers folder does to a text before its encoder, and to the hidden states after it.
-import { badModel, unsupported } from "../checkpoint/errors.js";
 import { type Folder, jsonOf } from "../checkpoint/folder.js";
 import { readCheckpoint } from "../checkpoint/load.js";
 import { quoted } from "../errors.js";
 import { layers } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
 import type { Build } from "../graph/types.js";
+import { badModel, unsupported } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import { strip } from "../text.js";
 import type { Model, Tensor } from "../types.js";

@@ -1,9 +1,9 @@
 import { TensorlaneError } from "#tensorlane";
-import { badModel, checkOptions } from "../checkpoint/errors.js";
 import { Folder } from "../checkpoint/folder.js";
 import { readCheckpoint } from "../checkpoint/load.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
+import { badModel, checkOptions } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import { at, describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";

@@ -1,8 +1,8 @@
 // One of a checkpoint's JSON files. An accessor without a fallback throws if there is no such setting.
-import { badModel, unsupported } from "../checkpoint/errors.js";
 import { type Folder, jsonOf } from "../checkpoint/folder.js";
 import { quoted } from "../errors.js";
 import { isWholeNumber } from "../rules.js";
+import { badModel, unsupported } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import { describeValue, kindOf } from "../values.js";
 

@@ -1,7 +1,7 @@
 // Picks an encoder's weights from its checkpoint, checks them against its configuration, and gives them BERT's names.
-import { badModel } from "../checkpoint/errors.js";
 import type { Tensors } from "../checkpoint/load.js";
 import { quoted } from "../errors.js";
+import { badModel } from "../sibling-errors.js";
 import type { Tensor } from "../types.js";
 import type { Architecture, Family } from "./architecture.js";
 import { type FloatTensor, isFloats, toInt8 } from "./floats.js";

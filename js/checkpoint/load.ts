@@ -3,10 +3,10 @@ import { quoted } from "../errors.js";
 import { headOf } from "../file-kind.js";
 import { internals } from "../graph/internals.js";
 import { SOURCE_RULES } from "../options.js";
+import { badModel, checkOptions } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import type { ModelSource, SourceOptions, Tensor } from "../types.js";
 import { kindOf } from "../values.js";
-import { badModel, checkOptions } from "./errors.js";
 import { Folder, jsonOf } from "./folder.js";
 import { readSafetensors } from "./safetensors.js";
 

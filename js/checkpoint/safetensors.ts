@@ -3,9 +3,9 @@ import { TensorlaneError } from "#tensorlane";
 import { ARRAYS } from "../dtypes.js";
 import { diagnoseText, headOf } from "../file-kind.js";
 import type { Checker, StoredTensor } from "../internals.js";
+import { badModel } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import type { Tensor } from "../types.js";
-import { badModel } from "./errors.js";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;

@@ -1,6 +1,6 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
-import { quoted } from "../errors.js";
+import { noSignature } from "../errors.js";
 import { choice, text, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";
 import { progress, warn } from "./terminal.js";
@@ -27,8 +27,7 @@ export function splitOperands([source, ...rest]: readonly string[]): [source: st
 export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {
   if (name === undefined) return model;
   if (Object.hasOwn(model.signatures, name)) return model.signatures[name] as Signature;
-  const known = quoted(...Object.keys(model.signatures)) || "no named signatures";
-  throw badUsage(`There is no signature ${quoted(name)}. The model has ${known}`);
+  throw badUsage(`There is ${noSignature(name, Object.keys(model.signatures))}`);
 }
 
 export async function withModel<T>(

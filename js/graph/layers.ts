@@ -1,8 +1,8 @@
 // The names and kinds of each layer's arguments. The layers themselves are in src/layers.
-import { TensorlaneError } from "#tensorlane";
 import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../dtypes.js";
 import { quoted } from "../errors.js";
 import { isWholeNumber } from "../rules.js";
+import { badModel } from "../sibling-errors.js";
 import type { Tensor } from "../types.js";
 import { bytesOf, describeValue, kindOf } from "../values.js";
 import { type Converter, dictionary, double, requireKnown, sequence, string, wrongValue } from "./idl.js";
@@ -13,7 +13,7 @@ import type { Members } from "./signatures.js";
 
 function record(builder: unknown, method: string, describeCall: () => InnerCall): MLOperand {
   if (RECORD in Object(builder)) return (builder as InnerBuilder)[RECORD](method, describeCall);
-  throw new TensorlaneError("invalid-model", `${method} needs the builder first, not ${describeValue(builder)}`);
+  throw badModel(`${method} needs the builder first, not ${describeValue(builder)}`);
 }
 
 function readWeight(tensor: unknown, name: string): InnerWeight {

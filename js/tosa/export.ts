@@ -1,13 +1,13 @@
 import { TensorlaneError } from "#tensorlane";
 import { abortable } from "../abort.js";
-import { checkOptions } from "../checkpoint/errors.js";
 import { matches } from "../dtypes.js";
-import { printable, quoted } from "../errors.js";
+import { noSignature, printable, quoted } from "../errors.js";
 import { internals } from "../graph/internals.js";
 import { callback, isWholeNumber, name, type Rules, signal } from "../rules.js";
+import { badInput, badOption, checkOptions, unsupported } from "../sibling-errors.js";
 import type { ModelSource } from "../types.js";
 import { kindOf } from "../values.js";
-import { Exporter, type Input, type Signature } from "./exporter.js";
+import { Exporter, type Input } from "./exporter.js";
 import type { TosaObstacle, TosaOptions } from "./types.js";
 
 const isShape = (shape: unknown) =>
@@ -24,31 +24,21 @@ const RULES: Rules<TosaOptions> = {
   signal,
 };
 
-const badOption = (caller: string, problem: string) => new TensorlaneError("invalid-option", `${caller}: ${problem}`);
-
 const shapeText = (shape: readonly number[]) => `[${shape.join(", ")}]`;
-
-function findSignature(caller: string, signatures: readonly Signature[], wanted: string | undefined): Signature {
-  const found = signatures.find(({ name }) => wanted === undefined || name === wanted);
-  if (found) return found;
-  const names = quoted(...signatures.flatMap(({ name }) => name ?? [])) || "no named signatures";
-  throw badOption(caller, `there is no signature ${quoted(wanted ?? "")}. The model has ${names}`);
-}
 
 function settleShapes(caller: string, inputs: readonly Input[], shapes: TosaOptions["shapes"]): (readonly number[])[] {
   const given = new Map(Object.entries(shapes ?? {}));
   const names = inputs.map(({ name }) => name);
   const unknown = [...given.keys()].filter((key) => !names.includes(key));
   if (unknown.length > 0) {
-    throw badOption(caller, `there is no input ${quoted(...unknown)}. The model has ${quoted(...names) || "none"}`);
+    throw badOption(`${caller}: there is no input ${quoted(...unknown)}. The model has ${quoted(...names) || "none"}`);
   }
   return inputs.map(({ name, stored, pattern }) => {
     const shape = given.get(name) ?? stored;
     if (!pattern || matches(pattern, shape)) return shape;
     const any = pattern.includes(-1) ? ", where -1 is any size" : "";
     throw badOption(
-      caller,
-      `the input ${quoted(name)} cannot be ${shapeText(shape)}: it is ${shapeText(pattern)}${any}`,
+      `${caller}: the input ${quoted(name)} cannot be ${shapeText(shape)}: it is ${shapeText(pattern)}${any}`,
     );
   });
 }
@@ -70,7 +60,11 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
   internals().requireModel(model);
   options.signal?.throwIfAborted();
   const signatures = exporter.open(model.bytes);
-  const signature = findSignature(caller, signatures, options.signature);
+  const signature = signatures.find(({ name }) => options.signature === undefined || name === options.signature);
+  if (!signature) {
+    const names = signatures.flatMap(({ name }) => name ?? []);
+    throw badOption(`${caller}: there is ${noSignature(options.signature, names)}`);
+  }
   const { inputs } = signature;
   const shapes = settleShapes(caller, inputs, options.shapes);
   try {
@@ -81,7 +75,7 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
     const isDynamic = inputs.some(({ pattern }) => pattern?.includes(-1));
     if (!isDynamic || !(cause instanceof TensorlaneError) || cause.code !== "invalid-model") throw cause;
     const sizes = inputs.map(({ name }, i) => `${quoted(name)} as ${shapeText(shapes[i] ?? [])}`).join(", ");
-    throw new TensorlaneError("invalid-input", `The model cannot take ${sizes}: ${cause.message}. Give other shapes`);
+    throw badInput(`The model cannot take ${sizes}: ${cause.message}. Give other shapes`);
   }
 }
 
@@ -107,5 +101,5 @@ export async function exportTosa(source: ModelSource, options: TosaOptions = {})
   const { obstacles, file } = await start("exportTosa", source, options);
   if (obstacles.length === 0) return file.slice();
   const lines = obstacles.map(({ operator, reason }) => `\n  ${operator}: ${reason}`);
-  throw new TensorlaneError("unsupported-operator", `This model cannot be exported to TOSA:${lines.join("")}`);
+  throw unsupported(`This model cannot be exported to TOSA:${lines.join("")}`);
 }

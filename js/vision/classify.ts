@@ -1,9 +1,9 @@
 import { abortable } from "../abort.js";
-import { quoted } from "../errors.js";
+import { noSignature, quoted } from "../errors.js";
+import { badInput, badOption } from "../sibling-errors.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../types.js";
 import { at, describeValue } from "../values.js";
-import { badInput, badOption } from "./errors.js";
-import { checkOptions, CLASSIFY_RULES } from "./options.js";
+import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
 import { imageToTensor } from "./tensor.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
 
@@ -16,8 +16,7 @@ function signatureOf(model: Model, name: string | undefined): Signature {
   if (name === undefined) return model;
   const { signatures } = model;
   if (Object.hasOwn(signatures, name)) return signatures[name] as Signature;
-  const known = quoted(...Object.keys(signatures)) || "none";
-  throw badOption(`classify: there is no signature ${quoted(name)}. The model has ${known}`);
+  throw badOption(`classify: there is ${noSignature(name, Object.keys(signatures))}`);
 }
 
 function outputOf({ outputs }: Signature, name: string | undefined): TensorInfo {
@@ -51,7 +50,7 @@ export async function classify(
   image: ImageSource,
   options: ClassifyOptions = {},
 ): Promise<Classification[]> {
-  checkOptions("classify", options, CLASSIFY_RULES);
+  checkImageOptions("classify", options, CLASSIFY_RULES);
   const { top = 5, signature, output: outputName, labels, signal, ...imageOptions } = options;
   const entry = signatureOf(model, signature);
   if (entry.inputs.length !== 1) {

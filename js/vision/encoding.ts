@@ -1,8 +1,9 @@
 // Turns pixel values into the numbers that an input stores.
 import { quantize } from "#tensorlane";
+import { badInput, badOption } from "../sibling-errors.js";
 import type { TensorInfo } from "../types.js";
 import { at } from "../values.js";
-import { badInput, badOption, describeInput } from "./errors.js";
+import { describeInput } from "./errors.js";
 import { type Layout, shapeOf, stridesOf } from "./layout.js";
 import type { ImageInfo, ImageOptions, ImageTensor } from "./types.js";
 

@@ -1,15 +1,6 @@
-// The class comes from the main bundle. That of ../errors.js would be a second one, which `instanceof` does not know.
 import { TensorlaneError } from "#tensorlane";
 import { quoted } from "../errors.js";
 import type { ImageInfo } from "./types.js";
-
-export function badInput(message: string): TensorlaneError {
-  return new TensorlaneError("invalid-input", message);
-}
-
-export function badOption(message: string): TensorlaneError {
-  return new TensorlaneError("invalid-option", message);
-}
 
 /** For what a decoder, a canvas or the file system threw. */
 export function wrapped(code: TensorlaneError["code"], problem: string, cause: unknown): TensorlaneError {

@@ -1,6 +1,6 @@
 // What is refused before any memory is set aside for it.
 import { TensorlaneError } from "#tensorlane";
-import { badInput } from "./errors.js";
+import { badInput } from "../sibling-errors.js";
 
 export const MAX_PIXELS = 64_000_000;
 const MAX_SIDE = 32_767;

@@ -1,5 +1,5 @@
-import { atLeast, name, oneOf, problemWith, type Rules, signal } from "../rules.js";
-import { badOption } from "./errors.js";
+import { atLeast, name, oneOf, type Rules, signal } from "../rules.js";
+import { badOption, checkOptions } from "../sibling-errors.js";
 import type { ClassifyOptions, ImageOptions } from "./types.js";
 
 function isListOf(value: unknown, accepts: (item: unknown) => boolean, lengths?: number[]): value is unknown[] {
@@ -37,11 +37,12 @@ function conflictIn({ range, mean, std }: ImageOptions): string | undefined {
 }
 
 /** Throws for an unknown option, a wrong value, or two that do not go together. */
-export function checkOptions<Options extends ImageOptions>(
+export function checkImageOptions<Options extends ImageOptions>(
   caller: string,
   options: Options,
   rules: Rules<Options>,
 ): void {
-  const problem = problemWith(options, rules) ?? conflictIn(options);
-  if (problem) throw badOption(`${caller}: ${problem}`);
+  checkOptions(caller, options, rules);
+  const conflict = conflictIn(options);
+  if (conflict) throw badOption(`${caller}: ${conflict}`);
 }

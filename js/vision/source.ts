@@ -1,7 +1,8 @@
 // Turns whatever holds an image into its pixels.
 import { pixels } from "#pixels";
+import { badInput } from "../sibling-errors.js";
 import { bytesOf, describeValue, kindOf } from "../values.js";
-import { badInput, wrapped } from "./errors.js";
+import { wrapped } from "./errors.js";
 import { readHeader } from "./header.js";
 import { checkFileSize, checkSize } from "./limits.js";
 import type { RawImage } from "./types.js";

@@ -1,9 +1,9 @@
+import { badInput } from "../sibling-errors.js";
 import { describeValue } from "../values.js";
 import { encoderFor } from "./encoding.js";
-import { badInput } from "./errors.js";
 import { layoutOf, settle, shapeOf } from "./layout.js";
 import { checkSize } from "./limits.js";
-import { checkOptions, IMAGE_RULES } from "./options.js";
+import { checkImageOptions, IMAGE_RULES } from "./options.js";
 import { frameOf, paint } from "./paint.js";
 import { readImage } from "./source.js";
 import type { ImageInfo, ImageOptions, ImageSource, ImageTensor } from "./types.js";
@@ -24,7 +24,7 @@ export async function imageToTensor(
   info: ImageInfo,
   options: ImageOptions = {},
 ): Promise<ImageTensor> {
-  checkOptions("imageToTensor", options, IMAGE_RULES);
+  checkImageOptions("imageToTensor", options, IMAGE_RULES);
   checkInfo(info);
   const { fit, background } = options;
   const pattern = layoutOf(info, options.layout);

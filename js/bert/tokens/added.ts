@@ -1,7 +1,7 @@
 // The tokens that are found in a text before it is cut: the special ones, and those that were added after training.
-import { unsupported } from "../../checkpoint/errors.js";
 import type { Folder } from "../../checkpoint/folder.js";
 import { quoted } from "../../errors.js";
+import { unsupported } from "../../sibling-errors.js";
 import { Settings } from "../settings.js";
 import type { Kind } from "./kinds.js";
 

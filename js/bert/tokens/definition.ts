@@ -1,7 +1,7 @@
 // Gives what tokenizer.json holds, as Python amends it, and makes the same of the older files.
-import { badModel, unsupported } from "../../checkpoint/errors.js";
 import { type Folder, textOf } from "../../checkpoint/folder.js";
 import { quoted } from "../../errors.js";
+import { badModel, unsupported } from "../../sibling-errors.js";
 import type { ModelFile } from "../../source.js";
 import { linesOf } from "../../text.js";
 import { Settings } from "../settings.js";

@@ -1,10 +1,10 @@
 // Turns a text, or a pair, into at most so many tokens.
 import { Tokenizer as Library } from "@huggingface/tokenizers";
 import { TensorlaneError } from "#tensorlane";
-import { badModel } from "../../checkpoint/errors.js";
 import type { Folder } from "../../checkpoint/folder.js";
 import { messageOf, quoted } from "../../errors.js";
 import { isWholeNumber } from "../../rules.js";
+import { badModel } from "../../sibling-errors.js";
 import type { Architecture } from "../architecture.js";
 import { Settings } from "../settings.js";
 import type { TextInput } from "../types.js";

@@ -1,5 +1,6 @@
+import { badInput } from "../../sibling-errors.js";
 import { kindOf } from "../../values.js";
-import { badInput, wrapped } from "../errors.js";
+import { wrapped } from "../errors.js";
 import { checkSize, type Size } from "../limits.js";
 import type { RawImage } from "../types.js";
 import type { PixelReader } from "./types.js";

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { badInput } from "../errors.js";
+import { badInput } from "../../sibling-errors.js";
 import { checkFileSize } from "../limits.js";
 import { decodeJpeg } from "./jpeg.js";
 import { decodePng } from "./png.js";

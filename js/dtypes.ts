@@ -1,4 +1,4 @@
-import type { DType, TensorData } from "./types.js";
+import type { DType, TensorData, TensorInfo } from "./types.js";
 
 export type NumericType = Exclude<DType, "string">;
 
@@ -42,6 +42,11 @@ export function itemsPerElement(dtype: DType): number {
 
 export function elementCount(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);
+}
+
+/** As in `float32[1,3]`. */
+export function typeText({ dtype, shape }: Pick<TensorInfo, "dtype" | "shape">): string {
+  return `${dtype}[${shape?.join() ?? "..."}]`;
 }
 
 /** A size of -1 stands for any, and no pattern for any shape. */

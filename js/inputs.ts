@@ -1,6 +1,7 @@
 // Checks what a caller passes to `run` against a signature's inputs.
-import { ARRAYS, elementCount, itemsPerElement, matches, RANGES } from "./dtypes.js";
+import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from "./dtypes.js";
 import { quoted, TensorlaneError } from "./errors.js";
+import { isWholeNumber } from "./rules.js";
 import type { DType, InputData, TensorInfo } from "./types.js";
 import { describeValue, kindOf } from "./values.js";
 
@@ -19,8 +20,8 @@ function refuse(message: string): TensorlaneError {
   return new TensorlaneError("invalid-input", message);
 }
 
-function refuseInput({ name, dtype, shape }: TensorInfo, problem: string): TensorlaneError {
-  return refuse(`The input ${quoted(name)} is ${dtype}[${shape?.join() ?? "..."}], ${problem}`);
+function refuseInput(info: TensorInfo, problem: string): TensorlaneError {
+  return refuse(`The input ${quoted(info.name)} is ${typeText(info)}, ${problem}`);
 }
 
 function isShaped(input: unknown): input is { data: unknown; shape: unknown; dtype?: unknown } {
@@ -61,7 +62,7 @@ function checkData(info: TensorInfo, data: unknown): InputData {
 }
 
 function checkShape(info: TensorInfo, shape: unknown): number[] {
-  const isSize = (size: unknown) => Number.isInteger(size) && (size as number) >= 0 && (size as number) <= MAX_SIZE;
+  const isSize = (size: unknown) => isWholeNumber(size, 0, MAX_SIZE);
   const sizes: unknown[] | undefined = Array.isArray(shape) ? Array.from(shape) : undefined;
   if (!sizes?.every(isSize)) {
     throw refuseInput(

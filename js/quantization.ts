@@ -44,7 +44,7 @@ export function quantize(
   const dtype = info.dtype as DType & keyof typeof RANGES;
   const [least, most] = RANGES[dtype];
   const channel = channelOf("quantize", quantization, info);
-  const stored = new ARRAYS[dtype](new ArrayBuffer(values.length * (most > 255 ? 2 : 1)));
+  const stored = new ARRAYS[dtype](new ArrayBuffer(values.length * ARRAYS[dtype].BYTES_PER_ELEMENT));
   for (let index = 0; index < stored.length; index++) {
     const which = channel(index);
     const steps = Math.fround(Math.fround(at(values, index)) / Math.fround(at(quantization.scales, which)));

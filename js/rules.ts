@@ -18,7 +18,7 @@ export function atLeast(least: number): Rule {
   return [`a whole number from ${least} up`, (value) => value === Infinity || isWholeNumber(value, least, Infinity)];
 }
 
-const MAX_THREADS = 64;
+export const MAX_THREADS = 64;
 
 export const threads: Rule = [
   `"auto" or a whole number from 1 to ${MAX_THREADS}`,

@@ -1,6 +1,7 @@
 // Declares options once, for parsing, types and help.
 import { parseArgs } from "node:util";
 import { quoted } from "../errors.js";
+import { isWholeNumber } from "../rules.js";
 import { badUsage } from "./failure.js";
 
 export interface Option<T> {
@@ -43,7 +44,7 @@ function numeric(placeholder: string, expected: string, accepts: (n: number) => 
 
 export function whole(least: number, most: number, help: string): Option<number> {
   const expected = `a whole number from ${least} ${most === Infinity ? "up" : `to ${most}`}`;
-  return numeric("N", expected, (n) => Number.isInteger(n) && n >= least && n <= most, help);
+  return numeric("N", expected, (n) => isWholeNumber(n, least, most), help);
 }
 
 export function seconds(help: string): Option<number> {

@@ -1,6 +1,7 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
 import { noSignature } from "../errors.js";
+import { MAX_THREADS } from "../rules.js";
 import { choice, text, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";
 import { progress, warn } from "./terminal.js";
@@ -8,7 +9,7 @@ import { progress, warn } from "./terminal.js";
 export const MODEL_OPTIONS = {
   signature: text("NAME", "The entry point to run. Default: the first"),
   backend: choice(["wasm", "reference"], "Default: wasm. The reference is slow and plain"),
-  threads: whole(1, 64, "For wasm. Default: the number of cores, up to 4"),
+  threads: whole(1, MAX_THREADS, "For wasm. Default: the number of cores, up to 4"),
 };
 
 export const WITH_PROGRESS: SourceOptions = {

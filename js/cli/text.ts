@@ -1,6 +1,5 @@
 // Turns values into text that is safe on a terminal.
 import { printable } from "../errors.js";
-import type { TensorInfo } from "../types.js";
 
 /** A name or a label. Its line breaks are spelled out too, so that it cannot pose as a line of the output. */
 export function shown(text: string): string {
@@ -20,11 +19,6 @@ export function table(rows: readonly (readonly string[])[]): string[] {
 /** A heading and its table after an empty line, or nothing if there are no rows. */
 export function section(heading: string, rows: readonly (readonly string[])[]): string[] {
   return rows.length > 0 ? ["", shown(heading), ...table(rows)] : [];
-}
-
-/** As in `float32[1,3]`. */
-export function typeText({ dtype, shape }: Pick<TensorInfo, "dtype" | "shape">): string {
-  return `${dtype}[${shape?.join() ?? "..."}]`;
 }
 
 /** Whole numbers in full, and others to so many digits. */

@@ -1,5 +1,7 @@
 import { abortable } from "../abort.js";
+import { typeText } from "../dtypes.js";
 import { noSignature, quoted } from "../errors.js";
+import { bestFirst } from "../ranking.js";
 import { badInput, badOption } from "../sibling-errors.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../types.js";
 import { at, describeValue } from "../values.js";
@@ -34,14 +36,8 @@ function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
     return Array.from(data as ArrayLike<number | bigint>, Number);
   }
   throw badInput(
-    `classify: the output ${quoted(name)} is ${dtype}[${shape.join()}], which is not a list of scores for one image`,
+    `classify: the output ${quoted(name)} is ${typeText({ dtype, shape })}, which is not a list of scores for one image`,
   );
-}
-
-/** The indices, best first. Equal scores keep their order, and NaN comes last. */
-function ranking(scores: readonly number[]): number[] {
-  const keys = scores.map((score) => (Number.isNaN(score) ? -Infinity : score));
-  return [...keys.keys()].sort((a, b) => at(keys, b) - at(keys, a) || a - b);
 }
 
 /** Runs an image classifier, and gives its best classes, best first. */
@@ -70,7 +66,7 @@ export async function classify(
       `classify: ${labels ? `there are ${counts}` : `the model has ${counts}. Give the option "labels"`}`,
     );
   }
-  return ranking(scores)
+  return bestFirst(scores)
     .slice(0, top)
     .map((index) => {
       const label = names?.[index];

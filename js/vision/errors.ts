@@ -1,4 +1,5 @@
 import { TensorlaneError } from "#tensorlane";
+import { typeText } from "../dtypes.js";
 import { quoted } from "../errors.js";
 import type { ImageInfo } from "./types.js";
 
@@ -10,6 +11,6 @@ export function wrapped(code: TensorlaneError["code"], problem: string, cause: u
 }
 
 /** The start of a message, as in `The input "image" is uint8[1,8,8,3]`. */
-export function describeInput({ name, dtype, shape }: ImageInfo): string {
-  return `The input ${name === undefined ? "" : `${quoted(name)} `}is ${dtype}[${shape?.join() ?? "..."}]`;
+export function describeInput(info: ImageInfo): string {
+  return `The input ${info.name === undefined ? "" : `${quoted(info.name)} `}is ${typeText(info)}`;
 }

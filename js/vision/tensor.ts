@@ -1,3 +1,4 @@
+import { isWholeNumber } from "../rules.js";
 import { badInput } from "../sibling-errors.js";
 import { describeValue } from "../values.js";
 import { encoderFor } from "./encoding.js";
@@ -10,7 +11,7 @@ import type { ImageInfo, ImageOptions, ImageSource, ImageTensor } from "./types.
 
 function checkInfo(info: unknown): void {
   const { dtype, shape } = Object(info) as Record<string, unknown>;
-  const isSize = (size: unknown) => Number.isInteger(size) && (size as number) >= -1;
+  const isSize = (size: unknown) => isWholeNumber(size, -1, Infinity);
   if (typeof dtype === "string" && (shape === null || (Array.isArray(shape) && shape.every(isSize)))) return;
   throw badInput(`imageToTensor: the second argument must be one of a model's inputs, not ${describeValue(info)}`);
 }

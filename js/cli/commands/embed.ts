@@ -1,4 +1,5 @@
 import { type Bert, loadBert } from "#bert";
+import { typeText } from "../../dtypes.js";
 import { linesOf } from "../../text.js";
 import { flag, text } from "../arguments.js";
 import type { Command } from "../command.js";
@@ -7,7 +8,7 @@ import { readInputFile, textOf } from "../files.js";
 import { MODEL_OPTIONS, WITH_PROGRESS } from "../model.js";
 import { saveArray } from "../outputs/save.js";
 import { progress, warn } from "../terminal.js";
-import { numberText, shown, typeText } from "../text.js";
+import { numberText, shown } from "../text.js";
 
 /** Enough to sort into good batches, and few enough for progress to move. */
 const TEXTS_PER_CALL = 128;

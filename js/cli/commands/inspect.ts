@@ -1,10 +1,11 @@
 import { inspectModel, type Metadata, type ModelInfo, type Signature, type TensorInfo } from "#tensorlane";
+import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import { at } from "../../values.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
 import { splitOperands, WITH_PROGRESS } from "../model.js";
-import { numberText, section, shown, typeText } from "../text.js";
+import { numberText, section, shown } from "../text.js";
 
 const listText = (values: readonly number[]) => values.map((value) => numberText(value)).join();
 

@@ -1,4 +1,5 @@
 import type { Tensor, TensorInfo } from "#tensorlane";
+import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import { flag, text, texts, whole } from "../arguments.js";
 import type { Command, Result } from "../command.js";
@@ -10,7 +11,7 @@ import { type Output, type Ranking, rankingLines, rankOutputs, readLabels } from
 import { saveOutputs } from "../outputs/save.js";
 import { summaryLines } from "../outputs/summary.js";
 import { progress } from "../terminal.js";
-import { shown, typeText } from "../text.js";
+import { shown } from "../text.js";
 
 const OPTIONS = {
   top: whole(1, Infinity, "Print the N best classes. Default: 5, of an output that has labels"),

@@ -1,10 +1,9 @@
 // Works out which input each argument is meant for.
 import { existsSync } from "node:fs";
-import { matches } from "../../dtypes.js";
+import { matches, typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import type { TensorInfo } from "../../types.js";
 import { badUsage } from "../failure.js";
-import { typeText } from "../text.js";
 import { inputText } from "./convert.js";
 
 export function takesText(infos: readonly TensorInfo[]): string {

@@ -1,6 +1,6 @@
 // Makes an input of the array that a file holds, without changing what its numbers mean.
 import { quantize } from "#tensorlane";
-import { ARRAYS, itemsPerElement, type NumericType } from "../../dtypes.js";
+import { ARRAYS, itemsPerElement, type NumericType, typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import type { Tensor, TensorInfo } from "../../types.js";
 import { at, describeValue } from "../../values.js";
@@ -8,7 +8,7 @@ import { fromHalf, isHalf, toHalf } from "../../halves.js";
 import { type Element, type FileArray, isFloating } from "../elements.js";
 import { badInput } from "../failure.js";
 import { warn } from "../terminal.js";
-import { numberText, typeText } from "../text.js";
+import { numberText } from "../text.js";
 import { fitShape } from "./shape.js";
 
 export const inputText = (info: TensorInfo): string => `the input ${quoted(info.name)} is ${typeText(info)}`;
@@ -49,7 +49,7 @@ function encoderFor(dtype: NumericType, isExact: boolean): (value: number | bigi
 
 function cast(name: string, { data }: FileArray, info: TensorInfo, dtype: NumericType): Tensor["data"] {
   const Target = ARRAYS[dtype];
-  const result = new Target(new ArrayBuffer(data.length * new Target(new ArrayBuffer(0)).BYTES_PER_ELEMENT));
+  const result = new Target(new ArrayBuffer(data.length * Target.BYTES_PER_ELEMENT));
   const encode = encoderFor(dtype, !Array.isArray(data));
   for (let index = 0; index < data.length; index++) {
     const value = numberOf(at(data, index));

@@ -1,4 +1,5 @@
 // From a command's arguments to the tensors that a model runs on.
+import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import type { Tensor, TensorInfo } from "../../types.js";
 import { texts, type Values } from "../arguments.js";
@@ -8,7 +9,6 @@ import { type Format, formatOf } from "../formats/detect.js";
 import { readJson } from "../formats/json.js";
 import { readNpy } from "../formats/npy.js";
 import { progress, warn } from "../terminal.js";
-import { typeText } from "../text.js";
 import { assignPaths, assignShapes, takesText } from "./assign.js";
 import { AUDIO_OPTIONS, audioInput } from "./audio.js";
 import { convert } from "./convert.js";

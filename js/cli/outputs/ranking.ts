@@ -1,6 +1,8 @@
 // Finds the best classes in outputs that hold scores.
 import type { Classification } from "#vision";
+import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
+import { bestFirst } from "../../ranking.js";
 import { linesOf } from "../../text.js";
 import type { Tensor } from "../../types.js";
 import { at } from "../../values.js";
@@ -8,7 +10,7 @@ import { elementsOf } from "../elements.js";
 import { badUsage } from "../failure.js";
 import { readInputFile, textOf } from "../files.js";
 import { warn } from "../terminal.js";
-import { numberText, table, typeText } from "../text.js";
+import { numberText, table } from "../text.js";
 
 export interface Output {
   name: string;
@@ -39,13 +41,11 @@ function mayHoldIndices({ dtype, data }: Tensor, labelCount: number): boolean {
   return /^(float|int)(32|64)$/.test(dtype) && Array.from(data as ArrayLike<unknown>, Number).every(isIndex);
 }
 
-/** Equal scores keep their order, and NaN comes last. */
 function rank(tensor: Tensor, classes: number, top: number, labels: Output["labels"]): Ranking {
   const all = Array.from(elementsOf(tensor), Number);
   return Array.from({ length: all.length / classes }, (_row, row) => {
     const scores = all.slice(row * classes, (row + 1) * classes);
-    const keys = scores.map((score) => (Number.isNaN(score) ? -Infinity : score));
-    const order = [...keys.keys()].sort((a, b) => at(keys, b) - at(keys, a) || a - b).slice(0, top);
+    const order = bestFirst(scores).slice(0, top);
     return order.map((index) => ({ index, ...(labels && { label: at(labels, index) }), score: at(scores, index) }));
   });
 }

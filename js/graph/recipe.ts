@@ -1,7 +1,7 @@
-// Records a builder's calls, and writes them as the file that src/formats/recipe reads:
-// the length of some JSON in four bytes, "TLGR", the JSON, and then the constants, each at a multiple of 16 bytes.
+// Records a builder's calls, and has the core check each.
 import type { Checker } from "../internals.js";
 import { at } from "../values.js";
+import { writeRecipe } from "./recipe-file.js";
 import type { MLOperandDescriptor } from "./types.js";
 
 export interface Call {
@@ -29,10 +29,6 @@ export class Result {
     this.index = index;
     this.descriptor = { dataType, shape: Object.freeze(shape) };
   }
-}
-
-function aligned(offset: number): number {
-  return Math.ceil(offset / 16) * 16;
 }
 
 export class Recipe {
@@ -83,7 +79,7 @@ export class Recipe {
     }
     // A set also visits what is added meanwhile.
     for (const index of needed) for (const [, { call }] of at(calls, index).operands) needed.add(call);
-    const file = write(
+    const file = writeRecipe(
       calls.map((call, index) => (needed.has(index) || (call.name && !isStandard) ? call : null)),
       outputs,
     );
@@ -95,37 +91,4 @@ export class Recipe {
     if (result.recipe !== this) throw new TypeError(`${name} is from another builder`);
     return result;
   }
-}
-
-function write(calls: readonly (Call | null)[], outputs: ReadonlyMap<string, Result>): Uint8Array {
-  const constants: [offset: number, bytes: Uint8Array][] = [];
-  let length = 0;
-  const place = (bytes: Uint8Array) => {
-    const offset = aligned(length);
-    constants.push([offset, bytes]);
-    length = offset + bytes.length;
-    return { offset };
-  };
-  const json = new TextEncoder().encode(
-    JSON.stringify({
-      calls: calls.map(
-        (call) =>
-          call && {
-            method: call.method,
-            label: call.label,
-            operands: call.operands.map(([name, { call, index }]) => [name, call, index]),
-            arguments: { ...call.arguments, ...(call.data && place(call.data())) },
-          },
-      ),
-      inputs: calls.flatMap((call, index) => (call?.name ? [[call.name, index]] : [])),
-      outputs: [...outputs].map(([name, { call, index, descriptor }]) => [name, call, index, descriptor.dataType]),
-    }),
-  );
-  const start = aligned(8 + json.length);
-  const file = new Uint8Array(start + length);
-  new DataView(file.buffer).setUint32(0, json.length, true);
-  file.set(new TextEncoder().encode("TLGR"), 4);
-  file.set(json, 8);
-  for (const [offset, bytes] of constants) file.set(bytes, start + offset);
-  return file;
 }

@@ -1,6 +1,7 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
 import { noSignature } from "../errors.js";
+import { internals } from "../graph/internals.js";
 import { MAX_THREADS } from "../rules.js";
 import { choice, text, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";
@@ -23,6 +24,13 @@ export const WITH_PROGRESS: SourceOptions = {
 export function splitOperands([source, ...rest]: readonly string[]): [source: string, rest: string[]] {
   if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite or .circle file");
   return [source, rest];
+}
+
+/** For a command that hands the model to several calls, each of which would read it again. */
+export async function readModel(source: string): Promise<Uint8Array> {
+  const file = await internals().readSource(source, WITH_PROGRESS);
+  internals().requireModel(file);
+  return file.bytes;
 }
 
 export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {

@@ -334,8 +334,9 @@ describe("streams", () => {
     try {
       expect((await json(`run ${origin}/model x.json`)).outputs.y.data).toEqual([-1, 2, -3.5, -4]);
       await json(`diagnose ${origin}/model`);
+      expect(await json(`export ${origin}/model --shape x=2,2 --check`)).toEqual({ obstacles: [] });
       expect(await refusal(3, `diagnose ${origin}/absent`)).toContain("404");
-      expect(requests).toEqual(["/model", "/model", "/absent"]);
+      expect(requests).toEqual(["/model", "/model", "/model", "/absent"]);
     } finally {
       server.close();
     }

@@ -3,7 +3,7 @@ import { quoted } from "../../errors.js";
 import type { Command } from "../command.js";
 import { Failure, type FailureCode } from "../failure.js";
 import { gatherInputs, INPUT_HELP, INPUT_OPTIONS, sourceRows } from "../inputs/gather.js";
-import { MODEL_OPTIONS, placementText, signatureOf, splitOperands, WITH_PROGRESS } from "../model.js";
+import { MODEL_OPTIONS, placementText, readModel, signatureOf, splitOperands } from "../model.js";
 import { progress } from "../terminal.js";
 import { millisecondsText, numberText, section, shown } from "../text.js";
 import { version } from "../version.js";
@@ -55,17 +55,6 @@ function failureOf({ backends }: Report): FailureCode | undefined {
   return backends.some(({ firstDeparture }) => firstDeparture) ? "backends-differ" : undefined;
 }
 
-/** The model is read twice, to describe it and to run it, and this makes that one download. */
-function fetchingOnce(): typeof fetch {
-  let copy: Response | undefined;
-  return async (url, init) => {
-    if (copy) return copy;
-    const response = await fetch(url, init);
-    if (response.ok) copy = response.clone();
-    return response;
-  };
-}
-
 export const diagnose: Command<typeof OPTIONS> = {
   summary: "Check each operator against the reference backend, and time it",
   operands: "<model> [input...]",
@@ -74,12 +63,12 @@ export const diagnose: Command<typeof OPTIONS> = {
   async run(operands, options) {
     const [source, files] = splitOperands(operands);
     const { signature, threads } = options;
-    const fetch = fetchingOnce();
-    const info = await inspectModel(source, { fetch, ...WITH_PROGRESS });
+    const model = await readModel(source);
+    const info = await inspectModel(model);
     if (info.problem) throw new Failure(info.problem.code, info.problem.message);
     const inputs = await gatherInputs(signatureOf(info, signature).inputs, files, { ...options, generate: true });
     progress("Comparing each operator with the reference");
-    const report = await diagnoseModel(source, inputs.tensors, { fetch, signature, threads });
+    const report = await diagnoseModel(model, inputs.tensors, { signature, threads });
 
     const host = {
       tensorlane: version(),

@@ -7,7 +7,7 @@ import type { Command, Result } from "../command.js";
 import { badUsage } from "../failure.js";
 import { assignShapes } from "../inputs/assign.js";
 import { INPUT_OPTIONS } from "../inputs/gather.js";
-import { signatureOf, splitOperands, WITH_PROGRESS } from "../model.js";
+import { readModel, signatureOf, splitOperands } from "../model.js";
 import { saveWhole } from "../outputs/save.js";
 import { section, shown } from "../text.js";
 
@@ -22,15 +22,16 @@ async function isSameFile(first: string, second: string): Promise<boolean> {
   return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
 }
 
-async function optionsFor(source: string, { signature, shape }: Values<typeof OPTIONS>) {
-  if (!shape) return { signature, ...WITH_PROGRESS };
-  const { inputs } = signatureOf(await inspectModel(source, WITH_PROGRESS), signature);
+async function optionsFor(model: Uint8Array, { signature, shape }: Values<typeof OPTIONS>) {
+  if (!shape) return { signature };
+  const { inputs } = signatureOf(await inspectModel(model), signature);
   const shapes = Array.from(assignShapes(inputs, shape), ([{ name }, sizes]) => [name, sizes] as const);
-  return { signature, shapes: Object.fromEntries(shapes), ...WITH_PROGRESS };
+  return { signature, shapes: Object.fromEntries(shapes) };
 }
 
 async function check(source: string, values: Values<typeof OPTIONS>): Promise<Result> {
-  const obstacles = await checkTosa(source, await optionsFor(source, values));
+  const model = await readModel(source);
+  const obstacles = await checkTosa(model, await optionsFor(model, values));
   if (obstacles.length === 0) return { json: { obstacles }, lines: [shown(`${source} can be exported`)] };
   const rows = obstacles.map(({ operator, reason }) => [operator, reason]);
   const lines = section(`${source} cannot be exported`, rows).slice(1);
@@ -48,7 +49,8 @@ export const exportCommand: Command<typeof OPTIONS> = {
     if (values.check) return check(source, values);
     if (!file || file === "-") throw badUsage("Give the path of the file to write, as in model.tosa, or pass --check");
     if (await isSameFile(source, file)) throw badUsage(`${quoted(file)} is the model itself`);
-    const bytes = await exportTosa(source, await optionsFor(source, values));
+    const model = await readModel(source);
+    const bytes = await exportTosa(model, await optionsFor(model, values));
     await saveWhole(file, bytes);
     return { json: { file, bytes: bytes.length }, lines: [shown(`TOSA 1.0, ${bytes.length} bytes  -> ${file}`)] };
   },

@@ -14,6 +14,13 @@ export type Tensors = Map<string, Tensor>;
 
 type Shard = (onProgress: SourceOptions["onProgress"]) => Promise<ModelFile>;
 
+/** The wasm module downloads while the weights do. If that fails, `readWhole` tries again and says why. */
+function startCore(signal: AbortSignal | undefined): void {
+  internals()
+    .loadChecker(signal)
+    .catch(() => undefined);
+}
+
 async function readWhole(file: ModelFile, { signal }: SourceOptions): Promise<Tensors> {
   return readSafetensors(file, await internals().loadChecker(signal));
 }
@@ -51,6 +58,7 @@ async function readIndexed(index: ModelFile, folder: Folder, options: SourceOpti
 /** Those that Hugging Face's `save_pretrained` wrote into the folder. */
 export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions["onProgress"]): Promise<Tensors> {
   const options = { signal: folder.signal, onProgress };
+  startCore(folder.signal);
   const whole = await folder.find("model.safetensors", onProgress);
   if (whole) return readWhole(whole, options);
   const index = await folder.find("model.safetensors.index.json");
@@ -89,5 +97,6 @@ export async function loadSafetensors(
   options: SourceOptions = {},
 ): Promise<Record<string, Tensor>> {
   checkOptions("loadSafetensors", options, SOURCE_RULES);
+  startCore(options.signal);
   return Object.fromEntries(await read(source, options));
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "@jest/globals";
+import { describe, expect, jest, test } from "@jest/globals";
 import { pathToFileURL } from "node:url";
 import { loadBert } from "tensorlane/bert";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
@@ -126,6 +126,17 @@ test("a folder is found under a URL, behind a hub's page, and on a server that a
     await server.close();
   }
 });
+
+test("the wasm is asked for before the weights have arrived", () =>
+  jest.isolateModulesAsync(async () => {
+    const { configure } = await import("tensorlane");
+    const { loadBert } = await import("tensorlane/bert");
+    const events = [];
+    configure({ locateFile: (name) => void (name.endsWith(".wasm") && events.push("wasm")) });
+    const bert = await loadBert(tinyEncoder("embedder"), { threads: 1, onProgress: () => events.push("weights") });
+    await bert.dispose();
+    expect(events).toEqual(["wasm", "weights"]);
+  }));
 
 describe("a folder is refused by name", () => {
   const config = (settings) => ({ "config.json": (json) => Object.assign(json, settings) });

@@ -1,6 +1,7 @@
 // Runs in Node and in pages alike, so the caller brings the checker and the files.
 
 import { loadModel } from "tensorlane";
+import { statisticsOf } from "../support/statistics.js";
 
 /**
  * The checker's verdict on one model, and the `placement` after its last run: a right answer from a fallback would
@@ -15,7 +16,7 @@ export async function judge(entry, source, options, { checkModel, readCorpusFile
       async run(inputs, runOptions) {
         const outputs = await model.run(inputs, runOptions);
         placement = model.placement;
-        webnnShare ??= model[Symbol.for("tensorlane.statistics")]().webnnShare;
+        webnnShare ??= statisticsOf(model).webnnShare;
         return outputs;
       },
       dispose: () => model.dispose(),

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { format } from "prettier";
 import { loadModel } from "tensorlane";
 import { judge, readCases } from "../support/cases.js";
+import { statisticsOf } from "../support/statistics.js";
 
 const PAGE = new URL("../../docs/operators.md", import.meta.url);
 const HEAD = `# Operators
@@ -59,7 +60,7 @@ async function observe(testCase) {
       run: (...args) => model.run(...args),
       reset: () => model.reset(),
       dispose() {
-        seen.fast = model[Symbol.for("tensorlane.statistics")]().plainKernels === 0;
+        seen.fast = statisticsOf(model).plainKernels === 0;
         return model.dispose();
       },
     };

@@ -122,6 +122,6 @@ function decodeTensor({ dtype, shape, data }) {
   return { dtype, shape, data: dtype === "string" ? data : new arrayTypes[dtype](decodeBytes(data).buffer) };
 }
 
-function decodeBytes(base64) {
+export function decodeBytes(base64) {
   return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }

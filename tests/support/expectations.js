@@ -2,6 +2,8 @@ import { expect } from "@jest/globals";
 import { loadModel, TensorlaneError } from "tensorlane";
 import { NEGATE } from "./tflite.js";
 
+export { statisticsOf } from "./statistics.js";
+
 /** Expects `work` to throw or reject with a TensorlaneError of this code, and gives the message. */
 export async function failure(code, work) {
   const error = await (async () => work())().then(
@@ -22,9 +24,6 @@ export async function withModel(source, options, use) {
     await model.dispose();
   }
 }
-
-/** How many stages the model has lowered, how often it has packed weights, and the bytes in use in wasm. */
-export const statisticsOf = (model) => model[Symbol.for("tensorlane.statistics")]();
 
 export async function expectLoadsAndNegates(source = NEGATE, options = {}) {
   const { y } = await withModel(source, options, (model) => model.run(Float32Array.of(1, -2, 3, 4)));

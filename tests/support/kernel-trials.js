@@ -33,7 +33,7 @@ function depthwise(random, x) {
 
 const product = (random, x) => fullyConnected(random, x, random.int(1, 70));
 
-export const STACKS = {
+const STACKS = {
   "a matrix product": [product],
   "a convolution": [dense],
   "a depthwise layer": [depthwise],

@@ -168,7 +168,7 @@ export const RUNNING_SUM = writeModel({
 });
 
 /** The fields of a TensorMetadata table. */
-export function tensorMetadata({ name, mean, std, labels }) {
+function tensorMetadata({ name, mean, std, labels }) {
   const normalization = mean && [[{ byte: 1 }, { table: [Float32Array.from(mean), Float32Array.from(std)] }]];
   return [
     name,

@@ -1,8 +1,8 @@
 // Holds layers and encoders to what tests/torch/generate.py wrote. It runs in Node and in a page.
 import { buildModel, layers, loadSafetensors, masks } from "tensorlane/graph";
+import { decodeBytes } from "./cases.js";
 
-export const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-export const floatsOf = (base64) => new Float32Array(bytesOf(base64).buffer);
+export const floatsOf = (base64) => new Float32Array(decodeBytes(base64).buffer);
 
 /** The largest difference, over the largest expected size if that is more than 1. */
 export function errorOf(actual, expected) {
@@ -17,7 +17,7 @@ export function cosine(a, b) {
 }
 
 export async function tryLayer({ layer, options, masks: wanted, file }, buildOptions) {
-  const tensors = await loadSafetensors(bytesOf(file));
+  const tensors = await loadSafetensors(decodeBytes(file));
   const inputs = {};
   const model = await buildModel((builder) => {
     const input = (name) => {

@@ -39,6 +39,7 @@ const ARRAYS = {
   int16: Int16Array,
   int32: Int32Array,
   int64: BigInt64Array,
+  uint4: Uint8Array,
   uint8: Uint8Array,
   uint16: Uint16Array,
   uint32: Uint32Array,

@@ -7,11 +7,9 @@
 namespace tensorlane {
 namespace {
 
-// In units of 2^-31: exp(-1/8), a third, the root of 1/2, log 2, and exp(-2^k) for k from -2 to 4.
+// In units of 2^-31: exp(-1/8), a third, and exp(-2^k) for k from -2 to 4.
 constexpr int32_t kExpOfEighth = 1895147668;
 constexpr int32_t kThird = 715827883;
-constexpr int32_t kRootOfHalf = 1518500250;
-constexpr int32_t kLogOfTwo = 1488522236;
 constexpr std::array<int32_t, 7> kExpOfPowers{1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
 
 // The logistic function at steps of 1/24, in units of 2^-16. Each entry is raised by half of what a chord would miss.
@@ -57,10 +55,10 @@ int64_t FixedMath::exp(int64_t x, int integer_bits) const {
   return result;
 }
 
-// Three of Newton's steps from 48/17 - 32/17 d.
+// Three of Newton's steps from the first guess.
 int64_t FixedMath::twice_reciprocal(int64_t x) const {
   const int64_t divisor = rounding_shift(x + one(), 1);
-  int64_t estimate = narrow(1515870810) + times(divisor, narrow(-1010580540));
+  int64_t estimate = narrow(kReciprocalIntercept) + times(divisor, narrow(kReciprocalSlope));
   for (int step = 0; step < 3; ++step) {
     estimate += scale(times(estimate, (int64_t{1} << (fraction_ - 2)) - times(divisor, estimate)), 2);
   }
@@ -91,18 +89,17 @@ FixedPoint reciprocal(int64_t x) {
 // x is r * 2^(n/2), with r between the root of 1/2 and 1. A ratio of polynomials around the middle gives the log of r.
 int64_t logarithm(int32_t x, int integer_bits) {
   constexpr FixedMath kMath(32);
-  constexpr int64_t kMiddle = 1805811301;
   const auto room = [](int64_t value) { return std::countl_zero(static_cast<uint32_t>(value)) - 1; };
   const int whole = room(x);
   const int half = room(kMath.times(x, kRootOfHalf));
   const int64_t r = std::min(kMath.scale(kMath.times(kMath.scale(x, whole), kRootOfHalf), 1), kMath.scale(x, half));
   const int64_t quarters = std::max(4 * (integer_bits - whole) - 3, 4 * (integer_bits - half) - 1);
-  const int64_t offset = 2 * (r - kMiddle);
+  const int64_t offset = 2 * (r - kLogMiddle);
   const int64_t square = kMath.times(offset, offset);
-  const int64_t above = kMath.times(offset, r) + kMath.times(kMath.times(offset, square), 117049297);
-  const int64_t below =
-      kMath.times(rounding_shift(r + kMiddle, 1), 1057819769 + offset + kMath.times(square, 127690142)) +
-      kMath.times(offset, 638450708);
+  const int64_t above = kMath.times(offset, r) + kMath.times(kMath.times(offset, square), kLogNumerator);
+  const int64_t below = kMath.times(rounding_shift(r + kLogMiddle, 1),
+                                    kLogDenominator[0] + offset + kMath.times(square, kLogDenominator[1])) +
+                        kMath.times(offset, kLogDenominator[2]);
   const int64_t ratio = kMath.times(kMath.scale(above, -6), kMath.scale(kMath.twice_reciprocal(below), 1));
   return kMath.scale(kMath.times(quarters << 23, kLogOfTwo) + ratio, 1);
 }

@@ -2,11 +2,23 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "graph/quantization.h"
 
 namespace tensorlane {
+
+// The numbers that the TOSA exporter needs too, to take the same steps. These two count in units of 2^-31.
+inline constexpr int32_t kRootOfHalf = 1518500250;
+inline constexpr int32_t kLogOfTwo = 1488522236;
+// The line 48/17 - 32/17 d, in units of 2^-29: a first guess at 1 / d.
+inline constexpr int32_t kReciprocalIntercept = 1515870810;
+inline constexpr int32_t kReciprocalSlope = -1010580540;
+// The point around which `logarithm` takes a ratio of polynomials, and their coefficients.
+inline constexpr int32_t kLogMiddle = 1805811301;
+inline constexpr int32_t kLogNumerator = 117049297;
+inline constexpr std::array<int32_t, 3> kLogDenominator{1057819769, 127690142, 638450708};
 
 // x / 2^bits, with ties away from zero.
 inline int64_t rounding_shift(int64_t x, int bits) {

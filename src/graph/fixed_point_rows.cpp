@@ -10,9 +10,6 @@ namespace tensorlane {
 namespace {
 
 constexpr FixedMath kMath(32);
-// The integer bits of an exponent, and of a sum of powers.
-constexpr int kExponentBits = 5;
-constexpr int kSumBits = 12;
 // An exponent whose power is 0.
 constexpr int64_t kVanishing = -(int64_t{1} << 32);
 

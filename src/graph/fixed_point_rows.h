@@ -6,6 +6,10 @@
 
 namespace tensorlane {
 
+// The integer bits of an exponent, and of a sum of powers.
+inline constexpr int kExponentBits = 5;
+inline constexpr int kSumBits = 12;
+
 // The first step of both softmaxes. Each element becomes its real distance from the largest, with 26 bits after the
 // point. Gives the sum of their powers, with 19.
 int64_t to_exponents(std::span<int64_t> row, double scale);

@@ -25,4 +25,10 @@ std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_size, int
   return taps;
 }
 
+ResizeSteps resize_steps(const Resize& resize, int64_t input_size, int64_t output_size) {
+  const int64_t corner = resize.align_corners && output_size > 1 ? 1 : 0;
+  const int64_t step = (1024 * (input_size - corner) + (output_size - corner) / 2) / (output_size - corner);
+  return {step, resize.half_pixel ? step / 2 - 512 : 0};
+}
+
 }  // namespace tensorlane

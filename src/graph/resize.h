@@ -19,4 +19,12 @@ struct ResizeTap {
 // Where each output pixel along one axis comes from.
 std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_size, int64_t output_size);
 
+// For signed integers, TFLite samples output pixel i at (i * step + offset) / 1024.
+struct ResizeSteps {
+  int64_t step;
+  int64_t offset;
+};
+
+ResizeSteps resize_steps(const Resize& resize, int64_t input_size, int64_t output_size);
+
 }  // namespace tensorlane

@@ -1,11 +1,9 @@
 #include "backends/tosa/fixed_point.h"
 
+#include "graph/fixed_point.h"
+
 namespace tensorlane::tosa {
 namespace {
-
-// In units of 2^-31.
-constexpr double kRootOfHalf = 1518500250;
-constexpr double kLogOfTwo = 1488522236;
 
 // Of a positive number: how far it can be shifted left.
 Term room(Term x) { return apply(Code::CLZ, x) - 1; }
@@ -26,7 +24,7 @@ Term Factor::times(Term x) const {
 
 Term fraction_reciprocal(Term x) {
   const Term divisor = shift_right(x, 1) + 0x1p30;
-  Term estimate = fraction_product(divisor, -1010580540) + 1515870810;
+  Term estimate = fraction_product(divisor, kReciprocalSlope) + kReciprocalIntercept;
   for (int step = 0; step < 3; ++step)
     estimate = estimate + fraction_product(estimate, 0x1p29 - fraction_product(divisor, estimate)) * 4;
   return doubled(estimate);
@@ -47,17 +45,17 @@ Factor inverse_square_root(Term x) {
 }
 
 Term logarithm(Term x, int integer_bits) {
-  constexpr double kMiddle = 1805811301;
   const Term whole = room(x);
   const Term half = room(fraction_product(x, kRootOfHalf));
   const Term r = minimum(doubled(fraction_product(shift_left(x, whole), kRootOfHalf)), raised(x, half));
   const Term quarters = maximum((integer_bits - whole) * 4 - 3, (integer_bits - half) * 4 - 1);
-  const Term offset = (r - kMiddle) * 2;
+  const Term offset = (r - kLogMiddle) * 2;
   const Term square = fraction_product(offset, offset);
-  const Term above = fraction_product(offset, r) + fraction_product(fraction_product(offset, square), 117049297);
-  const Term mean = shift_right(r, 1) + (kMiddle + 1) / 2;
-  const Term below = fraction_product(mean, offset + 1057819769 + fraction_product(square, 127690142)) +
-                     fraction_product(offset, 638450708);
+  const Term above = fraction_product(offset, r) + fraction_product(fraction_product(offset, square), kLogNumerator);
+  const Term mean = shift_right(r, 1) + (kLogMiddle + 1.) / 2;
+  const Term below =
+      fraction_product(mean, offset + kLogDenominator[0] + fraction_product(square, kLogDenominator[1])) +
+      fraction_product(offset, kLogDenominator[2]);
   const Term ratio = fraction_product(shift_away(above, 6), fraction_reciprocal(below));
   return (fraction_product(quarters * 0x1p23, kLogOfTwo) + ratio) * 2;
 }

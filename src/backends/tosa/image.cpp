@@ -38,11 +38,9 @@ Sampling exact_sampling(const Resize& resize, int64_t input, int64_t output) {
   return Sampling{2 * unit, 2 * step, (resize.half_pixel ? step : 0) - (moves_back ? unit : 0)}.reduced();
 }
 
-// For signed integers, TFLite's positions have ten bits after the point.
 Sampling fixed_sampling(const Resize& resize, int64_t input, int64_t output) {
-  const int64_t corner = resize.align_corners && output > 1 ? 1 : 0;
-  const int64_t step = (1024 * (input - corner) + (output - corner) / 2) / (output - corner);
-  return Sampling{1024, step, resize.half_pixel ? step / 2 - 512 : 0}.reduced();
+  const auto [step, offset] = resize_steps(resize, input, output);
+  return Sampling{1024, step, offset}.reduced();
 }
 
 // Gives nothing if the grid is outside of RESIZE's limits.

@@ -13,9 +13,6 @@
 namespace tensorlane::tosa {
 namespace {
 
-// The bits before the point in a sum of powers of 8-bit numbers.
-constexpr int kSumBits = 12;
-
 Term over_rows(Code code, Term x) { return reduce(code, x, x.rank() - 1); }
 
 void require_rows_within(Term x, int64_t most) {
@@ -36,7 +33,7 @@ Term of_exponents(Term distance, double scale, Function function) {
 }
 
 Term powers_of(Term distance, double scale) {
-  return of_exponents(distance, scale, [](int64_t exponent) { return FixedMath(32).exp(exponent, 5); });
+  return of_exponents(distance, scale, [](int64_t exponent) { return FixedMath(32).exp(exponent, kExponentBits); });
 }
 
 // It saturates, where TFLite's overflows.

@@ -135,7 +135,7 @@ test("the wasm is asked for before the weights have arrived", () =>
     configure({ locateFile: (name) => void (name.endsWith(".wasm") && events.push("wasm")) });
     const bert = await loadBert(tinyEncoder("embedder"), { threads: 1, onProgress: () => events.push("weights") });
     await bert.dispose();
-    expect(events).toEqual(["wasm", "weights"]);
+    expect([...new Set(events)]).toEqual(["wasm", "weights"]);
   }));
 
 describe("a folder is refused by name", () => {

@@ -1,10 +1,16 @@
 #include <tuple>
 
+#include "backends/cpu/capacity.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {
 namespace {
+
+// The reference kernel takes about this many times as long for each product.
+constexpr double kMostWaste = 64;
+
+double pixels_of(Value image) { return static_cast<double>(image.dim(1) * image.dim(2)); }
 
 // The arguments that XNNPACK's convolutions start with, transposed or not.
 struct Geometry {
@@ -13,6 +19,11 @@ struct Geometry {
   int64_t inputs;
   int64_t outputs;
   uint32_t flags = 0;
+  // The rows and columns by which a transposed convolution's output is extended.
+  int64_t extra_rows = 0;
+  int64_t extra_columns = 0;
+
+  int64_t taps() const { return window.height.size * window.width.size; }
 
   Ints numbers() const {
     const auto& [h, w, same] = window;
@@ -37,12 +48,30 @@ struct Api {
   SetupFunction setup;
 };
 
+// XNNPACK's depthwise kernels add two products of int8 in 16 bits, which two weights of -128 can overflow. TFLite's
+// converter writes none, and other tools seldom more than one for a channel.
+bool overflows_pairs(const Geometry& geometry, const int8_t* filter) {
+  if (geometry.inputs != geometry.groups || geometry.outputs != geometry.groups) return false;
+  const bool channels_last = (geometry.flags & XNN_FLAG_DEPTHWISE_CONVOLUTION) != 0;
+  const int64_t taps = geometry.taps();
+  for (int64_t c = 0; c < geometry.groups; ++c) {
+    int64_t least = 0;
+    for (int64_t tap = 0; tap < taps; ++tap)
+      least += filter[channels_last ? tap * geometry.groups + c : c * taps + tap] == INT8_MIN ? 1 : 0;
+    if (least > 1) return true;
+  }
+  return false;
+}
+
 // `steps(api, element)` makes the reshape and setup steps.
 template <class Float, class Int8, class Uint8, class Steps>
 MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geometry, Float f32, Int8 s8, Uint8 u8,
                           Steps steps) {
   const WeightFormat format = weight_format(node);
-  if (format == WeightFormat::kNone) return std::nullopt;
+  const int64_t groups = geometry.groups;
+  if (format == WeightFormat::kNone ||
+      !can_pack(groups, geometry.outputs / groups, geometry.taps(), geometry.inputs / groups, node.inputs[1].dtype()))
+    return std::nullopt;
   XnnSteps chosen = format == WeightFormat::kFloat  ? steps(f32, float{})
                     : format == WeightFormat::kInt8 ? steps(s8, int8_t{})
                                                     : steps(u8, uint8_t{});
@@ -52,6 +81,7 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
       return geometry.create(f32.create, op, p.filter<float>(), p.bias<float>(), node.bounds.min, node.bounds.max);
     }
     if (format == WeightFormat::kInt8) {
+      if (overflows_pairs(geometry, p.filter<int8_t>())) return xnn_status_unsupported_parameter;
       return geometry.create(s8.create, op, p.x.zero_point(), p.x.scale(), p.scales.data(), p.filter<int8_t>(),
                              p.bias<int32_t>(), p.y.zero_point(), p.y.scale(), p.range.min, p.range.max);
     }
@@ -59,7 +89,22 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
                            p.filter<uint8_t>(), p.bias<int32_t>(), p.y.zero_point(), p.y.scale(), p.range.min,
                            p.range.max);
   };
-  return xnn.kernel(std::move(chosen), packing_key(node, geometry.numbers()));
+  // An operator keeps its table of pointers while the input's size stays, even if that of the output does not.
+  const Ints identity = joined(geometry.numbers(), {geometry.extra_rows, geometry.extra_columns});
+  return xnn.kernel(std::move(chosen), packing_key(node, identity));
+}
+
+bool suits_transposed(const Window& window, Value x, Value y) {
+  const auto& [down, across, same] = window;
+  // XNNPACK overruns a buffer if the output ends within its first stride.
+  if (y.dim(1) < down.stride || y.dim(2) < across.stride || !can_address(window, y)) return false;
+  // It splits a filter that covers its strides into one for each offset. Otherwise it tries each tap on each result.
+  const bool splits = down.dilation * across.dilation == 1 && down.stride <= down.size && across.stride <= across.size;
+  const int64_t parts = splits ? down.stride * across.stride : 1;
+  if (pixels_of(y) > kMostWaste * static_cast<double>(parts) * pixels_of(x)) return false;
+  // Either way it makes room for all of those pointers. Each part of a row comes in tiles of up to eight.
+  const int64_t row = y.dim(2) + 8 * (splits ? across.stride : 1);
+  return can_point_to(static_cast<double>(y.dim(1) * row) * static_cast<double>(down.size * across.size));
 }
 
 }  // namespace
@@ -67,6 +112,9 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
 MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
   const auto [batch, height, width, channels] = node.inputs[0].dims<4>();
   Geometry geometry{conv.window, conv.groups, channels, node.output().dim(3)};
+  // Pixels come in tiles of up to eight.
+  const double pointers = (pixels_of(node.output()) + 8) * static_cast<double>(geometry.taps());
+  if (!can_address(conv.window, node.inputs[0]) || !can_point_to(pointers)) return std::nullopt;
   if (conv.layout == FilterLayout::kIhwo) geometry.flags |= XNN_FLAG_DEPTHWISE_CONVOLUTION;
   // Where windows skip pixels, XNNPACK's own padding can come out negative, and it then reads the wrong ones.
   const auto covers = [](const WindowAxis& axis) { return axis.extent() >= axis.stride; };
@@ -94,9 +142,6 @@ MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
 
 MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& xnn) {
   const auto [batch, height, width, channels] = node.inputs[0].dims<4>();
-  // XNNPACK overruns a buffer if the output ends within its first stride.
-  if (node.output().dim(1) < conv.window.height.stride || node.output().dim(2) < conv.window.width.stride)
-    return std::nullopt;
   Geometry geometry{conv.window, 1, channels, node.output().dim(3)};
   // XNNPACK derives the output's size: it crops the padding, then extends by an adjustment of less than a stride.
   const auto fit = [](WindowAxis& axis, int64_t input, int64_t output) {
@@ -104,12 +149,14 @@ MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& 
     axis.pad_after = std::max<int64_t>(spare, 0);
     return std::max<int64_t>(-spare, 0);
   };
-  const int64_t extra_rows = fit(geometry.window.height, height, node.output().dim(1));
-  const int64_t extra_columns = fit(geometry.window.width, width, node.output().dim(2));
-  const auto steps = [=, pool = xnn.pool()]<class T>(auto api, T /*element*/) {
+  geometry.extra_rows = fit(geometry.window.height, height, node.output().dim(1));
+  geometry.extra_columns = fit(geometry.window.width, width, node.output().dim(2));
+  if (!suits_transposed(geometry.window, node.inputs[0], node.output())) return std::nullopt;
+  const auto steps = [=, rows = geometry.extra_rows, columns = geometry.extra_columns, pool = xnn.pool()]<class T>(
+                         auto api, T /*element*/) {
     return XnnSteps{{},
                     [=](xnn_operator_t op, size_t* /*workspace*/) {
-                      return api.reshape(op, batch, height, width, extra_rows, extra_columns, nullptr, nullptr, pool);
+                      return api.reshape(op, batch, height, width, rows, columns, nullptr, nullptr, pool);
                     },
                     [=](xnn_operator_t op, const Buffers& b) { return api.setup(op, b.in<T>(), b.out<T>()); }};
   };

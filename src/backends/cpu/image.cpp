@@ -1,7 +1,13 @@
+#include <algorithm>
+
+#include "backends/cpu/capacity.h"
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {
 namespace {
+
+// XNNPACK resizes with positions in float32. On a longer side, the last can round to one past the input.
+constexpr int64_t kLongestResizedSide = 1 << 22;
 
 struct Image {
   explicit Image(Value x) : batch(x.dim(0)), height(x.dim(1)), width(x.dim(2)), channels(x.dim(3)) {}
@@ -24,11 +30,23 @@ xnn_status create_pool(Create create, const Window& window, Rest... rest) {
   return create(h.pad_before, w.pad_after, h.pad_after, w.pad_before, h.size, w.size, h.stride, w.stride, rest...);
 }
 
+// The pointers for one row of results. Neighbouring windows share those of the columns that they both cover.
+double taps_in_row(const Window& window, Value y) {
+  const auto& [h, w, same] = window;
+  return static_cast<double>(h.size) * static_cast<double>(w.size + (y.dim(2) - 1) * std::min(w.stride, w.size));
+}
+
 MaybeKernel average_pool(const Window& window, const Node& node, Xnnpack& xnn) {
-  if (!is_all(node, DType::kFloat32) || window.height.dilation * window.width.dilation > 1) return std::nullopt;
+  const Value y = node.output();
+  // Each thread has room for four sums of each channel.
+  const double workspace = static_cast<double>(y.dim(3)) * 4 * sizeof(float) * static_cast<double>(xnn.threads());
+  if (!is_all(node, DType::kFloat32) || !can_allocate(workspace)) return std::nullopt;
   // XNNPACK takes the rows that reach the padding above to be apart from those that reach the padding below.
   const auto rows_in = [&](int64_t padding) { return (padding + window.height.stride - 1) / window.height.stride; };
-  if (rows_in(window.height.pad_before) + rows_in(window.height.pad_after) > node.output().dim(1)) return std::nullopt;
+  const int64_t padded_rows = rows_in(window.height.pad_before) + rows_in(window.height.pad_after);
+  // All the rows between them have the same pointers.
+  if (padded_rows > y.dim(1) || !can_point_to(static_cast<double>(padded_rows + 1) * taps_in_row(window, y)))
+    return std::nullopt;
   return xnn.kernel({
       [&](xnn_operator_t* op) {
         return create_pool(xnn_create_average_pooling2d_nhwc_f32, window, node.bounds.min, node.bounds.max, 0, op);
@@ -47,9 +65,7 @@ template <class T, class Create, class ReshapeFunction, class Setup>
 MaybeKernel max_pool(const Window& window, const Node& node, Xnnpack& xnn, T min, T max, Create create,
                      ReshapeFunction reshape, Setup setup) {
   return xnn.kernel({
-      [&](xnn_operator_t* op) {
-        return create_pool(create, window, window.height.dilation, window.width.dilation, min, max, 0, op);
-      },
+      [&](xnn_operator_t* op) { return create_pool(create, window, 1, 1, min, max, 0, op); },
       [=, image = Image(node.inputs[0]), pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {
         return image.reshape(reshape, op, nullptr, nullptr, pool);
       },
@@ -76,9 +92,12 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
   // XNNPACK keeps a pointer for each tap of each window, padding included.
   if (window.height.size > 2 * node.inputs[0].dim(1) + 8 || window.width.size > 2 * node.inputs[0].dim(2) + 8)
     return std::nullopt;
+  // In place of a dilated window's padding, it reads a pixel that can lie outside the window, or the image.
+  if (window.height.dilation * window.width.dilation > 1 || !can_address(window, node.inputs[0])) return std::nullopt;
   if (pool.op == PoolOp::kAverage) return average_pool(window, node, xnn);
   const ElementType& element = node.output().element();
-  if (element != node.inputs[0].element()) return std::nullopt;
+  const double taps = static_cast<double>(node.output().dim(1)) * taps_in_row(window, node.output());
+  if (element != node.inputs[0].element() || !can_point_to(taps)) return std::nullopt;
   const auto [min, max] = stored_range(element, node.bounds);
   switch (datatype_of(element)) {
     case xnn_datatype_fp32:
@@ -97,9 +116,14 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
 
 MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn) {
   if (!resize.linear || (resize.align_corners && resize.half_pixel)) return std::nullopt;
+  const Value x = node.inputs[0];
+  const Value y = node.output();
+  if (std::max({x.dim(1), x.dim(2), y.dim(1), y.dim(2)}) > kLongestResizedSide ||
+      !can_point_to(4 * static_cast<double>(y.dim(1) * y.dim(2))))
+    return std::nullopt;
   uint32_t flags = resize.half_pixel ? 0 : XNN_FLAG_TENSORFLOW_LEGACY_MODE;
   if (resize.align_corners) flags = XNN_FLAG_ALIGN_CORNERS;
-  switch (datatype_of(node.output().element())) {
+  switch (datatype_of(y.element())) {
     case xnn_datatype_fp32:
       return bilinear<float>(flags, node, xnn, xnn_create_resize_bilinear2d_nhwc_f32,
                              xnn_reshape_resize_bilinear2d_nhwc_f32, xnn_setup_resize_bilinear2d_nhwc_f32);

@@ -1,3 +1,4 @@
+#include "backends/cpu/capacity.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 
@@ -50,6 +51,8 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
   const size_t rows = node.inputs[0].count() / k;
   const uint32_t flags = matmul.transpose_b ? 0 : XNN_FLAG_TRANSPOSE_WEIGHTS;
   const size_t headers = rows + XNN_EXTRA_QUANTIZATION_PARAMS;
+  if (!can_allocate(static_cast<double>(headers) * static_cast<double>(sizeof(xnn_quantization_params) + k)))
+    return std::nullopt;
   XnnSteps steps{[&](xnn_operator_t* op) {
                    const Weights p(node);
                    return xnn_create_fully_connected_nc_qd8_f32_qc8w(k, n, k, n, p.scales.data(), p.filter<int8_t>(),
@@ -123,6 +126,11 @@ MaybeKernel batched(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
 }  // namespace
 
 MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
+  // Weights that are not constant are packed too, into the workspace.
+  const Value weights = node.inputs[1];
+  const int64_t k = node.inputs[0].dim(-1);
+  const int64_t n = node.output().dim(-1);
+  if (!can_pack(weights.count() / (k * n), n, 1, k, weights.dtype())) return std::nullopt;
   if (const WeightFormat format = weight_format(node); format != WeightFormat::kNone) {
     return format == WeightFormat::kDynamic ? with_dynamic_range(matmul, node, xnn)
                                             : with_packed_weights(matmul, node, xnn, format);

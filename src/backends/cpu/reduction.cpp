@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/cpu/capacity.h"
 #include "backends/cpu/planes.h"
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/xnnpack.h"
@@ -22,14 +23,21 @@ Kernel extremes(const Reduce& reduce, const Node& node) {
   }};
 }
 
+// XNNPACK keeps each sum in 32 bits, and then scales it by a float32. An infinite factor would make NaN of a 0.
+bool suits_integer_sums(Value x, Value y) {
+  return x.count() / y.count() < 1 << 23 && can_allocate(static_cast<double>(y.count()) * sizeof(int32_t)) &&
+         std::isfinite(x.element().scale() / y.element().scale());
+}
+
 }  // namespace
 
 MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& /*xnn*/) {
   const DType dtype = node.inputs[0].dtype();
   const AxisSplit split(node.inputs[0].shape(), extreme.axis);
-  if (split.inner > 1 || (dtype != DType::kFloat32 && dtype != DType::kInt8 && dtype != DType::kUint8))
+  const size_t words = size_of(node.output().dtype()) / sizeof(int32_t);
+  if (split.inner > 1 || words == 0 || (dtype != DType::kFloat32 && dtype != DType::kInt8 && dtype != DType::kUint8))
     return std::nullopt;
-  return Kernel{[=, words = size_of(node.output().dtype()) / 4](const Buffers& b) {
+  return Kernel{[=](const Buffers& b) {
     // The high halves of int64 stay 0.
     std::fill_n(b.out<int32_t>(), split.outer * words, 0);
     simd::find_extremes(b.inputs[0], split.outer, split.size, dtype, extreme.largest, b.out<int32_t>(), words);
@@ -63,9 +71,8 @@ MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn) {
     return with_bounds(extremes(reduce, node), node, xnn);
   if (reduce.op != ReduceOp::kSum && reduce.op != ReduceOp::kMean) return std::nullopt;
   if (datatype == xnn_datatype_invalid || !is_all(node, x.dtype())) return std::nullopt;
-  // Integers are summed in 32 bits.
-  if (x.element().is_quantized() && x.count() / node.output().count() >= 1 << 23) return std::nullopt;
   const bool needs_workspace = x.element().is_quantized();
+  if (needs_workspace && !suits_integer_sums(x, node.output())) return std::nullopt;
   MaybeKernel kernel = xnn.kernel({
       [&](xnn_operator_t* op) {
         const xnn_quantization_params input = quantization_of(x);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace tensorlane::cpu {
@@ -14,6 +15,8 @@ namespace {
 // About a tenth of a millisecond: longer than most gaps between the operators of one run.
 constexpr int kSpins = 200'000;
 constexpr uint32_t kOpen = 1U << 31;
+// More than a thread's stack and records take.
+constexpr size_t kThreadSize = 256 << 10;
 
 // A thread's part of the tiles. It works from the first up, and others take from the last down.
 struct alignas(64) Share {
@@ -99,6 +102,8 @@ void* serve(void* number) {
 // Workers are never stopped: on a page's main thread, that would wait for threads which need the event loop.
 void reserve_threads(size_t threads) {
   for (size_t& started = crew().started; started < threads; ++started) {
+    // Emscripten does not check that it got the thread's memory, and would use address 0. This throws instead.
+    Bytes::uninitialized(kThreadSize);
     pthread_t thread{};
     if (started == kMaxThreads || pthread_create(&thread, nullptr, serve, std::bit_cast<void*>(started)) != 0) {
       fail(ErrorCode::kBackendFailed, "Cannot start ", threads, " threads");

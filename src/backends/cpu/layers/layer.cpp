@@ -39,11 +39,14 @@ bool suits_products(const Layer& layer) {
   return fills_panels && layer.depth() <= kMaxDepth && !(bytes && simd::has_byte_products());
 }
 
-// A factor beyond float32's range would make 0 times infinity of a sum.
-bool has_usable_scales(const Node& node) {
+// A factor beyond float32's range would make 0 times infinity of a sum. A depthwise filter scales each product, so a
+// large factor would make whole steps of their rounding errors.
+bool has_usable_scales(const Layer& layer) {
+  const Node& node = *layer.node;
+  const double limit = layer.depthwise ? 0x1p8 : 0x1p60;
   const Quantization* weights = node.inputs[1].element().quantization();
   return weights == nullptr || std::ranges::all_of(weights->scales, [&](float scale) {
-           return double{scale} * node.inputs[0].element().scale() / node.output().element().scale() < 0x1p60;
+           return double{scale} * node.inputs[0].element().scale() / node.output().element().scale() < limit;
          });
 }
 
@@ -80,7 +83,7 @@ std::optional<Layer> layer_of(const Node& node) {
   const Value x = node.inputs[0];
   const Value y = node.output();
   Layer layer{.node = &node, .format = weight_format(node), .bounds = node.bounds, .output = y};
-  if (x.count() == 0 || layer.format == WeightFormat::kNone || !has_usable_scales(node)) return std::nullopt;
+  if (x.count() == 0 || layer.format == WeightFormat::kNone) return std::nullopt;
   if (conv != nullptr) {
     const auto down = slide_of(conv->window.height, x.dim(1));
     const auto across = slide_of(conv->window.width, x.dim(2));
@@ -107,7 +110,7 @@ std::optional<Layer> layer_of(const Node& node) {
     layer.bounds = {static_cast<float>(min - y.element().zero_point()),
                     static_cast<float>(max - y.element().zero_point())};
   }
-  if (layer.depthwise ? suits_sweeps(layer) : suits_products(layer)) return layer;
+  if (has_usable_scales(layer) && (layer.depthwise ? suits_sweeps(layer) : suits_products(layer))) return layer;
   return std::nullopt;
 }
 

@@ -18,6 +18,8 @@ using simd::kSliceSize;
 constexpr size_t kBandSize = 64 << 10;
 // Every band reads all the weights again.
 constexpr size_t kMaxWeightsSize = 192 << 10;
+// A band gathers the windows of all the rows that it spans, with those that the filter skips.
+constexpr int32_t kMaxStrideDown = 8;
 
 // For each slice of the channels, a thread keeps a ring of the padded rows that are under the filter. A task is a band
 // of one image, with all the slices or, if no layer follows, some of them.
@@ -232,7 +234,8 @@ bool suits_after(const Layer& filter, const Layer& after, size_t threads) {
 bool suits_before(const Layer& before, const Layer& filter) {
   // A product of fewer than four rows leaves the processor waiting.
   return !before.depthwise && before.groups == 1 && before.is_float() == filter.is_float() &&
-         before.node->as<Conv2d>() != nullptr && filter.in.width >= 4 && filter.in.width <= kBandSize / before.depth();
+         before.node->as<Conv2d>() != nullptr && filter.in.width >= 4 &&
+         filter.in.width <= kBandSize / before.depth() && filter.down.stride <= kMaxStrideDown;
 }
 
 Kernel sweep_kernel(Sandwich layers, size_t threads) {

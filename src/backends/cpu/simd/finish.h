@@ -27,6 +27,8 @@ template <size_t kLeast, size_t kPixels, size_t kVectors>
   if (const int32_t left = target.residual_channels - static_cast<int32_t>(channel); left > 0) {
     const float* residual = target.residual + pixel * target.residual_stride + channel;
     valid([&](Vector& sums, size_t p, size_t v) {
+      // A wide tile would read further past the last pixel than a buffer has to spare.
+      if (kVectors > 4 && static_cast<int32_t>(4 * v) >= left) return;
       const Vector lanes = wasm_u32x4_make(4 * v, 4 * v + 1, 4 * v + 2, 4 * v + 3);
       const Vector added = wasm_v128_load(residual + p * target.residual_stride + 4 * v);
       sums = wasm_f32x4_add(sums, wasm_v128_and(added, wasm_i32x4_gt(wasm_i32x4_splat(left), lanes)));

@@ -146,8 +146,10 @@ MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) 
   if (x.element().is_per_channel() || y.element().is_per_channel()) return std::nullopt;
   if (is_8_bit(x.element()) && is_8_bit(y.element())) return table_lookup(convert, {}, node);
   if (y.dtype() == DType::kFloat32 && !x.element().is_quantized()) return cast_to_float(node);
-  MaybeKernel kernel = own_conversion(node);
-  return kernel ? kernel : xnn_unary(xnn_unary_convert, {}, x, y, xnn);
+  if (MaybeKernel kernel = own_conversion(node)) return kernel;
+  // XNNPACK multiplies by the inverse of the scale, which for a subnormal one can be infinite.
+  if (!std::isnormal(y.element().scale())) return std::nullopt;
+  return xnn_unary(xnn_unary_convert, {}, x, y, xnn);
 }
 
 MaybeKernel with_bounds(MaybeKernel kernel, const Node& node, Xnnpack& xnn) {

@@ -11,15 +11,11 @@ namespace tensorlane::webnn {
 namespace {
 
 // A longer loop is left to the CPU: its graph would take longer to build than to run.
-constexpr size_t kMostUnrolledNodes = 4096;
+constexpr int64_t kMostUnrolledNodes = 4096;
 
 Values unroll(Builder& b, const Node& node, const Values& inputs) {
+  if (!is_unrolled(node)) return copy_node(b, node, inputs);
   const auto* scan = node.as<Scan>();
-  const auto is_opaque = [](const Node& inner) { return inner.as<Opaque>() != nullptr; };
-  if (scan == nullptr || std::ranges::any_of(scan->body->nodes, is_opaque) ||
-      static_cast<uint64_t>(inputs[0].dim(0)) * scan->body->nodes.size() > kMostUnrolledNodes) {
-    return copy_node(b, node, inputs);
-  }
   Values arguments = inputs;
   const std::span states = std::span(arguments).subspan(scan->sequences, node.outputs.size() - 1);
   Values history;
@@ -75,6 +71,13 @@ Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
 }
 
 }  // namespace
+
+bool is_unrolled(const Node& node) {
+  const auto* scan = node.as<Scan>();
+  const auto is_opaque = [](const Node& inner) { return inner.as<Opaque>() != nullptr; };
+  return scan != nullptr && std::ranges::none_of(scan->body->nodes, is_opaque) &&
+         node.output().dim(0) * std::max<int64_t>(std::ssize(scan->body->nodes), 1) <= kMostUnrolledNodes;
+}
 
 Graph legalize(const Graph& graph, Evaluator evaluator) {
   const Graph reordered = rewrite(rewrite(graph, evaluator, unroll), evaluator, flatten_rows);

@@ -1,8 +1,16 @@
 #include "backends/webnn/placement.h"
 
+#include "backends/webnn/budget.h"
+#include "base/text.h"
+
 namespace tensorlane::webnn {
 
 Placement place(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  if (const std::string_view excess = excess_of(graph); !excess.empty()) {
+    Placement nothing;
+    nothing.plan.obstacles.push_back(text(graph.nodes.front().label, " and those after it: ", excess));
+    return nothing;
+  }
   std::vector<bool> refused(graph.nodes.size());
   Placement placement{partition(graph, refused), {}};
   if (graph.nodes.empty()) return placement;

@@ -6,6 +6,7 @@
 namespace tensorlane::webnn {
 
 struct Placement {
+  // If the segment has no nodes, the CPU runs the graph itself, and the other parts may be missing.
   Partition parts;
   // Of the segment, unless that has no nodes. The obstacles are those of the whole graph.
   Plan plan;

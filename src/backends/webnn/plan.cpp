@@ -1,8 +1,10 @@
 #include "backends/webnn/plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "backends/webnn/budget.h"
 #include "backends/webnn/layout.h"
 #include "backends/webnn/legalize.h"
 #include "backends/webnn/recorder.h"
@@ -19,7 +21,15 @@ Operand emit(Recorder& /*r*/, const Kind& /*kind*/, const Node& /*node*/) {
 
 Recorder::Named input_of(Recorder& r, const Node& node) { return {"input", r.get(node.inputs[0])}; }
 
+// For a method whose result may have a type or a rank that none of its operands has.
+Operand result_of(Recorder& r, std::string_view method, Operand y, const Node& node) {
+  y = {y.call, node.output().dtype(), node.output().rank()};
+  r.checked(method, {"output", y});
+  return y;
+}
+
 Operand emit(Recorder& r, const Unary& unary, const Node& node) {
+  if (!std::isfinite(unary.alpha)) unsupported("WebNN takes only a finite alpha");
   const Recorder::Named x = input_of(r, node);
   const Json alpha = Json::object({{"alpha", unary.alpha}});
   switch (unary.op) {
@@ -50,7 +60,7 @@ Operand emit(Recorder& r, const Unary& unary, const Node& node) {
 }
 
 std::string_view method_of(BinaryOp op, DType dtype) {
-  // WebNN leaves it open how these round, and what dividing by 0 does.
+  // WebNN leaves it open what dividing by 0 does, and how a power rounds.
   if (!is_float(dtype) && (op == BinaryOp::kDiv || op == BinaryOp::kPow))
     unsupported("WebNN does not define this on integers");
   switch (op) {
@@ -122,8 +132,14 @@ Operand emit(Recorder& r, const Select& /*select*/, const Node& node) {
                           {"falseValue", r.get(node.inputs[1])}});
 }
 
-Json window_options(const Window& window) {
-  const auto& [h, w, same] = window;
+// Chromium refuses a stride or a dilation that is longer than the padded image. Such a one is never stepped over.
+Json window_options(const Recorder& r, Window window, Value image) {
+  auto& [h, w, same] = window;
+  int64_t axis = r.channels_first() ? 2 : 1;
+  for (WindowAxis* each : {&h, &w}) {
+    each->stride = std::min(each->stride, image.dim(axis++) + each->pad_before + each->pad_after);
+    if (each->size == 1) each->dilation = 1;
+  }
   return Json::object({{"padding", Ints{h.pad_before, h.pad_after, w.pad_before, w.pad_after}},
                        {"strides", Ints{h.stride, w.stride}},
                        {"dilations", Ints{h.dilation, w.dilation}}});
@@ -138,7 +154,7 @@ Operand convolve(Recorder& r, std::string_view method, const Node& node, Json op
 }
 
 Operand emit(Recorder& r, const Conv2d& conv, const Node& node) {
-  Json options = window_options(conv.window);
+  Json options = window_options(r, conv.window, node.inputs[0]);
   options.set("groups", conv.groups);
   return convolve(r, "conv2d", node, options, conv.layout);
 }
@@ -146,7 +162,7 @@ Operand emit(Recorder& r, const Conv2d& conv, const Node& node) {
 Operand emit(Recorder& r, const ConvTranspose2d& conv, const Node& node) {
   Window window = conv.window;
   window.height.pad_after = window.width.pad_after = 0;
-  return convolve(r, "convTranspose2d", node, window_options(window), FilterLayout::kOhwi);
+  return convolve(r, "convTranspose2d", node, window_options(r, window, node.output()), FilterLayout::kOhwi);
 }
 
 Operand emit(Recorder& r, const MatMul& matmul, const Node& node) {
@@ -159,7 +175,7 @@ Operand emit(Recorder& r, const MatMul& matmul, const Node& node) {
 }
 
 Operand emit(Recorder& r, const Pool2d& pool, const Node& node) {
-  Json options = window_options(pool.window);
+  Json options = window_options(r, pool.window, node.inputs[0]);
   options.set("windowDimensions", Ints{pool.window.height.size, pool.window.width.size});
   options.set("layout", r.channels_first() ? "nchw" : "nhwc");
   return r.call(pool.op == PoolOp::kMax ? "maxPool2d" : "averagePool2d", {input_of(r, node)}, {options});
@@ -186,11 +202,8 @@ Operand emit(Recorder& r, const Reduce& reduce, const Node& node) {
 
 Operand emit(Recorder& r, const ArgExtreme& extreme, const Node& node) {
   const std::string_view method = extreme.largest ? "argMax" : "argMin";
-  Operand y = r.call(method, {input_of(r, node)},
-                     {extreme.axis, Json::object({{"outputDataType", data_type_name(node.output().dtype())}})});
-  y = {y.call, node.output().dtype(), node.output().rank()};
-  r.checked(method, {"output", y});
-  return y;
+  const Json options = Json::object({{"outputDataType", data_type_name(node.output().dtype())}});
+  return result_of(r, method, r.call(method, {input_of(r, node)}, {extreme.axis, options}), node);
 }
 
 Operand emit(Recorder& r, const Cumsum& cumsum, const Node& node) {
@@ -200,7 +213,7 @@ Operand emit(Recorder& r, const Cumsum& cumsum, const Node& node) {
 Operand emit(Recorder& r, const Reshape& /*reshape*/, const Node& node) {
   if (data_type_name(node.inputs[0].dtype()) != data_type_name(node.output().dtype()))
     unsupported("WebNN cannot reinterpret bytes");
-  return r.call("reshape", {input_of(r, node)}, {node.output().shape()});
+  return result_of(r, "reshape", r.call("reshape", {input_of(r, node)}, {node.output().shape()}), node);
 }
 
 Operand emit(Recorder& r, const Transpose& transpose, const Node& node) {
@@ -208,10 +221,11 @@ Operand emit(Recorder& r, const Transpose& transpose, const Node& node) {
 }
 
 Operand emit(Recorder& r, const Broadcast& /*broadcast*/, const Node& node) {
-  return r.call("expand", {input_of(r, node)}, {node.output().shape()});
+  return result_of(r, "expand", r.call("expand", {input_of(r, node)}, {node.output().shape()}), node);
 }
 
 Operand emit(Recorder& r, const Concat& concat, const Node& node) {
+  if (node.inputs.size() > 8192) unsupported("WebNN joins at most 8192 tensors");
   Json parts = Json::array();
   for (const Value part : node.inputs) parts.push(r.checked("concat", {"inputs", r.get(part)}));
   return r.record("concat", Json::array({parts, concat.axis}), node.output().dtype(), node.output().rank());
@@ -259,11 +273,7 @@ Operand bounded(Recorder& r, Operand x, Bounds bounds) {
   return r.call("clamp", {{"input", x}}, {Json::object({{"minValue", bounds.min}, {"maxValue", bounds.max}})});
 }
 
-}  // namespace
-
-Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
-  Graph legal = legalize(graph, evaluator);
-  if (limits.prefers_channels_first) legal = to_channels_first(legal, evaluator);
+Plan record(const Graph& legal, const Limits& limits) {
   Recorder recorder(legal, limits);
   Plan plan;
   std::string_view refused;
@@ -286,6 +296,29 @@ Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
     plan.obstacles.push_back(text("the outputs: ", error.what()));
   }
   return plan;
+}
+
+Graph lower(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  for (const Node& node : graph.nodes) {
+    if (const std::string_view excess = excess_of(node); !excess.empty()) unsupported(excess);
+  }
+  Graph legal = legalize(graph, evaluator);
+  if (limits.prefers_channels_first) legal = to_channels_first(legal, evaluator);
+  return legal;
+}
+
+}  // namespace
+
+Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  Plan refusal;
+  try {
+    return record(lower(graph, limits, evaluator), limits);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kOutOfMemory) throw;
+    // The graph is valid, so it is only WebNN's form of it that cannot be: its floats may be over a limit, say.
+    refusal.obstacles.push_back(text(graph.nodes.size() == 1 ? graph.nodes[0].label : "the stage", ": ", error.what()));
+  }
+  return refusal;
 }
 
 }  // namespace tensorlane::webnn

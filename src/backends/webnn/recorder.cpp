@@ -1,7 +1,5 @@
 #include "backends/webnn/recorder.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 
 namespace tensorlane::webnn {
@@ -25,7 +23,9 @@ std::string_view data_type_name(DType dtype) {
 }
 
 Recorder::Recorder(const Graph& graph, const Limits& limits)
-    : graph_(graph), limits_(limits), operands_(graph.values.size()) {}
+    : graph_(graph), limits_(limits), operands_(graph.values.size()), input_indices_(graph.values.size()) {
+  for (size_t i = 0; i < graph.inputs.size(); ++i) input_indices_[graph.inputs[i].id()] = i;
+}
 
 Json Recorder::checked(std::string_view method, const Named& named) const {
   const auto& [name, operand] = named;
@@ -63,7 +63,7 @@ Operand Recorder::get(Value value) {
   std::optional<Operand>& operand = operands_[value.id()];
   if (operand) return *operand;
   if (value.is_constant()) return operand.emplace(constant(value.constant()));
-  const size_t index = std::ranges::find(graph_.inputs, value) - graph_.inputs.begin();
+  const size_t index = input_indices_[value.id()];
   const std::string name = text("input", index);
   const Operand input = record("input", Json::array({name, descriptor(value.type())}), value.dtype(), value.rank());
   checked("input", {"", input});
@@ -73,24 +73,27 @@ Operand Recorder::get(Value value) {
 
 void Recorder::finish(Plan& plan) {
   Json outputs = Json::array();
-  std::vector<size_t> bound;
-  std::vector<bool> is_read(graph_.values.size());
+  // By value: whether it is an input, or is read by a node.
+  std::vector<bool> is_taken(graph_.values.size());
+  for (const Value input : graph_.inputs) is_taken[input.id()] = true;
   for (const Node& node : graph_.nodes) {
-    for (const Value input : node.inputs) is_read[input.id()] = true;
+    for (const Value input : node.inputs) is_taken[input.id()] = true;
   }
-  for (const Value output : graph_.outputs) {
+  // By call. Each output adds two at most.
+  std::vector<bool> is_named(calls_.size() + 2 * graph_.outputs.size());
+  for (size_t index = 0; index < graph_.outputs.size(); ++index) {
+    const Value output = graph_.outputs[index];
     Operand operand = get(output);
     // An output must be computed, and must have only one name. Chromium crashes if it fuses one into its reader,
     // which it may also have once transposes have cancelled.
-    const bool is_source = output.is_constant() || std::ranges::count(graph_.inputs, output) > 0;
-    if (is_source || is_read[output.id()] || channels_first() || std::ranges::count(bound, operand.call) > 0)
+    if (output.is_constant() || is_taken[output.id()] || channels_first() || is_named[operand.call])
       operand = call("reshape", {{"input", operand}}, {output.shape()});
-    Json entry = binding(text("output", bound.size()), bound.size(), output.type());
+    Json entry = binding(text("output", index), index, output.type());
     entry.set("operand", checked("output", {"", operand}));
     outputs.push(entry);
-    bound.push_back(operand.call);
+    is_named[operand.call] = true;
   }
-  if (bound.empty()) unsupported("there is nothing to compute");
+  if (graph_.outputs.empty()) unsupported("there is nothing to compute");
   plan.calls = Json::object({{"calls", calls_}, {"inputs", inputs_}, {"outputs", outputs}});
   plan.constants = std::move(constants_);
 }

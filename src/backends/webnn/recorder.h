@@ -47,6 +47,8 @@ class Recorder {
   const Graph& graph_;
   const Limits& limits_;
   std::vector<std::optional<Operand>> operands_;
+  // By value: its index among the graph's inputs, if it is one.
+  std::vector<size_t> input_indices_;
   std::vector<Json> calls_;
   std::vector<std::shared_ptr<const Constant>> constants_;
   Json inputs_ = Json::array();

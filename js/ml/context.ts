@@ -122,6 +122,6 @@ export class MLContext {
       throw new DOMException(`Cannot create a tensor: ${messageOf(error)}`, "UnknownError");
     }
     this.#timeline.requireAlive("createTensor");
-    return new MLTensor(KEY, { timeline: this.#timeline, descriptor: described, ...usage, bytes });
+    return new MLTensor(KEY, { timeline: this.#timeline, descriptor: described, ...usage }, bytes);
   }
 }

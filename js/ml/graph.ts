@@ -1,6 +1,6 @@
 import { messageOf, quoted } from "../errors.js";
 import { spell } from "../graph/data.js";
-import { wrongValue } from "../graph/idl.js";
+import { record, wrongValue } from "../graph/idl.js";
 import type { MLOperandDescriptor } from "../graph/types.js";
 import type { Executable } from "../internals.js";
 import type { TensorInfo } from "../types.js";
@@ -28,20 +28,19 @@ function fits({ dataType, shape }: MLOperandDescriptor, info: TensorInfo): boole
 function bind(
   timeline: Timeline,
   infos: readonly TensorInfo[],
-  named: unknown,
+  tensors: ReadonlyMap<string, TensorState>,
   role: "input" | "output",
   bound: Set<TensorState>,
 ): { data: Uint8Array; shape: readonly number[] }[] {
-  if (Object(named) !== named) throw wrongValue(`${role}s`, "an object", named);
-  const tensors = named as Record<string, unknown>;
-  const names = Object.keys(tensors);
-  if (names.length !== infos.length || !infos.every(({ name }) => Object.hasOwn(tensors, name))) {
+  const misnamed = () => {
     const expected = quoted(...infos.map(({ name }) => name));
-    throw typeError(`dispatch: the graph's ${role}s are [${expected}], not [${quoted(...names)}]`);
-  }
+    return typeError(`dispatch: the graph's ${role}s are [${expected}], not [${quoted(...tensors.keys())}]`);
+  };
+  if (tensors.size !== infos.length) throw misnamed();
   return infos.map((info) => {
     const subject = () => `dispatch: the ${role} ${quoted(info.name)}`;
-    const tensor = tensorState(tensors[info.name], "each of dispatch's tensors");
+    const tensor = tensors.get(info.name);
+    if (!tensor) throw misnamed();
     const data = bytesIn(tensor, timeline, subject);
     if (tensor.constant) throw typeError(`${subject()} is a constant tensor`);
     if (bound.has(tensor)) throw typeError(`${subject()} is a tensor that is bound twice`);
@@ -70,13 +69,16 @@ export class MLGraph {
   static {
     dispatch = (timeline, graph, inputs, outputs) => {
       if (!(graph instanceof MLGraph)) throw wrongValue("graph", "an MLGraph", graph);
+      // These come first, as in WebIDL: a getter among them may destroy the graph.
+      const sources = record(tensorState)(inputs, "inputs");
+      const targets = record(tensorState)(outputs, "outputs");
       const executable = graph.#executable;
       if (graph.#timeline !== timeline) throw typeError("dispatch: the graph is from another context");
       timeline.requireAlive("dispatch");
       if (!timeline.executables.has(executable)) throw invalidState("dispatch: the graph has been destroyed");
       const bound = new Set<TensorState>();
-      const from = bind(timeline, executable.inputs, inputs, "input", bound);
-      const to = bind(timeline, executable.outputs, outputs, "output", bound);
+      const from = bind(timeline, executable.inputs, sources, "input", bound);
+      const to = bind(timeline, executable.outputs, targets, "output", bound);
       try {
         executable.run(
           from,

@@ -10,8 +10,6 @@ export interface TensorState {
   readonly readable: boolean;
   readonly writable: boolean;
   readonly constant: boolean;
-  /** As the core holds them, in a buffer of their own. There are none once it is destroyed. */
-  bytes: Uint8Array | undefined;
 }
 
 /** @internal */
@@ -21,9 +19,10 @@ export class MLTensor {
   readonly #state: TensorState;
 
   /** @internal Only a context makes one. */
-  constructor(key: unknown, state: TensorState) {
+  constructor(key: unknown, state: TensorState, bytes: Uint8Array) {
     requireKey(key);
     this.#state = state;
+    state.timeline.bytes.set(state, bytes);
   }
 
   static {
@@ -54,7 +53,7 @@ export class MLTensor {
   }
 
   destroy(): void {
-    this.#state.bytes = undefined;
+    this.#state.timeline.bytes.delete(this.#state);
   }
 
   get [Symbol.toStringTag](): string {
@@ -65,6 +64,7 @@ export class MLTensor {
 /** @internal Throws unless the tensor is alive, and of this context. */
 export function bytesIn(tensor: TensorState, timeline: Timeline, subject: () => string): Uint8Array {
   if (tensor.timeline !== timeline) throw typeError(`${subject()} is from another context`);
-  if (!tensor.bytes) throw invalidState(`${subject()} has been destroyed`);
-  return tensor.bytes;
+  const bytes = timeline.bytes.get(tensor);
+  if (!bytes) throw invalidState(`${subject()} has been destroyed`);
+  return bytes;
 }

@@ -9,6 +9,8 @@ export class Timeline {
   readonly lost: Promise<{ message: string }>;
   /** Of the graphs that are alive. */
   readonly executables = new Set<Executable>();
+  /** Of the tensors that are alive, by their state: the bytes as the core holds them, in a buffer of their own. */
+  bytes = new WeakMap<object, Uint8Array>();
   #loss: string | undefined;
   #announce!: (info: { message: string }) => void;
 
@@ -29,6 +31,7 @@ export class Timeline {
   lose(message: string): void {
     this.#loss ??= message;
     this.#announce({ message });
+    this.bytes = new WeakMap();
     for (const executable of this.executables) this.release(executable);
   }
 

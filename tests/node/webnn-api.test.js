@@ -1,6 +1,9 @@
 // Contexts, tensors and graphs of "tensorlane/webnn", against the specification's steps.
 
 import { afterEach, beforeEach, describe, expect, test } from "@jest/globals";
+import { setTimeout } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { loadModel } from "tensorlane";
 import { install, ml, MLGraphBuilder } from "tensorlane/webnn";
 import { statisticsOf } from "../support/expectations.js";
@@ -166,6 +169,39 @@ test("destroying a context ends its work and frees its graphs", async () => {
   expect(await errorOf(() => new MLGraphBuilder(context))).toBe("InvalidStateError");
   expect(() => context.writeTensor(tensor, new Float32Array(2))).toThrow("the context is lost: destroy()");
   expect(heap()).toBeLessThan(before + 1e5);
+});
+
+test("destroying a context frees the tensors that a program still holds", async () => {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const size = 2 ** 28;
+  const tensor = await context.createTensor({ dataType: "uint8", shape: [size] });
+  const before = process.memoryUsage().arrayBuffers;
+  const freed = () => before - process.memoryUsage().arrayBuffers;
+  context.destroy();
+  for (let tries = 0; tries < 100 && freed() < size / 2; tries++) await setTimeout(10, collect());
+  expect(freed()).toBeGreaterThanOrEqual(size / 2);
+  expect(tensor.shape).toEqual([size]);
+});
+
+test("dispatch reads its arguments before it looks at the graph", async () => {
+  const [graph, x, y] = [await negation(), await createPair(), await createPair()];
+  const outputs = {
+    get y() {
+      graph.destroy();
+      return y;
+    },
+  };
+  expect(() => context.dispatch(graph, { x }, outputs)).toThrow("the graph has been destroyed");
+});
+
+test("a name with a lone surrogate is the same name in the builder and in dispatch", async () => {
+  const builder = new MLGraphBuilder(context);
+  const graph = await builder.build({ "y\ud800": builder.neg(builder.input("x\ud800", PAIR)) });
+  const [x, y] = [await createPair(), await createPair()];
+  context.writeTensor(x, Float32Array.of(1, 2));
+  context.dispatch(graph, { "x\ud800": x }, { "y\ud800": y });
+  expect(await read(y)).toEqual([-1, -2]);
 });
 
 test("opSupportLimits tells of every method, and the builder keeps to it", () => {

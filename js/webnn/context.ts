@@ -1,5 +1,5 @@
 // Creates a WebNN context, whatever the revision of the API, and never waits on it for ever.
-import { abortable } from "../abort.js";
+import { abortable, onAbort } from "../abort.js";
 import { abortAfter, withDeadline } from "../deadline.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { INTERNALS } from "../internals.js";
@@ -54,6 +54,8 @@ export class Context {
     this.#api = api;
     this.raw = raw;
     this.limits = new Limits(raw.opSupportLimits());
+    // One that has stopped answering would otherwise keep its graphs for as long as the model lives.
+    onAbort(this.#loss.signal, () => raw.destroy?.());
     void raw.lost?.then(({ message }) => {
       this.#loss.abort(new Error(`the context was lost${message ? `: ${message}` : ""}`));
     });
@@ -99,6 +101,5 @@ export class Context {
 
   destroy(): void {
     this.#loss.abort(new Error("the context was destroyed"));
-    this.raw.destroy?.();
   }
 }

@@ -31,7 +31,7 @@ describe.each(
     ["webnn", launchWebnnChromium, { threads: 1 }, 0.4],
     ["webnn", launchWebnnChromium, { threads: 1 }, 0.4, preferChannelsFirst],
   ].map(([backend, launch, options, leastShare, prepare]) => ({ backend, launch, options, leastShare, prepare })),
-)("on $backend (%#)", ({ backend, launch, options, leastShare, prepare }) => {
+)("on $backend ($#)", ({ backend, launch, options, leastShare, prepare }) => {
   const open = usePages(launch);
 
   test("every case agrees with LiteRT", async () => {

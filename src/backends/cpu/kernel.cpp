@@ -5,7 +5,9 @@
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
+#include "base/budget.h"
 #include "graph/builder.h"
+#include "graph/work.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -67,8 +69,12 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     if (fast) return *std::move(fast);
   }
   // That of Gather copies whole runs, which is as fast as it gets.
-  xnn.counts().plain_kernels += node.as<Gather>() == nullptr ? 1 : 0;
-  return tensor_kernel(node, [&node](Tensors in, Tensors out) { reference::evaluate(node.op, node.bounds, in, out); });
+  const bool is_plain = node.as<Gather>() == nullptr;
+  xnn.counts().plain_kernels += is_plain ? 1 : 0;
+  return tensor_kernel(node, [&node, work = is_plain ? work_of(node) : 0](Tensors in, Tensors out) {
+    spend(work);
+    reference::evaluate(node.op, node.bounds, in, out);
+  });
 }
 
 }  // namespace tensorlane::cpu

@@ -1,6 +1,7 @@
 #include "backends/reference/reference.h"
 
 #include "backends/reference/kernels.h"
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace tensorlane::reference {
@@ -66,6 +67,7 @@ void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors output
   for (size_t i = 0; i < scan.sequences; ++i) arguments[i].type = scan.body->inputs[i].type();
   const std::span states = std::span(arguments).subspan(scan.sequences, outputs.size() - 1);
   const size_t steps = inputs[0].shape()[0];
+  spend(static_cast<double>(steps) * static_cast<double>(64 + 8 * scan.body->nodes.size()));
   std::byte* history = outputs[0].bytes.data();
   for (size_t step = 0; step < steps; ++step) {
     for (size_t i = 0; i < scan.sequences; ++i) {

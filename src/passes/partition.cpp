@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "graph/work.h"
 #include "passes/rewrite.h"
@@ -69,11 +70,14 @@ Partition partition(const Graph& graph, const std::vector<bool>& refused) {
   std::vector<Part> maker(graph.values.size(), Part::kHead);
   // By the part that makes a value, and the later one that reads it.
   std::array<std::array<Values, 3>, 3> crossing;
+  // By value, and the part that reads it.
+  std::vector<std::array<bool, 3>> is_listed(graph.values.size());
   const auto read = [&](const Values& values, Part reader) {
+    const auto to = static_cast<size_t>(reader);
     for (const Value value : values) {
-      Values& list = crossing[static_cast<size_t>(maker[value.id()])][static_cast<size_t>(reader)];
-      if (!value.is_constant() && maker[value.id()] != reader && std::ranges::count(list, value) == 0)
-        list.push_back(value);
+      const auto from = static_cast<size_t>(maker[value.id()]);
+      if (!value.is_constant() && from != to && !std::exchange(is_listed[value.id()][to], true))
+        crossing[from][to].push_back(value);
     }
   };
   for (size_t i = 0; i < parts.size(); ++i) {

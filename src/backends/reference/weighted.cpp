@@ -82,6 +82,8 @@ double dot(const double* a, const double* b, int64_t count, int64_t b_stride = 1
 // count pixels: of the grid of windows, and of the image that they slide over.
 template <class Use>
 void for_each_tap(const Window& window, const Shape& grid, const Shape& image, Use use) {
+  // Without channels there is nothing to sum, and no memory holds the other sizes down.
+  if (grid[3] == 0 || image[3] == 0) return;
   for (int64_t position = 0; position < grid[0] * grid[1] * grid[2]; ++position) {
     const int64_t batch = position / (grid[1] * grid[2]);
     for (int64_t tap = 0; tap < window.height.size * window.width.size; ++tap) {
@@ -140,8 +142,9 @@ void compute(const MatMul& matmul, const Call& call) {
     const double* right = a.weights.data() + rights.next() * k * n;
     for (int64_t row = first_row; row < first_row + m; ++row) {
       const double* left = a.input.data() + row * k;
+      // Empty weights have no address to count from.
       for (int64_t j = 0; j < n; ++j)
-        *sum++ = matmul.transpose_b ? dot(left, right + j * k, k) : dot(left, right + j, k, n);
+        *sum++ = matmul.transpose_b || k == 0 ? dot(left, right + j * k, k) : dot(left, right + j, k, n);
       rows.push_back(row);
     }
   }

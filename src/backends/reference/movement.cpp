@@ -17,9 +17,10 @@ template <size_t kPiece>
 void copy_plane(const Nest& nest, size_t run, const std::byte* from, std::byte* to) {
   const auto [count, strides] = nest.columns;
   for (ptrdiff_t row = 0; std::cmp_less(row, nest.rows.size); ++row) {
-    ptrdiff_t source = row * nest.rows.strides[0];
-    ptrdiff_t target = row * nest.rows.strides[1];
-    for (size_t left = count; left > 0; --left, source += strides[0], target += strides[1]) {
+    // One stride past the last column might not fit 32 bits, so offsets are not counted up.
+    for (ptrdiff_t column = 0; std::cmp_less(column, count); ++column) {
+      const ptrdiff_t source = row * nest.rows.strides[0] + column * strides[0];
+      const ptrdiff_t target = row * nest.rows.strides[1] + column * strides[1];
       if constexpr (kPiece == 0) {
         std::memcpy(to + target, from + source, run);
       } else {

@@ -66,9 +66,15 @@ function writeRoot(fields, identifier) {
 const bytesOf = (view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 const ints = (list) => Int32Array.from(list);
 
-function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint = 0, isVariable, range }, buffers) {
+function quantizationFields({ scale, zeroPoint = 0, axis }) {
+  const scales = Float32Array.from([scale].flat());
+  const zeroPoints = new BigInt64Array(scales.length).fill(BigInt(zeroPoint));
+  return [undefined, undefined, scales, zeroPoints, undefined, undefined, { int: axis }];
+}
+
+function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint, axis, isVariable, range }, buffers) {
   const buffer = range ? [undefined, ...range.map((long) => ({ long }))] : data && [bytesOf(data)];
-  const quantization = scale && [undefined, undefined, Float32Array.of(scale), BigInt64Array.of(BigInt(zeroPoint))];
+  const quantization = scale && quantizationFields({ scale, zeroPoint, axis });
   return [
     ints(shape.map(Math.abs)),
     { byte: typeof dtype === "number" ? dtype : TYPES.indexOf(dtype) },
@@ -96,7 +102,7 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
  * A file with these subgraphs, each `{ tensors, inputs, outputs, operators, signature?, metadata? }`, where
  * `metadata` is the fields of a ModelMetadata table.
  * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free. In place of
- * `data` it may have a `range`, the offset and the size of data that follows the flatbuffer.
+ * `data` it may have a `range`, the offset and the size of data that follows the flatbuffer. With an `axis`, `scale` is a list.
  * An operator is `{ op, inputs, outputs, options: { tag, fields } }`, where `op` is a code or a custom name.
  */
 export function writeModel(...subgraphs) {

@@ -6,6 +6,7 @@ import { buildModel } from "tensorlane/graph";
 import { withFiles } from "../support/archive.js";
 import { METHODS, randomCall } from "../support/builder-calls.js";
 import { addCall } from "../support/builder-trials.js";
+import { tryGraph } from "../support/graphs/patterns.js";
 import { asCircle, elementwise, modelMetadata, Op, writeModel } from "../support/tflite.js";
 import { tryLayer } from "../support/torch-trials.js";
 
@@ -51,20 +52,22 @@ async function builder() {
   internals.openRecipe = (write, options) =>
     openRecipe(async (checker) => {
       const recipe = await write(watched(checker));
-      files.add(recipe);
+      files.add(Buffer.from(recipe).toString("latin1"));
       return recipe;
     }, options);
   const options = { backend: "reference" };
   for (const layer of fixture("torch").layers) await tryLayer(layer, options);
   for (const method of METHODS) {
-    for (const seed of [0, 2, 4, 6]) {
+    for (let seed = 0; seed < 24; seed += 2) {
       // Not every random call is valid.
       const built = buildModel((each) => addCall(each, randomCall(method, seed)).results, options);
       await Promise.allSettled([built.then((model) => model.dispose())]);
     }
   }
+  for (let seed = 0; seed < 24; seed++)
+    await tryGraph({ format: "builder", dtype: ["float32", "int8", "uint8"][seed % 3], layout: "nchw" }, seed);
   internals.openRecipe = openRecipe;
-  return [...files].map((file) => Buffer.from(file));
+  return [...files].map((file) => Buffer.from(file, "latin1"));
 }
 
 export const SEEDS = { tflite: () => modelsIn("operators"), circle, metadata, safetensors, builder };

@@ -2,7 +2,7 @@
 import { TensorlaneError } from "#tensorlane";
 import { messageOf, quoted } from "../errors.js";
 import { diagnoseText, headOf } from "../file-kind.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { badModel } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import type { SourceOptions } from "../types.js";

@@ -1,7 +1,7 @@
 // Reads a checkpoint's weights, from one file or from its shards.
 import { quoted } from "../errors.js";
 import { headOf } from "../file-kind.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { SOURCE_RULES } from "../options.js";
 import { badModel, checkOptions } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";

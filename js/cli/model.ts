@@ -1,7 +1,7 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
 import { noSignature } from "../errors.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { MAX_THREADS } from "../rules.js";
 import { choice, text, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";

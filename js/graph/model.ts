@@ -1,5 +1,5 @@
 import type { BuildOptions, Model } from "../types.js";
-import { internals } from "./internals.js";
+import { internals } from "../sibling-internals.js";
 import { recordGraph } from "./record.js";
 import type { Build } from "./types.js";
 

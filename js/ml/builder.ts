@@ -1,7 +1,7 @@
 import { messageOf } from "../errors.js";
 import { Builder, type Manners } from "../graph/builder.js";
 import { record } from "../graph/idl.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { type MLOperand, operand } from "../graph/operand.js";
 import { Recipe } from "../graph/recipe.js";
 import type { GraphBuilder } from "../graph/types.js";

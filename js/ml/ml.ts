@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.js";
 import { dictionary, string, wrongValue } from "../graph/idl.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { INTERNALS } from "../internals.js";
 import { threads as threadsRule } from "../rules.js";
 import { kindOf } from "../values.js";

@@ -2,7 +2,7 @@ import { TensorlaneError } from "#tensorlane";
 import { abortable } from "../abort.js";
 import { matches } from "../dtypes.js";
 import { noSignature, printable, quoted } from "../errors.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import { callback, isWholeNumber, name, type Rules, signal } from "../rules.js";
 import { badInput, badOption, checkOptions, unsupported } from "../sibling-errors.js";
 import type { ModelSource } from "../types.js";

@@ -1,7 +1,7 @@
 // Loads the exporter's wasm file, and makes its calls. Each model gets an instance, whose memory goes with it.
 import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { messageOf } from "../errors.js";
-import { internals } from "../graph/internals.js";
+import { internals } from "../sibling-internals.js";
 import type { TosaObstacle } from "./types.js";
 
 /** See bindings/tosa.cpp. Each call gives the address of some JSON. */

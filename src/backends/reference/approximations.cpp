@@ -6,6 +6,7 @@
 #include "backends/reference/kernels.h"
 #include "backends/reference/reference.h"
 #include "graph/fixed_point.h"
+#include "graph/resize.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::reference {
@@ -106,10 +107,8 @@ SoftmaxTables int16_softmax_tables() { return {softmax_lines()[0].points(), soft
 // Positions have ten bits after the point.
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out) {
   const auto source = [&](size_t axis, int64_t at) -> std::array<int64_t, 3> {
-    const int64_t edge = resize.align_corners && out[axis] > 1 ? 1 : 0;
-    const int64_t step = (1024 * (in[axis] - edge) + (out[axis] - edge) / 2) / (out[axis] - edge);
-    const int64_t position =
-        std::clamp<int64_t>(at * step + (resize.half_pixel ? step / 2 - 512 : 0), 0, 1024 * (in[axis] - 1));
+    const auto [step, offset] = resize_steps(resize, in[axis], out[axis]);
+    const int64_t position = std::clamp<int64_t>(at * step + offset, 0, 1024 * (in[axis] - 1));
     return {position >> 10, (position + 1023) >> 10, position & 1023};
   };
   Ints results;

@@ -1,5 +1,5 @@
 import { loadModel } from "#tensorlane";
-import { INTERNALS, type Internals } from "../internals.js";
+import { INTERNALS, type Internals } from "./internals.js";
 
 /** What the main bundle lends to this one. */
 export function internals(): Internals {

@@ -14,6 +14,10 @@ std::string_view name_of(ErrorCode code) {
   return "backend-failed";
 }
 
-void throw_error(ErrorCode code, std::initializer_list<Piece> message) { throw Error(code, join(message)); }
+void throw_error(ErrorCode code, std::initializer_list<Piece> message) {
+  constexpr size_t kLongest = 1 << 16;
+  const std::string whole = join(message);
+  throw Error(code, whole.substr(0, kLongest));
+}
 
 }  // namespace tensorlane

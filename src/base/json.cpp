@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "base/error.h"
+#include "base/limits.h"
+
 namespace tensorlane {
 
 Json::Json(double number) {
@@ -29,6 +32,8 @@ Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> membe
 }
 
 void Json::insert(std::string_view member) {
+  if (text_.size() + member.size() > kMaxTextBytes)
+    fail(ErrorCode::kLimitExceeded, "The model's description is over the limit of ", kMaxTextBytes >> 20, " MiB");
   const char close = text_.back();
   text_.pop_back();
   if (text_.size() > 1) text_ += ',';

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdio>
 
+#include "base/budget.h"
+
 namespace tensorlane {
 
 void append(std::string& out, std::string_view text) { out += text; }
@@ -20,6 +22,11 @@ void append(std::string& out, std::span<const int64_t> numbers) {
   out += '[';
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (i > 0) out += ',';
+    // Shapes and geometries, which are parts of keys, are far shorter.
+    if (i == 256) {
+      out += "...";
+      break;
+    }
     append(out, numbers[i]);
   }
   out += ']';
@@ -33,6 +40,7 @@ std::string join(std::initializer_list<Piece> pieces) {
 
 std::string quote(std::string_view raw) {
   constexpr std::string_view kHex = "0123456789abcdef";
+  spend(32 * static_cast<double>(raw.size()));
   std::string out = "\"";
   for (const char c : raw) {
     const auto byte = static_cast<unsigned char>(c);

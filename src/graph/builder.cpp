@@ -68,6 +68,8 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
     const bool is_kept = keeps_quantized_ && std::holds_alternative<Convert>(op) && inputs[0].element().is_quantized();
     if (evaluator_ != nullptr && !is_kept) return fold(op, inputs, outputs, bounds);
   }
+  if (graph_.nodes.size() == kMaxNodes)
+    fail(ErrorCode::kLimitExceeded, "the graph is over the limit of ", kMaxNodes, " nodes");
   for (const TensorType& type : outputs) results.push_back(add_value(type, nullptr));
   graph_.nodes.push_back({std::move(op), inputs, results, bounds, label_});
   return results;
@@ -90,7 +92,7 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
              outputs[0].element.identity(), widens ? Ints() : transpose->permutation);
     return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin, depth + 1))};
   }
-  spend(work_of(op, inputs, outputs[0]));
+  spend(plain_work_of(op, inputs, outputs[0]));
   std::vector<Tensor> arguments;
   std::vector<Tensor> tensors;
   for (const Value input : inputs) arguments.push_back(input.constant().tensor());

@@ -1,6 +1,7 @@
 // What a file format gives the runtime: functions made of instructions, and a way to lower each instruction.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -74,6 +75,9 @@ class Host {
   virtual bool is_assigned(size_t variable) = 0;
 };
 
+// Makes a variable's first value, and is called only if the variable is new.
+using FirstValue = std::function<Tensor()>;
+
 // Where an instruction is lowered: into a stage, or to be interpreted.
 //
 // `known`, `interpret` and `call` may throw to end the stage before this instruction, which is then lowered again.
@@ -98,7 +102,7 @@ class Scope {
 
   // The number of the model's variable with this name. Without a first value, it must be stored before it is loaded.
   // Names that are new are numbered in order.
-  virtual size_t variable(const std::string& name, const Tensor& first) = 0;
+  virtual size_t variable(const std::string& name, const FirstValue& first) = 0;
   virtual Value load(size_t variable) = 0;
   virtual void store(size_t variable, Value value) = 0;
 };

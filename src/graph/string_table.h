@@ -29,6 +29,7 @@ class StringTable {
 
   const StringTable* base_ = nullptr;
   uint32_t first_ = 0;
+  size_t bytes_ = 0;
   Numbers numbers_;
   std::vector<Numbers::const_iterator> strings_;
 };

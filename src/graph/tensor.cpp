@@ -96,6 +96,7 @@ Tensor Tensor::of_integers(const TensorType& type, std::span<const int64_t> valu
 }
 
 Reals read_centered(const Tensor& tensor) {
+  spend(2 * static_cast<double>(tensor.count()));
   Reals values(tensor.count());
   const auto copy = [&](auto stored) { std::copy(stored.begin(), stored.end(), values.begin()); };
   switch (tensor.dtype()) {
@@ -124,6 +125,7 @@ Reals read_reals(const Tensor& tensor) {
 }
 
 Ints read_integers(const Tensor& tensor) {
+  spend(2 * static_cast<double>(tensor.count()));
   Ints values(tensor.count());
   with_integers(tensor, [&](auto stored) { std::copy(stored.begin(), stored.end(), values.begin()); });
   return values;

@@ -28,4 +28,16 @@ double work_of(const Graph& graph) {
   return work;
 }
 
+double plain_work_of(const Op& op, const Values& inputs, const TensorType& output) {
+  const double work = work_of(op, inputs, output);
+  if (std::holds_alternative<Conv2d>(op) || std::holds_alternative<ConvTranspose2d>(op)) {
+    // Finding a tap takes as long as a dozen products, which matters if there are few channels.
+    const auto channels = static_cast<double>(std::max<int64_t>(inputs[1].dim(3), 1));
+    return work * (1 + 12 / channels);
+  }
+  if (std::holds_alternative<Pool2d>(op)) return 4 * work;
+  const bool copies = std::holds_alternative<Slice>(op) || std::holds_alternative<Concat>(op);
+  return copies ? work / 4 : work;
+}
+
 }  // namespace tensorlane

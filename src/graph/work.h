@@ -10,4 +10,7 @@ double work_of(const Op& op, const Values& inputs, const TensorType& output);
 double work_of(const Node& node);
 double work_of(const Graph& graph);
 
+// What the reference kernel takes, in the plain steps of a budget.
+double plain_work_of(const Op& op, const Values& inputs, const TensorType& output);
+
 }  // namespace tensorlane

@@ -13,6 +13,7 @@ namespace {
 struct Paused {};
 
 constexpr double kStepsPerCall = 128;
+constexpr double kStepsPerSlot = 16;
 constexpr double kStepsPerNode = 8;
 
 }  // namespace
@@ -26,7 +27,7 @@ Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, 
       body_(find_function(model.program(), function, depth_)),
       frame_{std::vector(body_.constants.size(), Cell::unassigned()), variables},
       strings_(strings) {
-  spend(kStepsPerCall + static_cast<double>(frame_.slots.size()));
+  spend(kStepsPerCall + kStepsPerSlot * static_cast<double>(frame_.slots.size()));
   if (arguments.size() != body_.inputs.size())
     invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) frame_.slots[body_.inputs[i]] = {arguments[i]};

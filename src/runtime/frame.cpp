@@ -4,10 +4,11 @@
 
 namespace tensorlane {
 
-size_t Variables::declare(const std::string& name, const Tensor& first) {
-  const auto [entry, is_new] = table_->numbers.emplace(name, size());
-  if (is_new) table_->firsts.push_back(first ? Cell{first} : Cell::unassigned());
-  return entry->second;
+size_t Variables::declare(const std::string& name, const FirstValue& first) {
+  if (const auto found = table_->numbers.find(name); found != table_->numbers.end()) return found->second;
+  const Cell cell = first ? Cell{first()} : Cell::unassigned();
+  table_->firsts.push_back(cell);
+  return table_->numbers[name] = size() - 1;
 }
 
 Cell& Variables::operator[](size_t number) {

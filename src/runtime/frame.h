@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/constant.h"
+#include "graph/importer.h"
 
 namespace tensorlane {
 
@@ -34,7 +34,7 @@ class Variables {
  public:
   explicit Variables(VariableTable& table) : table_(&table) {}
 
-  size_t declare(const std::string& name, const Tensor& first);
+  size_t declare(const std::string& name, const FirstValue& first);
   size_t size() const { return table_->firsts.size(); }
   // Throws if there is no such variable.
   Cell& operator[](size_t number);

@@ -36,7 +36,7 @@ class InterpreterScope : public Scope {
     return results;
   }
 
-  size_t variable(const std::string& name, const Tensor& first) override {
+  size_t variable(const std::string& name, const FirstValue& first) override {
     return frame_.variables.declare(name, first);
   }
   Value load(size_t variable) override { return builder_.constant(frame_.read({variable, true}).data()); }

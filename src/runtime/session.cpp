@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace tensorlane {
 
@@ -48,12 +49,18 @@ Call& Session::call() {
 std::vector<Tensor> Session::outputs() {
   const std::vector<Tensor> results = call().results();
   std::vector<Tensor> outputs;
+  uint64_t bytes = 0;
+  uint64_t strings = 0;
   for (const Port& port : signature_->outputs) {
     const Tensor& output = outputs.emplace_back(results[port.position]);
     if (output.dtype() != port.type.dtype()) {
       invalid("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type);
     }
+    bytes += output.type.byte_size();
+    strings += output.dtype() == DType::kString ? output.count() : 0;
   }
+  if (bytes > kMaxOutputBytes || strings > kMaxOutputStrings)
+    fail(ErrorCode::kLimitExceeded, "The outputs are over the limit of 4 GiB, or of ", kMaxOutputStrings, " strings");
   return outputs;
 }
 

@@ -35,7 +35,7 @@ class CalleeScope : public InlineScope {
     return CalleeScope(stage_, importer_, lowered_, function, depth() + 1).lower(arguments);
   }
 
-  size_t variable(const std::string& name, const Tensor& first) override { return stage_.variable(name, first); }
+  size_t variable(const std::string& name, const FirstValue& first) override { return stage_.variable(name, first); }
   Value load(size_t variable) override { return stage_.load(variable); }
   void store(size_t /*variable*/, Value /*value*/) override { throw MustInterpret(); }
 
@@ -87,7 +87,7 @@ class StageScope : public Scope {
     variables_[variable] = {value, true};
   }
 
-  size_t variable(const std::string& name, const Tensor& first) override {
+  size_t variable(const std::string& name, const FirstValue& first) override {
     return frame_.variables.declare(name, first);
   }
 

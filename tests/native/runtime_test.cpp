@@ -77,7 +77,7 @@ Line fill(Slot value, Slot shape) {
 // Adds to a variable that starts as 0, and gives its new value.
 Line accumulate(Slot x) {
   return {"ACCUMULATE", {x}, [](Scope& s, const auto& in, Slot out) {
-            const size_t variable = s.variable("total", floats({}, {0}));
+            const size_t variable = s.variable("total", [] { return floats({}, {0}); });
             const Value total = s.builder().add(s.load(variable), s.get(in[0]));
             s.store(variable, total);
             s.set(out, total);

@@ -69,9 +69,11 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     if (fast) return *std::move(fast);
   }
   // That of Gather copies whole runs, which is as fast as it gets.
-  const bool is_plain = node.as<Gather>() == nullptr;
-  xnn.counts().plain_kernels += is_plain ? 1 : 0;
-  return tensor_kernel(node, [&node, work = is_plain ? work_of(node) : 0](Tensors in, Tensors out) {
+  xnn.counts().plain_kernels += node.as<Gather>() == nullptr ? 1 : 0;
+  // The others pay for the elements that they read, and do little more.
+  const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;
+  const double work = has_windows ? plain_work_of(node.op, node.inputs, node.output().type()) : 0;
+  return tensor_kernel(node, [&node, work](Tensors in, Tensors out) {
     spend(work);
     reference::evaluate(node.op, node.bounds, in, out);
   });

@@ -50,8 +50,10 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
     op = std::make_shared<Operator>();
     if (!is_accepted(steps.create(&op->handle))) return std::nullopt;
     // Sweeping only now and then keeps the cost of loading linear.
-    if (std::has_single_bit(shared_.size()))
+    if (shared_.size() > 2 * swept_size_) {
       std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
+      swept_size_ = shared_.size();
+    }
     if (!key.empty()) shared_[key] = op;
     counts_.packings += key.empty() ? 0 : 1;
   }

@@ -49,6 +49,7 @@ class Xnnpack {
   pthreadpool_t pool_;
   bool shared_work_ = true;
   std::map<std::string, std::weak_ptr<Operator>> shared_;
+  size_t swept_size_ = 0;
   WeightCache weights_;
   BackendCounts counts_;
 };

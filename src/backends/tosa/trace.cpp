@@ -40,7 +40,7 @@ class TraceScope : public InlineScope {
     return TraceScope(tracing_, function, depth() + 1).lower(arguments);
   }
 
-  size_t variable(const std::string& /*name*/, const Tensor& /*first*/) override { return 0; }
+  size_t variable(const std::string& /*name*/, const FirstValue& /*first*/) override { return 0; }
   Value load(size_t /*variable*/) override { refuse_state(); }
   void store(size_t /*variable*/, Value /*value*/) override { refuse_state(); }
 

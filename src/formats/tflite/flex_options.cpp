@@ -18,7 +18,9 @@ flexbuffers::Reference member(const Bytes& bytes, const char* name) {
 
 // The copy is aligned, as the reader expects.
 FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_of(stored.data(), stored.size())) {
-  spend(static_cast<double>(stored.size()));
+  // The verifier may scan the same bytes for each of many keys.
+  const auto size = static_cast<double>(stored.size());
+  spend(size + size * size / 64);
   std::vector<uint8_t> visited;
   if (!flexbuffers::VerifyBuffer(bytes_.as<uint8_t>().data(), bytes_.size(), &visited))
     invalid("its options are damaged");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/budget.h"
 #include "formats/tflite/tensors.h"
 
 namespace tensorlane::tflite {
@@ -11,7 +12,9 @@ Operator::Operator(const Subgraph& subgraph, size_t position, Scope& scope)
     : subgraph_(subgraph),
       position_(position),
       op_(*subgraph.file->subgraph(subgraph.index).operators()->Get(position)),
-      scope_(scope) {}
+      scope_(scope) {
+  spend(128 * static_cast<double>(input_count() + output_count()));
+}
 
 int32_t Operator::input_slot(size_t i) const {
   if (!has_input(i)) invalid("input ", i, " is missing");
@@ -64,6 +67,7 @@ Tensor Operator::known(size_t i) const {
 
 Ints Operator::ints(size_t i) const {
   if (!is_integer(input(i).dtype())) invalid("input ", i, " must hold integers, but is ", input(i).type());
+  spend(8 * static_cast<double>(input(i).count()));
   return read_integers(known(i));
 }
 
@@ -100,13 +104,14 @@ std::vector<ElementType> Operator::intermediates() const {
 size_t Operator::variable_of(Slot slot) const {
   const TensorType& type = subgraph_.declared[slot];
   // LiteRT starts only int8 at its zero point.
-  const Tensor first =
-      type.dtype() == DType::kInt8 ? Tensor::zeros(type) : Tensor{type, Bytes::zeroed(type.byte_size())};
+  const auto first = [&] {
+    return type.dtype() == DType::kInt8 ? Tensor::zeros(type) : Tensor{type, Bytes::zeroed(type.byte_size())};
+  };
   return scope_.variable(text("tensor ", subgraph_.index, " ", slot), first);
 }
 
 size_t Operator::own_variable(const Tensor& first) const {
-  return scope_.variable(text("operator ", subgraph_.index, " ", position_, " ", first.type), first);
+  return scope_.variable(text("operator ", subgraph_.index, " ", position_, " ", first.type), [&] { return first; });
 }
 
 void Operator::assign(Slot slot, Value value) const {

@@ -56,12 +56,13 @@ std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, con
 
 std::vector<Signature> read_signatures(const File& file) {
   std::vector<Signature> signatures;
+  if (length_of(file.model().signature_defs()) > kMaxSignatures)
+    fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxSignatures, " signatures");
   size_t count = 0;
   const auto add = [&](std::optional<std::string> name, size_t index, const Names* inputs, const Names* outputs) {
     const fb::SubGraph& subgraph = file.subgraph(index);
-    count += std::max<size_t>(std::max(length_of(subgraph.inputs()), length_of(inputs)) +
-                                  std::max(length_of(subgraph.outputs()), length_of(outputs)),
-                              1);
+    count += std::max(length_of(subgraph.inputs()), length_of(inputs)) +
+             std::max(length_of(subgraph.outputs()), length_of(outputs));
     if (count > kMaxPorts)
       fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxPorts, " inputs and outputs");
     signatures.push_back(

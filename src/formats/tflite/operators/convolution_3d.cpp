@@ -1,4 +1,5 @@
 // A convolution in depth is one in 2D, over images whose channels are those of all the planes that a window covers.
+#include "base/budget.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/window.h"
 
@@ -35,7 +36,7 @@ Value conv_3d(Builder& b, const Operator& op) {
   const auto [deep, flat] = windows_of(options, op.input(1), x.shape());
   const int64_t depth = pool2d_shape({1, d, 1, 1}, deep)[1];
   const int64_t taps = deep.height.size;
-  Ints planes(element_count(Shape{depth, taps}));
+  Ints planes = iota(element_count(Shape{depth, taps}));
   for (int64_t i = 0; i < std::ssize(planes); ++i) {
     const int64_t source = deep.height.source(i / taps, i % taps);
     planes[i] = source < 0 ? d : std::min(source, d);
@@ -55,6 +56,7 @@ Value conv_3d_transpose(Builder& b, const Operator& op) {
   const Shape plane = pool2d_shape({1, shape[2], shape[3], 1}, flat);
   x.require_shape({shape[0], d, plane[1], plane[2], op.input(1).dim(4)});
   const int64_t taps = deep.height.size;
+  spend(8 * static_cast<double>(shape[1] + d) * static_cast<double>(taps));
   Ints planes(element_count(Shape{shape[1], taps}), d);
   for (int64_t i = 0; i < d * taps; ++i) {
     const int64_t target = deep.height.source(i / taps, i % taps);

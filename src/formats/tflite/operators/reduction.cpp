@@ -49,7 +49,7 @@ Value reduce_window(Builder& b, const Operator& op) {
     const WindowAxis window{sizes[axis], strides[axis], dilations[axis]};
     check_window({window, {}});
     const int64_t count = x.dim(axis) < window.extent() ? 0 : (x.dim(axis) - window.extent()) / window.stride + 1;
-    Ints taps(element_count(Shape{count, window.size}));
+    Ints taps = iota(element_count(Shape{count, window.size}));
     for (int64_t i = 0; i < std::ssize(taps); ++i) taps[i] = window.source(i / window.size, i % window.size);
     x = b.reduce(reduction, b.gather(x, b.reshape(b.indices(taps), {count, window.size}), axis), {axis + 1}, false);
   }

@@ -5,7 +5,7 @@ const project = (name) => ({
   transform: {},
 });
 
-/** The tests that reach the CPU's kernels, on what scripts/test-sanitized.js builds. */
+/** The tests that reach the CPU's kernels, on what scripts/test-sanitized.js builds. Only that script asks for them. */
 const sanitized = {
   ...project("sanitized"),
   testMatch: [
@@ -19,7 +19,9 @@ const sanitized = {
 };
 
 export default {
-  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"].map(project).concat(sanitized),
+  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"]
+    .map(project)
+    .concat(process.env.TENSORLANE_SANITIZED ? [sanitized] : []),
   // Each suite starts browsers or threads of its own, and the package suites share dist/.
   maxWorkers: 1,
   testTimeout: 120_000,

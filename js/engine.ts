@@ -20,8 +20,9 @@ export class Engine {
   #cpu: Promise<Placement> | undefined;
   #users = 1;
 
-  constructor(options: LoadOptions) {
-    this.#options = options;
+  /** It keeps no callback or signal, which could lead back to a model that has been dropped. */
+  constructor({ backend, device, threads, webnn, worker }: LoadOptions) {
+    this.#options = { backend, device, threads, webnn, worker };
   }
 
   /** Whether the options promise runs that never wait, on every platform. */

@@ -108,7 +108,8 @@ function arrange(infos: readonly TensorInfo[], inputs: unknown): readonly unknow
     infos.length > 0 ? `The model takes ${quoted(...infos.map(({ name }) => name))}` : "The model takes none";
   if (kindOf(inputs) === "Object" && !(infos.length === 1 && isShaped(inputs))) {
     const named = inputs as Record<string, unknown>;
-    const unknown = Object.keys(named).filter((key) => !infos.some(({ name }) => name === key));
+    const names = new Set(infos.map(({ name }) => name));
+    const unknown = Object.keys(named).filter((key) => !names.has(key));
     if (unknown.length > 0) throw refuse(`There is no input ${quoted(...unknown)}. ${expected()}`);
     return infos.map(({ name }) => {
       if (!Object.hasOwn(named, name)) throw refuse(`The input ${quoted(name)} is missing. ${expected()}`);

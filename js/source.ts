@@ -27,7 +27,7 @@ function nameOf(location: string): string {
 }
 
 async function readCounting(
-  response: Response,
+  body: ReadableStream<Uint8Array>,
   name: string,
   total: number,
   { onProgress, signal }: SourceOptions,
@@ -41,7 +41,7 @@ async function readCounting(
     },
   });
   try {
-    return new Uint8Array(await new Response(response.body?.pipeThrough(counter, signal && { signal })).arrayBuffer());
+    return new Uint8Array(await new Response(body.pipeThrough(counter, signal && { signal })).arrayBuffer());
   } finally {
     // A browser replaces the stream's error with one of its own.
     requireSize(loaded, name);
@@ -49,20 +49,17 @@ async function readCounting(
 }
 
 async function readResponse(response: Response, name: string, options: SourceOptions): Promise<ModelFile> {
-  if (!response.ok) {
-    await response.body?.cancel();
-    const { status, statusText } = response;
-    throw Object.assign(new Error(`the server answered ${status} ${statusText}`.trimEnd()), { status });
-  }
+  const { ok, status, statusText, headers, body } = response;
   // The length of an encoded body is not that of the model.
-  const total = response.headers.has("Content-Encoding") ? 0 : Number(response.headers.get("Content-Length"));
-  if (total > MOST_BYTES) await response.body?.cancel();
+  const total = !ok || headers.has("Content-Encoding") ? 0 : Number(headers.get("Content-Length"));
+  // The `fetch` of the options may give a body that is no web stream.
+  const stream = kindOf(body) === "ReadableStream" ? body : null;
+  // This is not awaited, since it waits for the reader of any clone.
+  if (!ok || total > MOST_BYTES) stream?.cancel().catch(() => undefined);
+  if (!ok) throw Object.assign(new Error(`the server answered ${status} ${statusText}`.trimEnd()), { status });
   requireSize(total, name);
-  const bytes =
-    options.onProgress || !total
-      ? await readCounting(response, name, total, options)
-      : new Uint8Array(await response.arrayBuffer());
-  return { bytes, name };
+  if (!stream) return whole(new Uint8Array(await response.arrayBuffer()), name, options);
+  return { bytes: await readCounting(stream, name, total, options), name };
 }
 
 async function readLocation(location: string, name: string, options: SourceOptions): Promise<ModelFile> {

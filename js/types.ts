@@ -165,7 +165,7 @@ export interface Model extends Signature, AsyncDisposable {
   readonly placement: Placement;
   /**
    * Runs the model. The inputs are copied before this returns, and the outputs belong to the caller.
-   * Runs that overlap take place in the order of their calls.
+   * Runs that overlap start in the order of their calls.
    */
   run<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
   /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`, and no worker. */

@@ -21,5 +21,5 @@ await main(async () => {
   }
   await bundleEntries({ modules, outdir });
   const args = ["run", "--silent", "jest", "--", ...process.argv.slice(2), "--selectProjects", "sanitized"];
-  run("npm", args, { stdio: "inherit" });
+  run("npm", args, { stdio: "inherit", env: { ...process.env, TENSORLANE_SANITIZED: "1" } });
 });

@@ -109,10 +109,11 @@ export class CoreModel {
     this.call("begin", signature);
   }
 
-  /** Moves past the computed stage, and awaits `pace` while a loop goes on. Gives the arithmetic of the run so far. */
+  /** Moves past the computed stage, and awaits `pace` first and while a loop goes on. Gives the arithmetic of the run so far. */
   async advance(pace: () => Promise<void>): Promise<number> {
     let work;
-    while ((work = this.call("advance")) === PAUSED) await pace();
+    do await pace();
+    while ((work = this.call("advance")) === PAUSED);
     return work;
   }
 
@@ -122,9 +123,10 @@ export class CoreModel {
       buffer: bytes.slice().buffer,
       shape,
     }));
+    const stringOf = this.#stringReader();
     return copies.map(({ buffer, shape }, index) => {
       const { dtype } = at(outputs, index);
-      const data = dtype === "string" ? this.#readStrings(new Uint32Array(buffer)) : new ARRAYS[dtype](buffer);
+      const data = dtype === "string" ? Array.from(new Uint32Array(buffer), stringOf) : new ARRAYS[dtype](buffer);
       return { dtype, data, shape } as Tensor;
     });
   }
@@ -140,9 +142,16 @@ export class CoreModel {
     });
   }
 
-  #readStrings(numbers: Uint32Array): string[] {
-    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    return Array.from(numbers, (number) => decoder.decode(this.bytesIn(this.call("readString", number)).slice()));
+  /** Reads each string once, since a small tensor can repeat a long one. */
+  #stringReader(): (number: number) => string {
+    const seen = new Map<number, string>();
+    return (number) => {
+      const text =
+        seen.get(number) ??
+        new TextDecoder("utf-8", { ignoreBOM: true }).decode(this.bytesIn(this.call("readString", number)).slice());
+      seen.set(number, text);
+      return text;
+    };
   }
 
   #internStrings(strings: readonly string[]): Uint32Array {

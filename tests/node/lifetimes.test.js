@@ -41,7 +41,12 @@ describe.each([{}, { worker: true }])("with %j", (options) => {
       const fork = await (await loadModel(NEGATE, options)).fork();
       const before = await heap();
       const held = [];
-      while (held.length < 8) held.push(await loadModel(weighty, options));
+      async function loadOwned() {
+        // The callback leads back to the model.
+        const owner = {};
+        return (owner.model = await loadModel(weighty, { ...options, onProgress: () => owner }));
+      }
+      while (held.length < 8) held.push(await loadOwned());
       held.push(createRuntime(options));
       await (await held[8].load(weighty)).dispose();
       expect((await heap()) - before).toBeGreaterThan(held.length * 4 * SIZE);

@@ -43,14 +43,14 @@ describe("operators", () => {
 
 test("running out of memory is an error that other models survive", () =>
   withModel(NEGATE, {}, async (healthy) => {
-    // Three outputs of 1.5 GiB, from two small inputs.
-    const [rows, columns] = [2 ** 14, 3 * 2 ** 13];
-    const results = ["p", "q", "r"].map((name) => ({ name, shape: [rows, columns] }));
+    // Two outputs of almost 2 GiB, from two small inputs.
+    const [rows, columns] = [2 ** 14, 2 ** 15 - 1];
+    const results = ["p", "q"].map((name) => ({ name, shape: [rows, columns] }));
     const greedy = writeModel({
       tensors: [{ name: "a", shape: [rows, 1] }, { name: "b", shape: [1, columns] }, ...results],
       inputs: [0, 1],
-      outputs: [2, 3, 4],
-      operators: [Op.ADD, Op.MUL, Op.PRELU].map((op, index) => ({ op, inputs: [0, 1], outputs: [2 + index] })),
+      outputs: [2, 3],
+      operators: [Op.ADD, Op.MUL].map((op, index) => ({ op, inputs: [0, 1], outputs: [2 + index] })),
     });
     const run = (model) => model.run([new Float32Array(rows), new Float32Array(columns)]);
     await failure("out-of-memory", () => withModel(greedy, {}, run));
@@ -96,6 +96,32 @@ describe("work", () => {
   });
 });
 
+describe("outputs", () => {
+  const broadcast = (value, size, copies = 1) =>
+    writeModel({
+      tensors: [
+        { shape: [1], ...value },
+        { dtype: "int32", shape: [1], data: Int32Array.of(size) },
+        { name: "y", dtype: value.dtype, shape: [size] },
+      ],
+      inputs: value.data ? [] : [0],
+      outputs: Array(copies).fill(2),
+      operators: [{ op: Op.BROADCAST_TO, inputs: [0, 1], outputs: [2] }],
+    });
+
+  test("a long string that is repeated takes its memory once", async () => {
+    const data = new Uint8Array(12 + 2 ** 20).fill(97);
+    new Uint32Array(data.buffer).set([1, 12, data.length]);
+    const { y } = await withModel(broadcast({ dtype: "string", data }, 20_000), {}, (model) => model.run({}));
+    expect([y.data.length, ...new Set(y.data)]).toEqual([20_000, "a".repeat(2 ** 20)]);
+  });
+
+  test("too many bytes or strings are refused as the model loads", async () => {
+    expect(await failure("limit-exceeded", () => loadModel(broadcast({}, 2 ** 28, 4)))).toMatch(/4 GiB/);
+    await failure("limit-exceeded", () => loadModel(broadcast({ dtype: "string" }, 2 ** 22 + 1)));
+  });
+});
+
 describe("files", () => {
   test("one of 1 GiB loads and runs", async () => {
     const [size, start] = [2 ** 14, 1024];
@@ -123,13 +149,17 @@ describe("files", () => {
     const response = new Response(body, { headers: { "Content-Length": 2 ** 31 } });
     expect(await failure("limit-exceeded", () => loadModel(response))).toMatch(/2 GiB/);
     expect(pulls).toBe(0);
+    const cloned = new Response("", { headers: { "Content-Length": 2 ** 31 } }).clone();
+    await failure("limit-exceeded", () => loadModel(cloned));
     await failure("limit-exceeded", () => loadModel(new Uint8Array(2 ** 31)));
   });
 
-  test("one that does not say its size is read no further than that", async () => {
+  test("one that understates its size is read no further than that", async () => {
     const chunk = new Uint8Array(2 ** 26);
     const body = new ReadableStream({ pull: (controller) => controller.enqueue(chunk) });
-    expect(await failure("limit-exceeded", () => loadModel(new Response(body)))).toMatch(/2 GiB/);
+    expect(
+      await failure("limit-exceeded", () => loadModel(new Response(body, { headers: { "Content-Length": 9 } }))),
+    ).toMatch(/2 GiB/);
   });
 
   test("too many operators, or inputs and outputs, are refused", async () => {

@@ -41,7 +41,7 @@ test("an endless loop is an error, after which the model runs again", () =>
 
 test("each run has the whole limit", () =>
   withModel(counter(1), {}, async (model) => {
-    for (const end of [600_000, 600_001]) expect(await countTo(model, end)).toBe(end);
+    for (const end of [2 ** 20, 600_000]) expect(await countTo(model, end)).toBe(end);
   }));
 
 describe.each([{}, { worker: true }, { worker: true, backend: "reference" }])("with %j", (options) => {
@@ -55,6 +55,28 @@ describe.each([{}, { worker: true }, { worker: true, backend: "reference" }])("w
     return withModel(writeModel(MAIN, IS_LESS, stride, adding(7)), { ...options, concurrency: 2 }, async (model) => {
       expect(await Promise.all([countTo(model, 300_000), countTo(model, 150_000)])).toEqual([300_020, 150_010]);
     });
+  });
+
+  test("an abort within a loop leaves the state as it was", () => {
+    const cell = (name, shape, value) => ({ name, shape, data: value !== undefined && Float32Array.of(value) });
+    const tensors = [cell("x", [1, 1, 1], 1), cell("one", [1, 1], 1), cell("zero", [1], 0)];
+    tensors.push({ ...cell("sum", [1, 1]), isVariable: true }, cell("runs", [1, 1, 1]));
+    const count = { op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [4, 5, 5, 6, 7], outputs: [8] };
+    const main = graph([...MAIN.tensors.slice(2), ...tensors], [count, ...MAIN.operators], [8]);
+    return withModel(writeModel(main, IS_LESS, adding(0)), options, async (model) => {
+      const run = async (end, signal) =>
+        (await model.run([Int32Array.of(0), Int32Array.of(end)], { signal })).runs.data[0];
+      expect(await run(0)).toBe(1);
+      await expect(run(1, AbortSignal.timeout(20))).rejects.toMatchObject({ name: "TimeoutError" });
+      expect(await run(0)).toBe(2);
+    });
+  });
+
+  test("many short loops can be aborted too", () => {
+    const operators = Array(1000).fill(MAIN.operators[0]);
+    return withModel(writeModel({ ...MAIN, operators }, IS_LESS, adding(1)), options, (model) =>
+      expect(countTo(model, 1000, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({ name: "TimeoutError" }),
+    );
   });
 
   test("an endless loop lets other runs by, and an abort ends it", () =>

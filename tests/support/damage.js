@@ -79,14 +79,14 @@ export function damage(file, numbers, seed) {
 
 /** "backend-failed" is not among them, since that is what a trap gives. */
 const REFUSALS = ["invalid-model", "invalid-input", "unsupported-operator", "limit-exceeded", "out-of-memory"];
-const MOST_ELEMENTS = 2 ** 22;
+const LARGEST_INPUT = 2 ** 22;
 
 /** Ones. A size that no program would send is cut down, and so refused. */
 function inputFor({ dtype, shape: declared }) {
   const shape = (declared ?? [1]).map(Math.abs);
   const count = Math.min(
     shape.reduce((product, size) => product * size, 1),
-    MOST_ELEMENTS,
+    LARGEST_INPUT,
   );
   if (dtype === "string") return { shape, data: Array(count).fill("a b") };
   return { shape, data: new arrayTypes[dtype](count).fill(dtype.endsWith("int64") ? 1n : 1) };

@@ -1,7 +1,9 @@
 // To AddressSanitizer the arena is one allocation. In the sanitized build, this shows it each tensor's bounds.
 #pragma once
 
+#include <cstdlib>
 #include <span>
+#include <string>
 
 #include "backends/cpu/memory_plan.h"
 
@@ -11,38 +13,45 @@
 
 namespace tensorlane::cpu {
 
-// While it lives, a step may touch only its workspace, its outputs, and its inputs with their slack.
+// While it lives, a step may touch only its workspace and its operands, and read the slack after them.
 class Fence {
  public:
 #ifdef TENSORLANE_FENCES
   Fence(const Bytes& arena, const Step& step, std::span<std::byte* const> operands)
       : arena_(arena), node_(*step.node), outputs_(operands.last(node_.outputs.size())) {
+    const auto open = [&](const std::byte* data, size_t size) {
+      if (size > 0 && data >= arena.data() && data < arena.data() + arena.size())
+        __asan_unpoison_memory_region(data, size + Bytes::kSlack);
+    };
+    slack_ = read_slack();
     __asan_poison_memory_region(arena.data(), arena.size() + Bytes::kSlack);
-    if (step.kernel.workspace_size > 0)
-      __asan_unpoison_memory_region(arena.data() + step.workspace_offset, step.kernel.workspace_size + Bytes::kSlack);
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      __asan_poison_memory_region(outputs_[i], size_of(i) + Bytes::kSlack);
-      __asan_unpoison_memory_region(outputs_[i], size_of(i));
-    }
-    for (size_t i = 0; i < node_.inputs.size(); ++i) {
-      if (operands[i] >= arena.data() && operands[i] < arena.data() + arena.size())
-        __asan_unpoison_memory_region(operands[i], node_.inputs[i].type().byte_size() + Bytes::kSlack);
-    }
+    open(arena.data() + step.workspace_offset, step.kernel.workspace_size);
+    for (size_t i = 0; i < node_.inputs.size(); ++i) open(operands[i], node_.inputs[i].type().byte_size());
+    for (size_t i = 0; i < outputs_.size(); ++i) open(outputs_[i], node_.outputs[i].type().byte_size());
   }
   Fence(const Fence&) = delete;
   Fence& operator=(const Fence&) = delete;
 
   ~Fence() {
     __asan_unpoison_memory_region(arena_.data(), arena_.size() + Bytes::kSlack);
-    for (size_t i = 0; i < outputs_.size(); ++i) __asan_unpoison_memory_region(outputs_[i], size_of(i) + Bytes::kSlack);
+    if (read_slack() != slack_) std::abort();
   }
 
  private:
-  size_t size_of(size_t output) const { return node_.outputs[output].type().byte_size(); }
+  // XNNPACK reads some outputs again, and past their ends. Only a write there is a fault.
+  std::string read_slack() const {
+    std::string slack;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const size_t size = node_.outputs[i].type().byte_size();
+      if (size > 0) slack.append(reinterpret_cast<const char*>(outputs_[i] + size), Bytes::kSlack);
+    }
+    return slack;
+  }
 
   const Bytes& arena_;
   const Node& node_;
   std::span<std::byte* const> outputs_;
+  std::string slack_;
 #else
   Fence(const Bytes& /*arena*/, const Step& /*step*/, std::span<std::byte* const> /*operands*/) {}
 #endif

@@ -13,7 +13,8 @@ Budget*& Budget::current() {
 void Budget::charge(Account Budget::* account, double steps) {
   if (current() == nullptr) return;
   auto& [limit, spent] = current()->*account;
-  if ((spent += steps) > limit) {
+  spent += steps;
+  if (spent > limit) {
     fail(ErrorCode::kLimitExceeded, "the ", current()->what_, " is over the limit of ", static_cast<int64_t>(limit),
          " steps of work");
   }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <cstring>
 
 #include "base/error.h"
 #include "codecs.h"
@@ -37,9 +36,9 @@ T scalar_of(const Tree& tree) {
 }
 
 const Layout& layout_of(const Field& field, const Tree& record) {
-  static const Layout kEmpty;
+  static const Layout empty;
   const auto found = field.tables.find(field.type == reflection::Union ? record[field.name + "_type"].integer : 0);
-  return found == field.tables.end() ? kEmpty : *found->second;
+  return found == field.tables.end() ? empty : *found->second;
 }
 
 std::string_view identifier_of(std::string_view file) { return file.size() < 8 ? "" : file.substr(4, 4); }
@@ -66,7 +65,7 @@ class Reader {
   template <class T>
   T read(size_t at) {
     T value{};
-    std::memcpy(&value, bytes(at, sizeof value).data(), sizeof value);
+    bytes(at, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
@@ -197,7 +196,7 @@ void refit(const Tree& tensor, std::vector<Tree>& buffers) {
   double size = kBits[type] / 8.0;
   for (const Tree& axis : tensor["shape"].items) size *= static_cast<double>(axis.integer);
   Tree* data = buffers[index].find("data");
-  if (data == nullptr || data->text.empty() || !(size > 0 && size < kMostRefitted)) return;
+  if (data == nullptr || data->text.empty() || !std::isnormal(size) || size < 0 || size > kMostRefitted) return;
   const auto wanted = static_cast<size_t>(std::ceil(size));
   while (data->text.size() < wanted) data->text += data->text;
   data->text.resize(wanted);

@@ -46,11 +46,11 @@ const Layout* load(std::initializer_list<const char*> schemas, const char* root)
 }  // namespace
 
 const Layout* root_layout(std::string_view identifier) {
-  static const std::map<std::string_view, const Layout*> kRoots{{"TFL3", load({"tflite"}, "Model")},
-                                                                {"CIR0", load({"tflite", "circle"}, "Model")},
-                                                                {"M001", load({"tflite_metadata"}, "ModelMetadata")}};
-  const auto found = kRoots.find(identifier);
-  return found == kRoots.end() ? nullptr : found->second;
+  static const std::map<std::string_view, const Layout*> roots{{"TFL3", load({"tflite"}, "Model")},
+                                                               {"CIR0", load({"tflite", "circle"}, "Model")},
+                                                               {"M001", load({"tflite_metadata"}, "ModelMetadata")}};
+  const auto found = roots.find(identifier);
+  return found == roots.end() ? nullptr : found->second;
 }
 
 }  // namespace tensorlane::fuzz

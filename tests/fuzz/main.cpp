@@ -58,6 +58,7 @@ void* allocate(size_t size) {
 
 using namespace tensorlane::fuzz;
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the standard library's names are reserved.
 void* operator new(size_t size) {
   void* memory = allocate(size);
   if (memory == nullptr) throw std::bad_alloc();
@@ -66,6 +67,7 @@ void* operator new(size_t size) {
 void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept { return allocate(size); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer chose the names.
 extern "C" {

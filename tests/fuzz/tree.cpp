@@ -103,9 +103,9 @@ void replace(Tree& part, const Tree& other) {
 }  // namespace
 
 const Tree& Tree::operator[](std::string_view name) const {
-  static const Tree kMissing;
+  static const Tree missing;
   const auto found = std::ranges::find(items, name, &Tree::key);
-  return found == items.end() ? kMissing : *found;
+  return found == items.end() ? missing : *found;
 }
 
 Tree* Tree::find(std::string_view name) {

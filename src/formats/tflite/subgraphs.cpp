@@ -48,7 +48,8 @@ Reach find_reach(const File& file) {
   size_t count = 0;
   for (size_t visited = 0; visited < reached.indices.size(); ++visited) {
     const auto* operators = file.subgraph(reached.indices[visited]).operators();
-    if ((count += length_of(operators)) > kMaxOperators)
+    count += length_of(operators);
+    if (count > kMaxOperators)
       fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxOperators, " operators");
     for (size_t i = 0; i < length_of(operators); ++i) {
       const fb::BuiltinOperator code = file.code_of(*operators->Get(i)).builtin;

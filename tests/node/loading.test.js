@@ -48,6 +48,11 @@ test.each([
   ["a Response", () => new Response(NEGATE)],
 ])("loads from %s", (_name, source) => expectLoadsAndNegates(source()));
 
+test("takes a response whose body is no web stream", () => {
+  const response = { ok: true, headers: new Headers(), body: {}, arrayBuffer: async () => NEGATE.slice().buffer };
+  return expectLoadsAndNegates(`${server.url}/unused`, { fetch: async () => response });
+});
+
 test("fetches with the caller's function", async () => {
   const fetch = (url, init) => globalThis.fetch(url.replace("alias", "model.tflite"), init);
   await expectLoadsAndNegates(`${server.url}/alias`, { fetch });

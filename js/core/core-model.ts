@@ -123,10 +123,10 @@ export class CoreModel {
       buffer: bytes.slice().buffer,
       shape,
     }));
-    const stringOf = this.#stringReader();
+    const seen = new Map<number, string>();
     return copies.map(({ buffer, shape }, index) => {
       const { dtype } = at(outputs, index);
-      const data = dtype === "string" ? Array.from(new Uint32Array(buffer), stringOf) : new ARRAYS[dtype](buffer);
+      const data = dtype === "string" ? this.#readStrings(new Uint32Array(buffer), seen) : new ARRAYS[dtype](buffer);
       return { dtype, data, shape } as Tensor;
     });
   }
@@ -143,15 +143,13 @@ export class CoreModel {
   }
 
   /** Reads each string once, since a small tensor can repeat a long one. */
-  #stringReader(): (number: number) => string {
-    const seen = new Map<number, string>();
-    return (number) => {
-      const text =
-        seen.get(number) ??
-        new TextDecoder("utf-8", { ignoreBOM: true }).decode(this.bytesIn(this.call("readString", number)).slice());
+  #readStrings(numbers: Uint32Array, seen: Map<number, string>): string[] {
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    return Array.from(numbers, (number) => {
+      const text = seen.get(number) ?? decoder.decode(this.bytesIn(this.call("readString", number)).slice());
       seen.set(number, text);
       return text;
-    };
+    });
   }
 
   #internStrings(strings: readonly string[]): Uint32Array {

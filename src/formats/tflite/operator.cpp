@@ -110,8 +110,12 @@ size_t Operator::variable_of(Slot slot) const {
   return scope_.variable(text("tensor ", subgraph_.index, " ", slot), first);
 }
 
-size_t Operator::own_variable(const Tensor& first) const {
-  return scope_.variable(text("operator ", subgraph_.index, " ", position_, " ", first.type), [&] { return first; });
+size_t Operator::own_variable(const TensorType& type, const FirstValue& first) const {
+  return scope_.variable(text("operator ", subgraph_.index, " ", position_, " ", type), first);
+}
+
+size_t Operator::own_variable(const TensorType& type) const {
+  return own_variable(type, [&] { return Tensor::zeros(type); });
 }
 
 void Operator::assign(Slot slot, Value value) const {

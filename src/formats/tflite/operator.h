@@ -77,7 +77,9 @@ class Operator {
   // Gives an input that holds state the value that it has from now on.
   void update(size_t i, Value value) const;
   // The number of a variable that belongs to this operator alone. Its row must be marked as stateful.
-  size_t own_variable(const Tensor& first) const;
+  size_t own_variable(const TensorType& type, const FirstValue& first) const;
+  // One that starts as zeros.
+  size_t own_variable(const TensorType& type) const;
 
   // Gives the outputs their values.
   void finish(const Values& outputs) const;

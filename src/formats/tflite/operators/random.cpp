@@ -53,10 +53,10 @@ Value draw(Builder& b, const Operator& op, Values operands, const TensorType& ty
   const auto& options = op.options<fb::RandomOptions>();
   // LiteRT keeps 32 bits of each seed.
   const Ints seeds{static_cast<int32_t>(options.seed()), static_cast<int32_t>(options.seed2()), 0};
-  const Tensor first = Tensor::of_integers({DType::kInt64, {3}}, seeds);
-  const size_t variable = op.own_variable(first);
+  const TensorType state{DType::kInt64, {3}};
+  const size_t variable = op.own_variable(state, [&] { return Tensor::of_integers(state, seeds); });
   operands.push_back(op.scope().load(variable).require_shape({3}).require_dtype(DType::kInt64));
-  const Values results = b.opaque(operands, {type, first.type}, [kernel = std::move(kernel)](Tensors in, Tensors out) {
+  const Values results = b.opaque(operands, {type, state}, [kernel = std::move(kernel)](Tensors in, Tensors out) {
     Stream stream = Stream::read(in.back());
     kernel(stream, in, out[0]);
     stream.write(out[1]);

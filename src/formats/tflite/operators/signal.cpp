@@ -119,7 +119,7 @@ Values spectral_subtraction(Builder& b, const Operator& op) {
   const int bits = options.integer("spectral_subtraction_bits", 0, 31);
   const bool clamps = options.flag("clamping");
 
-  const size_t variable = op.own_variable(Tensor::zeros(x.type()));
+  const size_t variable = op.own_variable(x.type());
   const Value noise = map(b, {x, op.scope().load(variable).require_shape(x.shape())}, DType::kUint32,
                           [=](int64_t level, size_t i, std::span<const Ints> others) {
                             const int64_t scaled = low_32(level << extra_bits);

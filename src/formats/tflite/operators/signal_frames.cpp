@@ -8,7 +8,7 @@ namespace {
 // Puts `x` after the last `kept` samples that came before it, along the last axis.
 Value after_history(Builder& b, const Operator& op, Value x, int64_t kept) {
   const TensorType type{x.element(), joined(axes_between(x.shape(), 0, x.rank() - 1), {kept})};
-  const size_t variable = op.own_variable(Tensor::zeros(type));
+  const size_t variable = op.own_variable(type);
   const Value all = b.concat({op.scope().load(variable), x}, -1);
   op.scope().store(variable, b.slice_axis(all, -1, x.dim(-1), kept));
   return all;
@@ -17,7 +17,7 @@ Value after_history(Builder& b, const Operator& op, Value x, int64_t kept) {
 // Adds to a counter, and gives what it was. It goes from `limit` on to `restart`.
 Value count_up(Builder& b, const Operator& op, int64_t step, int64_t limit, int64_t restart) {
   const auto number = [&](int64_t value) { return b.scalar(static_cast<double>(value), DType::kInt64); };
-  const size_t variable = op.own_variable(Tensor::zeros({DType::kInt64, {}}));
+  const size_t variable = op.own_variable({DType::kInt64, {}});
   const Value count = op.scope().load(variable);
   const Value next = b.add(count, number(step));
   op.scope().store(variable, b.select(b.binary(BinaryOp::kGreater, next, number(limit)), number(restart), next));
@@ -64,7 +64,7 @@ Values stacker(Builder& b, const Operator& op) {
   const TensorType type{x.element(), {left + right + 1, x.count()}};
 
   const Value count = count_up(b, op, 1, right + step, right + 1);
-  const size_t variable = op.own_variable(Tensor::zeros(type));
+  const size_t variable = op.own_variable(type);
   const Value before = b.select(is_at_least(b, count, 1), op.scope().load(variable), x);
   const Value frames = b.concat({b.slice_axis(before, 0, 1, left + right), b.expand_dims(x, 0)}, 0);
   op.scope().store(variable, frames);
@@ -83,7 +83,7 @@ Value overlap_add(Builder& b, const Operator& op) {
   const Shape outer = axes_between(x.shape(), 0, x.rank() - 2);
   const TensorType tail{x.dtype(), joined(outer, {static_cast<int64_t>(size - step)})};
   const TensorType head{x.dtype(), joined(outer, {static_cast<int64_t>(frames * step)})};
-  const size_t variable = op.own_variable(Tensor::zeros(tail));
+  const size_t variable = op.own_variable(tail);
 
   const Value start = b.concat({op.scope().load(variable), b.zeros(head)}, -1);
   const Value sums = b.opaque_one({b.reinterpret(x, x.dtype()), start}, start.type(), [=](Tensors in, Tensors out) {

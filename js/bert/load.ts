@@ -1,11 +1,9 @@
-import { TensorlaneError } from "#tensorlane";
-import { Folder } from "../checkpoint/folder.js";
 import { readCheckpoint } from "../checkpoint/load.js";
+import { findRoot } from "../checkpoint/root.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
 import { badModel, checkOptions } from "../sibling-errors.js";
-import type { ModelFile } from "../source.js";
-import { at, describeValue, kindOf } from "../values.js";
+import { describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
 import { Embedder, listModules } from "./embedder.js";
@@ -16,35 +14,6 @@ import type { Bert, BertOptions } from "./types.js";
 import { pickWeights } from "./weights.js";
 
 const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
-
-/** A hub has a model's page at one address, and its files under another. */
-function candidatesFor(location: string): string[] {
-  const [, origin, path = "", query = ""] = /^(https?:\/\/[^/?#]+)([^?#]*?)\/?([?#].*)?$/is.exec(location) ?? [];
-  if (!origin || path.includes("/resolve/")) return [location];
-  const browsed = path.replace(/^((?:\/[^/]+){1,2})\/tree\//, "$1/resolve/");
-  const files = origin + (browsed === path ? `${path}/resolve/main` : browsed) + query;
-  return /\/\/(huggingface|hf)\.co$/i.test(origin) ? [files] : [location, files];
-}
-
-interface Root {
-  folder: Folder;
-  config: ModelFile | undefined;
-  modules: ModelFile | undefined;
-}
-
-async function findRoot(location: string, options: BertOptions): Promise<Root> {
-  const folders = candidatesFor(location).map((candidate) => new Folder(candidate, options));
-  for (const folder of folders) {
-    const [config, modules] = await Promise.all([folder.find("config.json"), folder.find("modules.json")]);
-    if (config ?? modules) return { folder, config, modules };
-  }
-  // This throws why there is no such file, unless the server gives a page for it.
-  const page = await at(folders, 0).read("config.json");
-  throw new TensorlaneError(
-    "fetch-failed",
-    `${page.name} is an HTML page. Check that the URL leads to the model's folder`,
-  );
-}
 
 /**
  * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.

@@ -6,12 +6,19 @@ TYPES[17] = "int4";
 
 export const Op = {
   ADD: 0,
+  AVERAGE_POOL_2D: 1,
   CONV_2D: 3,
   DEPTHWISE_CONV_2D: 4,
   FULLY_CONNECTED: 9,
+  L2_POOL_2D: 12,
+  LOGISTIC: 14,
+  MAX_POOL_2D: 17,
   MUL: 18,
   RELU: 19,
+  RELU6: 21,
   RESHAPE: 22,
+  SOFTMAX: 25,
+  TANH: 28,
   CUSTOM: 32,
   GATHER: 36,
   TRANSPOSE: 39,
@@ -19,6 +26,10 @@ export const Op = {
   PRELU: 54,
   LESS: 58,
   NEG: 59,
+  TRANSPOSE_CONV: 67,
+  POW: 78,
+  LEAKY_RELU: 98,
+  ELU: 111,
   HARD_SWISH: 117,
   WHILE: 119,
   BATCH_MATMUL: 126,
@@ -28,7 +39,7 @@ export const Op = {
 };
 
 /**
- * Writes a table. Each field is undefined, `{ byte }`, `{ int }`, `{ long }`, a string, a typed array, `{ table }` with the fields
+ * Writes a table. Each field is undefined, `{ byte }`, `{ int }`, `{ long }`, `{ float }`, a string, a typed array, `{ table }` with the fields
  * of another table, or an array that holds the fields of several.
  */
 function writeTable(builder, fields) {
@@ -38,6 +49,7 @@ function writeTable(builder, fields) {
     if (offsets[slot]) builder.addFieldOffset(slot, offsets[slot], 0);
     else if (field?.byte !== undefined) builder.addFieldInt8(slot, field.byte, null);
     else if (field?.int !== undefined) builder.addFieldInt32(slot, field.int, null);
+    else if (field?.float !== undefined) builder.addFieldFloat32(slot, field.float, null);
     else if (field?.long !== undefined) builder.addFieldInt64(slot, BigInt(field.long), null);
   });
   return builder.endObject();
@@ -174,18 +186,18 @@ export const RUNNING_SUM = writeModel({
   operators: [{ op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [0, 1, 1, 2, 3], outputs: [4] }],
 });
 
-/** The fields of a TensorMetadata table. */
-function tensorMetadata({ name, mean, std, labels }) {
-  const normalization = mean && [[{ byte: 1 }, { table: [Float32Array.from(mean), Float32Array.from(std)] }]];
-  return [
-    name,
-    undefined,
-    undefined,
-    undefined,
-    normalization,
-    undefined,
-    labels && [[labels, undefined, { byte: 2 }]],
+/** The fields of a TensorMetadata table. `labels` names a file, and `calibration` is `{ file, transformation, defaultScore }`. */
+function tensorMetadata({ name, mean, std, labels, calibration, minScore }) {
+  const units = [
+    mean && [{ byte: 1 }, { table: [Float32Array.from(mean), Float32Array.from(std)] }],
+    calibration && [
+      { byte: 2 },
+      { table: [{ byte: calibration.transformation }, { float: calibration.defaultScore }] },
+    ],
+    minScore !== undefined && [{ byte: 3 }, { table: [{ float: minScore }] }],
   ];
+  const files = [labels && [labels, undefined, { byte: 2 }], calibration && [calibration.file, undefined, { byte: 4 }]];
+  return [name, undefined, undefined, undefined, units.filter(Boolean), undefined, files.filter(Boolean)];
 }
 
 /** The fields of a ModelMetadata table, for a model with one input and one output. */

@@ -1,6 +1,10 @@
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "backends/cpu/capacity.h"
+#include "backends/cpu/planes.h"
+#include "backends/cpu/simd/rows.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 
@@ -24,6 +28,11 @@ struct Geometry {
   int64_t extra_columns = 0;
 
   int64_t taps() const { return window.height.size * window.width.size; }
+
+  bool only_scales() const {
+    const auto keeps = [](const WindowAxis& a) { return a.size * a.stride == 1 && a.pad_before + a.pad_after == 0; };
+    return inputs == groups && outputs == groups && keeps(window.height) && keeps(window.width);
+  }
 
   Ints numbers() const {
     const auto& [h, w, same] = window;
@@ -78,7 +87,7 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
   chosen.create = [&](xnn_operator_t* op) {
     const Weights p(node);
     if (format == WeightFormat::kFloat) {
-      return geometry.create(f32.create, op, p.filter<float>(), p.bias<float>(), node.bounds.min, node.bounds.max);
+      return geometry.create(f32.create, op, p.filter<float>(), p.bias<float>(), kUnbounded.min, kUnbounded.max);
     }
     if (format == WeightFormat::kInt8) {
       if (overflows_pairs(geometry, p.filter<int8_t>())) return xnn_status_unsupported_parameter;
@@ -91,7 +100,28 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
   };
   // An operator keeps its table of pointers while the input's size stays, even if that of the output does not.
   const Ints identity = joined(geometry.numbers(), {geometry.extra_rows, geometry.extra_columns});
-  return xnn.kernel(std::move(chosen), packing_key(node, identity));
+  MaybeKernel kernel = xnn.kernel(std::move(chosen), packing_key(node, identity));
+  return format == WeightFormat::kFloat ? with_bounds(std::move(kernel), node, xnn) : kernel;
+}
+
+// For a filter that only scales each channel. XNNPACK's kernel for that always clamps, and so would lose a NaN.
+Kernel scaling_kernel(const Node& node, size_t threads) {
+  const Weights p(node);
+  const size_t channels = node.output().dim(3);
+  // Four pixels fill a whole number of vectors.
+  const size_t period = 4 * channels;
+  std::vector<float> numbers(2 * period);
+  for (size_t i = 0; i < period; ++i) {
+    numbers[i] = p.filter<float>()[i % channels];
+    if (node.bias()) numbers[period + i] = p.bias<float>()[i % channels];
+  }
+  const auto compute = [=, bounds = node.bounds](const Buffers& b, size_t first, size_t count) {
+    simd::scale_and_shift(b.in<float>() + first * channels, b.out<float>() + first * channels, count * channels,
+                          numbers.data(), period, bounds);
+  };
+  Kernel kernel = row_kernel(compute, node.output().count() / channels, channels, threads);
+  kernel.owns_weights = true;
+  return kernel;
 }
 
 bool suits_transposed(const Window& window, Value x, Value y) {
@@ -112,6 +142,7 @@ bool suits_transposed(const Window& window, Value x, Value y) {
 MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
   const auto [batch, height, width, channels] = node.inputs[0].dims<4>();
   Geometry geometry{conv.window, conv.groups, channels, node.output().dim(3)};
+  if (weight_format(node) == WeightFormat::kFloat && geometry.only_scales()) return scaling_kernel(node, xnn.threads());
   // Pixels come in tiles of up to eight.
   const double pointers = (pixels_of(node.output()) + 8) * static_cast<double>(geometry.taps());
   if (!can_address(conv.window, node.inputs[0]) || !can_point_to(pointers)) return std::nullopt;

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "backends/cpu/capacity.h"
+#include "backends/cpu/planes.h"
+#include "backends/cpu/simd/pooling.h"
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {
@@ -24,48 +26,52 @@ struct Image {
   size_t channels;
 };
 
-template <class Create, class... Rest>
-xnn_status create_pool(Create create, const Window& window, Rest... rest) {
-  const auto& [h, w, same] = window;
-  return create(h.pad_before, w.pad_after, h.pad_after, w.pad_before, h.size, w.size, h.stride, w.stride, rest...);
-}
-
 // The pointers for one row of results. Neighbouring windows share those of the columns that they both cover.
 double taps_in_row(const Window& window, Value y) {
   const auto& [h, w, same] = window;
   return static_cast<double>(h.size) * static_cast<double>(w.size + (y.dim(2) - 1) * std::min(w.stride, w.size));
 }
 
-MaybeKernel average_pool(const Window& window, const Node& node, Xnnpack& xnn) {
-  const Value y = node.output();
-  // Each thread has room for four sums of each channel.
-  const double workspace = static_cast<double>(y.dim(3)) * 4 * sizeof(float) * static_cast<double>(xnn.threads());
-  if (!is_all(node, DType::kFloat32) || !can_allocate(workspace)) return std::nullopt;
-  // XNNPACK takes the rows that reach the padding above to be apart from those that reach the padding below.
-  const auto rows_in = [&](int64_t padding) { return (padding + window.height.stride - 1) / window.height.stride; };
-  const int64_t padded_rows = rows_in(window.height.pad_before) + rows_in(window.height.pad_after);
-  // All the rows between them have the same pointers.
-  if (padded_rows > y.dim(1) || !can_point_to(static_cast<double>(padded_rows + 1) * taps_in_row(window, y)))
-    return std::nullopt;
-  return xnn.kernel({
-      [&](xnn_operator_t* op) {
-        return create_pool(xnn_create_average_pooling2d_nhwc_f32, window, node.bounds.min, node.bounds.max, 0, op);
-      },
-      [image = Image(node.inputs[0]), pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
-        return image.reshape(xnn_reshape_average_pooling2d_nhwc_f32, op, workspace, Xnnpack::ignored_alignment(),
-                             nullptr, nullptr, pool);
-      },
-      [](xnn_operator_t op, const Buffers& b) {
-        return xnn_setup_average_pooling2d_nhwc_f32(op, b.workspace, b.in<float>(), b.out<float>());
-      },
-  });
+// XNNPACK's pools would make -infinity of a NaN, or lose the numbers next to it.
+Kernel float_pool(const Pool2d& pool, const Node& node, size_t threads) {
+  const Image image(node.inputs[0]);
+  const Image result(node.output());
+  const WindowAxis& across = pool.window.width;
+  const simd::PoolRow common{.width = static_cast<int32_t>(image.width),
+                             .channels = image.channels,
+                             .size = static_cast<int32_t>(across.size),
+                             .stride = static_cast<size_t>(across.stride),
+                             .padding = static_cast<int32_t>(across.pad_before),
+                             .results = result.width,
+                             .bounds = node.bounds};
+  const auto compute = [=, down = pool.window.height,
+                        pool_row = pool.op == PoolOp::kAverage ? simd::average_pool : simd::max_pool](
+                           const Buffers& b, size_t first, size_t count) {
+    simd::PoolRow row = common;
+    const auto height = static_cast<int64_t>(image.height);
+    for (size_t index = first; index < first + count; ++index) {
+      const int64_t start = down.source(static_cast<int64_t>(index % result.height), 0);
+      const int64_t top = std::clamp<int64_t>(start, 0, height);
+      row.rows = std::clamp<int64_t>(start + down.size, 0, height) - top;
+      row.from = b.in<float>() + (index / result.height * image.height + top) * image.width * image.channels;
+      row.to = b.out<float>() + index * result.width * result.channels;
+      pool_row(row);
+    }
+  };
+  Kernel kernel = row_kernel(compute, result.batch * result.height, image.width * image.channels, threads);
+  kernel.works_in_place = false;
+  return kernel;
 }
 
 template <class T, class Create, class ReshapeFunction, class Setup>
 MaybeKernel max_pool(const Window& window, const Node& node, Xnnpack& xnn, T min, T max, Create create,
                      ReshapeFunction reshape, Setup setup) {
   return xnn.kernel({
-      [&](xnn_operator_t* op) { return create_pool(create, window, 1, 1, min, max, 0, op); },
+      [&](xnn_operator_t* op) {
+        const auto& [h, w, same] = window;
+        return create(h.pad_before, w.pad_after, h.pad_after, w.pad_before, h.size, w.size, h.stride, w.stride, 1, 1,
+                      min, max, 0, op);
+      },
       [=, image = Image(node.inputs[0]), pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {
         return image.reshape(reshape, op, nullptr, nullptr, pool);
       },
@@ -94,15 +100,12 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
     return std::nullopt;
   // In place of a dilated window's padding, it reads a pixel that can lie outside the window, or the image.
   if (window.height.dilation * window.width.dilation > 1 || !can_address(window, node.inputs[0])) return std::nullopt;
-  if (pool.op == PoolOp::kAverage) return average_pool(window, node, xnn);
+  if (is_all(node, DType::kFloat32)) return float_pool(pool, node, xnn.threads());
   const ElementType& element = node.output().element();
   const double taps = static_cast<double>(node.output().dim(1)) * taps_in_row(window, node.output());
-  if (element != node.inputs[0].element() || !can_point_to(taps)) return std::nullopt;
+  if (pool.op != PoolOp::kMax || element != node.inputs[0].element() || !can_point_to(taps)) return std::nullopt;
   const auto [min, max] = stored_range(element, node.bounds);
   switch (datatype_of(element)) {
-    case xnn_datatype_fp32:
-      return max_pool<float>(window, node, xnn, node.bounds.min, node.bounds.max, xnn_create_max_pooling2d_nhwc_f32,
-                             xnn_reshape_max_pooling2d_nhwc_f32, xnn_setup_max_pooling2d_nhwc_f32);
     case xnn_datatype_qint8:
       return max_pool<int8_t>(window, node, xnn, static_cast<int8_t>(min), static_cast<int8_t>(max),
                               xnn_create_max_pooling2d_nhwc_s8, xnn_reshape_max_pooling2d_nhwc_s8,

@@ -31,8 +31,8 @@ MaybeKernel with_packed_weights(const MatMul& matmul, const Node& node, Xnnpack&
     };
     const Weights p(node);
     if (format == WeightFormat::kFloat) {
-      return create(xnn_create_fully_connected_nc_f32, p.filter<float>(), p.bias<float>(), node.bounds.min,
-                    node.bounds.max);
+      return create(xnn_create_fully_connected_nc_f32, p.filter<float>(), p.bias<float>(), kUnbounded.min,
+                    kUnbounded.max);
     }
     if (format == WeightFormat::kInt8) {
       return create(xnn_create_fully_connected_nc_qs8_qc8w, p.x.zero_point(), p.x.scale(), p.scales.data(),
@@ -41,7 +41,8 @@ MaybeKernel with_packed_weights(const MatMul& matmul, const Node& node, Xnnpack&
     return create(xnn_create_fully_connected_nc_qu8, p.x.zero_point(), p.x.scale(), p.w.zero_point(), p.w.scale(),
                   p.filter<uint8_t>(), p.bias<int32_t>(), p.y.zero_point(), p.y.scale(), p.range.min, p.range.max);
   };
-  return xnn.kernel(std::move(steps), packing_key(node, {flags}));
+  MaybeKernel kernel = xnn.kernel(std::move(steps), packing_key(node, {flags}));
+  return format == WeightFormat::kFloat ? with_bounds(std::move(kernel), node, xnn) : kernel;
 }
 
 // The workspace holds each row's scale and zero point, and then the rows as int8.
@@ -86,7 +87,7 @@ MaybeKernel with_bias(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   const size_t rows = node.inputs[0].count() / k;
   return xnn.kernel({
       [&](xnn_operator_t* op) {
-        return xnn_create_dynamic_fully_connected_nc_f32(node.bounds.min, node.bounds.max, 0, op);
+        return xnn_create_dynamic_fully_connected_nc_f32(kUnbounded.min, kUnbounded.max, 0, op);
       },
       [=, pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
         return xnn_reshape_dynamic_fully_connected_nc_f32(op, rows, k, n, k, n, workspace, Xnnpack::ignored_alignment(),
@@ -136,7 +137,7 @@ MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
                                             : with_packed_weights(matmul, node, xnn, format);
   }
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
-  return node.bias() ? with_bias(matmul, node, xnn) : with_bounds(batched(matmul, node, xnn), node, xnn);
+  return with_bounds(node.bias() ? with_bias(matmul, node, xnn) : batched(matmul, node, xnn), node, xnn);
 }
 
 }  // namespace tensorlane::cpu

@@ -15,12 +15,13 @@ struct Mapping {
   simd::Mapper mapper;
   reference::Nest nest;
   Bounds bounds;
+  float alpha;
 };
 
 void run_task(const Job& job, size_t /*thread*/, const Job::Sizes& at) {
-  const auto& [mapper, nest, bounds] = *static_cast<const Mapping*>(job.task);
+  const auto& [mapper, nest, bounds, alpha] = *static_cast<const Mapping*>(job.task);
   const auto& buffers = *static_cast<const Buffers*>(job.context);
-  simd::Plane plane{{}, nest.rows, nest.columns, bounds};
+  simd::Plane plane{{}, nest.rows, nest.columns, bounds, alpha};
   plane.rows.size = std::min(job.tiles[1], job.sizes[1] - at[1]);
   plane.columns.size = std::min(job.tiles[2], job.sizes[2] - at[2]);
   for (size_t index = at[0]; index < std::min(at[0] + job.tiles[0], job.sizes[0]); ++index) {
@@ -55,7 +56,8 @@ Kernel mapping_kernel(simd::Mapper mapper, const Node& node, size_t threads) {
   const Job::Sizes sizes{nest.planes(), nest.rows.size, nest.columns.size};
   const Job::Sizes tiles{std::max<size_t>(kTaskSize / sizes[2] / sizes[1], 1),
                          std::max<size_t>(kTaskSize / sizes[2], 1), kTaskSize};
-  return {.run = [=, mapping = Mapping{mapper, nest, node.bounds}](
+  const auto* unary = node.as<Unary>();
+  return {.run = [=, mapping = Mapping{mapper, nest, node.bounds, unary != nullptr ? unary->alpha : 1}](
                      Buffers buffers) mutable { run_job({run_task, &mapping, &buffers, 3, sizes, tiles}, threads); },
           .works_in_place = true};
 }

@@ -16,7 +16,6 @@ xnn_unary_operator operator_of(UnaryOp op) {
   switch (op) {
     case UnaryOp::kAbs: return xnn_unary_abs;
     case UnaryOp::kCeil: return xnn_unary_ceiling;
-    case UnaryOp::kElu: return xnn_unary_elu;
     case UnaryOp::kFloor: return xnn_unary_floor;
     case UnaryOp::kHardSwish: return xnn_unary_hardswish;
     case UnaryOp::kLeakyRelu: return xnn_unary_leaky_relu;
@@ -49,6 +48,11 @@ MaybeKernel xnn_unary(xnn_unary_operator kind, xnn_unary_params params, Value x,
 }
 
 MaybeKernel clamp(Value x, Bounds bounds, Xnnpack& xnn) {
+  // XNNPACK's would turn a NaN into a number.
+  if (x.dtype() == DType::kFloat32) {
+    const Unary unary{UnaryOp::kClamp};
+    return mapping_kernel(simd::mapper_for(unary), {unary, {x}, {x}, bounds, {}}, xnn.threads());
+  }
   return xnn_unary(xnn_unary_clamp, {.clamp = {bounds.min, bounds.max}}, x, x, xnn);
 }
 
@@ -77,9 +81,7 @@ MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
     case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
     default: break;
   }
-  xnn_unary_params params{.elu = {unary.alpha}};
-  if (unary.op == UnaryOp::kLeakyRelu) params = {.leaky_relu = {unary.alpha}};
-  return xnn_unary(operator_of(unary.op), params, node.inputs[0], node.output(), xnn);
+  return xnn_unary(operator_of(unary.op), {.leaky_relu = {unary.alpha}}, node.inputs[0], node.output(), xnn);
 }
 
 template <class From>
@@ -131,9 +133,7 @@ MaybeKernel own_conversion(const Node& node) {
 
 MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
   const Value x = node.inputs[0];
-  // XNNPACK's would turn a NaN into a number.
-  const bool is_float32 = x.dtype() == DType::kFloat32;
-  if (unary.op == UnaryOp::kClamp && x.type() == node.output().type() && !is_float32) return clamp(x, node.bounds, xnn);
+  if (unary.op == UnaryOp::kClamp && x.type() == node.output().type()) return clamp(x, node.bounds, xnn);
   if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   if (const simd::Mapper mapper = simd::mapper_for(unary)) return mapping_kernel(mapper, node, xnn.threads());

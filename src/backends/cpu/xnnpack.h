@@ -15,6 +15,9 @@
 
 namespace tensorlane::cpu {
 
+// What XNNPACK's float kernels are given. Those that clamp make a number of a NaN, so `with_bounds` does that instead.
+inline constexpr Bounds kUnbounded;
+
 // The three steps in the life of an operator. `reshape` sets the size of the workspace, if the operator needs one.
 struct XnnSteps {
   std::function<xnn_status(xnn_operator_t* op)> create;

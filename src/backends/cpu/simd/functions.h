@@ -62,6 +62,22 @@ template <float kFirst, float... kRest>
 
 [[gnu::always_inline]] inline Pack exponential(const Pack& x) { return exponential(x, {}); }
 
+// With x = n ln 2 + r, e^x - 1 is 2^n (e^r - 1) + (2^n - 1), which keeps its digits near 0.
+[[gnu::always_inline]] inline Pack elu(const Pack& x, float alpha) {
+  constexpr float kRounder = 0x1.8p23F + 127;
+  const Pack bounded = each(clamp, x, constant<-20.F>(), Pack{});
+  const Pack shifted = each(multiply_add, bounded, constant<std::numbers::log2e_v<float>>(), constant<kRounder>());
+  const Pack n = each(wasm_f32x4_sub, shifted, constant<kRounder>());
+  const Pack r = each(multiply_add, n, constant<-std::numbers::ln2_v<float>>(), bounded);
+  const Pack slope = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F>(r);
+  const auto finish = [factor = wasm_f32x4_splat(alpha)](Vector argument, Vector bits, Vector rise, Vector one) {
+    const Vector power = wasm_i32x4_shl(bits, 23);
+    const Vector below = wasm_f32x4_mul(multiply_add(power, rise, wasm_f32x4_sub(power, one)), factor);
+    return wasm_f32x4_add(wasm_f32x4_pmax(argument, Vector{}), below);
+  };
+  return each(finish, x, shifted, each(wasm_f32x4_mul, r, slope), constant<1.F>());
+}
+
 [[gnu::always_inline]] inline Pack sigmoid(const Pack& x) {
   const auto share = [](Vector argument, Vector tail, Vector one) {
     return wasm_f32x4_div(wasm_v128_bitselect(tail, one, wasm_i32x4_shr(argument, 31)), wasm_f32x4_add(one, tail));

@@ -46,31 +46,36 @@ template <size_t kSize, class Next>
 }
 
 // A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
-template <Pack (*kFunction)(const Pack&)>
-[[gnu::noinline]] void map_packs(const std::byte* from, std::byte* to, size_t size, const Bounds& bounds) {
+template <auto kFunction>
+[[gnu::noinline]] void map_packs(const std::byte* from, std::byte* to, size_t size, const Plane& plane) {
   ROLLED for (const std::byte* const end = from + size; from < end; from += sizeof(Pack), to += sizeof(Pack)) {
     Pack pack;
     UNROLLED for (size_t i = 0; i < pack.size(); ++i) pack[i] = wasm_v128_load(from + 16 * i);
-    pack = kFunction(pack);
-    const Vector min = wasm_v128_load32_splat(&bounds.min);
-    const Vector max = wasm_v128_load32_splat(&bounds.max);
+    if constexpr (requires { kFunction(pack, plane.alpha); }) {
+      pack = kFunction(pack, plane.alpha);
+    } else {
+      pack = kFunction(pack);
+    }
+    const Vector min = wasm_v128_load32_splat(&plane.bounds.min);
+    const Vector max = wasm_v128_load32_splat(&plane.bounds.max);
     UNROLLED for (size_t i = 0; i < pack.size(); ++i) wasm_v128_store(to + 16 * i, clamp(pack[i], min, max));
   }
 }
 
 // Nothing is broadcast, so there is one row.
-template <Pack (*kFunction)(const Pack&)>
+template <auto kFunction>
 void map_one(const Plane& plane) {
   static_assert(sizeof(Pack) <= Bytes::kSlack);
   const size_t rest = plane.columns.size * sizeof(float) % sizeof(Pack);
   const size_t whole = plane.columns.size * sizeof(float) - rest;
   std::array<std::byte, sizeof(Pack)> last;
-  map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane.bounds);
-  map_packs<kFunction>(plane.data[1] + whole, last.data(), rest, plane.bounds);
+  map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane);
+  map_packs<kFunction>(plane.data[1] + whole, last.data(), rest, plane);
   std::memcpy(plane.data[0] + whole, last.data(), rest);
 }
 
 Pack same(const Pack& x) { return x; }
+Pack power_of_e(const Pack& x) { return exponential(x); }
 Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
 Pack inverse_root(const Pack& x) { return each(wasm_f32x4_div, constant<1.F>(), root(x)); }
 
@@ -96,7 +101,8 @@ void map_two(const Plane& shared) {
 Mapper mapper_for(const Unary& unary) {
   switch (unary.op) {
     case UnaryOp::kClamp: return map_one<same>;
-    case UnaryOp::kExp: return map_one<exponential>;
+    case UnaryOp::kElu: return map_one<elu>;
+    case UnaryOp::kExp: return map_one<power_of_e>;
     case UnaryOp::kGelu: return map_one<gelu>;
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;

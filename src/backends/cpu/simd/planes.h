@@ -14,6 +14,8 @@ struct Plane {
   reference::Axis rows;
   reference::Axis columns;
   Bounds bounds;
+  // That of a unary operator.
+  float alpha = 1;
 };
 
 using Mapper = void (*)(const Plane& plane);

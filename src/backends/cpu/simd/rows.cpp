@@ -62,4 +62,14 @@ void softmax_rows(const float* from, float* to, size_t rows, size_t length) {
   }
 }
 
+void scale_and_shift(const float* from, float* to, size_t count, const float* numbers, size_t length, Bounds bounds) {
+  const Vector min = wasm_f32x4_splat(bounds.min);
+  const Vector max = wasm_f32x4_splat(bounds.max);
+  ROLLED for (size_t i = 0, column = 0; i < count; i += 4, column = column + 4 == length ? 0 : column + 4) {
+    const Vector sum = multiply_add(wasm_v128_load(from + i), wasm_v128_load(numbers + column),
+                                    wasm_v128_load(numbers + length + column));
+    store_first(to + i, clamp(sum, min, max), count - i);
+  }
+}
+
 }  // namespace tensorlane::cpu::simd

@@ -31,6 +31,14 @@ using Vector = v128_t;
   return wasm_i32x4_gt(wasm_u32x4_splat(count), wasm_i32x4_const(0, 1, 2, 3));
 }
 
+// Stores up to `count` lanes, and at least one.
+[[gnu::always_inline]] inline void store_first(float* to, Vector four, size_t count) {
+  if (count >= 4) return wasm_v128_store(to, four);
+  wasm_v128_store32_lane(to, four, 0);
+  if (count > 1) wasm_v128_store32_lane(to + 1, four, 1);
+  if (count > 2) wasm_v128_store32_lane(to + 2, four, 2);
+}
+
 // Combines the four lanes, and gives the result in each.
 template <class Combine>
 [[gnu::always_inline]] inline Vector across(Combine combine, Vector four) {

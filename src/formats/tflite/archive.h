@@ -1,4 +1,4 @@
-// The ZIP archive that TFLite's tools append to a model, for its labels and other files.
+// The ZIP or ZIP64 archive that TFLite's tools append to a model, for its labels and other files.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,8 @@
-// Turns whatever holds an image into its pixels.
+// Turns whatever holds an image into its pixels, in sRGB.
 import { pixels } from "#pixels";
 import { badInput } from "../sibling-errors.js";
 import { bytesOf, describeValue, kindOf } from "../values.js";
+import { fromColorSpace } from "./colour/srgb.js";
 import { wrapped } from "./errors.js";
 import { readHeader } from "./header.js";
 import { checkFileSize, checkSize } from "./limits.js";
@@ -34,7 +35,7 @@ async function readBlob(blob: Blob, name: string): Promise<Uint8Array> {
   return new Uint8Array(await blob.arrayBuffer());
 }
 
-function checkRaw({ data, width, height }: RawImage): RawImage {
+function readRaw({ data, width, height, colorSpace }: RawImage): RawImage {
   if (!Number.isInteger(width) || !Number.isInteger(height)) {
     const found = `${describeValue(width)} and ${describeValue(height)}`;
     throw badInput(`The image's width and height must be whole numbers, not ${found}`);
@@ -46,7 +47,7 @@ function checkRaw({ data, width, height }: RawImage): RawImage {
   if (data.length !== 4 * width * height) {
     throw badInput(`An RGBA image of ${width} x ${height} pixels has ${4 * width * height} bytes, not ${data.length}`);
   }
-  return { data, width, height };
+  return fromColorSpace({ data, width, height }, colorSpace);
 }
 
 /** Gives no promise for raw pixels. */
@@ -74,7 +75,7 @@ export function readImage(image: unknown): RawImage | Promise<RawImage> {
   }
   const drawn = pixels.draw?.(image);
   if (drawn) return drawn;
-  if ("data" in Object(image)) return checkRaw(image as RawImage);
+  if ("data" in Object(image)) return readRaw(image as RawImage);
   const kinds = `a Blob, a file's bytes, RGBA as { data, width, height }, ${pixels.otherSources}`;
   throw badInput(`An image must be ${kinds}, not ${describeValue(image)}`);
 }

@@ -34,7 +34,7 @@ test.each([...PORTABLE_IMAGES, ...BROWSER_IMAGES])("$name gives what Pillow show
   expectShows("a Blob", image),
 );
 
-describe.each(["PNG, RGBA", "JPEG, orientation 6"])("%s", (name) => {
+describe.each(["PNG, RGBA", "JPEG, orientation 6", "PNG, Display P3 beyond sRGB", "JPEG, Display P3"])("%s", (name) => {
   test.each([
     "bytes",
     "a File",
@@ -49,6 +49,10 @@ describe.each(["PNG, RGBA", "JPEG, orientation 6"])("%s", (name) => {
     "a VideoFrame that is stored sideways",
   ])("is read from %s", (source) => expectShows(source, imageNamed(name), 1));
 });
+
+test.each(["a canvas in Display P3", "an ImageData in Display P3"])("%s is converted to sRGB", (source) =>
+  expectShows(source, imageNamed("PNG, Display P3 beyond sRGB")),
+);
 
 test.each([1, 2, 3, 4, 5, 6, 7, 8])("an img with the orientation %d is upright", (orientation) =>
   expectShows("an img", imageNamed(`JPEG, orientation ${orientation}`)),

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, describe, expect, test } from "@jest/globals";
+import { PNG as decoder } from "pngjs";
 import { imageToTensor } from "tensorlane/vision";
 import { failure } from "../support/expectations.js";
 import { ANY_SIZE, BROWSER_IMAGES, imageNamed, largestDifference, PORTABLE_IMAGES } from "../support/images.js";
@@ -44,7 +45,32 @@ describe.each([PNG, JPEG])("$name", ({ file, rgb, tolerance }) => {
   });
 });
 
+test("pixels in Display P3 give what the file with that profile shows, and are left as they are", async () => {
+  const stored = decoder.sync.read(Buffer.from(PNG.file));
+  const { data } = await imageToTensor({ ...stored, colorSpace: "display-p3" }, ANY_SIZE);
+  expect(largestDifference(data, imageNamed("PNG, Display P3 beyond sRGB").rgb)).toBeLessThanOrEqual(1);
+  expect((await imageToTensor(stored, ANY_SIZE)).data).toEqual(PNG.rgb);
+});
+
 describe("a bad file", () => {
+  test.each(["JPEG, Display P3", "JPEG, a table in stages"])(
+    "%s still gives an image if its profile is damaged",
+    async (name) => {
+      const { file, rgb } = imageNamed(name);
+      const start = Buffer.from(file).indexOf("acsp") - 36;
+      for (let index = start; index < start + Buffer.from(file).readUint32BE(start); index += 7) {
+        expect((await imageToTensor(file.with(index, file[index] ^ 0x85), ANY_SIZE)).data).toHaveLength(rgb.length);
+      }
+    },
+  );
+
+  test("in HDR is refused by that name", async () => {
+    const file = Buffer.from(imageNamed("PNG, cICP over a profile").file);
+    // BT.2020 with the transfer function PQ, and the chunk's checksum from Python's zlib.
+    file.write("091000014d2323fe", file.indexOf("cICP") + 4, "hex");
+    expect(await refusal("invalid-input", file)).toMatch(/cannot convert HDR to sRGB/);
+  });
+
   test.each(["JPEG", "JPEG, progressive", "JPEG, restart markers", "PNG, RGB"])(
     "is refused wherever a %s is cut off",
     async (name) => {

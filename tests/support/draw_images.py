@@ -7,17 +7,21 @@ import base64
 import gzip
 import io
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import icc_profiles
 import numpy as np
 import png
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 WIDTH, HEIGHT = 37, 21  # Not whole JPEG blocks, nor whole bytes of 1-bit pixels.
 ORIENTATION = 0x0112
 # Decoders round differently, and Pillow smooths subsampled colour where others repeat it.
 LOSSLESS, LOSSY, SUBSAMPLED = 1, 3, 9
+CONVERTED, CONVERTED_LOSSY = 2, 4
+P3 = icc_profiles.RGB["Display P3"]
 
 Y, X = np.mgrid[:HEIGHT, :WIDTH]
 COLOURS = np.dstack([20 + 6 * X, 30 + 7 * Y, 230 - 3 * X - 4 * Y]).astype(np.uint8)
@@ -111,7 +115,6 @@ def pngs() -> Iterator[Case]:
         "a transparent grey": save(PHOTO.convert("L"), "PNG", transparency=100),
         "interlaced": written(COLOURS, greyscale=False, interlace=True),
         "2-bit grey, interlaced": written((X + Y) % 4, greyscale=True, bitdepth=2, interlace=True),
-        "gamma": written(COLOURS, greyscale=False, gamma=1.0),
         "animated": save(PHOTO, "PNG", save_all=True, append_images=[ImageOps.invert(PHOTO)]),
         "bytes after the end": save(PHOTO, "PNG") + b"trailer",
     }
@@ -131,12 +134,64 @@ def pngs() -> Iterator[Case]:
         yield case(f"PNG, 16-bit {mode}", file, 2, image)
 
 
+def managed(image: Image.Image, profile: bytes) -> Image.Image:
+    """The image in sRGB, by Little CMS."""
+    return ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+
+
+def profiled() -> Iterator[Case]:
+    def both(name: str, image: Image.Image, profile: bytes, applies: bool = True) -> Iterator[Case]:
+        for kind, tolerance in {"PNG": CONVERTED, "JPEG": CONVERTED_LOSSY}.items():
+            file = save(image, kind, icc_profile=profile, quality=100, subsampling=0)
+            stored = Image.open(io.BytesIO(file))
+            yield case(f"{kind}, {name}", file, tolerance, managed(stored, profile) if applies else stored)
+
+    # A colour at the edge of sRGB would magnify the rounding of a JPEG's decoder.
+    pale, grey = Image.fromarray(COLOURS // 2 + 80), PHOTO.convert("L")
+    for name, profile in icc_profiles.RGB.items():
+        yield from both(name, pale, profile)
+    yield from both("a grey profile", grey, icc_profiles.GREY)
+    yield from both("a profile for other samples", PHOTO, icc_profiles.GREY, applies=False)
+    yield from both("a profile that is cut off", PHOTO, P3[:300], applies=False)
+    inks = Image.fromarray(np.dstack([255 - np.asarray(pale), 0 * Y]).astype(np.uint8), "CMYK")
+    cmyk = save(inks, "JPEG", icc_profile=icc_profiles.CMYK, quality=100, subsampling=0)
+    yield case("JPEG, a CMYK profile", cmyk, CONVERTED_LOSSY, managed(inks, icc_profiles.CMYK))
+    in_parts = save(pale, "JPEG", icc_profile=icc_profiles.padded(P3, 70_000), quality=100, subsampling=0)
+    yield case("JPEG, a profile in two parts", in_parts, CONVERTED_LOSSY, managed(pale, P3))
+    vivid = managed(PHOTO, P3)
+    yield case("PNG, Display P3 beyond sRGB", save(PHOTO, "PNG", icc_profile=P3), CONVERTED, vivid)
+    vivid.putalpha(Image.fromarray(ALPHA))
+    yield case("PNG, Display P3 with alpha", save(CUTOUT, "PNG", icc_profile=P3), CONVERTED + 1, vivid)
+
+
+def colour_chunks() -> Iterator[Case]:
+    def with_chunks(name: str, profile: bytes | None, **bodies: bytes) -> Case:
+        header, *rest = png.Reader(bytes=save(PHOTO, "PNG")).chunks()
+        file = io.BytesIO()
+        png.write_chunks(file, [header, *((kind.encode(), body) for kind, body in bodies.items()), *rest])
+        return case(f"PNG, {name}", file.getvalue(), CONVERTED, managed(PHOTO, profile) if profile else PHOTO)
+
+    def numbers(*values: float) -> bytes:
+        return b"".join(round(100_000 * value).to_bytes(4) for value in values)
+
+    linear = icc_profiles.with_gamma(icc_profiles.SRGB_COLOURS, 1)
+    p3_primaries = numbers(0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
+    yield with_chunks("a linear gamma", linear, gAMA=numbers(1))
+    yield with_chunks("the usual gamma", None, gAMA=numbers(1 / 2.2))
+    yield with_chunks("sRGB over a gamma", None, sRGB=b"\0", gAMA=numbers(1))
+    yield with_chunks("primaries without a gamma", None, cHRM=p3_primaries)
+    wide = icc_profiles.with_gamma(icc_profiles.P3_COLOURS, 2)
+    yield with_chunks("a gamma with primaries", wide, gAMA=numbers(0.5), cHRM=p3_primaries)
+    yield with_chunks("cICP over a profile", P3, cICP=bytes([12, 13, 0, 1]), iCCP=b"a\0\0" + zlib.compress(linear))
+
+
 def others() -> Iterator[Case]:
     uneven = save(PHOTO, "JPEG", quality=95, progressive=True, restart_marker_blocks=2)
     yield case("JPEG, progressive, uneven restart markers", uneven, SUBSAMPLED)
     yield case("GIF", save(PHOTO, "GIF"), LOSSLESS)
     yield case("BMP", save(PHOTO, "BMP"), LOSSLESS)
     yield case("WebP, lossless", save(PHOTO, "WEBP", lossless=True), LOSSLESS)
+    yield case("WebP, Display P3", save(PHOTO, "WEBP", lossless=True, icc_profile=P3), CONVERTED, managed(PHOTO, P3))
     yield case("WebP, lossy", save(PHOTO, "WEBP"), SUBSAMPLED)
     yield case("WebP, transparent", save(CUTOUT, "WEBP"), SUBSAMPLED)
     yield case("AVIF", save(PHOTO, "AVIF", subsampling="4:4:4"), SUBSAMPLED)
@@ -154,5 +209,9 @@ def resized() -> Case:
 
 
 if __name__ == "__main__":
-    document = {"portable": [*jpegs(), *pngs()], "browserOnly": [*others()], "resized": resized()}
+    document = {
+        "portable": [*jpegs(), *pngs(), *profiled(), *colour_chunks()],
+        "browserOnly": [*others()],
+        "resized": resized(),
+    }
     Path(__file__).with_name("images.json.gz").write_bytes(gzip.compress(json.dumps(document).encode(), mtime=0))

@@ -9,11 +9,17 @@ async function img(url, owner = document) {
   return element;
 }
 
-async function drawn(blob, canvas = document.createElement("canvas")) {
+async function drawn(blob, canvas = document.createElement("canvas"), colorSpace = "srgb") {
   const bitmap = await createImageBitmap(blob);
-  Object.assign(canvas, { width: bitmap.width, height: bitmap.height }).getContext("2d").drawImage(bitmap, 0, 0);
+  Object.assign(canvas, { width: bitmap.width, height: bitmap.height })
+    .getContext("2d", { colorSpace })
+    .drawImage(bitmap, 0, 0);
   return canvas;
 }
+
+const drawnWide = (blob) => drawn(blob, undefined, "display-p3");
+
+const imageDataOf = (canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
 
 async function video(blob) {
   const canvas = await drawn(blob);
@@ -45,10 +51,9 @@ const SOURCES = {
   "a canvas": drawn,
   "an OffscreenCanvas": (blob) => drawn(blob, new OffscreenCanvas(1, 1)),
   "an ImageBitmap": (blob) => createImageBitmap(blob),
-  async "an ImageData"(blob) {
-    const canvas = await drawn(blob);
-    return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  },
+  "an ImageData": async (blob) => imageDataOf(await drawn(blob)),
+  "a canvas in Display P3": drawnWide,
+  "an ImageData in Display P3": async (blob) => imageDataOf(await drawnWide(blob)),
   "a video": video,
   "a VideoFrame": frame,
   async "the top row of a VideoFrame"(blob) {

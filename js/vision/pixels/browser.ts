@@ -39,6 +39,7 @@ function pixelsOf(image: CanvasImageSource, { width, height }: Size, name: strin
   checkSize(name, { width, height });
   try {
     // Each image has its own canvas: one from another origin would spoil a shared one for good.
+    // It is in sRGB, and drawing converts to that.
     const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
     if (!context) throw new Error("the browser gives no canvas");
     context.drawImage(image, 0, 0, width, height);
@@ -70,8 +71,8 @@ async function pixelsOfFrame(frame: VideoFrame & { rotation?: number }, size: Si
 
 export const pixels: PixelReader = {
   async decode({ bytes, name }) {
-    // A Blob cannot be made of shared memory. Colour profiles are ignored, as they are in Node.
-    return consume(await createImageBitmap(new Blob([bytes.slice()]), { colorSpaceConversion: "none" }), name);
+    // A Blob cannot be made of shared memory.
+    return consume(await createImageBitmap(new Blob([bytes.slice()])), name);
   },
 
   draw(image) {

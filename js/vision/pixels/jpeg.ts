@@ -1,11 +1,12 @@
 import { decode } from "jpeg-js";
+import { readProfile } from "../colour/icc.js";
 import { MAX_PIXELS } from "../limits.js";
 import { jpegFrame, jpegSegments, textOf } from "../segments.js";
 import type { RawImage } from "../types.js";
 import { repaired } from "./jpeg-repair.js";
 import { upright } from "./orientation.js";
 
-const [PROGRESSIVE_FRAME, RESTART_INTERVAL, JFIF, EXIF, ADOBE] = [0xc2, 0xdd, 0xe0, 0xe1, 0xee];
+const [PROGRESSIVE_FRAME, RESTART_INTERVAL, JFIF, EXIF, ICC, ADOBE] = [0xc2, 0xdd, 0xe0, 0xe1, 0xe2, 0xee];
 
 /** What jpeg-js counts for four components that are not subsampled, with room for partial blocks. */
 const BYTES_PER_PIXEL = 30;
@@ -15,6 +16,16 @@ function bodyOf(bytes: Uint8Array, wanted: number, prefix: string): Uint8Array |
     if (marker === wanted && textOf(body, 0, prefix.length) === prefix) return body.subarray(prefix.length);
   }
   return undefined;
+}
+
+/** A profile comes in parts, each after this name, its number and their count. */
+function profileOf(bytes: Uint8Array): Uint8Array {
+  const name = "ICC_PROFILE\0";
+  const parts = [...jpegSegments(bytes)]
+    .filter(({ marker, body }) => marker === ICC && textOf(body, 0, name.length) === name)
+    .map(({ body }) => body.subarray(name.length))
+    .sort(([a = 0], [b = 0]) => a - b);
+  return Buffer.concat(parts.map((part) => part.subarray(2)));
 }
 
 /** jpeg-js takes any three components for YCbCr unless it is told. JFIF says that they are, whatever else the file says. */
@@ -31,6 +42,7 @@ export function decodeJpeg(bytes: Uint8Array): RawImage {
   if (frame.marker > PROGRESSIVE_FRAME || frame.body[0] !== 8) {
     throw new Error("lossless, arithmetic-coded and 12-bit files are not supported");
   }
+  const components = frame.body[5];
   try {
     const image = decode(file, {
       useTArray: true,
@@ -38,7 +50,8 @@ export function decodeJpeg(bytes: Uint8Array): RawImage {
       maxMemoryUsageInMB: (MAX_PIXELS * BYTES_PER_PIXEL) / 2 ** 20,
       ...(storesRgb(bytes, frame.body) && { colorTransform: false }),
     });
-    return upright(image, bodyOf(bytes, EXIF, "Exif\0\0"));
+    const convert = readProfile(profileOf(bytes), components === 1 ? "GRAY" : components === 4 ? "CMYK" : "RGB ");
+    return upright(convert?.(image) ?? image, bodyOf(bytes, EXIF, "Exif\0\0"));
   } catch (cause) {
     // With subsampled colour, jpeg-js may read past the end of a short last interval.
     if (frame.marker !== PROGRESSIVE_FRAME || !bodyOf(bytes, RESTART_INTERVAL, "")) throw cause;

@@ -1,11 +1,13 @@
 import { inflateSync } from "node:zlib";
 import { PNG } from "pngjs";
+import { pngConversion } from "../colour/png-chunks.js";
 import { pngChunks, viewOf } from "../segments.js";
 import type { RawImage } from "../types.js";
 import { upright } from "./orientation.js";
 
 /** By colour type. */
 const SAMPLES_PER_PIXEL: Partial<Record<number, number>> = { 0: 1, 2: 3, 3: 1, 4: 2, 6: 4 };
+const GREY_TYPES = [0, 4];
 
 /** pngjs inflates an interlaced file without a bound, and fills in what any other lacks. */
 function checkDataLength(header: DataView, data: Uint8Array[]): void {
@@ -36,7 +38,11 @@ export function decodePng(bytes: Uint8Array): RawImage {
   checkDataLength(viewOf(first.body), bodies("IDAT"));
   // It also refuses bytes after the end, which viewers ignore.
   const image = PNG.sync.read(Buffer.from(bytes.buffer, bytes.byteOffset, last.end));
-  // Browsers ignore EXIF data that comes after the pixels.
-  const exif = chunks.find(({ type }) => type === "eXIf" || type === "IDAT");
-  return upright(image, exif?.type === "eXIf" ? exif.body : undefined);
+  // Browsers ignore an orientation or a colour space that comes after the pixels.
+  const leading = (wanted: string) => {
+    const chunk = chunks.find(({ type }) => type === wanted || type === "IDAT");
+    return chunk?.type === wanted ? chunk.body : undefined;
+  };
+  const convert = pngConversion(leading, GREY_TYPES.includes(viewOf(first.body).getUint8(9)));
+  return upright(convert?.(image) ?? image, leading("eXIf"));
 }

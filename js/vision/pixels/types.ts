@@ -10,7 +10,7 @@ export interface ImageFile {
 
 /** What differs between browsers and Node. The bundler resolves "#pixels" to one of the two. */
 export interface PixelReader {
-  /** The upright image. */
+  /** The upright image, in sRGB. */
   decode(file: ImageFile): RawImage | Promise<RawImage>;
   /** What an element, a bitmap or a frame shows now. Gives nothing for any other value. */
   draw?(image: unknown): RawImage | Promise<RawImage> | undefined;

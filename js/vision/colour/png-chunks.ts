@@ -1,0 +1,81 @@
+// Finds a PNG's colour space in its chunks, which rank as cICP, iCCP, sRGB, and last gAMA with cHRM.
+import { inflateSync } from "node:zlib";
+import { viewOf } from "../segments.js";
+import { type Conversion, readProfile } from "./icc.js";
+import { type Chromaticities, D65, fromRgb, SRGB_PRIMARIES, xyzMatrix } from "./primaries.js";
+import { type Curve, srgbCurve } from "./srgb.js";
+
+const MOST_PROFILE_BYTES = 2 ** 24;
+const UNSPECIFIED = 2;
+
+const power =
+  (gamma: number): Curve =>
+  (value) =>
+    value ** gamma;
+
+/** By their numbers in ITU-T H.273. */
+const PRIMARIES: Partial<Record<number, Chromaticities>> = {
+  1: SRGB_PRIMARIES,
+  5: [...D65, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06],
+  6: [...D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07],
+  9: [...D65, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046],
+  11: [0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06],
+  12: [...D65, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06],
+};
+
+/** The four transfer functions of video are shown with a display's gamma. */
+const CURVES: Partial<Record<number, Curve>> = {
+  ...Object.fromEntries([1, 6, 14, 15].map((number) => [number, power(2.4)])),
+  4: power(2.2),
+  5: power(2.8),
+  8: power(1),
+  13: srgbCurve,
+};
+
+function conversion(curve: Curve, primaries: Chromaticities): Conversion {
+  return (image) => fromRgb(image, [curve, curve, curve], xyzMatrix(primaries));
+}
+
+function fromCodes([primaries = 0, transfer = 0, matrix, isFullRange]: Uint8Array): Conversion | undefined {
+  if (primaries === UNSPECIFIED || transfer === UNSPECIFIED || matrix !== 0 || isFullRange !== 1) return undefined;
+  const [curve, chromaticities] = [CURVES[transfer], PRIMARIES[primaries]];
+  if (curve && chromaticities) return conversion(curve, chromaticities);
+  const space = [16, 18].includes(transfer) ? "HDR" : `the colour space ${primaries}/${transfer} of its cICP chunk`;
+  throw new Error(`Node cannot convert ${space} to sRGB. Convert it, or pass RGBA pixels`);
+}
+
+function inflatedProfile(body: Uint8Array): Uint8Array {
+  try {
+    // A name and the number of a method come first.
+    return inflateSync(body.subarray(body.indexOf(0) + 2), { maxOutputLength: MOST_PROFILE_BYTES });
+  } catch {
+    return new Uint8Array();
+  }
+}
+
+/** Gives nothing unless the body is so many numbers. */
+function numbersIn(body: Uint8Array | undefined, length: number): number[] | undefined {
+  if (body?.length !== 4 * length) return undefined;
+  return Array.from({ length }, (_item, index) => viewOf(body).getUint32(4 * index) / 100_000);
+}
+
+function fromGamma(gammaBody: Uint8Array | undefined, primariesBody: Uint8Array | undefined): Conversion | undefined {
+  const [gamma] = numbersIn(gammaBody, 1) ?? [];
+  const primaries = numbersIn(primariesBody, 8) as Chromaticities | undefined;
+  // As in Chromium, primaries without a gamma say nothing, and a gamma near 1 / 2.2 without primaries means sRGB.
+  if (!gamma || (!primaries && Math.abs(2.2 * gamma - 1) < 0.05)) return undefined;
+  return conversion(power(1 / gamma), primaries ?? SRGB_PRIMARIES);
+}
+
+/** `chunk` gives the body of the first chunk of a type. Gives nothing for a file that is taken as sRGB. */
+export function pngConversion(
+  chunk: (type: string) => Uint8Array | undefined,
+  isGrey: boolean,
+): Conversion | undefined {
+  const [codes, profile] = [chunk("cICP"), chunk("iCCP")];
+  return (
+    (codes && fromCodes(codes)) ??
+    (profile && readProfile(inflatedProfile(profile), isGrey ? "GRAY" : "RGB ")) ??
+    (chunk("sRGB") ? undefined : fromGamma(chunk("gAMA"), chunk("cHRM")))
+  );
+}

@@ -11,7 +11,7 @@ const PORTRAIT = fileURLToPath(new URL("astronaut.jpg", import.meta.url));
  * @param {string} outputPath
  */
 async function cutOut(photoPath, outputPath) {
-  const photo = readImage(photoPath);
+  const photo = await readImage(photoPath);
   const model = await loadModel(SEGMENTER);
   try {
     // The model takes RGB from 0 to 1. For each pixel, it gives the probability that it shows a person.

@@ -1,7 +1,7 @@
 // Reads, resizes and writes images, as a canvas would in a page.
-import { readFileSync, writeFileSync } from "node:fs";
-import jpeg from "jpeg-js";
+import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { PNG } from "pngjs";
+import { imageToTensor } from "tensorlane/vision";
 
 /**
  * Rows of pixels, each with the same number of channels.
@@ -11,21 +11,32 @@ import { PNG } from "pngjs";
 
 /**
  * @param {string} path a JPEG or a PNG
- * @returns {Image<Buffer>} in RGBA
+ * @returns {Promise<Image<Uint8Array>>} upright, in sRGB with an alpha
  */
-export function readImage(path) {
-  const bytes = readFileSync(path);
-  if (bytes.toString("hex", 0, 2) === "ffd8") return jpeg.decode(bytes);
-  if (bytes.toString("latin1", 1, 4) === "PNG") return PNG.sync.read(bytes);
-  throw new Error(`${path} is neither a JPEG nor a PNG`);
+export async function readImage(path) {
+  const { data, shape } = await imageToTensor(path, { dtype: "uint8", shape: [-1, -1, 4] });
+  return { data, width: shape[1], height: shape[0] };
 }
 
 /**
+ * A failure leaves an earlier file as it was.
  * @param {string} path
- * @param {Image<Buffer>} image in RGBA
+ * @param {Image<Uint8Array>} image in RGBA
  */
 export function writePng(path, { data, width, height }) {
-  writeFileSync(path, PNG.sync.write(Object.assign(new PNG(), { data, width, height })));
+  const earlier = statSync(path, { throwIfNoEntry: false });
+  const file = PNG.sync.write(Object.assign(new PNG(), { data: Buffer.from(data), width, height }));
+  // A device or a pipe has no contents to keep.
+  if (earlier && !earlier.isFile()) return writeFileSync(path, file);
+  const destination = earlier ? realpathSync(path) : path;
+  const draft = `${destination}.${process.pid}.part`;
+  try {
+    writeFileSync(draft, file);
+    if (earlier) chmodSync(draft, earlier.mode);
+    renameSync(draft, destination);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 /**

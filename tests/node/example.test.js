@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -41,6 +41,18 @@ test("the example takes a photo of another size and format, and an output path",
   writeFileSync(join(folder, "top.png"), PNG.sync.write(top));
   expect(cutOut("top.png", "result.png").status).toBe(0);
   expectPortrait("result.png", 512, 400);
+});
+
+test("the example leaves an earlier result as it was if the new one cannot be written", () => {
+  writeFileSync(join(folder, "kept.png"), "earlier");
+  const command = [process.execPath, join(example, "cutout.js"), join(example, "astronaut.jpg"), "kept.png"];
+  const result = spawnSync("sh", ["-c", 'ulimit -f 2 && exec "$@"', "sh", ...command], {
+    cwd: folder,
+    encoding: "utf8",
+  });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining("file too large") });
+  expect(readFileSync(join(folder, "kept.png"), "utf8")).toBe("earlier");
+  expect(readdirSync(folder).filter((name) => name.startsWith("kept"))).toEqual(["kept.png"]);
 });
 
 test("the example says when a file is not a photo", () => {

@@ -51,7 +51,13 @@ export function workspace() {
     return result.stderr;
   }
 
-  return { folder, start, write, cli, json, refusal };
+  /** Runs the command where writing fails once a file has a kilobyte or two, as it would on a full disk. */
+  function withSmallFiles(command) {
+    const args = ["-c", 'ulimit -f 2 && exec "$@"', "sh", process.execPath, CLI, ...words(command)];
+    return finished(spawn("sh", args, { cwd: folder }));
+  }
+
+  return { folder, start, write, cli, json, refusal, withSmallFiles };
 }
 
 /** A model that gives its input "x" back as "y", so that a test sees what the command made of a file. */
@@ -61,3 +67,13 @@ export function identity(tensor, rest = {}) {
   const operators = [{ op: Op.RESHAPE, inputs: [0, 2], outputs: [1] }];
   return writeModel({ ...graph, tensors: [...tensors, shape], operators, ...rest });
 }
+
+/** Each output is the negative of the input "x". */
+export const fan = (names, shape, rest) =>
+  writeModel({
+    tensors: ["x", ...names].map((name) => ({ name, shape })),
+    inputs: [0],
+    outputs: names.map((_name, index) => index + 1),
+    operators: names.map((_name, index) => ({ op: Op.NEG, inputs: [0], outputs: [index + 1] })),
+    ...rest,
+  });

@@ -1,11 +1,12 @@
 // Writes results to files.
-import { randomUUID } from "node:crypto";
-import { lstat, mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { quoted } from "../../errors.js";
+import { access, constants, mkdir, readlink, realpath, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import type { Tensor } from "../../types.js";
-import { Failure, systemMessage } from "../failure.js";
 import { writeNpy } from "../formats/npy.js";
+import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
+
+/** Such a path stands for what the process has open, even if that is a file. */
+const DESCRIPTORS = /^\/(dev\/(std(out|err)$|fd\/)|proc\/)/;
 
 const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
 
@@ -23,51 +24,53 @@ function claimFileName(name: string, taken: Set<string>): string {
   }
 }
 
-function cannotWrite(path: string, error: unknown): Failure {
-  return new Failure("write-failed", `Cannot write ${quoted(path)}: ${systemMessage(error)}`);
+/** Follows links, also to a file that is yet to be made. They must not form a loop. */
+async function destinationOf(path: string): Promise<string> {
+  const target = await readlink(path).catch(() => undefined);
+  // To join the two would take ".." without regard to the links before it.
+  if (target !== undefined) return destinationOf(isAbsolute(target) ? target : dirname(path) + sep + target);
+  return path.endsWith(sep) ? path : join(await realpath(dirname(path)), basename(path));
 }
 
-/** Unless the path is a link or a device, a failure leaves no part of the file, and an earlier one as it was. */
-export async function saveWhole(path: string, bytes: Uint8Array): Promise<void> {
-  const isSpecial = await lstat(path).then(
-    (stats) => !stats.isFile(),
-    () => false,
-  );
-  const draft = isSpecial ? path : join(dirname(path), `.${randomUUID()}.part`);
-  try {
-    await writeFile(draft, bytes);
-    if (!isSpecial) await rename(draft, path);
-  } catch (error) {
-    if (!isSpecial) await rm(draft, { force: true }).catch(() => undefined);
-    throw cannotWrite(path, error);
-  }
-}
-
-/** For a path that the user gave. */
-export async function saveArray(path: string, tensor: Tensor): Promise<void> {
-  await writeFile(path, writeNpy(tensor)).catch((error: unknown) => {
-    throw cannotWrite(path, error);
+/** The file that a path leads to, or nothing if that is a device or a pipe, which has no contents to keep. */
+async function fileAt(path: string): Promise<string | undefined> {
+  const stats = await stat(path).catch((error: unknown) => {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   });
+  if (DESCRIPTORS.test(path) || (stats && !stats.isFile())) return undefined;
+  // Renaming would replace a file that is read-only too.
+  if (stats) await access(path, constants.W_OK);
+  return destinationOf(path);
 }
 
-/** Gives the path of each, in order. */
+/** For a path that the user gave, where a link is followed. A failure leaves an earlier file as it was. */
+export async function saveWhole(name: string, bytes: Contents): Promise<void> {
+  const fail = (error: unknown) => {
+    throw cannotWrite(name, error);
+  };
+  const path = await fileAt(name).catch(fail);
+  await (path === undefined
+    ? writeFile(name, bytes).catch(fail)
+    : replaceFiles([{ path, name, contents: () => bytes }]));
+}
+
+export async function saveArray(path: string, tensor: Tensor): Promise<void> {
+  await saveWhole(path, writeNpy(tensor));
+}
+
+/** Gives the path of each, in order. The model chooses their names, so a link of such a name is not followed. */
 export async function saveOutputs(
   folder: string,
   outputs: readonly { name: string; tensor: Tensor }[],
 ): Promise<string[]> {
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw cannotWrite(folder, error);
+  });
   const taken = new Set<string>();
-  const paths: string[] = [];
-  try {
-    await mkdir(folder, { recursive: true });
-    for (const { name, tensor } of outputs) {
-      const path = join(folder, claimFileName(name, taken));
-      paths.push(path);
-      // A link of that name is replaced, not followed.
-      await rm(path, { force: true });
-      await writeFile(path, writeNpy(tensor), { flag: "wx" });
-    }
-  } catch (error) {
-    throw cannotWrite(paths.at(-1) ?? folder, error);
-  }
-  return paths;
+  const files = outputs.map(({ name, tensor }) => {
+    const path = join(folder, claimFileName(name, taken));
+    return { path, name: path, contents: () => writeNpy(tensor) };
+  });
+  await replaceFiles(files);
+  return files.map(({ path }) => path);
 }

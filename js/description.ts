@@ -1,10 +1,10 @@
-// Completes what the core says about a model with the files that are packed with it.
+// Makes a model's description from what the core says about it, and finds its signatures.
 import { unpack } from "./archive.js";
 import type { CoreModel } from "./core/core-model.js";
-import type { CoreDescription, CoreTensorInfo } from "./core/types.js";
+import type { CoreDescription } from "./core/types.js";
 import { noSignature, TensorlaneError } from "./errors.js";
-import { linesOf } from "./text.js";
-import type { Metadata, Signature, TensorInfo } from "./types.js";
+import { readNotes } from "./metadata/notes.js";
+import type { Metadata, Signature } from "./types.js";
 
 export interface NamedSignature extends Signature {
   /** Null if the file names no signatures. */
@@ -21,18 +21,6 @@ export interface Description {
   readonly hasCalls: boolean;
 }
 
-/** Over all of a model's tensors. */
-const MOST_LABELS = 2 ** 20;
-
-/** One for each line. An empty one in the middle keeps its place, as the later indices depend on that. */
-function readLabels(file: Uint8Array, most: number): string[] {
-  const text = new TextDecoder().decode(file).trimEnd();
-  const labels = text ? linesOf(text, most + 1) : [];
-  if (labels.length > most)
-    throw new TensorlaneError("limit-exceeded", `The model is over the limit of ${MOST_LABELS} labels`);
-  return labels;
-}
-
 /** Callers share a description, so it is frozen. */
 export function freeze<T>(value: T): T {
   if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value) && !Object.isFrozen(value))
@@ -45,32 +33,19 @@ export async function describe(
   { signatures, metadata, hasState, hasCalls }: CoreDescription,
   bytes: Uint8Array,
 ): Promise<Description> {
-  const hasLabels = signatures.some(({ inputs, outputs }) =>
-    [...inputs, ...outputs].some(({ notes }) => notes.labelFile),
+  const namesFiles = signatures.some(({ inputs, outputs }) =>
+    [...inputs, ...outputs].some(({ notes }) => notes.labelFile ?? notes.calibrationFile),
   );
-  const files = await unpack(bytes, model.listFiles(hasLabels));
-  // Tensors that name one file share its labels.
-  const lists = new Map<Uint8Array, string[]>();
-  let count = 0;
-  const labelsIn = (file: Uint8Array) => {
-    const labels = lists.get(file) ?? readLabels(file, MOST_LABELS - count);
-    if (!lists.has(file)) count += labels.length;
-    lists.set(file, labels);
-    return labels;
-  };
-  const complete = ({ notes: { labelFile, ...notes }, ...info }: CoreTensorInfo): TensorInfo => {
-    const file = files.get(labelFile ?? "");
-    return { ...info, ...notes, ...(file && { labels: labelsIn(file) }) };
-  };
+  const notes = readNotes(metadata, await unpack(bytes, model.listFiles(namesFiles)));
   return freeze({
     hasState,
     hasCalls,
     signatures: signatures.map(({ name, inputs, outputs }) => ({
       name,
-      inputs: inputs.map(complete),
-      outputs: outputs.map(complete),
+      inputs: inputs.map(notes.input),
+      outputs: outputs.map(notes.output),
     })),
-    ...((metadata !== null || files.size > 0) && { metadata: { ...metadata, files: Object.fromEntries(files) } }),
+    ...(notes.metadata && { metadata: notes.metadata }),
   });
 }
 

@@ -44,6 +44,16 @@ export interface Quantization {
   readonly axis: number;
 }
 
+/** A score `x` of a class becomes `scale / (1 + exp(-(slope * transformation(x) + offset)))`. */
+export interface Calibration {
+  /** The list may grow. */
+  readonly transformation: "identity" | "log" | "inverse-logistic" | "unknown";
+  /** For a class that has no numbers, and in place of a score below its class's least. */
+  readonly defaultScore: number;
+  /** The numbers on each line of the file: none, or `[scale, slope, offset, least?]`. They have not been checked. */
+  readonly sigmoids: readonly (readonly number[])[];
+}
+
 export interface TensorInfo {
   readonly name: string;
   readonly dtype: DType;
@@ -56,6 +66,10 @@ export interface TensorInfo {
   readonly labels?: readonly string[];
   /** The model expects `(x - mean) / std`. There is one pair, or one for each channel. */
   readonly normalization?: { readonly mean: readonly number[]; readonly std: readonly number[] };
+  /** How its scores are to be corrected, which `calibrate` in "tensorlane/vision" does. */
+  readonly calibration?: Calibration;
+  /** A class whose calibrated score is lower is to be left out. */
+  readonly minScore?: number;
 }
 
 export interface Metadata {
@@ -64,6 +78,8 @@ export interface Metadata {
   readonly version?: string;
   readonly author?: string;
   readonly license?: string;
+  /** What Ultralytics' exporter says that the model does, such as "classify" or "detect". */
+  readonly task?: string;
   /** The files that are packed with the model, such as labels and vocabularies, by name. */
   readonly files: Readonly<Record<string, Uint8Array>>;
 }

@@ -51,6 +51,10 @@ export function seconds(help: string): Option<number> {
   return numeric("SECONDS", "a number of seconds", (n) => Number.isFinite(n) && n >= 0, help);
 }
 
+export function real(help: string): Option<number> {
+  return numeric("X", "a number", (n) => !Number.isNaN(n), help);
+}
+
 export function numbers(placeholder: string, lengths: readonly number[], help: string): Option<number[]> {
   const parse = (value: string) => {
     const list = value.split(",").map(numberOf);

@@ -5,6 +5,9 @@ import type { Metadata, OperatorInfo, TensorInfo } from "../types.js";
 /** What a model's metadata says about a tensor. */
 export interface Notes extends Pick<TensorInfo, "metadataName" | "normalization"> {
   labelFile?: string;
+  calibrationFile?: string;
+  calibration?: [transformation: number, defaultScore: number | "NaN"];
+  minScore?: number | "NaN";
 }
 
 export interface CoreTensorInfo extends Omit<TensorInfo, keyof Notes | "labels"> {

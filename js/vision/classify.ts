@@ -5,6 +5,7 @@ import { bestFirst } from "../ranking.js";
 import { badInput, badOption } from "../sibling-errors.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../types.js";
 import { at, describeValue } from "../values.js";
+import { calibrate } from "./calibration.js";
 import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
 import { imageToTensor } from "./tensor.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
@@ -47,7 +48,7 @@ export async function classify(
   options: ClassifyOptions = {},
 ): Promise<Classification[]> {
   checkImageOptions("classify", options, CLASSIFY_RULES);
-  const { top = 5, signature, output: outputName, labels, signal, ...imageOptions } = options;
+  const { top = 5, minScore, signature, output: outputName, labels, signal, ...imageOptions } = options;
   const entry = signatureOf(model, signature);
   if (entry.inputs.length !== 1) {
     throw badInput(`classify: the model must take one image, but it takes ${namesOf(entry.inputs) || "nothing"}`);
@@ -57,7 +58,7 @@ export async function classify(
   signal?.throwIfAborted();
   const input = await abortable(imageToTensor(image, at(entry.inputs, 0), imageOptions), signal);
   const outputs = await model.run(input, { signature, signal, dequantize: true });
-  const scores = scoresOf(output.name, outputs[output.name] as Tensor);
+  const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
   // A list that lacks the background class would name every other one wrongly.
   const names = labels ?? output.labels;
   if (names && names.length !== scores.length) {
@@ -66,7 +67,7 @@ export async function classify(
       `classify: ${labels ? `there are ${counts}` : `the model has ${counts}. Give the option "labels"`}`,
     );
   }
-  return bestFirst(scores)
+  return bestFirst(scores, minScore ?? output.minScore)
     .slice(0, top)
     .map((index) => {
       const label = names?.[index];

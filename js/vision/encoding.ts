@@ -1,7 +1,8 @@
 // Turns pixel values into the numbers that an input stores.
 import { quantize } from "#tensorlane";
+import { RANGES } from "../dtypes.js";
 import { badInput, badOption } from "../sibling-errors.js";
-import type { TensorInfo } from "../types.js";
+import type { Quantization, TensorInfo } from "../types.js";
 import { at } from "../values.js";
 import { describeInput } from "./errors.js";
 import { type Layout, shapeOf, stridesOf } from "./layout.js";
@@ -23,6 +24,38 @@ const PIXEL_ENCODERS: Partial<Record<string, Encoder>> = {
 
 const ADVICE =
   "Pass range, such as [0, 1] or [-1, 1], or mean and std in pixel values from 0 to 255, as the model was trained";
+
+/** What models make of the pixel values 0 and 255. A quantization that spans one of these stores the pixels as they are. */
+const PIXEL_RANGES = [
+  [0, 255],
+  [0, 1],
+  [-1, 1],
+  [-0.5, 0.5],
+] as const;
+
+/** A zero point is rounded, and some models divide by 128 or 256. Either moves an end of the range by up to a step. */
+const STEPS_OF_SLACK = 1.1;
+
+/** Whether an 8-bit input's quantization leaves no doubt about how its pixels are normalized. */
+function showsPixels(dtype: string, { scales, zeroPoints }: Quantization): boolean {
+  return PIXEL_RANGES.some(([low, high]) =>
+    scales.every((scale, index) => {
+      const zeroPoint = at(zeroPoints, index);
+      // A symmetric quantization spans -1 to 1 for pixels from 0 to 1 as well.
+      if (dtype === "int8" && zeroPoint === 0) return false;
+      const storedAs = (real: number) => real / scale + zeroPoint + (dtype === "int8" ? 128 : 0);
+      return Math.max(Math.abs(storedAs(low)), Math.abs(storedAs(high) - 255)) <= STEPS_OF_SLACK;
+    }),
+  );
+}
+
+/** The real numbers that an input can hold are a hint at its normalization. */
+function spanText({ dtype, quantization }: ImageInfo): string {
+  if (!quantization || !(dtype in RANGES)) return "";
+  const { scales, zeroPoints } = quantization;
+  const ends = RANGES[dtype as keyof typeof RANGES].map((end) => (end - at(zeroPoints, 0)) * at(scales, 0));
+  return ` for numbers from ${ends.map((end) => Number(end.toPrecision(4))).join(" to ")}`;
+}
 
 function rounded(values: Float32Array, shift: number): Float32Array {
   for (let index = 0; index < values.length; index++) values[index] = Math.round(values[index] as number) + shift;
@@ -71,8 +104,8 @@ export function encoderFor(info: ImageInfo, channels: number, options: ImageOpti
     throw badOption(`${input} and not quantized, so it takes pixels as they are. Leave out range, mean and std`);
   }
   if (!normalization) {
-    if (asPixels) return asPixels;
-    throw badOption(`${input}, and the model does not say how to normalize its pixels. ${ADVICE}`);
+    if (asPixels && info.quantization && showsPixels(info.dtype, info.quantization)) return asPixels;
+    throw badOption(`${input}${spanText(info)}, and the model does not say how to normalize its pixels. ${ADVICE}`);
   }
   if (!suits(normalization, channels)) {
     const found = `mean [${normalization.mean.join(", ")}] and std [${normalization.std.join(", ")}]`;

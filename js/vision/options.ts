@@ -25,6 +25,7 @@ export const IMAGE_RULES: Rules<ImageOptions> = {
 export const CLASSIFY_RULES: Rules<ClassifyOptions> = {
   ...IMAGE_RULES,
   top: atLeast(1),
+  minScore: ["a number", (value) => typeof value === "number" && !Number.isNaN(value)],
   signature: name,
   output: name,
   labels: ["an array of strings", (value) => isListOf(value, isString)],

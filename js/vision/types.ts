@@ -6,6 +6,8 @@ export interface RawImage {
   readonly data: Uint8Array | Uint8ClampedArray;
   readonly width: number;
   readonly height: number;
+  /** `"srgb"`, the default, or `"display-p3"`. */
+  readonly colorSpace?: string | undefined;
 }
 
 /** The instances of a global class, or `never` in a program that does not declare it. */
@@ -59,6 +61,8 @@ export type ImageTensor = Tensor<"float32" | "uint8" | "int8" | "uint16" | "int1
 export interface ClassifyOptions extends ImageOptions, Pick<RunOptions, "signature" | "signal"> {
   /** How many classes to give at most, 5 by default. */
   top?: number | undefined;
+  /** Classes that score lower are left out. By default it is the model's own threshold, if it has one. */
+  minScore?: number | undefined;
   /** The name of the output that holds the scores, if there are several. */
   output?: string | undefined;
   /** The name of each class, instead of those in the model's metadata. */
@@ -68,6 +72,6 @@ export interface ClassifyOptions extends ImageOptions, Pick<RunOptions, "signatu
 export interface Classification {
   index: number;
   label?: string;
-  /** As the model gives it, dequantized. It is a probability only if the model makes it one. */
+  /** Dequantized, and calibrated if the model's metadata says how. It is a probability only if the model makes it one. */
   score: number;
 }

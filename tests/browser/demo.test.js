@@ -128,6 +128,44 @@ describe("in a browser without WebNN", () => {
   );
 
   test(
+    "a quantized input is offered the range that fits it, and none if its quantization shows the pixels",
+    visit(async (page) => {
+      const pick = (name, scale, zeroPoint) => {
+        const tensor = { dtype: "int8", shape: [1, 16, 16, 3], scale, zeroPoint };
+        return pickModel(page, { name, bytes: writeModel(elementwise(Op.RELU, ["x"], tensor)) });
+      };
+      await pick("torch.tflite", 0.01863, -14);
+      expect(await page.inputValue("#range")).toBe("ImageNet's mean and std");
+      expect(await page.innerText("#caveat")).toContain("a guess");
+      await pick("keras.tflite", 1 / 255, -128);
+      expect(await page.textContent("#error")).toBe("");
+      expect([await page.isHidden("#range"), await page.isHidden("#caveat")]).toEqual([true, true]);
+    }),
+  );
+
+  test(
+    "labels are ranked by their calibrated scores, down to the model's threshold",
+    visit(async (page) => {
+      const output = {
+        labels: "labels.txt",
+        calibration: { file: "c.csv", transformation: 0, defaultScore: 0.75 },
+        minScore: 0.2,
+      };
+      const metadata = modelMetadata("Pets", {}, output);
+      const files = [
+        ["labels.txt", "cat\ndog\nfish"],
+        ["c.csv", "0.5,0,0\n\n0.25,0,0"],
+      ];
+      const model = writeModel({ ...elementwise(Op.NEG, ["x"], { shape: [1, 3] }), metadata });
+      await pickModel(page, { name: "pets.tflite", bytes: withFiles(model, files) });
+      expect(await bars(page)).toMatchObject([
+        { label: "dog", value: "75.0%" },
+        { label: "cat", value: "25.0%" },
+      ]);
+    }),
+  );
+
+  test(
     "a pixel range that the model does not state is called a guess, and can be changed",
     visit(async (page) => {
       await page.setInputFiles("#photo-file", whitePhoto(32, 32));

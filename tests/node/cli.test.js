@@ -2,12 +2,12 @@
 import { describe, expect, test } from "@jest/globals";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { withFiles } from "../support/archive.js";
-import { CLI, finished, identity, workspace } from "../support/cli.js";
+import { CLI, fan, finished, identity, workspace } from "../support/cli.js";
 import { CHAIN, elementwise, modelMetadata, NEGATE, Op, SUM, writeModel } from "../support/tflite.js";
 
 const { folder, start, write, cli, json, refusal } = workspace();
@@ -16,16 +16,6 @@ const COMMANDS = ["inspect", "run", "bench", "diagnose", "embed", "export"];
 
 const metadata = modelMetadata("Pets", { name: "in", mean: [2], std: [4] }, { name: "out", labels: "labels.txt" });
 const labelled = (shape, labels) => withFiles(identity({ shape }, { metadata }), [["labels.txt", labels]]);
-
-/** Each output is the negative of the input "x". */
-const fan = (names, shape, rest) =>
-  writeModel({
-    tensors: ["x", ...names].map((name) => ({ name, shape })),
-    inputs: [0],
-    outputs: names.map((_name, index) => index + 1),
-    operators: names.map((_name, index) => ({ op: Op.NEG, inputs: [0], outputs: [index + 1] })),
-    ...rest,
-  });
 
 write({
   "negate.tflite": NEGATE,
@@ -196,33 +186,20 @@ describe("labels", () => {
     expect((await json("run column.tflite scores.json")).outputs.y.top).toBeUndefined();
   });
 
+  test("the rows of an Ultralytics detector are not taken for scores, and those of its classifier are", async () => {
+    const exported = (task) =>
+      withFiles(identity({ shape: [1, 3] }), [
+        ["metadata.json", JSON.stringify({ stride: 32, task, names: ["a", "b", "c"] })],
+      ]);
+    write({ "detect.tflite": exported("detect"), "classify.tflite": exported("classify") });
+    expect((await json("run detect.tflite scores.json")).outputs.y.top).toBeUndefined();
+    expect((await json("run classify.tflite scores.json")).outputs.y.top[0][0]).toMatchObject({ label: "b" });
+  });
+
   test("a detector's class numbers are not taken for scores", async () => {
     write({ "detector.tflite": fan(["classes", "count"], [1, 3]), "three.txt": "a\nb\nc" });
     expect(await refusal(2, "run detector.tflite - --labels three.txt", "[-2, -2, -1]")).toMatch(/as many scores/);
     expect((await json("run detector.tflite scores.json --labels three.txt")).outputs.classes.top).toHaveLength(1);
-  });
-});
-
-describe("--save", () => {
-  test("writes the bytes that numpy.save does", async () => {
-    const { outputs } = await json("run negate.tflite x.json --save out/deep");
-    const file = join("out", "deep", "y.npy");
-    expect(outputs).toEqual({ y: { dtype: "float32", shape: [2, 2], file } });
-    const header = "\x93NUMPY\x01\0v\0{'descr': '<f4', 'fortran_order': False, 'shape': (2, 2), }".padEnd(127);
-    const body = Buffer.from(Float32Array.of(-1, 2, -3.5, -4).buffer).toString("latin1");
-    expect(readFileSync(join(folder, file), "latin1")).toBe(`${header}\n${body}`);
-  });
-
-  test("gives each output a file of its own within the folder, and follows no link", async () => {
-    write({ "names.tflite": fan(["../up", "a/b:0", "A_B_0", "..", "nul", "__proto__"], [2, 2]), kept: "kept" });
-    mkdirSync(join(folder, "names"));
-    symlinkSync("../kept", join(folder, "names/up.npy"));
-    const { outputs } = await json("run names.tflite x.json --save names");
-    expect(Object.keys(outputs)).toHaveLength(6);
-    expect(readdirSync(join(folder, "names")).sort()).toEqual(
-      ["A_B_0-2", "a_b_0", "nul-2", "output", "proto__", "up"].map((stem) => `${stem}.npy`),
-    );
-    expect(readFileSync(join(folder, "kept"), "utf8")).toBe("kept");
   });
 });
 

@@ -1,4 +1,5 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
+import { execFileSync } from "node:child_process";
 import { inspectModel, loadModel } from "tensorlane";
 import { withFiles } from "../support/archive.js";
 import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
@@ -60,6 +61,90 @@ test("files that are cut off, damaged or too large are refused", async () => {
   const wordy = withFiles(DESCRIBED, [["labels.txt", "a\n", 2 ** 20 + 1]], { deflate: true });
   expect(await failure("limit-exceeded", () => loadModel(wordy))).toMatch(/1048576 labels/);
   await expectLoadsAndNegates(file);
+});
+
+describe("a ZIP64 archive", () => {
+  const FILES = [
+    ["first.txt", "a"],
+    ["labels.txt", "cat\ndog\n", 3],
+    ["last.txt", "b"],
+  ];
+  const LABELS = ["cat", "dog", "cat", "dog", "cat", "dog"];
+
+  // Over 0, every size and offset is a wide one. Over 30, only the offsets are, and over 2 ** 30 only the end record is.
+  test.each([0, 30, 2 ** 30].flatMap((zip64) => [{ zip64 }, { zip64, deflate: true, isApart: true }]))(
+    "is read with %j",
+    async (options) => {
+      const file = withFiles(DESCRIBED, FILES, options);
+      expect(Buffer.from(file).includes("PK\x06\x06")).toBe(true);
+      const { outputs, metadata } = await inspectModel(file);
+      expect(outputs[0].labels).toEqual(LABELS);
+      expect([...metadata.files["last.txt"]]).toEqual([98]);
+    },
+  );
+
+  test("is read if its plain end record has no numbers", async () => {
+    expect(await labelsOf(withFiles(DESCRIBED, FILES, { zip64: 0 }).fill(0xff, -14, -2))).toEqual(LABELS);
+  });
+
+  test("is refused if it is cut off, lacks its end record, or has a file of 4 GiB", async () => {
+    const file = withFiles(DESCRIBED, FILES, { zip64: 0, deflate: true });
+    const find = (text) => Buffer.from(file).lastIndexOf(text);
+    expect(await failure("invalid-model", () => loadModel(file.subarray(0, -30)))).toMatch(/cut off/);
+    expect(await failure("invalid-model", () => loadModel(file.with(find("PK\x06\x06"), 0)))).toMatch(/ZIP64 end/);
+    // After the name come the field's tag and length, and the low half of the size.
+    const huge = file.with(find("last.txt") + "last.txt".length + 8, 1);
+    expect(await failure("limit-exceeded", () => loadModel(huge))).toMatch(/64 MiB/);
+  });
+});
+
+describe("a dictionary from Ultralytics' exporter", () => {
+  const NAMES = ["jack-o'-lantern", 'a "b", {c}: d', 'it\'s "both"\\', "crème\u00a0\u{1f36e}\u{e0001}\t"];
+  const negator = (shape, rest) => writeModel({ ...elementwise(Op.NEG, ["x"], { shape }), ...rest });
+
+  /** The dictionary as Python writes it, with a function such as `str` or `json.dumps`. */
+  function written(write, task = "classify", names = "dict(enumerate(names))") {
+    const script = `
+import json, sys
+task, names = json.load(sys.stdin.buffer)
+d = {"description": "A model with 'names': {0: 'x'}", "author": "Ultralytics", "stride": 32, "task": task, "imgsz": [640, 640],
+     "names": ${names}, "args": {"half": False, "data": None, "names": (1, 2)}, "kpt_names": {0: ["nose"]}}
+sys.stdout.buffer.write((${write})(d).encode())`;
+    return execFileSync("python3", ["-c", script], { input: JSON.stringify([task, NAMES]), encoding: "utf8" });
+  }
+
+  test.each([
+    ["Python's text, declared as labels", "labels.txt", { metadata }, "str"],
+    ["Python's text, which nothing refers to", "meta.txt", {}, "str"],
+    ["JSON", "metadata.json", {}, "json.dumps"],
+    [
+      "JSON on many lines",
+      "metadata.json",
+      {},
+      "lambda d: '\\ufeff' + json.dumps(d, indent=2).replace('\\n', '\\r\\n')",
+    ],
+  ])("gives its names as the labels from %s", async (_name, file, rest, write) => {
+    const info = await inspectModel(withFiles(negator([1, 4], rest), [[file, written(write)]], { deflate: true }));
+    expect([info.inputs[0].labels, info.outputs[0].labels]).toEqual([undefined, NAMES]);
+    expect(info.metadata).toMatchObject({ author: "Ultralytics", task: "classify" });
+  });
+
+  test.each([
+    ["names", NAMES],
+    ["dict(reversed(list(enumerate(names))))", NAMES],
+    ["{0: 'a', 2: 'c'}", undefined],
+    ["None", undefined],
+  ])("whose names are %s is never a label itself", async (names, labels) => {
+    expect(await labelsOf(withFiles(DESCRIBED, [["labels.txt", written("str", "classify", names)]]))).toEqual(labels);
+  });
+
+  test("does not name a segmenter's prototypes, and is not confused with other files", async () => {
+    const files = [["metadata.json", written("json.dumps", "segment")]];
+    expect(await labelsOf(withFiles(negator([1, 40, 21]), files))).toEqual(NAMES);
+    expect(await labelsOf(withFiles(negator([1, 8, 8, 4]), files))).toBeUndefined();
+    expect(await labelsOf(withFiles(negator([1, 2]), [["a.json", '{"names": ["a", "b"]}']]))).toBeUndefined();
+    expect(await labelsOf(withFiles(DESCRIBED, [["labels.txt", "{\n}"]]))).toEqual(["{", "}"]);
+  });
 });
 
 test("inspectModel describes a model that runs, and one that cannot", async () => {

@@ -26,8 +26,8 @@ const PAIR = image([
   [4, 5, 6],
 ]);
 
-test("it exports two functions", () => {
-  expect(Object.keys(vision).sort()).toEqual(["classify", "imageToTensor"]);
+test("it exports three functions", () => {
+  expect(Object.keys(vision).sort()).toEqual(["calibrate", "classify", "imageToTensor"]);
 });
 
 describe("layout", () => {
@@ -118,6 +118,7 @@ describe("transparency", () => {
 describe("the numbers for the pixel 0, 51, 255", () => {
   const quantized = (scale, zeroPoint) => ({ quantization: { scales: [scale], zeroPoints: [zeroPoint], axis: 0 } });
   const centred = { normalization: { mean: [127.5], std: [127.5] } };
+  const IMAGENET = { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] };
   const infoOf = (dtype, rest) => ({ name: "x", dtype, shape: [1, -1, -1, 3], ...rest });
 
   test.each([
@@ -131,6 +132,18 @@ describe("the numbers for the pixel 0, 51, 255", () => {
     ["plain pixels", "int32", centred, { range: [0, 255] }, [0, 51, 255]],
     ["no normalization", "uint8", quantized(1 / 128, 128), {}, [0, 51, 255]],
     ["no normalization", "int8", quantized(1 / 255, -128), {}, [-128, -77, 127]],
+    ["a quantization of 0 to 255", "int8", quantized(1, -128), {}, [-128, -77, 127]],
+    ["a quantization of -1 to 1", "int8", quantized(1 / 127.5, -1), {}, [-128, -77, 127]],
+    ["a quantization of 0 to 1", "uint8", quantized(1 / 256, 0), {}, [0, 51, 255]],
+    [
+      "the model's own, over the quantization",
+      "int8",
+      { ...quantized(1 / 255, -128), ...centred },
+      {},
+      [-128, -128, 127],
+    ],
+    ["a range, for a symmetric quantization", "int8", quantized(1 / 127, 0), { range: [0, 1] }, [0, 25, 127]],
+    ["ImageNet's", "int8", quantized(0.01863, -14), IMAGENET, [-128, -75, 127]],
     ["the model's own, saturating", "uint8", { ...quantized(1 / 200, 100), ...centred }, {}, [0, 0, 255]],
     ["a range", "int8", quantized(0.01, -3), { range: [-1, 1] }, [-103, -63, 97]],
     ["a range", "int16", quantized(0.001, 0), { range: [-1, 1] }, [-1000, -600, 1000]],
@@ -148,6 +161,12 @@ describe("the numbers for the pixel 0, 51, 255", () => {
   test.each([
     ["float32", {}, {}, /"x" is float32.*does not say how to normalize.*Pass range/],
     ["int16", quantized(0.001, 0), {}, /does not say how to normalize/],
+    ["uint16", quantized(1 / 255, 0), {}, /does not say how to normalize/],
+    ["int8", quantized(0.01863, -14), {}, /for numbers from -2.124 to 2.627, and .*Pass range/],
+    ["uint8", quantized(0.01863, 114), {}, /for numbers from -2.124 to 2.627, and .*Pass range/],
+    ["int8", quantized(0.9 / 255, -128), {}, /for numbers from 0 to 0.9, and/],
+    ["int8", quantized(1 / 127.5, 0), {}, /does not say how to normalize/],
+    ["int8", { quantization: { scales: [1, 1, 2], zeroPoints: [-128, -128, -128], axis: 3 } }, {}, /Pass range/],
     ["float32", { normalization: { mean: [0], std: [0] } }, {}, /model's own mean \[0\] and std \[0\]/],
     ["float32", {}, { mean: [1, 2, 3, 4], std: 1 }, /do not suit its 3 channel/],
     ["uint8", {}, { range: [0, 1] }, /not quantized/],
@@ -181,6 +200,7 @@ describe("a mistake", () => {
     [new Uint8ClampedArray(4), /\{ data, width, height \}.*not a Uint8ClampedArray/],
     [{ ...PAIR, data: new Uint8Array(6) }, /2 x 1 pixels has 8 bytes, not 6/],
     [{ ...PAIR, data: [...PAIR.data] }, /not an Array/],
+    [{ ...PAIR, colorSpace: "rec2100-pq" }, /"srgb" or "display-p3", not "rec2100-pq"/],
     [{ data: PAIR.data }, /whole numbers, not undefined/],
     [{ data: new Uint8Array(0), width: 0, height: 5 }, /empty/],
   ])("in the image is named (%#)", async (source, problem) => {
@@ -236,7 +256,7 @@ describe("classify", () => {
 
   test("dequantizes, keeps the order of ties, and makes up no label", async () => {
     const file = writeModel(channels({ dtype: "uint8", scale: 0.5 }));
-    expect(await run(file, { top: 2 }, image([[10, 4, 10]]))).toStrictEqual([
+    expect(await run(file, { top: 2, range: [0, 127.5] }, image([[10, 4, 10]]))).toStrictEqual([
       { index: 0, score: 5 },
       { index: 2, score: 5 },
     ]);

@@ -1,4 +1,5 @@
 // Works out what a model's outputs mean, from their shapes, their metadata and the model's operators.
+import { calibrate } from "tensorlane/vision";
 import { lengthOf, valuesOf } from "./tensors.js";
 
 /**
@@ -47,18 +48,20 @@ function readBoxes(outputs) {
   const whole = lists.filter(({ tensor }) => tensor.data.slice(0, found).every(Number.isInteger));
   const classes = whole.length === 1 ? whole[0] : (whole.find(({ info }) => info.labels) ?? (found === 0 && whole[0]));
   if (!classes) return undefined;
-  const scores = lists.find((list) => list !== classes);
+  const { info, tensor } = lists.find((list) => list !== classes);
+  const scores = calibrate(tensor.data.slice(0, found), info, classes.tensor.data.slice(0, found));
+  const least = info.minScore ?? LEAST_SCORE;
 
   const boxes = Array.from({ length: found }, (_, index) => {
     const [top, left, bottom, right] = corners.tensor.data.slice(4 * index, 4 * index + 4);
     const label = labelOf(classes.info.labels, classes.tensor.data[index]);
-    return { left, top, right, bottom, label, score: scores.tensor.data[index] };
+    return { left, top, right, bottom, label, score: scores[index] };
   });
   return {
     kind: "boxes",
     title: "Boxes",
-    boxes: boxes.filter(({ score }) => score >= LEAST_SCORE).sort((a, b) => b.score - a.score),
-    note: `Boxes that score under ${100 * LEAST_SCORE}% are left out.`,
+    boxes: boxes.filter(({ score }) => score >= least).sort((a, b) => b.score - a.score),
+    note: `Boxes that score under ${Math.round(100 * least)}% are left out.`,
   };
 }
 
@@ -74,13 +77,14 @@ function readLabels(output, mayLackLabels) {
   if (!isReal(tensor) || length === 0 || !tensor.shape.includes(length)) return undefined;
   const labels = info.labels?.length === length ? info.labels : undefined;
   if (!labels && !(mayLackLabels && length > 1 && tensor.shape.length <= 2)) return undefined;
-  const scores = valuesOf(tensor);
+  const scores = calibrate(valuesOf(tensor), info);
   if (!scores.every(Number.isFinite)) return undefined;
 
   const areShares = tensor.dtype.includes("float") && scores.every(isShare);
   const order = Array.from(scores, (_, index) => index).sort((a, b) => scores[b] - scores[a]);
   // Quantization leaves most shares at 0, and those have no order.
-  const top = order.slice(0, TOP).filter((index) => !areShares || scores[index] > 0);
+  const shown = order.slice(0, TOP).filter((index) => !areShares || scores[index] > 0);
+  const top = shown.filter((index) => !(scores[index] < info.minScore));
   return {
     kind: "labels",
     title: `Top labels of ${nameOf(output)}`,

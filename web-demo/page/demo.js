@@ -57,11 +57,15 @@ async function read(signal) {
   offer(byId("signature"), Object.keys(opened.info.signatures));
 }
 
-function readSignature() {
+/** @param {AbortSignal} signal */
+async function readSignature(signal) {
   const name = Object.keys(subject.info.signatures)[byId("signature").selectedIndex];
   const { inputs, outputs } = name === undefined ? subject.info : subject.info.signatures[name];
-  subject.signature = { name, inputs, outputs, image: findImageInput(inputs) };
-  offerRanges(subject.example ? [] : rangesFor(subject.signature.image));
+  const image = findImageInput(inputs);
+  const ranges = subject.example ? [] : await rangesFor(image);
+  signal.throwIfAborted();
+  subject.signature = { name, inputs, outputs, image };
+  offerRanges(ranges);
   showDetails(subject, subject.signature);
 }
 
@@ -178,7 +182,7 @@ async function compareSpeeds(inputs, signal) {
  */
 async function advance(signal, compare) {
   if (!subject.info) await read(signal);
-  if (!subject.signature) readSignature();
+  if (!subject.signature) await readSignature(signal);
   const { image, inputs } = subject.signature;
   const from = image ? source : "generated";
   showInputControls({ source: from, takesImage: Boolean(image), generates: from === "generated" || inputs.length > 1 });

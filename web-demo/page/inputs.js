@@ -23,8 +23,7 @@ export const RANGES = {
   "ImageNet's mean and std": { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375] },
 };
 
-/** Gives `imageToTensor` no options, so that pixels span the whole of an 8-bit type. Most such models expect that. */
-const WHOLE_TYPE = "The type's whole range";
+const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
 
 const ARRAYS = {
   bool: Uint8Array,
@@ -73,18 +72,31 @@ export function findImageInput(inputs) {
 }
 
 /**
- * The ways in which an input's pixels may be scaled, with the likeliest first. There are none if the model says which.
- * @param {ImageInput | undefined} image
- * @returns {string[]}
+ * How far the numbers that a range makes of the pixels are from those that an 8-bit input can hold.
+ * @param {keyof typeof RANGES} name
+ * @param {TensorInfo} info
  */
-export function rangesFor(image) {
-  if (!image || image.info.normalization) return [];
-  const { dtype, quantization, shape } = image.info;
-  const channels = shape[image.channelsFirst ? 1 : 3];
+function misfit(name, { dtype, quantization: { scales, zeroPoints } }) {
+  const { range, mean, std } = RANGES[name];
+  const ends = range ?? mean.flatMap((centre, channel) => [0, 255].map((pixel) => (pixel - centre) / std[channel]));
+  const lowest = ((dtype === "int8" ? -128 : 0) - zeroPoints[0]) * scales[0];
+  return Math.abs(Math.min(...ends) - lowest) + Math.abs(Math.max(...ends) - lowest - 255 * scales[0]);
+}
+
+/**
+ * The ways in which an input's pixels may be scaled, with the likeliest first. There are none if the model's metadata or
+ * its quantization says which.
+ * @param {ImageInput | undefined} image
+ * @returns {Promise<string[]>}
+ */
+export async function rangesFor(image) {
+  if (!image) return [];
+  const { info, channelsFirst } = image;
+  const refusal = await imageToTensor(BLACK_PIXEL, info).catch((error) => error);
+  if (refusal.code !== "invalid-option") return [];
+  const channels = info.shape[channelsFirst ? 1 : 3];
   const fitting = Object.keys(RANGES).filter((name) => (RANGES[name].mean?.length ?? channels) === channels);
-  if (dtype === "float32") return fitting;
-  // Integers without a scale have no real values to choose among.
-  return quantization ? [WHOLE_TYPE, ...fitting] : [];
+  return info.quantization ? fitting.sort((a, b) => misfit(a, info) - misfit(b, info)) : fitting;
 }
 
 /**

@@ -9,7 +9,7 @@ import { numberText, section, shown } from "../text.js";
 
 const listText = (values: readonly number[]) => values.map((value) => numberText(value)).join();
 
-function notesOn({ metadataName, quantization, normalization, labels }: TensorInfo): string {
+function notesOn({ metadataName, quantization, normalization, labels, calibration, minScore }: TensorInfo): string {
   const notes = metadataName ? [quoted(metadataName)] : [];
   if (quantization) {
     const { scales, zeroPoints, axis } = quantization;
@@ -19,6 +19,8 @@ function notesOn({ metadataName, quantization, normalization, labels }: TensorIn
   if (normalization) notes.push(`mean ${listText(normalization.mean)}, std ${listText(normalization.std)}`);
   if (labels)
     notes.push(`${labels.length} labels: ${quoted(...labels.slice(0, 3))}${labels.length > 3 ? ", ..." : ""}`);
+  if (calibration) notes.push(`calibrated (${calibration.transformation})`);
+  if (minScore !== undefined) notes.push(`least score ${numberText(minScore)}`);
   return notes.join("; ");
 }
 

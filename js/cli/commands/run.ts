@@ -1,7 +1,7 @@
 import type { Tensor, TensorInfo } from "#tensorlane";
 import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
-import { flag, text, texts, whole } from "../arguments.js";
+import { flag, real, text, texts, whole } from "../arguments.js";
 import type { Command, Result } from "../command.js";
 import { elementsOf } from "../elements.js";
 import { badUsage } from "../failure.js";
@@ -15,6 +15,7 @@ import { shown } from "../text.js";
 
 const OPTIONS = {
   top: whole(1, Infinity, "Print the N best classes. Default: 5, of an output that has labels"),
+  "min-score": real("Leave out classes that score lower. Default: the model's own threshold, if any"),
   labels: text("FILE", "The classes' names, one on each line, instead of the model's own"),
   output: texts("NAME", "Only this output. It may be repeated"),
   save: text("FOLDER", "Write each output there as a .npy file"),
@@ -54,15 +55,18 @@ export const run: Command<typeof OPTIONS> = {
   async run(operands, options) {
     const [source, files] = splitOperands(operands);
     const labels = options.labels === undefined ? undefined : await readLabels(options.labels);
-    const outputs = await withModel(source, options, async (model) => {
+    const { outputs, task } = await withModel(source, options, async (model) => {
       const signature = signatureOf(model, options.signature);
       const wanted = select(signature.outputs, options.output);
       const { tensors } = await gatherInputs(signature.inputs, files, options);
       progress("Running");
       const results = await model.run(tensors, { signature: options.signature, dequantize: !options.raw });
-      return wanted.map(({ name, labels }): Output => ({ name, labels, tensor: results[name] as Tensor }));
+      return {
+        outputs: wanted.map((info): Output => ({ name: info.name, info, tensor: results[info.name] as Tensor })),
+        task: model.metadata?.task,
+      };
     });
-    const rankings = rankOutputs(outputs, options.top, labels);
+    const rankings = rankOutputs(outputs, { top: options.top, minScore: options["min-score"], labels, task });
     const paths = options.save === undefined ? [] : await saveOutputs(options.save, outputs);
     return present(outputs.map((output, index) => ({ ...output, top: rankings[index], file: paths[index] })));
   },

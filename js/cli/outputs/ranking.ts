@@ -1,10 +1,11 @@
 // Finds the best classes in outputs that hold scores.
-import type { Classification } from "#vision";
+import { dequantize } from "#tensorlane";
+import { calibrate, type Classification } from "#vision";
 import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import { bestFirst } from "../../ranking.js";
 import { linesOf } from "../../text.js";
-import type { Tensor } from "../../types.js";
+import type { Tensor, TensorInfo } from "../../types.js";
 import { at } from "../../values.js";
 import { elementsOf } from "../elements.js";
 import { badUsage } from "../failure.js";
@@ -15,7 +16,18 @@ import { numberText, table } from "../text.js";
 export interface Output {
   name: string;
   tensor: Tensor;
-  labels: readonly string[] | undefined;
+  info: TensorInfo;
+}
+
+type Labels = TensorInfo["labels"];
+
+export interface RankOptions {
+  top: number | undefined;
+  minScore: number | undefined;
+  /** Instead of the model's own. */
+  labels: Labels;
+  /** What the metadata says that the model does. */
+  task: string | undefined;
 }
 
 /** The best classes of each row of scores, best first. */
@@ -41,11 +53,22 @@ function mayHoldIndices({ dtype, data }: Tensor, labelCount: number): boolean {
   return /^(float|int)(32|64)$/.test(dtype) && Array.from(data as ArrayLike<unknown>, Number).every(isIndex);
 }
 
-function rank(tensor: Tensor, classes: number, top: number, labels: Output["labels"]): Ranking {
-  const all = Array.from(elementsOf(tensor), Number);
+const isBoxes = ({ shape }: Tensor, count: number) => shape.join() === `1,${count},4`;
+
+/** A calibration and a threshold are about real numbers, even where the stored integers are printed. */
+function scoresOf({ tensor, info }: Output, least: number | undefined): number[] {
+  const values = Array.from(elementsOf(tensor), Number);
+  const isStored = info.quantization && /^u?int(8|16)$/.test(tensor.dtype);
+  if (!isStored || (info.calibration ?? least) === undefined) return values;
+  return Array.from(dequantize(values, { ...info, shape: tensor.shape }));
+}
+
+function rank(output: Output, classes: number, { top = 5, minScore }: RankOptions, labels: Labels): Ranking {
+  const least = minScore ?? output.info.minScore;
+  const all = scoresOf(output, least);
   return Array.from({ length: all.length / classes }, (_row, row) => {
-    const scores = all.slice(row * classes, (row + 1) * classes);
-    const order = bestFirst(scores).slice(0, top);
+    const scores = calibrate(all.slice(row * classes, (row + 1) * classes), output.info);
+    const order = bestFirst(scores, least).slice(0, top);
     return order.map((index) => ({ index, ...(labels && { label: at(labels, index) }), score: at(scores, index) }));
   });
 }
@@ -54,22 +77,24 @@ function rank(tensor: Tensor, classes: number, top: number, labels: Output["labe
  * Ranks each output that has a label for every class, and under `top` any that may hold scores. Labels of another
  * number are never used: a list that lacks the background class would name every other one wrongly.
  */
-export function rankOutputs(
-  outputs: readonly Output[],
-  top: number | undefined,
-  given: Output["labels"],
-): (Ranking | undefined)[] {
-  const rankings = outputs.map(({ name, tensor, labels: own }) => {
+export function rankOutputs(outputs: readonly Output[], options: RankOptions): (Ranking | undefined)[] {
+  const { top, labels: given, task = "classify" } = options;
+  const rankings = outputs.map((output) => {
+    const { name, tensor, info } = output;
     const classes = classCount(tensor);
+    // A detector's rows hold boxes, and may happen to be as long as its list of classes.
+    const own = task === "classify" ? info.labels : undefined;
     const labels = given ?? own;
     if (classes === undefined) return undefined;
     if (labels && outputs.length > 1 && mayHoldIndices(tensor, labels.length)) return undefined;
-    if (labels?.length === classes) return rank(tensor, classes, top ?? 5, labels);
+    if (labels?.length === classes) return rank(output, classes, options, labels);
     if (given) return undefined;
     if (own && outputs.length === 1) {
       warn(`The model's ${own.length} labels are not used, as the output ${quoted(name)} is ${typeText(tensor)}`);
     }
-    return top === undefined ? undefined : rank(tensor, classes, top, undefined);
+    // A detector's calibration is by the class of each box, so its scores are no row of classes.
+    const isOfBoxes = info.calibration && outputs.some((other) => other !== output && isBoxes(other.tensor, classes));
+    return top === undefined || isOfBoxes ? undefined : rank(output, classes, options, undefined);
   });
   if ((given ?? top) !== undefined && !rankings.some(Boolean)) {
     const found = outputs.map(({ name, tensor }) => `${quoted(name)} ${typeText(tensor)}`).join(", ");
@@ -82,6 +107,7 @@ export function rankOutputs(
 }
 
 export function rankingLines(ranking: Ranking): string[] {
+  if (ranking.every((classes) => classes.length === 0)) return ["  No class reaches the least score"];
   const rows = ranking.slice(0, MOST_ROWS_SHOWN).flatMap((classes, row) =>
     classes.map(({ index, label = "", score }, place) => {
       const lead = ranking.length > 1 ? [place === 0 ? `row ${row}` : ""] : [];

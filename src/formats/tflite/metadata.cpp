@@ -1,5 +1,8 @@
 #include "formats/tflite/metadata.h"
 
+#include <algorithm>
+#include <initializer_list>
+
 #include "tflite_metadata_generated.h"
 
 namespace tensorlane::tflite {
@@ -15,22 +18,35 @@ Reals reals_of(const flatbuffers::Vector<float>* vector) {
   return vector == nullptr ? Reals() : Reals(vector->begin(), vector->end());
 }
 
-Json describe_tensor(const meta::TensorMetadata& tensor) {
-  spend_on_copy(length_of(tensor.process_units()) + length_of(tensor.associated_files()));
-  Json json = Json::object();
-  set_string(json, "metadataName", tensor.name());
-  for (size_t i = 0; i < length_of(tensor.process_units()); ++i) {
-    if (const auto* options = tensor.process_units()->Get(i)->options_as_NormalizationOptions()) {
-      json.set("normalization", Json::object({{"mean", reals_of(options->mean())}, {"std", reals_of(options->std())}}));
-    }
-  }
+// The name of the first file that has one of the types. Any later ones are translations.
+const flatbuffers::String* file_name(const meta::TensorMetadata& tensor,
+                                     std::initializer_list<meta::AssociatedFileType> types) {
+  spend_on_copy(length_of(tensor.associated_files()));
   for (size_t i = 0; i < length_of(tensor.associated_files()); ++i) {
     const meta::AssociatedFile& file = *tensor.associated_files()->Get(i);
-    using enum meta::AssociatedFileType;
-    if (file.type() != TENSOR_AXIS_LABELS && file.type() != TENSOR_VALUE_LABELS) continue;
-    // Any later ones are translations.
-    set_string(json, "labelFile", file.name());
-    break;
+    if (std::ranges::find(types, file.type()) != types.end()) return file.name();
+  }
+  return nullptr;
+}
+
+Json describe_tensor(const meta::TensorMetadata& tensor) {
+  using enum meta::AssociatedFileType;
+  spend_on_copy(length_of(tensor.process_units()));
+  Json json = Json::object();
+  set_string(json, "metadataName", tensor.name());
+  set_string(json, "labelFile", file_name(tensor, {TENSOR_AXIS_LABELS, TENSOR_VALUE_LABELS}));
+  set_string(json, "calibrationFile", file_name(tensor, {TENSOR_AXIS_SCORE_CALIBRATION}));
+  for (size_t i = 0; i < length_of(tensor.process_units()); ++i) {
+    const meta::ProcessUnit& unit = *tensor.process_units()->Get(i);
+    if (const auto* options = unit.options_as_NormalizationOptions()) {
+      json.set("normalization", Json::object({{"mean", reals_of(options->mean())}, {"std", reals_of(options->std())}}));
+    }
+    if (const auto* options = unit.options_as_ScoreCalibrationOptions()) {
+      json.set("calibration",
+               Json::array({static_cast<int>(options->score_transformation()), options->default_score()}));
+    }
+    if (const auto* options = unit.options_as_ScoreThresholdingOptions())
+      json.set("minScore", options->global_score_threshold());
   }
   return json;
 }

@@ -25,7 +25,7 @@ let shown = { answers: [] };
 function describe(answer) {
   switch (answer.kind) {
     case "labels":
-      if (answer.top.length === 0) return element("p", "Every score is 0.");
+      if (answer.top.length === 0) return element("p", "No class scores high enough to be shown.");
       return barChart(
         answer.top.map(({ label, score }) =>
           answer.areShares ? { label, value: percent(score), length: score } : { label, value: number(score) },

@@ -13,8 +13,8 @@ export function installNodeModules() {
   const stamp = join(root, "node_modules", ".lock-digest");
   const digest = sha256(readFileSync(join(root, "package-lock.json")));
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
-  // npm runs `prepare` right after its own install, which must not be replaced under it.
-  if (process.env.npm_lifecycle_event !== "prepare" || !existsSync(join(root, "node_modules", "typescript"))) {
+  // npm runs `postprepare` right after its own install, which must not be replaced under it.
+  if (process.env.npm_lifecycle_event !== "postprepare" || !existsSync(join(root, "node_modules", "typescript"))) {
     announce("Installing the development dependencies");
     const flags = ["--ignore-scripts", "--include=dev", "--no-dry-run", "--no-audit", "--no-fund", "--loglevel=error"];
     run("npm", ["ci", ...flags]);

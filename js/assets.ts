@@ -1,7 +1,7 @@
 // Where the package's wasm and worker files are.
 import { platform } from "#platform";
 
-import { chooseVariant, type Variant } from "./core/variants.js";
+import { adoptCore, adoptedCore, chooseVariant, type Variant, variantOf } from "./core/variants.js";
 import { messageOf, TensorlaneError } from "./errors.js";
 import { checkOptions, CONFIGURE_RULES } from "./options.js";
 import type { Configuration } from "./types.js";
@@ -10,25 +10,46 @@ export type Asset = Variant | "thread" | "worker" | "builder";
 
 let locateFile: Configuration["locateFile"];
 
+function nameOf(asset: Asset): string {
+  return ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
+}
+
+/** `file` is a name or a URL, to which a bundler may have added a hash. */
+function remediesFor(file: string): string {
+  const isCore = /(relaxed|fixed|plain)[^/]*\.wasm/.test(file);
+  return `configure({ locateFile })${isCore ? ", or pass its module to configure({ wasm })" : ""}`;
+}
+
 export function locate(asset: Asset): URL {
-  const name = ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
-  return locateNamed(name, () => platform.assetUrl(asset));
+  return locateNamed(nameOf(asset), () => platform.assetUrl(asset));
 }
 
 /** `shipped` gives where the file is unless a host has moved it. */
 export function locateNamed(name: string, shipped: () => URL): URL {
   try {
     const moved = locateFile?.(name);
-    if (moved !== undefined) return platform.resolve(moved);
-    return platform.mendUrl?.(shipped()) ?? shipped();
+    return moved === undefined ? platform.mendUrl(shipped(), name) : platform.resolve(moved);
   } catch (cause) {
-    const problem = `Cannot tell where Tensorlane's ${name} is: ${messageOf(cause)}. Give its URL with configure({ locateFile })`;
+    const problem = `Cannot tell where Tensorlane's ${name} is: ${messageOf(cause)}. Give its URL with ${remediesFor(name)}`;
     throw new TensorlaneError("backend-unavailable", problem, { cause });
   }
 }
 
+/** The URLs of the files that the worker may need, by name. It cannot find them itself once a bundler has renamed them. */
+export function locateForWorker(): Record<string, string> {
+  const urls: Record<string, string> = {};
+  for (const asset of ["thread", "plain"] as const) {
+    try {
+      urls[nameOf(asset)] = locate(asset).href;
+    } catch {
+      // The worker reports the lack if it comes to need the file.
+    }
+  }
+  return urls;
+}
+
 export function cannotLoad({ href }: URL, cause: unknown): TensorlaneError {
-  const advice = "Serve that file as it is in the package, or say where it is with configure({ locateFile })";
+  const advice = `Serve that file as it is in the package, or say where it is with ${remediesFor(href)}`;
   return new TensorlaneError(
     "backend-unavailable",
     `Cannot load Tensorlane's ${href}: ${messageOf(cause)}. ${advice}`,
@@ -36,15 +57,30 @@ export function cannotLoad({ href }: URL, cause: unknown): TensorlaneError {
   );
 }
 
-/** For a host that has moved the package's files. Call it before the first load, or after one that failed or was aborted. */
+function adopt(module: WebAssembly.Module | undefined): void {
+  const variant = module && variantOf(module);
+  if (module && !variant) {
+    const expected = "relaxed.wasm, fixed.wasm or plain.wasm of this version of Tensorlane";
+    throw new TensorlaneError("invalid-option", `configure: the option "wasm" must be compiled from ${expected}`);
+  }
+  adoptCore(variant && { variant, module });
+}
+
+/**
+ * For a host that has moved the package's files, or cannot compile them. Call it before the first load, or after one that failed
+ * or was aborted. A setting that is left out stays as it was, and one that is `undefined` is cleared.
+ */
 export function configure(options: Configuration): void {
   checkOptions("configure", options, CONFIGURE_RULES);
-  ({ locateFile } = options);
+  if ("wasm" in options) adopt(options.wasm);
+  if ("locateFile" in options) ({ locateFile } = options);
 }
 
 /** The URLs of the files that the package may fetch on this engine, for a service worker to keep. */
 export function assetUrls(): string[] {
-  const assets: Asset[] = [chooseVariant(), "thread", "worker"];
+  // Only a load shows whether the device has room for a shared memory, so the plain build may always be needed.
+  const variants = [...new Set([chooseVariant(), "plain"] as const)].filter((variant) => !adoptedCore(variant));
+  const assets: Asset[] = [...variants, "thread", "worker"];
   if (platform.name === "browser") assets.push("builder");
   return assets.map((asset) => locate(asset).href);
 }

@@ -9,6 +9,7 @@ import type {
   RuntimeOptions,
   SourceOptions,
 } from "./types.js";
+import { kindOf } from "./values.js";
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 
@@ -27,7 +28,10 @@ export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES 
 
 export const BUILD_RULES: Rules<BuildOptions> = { ...MODEL_RULES, signal };
 
-export const CONFIGURE_RULES: Rules<Configuration> = { locateFile: callback };
+export const CONFIGURE_RULES: Rules<Configuration> = {
+  locateFile: callback,
+  wasm: ["a WebAssembly.Module", (value) => kindOf(value) === "WebAssembly.Module"],
+};
 
 export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };
 

@@ -288,4 +288,6 @@ export interface Report {
 export interface Configuration {
   /** Gives the URL, or in Node the path, of one of the package's files, such as "relaxed.wasm". Nothing leaves it where it is. */
   locateFile?: ((name: string) => string | URL | undefined) | undefined;
+  /** One of the package's wasm files as a ready `WebAssembly.Module`, for a host that cannot compile bytes. */
+  wasm?: object | undefined;
 }

@@ -1,30 +1,16 @@
-// Builds dist/, after installing whatever that needs.
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Builds dist/, after installing whatever that needs. npm runs this as `prepack` for a tarball, and as `postprepare` in the clone
+// that it makes of a git URL. As `prepare` it would serve both, but npm counts that among a tarball's install scripts.
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bundle, dist } from "./lib/bundle.js";
 import { sha256 } from "./lib/cache.js";
 import { build, buildXnnpack, configureWasm } from "./lib/cmake.js";
+import { copyModules } from "./lib/modules.js";
 import { installNodeModules } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
 import { requireSoundUnwinding } from "./lib/unwinding.js";
-
-/**
- * The web's glue and Node's are linked apart, and share one wasm file.
- * @param {string} modules where CMake put them
- */
-function copyModules(modules) {
-  mkdirSync(join(dist, "wasm"));
-  for (const file of readdirSync(modules).filter((name) => name.endsWith(".js"))) {
-    const [variant, environment] = file.split(".");
-    const name = `${variant}.${environment}`;
-    const wasm = readFileSync(join(modules, `${name}.wasm`));
-    if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
-    writeFileSync(join(dist, "wasm", `${variant}.wasm`), wasm);
-  }
-  writeFileSync(join(dist, "wasm/tosa.wasm"), readFileSync(join(modules, "tosa.wasm")));
-}
 
 /**
  * Copies the licences of what the wasm files link. NOTICE lists them.
@@ -73,7 +59,7 @@ await main(async () => {
   announce("Building the package");
   rmSync(dist, { recursive: true, force: true });
   await bundle(modules);
-  copyModules(modules);
+  copyModules(modules, join(dist, "wasm"));
   await copyLicenses(toolchain);
   writeFileSync(stamp, digest());
 });

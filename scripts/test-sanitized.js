@@ -13,12 +13,14 @@ await main(async () => {
   const modules = join(outdir, "modules");
   cpSync(await buildSanitizedXnnpack(toolchain), join(outdir, "libxnnpack.a"), { preserveTimestamps: true });
   announce("Building the sanitized module");
-  build(toolchain, await configureWasm(toolchain), "sanitized");
+  const folder = await configureWasm(toolchain);
+  build(toolchain, folder, "sanitized");
   // The one module stands in for both kinds of SIMD.
   for (const variant of ["fixed", "relaxed"]) {
     cpSync(join(modules, "sanitized.js"), join(modules, `${variant}.node.js`));
     cpSync(join(modules, "sanitized.wasm"), join(outdir, "wasm", `${variant}.wasm`));
   }
+  cpSync(join(folder, "modules/plain.web.js"), join(modules, "plain.web.js"));
   await bundleEntries({ modules, outdir });
   const args = ["run", "--silent", "jest", "--", ...process.argv.slice(2), "--selectProjects", "sanitized"];
   run("npm", args, { stdio: "inherit", env: { ...process.env, TENSORLANE_SANITIZED: "1" } });

@@ -3,13 +3,14 @@ import { platform } from "#platform";
 import { cannotLoad, locate } from "../assets.js";
 import { Downloads } from "../downloads.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
 import { Threads } from "./threads.js";
 import { type Core, FAILED, type Failure } from "./types.js";
-import { chooseVariant } from "./variants.js";
+import { adoptedCore, chooseVariant, type CompiledCore, type Variant } from "./variants.js";
 
 const downloads = new Downloads<WebAssembly.Module>();
 const attempted = new Set<string>();
-let compiled: WebAssembly.Module | undefined;
+const compiled = new Map<Variant, WebAssembly.Module>();
 let current: Promise<Instance> | undefined;
 
 export class Instance {
@@ -73,39 +74,42 @@ export function compileFile(url: URL, signal?: AbortSignal): Promise<WebAssembly
 }
 
 /** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */
-export async function loadModule(signal?: AbortSignal): Promise<WebAssembly.Module> {
-  if (compiled) return compiled;
-  const module = await compileFile(locate(chooseVariant()), signal);
-  return (compiled ??= module);
+export async function loadModule(signal?: AbortSignal): Promise<CompiledCore> {
+  const variant = chooseVariant();
+  const module = adoptedCore(variant)?.module ?? compiled.get(variant) ?? (await compileFile(locate(variant), signal));
+  if (!adoptedCore(variant)) compiled.set(variant, module);
+  return { variant, module };
 }
 
-/** A worker is given the module that its page has compiled. */
-export function adoptModule(module: WebAssembly.Module): void {
-  compiled = module;
+function startGlue({ variant, module }: CompiledCore): Promise<Core> {
+  return new Promise((resolve, reject) => {
+    platform
+      .glue(variant)({
+        createSharedMemory,
+        startThread: () => platform.startThread(locate("thread"), variant),
+        instantiateWasm(imports, done) {
+          WebAssembly.instantiate(module, imports)
+            .then((instance) => {
+              done(instance, module);
+            })
+            .catch(reject);
+        },
+      })
+      .then(resolve, reject);
+  });
 }
 
 async function instantiate(): Promise<Instance> {
-  const [variant, module] = [chooseVariant(), await loadModule()];
+  const core = await loadModule();
   try {
-    const core = await new Promise<Core>((resolve, reject) => {
-      platform
-        .glue(variant)({
-          startThread: () => platform.startThread(locate("thread"), variant),
-          instantiateWasm(imports, done) {
-            WebAssembly.instantiate(module, imports)
-              .then((instance) => {
-                done(instance, module);
-              })
-              .catch(reject);
-          },
-        })
-        .then(resolve, reject);
-    });
-    return new Instance(core);
+    return new Instance(await startGlue(core));
   } catch (cause) {
-    throw new TensorlaneError("backend-unavailable", `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}`, {
-      cause,
-    });
+    // If the device has refused the shared memory, the next choice is the plain build.
+    if (core.variant !== "plain" && sharedMemoryObstacle()) return instantiate();
+    const isFull = /memory/i.test(messageOf(cause)) && (cause as Error).name === "RangeError";
+    const advice = (isFull && platform.memoryAdvice) || "";
+    const problem = `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}${advice}`;
+    throw new TensorlaneError(isFull ? "out-of-memory" : "backend-unavailable", problem, { cause });
   }
 }
 
@@ -113,6 +117,7 @@ async function instantiate(): Promise<Instance> {
 export function loadCore(): Promise<Instance> {
   return (current ??= instantiate().catch((error: unknown) => {
     current = undefined;
+    forgetRefusal();
     throw error;
   }));
 }

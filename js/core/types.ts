@@ -161,6 +161,7 @@ export type Core = {
 
 /** The default export of a file of glue. A thread gives it no settings. */
 export type CoreFactory = (settings?: {
+  createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory;
   startThread(): unknown;
   instantiateWasm(
     imports: WebAssembly.Imports,

@@ -2,9 +2,20 @@
 import { platform } from "#platform";
 import { TensorlaneError } from "../errors.js";
 import type { Capabilities } from "../types.js";
+import { sharedMemoryObstacle } from "./memory.js";
 
 /** "relaxed" and "fixed" are kinds of SIMD, with shared memory. "plain" is for engines that refuse shared memory. */
-export type Variant = "relaxed" | "fixed" | "plain";
+const VARIANTS = ["relaxed", "fixed", "plain"] as const;
+export type Variant = (typeof VARIANTS)[number];
+
+/** @internal One of the package's wasm files, compiled. */
+export interface CompiledCore {
+  variant: Variant;
+  module: WebAssembly.Module;
+}
+
+/** A digest of the wasm files that this script was built with. See scripts/lib/modules.js. */
+declare const CORE_DIGEST: string;
 
 const SPLAT_ZERO = [0x41, 0, 0xfd, 0x0f];
 const RELAXED_SWIZZLE = [...SPLAT_ZERO, ...SPLAT_ZERO, 0xfd, 0x80, 0x02];
@@ -18,19 +29,37 @@ function validates(instructions: number[]): boolean {
   return typeof WebAssembly === "object" && WebAssembly.validate(Uint8Array.from(module));
 }
 
-function hasSharedMemory(): boolean {
-  try {
-    return !(new WebAssembly.Memory({ initial: 0, maximum: 1, shared: true }).buffer instanceof ArrayBuffer);
-  } catch {
-    return false;
-  }
+const NO_SIMD = "This JavaScript engine has no WebAssembly SIMD";
+
+let given: CompiledCore | undefined;
+
+/** @internal Each file names itself in a custom section. A module of another version or program has no variant. */
+export function variantOf(module: WebAssembly.Module): Variant | undefined {
+  return VARIANTS.find(
+    (variant) => WebAssembly.Module.customSections(module, `tensorlane ${variant} ${CORE_DIGEST}`).length > 0,
+  );
 }
 
-const NO_SIMD = "This JavaScript engine has no WebAssembly SIMD";
+/** @internal Uses a module that a program, or a worker's parent, has compiled. */
+export function adoptCore(core: CompiledCore | undefined): void {
+  given = core;
+}
+
+/** @internal */
+export function adoptedCore(variant: Variant): CompiledCore | undefined {
+  return given?.variant === variant ? given : undefined;
+}
 
 /** Why wasm cannot use more than one thread here, if it cannot. */
 export function threadObstacle(): string | undefined {
-  return platform.threadObstacle() ?? (hasSharedMemory() ? undefined : "This JavaScript engine has no shared memory");
+  return (
+    platform.workerObstacle?.() ??
+    platform.threadObstacle?.() ??
+    (typeof SharedArrayBuffer === "function"
+      ? sharedMemoryObstacle()
+      : "This JavaScript engine has no SharedArrayBuffer") ??
+    (adoptedCore("plain") && "The build in use, plain.wasm, has no threads")
+  );
 }
 
 export function wasmFeatures(): Capabilities["wasm"] {
@@ -40,8 +69,7 @@ export function wasmFeatures(): Capabilities["wasm"] {
 }
 
 export function chooseVariant(): Variant {
-  const { simd, relaxedSimd } = wasmFeatures();
-  if (!simd) throw new TensorlaneError("backend-unavailable", `${NO_SIMD}, which Tensorlane needs`);
-  if (!hasSharedMemory()) return "plain";
-  return relaxedSimd ? "relaxed" : "fixed";
+  if (!validates(SPLAT_ZERO)) throw new TensorlaneError("backend-unavailable", `${NO_SIMD}, which Tensorlane needs`);
+  if (sharedMemoryObstacle()) return "plain";
+  return given?.variant ?? (validates(RELAXED_SWIZZLE) ? "relaxed" : "fixed");
 }

@@ -15,6 +15,10 @@ const URLS: Record<Asset, () => URL> = {
   builder: () => new URL("./browser.builder.js", import.meta.url),
 };
 
+function resolve(location: string | URL): URL {
+  return new URL(new Request(location).url);
+}
+
 /** By the script that they import. An object URL lasts as long as the page, so each is made once. */
 const importers = new Map<string, string>();
 
@@ -31,8 +35,9 @@ export const platform: Platform = {
   glue: (variant) => ({ relaxed, fixed, plain })[variant],
   assetUrl: (asset) => URLS[asset](),
   // Vite's development server moves a package's script into its cache, and leaves the other files behind.
-  mendUrl: ({ href }) => new URL(href.replace(/\/\.vite\/deps\/(?=wasm\/|browser\.)/, "/tensorlane/dist/")),
-  resolve: (location) => new URL(new Request(location).url),
+  // Next.js gives an object like a URL, whose `href` is only a path.
+  mendUrl: ({ href }) => resolve(href.replace(/\/\.vite\/deps\/(?=wasm\/|browser\.)/, "/tensorlane/dist/")),
+  resolve,
   startThread: (url, variant) => spawn(url, `em-pthread ${variant}`),
 
   startWorker(url, receive, fail) {
@@ -79,13 +84,11 @@ export const platform: Platform = {
 
   cores: () => navigator.hardwareConcurrency || 1,
 
-  threadObstacle() {
-    if (!globalThis.crossOriginIsolated) {
-      return (
-        "Threads need cross-origin isolation. Serve the page with the headers " +
-        '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"'
-      );
-    }
-    return typeof Worker === "function" ? undefined : "Workers cannot be started from here";
-  },
+  workerObstacle: () => (typeof Worker === "function" ? undefined : "Workers cannot be started from here"),
+
+  threadObstacle: () =>
+    globalThis.crossOriginIsolated
+      ? undefined
+      : "Threads need cross-origin isolation. Serve the page with the headers " +
+        '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
 };

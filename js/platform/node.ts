@@ -1,15 +1,15 @@
 import { readFile, stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { pathToFileURL } from "node:url";
-import { parentPort, Worker as NodeWorker } from "node:worker_threads";
+import { parentPort, type Worker as NodeWorker } from "node:worker_threads";
 import fixed from "#glue/fixed.node";
+import plain from "#glue/plain.web";
 import relaxed from "#glue/relaxed.node";
 
 import { TensorlaneError } from "../errors.js";
+import { freeAddressSpace, spawnWorker } from "./node-address-space.js";
+import { findFile, shippedUrl } from "./node-files.js";
 import type { Platform } from "./types.js";
-
-/** A worker refuses some of the flags that it would inherit, such as --input-type. */
-const OWN_FLAGS = { execArgv: [] };
 
 function localPath(location: string): string | URL | undefined {
   if (/^(https?|data|blob):/i.test(location)) return undefined;
@@ -29,22 +29,15 @@ async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<
 
 export const platform: Platform = {
   name: "node",
-  // Node always has shared memory.
-  glue: (variant) => (variant === "relaxed" ? relaxed : fixed),
-
-  assetUrl(asset) {
-    if (asset === "thread") return new URL("./node.thread.js", import.meta.url);
-    if (asset === "worker") return new URL("./node.worker.js", import.meta.url);
-    return asset === "relaxed"
-      ? new URL("./wasm/relaxed.wasm", import.meta.url)
-      : new URL("./wasm/fixed.wasm", import.meta.url);
-  },
-
+  // The plain build starts no thread, so the web's glue suits Node too.
+  glue: (variant) => ({ relaxed, fixed, plain })[variant],
+  assetUrl: shippedUrl,
+  mendUrl: findFile,
   resolve: (location) => (/^file:/i.test(String(location)) ? new URL(location) : pathToFileURL(String(location))),
-  startThread: (url, variant) => new NodeWorker(url, { ...OWN_FLAGS, workerData: "em-pthread", argv: [variant] }),
+  startThread: (url, variant) => spawnWorker(url, { workerData: "em-pthread", argv: [variant] }),
 
   startWorker(url, receive, fail) {
-    const worker = new NodeWorker(url, OWN_FLAGS);
+    const worker = spawnWorker(url, {});
     worker
       .on("message", receive)
       .on("error", fail)
@@ -78,7 +71,10 @@ export const platform: Platform = {
 
   cores: availableParallelism,
 
-  threadObstacle: () => undefined,
+  freeAddressSpace,
+
+  memoryAdvice:
+    ". Node may reserve about 10 GB of address space for it, unless it is started with --disable-wasm-trap-handler",
 
   releaseWorker(worker) {
     (worker as unknown as NodeWorker).unref();

@@ -17,15 +17,21 @@ export interface Platform {
   glue(variant: Variant): CoreFactory;
   /** Where the file is unless a host has moved it. The paths are literal, for bundlers to follow. */
   assetUrl(asset: Asset): URL;
-  /** Mends the URL of one of the package's files, where a development server has made it wrong. */
-  mendUrl?(url: URL): URL;
+  /** Mends the URL of one of the package's files, where a bundler or a development server has made it wrong. */
+  mendUrl(url: URL, name: string): URL;
   resolve(location: string | URL): URL;
   compileWasm(url: URL, isRetry: boolean, signal: AbortSignal): Promise<WebAssembly.Module>;
   /** Gives the worker, which the glue then takes over. */
   startThread(url: URL, variant: Variant): unknown;
   cores(): number;
+  /** Why no worker can be started here, if none can. */
+  workerObstacle?(): string | undefined;
   /** Why workers cannot share memory here, if they cannot. */
-  threadObstacle(): string | undefined;
+  threadObstacle?(): string | undefined;
+  /** The bytes that the process may still reserve, where the platform can tell. */
+  freeAddressSpace?(): number;
+  /** Ends the message that even the plain build's memory was refused. */
+  memoryAdvice?: string;
   /** Lets the process exit while the worker lives. */
   releaseWorker?(worker: Worker): void;
   /** Starts js/worker/main.ts. `fail` is called if it cannot start, or dies. */

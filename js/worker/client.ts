@@ -1,8 +1,11 @@
+import { platform } from "#platform";
+
 import { abortable } from "../abort.js";
-import { locate } from "../assets.js";
+import { locateForWorker } from "../assets.js";
 import { loadModule } from "../core/instance.js";
 import type { Statistics } from "../core/types.js";
 import { type Description, freeze } from "../description.js";
+import { TensorlaneError } from "../errors.js";
 import { type CheckedInput, copyInput } from "../inputs.js";
 import type { Runner } from "../runner.js";
 import type { Placement, Tensor } from "../types.js";
@@ -33,7 +36,9 @@ export class RemoteSession implements Runner {
   }
 
   static async open(bytes: Uint8Array, { backend, device, threads }: BackendOptions): Promise<RemoteSession> {
-    const files = { module: await loadModule(), thread: locate("thread").href };
+    const obstacle = platform.workerObstacle?.();
+    if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
+    const files = { core: await loadModule(), urls: locateForWorker() };
     const channel = Channel.get();
     const copy = new Uint8Array(bytes);
     return RemoteSession.#join(channel, (number) =>

@@ -2,7 +2,8 @@
 import { platform } from "#platform";
 
 import { configure } from "../assets.js";
-import { adoptModule, loadCore } from "../core/instance.js";
+import { loadCore } from "../core/instance.js";
+import { adoptCore } from "../core/variants.js";
 import { messageOf, TensorlaneError } from "../errors.js";
 import { Session } from "../session.js";
 import type { Tensor } from "../types.js";
@@ -19,9 +20,9 @@ function sessionOf(model: number): Session {
 }
 
 const service: Service = {
-  async open(model, { module, thread }, bytes, options) {
-    configure({ locateFile: (name) => (name.endsWith(".thread.js") ? thread : undefined) });
-    adoptModule(module);
+  async open(model, { core, urls }, bytes, options) {
+    configure({ locateFile: (name) => urls[name] });
+    adoptCore(core);
     const session = await Session.open(await loadCore(), bytes, { ...options, worker: true });
     sessions.set(model, session);
     return { description: session.description, placement: session.placement };

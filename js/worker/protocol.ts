@@ -1,5 +1,6 @@
 // The messages between a thread and the worker that holds its models.
 import type { Statistics } from "../core/types.js";
+import type { CompiledCore } from "../core/variants.js";
 import type { Description } from "../description.js";
 import type { ErrorCode } from "../errors.js";
 import type { CheckedInput } from "../inputs.js";
@@ -11,7 +12,7 @@ export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">
 export interface Service {
   open(
     model: number,
-    files: { module: WebAssembly.Module; thread: string },
+    files: { core: CompiledCore; urls: Record<string, string> },
     bytes: Uint8Array,
     options: BackendOptions,
   ): Promise<{ description: Description; placement: Placement }>;

@@ -1,8 +1,10 @@
 // Bundles js/ into dist/, and writes the type declarations. No bundle is split: service workers refuse dynamic imports, and
 // so does Vite within a worker.
 import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { gluePlugin } from "./glue.js";
+import { coreDigest } from "./modules.js";
 import { root } from "./paths.js";
 import { run } from "./shell.js";
 
@@ -13,13 +15,21 @@ export const dist = join(root, "dist");
 /** @type {BuildOptions} */
 const BROWSER = { platform: "browser", format: "esm", minify: true };
 
-/** @type {BuildOptions} The glue and the image decoders require Node's own modules. */
-const NODE = {
+/** @type {BuildOptions} */
+const NODE = { platform: "node", format: "esm" };
+
+/**
+ * @type {BuildOptions} The scripts of Node's workers are valid both as ES modules and as CommonJS, since bundlers copy them into
+ * folders of either kind. They are told where any other file is.
+ */
+const NODE_SCRIPT = {
   platform: "node",
-  format: "esm",
+  format: "cjs",
+  define: { "import.meta.url": '""' },
   banner: {
-    js: 'import { createRequire as makeRequire } from "node:module";\nconst require = makeRequire(import.meta.url);',
+    js: 'import("node:module").then(({ createRequire }) => {\nconst require = createRequire(process.execPath);',
   },
+  footer: { js: "});" },
 };
 
 /** @type {BuildOptions} For loaders that cannot require an ES module, such as Jest's. */
@@ -49,6 +59,26 @@ function siblings({ platform, outExtension }) {
       })),
   };
 }
+
+/**
+ * The glue and the image decoders require Node's own modules. An ES module imports those instead: a `require` of its own would need
+ * `import.meta.url`, which a program's bundler may take away.
+ * @type {import("esbuild").Plugin}
+ */
+const importedBuiltins = {
+  name: "imported builtins",
+  setup(build) {
+    if (build.initialOptions.format !== "esm") return;
+    build.onResolve({ filter: /^[a-z_:]+$/ }, ({ path, kind }) =>
+      kind === "require-call" && isBuiltin(path)
+        ? { path: path.replace("node:", ""), namespace: "builtin" }
+        : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `import builtin from "node:${path}"; module.exports = builtin;`,
+    }));
+  },
+};
 
 /**
  * The builder's URL is imported as it is. Minifying drops the comments that tell bundlers so.
@@ -94,8 +124,9 @@ async function build(target, entryPoints, { modules, outdir }) {
       "#pixels": `./js/vision/pixels/${target.platform}.ts`,
       "#recorder": `./js/graph/loader/${target.platform}.ts`,
     },
-    plugins: [siblings(target), gluePlugin(modules)],
+    plugins: [siblings(target), gluePlugin(modules), importedBuiltins],
     ...target,
+    define: { ...target.define, CORE_DIGEST: JSON.stringify(coreDigest(modules)) },
   });
 }
 
@@ -103,7 +134,7 @@ async function build(target, entryPoints, { modules, outdir }) {
  * @param {{ modules: string, outdir: string }} folders where CMake put the glue, and where the bundles go
  * @param {BuildOptions} target
  */
-export function bundleEntries(folders, target = NODE) {
+export async function bundleEntries(folders, target = NODE) {
   const name = target.platform;
   const entries = {
     [name]: "js/index.ts",
@@ -114,7 +145,8 @@ export function bundleEntries(folders, target = NODE) {
     [`${name}.webnn`]: "js/ml/index.ts",
   };
   const scripts = { [`${name}.worker`]: "js/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` };
-  return build(target, target === COMMONJS ? entries : { ...entries, ...scripts }, folders);
+  await build(target, entries, folders);
+  if (target !== COMMONJS) await build(target === NODE ? NODE_SCRIPT : target, scripts, folders);
 }
 
 /** @param {string} modules where CMake put the glue */

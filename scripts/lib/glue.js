@@ -23,6 +23,7 @@ function adapt(code, name) {
   code = patch(code, "_scriptName=import.meta.url", '_scriptName=""');
   if (name.startsWith("plain")) return code;
   code = patch(code, /new Worker\(new URL\("[\w.]+",import\.meta\.url\),\{.*?\}\)/, "Module.startThread()");
+  code = patch(code, "new WebAssembly.Memory(", "Module.createSharedMemory(");
   code = patch(code, /var isPthread = .*/s, "");
   if (name.endsWith("web")) return code;
   code = patch(code, 'const{createRequire}=await import("module");var require=createRequire(import.meta.url);', "");

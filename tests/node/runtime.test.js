@@ -230,7 +230,7 @@ test("a model whose worker has died is compiled anew", async () => {
     expect(runtime.metrics()).toMatchObject({ hits: 0, misses: 2, entries: 1 });
     await Promise.all([doomed.dispose(), model.dispose(), runtime.dispose()]);
   } finally {
-    configure({});
+    configure({ locateFile: undefined });
     end.close();
     rmSync(folder, { recursive: true });
   }

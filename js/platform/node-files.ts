@@ -14,20 +14,24 @@ export function shippedUrl(asset: Asset): URL {
   return new URL("./wasm/plain.wasm", import.meta.url);
 }
 
+/** webpack turns this into Node's own `require`. */
+declare const __non_webpack_require__: (name: "path") => { join: typeof join };
+
 /**
- * With webpack, Next.js gives a server the path from which a page would fetch the file. The installed package still has it: where
- * it was when the application was built, or in the application's folder if that has moved. Next.js reads the second path
- * when it lists the files that a deployment needs.
+ * With webpack, Next.js gives a server the path from which a page would fetch the file. The installed package still has the file:
+ * where it was at the build, which webpack writes for `import.meta.url`, or in the application's folder if that has moved.
  */
-function installedPaths(name: string): string[] {
-  const built = dirname(fileURLToPath(import.meta.url));
-  return name.endsWith(".wasm")
-    ? [join(built, "wasm", name), join(process.cwd(), "node_modules/tensorlane/dist/wasm", name)]
-    : [join(built, name), join(process.cwd(), `node_modules/tensorlane/dist/node.${name.slice(5, -3)}.js`)];
+function pathsInNext(name: string): string[] {
+  const path = name.endsWith(".wasm") ? `wasm/${name}` : name;
+  return [
+    join(dirname(fileURLToPath(import.meta.url)), path),
+    // Next.js lists the files that a deployment needs by reading its built code, where it understands only this form.
+    __non_webpack_require__("path").join(process.cwd(), "node_modules/tensorlane/dist", path),
+  ];
 }
 
 export function findFile({ href }: URL, name: string): URL {
-  const paths = href.startsWith("/") ? installedPaths(name) : [fileURLToPath(href)];
+  const paths = !href.startsWith("file:") && href.includes("/_next/") ? pathsInNext(name) : [fileURLToPath(href)];
   const found = paths.find((path) => existsSync(path));
   if (found === undefined) throw new Error(`there is no ${paths.join(" and no ")}`);
   return pathToFileURL(found);

@@ -27,7 +27,7 @@ const NODE_SCRIPT = {
   format: "cjs",
   define: { "import.meta.url": '""' },
   banner: {
-    js: 'import("node:module").then(({ createRequire }) => {\nconst require = createRequire(process.execPath);',
+    js: 'import("node:module").then((loader) => {\n"use strict";\nconst require = loader.createRequire(process.execPath);',
   },
   footer: { js: "});" },
 };

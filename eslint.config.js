@@ -8,6 +8,7 @@ const inPages = [
   "tests/bench/page/**",
   "web-demo/page/**",
   "tests/package/fixtures/pages/**",
+  "tests/package/fixtures/hosts/everything.js",
 ];
 // These run in Node, and hand functions to `page.evaluate`.
 const drivingPages = [
@@ -23,7 +24,7 @@ export default defineConfig(
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "object-shorthand": "error" },
   },
-  { files: ["**/*.js"], ignores: inPages, languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["**/*.{js,cjs}"], ignores: inPages, languageOptions: { globals: globals.nodeBuiltin } },
   { files: [...inPages, ...drivingPages], languageOptions: { globals: globals.browser } },
   {
     files: ["**/*.ts"],

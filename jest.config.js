@@ -19,8 +19,9 @@ const sanitized = {
 };
 
 export default {
-  projects: ["node", "browser", "corpus", "examples", "hub", "package", "tosa"]
+  projects: ["node", "browser", "corpus", "examples", "hub", "tosa"]
     .map(project)
+    .concat({ ...project("package"), globalSetup: "<rootDir>/tests/package/pack.js" })
     .concat(process.env.TENSORLANE_SANITIZED ? [sanitized] : []),
   // Each suite starts browsers or threads of its own, and the package suites share dist/.
   maxWorkers: 1,

@@ -1,5 +1,6 @@
 // A user's project, in a temporary folder from which nothing of the checkout can be imported.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { copyFileSync, cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,20 +14,44 @@ const fromNpm = /^npm_(package_|lifecycle_|command$|config_(local_prefix|logleve
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !fromNpm.test(name)));
 
 /**
- * @param {string} cwd
+ * Throws, with all that the program printed, unless it succeeds.
+ * @param {{ cwd: string, env?: object, timeout?: number }} settings where `env` is added to the environment
  * @param {string} program
  * @param {string[]} args
- * @returns {string} its standard output. Throws, with all that it printed, unless it succeeds.
+ * @returns {{ stdout: string, stderr: string }}
  */
-export function execute(cwd, program, ...args) {
-  const { status, stdout, stderr, error } = spawnSync(program, args, {
-    cwd,
-    env,
-    encoding: "utf8",
-    timeout: 1_800_000,
-  });
+export function executeWith(settings, program, ...args) {
+  const options = { encoding: "utf8", timeout: 1_800_000, ...settings, env: { ...env, ...settings.env } };
+  const { status, stdout, stderr, error } = spawnSync(program, args, options);
   if (status !== 0) throw new Error(`${program} ${args.join(" ")} failed: ${error ?? ""}\n${stdout}\n${stderr}`);
-  return stdout;
+  return { stdout, stderr };
+}
+
+/** As `executeWith`, for a program that needs only a folder. Gives its standard output. */
+export const execute = (cwd, program, ...args) => executeWith({ cwd }, program, ...args).stdout;
+
+/** Starts a program that runs until `stop`, which also stops the programs that it has started. */
+export function start(settings, program, ...args) {
+  const options = { ...settings, env: { ...env, ...settings.env }, stdio: ["ignore", "pipe", "pipe"], detached: true };
+  const child = spawn(program, args, options);
+  const exit = once(child, "exit");
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
+  const failure = exit.then(() => Promise.reject(new Error(`${program} ended:\n${output}`)));
+  failure.catch(() => {});
+  /** Settles as the promise does, unless the program ends first. */
+  const during = (promise) => Promise.race([promise, failure]);
+  return {
+    pid: String(child.pid),
+    during,
+    async printed(pattern) {
+      while (!pattern.test(output)) await during(once(child.stdout, "data"));
+    },
+    async stop() {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid);
+      await exit;
+    },
+  };
 }
 
 export function createProject() {
@@ -37,12 +62,11 @@ export function createProject() {
     /** @param {string[]} args */
     install: (...args) => execute(folder, "npm", "install", "--no-audit", "--no-fund", ...args),
 
-    /** Packs the checkout, and installs that with some other packages. Gives the tarball's path. */
+    /** Installs what pack.js made, with some other packages. Gives what npm printed. */
     installTarball(...others) {
-      const packed = execute(repository, "npm", "pack", "--json", "--pack-destination", folder);
-      const tarball = join(folder, JSON.parse(packed)[0].filename);
-      this.install(...(others.length > 0 ? others : ["--offline"]), tarball);
-      return tarball;
+      const args = [...(others.length > 0 ? others : ["--offline"]), process.env.TENSORLANE_TARBALL];
+      const { stdout, stderr } = executeWith({ cwd: folder }, "npm", "install", "--no-audit", "--no-fund", ...args);
+      return stdout + stderr;
     },
 
     /** Adds the files of fixtures/pages, and the model that they load. */

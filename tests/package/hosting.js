@@ -13,12 +13,13 @@ export const ISOLATION = {
 
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 
-/** `result` is what a page posts to /result. */
-export async function host(folder, headers = {}) {
+/** `result` is what a page posts to /result. `observe` gets each path before it is answered. */
+export async function host(folder, headers = {}, observe = () => {}) {
   let deliver;
   const result = new Promise((resolve) => (deliver = resolve));
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url, "http://localhost");
+    observe(pathname);
     if (pathname === "/result") deliver(await json(request));
     const body = pathname === "/negate.tflite" ? NEGATE : await readFile(join(folder, pathname)).catch(() => undefined);
     const type = TYPES[extname(pathname)] ?? "application/octet-stream";
@@ -30,6 +31,15 @@ export async function host(folder, headers = {}) {
     server.closeAllConnections();
   };
   return { url: `http://127.0.0.1:${server.address().port}`, result, close };
+}
+
+/** For a program that must be told its port. */
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return String(port);
 }
 
 /** What fixtures/pages/trial.js gives where there are threads. */

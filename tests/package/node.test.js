@@ -6,6 +6,7 @@ import { condaPrefix } from "../../scripts/lib/packages.js";
 import { tinyEncoder, TORCH } from "../support/torch-fixtures.js";
 import { errorOf, floatsOf } from "../support/torch-trials.js";
 import { createProject, execute, repository, SEGMENTED } from "./consumer.js";
+import { addHostPrograms, everythingWith } from "./everything.js";
 
 const NEWEST_NODE = "nodejs=26.10.0";
 
@@ -16,16 +17,23 @@ const node = (...args) => execute(project.folder, process.execPath, ...args);
 beforeAll(() => {
   project.installTarball();
   project.addPages();
+  addHostPrograms(project.folder);
 });
 afterAll(project.remove);
 
 const NEGATION = `
-  const model = await require("tensorlane").loadModel("negate.tflite", { threads: 2 });
+  const model = await require("tensorlane").loadModel("negate.tflite", { threads: 2, worker: true });
   const { y } = await model.run(Float32Array.of(1, 2, 3, 4));
   const found = [y.data[3], model.placement.threads, typeof require("tensorlane/vision").classify];`;
 
 test("the newest Node runs it", async () => {
   expect(project.segment(join(await condaPrefix("node", [NEWEST_NODE]), "bin/node"))).toEqual(SEGMENTED);
+}, 600_000);
+
+test("the newest Node runs every entry point, under a limit on its address space", async () => {
+  const newest = join(await condaPrefix("node", [NEWEST_NODE]), "bin/node");
+  const printed = execute(project.folder, "prlimit", `--as=${9 * 2 ** 30}`, newest, "script.js");
+  expect(JSON.parse(printed)).toEqual(everythingWith(2));
 }, 600_000);
 
 test.each([[[]], [["--no-experimental-require-module"]]])("require() works, with the flags %j", (flags) => {

@@ -1,12 +1,10 @@
 // The tarball in pages that have no bundler.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { condaPrefix } from "../../scripts/lib/packages.js";
 import { launchChromium } from "../support/browser.js";
-import { createProject } from "./consumer.js";
+import { createProject, start } from "./consumer.js";
 import { host, THREADED } from "./hosting.js";
 
 const LIBRARY = "/node_modules/tensorlane/dist/browser.js";
@@ -75,17 +73,6 @@ test("so does Firefox", async () => {
   );
   writeFileSync(join(profile, "user.js"), lines.join("\n"));
   const args = ["--headless", "--no-remote", "--profile", profile, `${url}/plain.html?library=${LIBRARY}`];
-  const firefox = spawn(join(prefix, "bin/firefox"), args, {
-    stdio: "ignore",
-    detached: true,
-    env: { ...process.env, LD_LIBRARY_PATH: join(prefix, "lib") },
-  });
-  const exit = once(firefox, "exit");
-  try {
-    expect(await Promise.race([result, exit])).toEqual(THREADED);
-  } finally {
-    // The program is a script that starts the browser, so its whole group is stopped.
-    process.kill(-firefox.pid);
-    await exit;
-  }
+  const firefox = start({ env: { LD_LIBRARY_PATH: join(prefix, "lib") } }, join(prefix, "bin/firefox"), ...args);
+  expect(await firefox.during(result).finally(firefox.stop)).toEqual(THREADED);
 }, 600_000);

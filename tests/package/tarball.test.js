@@ -8,9 +8,11 @@ const installed = join(project.folder, "node_modules/tensorlane");
 const read = (path) => readFileSync(join(installed, path), "utf8");
 const tool = (name, ...args) => execute(project.folder, join(repository, "node_modules/.bin", name), ...args);
 
-let tarball;
+const tarball = process.env.TENSORLANE_TARBALL;
+
+let installLog;
 beforeAll(() => {
-  tarball = project.installTarball();
+  installLog = project.installTarball();
 });
 afterAll(project.remove);
 
@@ -23,7 +25,8 @@ test("it brings no other package and runs no install script", () => {
   expect(Object.keys(packages)).toEqual(["", "node_modules/tensorlane"]);
   const manifest = JSON.parse(read("package.json"));
   expect(Object.keys(manifest).filter((key) => /dependencies$/i.test(key))).toEqual(["devDependencies"]);
-  expect(Object.keys(manifest.scripts).filter((name) => /^(pre|post)?install$/.test(name))).toEqual([]);
+  expect(Object.keys(manifest.scripts).filter((name) => /^((pre|post)?install|prepare)$/.test(name))).toEqual([]);
+  expect(installLog).not.toMatch(/script/i);
 });
 
 test("it holds only the build and its documents", () => {

@@ -1,12 +1,14 @@
 // The threads that decode and classify, so that the main one is always free to answer.
 import { Piscina } from "piscina";
 import { TensorlaneError } from "tensorlane";
+import { createTurns } from "./turns.js";
 
 const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
 
 /**
  * @typedef {object} Pool
- * @property {(image: import("tensorlane/vision").ImageSource) => Promise<import("tensorlane/vision").Classification[]>} classify
+ * @property {(image: import("tensorlane/vision").ImageSource, signal?: AbortSignal) => Promise<import("tensorlane/vision").Classification[]>} classify
+ *   drops the image if the signal aborts before a thread has taken it
  * @property {() => Promise<void>} destroy ends the threads, also those that are busy
  */
 
@@ -21,14 +23,16 @@ export async function startPool({ model, range, workers }) {
     workerData: { model, range },
     minThreads: workers,
     maxThreads: workers,
-    stricterFIFO: true,
   });
   // Piscina replaces a thread that dies.
   threads.on("error", (error) => console.error(error));
 
+  // Piscina takes a signal too, but it would end a busy thread, whose successor must load the model again.
+  const inTurn = createTurns(workers);
+
   /** @type {Pool["classify"]} */
-  async function classify(image) {
-    const { classes, error } = await threads.run(image);
+  async function classify(image, signal) {
+    const { classes, error } = await inTurn(() => threads.run(image), signal);
     if (error) throw new TensorlaneError(error.code, error.message);
     return classes;
   }

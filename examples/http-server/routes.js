@@ -63,9 +63,11 @@ export function createRoutes(pool, { workers, queue, maxBody }) {
     // A place is taken before the body is read. Piscina's own maxQueue would refuse only after it is in memory.
     if (pending >= capacity) return refusal(503, "busy", "The queue is full", { "retry-after": "1" });
     pending++;
+    const connection = new AbortController();
+    response.on("close", () => connection.abort(new TensorlaneError("invalid-input", "The client has left")));
     try {
       const image = await readBody(request, response, maxBody);
-      return { status: 200, body: { classes: await pool.classify(image) } };
+      return { status: 200, body: { classes: await pool.classify(image, connection.signal) } };
     } catch (error) {
       return replyToError(error);
     } finally {

@@ -122,6 +122,18 @@ describe("back-pressure", () => {
     await until(async () => (await pending()) === 1);
     expect(await post(image(2))).toMatchObject(busy);
   });
+
+  test("a waiting request whose client leaves is dropped, and a running one keeps its thread", async () => {
+    const { open, pending } = await serve("endless.tflite", "--queue=2");
+    const requests = [1, 2, 3].map((id) => open("/classify", "POST", { "content-length": image(id).length }).outgoing);
+    for (const [index, outgoing] of requests.entries()) {
+      await new Promise((resolve) => outgoing.end(image(index + 1), resolve));
+      await until(async () => (await pending()) === 3);
+    }
+    for (const outgoing of requests) outgoing.destroy();
+    await until(async () => (await pending()) === 1);
+    expect(await pending()).toBe(1);
+  });
 });
 
 describe("shutdown", () => {

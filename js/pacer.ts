@@ -1,7 +1,7 @@
 const MOST_BUSY_MS = 50;
 
 /** Unlike a timer, a message is not held back in a tab that is hidden. */
-function nextTask(): Promise<void> {
+export function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = () => {

@@ -5,6 +5,7 @@ import { configure } from "../assets.js";
 import { loadCore } from "../core/instance.js";
 import { adoptCore } from "../core/variants.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import { nextTask } from "../pacer.js";
 import { Session } from "../session.js";
 import type { Tensor } from "../types.js";
 import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
@@ -12,6 +13,18 @@ import { type Answer, buffersOf, type Question, type Service } from "./protocol.
 const sessions = new Map<number, Session>();
 /** Of the runs that have a signal, by ticket. */
 const controllers = new Map<number, AbortController>();
+
+/** Settles when the latest run is due to start. */
+let turn = Promise.resolve();
+
+/**
+ * A message that aborts a run arrives after the run's own, and may lie unread while earlier runs compute. So a run
+ * with a signal waits one task for those to end, and one more for what has arrived meanwhile.
+ */
+function takeTurn(signal: AbortSignal | undefined): Promise<void> {
+  if (signal) turn = turn.then(nextTask).then(nextTask);
+  return turn;
+}
 
 function sessionOf(model: number): Session {
   const session = sessions.get(model);
@@ -36,8 +49,11 @@ const service: Service = {
   async run(model, signature, inputs, ticket = 0) {
     const session = sessionOf(model);
     if (ticket) controllers.set(ticket, new AbortController());
+    const signal = controllers.get(ticket)?.signal;
     try {
-      const outputs = await session.run(signature, inputs, controllers.get(ticket)?.signal);
+      await takeTurn(signal);
+      signal?.throwIfAborted();
+      const outputs = await session.run(signature, inputs, signal);
       return { outputs, placement: session.placement };
     } finally {
       controllers.delete(ticket);

@@ -24,7 +24,7 @@ export interface Service {
     inputs: readonly CheckedInput[],
     ticket?: number,
   ): Promise<{ outputs: Tensor[]; placement: Placement }>;
-  /** Stops the run that has this ticket, at its next pause. */
+  /** Stops the run that has this ticket, before it starts or at its next pause. */
   abort(model: number, ticket: number): void;
   /** Takes back the last run, which ended although it was aborted. */
   undo(model: number): void;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { launchWebnnChromium } from "../support/browser.js";
 import { negateInPage, usePages } from "../support/pages.js";
 import { SCENARIOS } from "../support/scenarios.js";
-import { RUNNING_SUM } from "../support/tflite.js";
+import { CUBIC, RUNNING_SUM } from "../support/tflite.js";
 
 const open = usePages(launchWebnnChromium);
 
@@ -22,6 +22,14 @@ describe.each([
     const [found, expected] = await page.evaluate(play, [name, options]);
     expect(found).toEqual(expected);
   });
+});
+
+test("a worker does not start a run that has been aborted", async () => {
+  const { page } = await open({ routes: { "/cubic": CUBIC } });
+  const [found, expected] = await page.evaluate(async () =>
+    (await import("/tests/support/scenarios.js")).abortWaitingRuns("/cubic"),
+  );
+  expect(found).toEqual(expected);
 });
 
 test("a worker has threads, and shares the page's download", async () => {

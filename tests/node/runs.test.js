@@ -2,9 +2,9 @@
 import { afterAll, describe, expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
-import { SCENARIOS } from "../support/scenarios.js";
+import { abortWaitingRuns, SCENARIOS } from "../support/scenarios.js";
 import { startServer } from "../support/server.js";
-import { elementwise, NEGATE, RUNNING_SUM, writeModel } from "../support/tflite.js";
+import { CUBIC, elementwise, NEGATE, RUNNING_SUM, writeModel } from "../support/tflite.js";
 
 describe.each([{ backend: "wasm" }, { backend: "reference" }, { worker: true, threads: 2 }])("with %j", (options) => {
   test.each(Object.entries(SCENARIOS))("%s", async (_name, scenario) => {
@@ -20,6 +20,11 @@ describe("a worker", () => {
     const mystery = writeModel(elementwise("Mystery", ["x"]));
     expect(await failure("unsupported-operator", () => loadModel(mystery, { worker: true }))).toMatch(/Mystery/);
     await expectLoadsAndNegates(NEGATE, { worker: true });
+  });
+
+  test("does not start a run that has been aborted", async () => {
+    const [found, expected] = await abortWaitingRuns(CUBIC);
+    expect(found).toEqual(expected);
   });
 
   test("has no runSync, and takes no WebNN from this thread", async () => {

@@ -67,3 +67,21 @@ export const SCENARIOS = {
     return [found, [-1, "invalid-input", -1]];
   },
 };
+
+/**
+ * Aborts runs that wait in a worker behind a busy one, of the same model and of a fork. If one of them ran, it would
+ * hold the worker for many minutes. Gives `[found, expected]`.
+ */
+export async function abortWaitingRuns(cubic) {
+  const model = await loadModel(cubic, { backend: "reference", worker: true, concurrency: 4 });
+  const [fork, controller] = [await model.fork(), new AbortController()];
+  const run = (on, size, signal) => outcomeOf(on.run(Array(2).fill(new Float32Array(size).fill(1)), { signal }));
+  const { signal } = controller;
+  const runs = [run(model, 500, new AbortController().signal), run(model, 8000, signal), run(fork, 8000, signal)];
+  // The first run has begun by then, so the abort arrives while the worker cannot read it.
+  await new Promise((resolve) => setTimeout(resolve, 10));
+  controller.abort("not wanted");
+  const found = await Promise.all([...runs, run(model, 2), run(fork, 3)]);
+  await Promise.all([model.dispose(), fork.dispose()]);
+  return [found, [2000, "not wanted", "not wanted", 8, 12]];
+}

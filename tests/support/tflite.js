@@ -207,3 +207,19 @@ export const modelMetadata = (name, input, output) => [
   "v1",
   [[undefined, undefined, [tensorMetadata(input)], [tensorMetadata(output)]]],
 ];
+
+/** Squares the matrix of the sums of a column and a row, which takes n³ products for inputs of n numbers. */
+export const CUBIC = writeModel({
+  tensors: [
+    { name: "column", shape: [-1, 1] },
+    { name: "row", shape: [1, -1] },
+    { name: "sums", shape: [-1, -1] },
+    { name: "y", shape: [-1, -1] },
+  ],
+  inputs: [0, 1],
+  outputs: [3],
+  operators: [
+    { op: Op.ADD, inputs: [0, 1], outputs: [2] },
+    { op: Op.BATCH_MATMUL, inputs: [2, 2], outputs: [3], options: { tag: 101, fields: [] } },
+  ],
+});

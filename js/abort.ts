@@ -31,3 +31,25 @@ export function abortable<T>(work: Promise<T>, signal?: AbortSignal, discard?: (
       .finally(onAbort(signal, abort));
   });
 }
+
+/** Gives `work` a signal that aborts with the caller's, and also when `work` fails, to stop what it has left running. */
+export async function stoppingOnFailure<T>(
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  const stopListening =
+    signal &&
+    onAbort(signal, () => {
+      controller.abort(signal.reason);
+    });
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    controller.abort(error);
+    throw error;
+  } finally {
+    stopListening?.();
+  }
+}

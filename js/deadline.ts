@@ -2,16 +2,20 @@ import { abortable } from "./abort.js";
 
 const TICKS = 5;
 
+export class Timeout extends Error {}
+
 /**
  * Calls `expire` after so many seconds, unless the function that it gives is called first. It counts ticks, so that
- * a spell in which this thread is busy, and could not have heard an answer, costs only one.
+ * a spell in which this thread is busy, and could not have heard an answer, costs only one. The count starts again
+ * whenever `progress` gives a new number.
  */
-export function deadline(seconds: number, expire: (error: Error) => void): () => void {
-  let ticks = 0;
+export function deadline(seconds: number, expire: (error: Error) => void, progress = () => 0): () => void {
+  let [ticks, last] = [0, progress()];
   const tick = () => {
+    if (last !== (last = progress())) ticks = -1;
     if (++ticks < TICKS) return;
     cancel();
-    expire(new Error(`no answer within ${seconds} seconds`));
+    expire(new Timeout(`no answer within ${seconds} seconds`));
   };
   const timer = setInterval(tick, (1000 * seconds) / TICKS);
   const cancel = () => {

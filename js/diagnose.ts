@@ -120,7 +120,7 @@ async function examine(
 }
 
 async function investigate(source: ModelSource, inputs: Inputs, options: DiagnoseOptions): Promise<Report> {
-  const bytes = await fetchModel(source, options);
+  const { bytes } = await fetchModel(source, options);
   const trial = await withSession(bytes, { backend: "reference" }, async (session) => {
     const signature = findSignature("diagnose", session.description, options.signature);
     const checked = checkInputs(at(session.description.signatures, signature).inputs, inputs).map(copyInput);

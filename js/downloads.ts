@@ -10,7 +10,10 @@ interface Download<T> {
   result?: Promise<T>;
 }
 
-/** Lets simultaneous callers share a download, which is stopped when the last of them gives up. */
+/**
+ * Lets simultaneous callers share a download, which is stopped when the last of them gives up. Once any has given up,
+ * later callers get a new one, since the reason may be that this one has stalled.
+ */
 export class Downloads<T> {
   readonly #active = new Map<string, Download<T>>();
 
@@ -46,7 +49,7 @@ export class Downloads<T> {
       throw error;
     } finally {
       watchers.delete(watcher);
-      if (watchers.size === 0) this.#active.delete(key);
+      if (this.#active.get(key) === download) this.#active.delete(key);
     }
   }
 }

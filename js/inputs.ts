@@ -3,7 +3,7 @@ import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from
 import { quoted, TensorlaneError } from "./errors.js";
 import { isWholeNumber } from "./rules.js";
 import type { DType, InputData, TensorInfo } from "./types.js";
-import { describeValue, kindOf } from "./values.js";
+import { describeValue, DETACHED, isDetached, kindOf } from "./values.js";
 
 /** An input that fits its signature. `data` is still the caller's array. */
 export interface CheckedInput {
@@ -48,6 +48,7 @@ function checkValues(info: TensorInfo, data: InputData): InputData {
 
 function checkData(info: TensorInfo, data: unknown): InputData {
   if (info.dtype === "string") return checkStrings(info, data);
+  if (isDetached(data)) throw refuse(`The data of the input ${quoted(info.name)} ${DETACHED}`);
   const expected = ARRAYS[info.dtype].name;
   const kind = kindOf(data);
   if (kind === expected || kind === EQUIVALENTS[info.dtype]) return checkValues(info, data as InputData);

@@ -8,7 +8,7 @@ import { checkOptions, SOURCE_RULES } from "./options.js";
 import type { ModelInfo, ModelSource, SourceOptions } from "./types.js";
 
 async function inspect(source: ModelSource, options: SourceOptions): Promise<ModelInfo> {
-  const bytes = await fetchModel(source, options);
+  const { bytes } = await fetchModel(source, options);
   const model = new CoreModel(await loadCore());
   try {
     model.writeFile(bytes);

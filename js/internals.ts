@@ -2,8 +2,8 @@
 import type { NumericType } from "./dtypes.js";
 import type { TensorlaneError } from "./errors.js";
 import type { MLOperandDescriptor, MLOpSupportLimits } from "./graph/types.js";
-import type { ModelFile } from "./source.js";
-import type { BuildOptions, Model, ModelSource, SourceOptions, TensorInfo } from "./types.js";
+import type { ModelFile, ReadOptions } from "./source.js";
+import type { BuildOptions, Model, ModelSource, TensorInfo } from "./types.js";
 
 /** `loadModel` has the `Internals` under this key. It also marks our own `ml`. */
 export const INTERNALS = Symbol.for("tensorlane.internals");
@@ -38,9 +38,11 @@ export interface Internals {
   /** Of a wasm file that another entry point has. It gives a `WebAssembly.Module`, a type that Node's own lack. */
   compileFile(name: string, shipped: () => URL, signal?: AbortSignal): Promise<object>;
   compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
+  /** Whether a string is a path, which has no query, rather than a URL. */
+  isPath(location: string): boolean;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
   /** Throws unless the file starts as a model does. */
   requireModel(file: ModelFile): void;
-  readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile>;
+  readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
   openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
 }

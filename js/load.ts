@@ -1,4 +1,4 @@
-import { abortable } from "./abort.js";
+import { abortable, stoppingOnFailure } from "./abort.js";
 import { locateNamed } from "./assets.js";
 import { loadChecker } from "./core/checker.js";
 import { compileFile, loadCore, loadModule } from "./core/instance.js";
@@ -9,17 +9,24 @@ import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
 import type { Runner } from "./runner.js";
 import { Session } from "./session.js";
-import { readSource } from "./source.js";
-import type { LoadOptions, Model, ModelSource, SourceOptions } from "./types.js";
+import { isPath, type ModelFile, type ReadOptions, readSource, requireAttached } from "./source.js";
+import type { LoadOptions, Model, ModelSource } from "./types.js";
 import { at } from "./values.js";
 import { RemoteSession } from "./worker/client.js";
 
-/** Gets the model's file, while the wasm module downloads. */
-export async function fetchModel(source: ModelSource, options: SourceOptions): Promise<Uint8Array> {
-  const [file] = await Promise.all([readSource(source, options), loadModule(options.signal)]);
+function requireModel(file: ModelFile): void {
+  requireAttached(file.bytes);
   requireTflite(file);
+}
+
+/** Gets the model's file, while the wasm module downloads. If the wasm fails, the model's download stops. */
+export async function fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
+  const [file] = await stoppingOnFailure(options.signal, (signal) =>
+    Promise.all([readSource(source, { ...options, signal }), loadModule(options.signal)]),
+  );
+  if (!file.isUnchanged) requireModel(file);
   options.signal?.throwIfAborted();
-  return file.bytes;
+  return file;
 }
 
 /** @internal Its type would bring the DOM's into the published declarations. */
@@ -42,13 +49,14 @@ function open(read: (options: LoadOptions) => Promise<Uint8Array>, given: LoadOp
  */
 export async function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
   checkOptions("loadModel", options, LOAD_RULES);
-  return open((fixed) => fetchModel(source, fixed), options);
+  return open(async (fixed) => (await fetchModel(source, fixed)).bytes, options);
 }
 
 const internals: Internals = {
   loadChecker,
   readSource,
-  requireModel: requireTflite,
+  isPath,
+  requireModel,
   compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
   async compileRecipe(recipe, threads) {
     const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });

@@ -2,7 +2,7 @@
 import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
 import { TensorlaneError } from "./errors.js";
 import type { DType, Quantization, TensorInfo } from "./types.js";
-import { at, describeValue, kindOf } from "./values.js";
+import { at, describeValue, DETACHED, isDetached, kindOf } from "./values.js";
 
 type Info = Pick<TensorInfo, "dtype" | "quantization"> & { readonly shape?: TensorInfo["shape"] };
 
@@ -15,6 +15,7 @@ function quantizationOf(caller: string, values: unknown, info: Info | undefined)
   if (!Array.isArray(values) && !/^(Float|Int|Uint)\d+(Clamped)?Array$/.test(kindOf(values))) {
     throw refuse(caller, `the values must be an array of numbers, not ${describeValue(values)}`);
   }
+  if (isDetached(values)) throw refuse(caller, `the array of values ${DETACHED}`);
   if (!info?.dtype) throw refuse(caller, "the second argument must be one of a model's inputs or outputs");
   if (info.dtype === "float32") return undefined;
   if (!info.quantization || !(info.dtype in RANGES)) throw refuse(caller, `this ${info.dtype} tensor is not quantized`);

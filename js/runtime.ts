@@ -2,15 +2,18 @@ import { platform } from "#platform";
 import { loadRecorder } from "#recorder";
 
 import { abortable } from "./abort.js";
+import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
 import { loadChecker } from "./core/checker.js";
 import { Downloads } from "./downloads.js";
 import { TensorlaneError } from "./errors.js";
 import type { Build } from "./graph/types.js";
-import { fetchModel, openRunner } from "./load.js";
+import type { Version } from "./io/version.js";
+import { openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
 import type { Rules } from "./rules.js";
 import type { Runner } from "./runner.js";
+import { copyModel } from "./source.js";
 import type {
   BuildOptions,
   LoadOptions,
@@ -30,30 +33,14 @@ interface Entry {
   runner: Promise<Runner>;
   bytes: number;
   /** The other keys that lead to it, from the URLs, files and Blobs that it came from. */
-  aliases: Set<string>;
+  aliases: Map<string, Validity>;
   /** The cache, if it is there, and the loads that are yet to fork it. */
   holders: number;
   isCounted: boolean;
   hasFallenBack: boolean;
 }
 
-interface HashedFile {
-  bytes: Uint8Array;
-  /** A page that is not a secure context cannot hash, so there only its URLs and Blobs are known again. */
-  digest: string | undefined;
-}
-
 const MOST_ALIASES = 16;
-
-async function digestOf(bytes: Uint8Array): Promise<string> {
-  const own = kindOf(bytes.buffer) === "ArrayBuffer" ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes);
-  return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
-}
-
-async function fetchHashed(source: ModelSource, options: LoadOptions): Promise<HashedFile> {
-  const bytes = await fetchModel(source, options);
-  return { bytes, digest: "subtle" in crypto ? await digestOf(bytes) : undefined };
-}
 
 /** Frees what a runtime holds if a program drops it. The entries' promises no longer refer to it once they have settled. */
 const dropped = new FinalizationRegistry<Map<string, Entry>>((entries) => {
@@ -158,22 +145,36 @@ class Cache implements Runtime {
     const build = this.#targetOf(options);
     // What a location held before a clear() says nothing of what it holds after.
     const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
-    const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
-    const reused = known && (await this.#reuse(known, options));
-    if (reused) return reused;
-
-    const { bytes, digest } = await (alias
-      ? this.#downloads.join(alias, options, (signal, onProgress) =>
-          fetchHashed(source, { fetch: options.fetch, signal, onProgress }),
-        )
-      : fetchHashed(source, options));
-    const key = digest ? `${digest} ${build}` : (alias ?? String(++this.#numbered));
-    const link = (entry: Entry) => {
-      if (alias && epoch === this.#epoch && entry.aliases.size < MOST_ALIASES) entry.aliases.add(alias);
+    const read = (known?: Version) =>
+      alias
+        ? this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
+            fetchHashed(source, { fetch: options.fetch, known, signal, onProgress }),
+          )
+        : fetchHashed(source, options);
+    const link = (entry: Entry, { validity }: HashedFile) => {
+      if (alias && epoch === this.#epoch) this.#link(alias, entry, validity);
       return entry;
     };
+
+    const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
+    const stale = known && staleVersion(known.aliases.get(alias));
+    const answer = stale ? await read(stale) : undefined;
+    // The entry may have been evicted while the server was asked.
+    if (known && (!answer || answer.isUnchanged) && this.#entries.get(known.key) === known) {
+      const reused = await this.#reuse(answer ? link(known, answer) : known, options);
+      if (reused) return reused;
+    }
+
+    const file = answer && !answer.isUnchanged ? answer : await read();
     // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
-    return this.#obtain(key, epoch, options, () => (options.signal && !alias ? new Uint8Array(bytes) : bytes), link);
+    const bytes = () => (options.signal && !alias ? copyModel(file.bytes) : file.bytes);
+    return this.#obtain(`${file.digest} ${build}`, epoch, options, bytes, (entry) => link(entry, file));
+  }
+
+  /** Makes the alias lead to this entry and no other, for as long as it is valid. */
+  #link(alias: string, entry: Entry, validity: Validity | undefined): void {
+    for (const { aliases } of this.#entries.values()) aliases.delete(alias);
+    if (validity && entry.aliases.size < MOST_ALIASES) entry.aliases.set(alias, validity);
   }
 
   /** Forks the key's entry, which is compiled from `read()` if need be. */
@@ -230,7 +231,7 @@ class Cache implements Runtime {
       key,
       runner,
       bytes,
-      aliases: new Set<string>(),
+      aliases: new Map<string, Validity>(),
       holders: 1,
       isCounted: false,
       hasFallenBack: false,

@@ -2,71 +2,58 @@
 import { platform } from "#platform";
 import { Downloads } from "./downloads.js";
 import { messageOf, TensorlaneError } from "./errors.js";
+import { Body, requireSize } from "./io/body.js";
+import { download, type Downloaded, type DownloadOptions } from "./io/download.js";
+import { publicPart, safeCause } from "./io/redact.js";
+import { refusalOf } from "./io/refusal.js";
+import { UNSEEN_SECONDS } from "./io/stall.js";
 import type { SourceOptions, ModelSource } from "./types.js";
-import { bytesOf, describeValue, kindOf } from "./values.js";
+import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "./values.js";
 
-export interface ModelFile {
+/** It has a response if it was fetched from a URL. */
+export interface ModelFile extends Partial<Downloaded> {
   bytes: Uint8Array;
   /** How messages refer to it: by its path or URL, if it has one. */
   name: string;
 }
 
+export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init">;
+
 const UNNAMED = "The model";
-const MOST_BYTES = 2 ** 31 - 1;
 
-function requireSize(size: number, name: string): void {
-  if (size > MOST_BYTES) throw new TensorlaneError("limit-exceeded", `${name} is over the limit of 2 GiB for a file`);
+export function isPath(location: string): boolean {
+  return platform.name === "node" && !/^(https?|file|data|blob):/i.test(location);
 }
 
-/** A query may hold a token, and a data URL holds the whole model, so neither goes into a message. */
+/** A data URL holds the whole model, so it stays out of messages. */
 function nameOf(location: string): string {
-  if (/^data:/i.test(location)) return UNNAMED;
-  return /^https?:/i.test(location)
-    ? location.replace(/\/\/[^/]*@|[?#].*/gs, (part) => (part[0] === "/" ? "//" : ""))
-    : location;
+  return /^data:/i.test(location) ? UNNAMED : publicPart(location);
 }
 
-async function readCounting(
-  body: ReadableStream<Uint8Array>,
+/** A caller's bytes are not copied at once, so this is asked again after each wait. */
+export function requireAttached(bytes: unknown): void {
+  if (isDetached(bytes)) throw new TensorlaneError("invalid-model", `${UNNAMED} ${DETACHED}`);
+}
+
+export function copyModel(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  requireAttached(bytes);
+  return new Uint8Array(bytes);
+}
+
+async function readResponse(
+  response: Response,
   name: string,
-  total: number,
-  { onProgress, signal }: SourceOptions,
-): Promise<Uint8Array> {
-  let loaded = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      requireSize((loaded += chunk.length), name);
-      onProgress?.(loaded <= total ? { loaded, total } : { loaded });
-      controller.enqueue(chunk);
-    },
-  });
-  try {
-    return new Uint8Array(await new Response(body.pipeThrough(counter, signal && { signal })).arrayBuffer());
-  } finally {
-    // A browser replaces the stream's error with one of its own.
-    requireSize(loaded, name);
-  }
+  options: SourceOptions,
+  seconds?: number,
+): Promise<ModelFile> {
+  if (!response.ok) throw await refusalOf(response, response.url, options.signal);
+  return { bytes: await new Body(response, name).finish(response, options, seconds), name };
 }
 
-async function readResponse(response: Response, name: string, options: SourceOptions): Promise<ModelFile> {
-  const { ok, status, statusText, headers, body } = response;
-  // The length of an encoded body is not that of the model.
-  const total = !ok || headers.has("Content-Encoding") ? 0 : Number(headers.get("Content-Length"));
-  // The `fetch` of the options may give a body that is no web stream.
-  const stream = kindOf(body) === "ReadableStream" ? body : null;
-  // This is not awaited, since it waits for the reader of any clone.
-  if (!ok || total > MOST_BYTES) stream?.cancel().catch(() => undefined);
-  if (!ok) throw Object.assign(new Error(`the server answered ${status} ${statusText}`.trimEnd()), { status });
-  requireSize(total, name);
-  if (!stream) return whole(new Uint8Array(await response.arrayBuffer()), name, options);
-  return { bytes: await readCounting(stream, name, total, options), name };
-}
-
-async function readLocation(location: string, name: string, options: SourceOptions): Promise<ModelFile> {
-  const { fetch = globalThis.fetch, signal } = options;
-  const file = platform.readLocalFile?.(location, signal);
+async function readLocation(location: string, name: string, options: ReadOptions): Promise<ModelFile> {
+  const file = platform.readLocalFile?.(location, options.signal);
   if (file) return whole(await file, name, options);
-  return readResponse(await fetch(location, { signal: signal ?? null }), name, options);
+  return { ...(await download(location, name, options)), name };
 }
 
 function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {
@@ -75,17 +62,19 @@ function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): 
   return { bytes, name };
 }
 
-async function reading(name: string, work: Promise<ModelFile>): Promise<ModelFile> {
+async function reading(name: string, work: Promise<ModelFile>, location = ""): Promise<ModelFile> {
   try {
     return await work;
-  } catch (cause) {
-    if (cause instanceof TensorlaneError) throw cause;
+  } catch (error) {
+    if (error instanceof TensorlaneError) throw error;
     const subject = name === UNNAMED ? "the model" : name;
+    const cause = safeCause(error, location);
     throw new TensorlaneError("fetch-failed", `Cannot read ${subject}: ${messageOf(cause)}`, { cause });
   }
 }
 
-async function read(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
+async function read(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
+  requireAttached(source);
   if (ArrayBuffer.isView(source)) return whole(bytesOf(source), UNNAMED, options);
   switch (kindOf(source)) {
     case "ArrayBuffer":
@@ -95,17 +84,19 @@ async function read(source: ModelSource, options: SourceOptions): Promise<ModelF
     case "URL": {
       const location = (source as string | URL).toString();
       const name = nameOf(location) || '""';
-      return reading(name, readLocation(location, name, options));
+      return reading(name, readLocation(location, name, options), location);
     }
     case "Blob":
     case "File": {
       const name = (source as Partial<File>).name ?? UNNAMED;
       const headers = { "Content-Length": String((source as Blob).size) };
-      return reading(name, readResponse(new Response(source as Blob, { headers }), name, options));
+      // A file may have to come from a cloud drive first.
+      return reading(name, readResponse(new Response(source as Blob, { headers }), name, options, UNSEEN_SECONDS));
     }
     case "Response": {
-      const name = nameOf((source as Response).url) || UNNAMED;
-      return reading(name, readResponse(source as Response, name, options));
+      const { url } = source as Response;
+      const name = nameOf(url) || UNNAMED;
+      return reading(name, readResponse(source as Response, name, options), url);
     }
   }
   throw new TensorlaneError(
@@ -115,8 +106,8 @@ async function read(source: ModelSource, options: SourceOptions): Promise<ModelF
 }
 
 /** An exception from `onProgress` stops the reading, and is thrown as it is. */
-export function readSource(source: ModelSource, options: SourceOptions): Promise<ModelFile> {
+export function readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
   return new Downloads<ModelFile>().join("", options, (signal, onProgress) =>
-    read(source, { fetch: options.fetch, signal, onProgress: options.onProgress && onProgress }),
+    read(source, { ...options, signal, onProgress: options.onProgress && onProgress }),
   );
 }

@@ -20,6 +20,21 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
     : new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
+/** Completes a sentence about data for which `isDetached` holds. */
+export const DETACHED = "is detached: its buffer has been transferred or resized";
+
+/** Whether it is a buffer or a view that has lost its memory. Such a one is empty, and throws when it is used. */
+export function isDetached(data: unknown): boolean {
+  try {
+    if ((Object(data) as Partial<ArrayBuffer>).byteLength !== 0) return false;
+    if (ArrayBuffer.isView(data)) (data as Partial<Uint8Array>).at?.(0);
+    else new Uint8Array(data as ArrayBuffer).at(0);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 /** For an index that is known to be in range. */
 export function at<T>(list: ArrayLike<T>, index: number): T {
   return list[index] as T;

@@ -6,6 +6,8 @@ import { internals } from "../sibling-internals.js";
 import { badModel } from "../sibling-errors.js";
 import type { ModelFile } from "../source.js";
 import type { SourceOptions } from "../types.js";
+import { type Answer, answerIn, isPage } from "./answers.js";
+import { atCommit, commitOf, isOnHub } from "./hub.js";
 
 export function textOf({ bytes, name }: ModelFile): string {
   try {
@@ -25,29 +27,30 @@ export function jsonOf(file: ModelFile): unknown {
   }
 }
 
-/** A store that lets nobody list its files answers 403 for one that it lacks. */
-function saysMissing(error: unknown): boolean {
-  const { status } = Object(error instanceof TensorlaneError && error.cause) as { status?: number };
-  return status === 404 || status === 403;
-}
-
 /** A URL's query may hold a token that each file needs. */
 function splitQuery(location: string | URL): [path: string, query: string] {
   const whole = location.toString();
-  const end = /^(https?|file):/i.test(whole) ? whole.search(/[?#]|$/) : whole.length;
+  const end = internals().isPath(whole) ? whole.length : whole.search(/[?#]|$/);
   return [whole.slice(0, end), whole.slice(end)];
 }
+
+/** A file, or else the error that reading it gave, with the server's answer if there was one. */
+export type Outcome =
+  { file: ModelFile; answer?: never } | { file?: never; error: unknown; answer: Answer | undefined };
 
 export class Folder {
   readonly #path: string;
   readonly #query: string;
   readonly #options: SourceOptions;
+  /** What its server says of a name that cannot exist, if that has been asked. */
+  readonly #absence: string | undefined;
 
-  constructor(location: string | URL, { fetch, signal }: SourceOptions) {
+  constructor(location: string | URL, { fetch, signal }: SourceOptions, absence?: string) {
     const [path, query] = splitQuery(location);
     this.#path = path.replace(/[^/\\]$/, "$&/");
     this.#query = query;
     this.#options = { fetch, signal };
+    this.#absence = absence;
   }
 
   static holding(file: string | URL, options: SourceOptions): Folder {
@@ -59,23 +62,71 @@ export class Folder {
     return this.#options.signal;
   }
 
+  get #isOnDisk(): boolean {
+    return internals().isPath(this.#path) || /^file:/i.test(this.#path);
+  }
+
+  get #isOnHub(): boolean {
+    return !this.#isOnDisk && isOnHub(this.#path);
+  }
+
   child(name: string): Folder {
-    return name ? new Folder(this.#locate(name), this.#options) : this;
+    return name ? new Folder(this.#locate(name), this.#options, this.#absence) : this;
+  }
+
+  /** Some mirrors of a hub name a file's commit only in answer to HEAD, which is how Python's client asks. */
+  async commitOf(name: string): Promise<string | undefined> {
+    if (!this.#isOnHub) return undefined;
+    const reading = internals().readSource(this.#locate(name), { ...this.#options, init: { method: "HEAD" } });
+    return commitOf(await reading.catch(() => undefined));
+  }
+
+  /** The same folder of a hub at this commit, so that a push cannot mix the files of two. */
+  at(commit: string | null | undefined): Folder {
+    return commit ? new Folder(atCommit(this.#path, commit) + this.#query, this.#options) : this;
+  }
+
+  /**
+   * The same folder, whose `find` also knows how this server says that it lacks a file. A store that lets nobody list
+   * its files answers 403, and the server of a single-page app answers with its page. A hub always answers 404.
+   */
+  async probed(): Promise<Folder> {
+    if (this.#isOnDisk || this.#isOnHub) return this;
+    const { answer } = await this.ask(`absent-${crypto.getRandomValues(new Uint32Array(2)).join("-")}.json`);
+    const absence = answer && [200, 403].includes(answer.status) ? answer.gist : undefined;
+    return new Folder(this.#path + this.#query, this.#options, absence);
+  }
+
+  async ask(name: string, onProgress?: SourceOptions["onProgress"]): Promise<Outcome> {
+    const location = this.#locate(name);
+    try {
+      const file = await internals().readSource(location, { ...this.#options, onProgress });
+      if (!isPage(file)) return { file };
+      const message = `${file.name} is an HTML page, not the file itself`;
+      if (!file.response) return { error: badModel(message), answer: undefined };
+      const advice = "Check that the URL leads to the model's folder, and needs no sign-in";
+      return { error: new TensorlaneError("fetch-failed", `${message}. ${advice}`), answer: answerIn(file) };
+    } catch (error) {
+      return { error, answer: error instanceof TensorlaneError ? answerIn(error) : undefined };
+    }
+  }
+
+  /** Gives the file, or nothing if it is certain that there is none. Any doubt is an error, or another model would load. */
+  settle(outcome: Outcome): ModelFile | undefined {
+    if (outcome.file) return outcome.file;
+    const { answer, error } = outcome;
+    if (answer && (answer.isNotFound || answer.gist === this.#absence)) return undefined;
+    throw error;
   }
 
   async read(name: string, onProgress?: SourceOptions["onProgress"]): Promise<ModelFile> {
-    return internals().readSource(this.#locate(name), { ...this.#options, onProgress });
+    const outcome = await this.ask(name, onProgress);
+    if (outcome.file) return outcome.file;
+    throw outcome.error;
   }
 
-  /** The server of a single-page app answers with its page for any file that it lacks. */
   async find(name: string, onProgress?: SourceOptions["onProgress"]): Promise<ModelFile | undefined> {
-    try {
-      const file = await this.read(name, onProgress);
-      return /^\W*<(!doctype )?html[\s>]/i.test(headOf(file.bytes)) ? undefined : file;
-    } catch (error) {
-      if (saysMissing(error)) return undefined;
-      throw error;
-    }
+    return this.settle(await this.ask(name, onProgress));
   }
 
   /** A checkpoint names some of its own files, and must not reach any others. */

@@ -8,18 +8,12 @@ import type { ModelFile } from "../source.js";
 import type { ModelSource, SourceOptions, Tensor } from "../types.js";
 import { kindOf } from "../values.js";
 import { Folder, jsonOf } from "./folder.js";
+import { commitOf } from "./hub.js";
 import { readSafetensors } from "./safetensors.js";
 
 export type Tensors = Map<string, Tensor>;
 
 type Shard = (onProgress: SourceOptions["onProgress"]) => Promise<ModelFile>;
-
-/** The wasm module downloads while the weights do. If that fails, `readWhole` tries again and says why. */
-function startCore(signal: AbortSignal | undefined): void {
-  internals()
-    .loadChecker(signal)
-    .catch(() => undefined);
-}
 
 async function readWhole(file: ModelFile, { signal }: SourceOptions): Promise<Tensors> {
   return readSafetensors(file, await internals().loadChecker(signal));
@@ -58,7 +52,8 @@ async function readIndexed(index: ModelFile, folder: Folder, options: SourceOpti
 /** Those that Hugging Face's `save_pretrained` wrote into the folder. */
 export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions["onProgress"]): Promise<Tensors> {
   const options = { signal: folder.signal, onProgress };
-  startCore(folder.signal);
+  // If the wasm cannot start, no weights are worth downloading.
+  await internals().loadChecker(folder.signal);
   const whole = await folder.find("model.safetensors", onProgress);
   if (whole) return readWhole(whole, options);
   const index = await folder.find("model.safetensors.index.json");
@@ -84,7 +79,7 @@ async function read(source: ModelSource | readonly ModelSource[], options: Sourc
   if (!looksLikeJson(file.bytes)) return readWhole(file, options);
   if (typeof source !== "string" && kindOf(source) !== "URL")
     throw badModel(`${file.name} is JSON. Give an index of shards by its path or URL, or give the shards as an array`);
-  return readIndexed(file, Folder.holding(source as string | URL, options), options);
+  return readIndexed(file, Folder.holding(source as string | URL, options).at(commitOf(file)), options);
 }
 
 /**
@@ -97,6 +92,6 @@ export async function loadSafetensors(
   options: SourceOptions = {},
 ): Promise<Record<string, Tensor>> {
   checkOptions("loadSafetensors", options, SOURCE_RULES);
-  startCore(options.signal);
+  await internals().loadChecker(options.signal);
   return Object.fromEntries(await read(source, options));
 }

@@ -1,18 +1,8 @@
 // Finds the folder that a path, a URL or a model's page on a hub stands for.
-import { TensorlaneError } from "#tensorlane";
 import type { ModelFile } from "../source.js";
 import type { SourceOptions } from "../types.js";
-import { at } from "../values.js";
-import { Folder } from "./folder.js";
-
-/** A hub has a model's page at one address, and its files under another. */
-function candidatesFor(location: string): string[] {
-  const [, origin, path = "", query = ""] = /^(https?:\/\/[^/?#]+)([^?#]*?)\/?([?#].*)?$/is.exec(location) ?? [];
-  if (!origin || path.includes("/resolve/")) return [location];
-  const browsed = path.replace(/^((?:\/[^/]+){1,2})\/tree\//, "$1/resolve/");
-  const files = origin + (browsed === path ? `${path}/resolve/main` : browsed) + query;
-  return /\/\/(huggingface|hf)\.co$/i.test(origin) ? [files] : [location, files];
-}
+import { Folder, type Outcome } from "./folder.js";
+import { candidatesFor, commitOf } from "./hub.js";
 
 interface Root {
   folder: Folder;
@@ -20,16 +10,33 @@ interface Root {
   modules: ModelFile | undefined;
 }
 
+const commitIn = ({ file, answer }: Outcome) => commitOf(file) ?? answer?.commit;
+
+/** Reads the two files, at least one of which a model's folder has. */
+async function visit(location: string, options: SourceOptions): Promise<[Folder, config: Outcome, modules: Outcome]> {
+  const plain = new Folder(location, options);
+  const [probed, config, modules] = await Promise.all([
+    plain.probed(),
+    plain.ask("config.json"),
+    plain.ask("modules.json"),
+  ]);
+  const commit = commitIn(config) ?? commitIn(modules) ?? (config.file && (await plain.commitOf("config.json")));
+  const folder = probed.at(commit);
+  // An answer that may be of another commit is asked for again.
+  const again = async (name: string, outcome: Outcome) =>
+    commit && commitIn(outcome) !== commit && (outcome.file ?? outcome.answer?.isNotFound) ? folder.ask(name) : outcome;
+  return [folder, ...(await Promise.all([again("config.json", config), again("modules.json", modules)]))];
+}
+
 export async function findRoot(location: string, options: SourceOptions): Promise<Root> {
-  const folders = candidatesFor(location).map((candidate) => new Folder(candidate, options));
-  for (const folder of folders) {
-    const [config, modules] = await Promise.all([folder.find("config.json"), folder.find("modules.json")]);
-    if (config ?? modules) return { folder, config, modules };
+  let failure: Extract<Outcome, { error: unknown }> | undefined;
+  for (const candidate of candidatesFor(location)) {
+    const [folder, config, modules] = await visit(candidate, options);
+    // A server that answers a page's files as it did the plain ones is no hub, so the first error says more.
+    if (!config.file && !modules.file && failure && failure.answer?.gist === config.answer?.gist) break;
+    const root = { folder, config: folder.settle(config), modules: folder.settle(modules) };
+    if (config.file || modules.file) return root;
+    failure = config;
   }
-  // This throws why there is no such file, unless the server gives a page for it.
-  const page = await at(folders, 0).read("config.json");
-  throw new TensorlaneError(
-    "fetch-failed",
-    `${page.name} is an HTML page. Check that the URL leads to the model's folder`,
-  );
+  throw failure?.error;
 }

@@ -2,6 +2,7 @@ import { ARRAYS } from "../dtypes.js";
 import { TensorlaneError } from "../errors.js";
 import type { CheckedInput } from "../inputs.js";
 import type { Tensor, TensorInfo } from "../types.js";
+import { requireAttached } from "../source.js";
 import { at, bytesOf } from "../values.js";
 import type { Instance } from "./instance.js";
 import {
@@ -68,6 +69,7 @@ export class CoreModel {
   }
 
   writeFile(file: Uint8Array): void {
+    requireAttached(file);
     this.fill(this.call("reserveFile", file.length), [file]);
   }
 

@@ -1,6 +1,6 @@
 // The descriptors of WebNN's tensors, and their data.
 import { ARRAYS, elementCount } from "../dtypes.js";
-import { bytesOf, kindOf } from "../values.js";
+import { bytesOf, DETACHED, isDetached, kindOf } from "../values.js";
 import { type Converter, dictionary, sizes, string, wrongValue } from "./idl.js";
 import type { MLOperandDataType, MLOperandDescriptor } from "./types.js";
 
@@ -27,6 +27,7 @@ export function unpackedLength({ dataType, shape }: MLOperandDescriptor): number
 export function viewOf(source: unknown, described: MLOperandDescriptor, { mayBeLonger = false } = {}): Uint8Array {
   const isView = ArrayBuffer.isView(source);
   if (!isView && !kindOf(source).endsWith("ArrayBuffer")) throw wrongValue("the data", "a buffer or a view", source);
+  if (isDetached(source)) throw new TypeError(`the data ${DETACHED}`);
   const bytes = isView ? bytesOf(source) : new Uint8Array(source as ArrayBuffer);
   const length = Math.ceil(unpackedLength(described) / (isPacked(described.dataType) ? 2 : 1));
   if (bytes.length === length || (mayBeLonger && bytes.length > length)) return bytes;

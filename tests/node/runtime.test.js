@@ -70,12 +70,12 @@ test("the budget of bytes evicts, and a model over it runs uncached", async () =
   expect(runtime.metrics()).toMatchObject({ evictions: 1, entries: 1, bytes: RELU.length });
 });
 
-test("a known URL or Blob is neither read nor hashed again, but a changed file is", async () => {
+test("a fresh URL or a Blob is neither read nor hashed again, but a changed file is", async () => {
   const folder = mkdtempSync(join(tmpdir(), "tensorlane-"));
   const [path, blob] = [join(folder, "model"), new Blob([SUM])];
   writeFileSync(path, NEGATE);
   const digest = jest.spyOn(crypto.subtle, "digest");
-  const fetch = jest.fn(async () => new Response(RUNNING_SUM));
+  const fetch = jest.fn(async () => new Response(RUNNING_SUM, { headers: { "Cache-Control": "max-age=600" } }));
   const runtime = createRuntime({ fetch });
   const sources = [path, blob, "https://models.example/sum"];
   await touch(runtime, ...sources, ...sources);

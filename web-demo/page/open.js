@@ -8,8 +8,9 @@ import { inspectModel } from "tensorlane";
  */
 export async function openModel(source, options) {
   let copy;
-  async function fetchAndKeep(...request) {
-    const response = await fetch(...request);
+  // The copy must be of the whole file, so a download that breaks off starts again, without its Range header.
+  async function fetchAndKeep(url, { signal }) {
+    const response = await fetch(url, { signal });
     copy = response.clone();
     return response;
   }

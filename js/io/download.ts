@@ -1,0 +1,109 @@
+// Fetches one file over a network that may fail: it asks again, and goes on from where a response broke off.
+import { stoppingOnFailure } from "../abort.js";
+import type { SourceOptions } from "../types.js";
+import { Body, discard } from "./body.js";
+import { refusalOf } from "./refusal.js";
+import { Retries } from "./retries.js";
+import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
+import { conditionsFor, confirms, isStrong, type Version } from "./version.js";
+
+export interface DownloadOptions extends SourceOptions {
+  /** The version that the caller has. If that is still the current one, no bytes are fetched. */
+  known?: Version | undefined;
+  /** Goes into each request. */
+  init?: { method?: "HEAD"; cache?: "reload" } | undefined;
+  /** Is shown each response that starts the file, before its body is read. */
+  onStart?: (response: Response) => void;
+}
+
+export interface Downloaded {
+  /** Empty if `isUnchanged`. */
+  bytes: Uint8Array;
+  response: Response;
+  isUnchanged?: boolean;
+}
+
+const VALIDATORS = ["ETag", "Last-Modified", "X-Repo-Commit"];
+
+/** Parts may be joined only if a header can show that they are of the same file. */
+function canResume({ loaded, response: { headers } }: Body): boolean {
+  const isNamed = VALIDATORS.some((name) => isStrong(headers.get(name)));
+  return loaded > 0 && isNamed && !headers.has("Content-Encoding");
+}
+
+/** `If-Range` would leave this to the server, but a page needs leave from another origin to send it. */
+function continues({ status, headers }: Response, { loaded, total, response: first }: Body): boolean {
+  if (status !== 206 || headers.has("Content-Encoding")) return false;
+  if (VALIDATORS.some((name) => headers.get(name) !== first.headers.get(name))) return false;
+  const range = headers.get("Content-Range");
+  // Another origin may hide that header.
+  if (range === null) return total > loaded && Number(headers.get("Content-Length")) === total - loaded;
+  const size = total || Number(range.split("/")[1]);
+  return range === `bytes ${loaded}-${size - 1}/${size}`;
+}
+
+class Download {
+  body: Body | undefined;
+  readonly #location: string;
+  readonly #name: string;
+  readonly #options: DownloadOptions;
+  #conditions: Record<string, string> | undefined;
+
+  constructor(location: string, name: string, options: DownloadOptions) {
+    this.#location = location;
+    this.#name = name;
+    this.#options = options;
+    this.#conditions = options.known && conditionsFor(options.known);
+  }
+
+  async attempt(signal: AbortSignal): Promise<Downloaded> {
+    const { known, onProgress, onStart } = this.#options;
+    const begun = this.body && canResume(this.body) ? this.body : undefined;
+    const headers = begun ? { Range: `bytes=${begun.loaded}-` } : this.#conditions;
+    // A caller's `fetch` may throw for a 304, so only the first request asks for one.
+    this.#conditions = undefined;
+    const response = await this.#request(signal, headers);
+    if (begun && continues(response, begun))
+      return { bytes: await begun.finish(response, { onProgress, signal }), response: begun.response };
+    if (known && confirms(response, known)) {
+      discard(response);
+      return { bytes: new Uint8Array(), response, isUnchanged: true };
+    }
+    // These answer the headers in a way that is of no use, so the file is asked for whole.
+    if (headers && [206, 304, 416].includes(response.status)) {
+      discard(response);
+      this.body = undefined;
+      return this.attempt(signal);
+    }
+    if (!response.ok) throw await refusalOf(response, this.#location, signal);
+    this.body = new Body(response, this.#name);
+    onStart?.(response);
+    return { bytes: await this.body.finish(response, { onProgress, signal }), response };
+  }
+
+  #request(signal: AbortSignal, headers: Record<string, string> | undefined): Promise<Response> {
+    const { fetch, init } = this.#options;
+    const answer = (fetch ?? globalThis.fetch)(this.#location, { ...init, signal, ...(headers && { headers }) });
+    return unlessStalled(Promise.resolve(answer), fetch ? UNSEEN_SECONDS : SILENT_SECONDS, signal);
+  }
+}
+
+/** Whether the URL stands for bytes in memory, which neither change nor fail to arrive. */
+export function holdsItsFile(location: string): boolean {
+  return /^(data|blob):/i.test(location);
+}
+
+/** `name` is how messages refer to the file. What it throws may quote the URL whole. */
+export async function download(location: string, name: string, options: DownloadOptions): Promise<Downloaded> {
+  // `Request` throws for a URL that no retry can mend, but a caller's `fetch` may know what to do with one.
+  const url = options.fetch ? location : new Request(location).url;
+  const [file, retries] = [new Download(location, name, options), new Retries()];
+  for (;;) {
+    try {
+      return await stoppingOnFailure(options.signal, (signal) => file.attempt(signal));
+    } catch (error) {
+      if (holdsItsFile(url)) throw error;
+      await retries.after(error, file.body?.loaded ?? 0, options.signal);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+// Tells whether a URL still holds the file that it held before, by the rules of HTTP's caches (RFC 9111).
+import { platform } from "#platform";
+import { publicPart } from "./redact.js";
+
+/** What is kept of the response that brought a file. */
+export interface Version {
+  /** Where redirects led. */
+  url: string;
+  etag: string | null;
+  lastModified: string | null;
+  /** The headers that say how long it stays fresh, which a 304 need not repeat. */
+  cacheControl: string;
+  expires: string | null;
+  /** Until when it may be used without asking, as a time of `Date.now()`. */
+  freshUntil: number;
+}
+
+const dateIn = (headers: Headers, name: string) => Date.parse(headers.get(name) ?? "");
+
+/** No lifetime is guessed for a response that states none. Gives NaN for a header that is invalid. */
+function freshUntil(response: Response, cacheControl: string, expires: string | null, askedAt: number): number {
+  const { headers, redirected, type } = response;
+  // Nothing shows how long a redirect holds, or how old another origin's response is if it hides its date.
+  const isUnknown = redirected || (type === "cors" && platform.name === "browser" && !headers.has("Date"));
+  if (isUnknown || /no-cache(?!=)/i.test(cacheControl) || headers.get("Vary")?.includes("*")) return 0;
+  const date = dateIn(headers, "Date") || askedAt;
+  const maxAge = /(?:^|[,\s])max-age=("?)(\d*)\1/i.exec(cacheControl)?.[2];
+  // Date.parse would take "0" or "3600" for a year.
+  const lifetime = maxAge === undefined ? Date.parse(expires?.match(/.*:.*/)?.[0] ?? "") - date : 1000 * Number(maxAge);
+  return Math.min(date, askedAt - 1000 * parseInt(headers.get("Age") ?? "0")) + lifetime;
+}
+
+/** Gives nothing if the server forbids keeping the file. `earlier` is the version that the response has confirmed. */
+export function versionOf(response: Response, askedAt: number, earlier?: Version): Version | undefined {
+  const { headers } = response;
+  const cacheControl = headers.get("Cache-Control") ?? earlier?.cacheControl ?? "";
+  if (/no-store/i.test(cacheControl)) return undefined;
+  const expires = headers.get("Expires") ?? earlier?.expires ?? null;
+  // A date counts whole seconds, so a file may change again within the second in which it was sent.
+  const isSettled = dateIn(headers, "Last-Modified") < dateIn(headers, "Date");
+  const { url, etag, lastModified } = earlier ?? {
+    url: publicPart(response.url || ""),
+    etag: headers.get("ETag"),
+    lastModified: isSettled && !response.redirected ? headers.get("Last-Modified") : null,
+  };
+  const until = freshUntil(response, cacheControl, expires, askedAt);
+  return { url, etag, lastModified, cacheControl, expires, freshUntil: until };
+}
+
+/** The headers that ask for a 304. A browser adds them itself, and would need leave from another origin for ours. */
+export function conditionsFor({ etag, lastModified }: Version): Record<string, string> | undefined {
+  if (platform.name === "browser") return undefined;
+  if (etag) return { "If-None-Match": etag };
+  return lastModified ? { "If-Modified-Since": lastModified } : undefined;
+}
+
+export function isStrong(etag: string | null): boolean {
+  return etag !== null && !etag.startsWith("W/");
+}
+
+/** Whether the response shows that the file is still this version. */
+export function confirms({ url, status, headers }: Response, known: Version): boolean {
+  if (publicPart(url || "") !== known.url) return false;
+  return status === 304 || (status === 200 && isStrong(known.etag) && headers.get("ETag") === known.etag);
+}

@@ -1,0 +1,67 @@
+// What differs for a page's downloads: relative URLs, the browser's own cache, and headers that another origin hides.
+import { expect, test } from "@jest/globals";
+import { launchChromium } from "../support/browser.js";
+import { file, inTurn, NEW, OLD, status, TAG, withServer } from "../support/faulty-server.js";
+import { usePages } from "../support/pages.js";
+import { tinyEncoder } from "../support/torch-fixtures.js";
+
+const open = usePages(launchChromium);
+const CORS = { "Access-Control-Allow-Origin": "*" };
+
+/** For `page.evaluate`: loads the URL so many times through one runtime, and gives each model's first output. */
+async function loadInPage([url, times]) {
+  const runtime = (await import("tensorlane")).createRuntime({ backend: "wasm", threads: 1 });
+  const found = [];
+  while (found.length < times) found.push((await (await runtime.load(url)).run(new Float32Array(4).fill(1))).y.data[0]);
+  return found;
+}
+
+test.each(["model?token=SECRET", "./model/?token=SECRET#top", "/model?token=SECRET"])(
+  "the relative folder %s loads, and each request has its query",
+  async (location) => {
+    const { page } = await open({ folders: { "/model/": tinyEncoder("embedder") } });
+    const queries = new Set();
+    page.on("request", (request) => request.url().includes("/model") && queries.add(new URL(request.url()).search));
+    const [length, dimensions] = await page.evaluate(async (location) => {
+      const bert = await (await import("tensorlane/bert")).loadBert(location, { backend: "wasm" });
+      return [(await bert.embed(["the cat"]))[0].length, bert.dimensions];
+    }, location);
+    expect([length, [...queries]]).toEqual([dimensions, ["?token=SECRET"]]);
+  },
+);
+
+test("an error holds no password and no token", async () => {
+  const { page, server } = await open({ routes: { "/page": "<html></html>" } });
+  const withUser = server.url.replace("http://", "//user:SECRET@");
+  const locations = ["absent?token=SECRET", "/page?token=SECRET", `${withUser}/m`, `http:${withUser}/m?token=SECRET`];
+  const errors = await page.evaluate(async (locations) => {
+    const loads = [(await import("tensorlane")).loadModel, (await import("tensorlane/bert")).loadBert];
+    const textOf = ({ code, stack, cause }) => `${code} ${stack} ${cause?.stack}`;
+    return Promise.all(loads.flatMap((load) => locations.map((location) => load(location).catch(textOf))));
+  }, locations);
+  for (const error of errors) expect(error).toMatch(/^(fetch-failed|invalid-model) (?![^]*SECRET)/);
+});
+
+test("a download from another origin goes on from where it broke off, with no preflight", async () => {
+  const { page } = await open();
+  const headers = { ...CORS, "Cache-Control": "no-store", "Last-Modified": "Tue, 01 Sep 2026 10:00:00 GMT" };
+  await withServer(inTurn(status(503, CORS), file(OLD, headers, { most: 600 })), async (url, requests) => {
+    expect(await page.evaluate(loadInPage, [url, 1])).toEqual([-1]);
+    expect(requests.map(({ headers }) => headers.range)).toEqual([undefined, undefined, "bytes=600-"]);
+  });
+});
+
+test.each([
+  ["no-store", [-1, 1]],
+  ["no-cache", [-1, 1]],
+  ["max-age=600", [-1, -1]],
+])("a runtime heeds %s, from its own origin and from another", async (rule, expected) => {
+  const versions = () => {
+    const headers = { ...CORS, "Cache-Control": rule };
+    const answers = [file(OLD, { ...headers, ...TAG }), file(NEW, { ...headers, ETag: '"2"' })];
+    return (request, response) => answers.shift()(request, response);
+  };
+  const { page } = await open({ routes: { "/own": versions() } });
+  expect(await page.evaluate(loadInPage, ["own", 2])).toEqual(expected);
+  await withServer(versions(), async (url) => expect(await page.evaluate(loadInPage, [url, 2])).toEqual(expected));
+});

@@ -1,0 +1,55 @@
+// A URL's password and query stay out of errors, and out of their causes, which logs print too.
+import { inspect } from "node:util";
+import { describe, expect, test } from "@jest/globals";
+import { createRuntime, inspectModel, loadModel } from "tensorlane";
+import { loadBert } from "tensorlane/bert";
+import { loadSafetensors } from "tensorlane/graph";
+import { checkTosa } from "tensorlane/tosa";
+import { failure } from "../support/expectations.js";
+import { status, withServer } from "../support/faulty-server.js";
+
+describe("an error holds no password and no token", () => {
+  const echo = (request, response) => {
+    const token = new URL(request.url, "http://localhost").searchParams.get("token");
+    response.writeHead(401, { "X-Error-Message": `${token} is not valid for ${request.url}` }).end(request.url);
+  };
+  const quoting = async (url) => {
+    throw Object.assign(new Error(`request to ${url} failed at https://cdn.example/m?sig=SECRET2`), {
+      status: 400,
+      url,
+    });
+  };
+  const withUser = (url, password) => url.replace("//", `//user:${password}@`);
+
+  test.each([
+    ["a password", (url) => withUser(`${url}/m`, "SECRET")],
+    ["a password with an @", (url) => withUser(`${url}/m`, "SECRET@SECRET")],
+    ["a password that makes the URL invalid", (url) => withUser(`${url}/m`, "SECRET/SECRET#SECRET?SECRET")],
+    ["a token as the user", (url) => url.replace("//", "//SECRET@")],
+    ["a URL object", (url) => new URL(withUser(`${url}/m?token=SECRET`, "SECRET"))],
+    ["a token that the server repeats", (url) => `${url}/m?mail=a@b&token=SECRET%20SECRET`],
+    ["a fragment", (url) => `${url}/m#SECRET`],
+    ["an invalid URL", () => "http://[/m?token=SECRET"],
+    ["a relative URL, which is a path here", () => "models/m?token=SECRET"],
+    ["a URL without a scheme", () => "//user:SECRET@models.example/m?token=SECRET"],
+    ["a URL after a space", (url) => ` ${withUser(url, "SECRET")}/m?token=SECRET`],
+    ["another scheme", () => "s3://user:SECRET@bucket/m?SECRET"],
+  ])("with %s", (_name, locate) =>
+    withServer(echo, async (url) => {
+      const runtime = createRuntime();
+      for (const load of [loadModel, inspectModel, loadBert, loadSafetensors, checkTosa, runtime.load.bind(runtime)]) {
+        for (const options of [{}, { fetch: quoting }]) {
+          const error = await load(locate(url), options).catch((thrown) => thrown);
+          expect(error.code).toBe("fetch-failed");
+          expect(inspect(error, { depth: null, showHidden: true })).not.toContain("SECRET");
+        }
+      }
+    }),
+  );
+
+  test("and still names the file", () =>
+    withServer(status(200, {}, "not a model"), async (url) => {
+      const message = await failure("invalid-model", () => loadModel(`${url}/@scope/m@2.tflite?token=SECRET`));
+      expect(message).toContain(`${url}/@scope/m@2.tflite is not a TFLite model`);
+    }));
+});

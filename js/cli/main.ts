@@ -1,5 +1,6 @@
 // The `tensorlane` command. docs/cli.md is its manual.
 import { quoted } from "../errors.js";
+import { publicPart } from "../io/redact.js";
 import { parseArguments } from "./arguments.js";
 import type { Command, Result } from "./command.js";
 import { bench } from "./commands/bench.js";
@@ -40,6 +41,12 @@ async function dispatch([name, ...rest]: string[]): Promise<Result> {
   return parsed === "help" ? help(commandHelp(name, command)) : command.run(parsed.operands, parsed.values);
 }
 
+/** A message may quote any argument, and a URL in the wrong place has its token all the same. */
+function withoutSecrets(message: string, args: readonly string[]): string {
+  const urls = args.flatMap((arg) => /\w+:\/\/.*/s.exec(arg) ?? []);
+  return urls.reduce((rest, url) => rest.replaceAll(url, () => publicPart(url)), message);
+}
+
 /** `--json` is taken out first, so that it also applies to a mistake in the other arguments. */
 async function main(args: string[]): Promise<number> {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
@@ -50,7 +57,8 @@ async function main(args: string[]): Promise<number> {
     print(asJson ? jsonText(json) : lines.join("\n"));
     return failure ? exitCodeOf(failure) : 0;
   } catch (thrown) {
-    const error = explain(thrown);
+    const { code, message } = explain(thrown);
+    const error = { code, message: withoutSecrets(message, args) };
     complain(`error [${error.code}]: ${error.message}`);
     if (asJson) print(jsonText({ error }));
     return exitCodeOf(error.code);

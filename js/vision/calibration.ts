@@ -2,7 +2,7 @@
 import { quoted } from "../errors.js";
 import { badInput, badModel } from "../sibling-errors.js";
 import type { Calibration, TensorInfo } from "../types.js";
-import { at, describeValue, kindOf } from "../values.js";
+import { at, describeValue, DETACHED, isDetached, kindOf } from "../values.js";
 
 const TINY = 1e-16;
 
@@ -30,6 +30,7 @@ function problemWith({ sigmoids }: Calibration, count: number | undefined): stri
 }
 
 function numbersOf(name: string, list: ArrayLike<number>): number[] {
+  if (isDetached(list)) throw badInput(`calibrate: the array of ${name} ${DETACHED}`);
   if (Array.isArray(list) || /^(Float|Int|Uint)\d+Array$/.test(kindOf(list))) return Array.from(list);
   throw badInput(`calibrate: the ${name} must be an array of numbers, not ${describeValue(list)}`);
 }

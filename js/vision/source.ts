@@ -1,7 +1,7 @@
 // Turns whatever holds an image into its pixels, in sRGB.
 import { pixels } from "#pixels";
 import { badInput } from "../sibling-errors.js";
-import { bytesOf, describeValue, kindOf } from "../values.js";
+import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../values.js";
 import { fromColorSpace } from "./colour/srgb.js";
 import { wrapped } from "./errors.js";
 import { readHeader } from "./header.js";
@@ -44,6 +44,7 @@ function readRaw({ data, width, height, colorSpace }: RawImage): RawImage {
   if (!["Uint8Array", "Uint8ClampedArray"].includes(kindOf(data))) {
     throw badInput(`The image's data must be a Uint8Array or a Uint8ClampedArray, not ${describeValue(data)}`);
   }
+  if (isDetached(data)) throw badInput(`The image's data ${DETACHED}`);
   if (data.length !== 4 * width * height) {
     throw badInput(`An RGBA image of ${width} x ${height} pixels has ${4 * width * height} bytes, not ${data.length}`);
   }
@@ -52,6 +53,7 @@ function readRaw({ data, width, height, colorSpace }: RawImage): RawImage {
 
 /** Gives no promise for raw pixels. */
 export function readImage(image: unknown): RawImage | Promise<RawImage> {
+  if (isDetached(image)) throw badInput(`${UNNAMED} ${DETACHED}`);
   switch (kindOf(image)) {
     case "Uint8Array":
       return decode(bytesOf(image as Uint8Array), UNNAMED);

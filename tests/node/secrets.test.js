@@ -5,8 +5,9 @@ import { createRuntime, inspectModel, loadModel } from "tensorlane";
 import { loadBert } from "tensorlane/bert";
 import { loadSafetensors } from "tensorlane/graph";
 import { checkTosa } from "tensorlane/tosa";
+import { workspace } from "../support/cli.js";
 import { failure } from "../support/expectations.js";
-import { status, withServer } from "../support/faulty-server.js";
+import { file, OLD, status, withServer } from "../support/faulty-server.js";
 
 describe("an error holds no password and no token", () => {
   const echo = (request, response) => {
@@ -52,4 +53,23 @@ describe("an error holds no password and no token", () => {
       const message = await failure("invalid-model", () => loadModel(`${url}/@scope/m@2.tflite?token=SECRET`));
       expect(message).toContain(`${url}/@scope/m@2.tflite is not a TFLite model`);
     }));
+});
+
+describe("the command prints no token", () => {
+  const { cli } = workspace();
+
+  test.each([
+    [0, "inspect URL"],
+    [0, "diagnose URL"],
+    [0, "bench URL --runs 1"],
+    [0, "export URL --check"],
+    [2, "URL"],
+    [3, "run URL x=URL"],
+  ])("with the exit code %s, for %s", (code, command) =>
+    withServer(file(OLD), async (url) => {
+      const { status, stdout, stderr } = await cli(command.replaceAll("URL", `${url}/m.tflite?token=SECRET`));
+      expect([status, stdout + stderr]).toEqual([code, expect.stringContaining(`${url}/m.tflite`)]);
+      expect(stdout + stderr).not.toContain("SECRET");
+    }),
+  );
 });

@@ -1,4 +1,5 @@
 import { at } from "../../values.js";
+import { publicPart } from "../../io/redact.js";
 import { seconds, whole } from "../arguments.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
@@ -73,7 +74,7 @@ export const bench: Command<typeof OPTIONS> = {
       return {
         json: { placement, inputs: inputs.sources, runs: times.length, milliseconds: { load, first, ...statistics } },
         lines: [
-          `${shown(source)} on ${placementText(placement)}`,
+          `${shown(publicPart(source))} on ${placementText(placement)}`,
           ...section("Inputs", sourceRows(inputs)),
           ...section("Start", rows({ load, "first run": first })),
           ...section(times.length === 1 ? "1 run" : `${times.length} runs`, rows(statistics)),

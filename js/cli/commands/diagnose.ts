@@ -1,5 +1,6 @@
 import { type BackendReport, diagnose as diagnoseModel, inspectModel, type Report } from "#tensorlane";
 import { quoted } from "../../errors.js";
+import { publicPart } from "../../io/redact.js";
 import type { Command } from "../command.js";
 import { Failure, type FailureCode } from "../failure.js";
 import { gatherInputs, INPUT_HELP, INPUT_OPTIONS, sourceRows } from "../inputs/gather.js";
@@ -76,7 +77,7 @@ export const diagnose: Command<typeof OPTIONS> = {
       platform: `${process.platform} ${process.arch}`,
     };
     const lines = [
-      shown(source),
+      shown(publicPart(source)),
       ...section("Host", [...Object.entries(host), ...capabilityRows(report)]),
       ...section("Inputs", sourceRows(inputs)),
       ...report.backends.flatMap(backendLines),

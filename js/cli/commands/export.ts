@@ -2,6 +2,7 @@ import { inspectModel } from "#tensorlane";
 import { checkTosa, exportTosa } from "#tosa";
 import { stat } from "node:fs/promises";
 import { quoted } from "../../errors.js";
+import { publicPart } from "../../io/redact.js";
 import { flag, text, type Values } from "../arguments.js";
 import type { Command, Result } from "../command.js";
 import { badUsage } from "../failure.js";
@@ -32,9 +33,9 @@ async function optionsFor(model: Uint8Array, { signature, shape }: Values<typeof
 async function check(source: string, values: Values<typeof OPTIONS>): Promise<Result> {
   const model = await readModel(source);
   const obstacles = await checkTosa(model, await optionsFor(model, values));
-  if (obstacles.length === 0) return { json: { obstacles }, lines: [shown(`${source} can be exported`)] };
+  if (obstacles.length === 0) return { json: { obstacles }, lines: [shown(`${publicPart(source)} can be exported`)] };
   const rows = obstacles.map(({ operator, reason }) => [operator, reason]);
-  const lines = section(`${source} cannot be exported`, rows).slice(1);
+  const lines = section(`${publicPart(source)} cannot be exported`, rows).slice(1);
   return { json: { obstacles }, lines, failure: "unsupported-operator" };
 }
 

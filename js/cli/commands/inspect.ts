@@ -2,6 +2,7 @@ import { inspectModel, type Metadata, type ModelInfo, type Signature, type Tenso
 import { typeText } from "../../dtypes.js";
 import { quoted } from "../../errors.js";
 import { at } from "../../values.js";
+import { publicPart } from "../../io/redact.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
 import { splitOperands, WITH_PROGRESS } from "../model.js";
@@ -39,7 +40,7 @@ function describe(source: string, info: ModelInfo): string[] {
   const named = Object.entries(signatures).flatMap(([name, each]) => signatureLines(each, ` of ${quoted(name)}`));
   const rows = operators.map(({ name, count, supported }) => [name, String(count), supported ? "" : "not supported"]);
   return [
-    shown(source),
+    shown(publicPart(source)),
     ...(metadata ? metadataLines(metadata) : []),
     ...(named.length > 0 ? named : signatureLines(info, "")),
     ...section("Operators", rows),

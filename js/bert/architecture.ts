@@ -24,8 +24,8 @@ export interface Architecture {
   mostTokens: number;
   head: Bert["head"];
   labels: string[];
-  /** How logits become scores. */
-  scoring: "softmax" | "sigmoid" | "none";
+  /** How hidden states become an embedding, where no module says. */
+  pooling: "mean" | "lasttoken";
 }
 
 const FAMILIES = new Map<string, Family>([
@@ -48,40 +48,31 @@ const ACTIVATIONS = new Map<string, Activation>([
   ["tanh", "tanh"],
 ]);
 
-const SCORINGS = new Map(Object.entries({ Identity: "none", Sigmoid: "sigmoid" } as const));
-
 /** Each of these would make the same weights mean something else. */
 function refuseVariants(config: Settings): void {
   const positions = config.string("position_embedding_type", "absolute");
   const variant = [
     positions !== "absolute" && `the position_embedding_type ${quoted(positions)}`,
     config.flag("is_decoder", false) && "a decoder (is_decoder)",
+    config.flag("is_causal", false) && "causal attention (is_causal)",
     config.has("auto_map") && "a model with code of its own (auto_map)",
     config.has("quantization_config") && "a quantized checkpoint (quantization_config)",
     Object.keys(config.child("pruned_heads").all).length > 0 && "a model with pruned_heads",
   ].find(Boolean);
   if (variant) throw unsupported(`${config.name}: ${variant} is not supported`);
+  config.refuse("per_layer_config", "configuration_files");
+  config.expect("transformers_weights", "model.safetensors");
 }
 
-function readScoring(config: Settings, labels: number): Architecture["scoring"] {
-  // A reranker says which function sentence-transformers applies.
-  const older = config.string("sbert_ce_default_activation_function", "");
-  const applied = config.child("sentence_transformers").string("activation_fn", older);
-  if (applied) return choose(SCORINGS, applied.replace(/^torch\..*\./, ""), "activation of the scores", config);
-  const problem = config.string("problem_type", "");
-  if (problem === "regression") return "none";
-  return problem === "multi_label_classification" || labels === 1 ? "sigmoid" : "softmax";
-}
-
-function readHead(config: Settings): Pick<Architecture, "head" | "labels" | "scoring"> {
+function readHead(config: Settings): Pick<Architecture, "head" | "labels"> {
   const [architecture = ""] = config.strings("architectures", []);
   const kind = /For(Sequence|Token)Classification$/.exec(architecture)?.[1];
-  if (!kind) return { head: undefined, labels: [], scoring: "none" };
+  if (!kind) return { head: undefined, labels: [] };
   const names = config.child("id2label");
   const count = Object.keys(names.all).length;
   const length = count || Math.min(config.whole("num_labels", 1, 2), 2 ** 20);
   const labels = Array.from({ length }, (_, index) => (count > 0 ? names.string(String(index)) : `LABEL_${index}`));
-  return { head: kind === "Token" ? "token" : "sequence", labels, scoring: readScoring(config, length) };
+  return { head: kind === "Token" ? "token" : "sequence", labels };
 }
 
 /** The fallbacks are those of Hugging Face's classes. */
@@ -89,8 +80,10 @@ export function readArchitecture(config: Settings): Architecture {
   const family = choose(FAMILIES, config.string("model_type"), "architecture", config);
   refuseVariants(config);
   const isDistilled = family === "distilbert";
+  // DistilBERT has names of its own, over which most of BERT's prevail.
   const size = (key: string, distilled: string, fallback: number) =>
-    config.whole(isDistilled ? distilled : key, 1, fallback);
+    config.whole(isDistilled && (!config.has(key) || key === "intermediate_size") ? distilled : key, 1, fallback);
+  const isCausal = config.strings("architectures", [])[0]?.endsWith("ForCausalLM") && config.flag("is_causal", true);
   const [features, heads] = [size("hidden_size", "dim", 768), size("num_attention_heads", "n_heads", 12)];
   if (features % heads !== 0) throw badModel(`${config.name}: ${features} features do not make ${heads} heads`);
   const positions = config.whole("max_position_embeddings", 1, 512);
@@ -113,6 +106,7 @@ export function readArchitecture(config: Settings): Architecture {
     types: isDistilled ? 0 : config.whole("type_vocab_size", 1, 2),
     padding,
     mostTokens: positions - (padding === undefined ? 0 : padding + 1),
+    pooling: isCausal ? "lasttoken" : "mean",
     ...readHead(config),
   };
 }

@@ -1,5 +1,5 @@
 import { TensorlaneError } from "#tensorlane";
-import { signal } from "../rules.js";
+import { callback, type Rules, signal } from "../rules.js";
 import { badInput, badModel, checkOptions } from "../sibling-errors.js";
 import type { Placement } from "../types.js";
 import { ASYNC_DISPOSE, at, describeValue } from "../values.js";
@@ -8,13 +8,17 @@ import { batchesOf } from "./batches.js";
 import type { Embedder } from "./embedder.js";
 import type { Network, States } from "./network.js";
 import { pacer } from "../pacer.js";
-import { classification } from "./scores.js";
+import { classification, type Scoring } from "./scores.js";
 import type { Tokenizer, Tokens } from "./tokens/tokenizer.js";
-import type { Bert, Encoding, TextInput, TextOptions, TokenClassification } from "./types.js";
+import { perform, type Work } from "./tokens/work.js";
+import type { Bert, EmbedOptions, Encoding, TextInput, TextOptions, TokenClassification } from "./types.js";
 
 export interface Parts {
   architecture: Architecture;
-  tokenizer: Tokenizer;
+  /** A folder's prompt, case and limit are only for the method that it was saved for. */
+  tokenizers: Record<"embed" | "classify" | "encode", Tokenizer>;
+  maxTokens: number;
+  scoring: Scoring;
   network: Network;
   embedder: Embedder;
 }
@@ -23,7 +27,9 @@ export interface Parts {
 interface Task<Result> {
   caller: string;
   takesPairs: boolean;
-  tokenize: (input: TextInput) => Tokens;
+  rules: Rules<TextOptions> | Rules<EmbedOptions>;
+  /** Gives each run of the model that an input needs. */
+  tokenize: (input: TextInput) => Work<Tokens[]>;
   finish: (states: States, tokens: Tokens) => Result;
 }
 
@@ -43,6 +49,7 @@ function copyInputs({ caller, takesPairs }: Task<unknown>, inputs: unknown): Tex
 /** The public face of an encoder: it checks each call, and takes its texts through in batches. */
 export class LoadedBert implements Bert {
   readonly dimensions: number;
+  readonly maxTokens: number;
   readonly head: Bert["head"];
   readonly labels: readonly string[];
   readonly #parts: Parts;
@@ -53,6 +60,7 @@ export class LoadedBert implements Bert {
     const { architecture, embedder } = parts;
     this.#parts = parts;
     this.dimensions = embedder.dimensions;
+    this.maxTokens = parts.maxTokens;
     this.head = architecture.head;
     this.labels = Object.freeze(architecture.labels);
   }
@@ -61,15 +69,10 @@ export class LoadedBert implements Bert {
     return this.#parts.network.model.placement;
   }
 
-  embed(texts: readonly string[], options: TextOptions = {}): Promise<Float32Array[]> {
-    const { architecture, tokenizer, embedder } = this.#parts;
-    const most = Math.min(embedder.mostTokens ?? tokenizer.mostTokens, architecture.mostTokens);
-    return this.#accept(texts, options, {
-      caller: "embed",
-      takesPairs: false,
-      tokenize: (text) => tokenizer.encode(embedder.prepare(text as string), most),
-      finish: ({ hidden }) => embedder.finish(hidden),
-    });
+  async embed(texts: readonly string[], options: EmbedOptions = {}): Promise<Float32Array[]> {
+    const task = this.#task("embed", ({ hidden }) => this.#parts.embedder.finish(hidden));
+    const rules = { signal, onTruncated: callback };
+    return (await this.#accept(texts, options, { ...task, takesPairs: false, rules })).flat();
   }
 
   async classify<Result>(inputs: readonly TextInput[], options: TextOptions = {}): Promise<Result[]> {
@@ -77,19 +80,29 @@ export class LoadedBert implements Bert {
       const wanted = "ForSequenceClassification or ForTokenClassification";
       throw badModel(`classify: the model has no head. Its architecture must end in ${wanted}`);
     }
-    const finish = ({ logits }: States, tokens: Tokens) =>
-      this.head === "token" ? this.#labelTokens(logits, tokens) : classification(logits, this.#parts.architecture);
-    return this.#accept(inputs, options, this.#task("classify", finish)) as Promise<Result[]>;
+    const { tokenizers, scoring } = this.#parts;
+    if (this.head === "sequence") {
+      const finish = ({ logits }: States, { truncated }: Tokens) =>
+        classification(logits, this.labels, scoring, truncated);
+      return (await this.#accept(inputs, options, this.#task("classify", finish))).flat() as Result[];
+    }
+    const windows = await this.#accept(inputs, options, {
+      ...this.#task("classify", ({ logits }, tokens) => this.#labelTokens(logits, tokens)),
+      tokenize: (input) => tokenizers.classify.slide(input),
+    });
+    // The first window also answers for the shorter text of a pair, which may come last.
+    return windows.map((each) => each.flat().sort((a, b) => a.index - b.index)) as Result[];
   }
 
-  encode(inputs: readonly TextInput[], options: TextOptions = {}): Promise<Encoding[]> {
-    const { architecture, tokenizer } = this.#parts;
-    const finish = ({ hidden }: States, { ids }: Tokens): Encoding => ({
-      tokens: Array.from(ids, (id) => tokenizer.spell(id)),
+  async encode(inputs: readonly TextInput[], options: TextOptions = {}): Promise<Encoding[]> {
+    const { architecture, tokenizers } = this.#parts;
+    const finish = ({ hidden }: States, { ids, truncated }: Tokens): Encoding => ({
+      tokens: Array.from(ids, (id) => tokenizers.encode.spell(id)),
       ids,
       hidden: { dtype: "float32", data: hidden.slice(), shape: [ids.length, architecture.features] },
+      truncated,
     });
-    return this.#accept(inputs, options, this.#task("encode", finish));
+    return (await this.#accept(inputs, options, this.#task("encode", finish))).flat();
   }
 
   dispose(): Promise<void> {
@@ -103,45 +116,50 @@ export class LoadedBert implements Bert {
     return this.dispose();
   }
 
-  #task<Result>(caller: string, finish: Task<Result>["finish"]): Task<Result> {
-    const { tokenizer } = this.#parts;
-    return { caller, takesPairs: true, tokenize: (input) => tokenizer.encode(input, tokenizer.mostTokens), finish };
+  #task<Result>(caller: keyof Parts["tokenizers"], finish: Task<Result>["finish"]): Task<Result> {
+    const tokenizer = this.#parts.tokenizers[caller];
+    function* tokenize(input: TextInput): Work<Tokens[]> {
+      return [yield* tokenizer.truncate(input)];
+    }
+    return { caller, takesPairs: true, rules: { signal }, tokenize, finish };
   }
 
-  #labelTokens(logits: Float32Array, { ids, isOwn }: Tokens): TokenClassification[] {
-    const { architecture, tokenizer } = this.#parts;
+  #labelTokens(logits: Float32Array, { ids, places }: Tokens): TokenClassification[] {
+    const { tokenizers, scoring } = this.#parts;
     const count = this.labels.length;
-    const labelled = Array.from(ids, (id, index) => ({
-      token: tokenizer.spell(id),
-      index,
-      ...classification(logits.subarray(index * count, (index + 1) * count), architecture),
-    }));
-    return labelled.filter(({ index }) => isOwn[index]);
+    return Array.from(places).flatMap((index, row) => {
+      if (index < 0) return [];
+      const label = classification(logits.subarray(row * count, (row + 1) * count), this.labels, scoring, false);
+      return { token: tokenizers.classify.spell(at(ids, row)), index, ...label };
+    });
   }
 
-  async #accept<Result>(inputs: unknown, options: TextOptions, task: Task<Result>): Promise<Result[]> {
+  async #accept<Result>(inputs: unknown, options: EmbedOptions, task: Task<Result>): Promise<Result[][]> {
     if (this.#disposal) throw new TensorlaneError("disposed", `${task.caller}: the model has been disposed of`);
-    checkOptions(task.caller, options, { signal });
-    const call = this.#perform(copyInputs(task, inputs), task, options.signal);
+    checkOptions(task.caller, options, task.rules);
+    const call = this.#perform(copyInputs(task, inputs), task, options);
     this.#calls.add(call);
     return call.finally(() => this.#calls.delete(call));
   }
 
-  async #perform<Result>(inputs: TextInput[], task: Task<Result>, signal?: AbortSignal): Promise<Result[]> {
+  /** Gives the results of each input's runs. */
+  async #perform<Result>(inputs: TextInput[], task: Task<Result>, options: EmbedOptions): Promise<Result[][]> {
+    const { signal, onTruncated } = options;
     const pace = pacer(signal);
-    const texts: (Tokens & { index: number })[] = [];
-    for (const input of inputs) {
-      await pace();
-      texts.push({ ...task.tokenize(input), index: texts.length });
+    const results = inputs.map((): Result[] => []);
+    const texts: (Tokens & { index: number; run: number })[] = [];
+    for (const [index, input] of inputs.entries()) {
+      const runs = await perform(task.tokenize(input), pace);
+      runs.forEach((tokens, run) => texts.push({ ...tokens, index, run }));
+      if (runs[0]?.truncated) onTruncated?.(index);
     }
     const isOnWebnn = () =>
       ["webnn", "mixed"].includes(this.placement.backend) ||
       this.placement.reasons.some(({ code }) => code === "webnn-deferred");
-    const results = new Array<Result>(texts.length);
     for (const batch of batchesOf(texts, isOnWebnn)) {
       await pace();
       const states = await this.#parts.network.run(batch, signal);
-      batch.texts.forEach((text, row) => (results[text.index] = task.finish(at(states, row), text)));
+      batch.texts.forEach((text, row) => (at(results, text.index)[text.run] = task.finish(at(states, row), text)));
     }
     signal?.throwIfAborted();
     return results;

@@ -1,74 +1,37 @@
-// What a sentence-transformers folder does to a text before its encoder, and to the hidden states after it.
-import { type Folder, jsonOf } from "../checkpoint/folder.js";
+// What a sentence-transformers folder does to an encoder's hidden states, to make one vector of them.
 import { readCheckpoint } from "../checkpoint/load.js";
-import { quoted } from "../errors.js";
 import { layers } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
 import type { Build } from "../graph/types.js";
-import { badModel, unsupported } from "../sibling-errors.js";
-import type { ModelFile } from "../source.js";
-import { strip } from "../text.js";
+import { unsupported } from "../sibling-errors.js";
 import type { Model, Tensor } from "../types.js";
+import type { Architecture } from "./architecture.js";
+import type { Assembly, Stage } from "./modules.js";
 import { Pooling } from "./pooling.js";
-import { choose, Settings } from "./settings.js";
+import { chooseTorchClass, Settings } from "./settings.js";
 import { takeWeight } from "./weights.js";
 
-export interface Module {
-  kind: string;
-  folder: Folder;
-}
+const DENSE_ACTIVATIONS = {
+  Identity: "identity",
+  Tanh: "tanh",
+  ReLU: "relu",
+  GELU: "gelu",
+  Sigmoid: "sigmoid",
+} as const;
 
-const DENSE_ACTIVATIONS = new Map(
-  Object.entries({ Identity: "identity", Tanh: "tanh", ReLU: "relu", GELU: "gelu", Sigmoid: "sigmoid" } as const),
-);
-
-/** What Python's `strip` takes off. */
-// eslint-disable-next-line no-control-regex -- it counts these four separators as white space
-const SPACE = /[\p{White_Space}\x1c-\x1f]/u;
+/** These can lead a module to other values than the embedding. */
+const WIRING = ["module_input_name", "module_output_name"];
 
 function normalized(vector: Float32Array): Float32Array {
   const length = Math.sqrt(vector.reduce((sum, value) => sum + value * value, 0));
   return vector.map((value) => value / Math.max(length, 1e-12));
 }
 
-/** The encoder comes first. Without modules.json it is alone, and sentence-transformers takes the mean of its states. */
-export function listModules(file: ModelFile | undefined, folder: Folder): [Module, ...Module[]] {
-  if (!file) return [{ kind: "Transformer", folder }];
-  const list = jsonOf(file);
-  if (!Array.isArray(list)) throw badModel(`${file.name} must hold a list`);
-  const [first, ...rest] = list.map((item, index) => {
-    const entry = new Settings(`Module ${index} of ${file.name}`, item);
-    const type = entry.string("type");
-    const kind = /^sentence_transformers\..*\b(\w+)$/.exec(type)?.[1] ?? "";
-    if (![["Transformer"], ["Pooling"]][index]?.includes(kind) && (index < 2 || !["Dense", "Normalize"].includes(kind)))
-      throw unsupported(
-        `${entry.name}, ${quoted(type)}, is not supported there. After a Transformer and its Pooling come Dense and Normalize`,
-      );
-    return { kind, folder: folder.child(entry.string("path", "")) };
-  });
-  if (!first) throw badModel(`${file.name} lists no module`);
-  return [first, ...rest];
-}
-
-/** The first folders named this file after their family. */
-async function readEncoderSettings(folder: Folder): Promise<Settings> {
-  for (const family of ["bert", "roberta", "distilbert", "camembert", "xlm-roberta"]) {
-    const file = await folder.find(`sentence_${family}_config.json`);
-    if (!file) continue;
-    const config = Settings.of(file);
-    const changes = (key: string) => /_(kw)?args$/.test(key) && Object.keys(config.child(key).all).length > 0;
-    const change = Object.keys(config.all).find(changes);
-    if (change) throw unsupported(`${config.name}: ${quoted(change)} is not supported`);
-    return config;
-  }
-  return new Settings("", {});
-}
-
-async function readDense(folder: Folder, inputs: number): Promise<{ build: Build; outputs: number }> {
-  const config = Settings.of(await folder.read("config.json"));
-  if (config.flag("use_residual", false)) throw unsupported(`${config.name}: use_residual is not supported`);
-  const name = config.string("activation_function", "Tanh").replace(/^torch\..*\./, "");
-  const activation = choose(DENSE_ACTIVATIONS, name, "activation", config);
+async function readDense({ folder, config }: Stage, inputs: number): Promise<{ build: Build; outputs: number }> {
+  config.allowOnly(...WIRING, "in_features", "out_features", "bias", "activation_function", "use_residual");
+  config.refuse("use_residual");
+  const name = config.string("activation_function", "torch.nn.Tanh");
+  const activation = chooseTorchClass(DENSE_ACTIVATIONS, name, "activation", config);
   const outputs = config.whole("out_features", 1);
   const tensors = await readCheckpoint(folder);
   const weights = {
@@ -82,50 +45,34 @@ async function readDense(folder: Folder, inputs: number): Promise<{ build: Build
 
 export class Embedder {
   dimensions: number;
-  /** The folder's own limit, if it sets one. */
-  readonly mostTokens: number | undefined;
-  readonly #lowersCase: boolean;
-  readonly #prompt: string;
   readonly #pooling: Pooling;
   readonly #steps: ((vector: Float32Array) => Float32Array)[] = [];
   readonly #models: Model[] = [];
 
-  private constructor(general: Settings, encoder: Settings, pooling: Settings, features: number) {
-    this.mostTokens = encoder.has("max_seq_length") ? encoder.whole("max_seq_length", 1) : undefined;
-    this.#lowersCase = encoder.flag("do_lower_case", false);
-    this.#prompt = general.has("default_prompt_name")
-      ? general.child("prompts").string(general.string("default_prompt_name"))
-      : "";
-    if (this.#prompt && !pooling.flag("include_prompt", true))
-      throw unsupported(`${pooling.name}: a default prompt that is not pooled (include_prompt) is not supported`);
+  private constructor(pooling: Settings, features: number) {
     this.#pooling = new Pooling(pooling, features);
     this.dimensions = this.#pooling.dimensions;
   }
 
-  static async read(
-    root: Folder,
-    [encoder, pooler, ...rest]: [Module, ...Module[]],
-    features: number,
-  ): Promise<Embedder> {
-    const none = new Settings("", {});
-    const configs = await Promise.all([
-      pooler ? Settings.find(root, "config_sentence_transformers.json") : none,
-      pooler ? readEncoderSettings(encoder.folder) : none,
-      pooler ? pooler.folder.read("config.json").then((file) => Settings.of(file)) : none,
-    ]);
-    const embedder = new Embedder(...configs, features);
+  /** A folder that is no embedder gets the pooling that sentence-transformers gives its architecture. */
+  static async open(assembly: Assembly | undefined, { features, pooling }: Architecture): Promise<Embedder> {
+    const [pooler, ...rest] = assembly?.stages ?? [];
+    if (!assembly || !pooler) return new Embedder(new Settings("", { pooling_mode: pooling }), features);
+    const { general, overrides } = assembly;
+    if (overrides.prompt && !pooler.config.flag("include_prompt", true))
+      throw unsupported(`${pooler.config.name}: a default prompt that is not pooled (include_prompt) is not supported`);
+    const most = general.whole("truncate_dim", 1, Infinity);
+    const embedder = new Embedder(pooler.config, features);
     try {
-      for (const module of rest) await embedder.#append(module);
-      return embedder;
+      for (const stage of rest) await embedder.#append(stage);
     } catch (error) {
       await embedder.dispose();
       throw error;
     }
-  }
-
-  prepare(text: string): string {
-    const stripped = strip(this.#prompt + text, SPACE);
-    return this.#lowersCase ? stripped.toLowerCase() : stripped;
+    // Python does not normalize what is left.
+    if (most < embedder.dimensions) embedder.#steps.push((vector) => vector.slice(0, most));
+    embedder.dimensions = Math.min(embedder.dimensions, most);
+    return embedder;
   }
 
   finish(hidden: Float32Array): Float32Array {
@@ -136,12 +83,14 @@ export class Embedder {
     await Promise.all(this.#models.map((model) => model.dispose()));
   }
 
-  async #append({ kind, folder }: Module): Promise<void> {
-    if (kind === "Normalize") {
+  async #append(stage: Stage): Promise<void> {
+    for (const key of WIRING) stage.config.expect(key, "sentence_embedding");
+    if (stage.kind === "Normalize") {
+      stage.config.allowOnly(...WIRING);
       this.#steps.push(normalized);
       return;
     }
-    const { build, outputs } = await readDense(folder, this.dimensions);
+    const { build, outputs } = await readDense(stage, this.dimensions);
     const model = await buildModel(build, { backend: "wasm", threads: 1 });
     this.#models.push(model);
     this.#steps.push((vector) => model.runSync<{ output: Tensor<"float32"> }>(vector).output.data);

@@ -2,12 +2,14 @@ import { readCheckpoint } from "../checkpoint/load.js";
 import { findRoot } from "../checkpoint/root.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
-import { badModel, checkOptions } from "../sibling-errors.js";
+import { badModel, checkOptions, unsupported } from "../sibling-errors.js";
 import { describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
-import { Embedder, listModules } from "./embedder.js";
+import { Embedder } from "./embedder.js";
+import { listModules, readAssembly } from "./modules.js";
 import { Network } from "./network.js";
+import { readScoring } from "./scores.js";
 import { Settings } from "./settings.js";
 import { Tokenizer } from "./tokens/tokenizer.js";
 import type { Bert, BertOptions } from "./types.js";
@@ -31,13 +33,27 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
   const architecture = readArchitecture(config);
   // The small files come first, so that what is wrong with them shows before the weights are downloaded.
-  const tokenizer = await Tokenizer.read(folder, config, architecture);
-  const embedder = await Embedder.read(root.folder, modules, architecture.features);
+  const [assembly, tokenizer] = await Promise.all([
+    root.modules && readAssembly(root.folder, modules),
+    Tokenizer.read(folder, config, architecture),
+  ]);
+  if (tokenizer.hasChatTemplate && !assembly?.stages.length)
+    throw unsupported('A tokenizer with a "chat_template" is not supported, unless modules.json has a Pooling');
+  const overridden = assembly ? tokenizer.with(assembly.overrides) : tokenizer;
+  const tokenizers = {
+    embed: assembly?.isReranker ? tokenizer : overridden,
+    classify: assembly?.isReranker ? overridden : tokenizer,
+    encode: tokenizer,
+  };
+  const scoring = architecture.head ? readScoring(config, assembly, architecture.labels.length) : "none";
+  const embedder = await Embedder.open(assembly, architecture);
   try {
     const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");
     return new LoadedBert({
       architecture,
-      tokenizer,
+      tokenizers,
+      maxTokens: overridden.maxTokens,
+      scoring,
       embedder,
       network: await Network.open(architecture, weights, rest),
     });

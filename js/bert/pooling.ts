@@ -26,12 +26,11 @@ export class Pooling {
   readonly #features: number;
 
   constructor(config: Settings, features: number) {
-    const flagged = MODES.filter(([name, flag]) => config.flag(`pooling_mode_${flag}`, name === "mean"));
+    const flags = MODES.map(([, flag]) => `pooling_mode_${flag}`);
+    config.allowOnly("pooling_mode", ...flags, "include_prompt", "embedding_dimension", "word_embedding_dimension");
+    const flagged = MODES.filter(([, flag]) => config.flag(`pooling_mode_${flag}`, false)).map(([name]) => name);
     const byName = new Map(MODES.map(([name, , mode]) => [name, mode]));
-    const names = config.strings(
-      "pooling_mode",
-      flagged.map(([name]) => name),
-    );
+    const names = config.strings("pooling_mode", flagged.length > 0 ? flagged : ["mean"]);
     this.#modes = (names.length > 0 ? names : [""]).map((name) => choose(byName, name, "pooling", config));
     this.#features = features;
     this.dimensions = this.#modes.length * features;

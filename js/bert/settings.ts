@@ -28,7 +28,7 @@ export class Settings {
 
   /** Null counts as absent. */
   has(key: string): boolean {
-    return Object.hasOwn(this.all, key) && this.all[key] !== null;
+    return Object.hasOwn(this.all, key) && this.all[key] !== null && this.all[key] !== undefined;
   }
 
   whole(key: string, least: number, fallback?: number): number {
@@ -62,6 +62,38 @@ export class Settings {
     return new Settings(`${quoted(key)} in ${this.name}`, this.has(key) ? this.all[key] : {});
   }
 
+  /** The objects in a list, which may be absent. */
+  children(key: string): Settings[] {
+    return this.list(key, []).map((item) => new Settings(`An item of ${quoted(key)} in ${this.name}`, item));
+  }
+
+  list(key: string, fallback?: unknown[]): unknown[] {
+    return this.#get(key, "a list", Array.isArray, fallback);
+  }
+
+  /** Whether it asks for anything: false, and an empty list or object, do not. */
+  isSet(key: string): boolean {
+    const value = this.has(key) && this.all[key];
+    return typeof value === "object" ? Object.keys(value as object).length > 0 : value !== false;
+  }
+
+  /** Throws if one of these is set. */
+  refuse(...keys: string[]): void {
+    const key = keys.find((each) => this.isSet(each));
+    if (key !== undefined) throw unsupported(`${this.name}: the setting ${quoted(key)} is not supported`);
+  }
+
+  /** Throws if there is any other setting, since it might change a result. */
+  allowOnly(...keys: string[]): void {
+    const key = Object.keys(this.all).find((each) => this.has(each) && !keys.includes(each));
+    if (key !== undefined) throw unsupported(`${this.name}: the setting ${quoted(key)} is not supported`);
+  }
+
+  /** Throws if the setting has another value. */
+  expect(key: string, only: string): void {
+    choose(new Map([[only, true]]), this.string(key, only), key, this);
+  }
+
   #get<T>(key: string, expected: string, accepts: (value: unknown) => boolean, fallback: T | undefined): T {
     const value = this.has(key) ? this.all[key] : fallback;
     if (value === undefined) throw badModel(`${this.name} lacks ${quoted(key)}`);
@@ -77,4 +109,10 @@ export function choose<T>(table: ReadonlyMap<string, T>, choice: string, subject
   throw unsupported(
     `${name}: the ${subject} ${quoted(choice)} is not supported. These are: ${quoted(...table.keys())}`,
   );
+}
+
+/** The same for a class of PyTorch's, which is given with its module, as in "torch.nn.Tanh". */
+export function chooseTorchClass<T>(table: Record<string, T>, path: string, subject: string, settings: Settings): T {
+  const byPath = new Map(Object.entries(table).map(([name, value]) => [`torch.nn.${name}`, value]));
+  return choose(byPath, path.replace(/^torch\.nn\.modules\.(\w+\.)?/, "torch.nn."), subject, settings);
 }

@@ -9,8 +9,13 @@ export interface BertOptions extends LoadOptions {
 }
 
 export interface TextOptions {
-  /** Makes the call reject with the signal's reason. It is heeded between batches. */
+  /** Makes the call reject with the signal's reason. It is heeded between batches, and while a text is tokenized. */
   signal?: AbortSignal | undefined;
+}
+
+export interface EmbedOptions extends TextOptions {
+  /** Is called with the index of each text that is too long, and of which the embedding leaves some out. */
+  onTruncated?: ((index: number) => void) | undefined;
 }
 
 /** A text, or two that the model reads together, such as a query and a passage. */
@@ -23,12 +28,14 @@ export interface Classification {
   /** These two follow the order of `labels`. */
   scores: Float32Array;
   logits: Float32Array;
+  /** Whether the input was too long, so that some of it was left out. A token head leaves nothing out. */
+  truncated: boolean;
 }
 
 export interface TokenClassification extends Classification {
   /** As the vocabulary spells it. */
   token: string;
-  /** Its place among the tokens that `encode` gives. */
+  /** Its place among the tokens that `encode` would give if it left none out. */
   index: number;
 }
 
@@ -38,18 +45,22 @@ export interface Encoding {
   ids: Int32Array;
   /** Of the last layer: `[tokens, features]`. */
   hidden: Tensor<"float32">;
+  /** Whether the input was too long, so that some of it was left out. */
+  truncated: boolean;
 }
 
 export interface Bert extends AsyncDisposable {
   /** The length of an embedding. */
   readonly dimensions: number;
+  /** The most tokens that the model reads at once, with its prompt and those that the tokenizer adds. */
+  readonly maxTokens: number;
   /** What `classify` gives a label to, if the model has a head for that. The list may grow. */
   readonly head: "sequence" | "token" | undefined;
   readonly labels: readonly string[];
   /** Where the last batch ran. */
   readonly placement: Placement;
   /** One vector for each text, as sentence-transformers computes it. */
-  embed(texts: readonly string[], options?: TextOptions): Promise<Float32Array[]>;
+  embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
   /** One result for each input. That of a token head is a `TokenClassification[]`. */
   classify<Result = Classification>(inputs: readonly TextInput[], options?: TextOptions): Promise<Result[]>;
   encode(inputs: readonly TextInput[], options?: TextOptions): Promise<Encoding[]>;

@@ -30,4 +30,12 @@ test("the search page ranks passages as Python's embeddings do, and recovers fro
     await page.fill("#passages", "<b>cat</b>");
     await search(page, "<b>cat</b>");
     expect(await bars(page)).toEqual([{ label: "<b>cat</b>", value: "1.00" }]);
+    expect(await page.textContent("#status")).not.toMatch(/cut/);
+
+    const [long] = TORCH.encoders["all-poolings"].embeddings.find(([, , isCut]) => isCut);
+    await page.fill("#passages", `cat\n\n${long}`);
+    await search(page, `${long}!`);
+    expect(await page.textContent("#status")).toMatch(/at most 20 tokens .* cut the question and line 3\.$/);
+    await search(page, "cat");
+    expect(await page.textContent("#status")).toMatch(/cut line 3\.$/);
   }));

@@ -6,14 +6,23 @@ import { bars, search, serveDemo, serveModel, withPage } from "../support/demo.j
 import { encoderFolder, ENCODERS, hub, MINI_LM } from "../support/hub.js";
 import { usePages } from "../support/pages.js";
 import { folderOf, readAnswers, withBert } from "../support/torch-fixtures.js";
-import { cosine, errorOf, floatsOf, tryEncoder } from "../support/torch-trials.js";
+import { cosine, errorOf, floatsOf, tryEncoder, tryRuns } from "../support/torch-trials.js";
 import { runTorch } from "../support/torch.js";
 
 const MINUTES = 60_000;
 const [folders, answers] = [{}, {}];
 
+/** One model for each kind of tokenizer. */
+const LONG_RUNS = [MINI_LM, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "FacebookAI/roberta-base"];
+
+/** An embedder and a reranker are also saved again by today's libraries, which write other files. */
+const RESAVED = [MINI_LM, "cross-encoder/ms-marco-MiniLM-L6-v2"];
+const resaved = (name) => `${name}, saved again,`;
+
 beforeAll(async () => {
   for (const name of Object.keys(ENCODERS)) folders[name] = await encoderFolder(name);
+  for (const name of RESAVED) folders[resaved(name)] = folderOf({});
+  await runTorch("tests/torch/resave.py", ...RESAVED.flatMap((name) => [folders[name], folders[resaved(name)]]));
   const file = join(folderOf({}), "answers.json.gz");
   await runTorch("tests/torch/generate.py", file, ...Object.values(folders));
   const byFolder = readAnswers(file);
@@ -27,11 +36,12 @@ function expectPython(title, found) {
   for (const error of [found.hidden, found.logits]) expect(error).toBeLessThan(1e-4);
 }
 
-test.each(Object.keys(ENCODERS))(
+test.each([...Object.keys(ENCODERS), ...RESAVED.map(resaved)])(
   "%s matches Python",
   (name) =>
     withBert(folders[name], {}, async (bert) => {
-      expect(bert.labels).toEqual(answers[name].labels);
+      expect([bert.labels, bert.maxTokens]).toEqual([answers[name].labels, answers[name].maxTokens]);
+      if (LONG_RUNS.includes(name)) expect(await tryRuns(bert, answers[name])).toEqual([]);
       expectPython(name, await tryEncoder(bert, answers[name]));
     }),
   10 * MINUTES,

@@ -3,13 +3,24 @@ import { pathToFileURL } from "node:url";
 import { loadBert } from "tensorlane/bert";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
 import { startServer } from "../support/server.js";
-import { filesOf, folderOf, tinyEncoder, TORCH, withHeader, withBert } from "../support/torch-fixtures.js";
+import {
+  filesOf,
+  folderOf,
+  tinyEncoder,
+  TORCH,
+  variantFolder,
+  withHeader,
+  withBert,
+} from "../support/torch-fixtures.js";
 import { errorOf, floatsOf, tryEncoder } from "../support/torch-trials.js";
 
 const NAMES = Object.keys(TORCH.encoders);
 
 async function expectPython(name, folder, options = {}, answers = TORCH.encoders[name]) {
-  const { miscut, hidden, logits, embedding } = await withBert(folder, options, (bert) => tryEncoder(bert, answers));
+  const { miscut, hidden, logits, embedding } = await withBert(folder, options, (bert) => {
+    expect(bert.maxTokens).toBe(answers.maxTokens);
+    return tryEncoder(bert, answers);
+  });
   expect(miscut).toEqual([]);
   for (const error of [hidden, logits, embedding]) expect(error).toBeLessThan(2e-5);
 }
@@ -27,7 +38,8 @@ describe.each(NAMES)("the tiny %s", (name) => {
 
   test("matches Python when saved on Windows, with and without tokenizer.json", async () => {
     await expectPython(name, folderOf(asOnWindows(filesOf(name))));
-    await expectPython(name, folderOf(asOnWindows({ ...filesOf(name), "tokenizer.json": undefined })));
+    if (filesOf(name)["vocab.txt"] ?? filesOf(name)["vocab.json"])
+      await expectPython(name, folderOf(asOnWindows({ ...filesOf(name), "tokenizer.json": undefined })));
   });
 
   test("is close in int8", async () => {
@@ -39,10 +51,9 @@ describe.each(NAMES)("the tiny %s", (name) => {
   });
 });
 
-test.each(TORCH.variants)("it matches Python with $name", ({ base, files, ...answers }) => {
-  const changes = Object.entries(files).map(([path, text]) => [path, text ?? undefined]);
-  return expectPython(base, tinyEncoder(base, Object.fromEntries(changes)), {}, answers);
-});
+test.each(TORCH.variants)("it matches Python with $name", (variant) =>
+  expectPython(variant.base, variantFolder(variant), {}, variant),
+);
 
 test.each([{ backend: "reference" }, { worker: true }, { threads: 3, concurrency: 2 }])("it runs with %j", (options) =>
   expectPython("tagger", pathToFileURL(tinyEncoder("tagger")), options),
@@ -73,7 +84,7 @@ describe("classify", () => {
   ])("scores the %s with %j", (name, settings, score) =>
     withBert(tinyEncoder(name, { "config.json": (config) => Object.assign(config, settings) }), {}, async (bert) => {
       const { labels, inputs } = TORCH.encoders[name];
-      const expected = score(floatsOf(inputs[0].logits));
+      const expected = score(floatsOf(inputs[0].head.logits));
       const [result] = await bert.classify([inputs[0].input]);
       expect([bert.head, bert.labels]).toEqual(["sequence", labels]);
       expect(errorOf(result.scores, expected)).toBeLessThan(2e-5);
@@ -141,6 +152,7 @@ test("the wasm is asked for before the weights have arrived", () =>
 describe("a folder is refused by name", () => {
   const config = (settings) => ({ "config.json": (json) => Object.assign(json, settings) });
   const header = (change) => ({ "model.safetensors": withHeader(filesOf("embedder")["model.safetensors"], change) });
+  const general = '{ "tokenizer_class": "TokenizersBackend" }';
   const name = "encoder.layer.1.output.dense.weight";
 
   test.each([
@@ -152,14 +164,10 @@ describe("a folder is refused by name", () => {
       { ...config({ tokenizer_class: "BertJapaneseTokenizer" }), "tokenizer_config.json": "{}" },
     ],
     [/split_special_tokens/, { "tokenizer_config.json": '{ "split_special_tokens": true }' }],
-    [
-      /"\[MASK\]" is a single_word/,
-      { "tokenizer_config.json": (json) => (json.added_tokens_decoder[4].single_word = true) },
-    ],
-    [/alias "cls"/, { "tokenizer.json": (json) => (json.post_processor.special_tokens.cls = { tokens: ["[CLS]"] }) }],
+    [/"\[MASK\]" is a single_word/, { "tokenizer.json": (json) => (json.added_tokens[4].single_word = true) }],
     [/"tokenizer_args"/, { "sentence_bert_config.json": '{ "tokenizer_args": { "do_lower_case": false } }' }],
     [
-      /scores "Tanh"/,
+      /activation_fn "torch.nn.Tanh"/,
       config({
         architectures: ["BertForSequenceClassification"],
         sentence_transformers: { activation_fn: "torch.nn.Tanh" },
@@ -199,6 +207,11 @@ describe("a folder is refused by name", () => {
     [/Git LFS pointer/, { "model.safetensors": "version https://git-lfs.github.com/spec/v1\n" }],
     [/no tokenizer/, { "tokenizer.json": undefined, "vocab.txt": undefined }],
     [/tokenizer is not valid/, { "tokenizer.json": "{}" }],
+    [
+      /"normalizer" in .* lacks "type"/,
+      { "tokenizer_config.json": general, "tokenizer.json": (json) => delete json.normalizer.type },
+    ],
+    [/lists no Pooling/, { "modules.json": (list) => list.splice(1) }],
     [/not a file within its folder/, { "modules.json": (list) => (list[1].path = "../1_Pooling") }],
   ])("as invalid: %s", async (message, changes) => {
     expect(await failure("invalid-model", () => loadBert(tinyEncoder("embedder", changes)))).toMatch(message);
@@ -215,11 +228,14 @@ test("a token that has no embedding is an error, and the model goes on working",
 test.each([
   [/tokenizer is not valid/, (template) => delete template.pair],
   [/more types of token than the model's 2/, (template) => (template.pair[3].Sequence.type_id = 5)],
-])("a pair that the template cannot make is an error: %s", (message, change) =>
-  withBert(tinyEncoder("reranker", { "tokenizer.json": (json) => change(json.post_processor) }), {}, async (bert) => {
-    expect(await failure("invalid-model", () => bert.classify([["a", "b"]]))).toMatch(message);
-  }),
-);
+])("a pair that the template cannot make is an error: %s", async (message, change) => {
+  const folder = tinyEncoder("reranker", {
+    "tokenizer.json": (json) => change(json.post_processor),
+    "tokenizer_config.json": '{ "tokenizer_class": "TokenizersBackend", "model_input_names": ["token_type_ids"] }',
+  });
+  const classify = () => withBert(folder, {}, (bert) => bert.classify([["a", "b"]]));
+  expect(await failure("invalid-model", classify)).toMatch(message);
+});
 
 test("a wrong call is refused", async () => {
   await failure("invalid-option", () => loadBert(".", { weights: "int4" }));
@@ -231,6 +247,7 @@ test("a wrong call is refused", async () => {
     expect(await failure("invalid-input", () => bert.encode([["a", "b", "c"]]))).toMatch(/or a pair/);
     expect(await failure("invalid-model", () => bert.classify(["a"]))).toMatch(/no head/);
     await failure("invalid-option", () => bert.embed(["a"], { pooling: "cls" }));
+    await failure("invalid-option", () => bert.embed(["a"], { onTruncated: true }));
   });
 });
 

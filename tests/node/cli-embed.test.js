@@ -32,12 +32,27 @@ test("embed saves a matrix, in the order of the lines", async () => {
   write({ "texts.txt": Array(100).fill(texts.join("\n")).join("\n") });
   expect(await json(["embed", model, "--file", "texts.txt", "--save", "out.npy"])).toEqual({
     shape: [400, 16],
+    maxTokens: 20,
+    truncated: Array.from({ length: 400 }, (_, index) => index).filter((index) => cases[index % 4][2]),
     file: "out.npy",
   });
   const file = readFileSync(join(folder, "out.npy"));
   expect(file.toString("latin1", 0, 128)).toMatch(/'<f4'.*\(400, ?16,?\)/);
   const saved = new Float32Array(new Uint8Array(file.subarray(-400 * 16 * 4)).buffer);
   expect(errorOf(saved, Array(100).fill(expected).flat())).toBeLessThan(1e-5);
+});
+
+test("embed says which texts it cut", async () => {
+  const [short, long] = [false, true].map((isCut) => cases.find((each) => each[2] === isCut)[0]);
+  expect((await cli(["embed", model, short])).stderr).toBe("");
+  const { status, stdout, stderr } = await cli(["embed", model, short, long, "--json"]);
+  expect([status, stderr]).toEqual([0, "warning: Text 2 was cut to the model's limit of 20 tokens\n"]);
+  expect(JSON.parse(stdout)).toMatchObject({ maxTokens: 20, truncated: [1] });
+
+  const lines = [...Array(127).fill(short), ...Array(12).fill(long)].join("\n");
+  expect((await cli(["embed", model, "--file", "-"], lines)).stderr).toMatch(
+    /Lines 128, 129, .* 137 and 2 more were cut/,
+  );
 });
 
 test("embed in int8 is close", async () => {

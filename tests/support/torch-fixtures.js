@@ -39,6 +39,11 @@ export function tinyEncoder(name, changes = {}) {
   return folderOf(files);
 }
 
+/** One of `TORCH.variants`. */
+export function variantFolder({ base, files }) {
+  return tinyEncoder(base, Object.fromEntries(Object.entries(files).map(([path, text]) => [path, text ?? undefined])));
+}
+
 /** The header is an object, or its text. */
 export function safetensorsFile(header, data) {
   const text = Buffer.from(typeof header === "string" ? header : JSON.stringify(header));

@@ -41,31 +41,71 @@ export async function tryLayer({ layer, options, masks: wanted, file }, buildOpt
   }
 }
 
-/** Gives the texts that were cut otherwise than in Python, and the worst of each kind of error. */
-export async function tryEncoder(bert, { inputs, embeddings, scraps }) {
+const shortly = (input) => JSON.stringify(input).slice(0, 80);
+
+/** Each kind of trial gives its errors, and the inputs for which anything exact differs. */
+async function tryEncode(bert, { inputs, scraps }) {
   const all = [...inputs.map(({ input, ids }) => [input, ids]), ...scraps];
   const encodings = await bert.encode(all.map(([input]) => input));
-  const miscut = all.filter(([, ids], index) => encodings[index].ids.join() !== ids.join()).map(([input]) => input);
-  const hidden = inputs.map((expected, index) => {
+  const errors = inputs.map((expected, index) => {
     const { data, shape } = encodings[index].hidden;
     return errorOf([...data.subarray(0, 2 * shape[1]), ...data.subarray(-shape[1])], floatsOf(expected.hidden));
   });
+  const differs = ([, ids], index) =>
+    encodings[index].ids.join() !== ids.join() ||
+    (index < inputs.length && encodings[index].truncated !== inputs[index].truncated);
+  return { errors, wrong: all.filter(differs).map(([input]) => input) };
+}
 
-  const results = bert.head ? await bert.classify(inputs.map(({ input }) => input)) : [];
-  const logits = results.map((result, index) => {
-    const expected = floatsOf(inputs[index].logits);
-    const count = bert.labels.length;
-    const errorAt = ({ logits, index = 0 }) => errorOf(logits, expected.subarray(index * count, (index + 1) * count));
-    return Math.max(0, ...[result].flat().map(errorAt));
+async function trySequences(bert, { inputs }) {
+  const cases = inputs.filter(({ head }) => head);
+  const results = bert.head ? await bert.classify(cases.map(({ input }) => input)) : [];
+  const errors = cases.flatMap(({ head }, index) =>
+    ["logits", "scores"].filter((key) => head[key]).map((key) => errorOf(results[index][key], floatsOf(head[key]))),
+  );
+  const wrong = cases.filter(({ head }, index) => results[index].truncated !== head.cut);
+  return { errors, wrong: wrong.map(({ input }) => input) };
+}
+
+async function tryTokens(bert, { tagged }) {
+  const results = await bert.classify(tagged.map(({ input }) => input));
+  const errors = results.map((tokens, index) => {
+    const found = tokens.flatMap(({ logits }) => [...logits]);
+    return errorOf(found, floatsOf(tagged[index].logits));
   });
+  const differs = ({ tokens, indices }, place) =>
+    results[place].map(({ index, token }) => [index, token]).join() !==
+    indices.map((index, row) => [index, tokens[row]]).join();
+  return { errors, wrong: tagged.filter(differs).map(({ input }) => input) };
+}
 
-  const vectors = await bert.embed(embeddings.map(([text]) => text));
+/** Gives the texts that were cut otherwise than in Python, and the worst of each kind of error. */
+export async function tryEncoder(bert, answers) {
+  const encoded = await tryEncode(bert, answers);
+  const classified = await (answers.tagged ? tryTokens : trySequences)(bert, answers);
+  const { embeddings } = answers;
+  const truncated = [];
+  const vectors = await bert.embed(
+    embeddings.map(([text]) => text),
+    { onTruncated: (index) => truncated.push(index) },
+  );
+  const unreported = embeddings.filter(([, , isCut], index) => isCut !== truncated.includes(index));
   const beside = (measure) => embeddings.map(([, expected], index) => measure(vectors[index], floatsOf(expected)));
   return {
-    miscut: miscut.map((input) => JSON.stringify(input).slice(0, 80)),
-    hidden: Math.max(...hidden),
-    logits: Math.max(0, ...logits),
+    miscut: [...encoded.wrong, ...classified.wrong, ...unreported.map(([text]) => text)].map(shortly),
+    hidden: Math.max(...encoded.errors),
+    logits: Math.max(0, ...classified.errors),
     embedding: Math.max(...beside(errorOf)),
     cosine: Math.min(...beside(cosine)),
   };
+}
+
+/** The text that tests/torch/runs.py describes. */
+export const textOfRuns = (parts) => parts.map(([part, count]) => part.repeat(count)).join("");
+
+/** Gives the long inputs of which other tokens are kept than in Python. */
+export async function tryRuns(bert, { runs }) {
+  const inputs = runs.map(({ texts }) => (texts.length > 1 ? texts.map(textOfRuns) : textOfRuns(texts[0])));
+  const encodings = await bert.encode(inputs);
+  return runs.filter(({ ids }, index) => encodings[index].ids.join() !== ids.join()).map(({ texts }) => texts);
 }

@@ -1,12 +1,16 @@
 """What Hugging Face's libraries make of some texts with the encoder in a folder."""
 
 import base64
+import json
 import random
 from pathlib import Path
 
 import torch
 import transformers
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
+
+from runs import runs, whole_runs
+from windows import long_inputs, tag
 
 SENTENCE = "The quick brown fox jumps over the lazy dog, and then it sleeps in the sun. "
 TEXTS = [
@@ -28,7 +32,6 @@ PAIRS = [
     ["How many people live in Berlin?", "Le chat était assis."],
     ["", ""],
     ["What sleeps?", SENTENCE * 150],
-    [SENTENCE * 151, SENTENCE * 150],
 ]
 
 # Ranges that Unicode has left alone for years, so that no tokenizer's own version of it matters.
@@ -54,31 +57,68 @@ def floats(tensor: torch.Tensor) -> str:
     return base64.b64encode(tensor.float().numpy().tobytes()).decode()
 
 
-def answers(folder: Path, scraps: int) -> dict:
+def is_reranker(folder: Path) -> bool:
+    general = folder / "config_sentence_transformers.json"
+    return general.exists() and json.loads(general.read_text()).get("model_type") == "CrossEncoder"
+
+
+def was_cut(model: CrossEncoder | SentenceTransformer, text: str | list[str]) -> bool:
+    prompt = model.prompts.get(model.default_prompt_name)
+    whole = model.preprocess([text], prompt=prompt, processing_kwargs={"text": {"truncation": False}})
+    return whole["input_ids"].shape[1] > model.max_seq_length
+
+
+def answers(folder: Path, scraps: int, with_runs: bool) -> dict:
     """Of hidden states, it keeps those of the first two tokens and of the last."""
     config = transformers.AutoConfig.from_pretrained(folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = getattr(transformers, config.architectures[0]).from_pretrained(folder, dtype=torch.float32)
     positions = config.max_position_embeddings - (2 if "roberta" in config.model_type else 0)
     limit = min(tokenizer.model_max_length, positions)
-    has_head = config.architectures[0].endswith("Classification")
+    head = next((kind for kind in ["Sequence", "Token"] if f"For{kind}Classification" in config.architectures[0]), None)
+    as_floats = {"model_kwargs": {"dtype": torch.float32}}
+    embedder = SentenceTransformer(str(folder), **as_floats)
+    reranks = is_reranker(folder) or config.num_labels == 1
+    reranker = CrossEncoder(str(folder), **as_floats) if reranks else None
 
     def read(text: str | list[str]) -> dict:
         inputs = tokenizer([text], truncation=True, max_length=limit, return_tensors="pt")
         outputs = model(**inputs, output_hidden_states=True)
+        truncated = len(tokenizer([text]).input_ids[0]) > limit
         answer = {
             "input": text,
             "ids": inputs.input_ids[0].tolist(),
             "hidden": floats(outputs.hidden_states[-1][0, [0, 1, -1]]),
+            "truncated": truncated,
         }
-        return answer | ({"logits": floats(outputs.logits[0])} if has_head else {})
+        if reranks and not isinstance(text, str):
+            logits = reranker.predict([text], activation_fn=torch.nn.Identity(), convert_to_tensor=True)
+            scores = reranker.predict([text], convert_to_tensor=True)
+            return answer | {
+                "head": {"logits": floats(logits), "scores": floats(scores), "cut": was_cut(reranker, text)}
+            }
+        if head == "Sequence" and not is_reranker(folder):
+            return answer | {"head": {"logits": floats(outputs.logits[0]), "cut": truncated}}
+        return answer
 
-    embedder = SentenceTransformer(str(folder), model_kwargs={"dtype": torch.float32})
-    return {
-        "labels": list(config.id2label.values()) if has_head else [],
-        "inputs": [read(text) for text in TEXTS + PAIRS],
-        "embeddings": [[text, floats(embedder.encode(text, convert_to_tensor=True))] for text in TEXTS],
+    # Python makes every pair of the parts that overflow, so these two are only a few times too long.
+    long_pair = [SENTENCE * (limit // 8 + 1), SENTENCE * (limit // 8)]
+    found = {
+        "labels": list(config.id2label.values()) if head else [],
+        "maxTokens": (reranker or embedder).max_seq_length,
+        "inputs": [read(text) for text in [*TEXTS, *PAIRS, long_pair]],
+        "embeddings": [
+            [text, floats(embedder.encode(text, convert_to_tensor=True)), was_cut(embedder, text)] for text in TEXTS
+        ],
         "scraps": [
             [text, tokenizer(text, truncation=True, max_length=limit).input_ids] for text in random_texts(scraps)
         ],
     }
+    if head == "Token":
+        inputs = [*TEXTS[:5], ["", ""], *(long_inputs(tokenizer, limit) if with_runs else [])]
+        tagged = [tag(model, tokenizer, limit, text) for text in inputs]
+        found["tagged"] = [each | {"logits": floats(each["logits"])} for each in tagged]
+    if with_runs:
+        found["runs"] = runs(tokenizer, limit)
+        found["wholeRuns"] = whole_runs(tokenizer) if head == "Token" else []
+    return found

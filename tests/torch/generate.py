@@ -54,8 +54,11 @@ def fixtures() -> dict:
         for folder in tiny_encoders(Path(root)):
             paths = sorted(path for path in folder.rglob("*") if path.is_file())
             files = {path.relative_to(folder).as_posix(): text_of(path.read_bytes()) for path in paths}
-            encoders[folder.name] = {"files": files, **answers(folder, 60)}
-        varied = [case | answers(folder, 0) for case, folder in variants(Path(root))]
+            encoders[folder.name] = {"files": files, **answers(folder, 60, True)}
+        varied = [
+            case | answers(folder, 20 if "tokenizer.json" in case["name"] else 0, "from the left" in case["name"])
+            for case, folder in variants(Path(root))
+        ]
     typed = {name: torch.tensor([[0, 1, 100]]).to(getattr(torch, name)) for name in DTYPES}
     typed |= {"scalar": torch.tensor(2.5), "empty": torch.zeros(0, 3)}
     return {"layers": layers, "encoders": encoders, "variants": varied, "dtypes": file_of(typed)}
@@ -66,7 +69,7 @@ def main(output: str, *folders: str) -> None:
     logging.disable(logging.WARNING)
     transformers.logging.disable_progress_bar()
     torch.set_grad_enabled(False)
-    result = {folder: answers(Path(folder), 150) for folder in folders} or fixtures()
+    result = {folder: answers(Path(folder), 150, True) for folder in folders} or fixtures()
     Path(output).write_bytes(gzip.compress(json.dumps(result).encode(), mtime=0))
 
 

@@ -3,6 +3,9 @@
 
 const WINDOW = 256;
 
+/** A grapheme of several characters that is short enough to be looked up whole has one of these. */
+const JOINERS = /[\r\p{M}\p{Gr_Ext}\p{Cf}\p{EMod}\u{11000}-\u{11fff}\u0d4e\u0e33\u0eb3]/u;
+
 /** V8 copies the whole text for each segment, so it gets a window at a time. The last of each may go on in the next. */
 function* graphemesOf(text: string, segmenter: Intl.Segmenter): Generator<string> {
   for (let start = 0; start < text.length;) {
@@ -39,10 +42,21 @@ export function sentencePieceNormalizer(base64: string): (text: string) => strin
     return undefined;
   };
 
-  const replace = (segment: string) => {
-    const key = encoder.encode(segment);
-    const whole = key.length < 6 ? replacementOf(key) : undefined;
-    return whole ?? Array.from(segment, (character) => replacementOf(encoder.encode(character)) ?? character).join("");
+  const known = new Map<string, string>();
+  const replaceCharacter = (character: string) => {
+    let replacement = known.get(character);
+    if (replacement === undefined) {
+      replacement = replacementOf(encoder.encode(character)) ?? character;
+      if (character.length === 1) known.set(character, replacement);
+    }
+    return replacement;
   };
-  return (text) => Array.from(graphemesOf(text, segmenter), replace).join("");
+  const replaceEach = (text: string) => Array.from(text, replaceCharacter).join("");
+  const replaceGrapheme = (grapheme: string) => {
+    if (grapheme.length === 1) return replaceCharacter(grapheme);
+    const key = encoder.encode(grapheme);
+    return (key.length < 6 ? replacementOf(key) : undefined) ?? replaceEach(grapheme);
+  };
+  return (text) =>
+    JOINERS.test(text) ? Array.from(graphemesOf(text, segmenter), replaceGrapheme).join("") : replaceEach(text);
 }

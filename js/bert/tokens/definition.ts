@@ -1,73 +1,106 @@
-// Gives what tokenizer.json holds, as Python amends it, and makes the same of the older files.
+// Reads a tokenizer's files, and gives the steps that Python makes of them.
 import { type Folder, textOf } from "../../checkpoint/folder.js";
 import { quoted } from "../../errors.js";
 import { badModel, unsupported } from "../../sibling-errors.js";
-import type { ModelFile } from "../../source.js";
 import { linesOf } from "../../text.js";
-import { Settings } from "../settings.js";
-import { type AddedToken, AddedTokens } from "./added.js";
-import type { Kind } from "./kinds.js";
+import { choose, Settings } from "../settings.js";
+import { type AddedFiles, numberAdded, readAddedFiles, readRoles } from "./added.js";
+import { type Kind, readKind } from "./kinds.js";
+import { bytePairs } from "./models/byte-pairs.js";
+import { unigram } from "./models/unigram.js";
+import { wordLevel, wordPiece } from "./models/word-piece.js";
+import type { Steps } from "./pipeline.js";
+import { readTemplate, type Template } from "./template.js";
 
-type Part = Record<string, unknown> | null;
-
-export interface Definition {
-  normalizer: Part;
-  pre_tokenizer: Part;
-  model: Part;
-  post_processor: Part;
-  added_tokens?: AddedToken[];
+export interface Definition extends Steps {
+  template: Template;
+  givesTypes: boolean;
+  /** Whether a text that is too long loses its start. */
+  keepsEnd: boolean;
+  maxTokens: number;
+  /** With this, sentence-transformers rewrites each text, unless the folder has a modules.json. */
+  hasChatTemplate: boolean;
 }
 
-const readLines = (file: ModelFile) => linesOf(textOf(file));
+const MODELS = new Map(
+  Object.entries({ WordPiece: wordPiece, BPE: bytePairs, Unigram: unigram, WordLevel: wordLevel }),
+);
 
-async function readOlder(folder: Folder, { vocabulary }: Kind, { roles }: AddedTokens): Promise<Definition> {
-  const file = vocabulary && (await folder.find(vocabulary === "pieces" ? "vocab.txt" : "vocab.json"));
-  if (!file) throw badModel(`The folder has no tokenizer.json${vocabulary ? ", nor a vocabulary" : ""}`);
-  const marks = { cls: [roles.cls_token], sep: [roles.sep_token] };
-  if (vocabulary === "pieces") {
-    const vocab = Object.fromEntries(readLines(file).map((token, id) => [token, id]));
-    return {
-      normalizer: { type: "BertNormalizer", clean_text: true },
-      pre_tokenizer: { type: "BertPreTokenizer" },
-      model: { type: "WordPiece", vocab, unk_token: roles.unk_token, continuing_subword_prefix: "##" },
-      post_processor: { type: "BertProcessing", ...marks },
-    };
-  }
-  const merges = readLines(await folder.read("merges.txt")).filter((line) => line && !line.startsWith("#version"));
-  return {
-    normalizer: null,
-    pre_tokenizer: { type: "ByteLevel" },
-    model: { type: "BPE", vocab: Settings.of(file).all, merges },
-    post_processor: { type: "RobertaProcessing", ...marks },
+/** Each of these has Python run other code, read other files, or replace a step. */
+const REFUSED = [
+  ...["auto_map", "fast_tokenizer_files", "fix_mistral_regex", "gguf_file", "init_inputs", "split_special_tokens"],
+  ...["merges", "vocab", "post_processor", "tokenizer_padding", "tokenizer_truncation"],
+];
+
+/** The first files did not say. */
+function typeOf(model: Settings): string {
+  if (model.has("type")) return model.string("type");
+  if (!model.has("vocab")) throw badModel(`The tokenizer is not valid: ${model.name} has no vocabulary`);
+  if (Array.isArray(model.all.vocab)) return "Unigram";
+  if (model.has("merges")) return "BPE";
+  return model.has("continuing_subword_prefix") ? "WordPiece" : "WordLevel";
+}
+
+/** The look back keeps the time linear. */
+const withoutEndSpace = (line: string) => line.replace(/(?<!\p{White_Space})\p{White_Space}+$/u, "");
+
+/** Makes what tokenizer.json would hold of a vocabulary in the older files. */
+async function readOlder(folder: Folder, { own }: Kind): Promise<Settings> {
+  const names = { WordPiece: ["vocab.txt"], BPE: ["vocab.json", "merges.txt"], Unigram: [] }[own?.model ?? "Unigram"];
+  const files = await Promise.all(names.map((name) => folder.find(name)));
+  const [vocabulary, merges] = files;
+  if (!vocabulary || files.includes(undefined))
+    throw badModel(`The folder has no tokenizer.json${names.length > 0 ? `, nor ${names.join(" and ")}` : ""}`);
+  const lines = linesOf(textOf(merges ?? vocabulary));
+  const model = merges
+    ? { vocab: Settings.of(vocabulary).all, merges: lines.filter((line) => line && !line.startsWith("#version")) }
+    : { vocab: Object.fromEntries(lines.map((line, id) => [withoutEndSpace(line), id])) };
+  return new Settings(vocabulary.name, { model: { type: own?.model, ...model } });
+}
+
+/** Gives tokenizer.json as the class has it. */
+function rebuild(files: AddedFiles, kind: Kind, saved: Settings): Settings {
+  if (!kind.own) return saved;
+  const model = saved.child("model");
+  const type = typeOf(model);
+  if (type !== kind.own.model)
+    throw unsupported(`${saved.name} has a ${quoted(type)} model, but its class is one for ${quoted(kind.own.model)}`);
+  const steps = kind.own.steps(files.config, saved, readRoles(files, kind, saved).get("unk_token")?.content ?? "");
+  const { vocab, merges } = model.all;
+  return new Settings(saved.name, { ...steps, model: { type, vocab, merges, ...steps.model } });
+}
+
+async function readConfig(folder: Folder, model: Settings): Promise<[AddedFiles, Kind]> {
+  const config = await Settings.find(folder, "tokenizer_config.json");
+  const kind = readKind(config, model);
+  config.refuse(...REFUSED);
+  return [await readAddedFiles(folder, config), kind];
+}
+
+/** `network` is config.json. It may throw anything for a malformed file. */
+export async function defineTokenizer(folder: Folder, network: Settings): Promise<Definition> {
+  const [[files, kind], file] = await Promise.all([readConfig(folder, network), folder.find("tokenizer.json")]);
+  const { config } = files;
+  const saved = file ? Settings.of(file) : await readOlder(folder, kind);
+  const steps = rebuild(files, kind, saved);
+  const model = choose(MODELS, typeOf(steps.child("model")), "model", steps)(steps.child("model"));
+  const added = numberAdded(files, kind, saved, model);
+  const roles = readRoles(files, kind, saved);
+  const idOf = (role: string) => {
+    const token = added.find(({ content }) => content === roles.get(role)?.content);
+    if (!token) throw badModel(`${config.name} has no ${quoted(role)}`);
+    return token.id;
   };
-}
-
-/** A vocabulary is an object of numbers, or a list of tokens with their scores. */
-function idIn(vocab: unknown, content: string): unknown {
-  if (!Array.isArray(vocab)) return Object.getOwnPropertyDescriptor(vocab, content)?.value;
-  const id = (vocab as unknown[][]).findIndex(([token]) => token === content);
-  return id < 0 ? undefined : id;
-}
-
-/** The library takes the name of a template's special token for its spelling. */
-function refuseAliases(processor: Part): void {
-  for (const [name, { tokens }] of Object.entries<{ tokens?: unknown }>((processor?.special_tokens ?? {}) as never)) {
-    if (String(tokens) !== name)
-      throw unsupported(`The tokenizer's template has the alias ${quoted(name)}, which is not supported`);
-  }
-}
-
-/** tokenizer_config.json has the last word, even by its defaults. It may throw anything for a malformed file. */
-export async function defineTokenizer(folder: Folder, config: Settings, kind: Kind): Promise<Definition> {
-  const [whole, added] = await Promise.all([folder.find("tokenizer.json"), AddedTokens.read(folder, config, kind)]);
-  const definition = whole ? (Settings.of(whole).all as unknown as Definition) : await readOlder(folder, kind, added);
-  const { normalizer, pre_tokenizer: splitter, model, post_processor: processor, added_tokens: own = [] } = definition;
-  refuseAliases(processor);
-  if (kind.vocabulary === "pieces" && normalizer?.type === "BertNormalizer") {
-    normalizer.lowercase = config.flag("do_lower_case", true);
-    normalizer.strip_accents = config.flag("strip_accents", normalizer.lowercase === true);
-    normalizer.handle_chinese_chars = config.flag("tokenize_chinese_chars", true);
-  }
-  if (splitter?.type === "ByteLevel") splitter.add_prefix_space = config.flag("add_prefix_space", false);
-  return { ...definition, added_tokens: added.joinedWith(own, (content) => idIn(model?.vocab, content)) };
+  const side = config.string("truncation_side", saved.child("truncation").string("direction", "right"));
+  return {
+    normalizer: steps.child("normalizer"),
+    splitter: steps.child("pre_tokenizer"),
+    model,
+    added,
+    template: kind.own?.template(idOf) ?? readTemplate(saved.child("post_processor")),
+    givesTypes: kind.givesTypes,
+    keepsEnd: side.toLowerCase() === "left",
+    maxTokens: config.whole("model_max_length", 1, config.whole("max_len", 1, Infinity)),
+    hasChatTemplate: config.isSet("chat_template"),
+  };
 }

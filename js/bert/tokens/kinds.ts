@@ -1,28 +1,113 @@
-// What the class of a Python tokenizer adds to its files.
+// Python's classes of tokenizer. One that is named after a model builds its own steps, from the settings in
+// tokenizer_config.json, and takes little but the vocabulary from tokenizer.json. The general one takes that file as it is.
 import { choose, type Settings } from "../settings.js";
+import { bertTemplate, robertaTemplate, type Template } from "./template.js";
 
-export interface Kind {
-  /** The older files that it reads, without tokenizer.json. */
-  vocabulary?: "pieces" | "bytePairs";
-  /** Its special tokens, by their settings' names. */
-  roles: Readonly<Record<string, string>>;
-  /** Whether it tells the model which text of a pair a token is from. */
-  givesTypes: boolean;
+/** As tokenizer.json would have them. The model lacks its type and vocabulary. */
+export interface Rebuilt {
+  normalizer?: unknown;
+  pre_tokenizer: object;
+  model?: object;
 }
 
-const BERT = { unk_token: "[UNK]", sep_token: "[SEP]", pad_token: "[PAD]", cls_token: "[CLS]", mask_token: "[MASK]" };
-const ROBERTA = { unk_token: "<unk>", sep_token: "</s>", pad_token: "<pad>", cls_token: "<s>", mask_token: "<mask>" };
+export interface Kind {
+  /** The special tokens that it has by default, by their settings' names, and those that have no name. */
+  roles: Readonly<Record<string, unknown>>;
+  extras?: string[];
+  /** Whether a mask that is given as a plain string takes the white space before it. */
+  stripsMask?: boolean;
+  /** Whether it tells the model which text of a pair a token is from. */
+  givesTypes: boolean;
+  /** The general class has none. */
+  own?: {
+    model: "WordPiece" | "BPE" | "Unigram";
+    /** `saved` is tokenizer.json, and `unknown` is the token for what the vocabulary cannot spell. */
+    steps: (config: Settings, saved: Settings, unknown: string) => Rebuilt;
+    template: (idOf: (role: string) => number) => Template;
+  };
+}
+
+const BERT: Kind = {
+  roles: { unk_token: "[UNK]", sep_token: "[SEP]", pad_token: "[PAD]", cls_token: "[CLS]", mask_token: "[MASK]" },
+  givesTypes: true,
+  own: {
+    model: "WordPiece",
+    steps: (config, _, unknown) => ({
+      normalizer: {
+        type: "BertNormalizer",
+        lowercase: config.flag("do_lower_case", true),
+        strip_accents: config.flag("strip_accents", config.flag("do_lower_case", true)),
+        handle_chinese_chars: config.flag("tokenize_chinese_chars", true),
+      },
+      pre_tokenizer: { type: "BertPreTokenizer" },
+      model: { unk_token: unknown },
+    }),
+    template: (idOf) => bertTemplate(idOf("cls_token"), idOf("sep_token")),
+  },
+};
+
+const ROLES = {
+  bos_token: "<s>",
+  eos_token: "</s>",
+  unk_token: "<unk>",
+  sep_token: "</s>",
+  pad_token: "<pad>",
+  cls_token: "<s>",
+  mask_token: "<mask>",
+};
+
+const ROBERTA: Kind = {
+  roles: ROLES,
+  givesTypes: false,
+  own: {
+    model: "BPE",
+    steps: (config) => ({
+      pre_tokenizer: { type: "ByteLevel", add_prefix_space: config.flag("add_prefix_space", false) },
+    }),
+    template: (idOf) => robertaTemplate(idOf("cls_token"), idOf("sep_token")),
+  },
+};
+
+/** Of the saved normalizers, it keeps only SentencePiece's table. */
+function sentencePiece(findUnknown: (model: Settings, unknown: string) => number): Kind {
+  const steps = (config: Settings, saved: Settings, unknown: string) => {
+    const normalizer = saved.child("normalizer");
+    const marks = { type: "Metaspace", replacement: "▁", add_prefix_space: config.flag("add_prefix_space", true) };
+    return {
+      normalizer: [normalizer, ...normalizer.children("normalizers")].find(({ all }) => all.type === "Precompiled")
+        ?.all,
+      pre_tokenizer: { type: "Sequence", pretokenizers: [{ type: "WhitespaceSplit" }, marks] },
+      model: { unk_id: findUnknown(saved.child("model"), unknown) },
+    };
+  };
+  return {
+    roles: ROLES,
+    givesTypes: false,
+    own: { model: "Unigram", steps, template: (idOf) => robertaTemplate(idOf("bos_token"), idOf("eos_token")) },
+  };
+}
+
+const CAMEMBERT: Kind = {
+  ...sentencePiece((model, unknown) => {
+    const tokens = (model.list("vocab") as unknown[][]).map(([token]) => token);
+    return Math.max(tokens.indexOf(unknown), 0);
+  }),
+  extras: ["<s>NOTUSED", "</s>NOTUSED", "<unk>NOTUSED"],
+  stripsMask: true,
+};
+
+const GENERAL: Kind = { roles: {}, givesTypes: false };
 
 /** The other classes cut text with code of their own. */
 const KINDS = new Map<string, Kind>([
-  ["BertTokenizer", { vocabulary: "pieces", roles: BERT, givesTypes: true }],
-  ["ElectraTokenizer", { vocabulary: "pieces", roles: BERT, givesTypes: true }],
-  ["DistilBertTokenizer", { vocabulary: "pieces", roles: BERT, givesTypes: false }],
-  ["RobertaTokenizer", { vocabulary: "bytePairs", roles: ROBERTA, givesTypes: false }],
-  ["XLMRobertaTokenizer", { roles: ROBERTA, givesTypes: false }],
-  ["CamembertTokenizer", { roles: ROBERTA, givesTypes: false }],
-  ["PreTrainedTokenizer", { roles: {}, givesTypes: true }],
-  ["TokenizersBackend", { roles: {}, givesTypes: false }],
+  ["BertTokenizer", BERT],
+  ["ElectraTokenizer", BERT],
+  ["DistilBertTokenizer", { ...BERT, givesTypes: false }],
+  ["RobertaTokenizer", ROBERTA],
+  ["XLMRobertaTokenizer", sentencePiece(() => 3)],
+  ["CamembertTokenizer", CAMEMBERT],
+  ["PreTrainedTokenizer", GENERAL],
+  ["TokenizersBackend", GENERAL],
 ]);
 
 /** `config` is the tokenizer's, and `model` is config.json, whose `model_type` has a class of its own name. */

@@ -1,23 +1,41 @@
-// Turns a text, or a pair, into at most so many tokens.
-import { Tokenizer as Library } from "@huggingface/tokenizers";
+// Turns a text, or a pair, into what the model takes: at most so many tokens, with those that go around them.
 import { TensorlaneError } from "#tensorlane";
 import type { Folder } from "../../checkpoint/folder.js";
 import { messageOf, quoted } from "../../errors.js";
 import { isWholeNumber } from "../../rules.js";
-import { badModel } from "../../sibling-errors.js";
+import { badInput, badModel } from "../../sibling-errors.js";
+import { at } from "../../values.js";
 import type { Architecture } from "../architecture.js";
 import { Settings } from "../settings.js";
 import type { TextInput } from "../types.js";
-import { correctTokenizer } from "./corrections.js";
-import { defineTokenizer } from "./definition.js";
-import { readKind } from "./kinds.js";
+import { defineTokenizer, type Definition } from "./definition.js";
+import { Pipeline } from "./pipeline.js";
+import { windowsOver } from "./windows.js";
+import type { Work } from "./work.js";
 
 export interface Tokens {
   ids: Int32Array;
-  /** Which text of a pair each belongs to. It is empty if the model is not told. */
+  /** Which text of a pair each belongs to. All are 0 if the model is not told. */
   types: Int32Array;
-  /** 1 for those that come from the text, and 0 for those that the tokenizer puts around it. */
-  isOwn: Uint8Array;
+  /** For a token that a window answers for, its place among those of the whole input. The others have -1. */
+  places: Int32Array;
+  truncated: boolean;
+}
+
+/** What sentence-transformers may change in a tokenizer. */
+export interface Overrides {
+  /** It goes before the first text. */
+  prompt: string;
+  lowersCase: boolean;
+  maxTokens: number | undefined;
+}
+
+/** Some of a text's tokens. A window answers for those that are `from` and `to`. */
+interface Span {
+  start: number;
+  end: number;
+  from?: number;
+  to?: number;
 }
 
 /** How many of their tokens two texts keep: the longer is cut first, and then both alike. */
@@ -26,112 +44,140 @@ function shareOut(room: number, first: number, second: number): [number, number]
   return first > second ? [room - shorter, shorter] : [shorter, room - shorter];
 }
 
-function invalid(cause: unknown): TensorlaneError {
-  return cause instanceof TensorlaneError ? cause : badModel(`The tokenizer is not valid: ${messageOf(cause)}`, cause);
+function withLowerCase(normalizer: Settings): Settings {
+  if ([normalizer, ...normalizer.children("normalizers")].some(({ all }) => all.type === "Lowercase"))
+    return normalizer;
+  return new Settings(normalizer.name, { type: "Sequence", normalizers: [{ type: "Lowercase" }, normalizer.all] });
 }
 
 export class Tokenizer {
   /** The most that the model takes, by its makers' word and by its positions. */
-  readonly mostTokens: number;
-  readonly #library: Library;
-  readonly #keepsEnd: boolean;
-  readonly #givesTypes: boolean;
+  readonly maxTokens: number;
+  readonly #definition: Definition;
   readonly #architecture: Architecture;
+  readonly #pipeline: Pipeline;
+  readonly #prompt: string;
+  #spellings: Map<number, string> | undefined;
 
-  private constructor(library: Library, config: Settings, givesTypes: boolean, architecture: Architecture) {
-    this.#library = library;
-    this.#givesTypes = givesTypes;
+  private constructor(definition: Definition, architecture: Architecture, prompt = "") {
+    this.#definition = definition;
     this.#architecture = architecture;
-    this.#keepsEnd = config.string("truncation_side", "right") === "left";
-    const stated = config.whole("model_max_length", 1, config.whole("max_len", 1, Infinity));
-    this.mostTokens = Math.min(stated, architecture.mostTokens);
+    this.#pipeline = new Pipeline(definition);
+    this.#prompt = prompt;
+    this.maxTokens = Math.min(definition.maxTokens, architecture.mostTokens);
+    this.#roomFor(1);
   }
 
-  /** `model` is config.json. */
-  static async read(folder: Folder, model: Settings, architecture: Architecture): Promise<Tokenizer> {
-    const config = await Settings.find(folder, "tokenizer_config.json");
-    const kind = readKind(config, model);
+  /** `network` is config.json. */
+  static async read(folder: Folder, network: Settings, architecture: Architecture): Promise<Tokenizer> {
     try {
-      const definition = await defineTokenizer(folder, config, kind);
-      const library = new Library({ ...definition, decoder: null }, {});
-      correctTokenizer(library);
-      // The library gives RoBERTa's second text a type of its own, which Python does not.
-      const givesTypes =
-        kind.givesTypes && architecture.types > 0 && definition.post_processor?.type !== "RobertaProcessing";
-      const tokenizer = new Tokenizer(library, config, givesTypes, architecture);
-      tokenizer.encode("", tokenizer.mostTokens);
-      return tokenizer;
+      return new Tokenizer(await defineTokenizer(folder, network), architecture);
     } catch (cause) {
       folder.signal?.throwIfAborted();
-      throw invalid(cause);
+      if (cause instanceof TensorlaneError) throw cause;
+      throw badModel(`The tokenizer is not valid: ${messageOf(cause)}`, cause);
     }
+  }
+
+  get hasChatTemplate(): boolean {
+    return this.#definition.hasChatTemplate;
+  }
+
+  with({ prompt, lowersCase, maxTokens = this.maxTokens }: Overrides): Tokenizer {
+    const { normalizer } = this.#definition;
+    const changes = { maxTokens, normalizer: lowersCase ? withLowerCase(normalizer) : normalizer };
+    return new Tokenizer({ ...this.#definition, ...changes }, this.#architecture, prompt);
   }
 
   spell(id: number): string {
-    return this.#library.id_to_token(id) ?? "";
+    if (!this.#spellings) {
+      this.#spellings = new Map();
+      for (const [token, each] of this.#definition.model.ids) this.#spellings.set(each, token);
+      for (const token of this.#definition.added) this.#spellings.set(token.id, token.content);
+    }
+    return this.#spellings.get(id) ?? "";
   }
 
-  encode(input: TextInput, most: number): Tokens {
-    const texts = typeof input === "string" ? [input] : input;
-    const room = most - this.#surround(texts.map(() => [])).tokens.length;
-    if (room < 1) throw badModel(`The model's limit of ${most} tokens leaves no room for a text`);
-    let parts = texts.map((text) => this.#cutEnough(text, room));
+  /** Drops what does not fit. */
+  *truncate(input: TextInput): Work<Tokens> {
+    const { keepsEnd } = this.#definition;
+    const room = this.#roomFor([input].flat().length);
+    let most = keepsEnd ? Infinity : room + 1;
+    let texts = yield* this.#cut(input, most);
     // Which of two long texts is the longer decides which keeps an odd token.
-    if (parts.length > 1 && parts.every((part) => part.length > room)) parts = texts.map((text) => this.#cut(text));
-    const [first = 0, second = 0] = parts.map((part) => part.length);
-    if (first + second > room) {
-      const counts = shareOut(room, first, second);
-      parts = parts.map((part, index) => {
-        const count = counts[index] ?? 0;
-        return this.#keepsEnd ? part.slice(Math.max(part.length - count, 0)) : part.slice(0, count);
+    while (room % 2 === 1 && texts.length > 1 && texts.every(({ length }) => length >= most)) {
+      most *= 4;
+      texts = yield* this.#cut(input, most);
+    }
+    const [first = 0, second = 0] = texts.map(({ length }) => length);
+    const truncated = first + second > room;
+    const counts = truncated ? shareOut(room, first, second) : [first, second];
+    const spans = texts.map(({ length }, index) => {
+      const start = keepsEnd ? length - at(counts, index) : 0;
+      return { start, end: start + at(counts, index) };
+    });
+    return { ...this.#surround(texts, spans), truncated };
+  }
+
+  /** Drops nothing. Of a pair, windows go over the longer text, and each has all of the shorter. */
+  *slide(input: TextInput): Work<Tokens[]> {
+    const texts = yield* this.#cut(input, Infinity);
+    const room = this.#roomFor(texts.length);
+    const [first = 0, second = 0] = texts.map(({ length }) => length);
+    const [longer, shorter] = first >= second ? [0, second] : [1, first];
+    if (first + second > room && shorter > room / 2) {
+      const found = `The texts of a pair have ${first} and ${second} tokens, and the model takes ${room} at once`;
+      throw badInput(`classify: ${found}. For a token head, the shorter must fit in half of that`);
+    }
+    const windows: Tokens[] = [];
+    for (const window of windowsOver(Math.max(first, second), room - shorter)) {
+      const whole = { start: 0, end: shorter, from: 0, to: windows.length === 0 ? shorter : 0 };
+      windows.push(this.#surround(texts, longer === 0 ? [window, whole] : [whole, window]));
+      yield;
+    }
+    return windows;
+  }
+
+  *#cut(input: TextInput, most: number): Work<number[][]> {
+    const texts: number[][] = [];
+    for (const text of [input].flat())
+      texts.push(yield* this.#pipeline.cut(texts.length === 0 ? this.#prompt + text : text, most));
+    return texts;
+  }
+
+  #roomFor(count: number): number {
+    const room = this.maxTokens - (at(this.#definition.template, count - 1).length - count);
+    if (room < 1) throw badModel(`The model's limit of ${this.maxTokens} tokens leaves no room for a text`);
+    return room;
+  }
+
+  #surround(texts: number[][], spans: Span[]): Tokens {
+    const { words, types: typeCount } = this.#architecture;
+    const [ids, types, places]: [number[], number[], number[]] = [[], [], []];
+    let offset = 0;
+    for (const slot of at(this.#definition.template, texts.length - 1)) {
+      const type = this.#definition.givesTypes && typeCount > 0 ? slot.type : 0;
+      if (type > 0 && type >= typeCount)
+        throw badModel(`The tokenizer gives more types of token than the model's ${typeCount}`);
+      const tokens = "id" in slot ? [slot.id] : at(texts, slot.text);
+      const { start, end, from = 0, to = 0 }: Span = "id" in slot ? { start: 0, end: 1 } : at(spans, slot.text);
+      tokens.slice(start, end).forEach((id, index) => {
+        if (!isWholeNumber(id, 0, words - 1))
+          throw badModel(
+            `The tokenizer gives the token ${quoted(this.spell(id))}, for which the model has no embedding`,
+          );
+        const place = start + index;
+        ids.push(id);
+        types.push(type);
+        places.push(place >= from && place < to ? offset + place : -1);
       });
+      offset += tokens.length;
     }
-    const { tokens, token_type_ids: given = [] } = this.#surround(parts);
-    const types = this.#givesTypes ? given : [];
-    if (!types.every((type) => isWholeNumber(type, 0, this.#architecture.types - 1)))
-      throw badModel(`The tokenizer gives more types of token than the model's ${this.#architecture.types}`);
-    const marks = this.#surround(parts.map((part) => part.map(() => ""))).tokens;
     return {
-      ids: Int32Array.from(tokens, (token) => this.#idOf(token)),
+      ids: Int32Array.from(ids),
       types: Int32Array.from(types),
-      isOwn: Uint8Array.from(marks, (mark) => Number(mark === "")),
+      places: Int32Array.from(places),
+      truncated: false,
     };
-  }
-
-  #surround([first = [], second]: string[][]): { tokens: string[]; token_type_ids?: number[] } {
-    const { post_processor: processor } = this.#library;
-    try {
-      return processor?.post_process(first, second ?? null, true) ?? { tokens: first.concat(second ?? []) };
-    } catch (cause) {
-      throw invalid(cause);
-    }
-  }
-
-  #cut(text: string): string[] {
-    try {
-      return this.#library.tokenize(text);
-    } catch (cause) {
-      const message = `Cannot tokenize a text of ${text.length} characters: ${messageOf(cause)}`;
-      throw new TensorlaneError("invalid-input", message, { cause });
-    }
-  }
-
-  /** Of a long text, it reads only a start that gives well over `count` tokens. No token reaches across a word's end. */
-  #cutEnough(text: string, count: number): string[] {
-    const wordEnd = /(?<=\P{White_Space})[ \t\r\n]/gu;
-    for (let size = 16 * count + 64; !this.#keepsEnd; size *= 4) {
-      wordEnd.lastIndex = size;
-      const end = wordEnd.exec(text)?.index;
-      if (end === undefined) break;
-      const tokens = this.#cut(text.slice(0, end));
-      if (tokens.length > count + 16) return tokens;
-    }
-    return this.#cut(text);
-  }
-
-  #idOf(token: string): number {
-    const id = this.#library.token_to_id(token) ?? this.#library.model?.unk_token_id;
-    if (isWholeNumber(id, 0, this.#architecture.words - 1)) return id as number;
-    throw badModel(`The tokenizer gives the token ${quoted(token)}, for which the model has no embedding`);
   }
 }

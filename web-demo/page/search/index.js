@@ -12,6 +12,8 @@ export class Index {
   bert;
   /** @type {Map<string, Float32Array>} those of the last search's passages */
   #vectors = new Map();
+  /** @type {Set<string>} those of the last search's texts that were too long for the model */
+  #truncated = new Set();
 
   /**
    * @param {string} url
@@ -30,12 +32,21 @@ export class Index {
   async rank(question, passages, signal) {
     const known = this.#vectors;
     const fresh = passages.filter((passage) => !known.has(passage));
-    const [asked, ...vectors] = await this.bert.embed([question, ...fresh], { signal });
+    const texts = [question, ...fresh];
+    const truncated = new Set(passages.filter((passage) => this.#truncated.has(passage)));
+    const onTruncated = (index) => truncated.add(texts[index]);
+    const [asked, ...vectors] = await this.bert.embed(texts, { signal, onTruncated });
+    this.#truncated = truncated;
     fresh.forEach((passage, index) => known.set(passage, vectors[index]));
     this.#vectors = new Map(passages.map((passage) => [passage, known.get(passage)]));
     const scoreOf = (vector) => dot(asked, vector) / Math.sqrt(dot(asked, asked) * dot(vector, vector));
     return passages
       .map((passage) => ({ passage, score: scoreOf(known.get(passage)) }))
       .sort((a, b) => b.score - a.score);
+  }
+
+  /** @param {string} text the question of the last search, or one of its passages */
+  wasTruncated(text) {
+    return this.#truncated.has(text);
   }
 }

@@ -28,10 +28,29 @@ function indexOf(url) {
   return (model = opened).index;
 }
 
+/**
+ * @param {Index} index
+ * @param {string} question
+ * @param {string[]} lines
+ * @returns {string} a sentence on what the model did not read to its end, if anything
+ */
+function describeCuts(index, question, lines) {
+  const numbers = lines.flatMap((line, place) => (index.wasTruncated(line) ? [place + 1] : []));
+  const rest = numbers.length > MOST_SHOWN ? ` and ${numbers.length - MOST_SHOWN} more` : "";
+  const subjects = [
+    index.wasTruncated(question) && "the question",
+    numbers.length > 0 && `${numbers.length > 1 ? "lines" : "line"} ${numbers.slice(0, MOST_SHOWN).join(", ")}${rest}`,
+  ].filter(Boolean);
+  if (subjects.length === 0) return "";
+  return ` The model reads at most ${index.bert.maxTokens} tokens of a text, so it cut ${subjects.join(" and ")}.`;
+}
+
 /** @param {AbortSignal} signal */
 async function search(signal) {
-  const lines = byId("passages").value.split("\n");
-  const passages = [...new Set(lines.map((line) => line.trim()).filter(Boolean))];
+  const lines = byId("passages")
+    .value.split("\n")
+    .map((line) => line.trim());
+  const passages = [...new Set(lines.filter(Boolean))];
   const question = byId("query").value;
   fill(byId("status"), "Loading the model…");
   const index = await indexOf(byId("model").value.trim());
@@ -43,6 +62,7 @@ async function search(signal) {
   fill(
     byId("status"),
     `${count(passages.length, "passage")} in ${duration(performance.now() - start)}, on ${backend}.`,
+    describeCuts(index, question, lines),
   );
   fill(
     byId("answer"),

@@ -1,0 +1,49 @@
+// BERT's way: the longest token that the rest of the word starts with, again and again.
+import type { Settings } from "../../settings.js";
+import { STEP } from "../work.js";
+import { idIn, readVocabulary, type TokenModel } from "./model.js";
+
+export function wordPiece(model: Settings): TokenModel {
+  const ids = readVocabulary(model);
+  const unknown = model.string("unk_token");
+  const prefix = model.string("continuing_subword_prefix", "##");
+  const mostCharacters = model.whole("max_input_chars_per_word", 0, 100);
+  let longest = 0;
+  for (const token of ids.keys()) longest = Math.max(longest, token.length);
+
+  const isTooLong = (word: string) =>
+    word.length > mostCharacters && (word.length > 2 * mostCharacters || Array.from(word).length > mostCharacters);
+
+  return {
+    ids,
+    size: ids.size,
+    *cut(word, tokens) {
+      const before = tokens.length;
+      let start = 0;
+      let end = isTooLong(word) ? 0 : Math.min(word.length, longest);
+      while (end > start) {
+        const id = ids.get((start > 0 ? prefix : "") + word.slice(start, end));
+        if (id === undefined) {
+          end--;
+          continue;
+        }
+        if (tokens.push(id) % STEP === 0) yield;
+        [start, end] = [end, Math.min(word.length, end + longest)];
+      }
+      if (start < word.length) tokens.splice(before, Infinity, idIn(ids, unknown));
+    },
+  };
+}
+
+/** Each word is one token. */
+export function wordLevel(model: Settings): TokenModel {
+  const [ids, unknown] = [readVocabulary(model), model.string("unk_token")];
+  return {
+    ids,
+    size: ids.size,
+    // eslint-disable-next-line require-yield -- it needs no pause
+    *cut(word, tokens) {
+      tokens.push(ids.get(word) ?? idIn(ids, unknown));
+    },
+  };
+}

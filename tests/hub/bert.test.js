@@ -75,7 +75,8 @@ test.each(["dslim/bert-base-NER", "FacebookAI/roberta-base"])(
       texts.map((path) => [path, `\ufeff${read(path).toString().replaceAll("\n", "\r\n")}`]),
     );
     return withBert(folderOf({ ...files, "model.safetensors": read("model.safetensors") }), {}, async (bert) => {
-      const inputs = answers[name].inputs.filter(({ ids }) => ids.length < 100);
+      // Only tokenizer.json says that a mask takes the space before it, so Python too cuts that text otherwise here.
+      const inputs = answers[name].inputs.filter(({ input, ids }) => ids.length < 100 && !input.includes("<mask>"));
       const encodings = await bert.encode(inputs.map(({ input }) => input));
       expect(encodings.map(({ ids }) => [...ids])).toEqual(inputs.map(({ ids }) => ids));
     });

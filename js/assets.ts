@@ -3,6 +3,7 @@ import { platform } from "#platform";
 
 import { adoptCore, adoptedCore, chooseVariant, type Variant, variantOf } from "./core/variants.js";
 import { messageOf, TensorlaneError } from "./errors.js";
+import { publicPart, safeCause } from "./io/redact.js";
 import { checkOptions, CONFIGURE_RULES } from "./options.js";
 import type { Configuration } from "./types.js";
 
@@ -29,7 +30,8 @@ export function locateNamed(name: string, shipped: () => URL): URL {
   try {
     const moved = locateFile?.(name);
     return moved === undefined ? platform.mendUrl(shipped(), name) : platform.resolve(moved);
-  } catch (cause) {
+  } catch (error) {
+    const cause = safeCause(error, "");
     const problem = `Cannot tell where Tensorlane's ${name} is: ${messageOf(cause)}. Give its URL with ${remediesFor(name)}`;
     throw new TensorlaneError("backend-unavailable", problem, { cause });
   }
@@ -48,7 +50,8 @@ export function locateForWorker(): Record<string, string> {
   return urls;
 }
 
-export function cannotLoad({ href }: URL, cause: unknown): TensorlaneError {
+export function cannotLoad(url: URL, error: unknown): TensorlaneError {
+  const [href, cause] = [publicPart(url.href), safeCause(error, url.href)];
   const advice = `Serve that file as it is in the package, or say where it is with ${remediesFor(href)}`;
   return new TensorlaneError(
     "backend-unavailable",

@@ -1,7 +1,8 @@
 import { abortable, stoppingOnFailure } from "./abort.js";
 import { locateNamed } from "./assets.js";
 import { loadChecker } from "./core/checker.js";
-import { compileFile, loadCore, loadModule } from "./core/instance.js";
+import { compileFile } from "./core/compile.js";
+import { loadCore, loadModule } from "./core/instance.js";
 import { TensorlaneError } from "./errors.js";
 import { requireTflite } from "./file-kind.js";
 import { INTERNALS, type Internals } from "./internals.js";

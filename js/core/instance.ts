@@ -1,15 +1,13 @@
 // The one instance of the wasm module, which all models share.
 import { platform } from "#platform";
-import { cannotLoad, locate } from "../assets.js";
-import { Downloads } from "../downloads.js";
+import { locate } from "../assets.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import { compileFile } from "./compile.js";
 import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
 import { Threads } from "./threads.js";
 import { type Core, FAILED, type Failure } from "./types.js";
 import { adoptedCore, chooseVariant, type CompiledCore, type Variant } from "./variants.js";
 
-const downloads = new Downloads<WebAssembly.Module>();
-const attempted = new Set<string>();
 const compiled = new Map<Variant, WebAssembly.Module>();
 let current: Promise<Instance> | undefined;
 
@@ -56,21 +54,6 @@ export class Instance {
     const { code, message } = this.#core.lastFailure();
     throw new TensorlaneError(code, message);
   }
-}
-
-async function compile(url: URL, signal: AbortSignal): Promise<WebAssembly.Module> {
-  const isRetry = attempted.has(url.href);
-  attempted.add(url.href);
-  try {
-    return await platform.compileWasm(url, isRetry, signal);
-  } catch (cause) {
-    throw cannotLoad(url, cause);
-  }
-}
-
-/** Simultaneous callers share the download. */
-export function compileFile(url: URL, signal?: AbortSignal): Promise<WebAssembly.Module> {
-  return downloads.join(url.href, { signal }, (shared) => compile(url, shared));
 }
 
 /** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */

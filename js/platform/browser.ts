@@ -70,18 +70,6 @@ export const platform: Platform = {
 
   identify: async (location) => Promise.resolve(new Request(location).url),
 
-  async compileWasm(url, isRetry, signal) {
-    const response = await fetch(url, { signal, cache: isRetry ? "reload" : "default" });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    // Streaming insists on the media type, which not every server sends.
-    if (response.headers.get("Content-Type") === "application/wasm") return WebAssembly.compileStreaming(response);
-    if (response.headers.get("Content-Type")?.startsWith("text/html")) {
-      const [first] = new Uint8Array(await response.clone().arrayBuffer());
-      if (first !== 0) throw new Error("the server answered with an HTML page");
-    }
-    return WebAssembly.compile(await response.arrayBuffer());
-  },
-
   cores: () => navigator.hardwareConcurrency || 1,
 
   workerObstacle: () => (typeof Worker === "function" ? undefined : "Workers cannot be started from here"),

@@ -67,8 +67,6 @@ export const platform: Platform = {
     return [dev, ino, size, mtimeNs, ctimeNs].join();
   },
 
-  compileWasm: async (url) => WebAssembly.compile(await readFile(url)),
-
   cores: availableParallelism,
 
   freeAddressSpace,

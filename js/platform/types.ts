@@ -20,7 +20,6 @@ export interface Platform {
   /** Mends the URL of one of the package's files, where a bundler or a development server has made it wrong. */
   mendUrl(url: URL, name: string): URL;
   resolve(location: string | URL): URL;
-  compileWasm(url: URL, isRetry: boolean, signal: AbortSignal): Promise<WebAssembly.Module>;
   /** Gives the worker, which the glue then takes over. */
   startThread(url: URL, variant: Variant): unknown;
   cores(): number;

@@ -8,6 +8,7 @@ import { type Description, freeze } from "../description.js";
 import { TensorlaneError } from "../errors.js";
 import { type CheckedInput, copyInput } from "../inputs.js";
 import type { Runner } from "../runner.js";
+import { copyModel } from "../source.js";
 import type { Placement, Tensor } from "../types.js";
 import { Channel } from "./channel.js";
 import { type BackendOptions, buffersOf } from "./protocol.js";
@@ -39,8 +40,8 @@ export class RemoteSession implements Runner {
     const obstacle = platform.workerObstacle?.();
     if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
     const files = { core: await loadModule(), urls: locateForWorker() };
+    const copy = copyModel(bytes);
     const channel = Channel.get();
-    const copy = new Uint8Array(bytes);
     return RemoteSession.#join(channel, (number) =>
       channel.call("open", [number, files, copy, { backend, device, threads }], [copy.buffer]),
     );

@@ -1,8 +1,9 @@
 // What differs for a page's downloads: relative URLs, the browser's own cache, and headers that another origin hides.
+import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { launchChromium } from "../support/browser.js";
 import { file, inTurn, NEW, OLD, status, TAG, withServer } from "../support/faulty-server.js";
-import { usePages } from "../support/pages.js";
+import { negateInPage, usePages } from "../support/pages.js";
 import { tinyEncoder } from "../support/torch-fixtures.js";
 
 const open = usePages(launchChromium);
@@ -49,6 +50,26 @@ test("a download from another origin goes on from where it broke off, with no pr
     expect(await page.evaluate(loadInPage, [url, 1])).toEqual([-1]);
     expect(requests.map(({ headers }) => headers.range)).toEqual([undefined, undefined, "bytes=600-"]);
   });
+});
+
+test("the wasm's download is tried again too, and goes on from where it broke off", async () => {
+  const wasm = readFileSync(new URL("../../dist/wasm/relaxed.wasm", import.meta.url));
+  const headers = { ...TAG, "Content-Type": "application/wasm", "Cache-Control": "no-store" };
+  const [answers, ranges] = [[status(503), file(wasm, headers, { most: 5000 }), file(wasm, headers)], []];
+  const serve = (request, response) => answers[ranges.push(request.headers.range) - 1](request, response);
+  const { page } = await open({ routes: { "/dist/wasm/relaxed.wasm": serve } });
+  expect(await page.evaluate(negateInPage, { backend: "wasm" })).toMatchObject({ last: -4 });
+  expect(ranges).toEqual([undefined, undefined, "bytes=5000-"]);
+});
+
+test("an error holds no token of the wasm's URL", async () => {
+  const { page, server } = await open();
+  await page.evaluate(async () =>
+    (await import("tensorlane")).configure({ locateFile: (name) => `${name}?key=SECRET` }),
+  );
+  const { message } = await page.evaluate(negateInPage, {});
+  expect(message).toContain(`${server.url}/relaxed.wasm: the server answered 404`);
+  expect(message).not.toContain("SECRET");
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { TensorlaneError } from "#tensorlane";
 import { callback, type Rules, signal } from "../rules.js";
-import { badInput, badModel, checkOptions } from "../sibling-errors.js";
+import { badInput, badModel, checkOptions, unsupported } from "../sibling-errors.js";
 import type { Placement } from "../types.js";
 import { ASYNC_DISPOSE, at, describeValue } from "../values.js";
 import type { Architecture } from "./architecture.js";
@@ -19,6 +19,8 @@ export interface Parts {
   tokenizers: Record<"embed" | "classify" | "encode", Tokenizer>;
   maxTokens: number;
   scoring: Scoring;
+  /** Whether sentence-transformers would put each text through a chat template. */
+  embedsAsChat: boolean;
   network: Network;
   embedder: Embedder;
 }
@@ -70,6 +72,7 @@ export class LoadedBert implements Bert {
   }
 
   async embed(texts: readonly string[], options: EmbedOptions = {}): Promise<Float32Array[]> {
+    if (this.#parts.embedsAsChat) throw unsupported("embed: the tokenizer's chat_template is not supported");
     const task = this.#task("embed", ({ hidden }) => this.#parts.embedder.finish(hidden));
     const rules = { signal, onTruncated: callback };
     return (await this.#accept(texts, options, { ...task, takesPairs: false, rules })).flat();

@@ -2,7 +2,7 @@ import { readCheckpoint } from "../checkpoint/load.js";
 import { findRoot } from "../checkpoint/root.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
-import { badModel, checkOptions, unsupported } from "../sibling-errors.js";
+import { badModel, checkOptions } from "../sibling-errors.js";
 import { describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
@@ -33,12 +33,11 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
   const architecture = readArchitecture(config);
   // The small files come first, so that what is wrong with them shows before the weights are downloaded.
-  const [assembly, tokenizer] = await Promise.all([
+  const [assembly, tokenizer, template] = await Promise.all([
     root.modules && readAssembly(root.folder, modules),
     Tokenizer.read(folder, config, architecture),
+    modules.length === 1 && folder.find("chat_template.jinja"),
   ]);
-  if (tokenizer.hasChatTemplate && !assembly?.stages.length)
-    throw unsupported('A tokenizer with a "chat_template" is not supported, unless modules.json has a Pooling');
   const overridden = assembly ? tokenizer.with(assembly.overrides) : tokenizer;
   const tokenizers = {
     embed: assembly?.isReranker ? tokenizer : overridden,
@@ -54,6 +53,7 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
       tokenizers,
       maxTokens: overridden.maxTokens,
       scoring,
+      embedsAsChat: modules.length === 1 && (tokenizer.hasChatTemplate || Boolean(template)),
       embedder,
       network: await Network.open(architecture, weights, rest),
     });

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import { loadBert } from "tensorlane/bert";
 import { failure } from "../support/expectations.js";
-import { tinyEncoder } from "../support/torch-fixtures.js";
+import { tinyEncoder, withBert } from "../support/torch-fixtures.js";
 
 const [GENERAL, ENCODER] = ["config_sentence_transformers.json", "sentence_bert_config.json"];
 const [CONFIG, TOKENIZER, DENSE] = ["tokenizer_config.json", "tokenizer.json", "2_Dense/config.json"];
@@ -40,7 +40,6 @@ test.each([
   ["transformers_weights", "embedder", "config.json", { transformers_weights: "other.safetensors" }],
   ["auto_map", "embedder", CONFIG, { auto_map: { AutoTokenizer: ["mine.Tokenizer", null] } }],
   ["fast_tokenizer_files", "embedder", CONFIG, { fast_tokenizer_files: ["tokenizer.5.0.json"] }],
-  ["chat_template", "roberta", CONFIG, { chat_template: "{{ messages }}" }],
   ['"BPE" model', "roberta", CONFIG, { tokenizer_class: "BertTokenizer" }],
 ])("%s is refused by name", async (word, name, file, settings) => {
   expect(await refusalOf(name, file, settings)).toContain(word);
@@ -58,3 +57,13 @@ test.each([
   const general = { [CONFIG]: '{ "tokenizer_class": "TokenizersBackend" }' };
   expect(await refusalOf("embedder", TOKENIZER, settings, general)).toContain(word);
 });
+
+test.each([
+  ["a file of its own", { "chat_template.jinja": "{{ messages }}" }],
+  [CONFIG, { [CONFIG]: (json) => (json.chat_template = "{{ messages }}") }],
+])("a chat template in %s is refused by embed, for which alone Python applies it", (_, changes) =>
+  withBert(tinyEncoder("roberta", changes), {}, async (bert) => {
+    expect(await failure("unsupported-operator", () => bert.embed(["cat"]))).toContain("chat_template");
+    expect(await bert.classify(["cat"])).toHaveLength(1);
+  }),
+);

@@ -18,7 +18,7 @@ export interface Definition extends Steps {
   /** Whether a text that is too long loses its start. */
   keepsEnd: boolean;
   maxTokens: number;
-  /** With this, sentence-transformers rewrites each text, unless the folder has a modules.json. */
+  /** With this, sentence-transformers rewrites each text, unless the folder is an embedder. */
   hasChatTemplate: boolean;
 }
 

@@ -1,8 +1,10 @@
+import { stoppingOnFailure } from "../abort.js";
 import { readCheckpoint } from "../checkpoint/load.js";
 import { findRoot } from "../checkpoint/root.js";
 import { LOAD_RULES } from "../options.js";
 import { oneOf, type Rules } from "../rules.js";
 import { badModel, checkOptions } from "../sibling-errors.js";
+import { internals } from "../sibling-internals.js";
 import { describeValue, kindOf } from "../values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
@@ -17,17 +19,9 @@ import { pickWeights } from "./weights.js";
 
 const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
 
-/**
- * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
- * Call `dispose()` on the result when done.
- * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
- */
-export async function loadBert(folderOrUrl: string | URL, options: BertOptions = {}): Promise<Bert> {
-  checkOptions("loadBert", options, RULES);
-  if (typeof folderOrUrl !== "string" && kindOf(folderOrUrl) !== "URL")
-    throw badModel(`loadBert takes the path or the URL of a folder, not ${describeValue(folderOrUrl)}`);
+async function readBert(location: string, options: BertOptions): Promise<Bert> {
   const { weights: format, fetch, onProgress, ...rest } = options;
-  const root = await findRoot(folderOrUrl.toString(), { fetch, signal: rest.signal });
+  const root = await findRoot(location, { fetch, signal: rest.signal });
   const modules = listModules(root.modules, root.folder);
   const [{ folder }] = modules;
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
@@ -61,4 +55,22 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
     await embedder.dispose();
     throw error;
   }
+}
+
+/**
+ * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
+ * Call `dispose()` on the result when done.
+ * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
+ */
+export async function loadBert(folderOrUrl: string | URL, options: BertOptions = {}): Promise<Bert> {
+  checkOptions("loadBert", options, RULES);
+  if (typeof folderOrUrl !== "string" && kindOf(folderOrUrl) !== "URL")
+    throw badModel(`loadBert takes the path or the URL of a folder, not ${describeValue(folderOrUrl)}`);
+  const { signal } = options;
+  signal?.throwIfAborted();
+  // The wasm downloads while the small files do. If that fails, `readCheckpoint` tries again and says why.
+  internals()
+    .loadChecker(signal)
+    .catch(() => undefined);
+  return stoppingOnFailure(signal, (signal) => readBert(folderOrUrl.toString(), { ...options, signal }));
 }

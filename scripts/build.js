@@ -1,7 +1,7 @@
 // Builds dist/, after installing whatever that needs. npm runs this as `prepack` for a tarball, and as `postprepare` in the clone
 // that it makes of a git URL. As `prepare` it would serve both, but npm counts that among a tarball's install scripts.
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { bundle, dist } from "./lib/bundle.js";
 import { sha256 } from "./lib/cache.js";
 import { build, buildXnnpack, configureWasm } from "./lib/cmake.js";
@@ -26,8 +26,8 @@ async function copyLicenses(toolchain) {
   };
   for (const [name, path] of Object.entries(runtime))
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
-  for (const name of ["@huggingface/tokenizers", "flatbuffers", "jpeg-js", "pngjs"])
-    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${basename(name)}.txt`));
+  for (const name of ["flatbuffers", "jpeg-js", "pngjs"])
+    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
 }
 
 /** @param {string[]} folders */

@@ -30,14 +30,21 @@ test("it brings no other package and runs no install script", () => {
 });
 
 test("it holds only the build and its documents", () => {
-  expect(readdirSync(installed).sort()).toEqual(["LICENSE", "NOTICE", "README.md", "dist", "package.json"]);
+  expect(readdirSync(installed).sort()).toEqual([
+    "CHANGELOG.md",
+    "LICENSE",
+    "NOTICE",
+    "README.md",
+    "dist",
+    "package.json",
+  ]);
 });
 
 test("it holds our licence", () => {
   expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
 });
 
-const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs tokenizers".split(" ");
+const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs".split(" ");
 
 test.each(LICENSED)("it holds the licence of %s, which the notice names", (name) => {
   expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);

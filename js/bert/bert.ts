@@ -19,8 +19,8 @@ export interface Parts {
   tokenizers: Record<"embed" | "classify" | "encode", Tokenizer>;
   maxTokens: number;
   scoring: Scoring;
-  /** Whether sentence-transformers would put each text through a chat template. */
-  embedsAsChat: boolean;
+  /** Whether sentence-transformers would put this method's texts through a chat template. */
+  chats: Record<"embed" | "classify", boolean>;
   network: Network;
   embedder: Embedder;
 }
@@ -72,7 +72,7 @@ export class LoadedBert implements Bert {
   }
 
   async embed(texts: readonly string[], options: EmbedOptions = {}): Promise<Float32Array[]> {
-    if (this.#parts.embedsAsChat) throw unsupported("embed: the tokenizer's chat_template is not supported");
+    this.#refuseChat("embed");
     const task = this.#task("embed", ({ hidden }) => this.#parts.embedder.finish(hidden));
     const rules = { signal, onTruncated: callback };
     return (await this.#accept(texts, options, { ...task, takesPairs: false, rules })).flat();
@@ -85,6 +85,7 @@ export class LoadedBert implements Bert {
     }
     const { tokenizers, scoring } = this.#parts;
     if (this.head === "sequence") {
+      this.#refuseChat("classify");
       const finish = ({ logits }: States, { truncated }: Tokens) =>
         classification(logits, this.labels, scoring, truncated);
       return (await this.#accept(inputs, options, this.#task("classify", finish))).flat() as Result[];
@@ -117,6 +118,10 @@ export class LoadedBert implements Bert {
 
   [ASYNC_DISPOSE](): Promise<void> {
     return this.dispose();
+  }
+
+  #refuseChat(caller: keyof Parts["chats"]): void {
+    if (this.#parts.chats[caller]) throw unsupported(`${caller}: the tokenizer's chat_template is not supported`);
   }
 
   #task<Result>(caller: keyof Parts["tokenizers"], finish: Task<Result>["finish"]): Task<Result> {

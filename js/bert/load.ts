@@ -11,7 +11,7 @@ import { LoadedBert } from "./bert.js";
 import { Embedder } from "./embedder.js";
 import { listModules, readAssembly } from "./modules.js";
 import { Network } from "./network.js";
-import { readScoring } from "./scores.js";
+import { mayRerank, readScoring } from "./scores.js";
 import { Settings } from "./settings.js";
 import { Tokenizer } from "./tokens/tokenizer.js";
 import type { Bert, BertOptions } from "./types.js";
@@ -39,6 +39,7 @@ async function readBert(location: string, options: BertOptions): Promise<Bert> {
     encode: tokenizer,
   };
   const scoring = architecture.head ? readScoring(config, assembly, architecture.labels.length) : "none";
+  const isChat = modules.length === 1 && (tokenizer.hasChatTemplate || Boolean(template));
   const embedder = await Embedder.open(assembly, architecture);
   try {
     const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");
@@ -47,7 +48,7 @@ async function readBert(location: string, options: BertOptions): Promise<Bert> {
       tokenizers,
       maxTokens: overridden.maxTokens,
       scoring,
-      embedsAsChat: modules.length === 1 && (tokenizer.hasChatTemplate || Boolean(template)),
+      chats: { embed: isChat, classify: isChat && mayRerank(config, assembly, architecture.labels.length) },
       embedder,
       network: await Network.open(architecture, weights, rest),
     });
@@ -72,5 +73,10 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   internals()
     .loadChecker(signal)
     .catch(() => undefined);
-  return stoppingOnFailure(signal, (signal) => readBert(folderOrUrl.toString(), { ...options, signal }));
+  return stoppingOnFailure(signal, async (signal, controller) => {
+    const bert = await readBert(folderOrUrl.toString(), { ...options, signal });
+    // The request for a name that cannot exist may still be under way.
+    controller.abort();
+    return bert;
+  });
 }

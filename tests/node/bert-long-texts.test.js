@@ -60,6 +60,13 @@ describe.each(KINDS)("the tokenizer of the tiny %s", (name) => {
     }));
 });
 
+test("a run of millions of spaces gives the tokens of a shorter one", () =>
+  withBert(tinyEncoder("roberta"), {}, async (bert) => {
+    // The first character keeps the engine from holding the text in single bytes, which it matches without a stack.
+    const [long, short] = await bert.encode([9e6, 1000].map((count) => `中${" ".repeat(count)}x`));
+    expect(long.ids).toEqual(short.ids);
+  }));
+
 test("a token head refuses a pair that no window can cover", () =>
   withBert(tinyEncoder("tagger"), {}, async (bert) => {
     const pair = ["the ".repeat(23), "cat ".repeat(30)];

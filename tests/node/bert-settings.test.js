@@ -39,6 +39,7 @@ test.each([
   ["per_layer_config", "embedder", "config.json", { per_layer_config: { 0: { hidden_act: "relu" } } }],
   ["transformers_weights", "embedder", "config.json", { transformers_weights: "other.safetensors" }],
   ["auto_map", "embedder", CONFIG, { auto_map: { AutoTokenizer: ["mine.Tokenizer", null] } }],
+  ["padding_side", "embedder", CONFIG, { padding_side: "left" }],
   ["fast_tokenizer_files", "embedder", CONFIG, { fast_tokenizer_files: ["tokenizer.5.0.json"] }],
   ['"BPE" model', "roberta", CONFIG, { tokenizer_class: "BertTokenizer" }],
 ])("%s is refused by name", async (word, name, file, settings) => {
@@ -46,6 +47,7 @@ test.each([
 });
 
 test.each([
+  ["padding_side", { padding: { direction: "Left" } }],
   ["Nmt", { normalizer: { type: "Nmt" } }],
   ["UnicodeScripts", { pre_tokenizer: { type: "UnicodeScripts" } }],
   ['"first"', { pre_tokenizer: { type: "Metaspace", replacement: "▁", prepend_scheme: "first" } }],
@@ -61,9 +63,12 @@ test.each([
 test.each([
   ["a file of its own", { "chat_template.jinja": "{{ messages }}" }],
   [CONFIG, { [CONFIG]: (json) => (json.chat_template = "{{ messages }}") }],
-])("a chat template in %s is refused by embed, for which alone Python applies it", (_, changes) =>
-  withBert(tinyEncoder("roberta", changes), {}, async (bert) => {
+])("a chat template in %s is refused where sentence-transformers would apply it", async (_, changes) => {
+  await withBert(tinyEncoder("roberta", changes), {}, async (bert) => {
     expect(await failure("unsupported-operator", () => bert.embed(["cat"]))).toContain("chat_template");
     expect(await bert.classify(["cat"])).toHaveLength(1);
-  }),
-);
+  });
+  await withBert(tinyEncoder("reranker", changes), {}, async (bert) => {
+    expect(await failure("unsupported-operator", () => bert.classify([["cat", "dog"]]))).toContain("chat_template");
+  });
+});

@@ -82,6 +82,9 @@ export async function defineTokenizer(folder: Folder, network: Settings): Promis
   const [[files, kind], file] = await Promise.all([readConfig(folder, network), folder.find("tokenizer.json")]);
   const { config } = files;
   const saved = file ? Settings.of(file) : await readOlder(folder, kind);
+  // Python then moves a text's positions by the length of the longest in its batch.
+  if (config.string("padding_side", saved.child("padding").string("direction", "right")).toLowerCase() === "left")
+    throw unsupported(`${config.name}: the padding_side "left" is not supported. Set it to "right"`);
   const steps = rebuild(files, kind, saved);
   const model = choose(MODELS, typeOf(steps.child("model")), "model", steps)(steps.child("model"));
   const added = numberAdded(files, kind, saved, model);

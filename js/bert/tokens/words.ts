@@ -10,6 +10,7 @@ export type WordSplitter = (text: string, isStart: boolean) => Iterable<string |
 
 const PUNCTUATION = "\\p{P}!-/:-@\\[-`{-~";
 const SPACE = "\\p{White_Space}";
+const IS_SPACE = new RegExp(SPACE, "u");
 const WORD = "\\p{Alpha}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_C}";
 
 /**
@@ -33,6 +34,8 @@ function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("
         end = tail.lastIndex;
         yield;
       }
+      // A run of white space leaves its last character to the word after it.
+      if (tail && end < text.length && IS_SPACE.test(text.charAt(end - 1))) end--;
       yield text.slice(match.index, end);
       match = matchAt(pattern, text, end);
     }
@@ -82,8 +85,8 @@ function splitAt(pattern: RegExp, behavior: string, step: Settings): WordSplitte
 function byteLevel(step: Settings): WordSplitter {
   const addsSpace = step.flag("add_prefix_space", true);
   const words = matchesOf(
-    ["\\p{L}", "\\p{N}", `^${SPACE}\\p{L}\\p{N}`],
-    (runs) => `'(?:[stmd]|re|ve|ll)| ?(?:${runs.join("|")})|${SPACE}+(?![^${SPACE}])|${SPACE}+`,
+    [SPACE, "\\p{L}", "\\p{N}", `^${SPACE}\\p{L}\\p{N}`],
+    ([spaces = "", ...runs]) => `'(?:[stmd]|re|ve|ll)| ?(?:${runs.join("|")})|${spaces}(?![^${SPACE}])|${spaces}`,
   );
   const split: WordSplitter = step.flag("use_regex", true) ? words : (text) => [text];
   // A byte that is not printable in Latin-1 stands for one of the characters after it.

@@ -7,6 +7,7 @@ import { loadChecker } from "./core/checker.js";
 import { Downloads } from "./downloads.js";
 import { TensorlaneError } from "./errors.js";
 import type { Build } from "./graph/types.js";
+import { abandonOnAbort } from "./io/download.js";
 import type { Version } from "./io/version.js";
 import { openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
@@ -78,7 +79,8 @@ class Cache implements Runtime {
     const all = this.#accept("load", options, LOAD_RULES);
     // A URL object may change before it is fetched.
     const fixed = kindOf(source) === "URL" ? (source as URL).href : source;
-    return abortable(this.#load(fixed, all), options.signal, (model) => model.dispose());
+    const loading = abandonOnAbort(fixed, options.signal, this.#load(fixed, all));
+    return abortable(loading, options.signal, (model) => model.dispose());
   }
 
   async build(key: string, build: Build, options: BuildOptions = {}): Promise<Model> {

@@ -3,7 +3,7 @@ import { platform } from "#platform";
 import { Downloads } from "./downloads.js";
 import { messageOf, TensorlaneError } from "./errors.js";
 import { Body, requireSize } from "./io/body.js";
-import { download, type Downloaded, type DownloadOptions } from "./io/download.js";
+import { abandonOnAbort, download, type Downloaded, type DownloadOptions } from "./io/download.js";
 import { publicPart, safeCause } from "./io/redact.js";
 import { refusalOf } from "./io/refusal.js";
 import { UNSEEN_SECONDS } from "./io/stall.js";
@@ -107,7 +107,8 @@ async function read(source: ModelSource, options: ReadOptions): Promise<ModelFil
 
 /** An exception from `onProgress` stops the reading, and is thrown as it is. */
 export function readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
-  return new Downloads<ModelFile>().join("", options, (signal, onProgress) =>
+  const file = new Downloads<ModelFile>().join("", options, (signal, onProgress) =>
     read(source, { ...options, signal, onProgress: options.onProgress && onProgress }),
   );
+  return abandonOnAbort(source, options.signal, file);
 }

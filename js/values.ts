@@ -1,13 +1,15 @@
 // Tells values apart without `instanceof`, which fails for those of another realm, such as a frame's or Jest's.
+import { publicPart } from "./io/redact.js";
 
 /** "Float32Array", "Blob", "Object" and so on. */
 export function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice(8, -1);
 }
 
-/** A value as a message shows it. */
+/** A value as a message shows it. A URL may be passed in the wrong place, and has its token all the same. */
 export function describeValue(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
+  if (typeof value === "string")
+    return JSON.stringify((/\/\/|\?.*=/.test(value) ? publicPart(value) : value).slice(0, 40));
   if (Object(value) !== value) return String(value);
   const kind = kindOf(value);
   return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;

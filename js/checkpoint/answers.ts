@@ -17,10 +17,13 @@ export interface Answer {
   commit?: string | null | undefined;
 }
 
-/** Keeps the plain words. What differs between two requests, such as a path, a nonce or an identifier, is none. */
+/**
+ * Keeps the plain words, and the names of tags, attributes and keys. What differs between two requests is left out: a path, a nonce
+ * or an identifier is an attribute's value, is long, or has a digit, a slash or a dot in it.
+ */
 function gistOf(status: number, text: string): string {
-  const words = text.split(/<[^<>]*>|[\s"]/).filter((word) => /^\p{L}{1,15}\p{P}?$/u.test(word));
-  return [status, ...words].join(" ");
+  const parts = text.replace(/=(?:"[^"]*"|'[^']*')/g, " ").split(/[\s<>"'=:,;{}]+/);
+  return [status, ...parts.filter((part) => /^[\p{L}_-]{1,15}\p{P}?$/u.test(part))].join(" ");
 }
 
 /** A vocabulary may start with a tag such as `<s>`, so other tags count only if the server says that they are HTML. */

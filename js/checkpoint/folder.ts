@@ -9,6 +9,9 @@ import type { SourceOptions } from "../types.js";
 import { type Answer, answerIn, isPage } from "./answers.js";
 import { atCommit, commitOf, isOnHub } from "./hub.js";
 
+/** It is always the same, so that a `fetch` that keeps copies has its answer offline. */
+const IMPOSSIBLE_NAME = "tensorlane-no-such-file.json";
+
 export function textOf({ bytes, name }: ModelFile): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -43,9 +46,9 @@ export class Folder {
   readonly #query: string;
   readonly #options: SourceOptions;
   /** What its server says of a name that cannot exist, if that has been asked. */
-  readonly #absence: string | undefined;
+  readonly #absence: Promise<Answer | undefined> | undefined;
 
-  constructor(location: string | URL, { fetch, signal }: SourceOptions, absence?: string) {
+  constructor(location: string | URL, { fetch, signal }: SourceOptions, absence?: Promise<Answer | undefined>) {
     const [path, query] = splitQuery(location);
     this.#path = path.replace(/[^/\\]$/, "$&/");
     this.#query = query;
@@ -90,10 +93,10 @@ export class Folder {
    * The same folder, whose `find` also knows how this server says that it lacks a file. A store that lets nobody list
    * its files answers 403, and the server of a single-page app answers with its page. A hub always answers 404.
    */
-  async probed(): Promise<Folder> {
+  probed(): Folder {
     if (this.#isOnDisk || this.#isOnHub) return this;
-    const { answer } = await this.ask(`absent-${crypto.getRandomValues(new Uint32Array(2)).join("-")}.json`);
-    const absence = answer && [200, 403].includes(answer.status) ? answer.gist : undefined;
+    // It is asked now, beside a file that shows the server to be working: during an outage, all names get one answer.
+    const absence = this.ask(IMPOSSIBLE_NAME).then(({ answer }) => answer);
     return new Folder(this.#path + this.#query, this.#options, absence);
   }
 
@@ -112,10 +115,11 @@ export class Folder {
   }
 
   /** Gives the file, or nothing if it is certain that there is none. Any doubt is an error, or another model would load. */
-  settle(outcome: Outcome): ModelFile | undefined {
+  async settle(outcome: Outcome): Promise<ModelFile | undefined> {
     if (outcome.file) return outcome.file;
     const { answer, error } = outcome;
-    if (answer && (answer.isNotFound || answer.gist === this.#absence)) return undefined;
+    if (answer?.isNotFound) return undefined;
+    if (answer && [200, 403].includes(answer.status) && answer.gist === (await this.#absence)?.gist) return undefined;
     throw error;
   }
 

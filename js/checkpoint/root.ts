@@ -15,11 +15,8 @@ const commitIn = ({ file, answer }: Outcome) => commitOf(file) ?? answer?.commit
 /** Reads the two files, at least one of which a model's folder has. */
 async function visit(location: string, options: SourceOptions): Promise<[Folder, config: Outcome, modules: Outcome]> {
   const plain = new Folder(location, options);
-  const [probed, config, modules] = await Promise.all([
-    plain.probed(),
-    plain.ask("config.json"),
-    plain.ask("modules.json"),
-  ]);
+  const probed = plain.probed();
+  const [config, modules] = await Promise.all([plain.ask("config.json"), plain.ask("modules.json")]);
   const commit = commitIn(config) ?? commitIn(modules) ?? (config.file && (await plain.commitOf("config.json")));
   const folder = probed.at(commit);
   // An answer that may be of another commit is asked for again.
@@ -34,7 +31,7 @@ export async function findRoot(location: string, options: SourceOptions): Promis
     const [folder, config, modules] = await visit(candidate, options);
     // A server that answers a page's files as it did the plain ones is no hub, so the first error says more.
     if (!config.file && !modules.file && failure && failure.answer?.gist === config.answer?.gist) break;
-    const root = { folder, config: folder.settle(config), modules: folder.settle(modules) };
+    const root = { folder, config: await folder.settle(config), modules: await folder.settle(modules) };
     if (config.file || modules.file) return root;
     failure = config;
   }

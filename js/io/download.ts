@@ -1,11 +1,14 @@
 // Fetches one file over a network that may fail: it asks again, and goes on from where a response broke off.
-import { stoppingOnFailure } from "../abort.js";
+import { platform } from "#platform";
+import { onAbort, stoppingOnFailure } from "../abort.js";
+import { Timeout } from "../deadline.js";
 import type { SourceOptions } from "../types.js";
+import { kindOf } from "../values.js";
 import { Body, discard } from "./body.js";
 import { refusalOf } from "./refusal.js";
 import { Retries } from "./retries.js";
 import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
-import { conditionsFor, confirms, isStrong, type Version } from "./version.js";
+import { conditionsFor, confirms, hasSettledDate, isStrong, statesLifetime, type Version } from "./version.js";
 
 export interface DownloadOptions extends SourceOptions {
   /** The version that the caller has. If that is still the current one, no bytes are fetched. */
@@ -25,9 +28,27 @@ export interface Downloaded {
 
 const VALIDATORS = ["ETag", "Last-Modified", "X-Repo-Commit"];
 
+/** URLs whose last download was given up. Chromium's cache would attach a new request to a response that has stalled. */
+const abandoned = new Set<string>();
+
+function abandon(location: string): void {
+  if (platform.name === "browser") abandoned.add(location);
+}
+
+/** If the caller gives up on `work`, its next request for the source reaches the server, even while others keep waiting. */
+export function abandonOnAbort<T>(source: unknown, signal: AbortSignal | undefined, work: Promise<T>): Promise<T> {
+  if (!signal || !["String", "URL"].includes(kindOf(source))) return work;
+  const location = String(source);
+  return work.finally(
+    onAbort(signal, () => {
+      if (!holdsItsFile(location)) abandon(location);
+    }),
+  );
+}
+
 /** Parts may be joined only if a header can show that they are of the same file. */
 function canResume({ loaded, response: { headers } }: Body): boolean {
-  const isNamed = VALIDATORS.some((name) => isStrong(headers.get(name)));
+  const isNamed = isStrong(headers.get("ETag")) || headers.has("X-Repo-Commit") || hasSettledDate(headers);
   return loaded > 0 && isNamed && !headers.has("Content-Encoding");
 }
 
@@ -82,8 +103,14 @@ class Download {
   }
 
   #request(signal: AbortSignal, headers: Record<string, string> | undefined): Promise<Response> {
-    const { fetch, init } = this.#options;
-    const answer = (fetch ?? globalThis.fetch)(this.#location, { ...init, signal, ...(headers && { headers }) });
+    const { fetch, init, known } = this.#options;
+    const mustAsk = abandoned.has(this.#location) || (platform.name === "browser" && known && !statesLifetime(known));
+    const answer = (fetch ?? globalThis.fetch)(this.#location, {
+      ...(mustAsk && { cache: "no-cache" }),
+      ...init,
+      signal,
+      ...(headers && { headers }),
+    });
     return unlessStalled(Promise.resolve(answer), fetch ? UNSEEN_SECONDS : SILENT_SECONDS, signal);
   }
 }
@@ -100,9 +127,12 @@ export async function download(location: string, name: string, options: Download
   const [file, retries] = [new Download(location, name, options), new Retries()];
   for (;;) {
     try {
-      return await stoppingOnFailure(options.signal, (signal) => file.attempt(signal));
+      const downloaded = await stoppingOnFailure(options.signal, (signal) => file.attempt(signal));
+      abandoned.delete(location);
+      return downloaded;
     } catch (error) {
       if (holdsItsFile(url)) throw error;
+      if (error instanceof Timeout) abandon(location);
       await retries.after(error, file.body?.loaded ?? 0, options.signal);
     }
   }

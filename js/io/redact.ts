@@ -4,6 +4,11 @@ import { messageOf } from "../errors.js";
 /** A shorter value is no secret, and hiding it would garble a message. */
 const SHORTEST_SECRET = 4;
 
+/** A short, plain word, as in "download=true", under a name that does not suggest a secret. */
+function isHarmless(pair: string): boolean {
+  return /^\w+=[a-z]{1,7}$/.test(pair) && !/(token|key|sig|secret|pass|auth|code)\w*=/i.test(pair);
+}
+
 function parses(location: string): boolean {
   try {
     return Boolean(new URL(location, "http://base"));
@@ -31,8 +36,9 @@ export function publicPart(location: string): string {
 /** Takes the secrets of `location` out of text that fetch or a server wrote, and those of any other URL in it. */
 export function redact(text: string, location: string): string {
   const { shown, credentials, query } = split(location);
-  const values = query.split(/[?#&]/).map((pair) => pair.slice(pair.indexOf("=") + 1));
-  const secrets = [credentials.slice(credentials.indexOf(":") + 1), ...values, ...new URLSearchParams(query).values()];
+  const pairs = query.split(/[?#&]/).filter((pair) => !isHarmless(pair));
+  const values = pairs.flatMap((pair) => [pair.slice(pair.indexOf("=") + 1), ...new URLSearchParams(pair).values()]);
+  const secrets = [credentials.slice(credentials.indexOf(":") + 1), ...values];
   return secrets
     .filter(({ length }) => length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length)
@@ -45,6 +51,7 @@ export function redact(text: string, location: string): string {
 /** The cause to give for a failure at `location`. Logs print a cause whole, so one that may quote a secret is replaced. */
 export function safeCause(error: unknown, location: string): unknown {
   const message = redact(messageOf(error), location);
+  if ((Object(error) as Partial<Error>).name === "TensorlaneError") return error;
   if (message === messageOf(error) && publicPart(location) === location) return error;
   const { status, refusal } = Object(error) as { status?: number; refusal?: unknown };
   return Object.assign(new Error(message), status && { status, refusal });

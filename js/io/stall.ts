@@ -8,20 +8,37 @@ export const SILENT_SECONDS = 20;
 /** For a step whose progress cannot be seen, such as a caller's `fetch` that stores the whole file before it answers. */
 export const UNSEEN_SECONDS = 300;
 
-/** Counts what has arrived, over all downloads. */
-let arrivals = 0;
+/** The order in which requests were made. Each has a signal of its own. */
+const places = new WeakMap<AbortSignal, number>();
+let requests = 0;
 
-/** A browser makes requests to one server take turns, so there a download may be silent while another goes on. */
-const progress = () => (platform.name === "browser" ? arrivals : 0);
+/** Those that are under way. Each counts what has arrived for earlier requests. */
+const waits = new Set<{ place: number; arrivals: number }>();
 
-/** Settles as `arrival` does, unless the signal aborts, or a `Timeout` comes first. */
+function placeOf(signal: AbortSignal | undefined): number {
+  const place = (signal && places.get(signal)) ?? ++requests;
+  if (signal) places.set(signal, place);
+  return place;
+}
+
+/**
+ * Settles as `arrival` does, unless the signal aborts, or a `Timeout` comes first. A browser makes requests take turns,
+ * so there the time counts only while no earlier request gets anything.
+ */
 export async function unlessStalled<T>(arrival: Promise<T>, seconds: number, signal?: AbortSignal): Promise<T> {
+  const wait = { place: placeOf(signal), arrivals: 0 };
   let cancel!: () => void;
   const timely = new Promise<T>((resolve, reject) => {
-    cancel = deadline(seconds, reject, progress);
+    cancel = deadline(seconds, reject, () => wait.arrivals);
     arrival.then(resolve, reject);
   });
-  const result = await abortable(timely, signal).finally(cancel);
-  arrivals++;
-  return result;
+  if (platform.name === "browser") waits.add(wait);
+  try {
+    const result = await abortable(timely, signal);
+    for (const other of waits) if (other.place > wait.place) other.arrivals++;
+    return result;
+  } finally {
+    cancel();
+    waits.delete(wait);
+  }
 }

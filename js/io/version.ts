@@ -17,6 +17,19 @@ export interface Version {
 
 const dateIn = (headers: Headers, name: string) => Date.parse(headers.get(name) ?? "");
 
+/**
+ * A date counts whole seconds, so a file may change again within the second in which it was sent. Where another origin hides
+ * the time of sending, our own clock stands in, with a minute to spare.
+ */
+export function hasSettledDate(headers: Headers): boolean {
+  return dateIn(headers, "Last-Modified") < (dateIn(headers, "Date") || Date.now() - 60_000);
+}
+
+/** A browser guesses a lifetime for a response that states none, unless it is told to ask the server. */
+export function statesLifetime({ cacheControl, expires }: Version): boolean {
+  return expires !== null || /max-age=/i.test(cacheControl);
+}
+
 /** No lifetime is guessed for a response that states none. Gives NaN for a header that is invalid. */
 function freshUntil(response: Response, cacheControl: string, expires: string | null, askedAt: number): number {
   const { headers, redirected, type } = response;
@@ -36,12 +49,10 @@ export function versionOf(response: Response, askedAt: number, earlier?: Version
   const cacheControl = headers.get("Cache-Control") ?? earlier?.cacheControl ?? "";
   if (/no-store/i.test(cacheControl)) return undefined;
   const expires = headers.get("Expires") ?? earlier?.expires ?? null;
-  // A date counts whole seconds, so a file may change again within the second in which it was sent.
-  const isSettled = dateIn(headers, "Last-Modified") < dateIn(headers, "Date");
   const { url, etag, lastModified } = earlier ?? {
-    url: publicPart(response.url || ""),
+    url: response.url,
     etag: headers.get("ETag"),
-    lastModified: isSettled && !response.redirected ? headers.get("Last-Modified") : null,
+    lastModified: hasSettledDate(headers) && !response.redirected ? headers.get("Last-Modified") : null,
   };
   const until = freshUntil(response, cacheControl, expires, askedAt);
   return { url, etag, lastModified, cacheControl, expires, freshUntil: until };
@@ -60,6 +71,8 @@ export function isStrong(etag: string | null): boolean {
 
 /** Whether the response shows that the file is still this version. */
 export function confirms({ url, status, headers }: Response, known: Version): boolean {
-  if (publicPart(url || "") !== known.url) return false;
+  // A tag holds for one URL, but one as long as a digest is also trusted under another query, which may be a new signature.
+  const isDigest = /^"[\da-f]{32}/i.test(known.etag ?? "");
+  if (url !== known.url && !(isDigest && publicPart(url) === publicPart(known.url))) return false;
   return status === 304 || (status === 200 && isStrong(known.etag) && headers.get("ETag") === known.etag);
 }

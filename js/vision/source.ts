@@ -1,5 +1,6 @@
 // Turns whatever holds an image into its pixels, in sRGB.
 import { pixels } from "#pixels";
+import { publicPart, safeCause } from "../io/redact.js";
 import { badInput } from "../sibling-errors.js";
 import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../values.js";
 import { fromColorSpace } from "./colour/srgb.js";
@@ -23,9 +24,9 @@ async function decode(bytes: Uint8Array, name: string): Promise<RawImage> {
   }
 }
 
-async function decodeLater(reading: Promise<Uint8Array>, name: string): Promise<RawImage> {
+async function decodeLater(reading: Promise<Uint8Array>, name: string, location = ""): Promise<RawImage> {
   const bytes = await reading.catch((cause: unknown) => {
-    throw wrapped("fetch-failed", `${name} cannot be read`, cause);
+    throw wrapped("fetch-failed", `${name} cannot be read`, safeCause(cause, location));
   });
   return decode(bytes, name);
 }
@@ -69,8 +70,8 @@ export function readImage(image: unknown): RawImage | Promise<RawImage> {
     case "URL": {
       const location = String(image);
       if (pixels.readFile && !/^(https?|data|blob):/i.test(location)) {
-        const name = location || '""';
-        return decodeLater(pixels.readFile(location, name), name);
+        const name = publicPart(location) || '""';
+        return decodeLater(pixels.readFile(location, name), name, location);
       }
       throw badInput("An image is not fetched from a URL. Pass await (await fetch(url)).blob()");
     }

@@ -8,6 +8,7 @@ import { tinyEncoder } from "../support/torch-fixtures.js";
 
 const open = usePages(launchChromium);
 const CORS = { "Access-Control-Allow-Origin": "*" };
+const OLD_DATE = { "Last-Modified": "Tue, 01 Sep 2020 10:00:00 GMT" };
 
 /** For `page.evaluate`: loads the URL so many times through one runtime, and gives each model's first output. */
 async function loadInPage([url, times]) {
@@ -45,7 +46,7 @@ test("an error holds no password and no token", async () => {
 
 test("a download from another origin goes on from where it broke off, with no preflight", async () => {
   const { page } = await open();
-  const headers = { ...CORS, "Cache-Control": "no-store", "Last-Modified": "Tue, 01 Sep 2026 10:00:00 GMT" };
+  const headers = { ...CORS, "Cache-Control": "no-store", ...OLD_DATE };
   await withServer(inTurn(status(503, CORS), file(OLD, headers, { most: 600 })), async (url, requests) => {
     expect(await page.evaluate(loadInPage, [url, 1])).toEqual([-1]);
     expect(requests.map(({ headers }) => headers.range)).toEqual([undefined, undefined, "bytes=600-"]);
@@ -73,16 +74,67 @@ test("an error holds no token of the wasm's URL", async () => {
 });
 
 test.each([
-  ["no-store", [-1, 1]],
-  ["no-cache", [-1, 1]],
-  ["max-age=600", [-1, -1]],
-])("a runtime heeds %s, from its own origin and from another", async (rule, expected) => {
+  [{ "Cache-Control": "no-store" }, [-1, 1]],
+  [{ "Cache-Control": "no-cache" }, [-1, 1]],
+  [OLD_DATE, [-1, 1]],
+  [{ "Cache-Control": "max-age=600" }, [-1, -1]],
+])("a runtime heeds %j, from its own origin and from another", async (rule, expected) => {
   const versions = () => {
-    const headers = { ...CORS, "Cache-Control": rule };
+    const headers = { ...CORS, ...rule };
     const answers = [file(OLD, { ...headers, ...TAG }), file(NEW, { ...headers, ETag: '"2"' })];
     return (request, response) => answers.shift()(request, response);
   };
   const { page } = await open({ routes: { "/own": versions() } });
   expect(await page.evaluate(loadInPage, ["own", 2])).toEqual(expected);
   await withServer(versions(), async (url) => expect(await page.evaluate(loadInPage, [url, 2])).toEqual(expected));
+});
+
+test.each(["runtime.load", "loadModel"])(
+  "after one %s has given up on a stalled response, the next gets past it",
+  async (name) => {
+    const headers = { ...TAG, "Cache-Control": "max-age=600" };
+    const answers = [file(OLD, headers, { most: 100, stalls: true })];
+    const { page } = await open({
+      routes: { "/m": (...request) => (answers.shift() ?? file(OLD, headers))(...request) },
+    });
+    const loaded = await page.evaluate(async (name) => {
+      const { createRuntime, loadModel } = await import("tensorlane");
+      const runtime = createRuntime();
+      const load = name === "loadModel" ? loadModel : runtime.load.bind(runtime);
+      // No deadline may help here.
+      globalThis.setInterval = () => 0;
+      const impatient = new AbortController();
+      const first = load("m", { signal: impatient.signal }).catch(() => "gave up");
+      await new Promise((onProgress) => load("m", { onProgress }) && setTimeout(onProgress, 1000));
+      impatient.abort();
+      return [await first, (await load("m", { backend: "wasm" })).outputs.length];
+    }, name);
+    expect(loaded).toEqual(["gave up", 1]);
+  },
+);
+
+test("a silent request waits while an earlier download goes on, but not while later ones do", async () => {
+  let count = 0;
+  const trickle = async (_request, response) => {
+    for (let start = 0; start < OLD.length; start += 32) {
+      response.write(OLD.subarray(start, start + 32));
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+    response.end();
+  };
+  const { page } = await open({ routes: { "/slow": trickle, "/silent": () => count++ } });
+  const order = await page.evaluate(async () => {
+    const { inspectModel } = await import("tensorlane");
+    await inspectModel("negate.tflite");
+    // Deadlines count the ticks of an interval, so these pass 20 times as fast.
+    const { setInterval } = globalThis;
+    globalThis.setInterval = (tick, delay) => setInterval(tick, delay / 20);
+    const ended = [];
+    const slow = inspectModel("slow").then(() => ended.push("slow"));
+    inspectModel("silent").catch(({ code }) => ended.push(code));
+    await slow;
+    while (ended.length < 2) await inspectModel("negate.tflite");
+    return ended;
+  });
+  expect([order, count]).toEqual([["slow", "fetch-failed"], 2]);
 });

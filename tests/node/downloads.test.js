@@ -69,6 +69,7 @@ describe("a download that breaks off", () => {
   );
 
   const broken = (headers) => file(OLD, headers, { most: 1000 });
+  const JUST_WRITTEN = { "Last-Modified": new Date().toUTCString(), Date: new Date().toUTCString() };
   const zipped = gzipSync(OLD, { level: 0 });
   const misplaced = status(206, { ...TAG, "Content-Range": "bytes 999-1023/1024" }, OLD.subarray(999));
 
@@ -76,6 +77,7 @@ describe("a download that breaks off", () => {
     ["the file has changed", [broken(TAG), file(NEW, { ETag: '"2"' })], [undefined, "bytes=1000-", undefined]],
     ["nothing names the file's version", [broken({}), file(NEW)], [undefined, undefined]],
     ["its tag is weak", [broken({ ETag: 'W/"1"' }), file(NEW, { ETag: 'W/"1"' })], [undefined, undefined]],
+    ["its date is that of its sending", [broken(JUST_WRITTEN), file(NEW, JUST_WRITTEN)], [undefined, undefined]],
     ["the server ignores Range", [broken(TAG), file(NEW, TAG, { heedsRange: false })], [undefined, "bytes=1000-"]],
     ["the server refuses Range", [broken(TAG), status(416), file(NEW)], [undefined, "bytes=1000-", undefined]],
     ["the server sends another range", [broken(TAG), misplaced, file(NEW)], [undefined, "bytes=1000-", undefined]],

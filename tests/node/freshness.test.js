@@ -64,18 +64,30 @@ describe("createRuntime", () => {
     });
   });
 
-  test("follows a redirect that has moved, although both files are fresh and share a tag", () => {
-    let latest = "/old";
+  test.each([
+    ["/old", "/new"],
+    ["/get?version=old", "/get?version=new"],
+  ])("follows a redirect from %s to %s, although both files are fresh and share a tag", (first, second) => {
+    let latest = first;
     const answer = (request, response) => {
       if (request.url === "/") return response.writeHead(302, { Location: latest }).end();
       if (request.headers["if-none-match"] === TAG.ETag) return response.writeHead(304).end();
-      file(request.url === "/old" ? OLD : NEW, { ...TAG, "Cache-Control": "max-age=600" })(request, response);
+      file(request.url === first ? OLD : NEW, { ...TAG, "Cache-Control": "max-age=600" })(request, response);
     };
     return withServer(answer, async (url) => {
       const runtime = createRuntime();
       expect([await loadFirst(runtime, url), await loadFirst(runtime, url)]).toEqual([-1, -1]);
-      latest = "/new";
+      latest = second;
       expect(await loadFirst(runtime, url)).toBe(1);
+    });
+  });
+
+  test("does not download a file again because its signed URL is new, if its tag is a digest", () => {
+    const signing = (signature) => status(302, { Location: `/file?signature=${signature}` });
+    const answers = [signing(1), file(OLD, { ETag: `"${"0f".repeat(32)}"` }), signing(2), status(304)];
+    return withServer(inTurn(...answers), async (url, requests) => {
+      const runtime = createRuntime();
+      expect([await loadFirst(runtime, url), await loadFirst(runtime, url), requests.length]).toEqual([-1, -1, 4]);
     });
   });
 

@@ -86,6 +86,40 @@ describe.each([
   });
 });
 
+test.each([
+  [200, '<html><div id="app"></div></html>', '<html><meta http-equiv="refresh" content="0;url=/login"></html>'],
+  [403, '{"code":"NO_SUCH_KEY"}', '{"code":"TOKEN_EXPIRED"}'],
+])("two answers of %s are told apart although neither has a sentence", (code, absent, other) => {
+  const serve = except((url) => url.endsWith("modules.json"), status(code, {}, other), site(status(code, {}, absent)));
+  return withServer(serve, async (url) => {
+    expect(await failure("fetch-failed", () => loadBert(`${url}/model`))).toContain("modules.json");
+  });
+});
+
+test("a load does not wait for the name that cannot exist, unless it needs that answer", () => {
+  const isProbe = (url) => url.includes("no-such-file");
+  return withServer(
+    except(isProbe, () => {}, site(status(404))),
+    async (url) => {
+      const signals = [];
+      const watching = (location, init) => (isProbe(location) && signals.push(init.signal), fetch(location, init));
+      await expectPython(`${url}/model`, { fetch: watching });
+      expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+    },
+  );
+});
+
+test("a fetch that keeps copies loads from a single-page app again when that is offline", async () => {
+  const copies = new Map();
+  const keeping = async (location, init) => {
+    if (!copies.has(location)) copies.set(location, await (await fetch(location, init)).arrayBuffer());
+    return new Response(copies.get(location));
+  };
+  const serve = site(page(200, "Loading the app"));
+  const location = await withServer(serve, (url) => expectPython(`${url}/model`, { fetch: keeping }).then(() => url));
+  await expectPython(`${location}/model`, { fetch: keeping });
+});
+
 describe("from a hub", () => {
   test.each(FAULTS)("%s is no absence, even if every unknown name gets it", (_name, fault, message) => {
     const isUnknown = (url) => !FILES[url.split(/resolve\/\w+\//)[1]];

@@ -1,10 +1,11 @@
 // A URL's password and query stay out of errors, and out of their causes, which logs print too.
 import { inspect } from "node:util";
 import { describe, expect, test } from "@jest/globals";
-import { createRuntime, inspectModel, loadModel } from "tensorlane";
+import { configure, createRuntime, inspectModel, loadModel } from "tensorlane";
 import { loadBert } from "tensorlane/bert";
 import { loadSafetensors } from "tensorlane/graph";
 import { checkTosa } from "tensorlane/tosa";
+import { classify, imageToTensor } from "tensorlane/vision";
 import { workspace } from "../support/cli.js";
 import { failure } from "../support/expectations.js";
 import { file, OLD, status, withServer } from "../support/faulty-server.js";
@@ -47,6 +48,20 @@ describe("an error holds no password and no token", () => {
       }
     }),
   );
+
+  test("when a URL is passed where none belongs", async () => {
+    const [url, info] = ["http://a/m?token=SECRET", { dtype: "float32", shape: [1, 2, 2, 3] }];
+    const image = () => imageToTensor("a.jpg?token=SECRET", info, { range: [0, 1] });
+    for (const call of [() => configure({ wasm: url }), () => createRuntime(url), () => classify(url, url), image]) {
+      const error = await (async () => call())().catch((thrown) => thrown);
+      expect(inspect(error, { depth: null })).toMatch(/^TensorlaneError(?![^]*SECRET)/);
+    }
+  });
+
+  test("and keeps the plain words that a query shares with the server's message", () =>
+    withServer(status(404, { "X-Error-Message": "Revision main not found" }), async (url) => {
+      expect(await failure("fetch-failed", () => loadModel(`${url}/m?revision=main`))).toContain("Revision main not");
+    }));
 
   test("and still names the file", () =>
     withServer(status(200, {}, "not a model"), async (url) => {

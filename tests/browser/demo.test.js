@@ -255,7 +255,8 @@ describe("in a browser without WebNN", () => {
   test(
     "a failed download can be tried again",
     visit(async (page) => {
-      await page.route("**/faces.tflite", (route) => route.fulfill({ status: 503 }), { times: 1 });
+      // The first request and its four retries all fail.
+      await page.route("**/faces.tflite", (route) => route.fulfill({ status: 503 }), { times: 5 });
       await button(page, "Face detection").click();
       expect(await page.innerText("#error p")).toMatch(/faces\.tflite.*503/);
       await button(page, "Try again").click();
@@ -266,7 +267,7 @@ describe("in a browser without WebNN", () => {
 
   test("wasm that fails to load before the model has arrived is explained, and can be tried again", () =>
     withPage(browser, "about:blank", async (page) => {
-      await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 1 });
+      await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 5 });
       await page.route("**/segmenter.tflite", () => {}, { times: 1 });
       const calledOff = page.waitForEvent("requestfailed", (request) => request.url().endsWith("segmenter.tflite"));
       await page.goto(server.url);

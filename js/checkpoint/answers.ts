@@ -1,5 +1,5 @@
 // What a server has said instead of giving a file.
-import type { TensorlaneError } from "#tensorlane";
+import type { TensorlaneError } from "../errors.js";
 import { headOf } from "../file-kind.js";
 import type { RefusalError } from "../io/refusal.js";
 import type { ModelFile } from "../source.js";

@@ -28,6 +28,12 @@ export interface Downloaded {
 
 const VALIDATORS = ["ETag", "Last-Modified", "X-Repo-Commit"];
 
+/**
+ * After one of these, the file is asked for whole, without our headers. The first three answer those in a way that is of no use.
+ * The others may mean that our headers took the place of the credentials that a caller's `fetch` adds.
+ */
+const ASK_PLAINLY_AFTER = [206, 304, 416, 401, 403, 404];
+
 /** URLs whose last download was given up. Chromium's cache would attach a new request to a response that has stalled. */
 const abandoned = new Set<string>();
 
@@ -90,8 +96,7 @@ class Download {
       discard(response);
       return { bytes: new Uint8Array(), response, isUnchanged: true };
     }
-    // These answer the headers in a way that is of no use, so the file is asked for whole.
-    if (headers && [206, 304, 416].includes(response.status)) {
+    if (headers && ASK_PLAINLY_AFTER.includes(response.status)) {
       discard(response);
       this.body = undefined;
       return this.attempt(signal);

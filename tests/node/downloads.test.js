@@ -93,6 +93,16 @@ describe("a download that breaks off", () => {
     }),
   );
 
+  test("starts again if its Range takes the place of a caller's credentials", () => {
+    const serve = inTurn(broken(TAG), file(OLD, TAG));
+    const guarded = (request, ...rest) => (request.headers.authorization ? serve : status(401))(request, ...rest);
+    return withServer(guarded, async (url, requests) => {
+      const signedIn = (location, init) => fetch(location, { headers: { Authorization: "Bearer 1" }, ...init });
+      await expectLoadsAndNegates(url, { fetch: signedIn });
+      expect(rangesOf(requests)).toEqual([undefined, "bytes=1000-", undefined]);
+    });
+  });
+
   test("has a limit of requests, however little each brings", () =>
     withServer(file(OLD, TAG, { most: 1 }), async (url, requests) => {
       const { setTimeout } = globalThis;

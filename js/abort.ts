@@ -32,10 +32,10 @@ export function abortable<T>(work: Promise<T>, signal?: AbortSignal, discard?: (
   });
 }
 
-/** Gives `work` a signal that aborts with the caller's, and also when `work` fails, to stop what it has left running. */
+/** Gives `work` a controller that aborts with the caller's signal, and also when `work` fails, to stop what it has left running. */
 export async function stoppingOnFailure<T>(
   signal: AbortSignal | undefined,
-  work: (signal: AbortSignal, controller: AbortController) => Promise<T>,
+  work: (controller: AbortController) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
   const controller = new AbortController();
@@ -45,7 +45,7 @@ export async function stoppingOnFailure<T>(
       controller.abort(signal.reason);
     });
   try {
-    return await work(controller.signal, controller);
+    return await work(controller);
   } catch (error) {
     controller.abort(error);
     throw error;

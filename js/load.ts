@@ -22,7 +22,7 @@ function requireModel(file: ModelFile): void {
 
 /** Gets the model's file, while the wasm module downloads. If the wasm fails, the model's download stops. */
 export async function fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
-  const [file] = await stoppingOnFailure(options.signal, (signal) =>
+  const [file] = await stoppingOnFailure(options.signal, ({ signal }) =>
     Promise.all([readSource(source, { ...options, signal }), loadModule(options.signal)]),
   );
   if (!file.isUnchanged) requireModel(file);

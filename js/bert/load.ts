@@ -73,8 +73,8 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   internals()
     .loadChecker(signal)
     .catch(() => undefined);
-  return stoppingOnFailure(signal, async (signal, controller) => {
-    const bert = await readBert(folderOrUrl.toString(), { ...options, signal });
+  return stoppingOnFailure(signal, async (controller) => {
+    const bert = await readBert(folderOrUrl.toString(), { ...options, signal: controller.signal });
     // The request for a name that cannot exist may still be under way.
     controller.abort();
     return bert;

@@ -132,7 +132,7 @@ export async function download(location: string, name: string, options: Download
   const [file, retries] = [new Download(location, name, options), new Retries()];
   for (;;) {
     try {
-      const downloaded = await stoppingOnFailure(options.signal, (signal) => file.attempt(signal));
+      const downloaded = await stoppingOnFailure(options.signal, ({ signal }) => file.attempt(signal));
       abandoned.delete(location);
       return downloaded;
     } catch (error) {

@@ -68,7 +68,7 @@ export const platform: Platform = {
     };
   },
 
-  identify: async (location) => Promise.resolve(new Request(location).url),
+  identify: async (location) => Promise.resolve(resolve(location).href),
 
   cores: () => navigator.hardwareConcurrency || 1,
 

@@ -3,14 +3,13 @@ import { unsupported } from "../../sibling-errors.js";
 import { choose, type Settings } from "../settings.js";
 import { literally, readPattern } from "./patterns.js";
 import { chooseStep } from "./steps.js";
-import { inParts, STEP } from "./work.js";
+import { inParts, IS_SPACE, STEP } from "./work.js";
 
 /** It gives undefined where it can pause. `isStart` says that nothing comes before this text. */
 export type WordSplitter = (text: string, isStart: boolean) => Iterable<string | undefined>;
 
 const PUNCTUATION = "\\p{P}!-/:-@\\[-`{-~";
 const SPACE = "\\p{White_Space}";
-const IS_SPACE = new RegExp(SPACE, "u");
 const WORD = "\\p{Alpha}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_C}";
 
 /**

@@ -5,7 +5,7 @@ export type Work<Result> = Generator<undefined, Result, undefined>;
 /** A loop over characters pauses after so many. */
 export const STEP = 4096;
 
-const SPACE = /\p{White_Space}/u;
+export const IS_SPACE = /\p{White_Space}/u;
 
 /** Awaits `pace` at each pause. */
 export async function perform<Result>(work: Work<Result>, pace: () => Promise<void>): Promise<Result> {
@@ -41,8 +41,8 @@ export function* inParts(text: string, change: (part: string) => string): Work<s
 export function* stripped(text: string, left: boolean, right: boolean): Work<string> {
   let [start, end] = [0, text.length];
   for (let steps = 1; start < end; steps++) {
-    if (left && SPACE.test(text.charAt(start))) start++;
-    else if (right && SPACE.test(text.charAt(end - 1))) end--;
+    if (left && IS_SPACE.test(text.charAt(start))) start++;
+    else if (right && IS_SPACE.test(text.charAt(end - 1))) end--;
     else break;
     if (steps % STEP === 0) yield;
   }

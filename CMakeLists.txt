@@ -25,7 +25,7 @@ set(cpu_sources ${sources})
 list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
 list(FILTER cpu_sources EXCLUDE REGEX "/(arena|memory_plan)\\.cpp$")
 # The TOSA exporter is a wasm file of its own.
-file(GLOB tosa_sources CONFIGURE_DEPENDS src/backends/tosa/*.cpp)
+file(GLOB tosa_sources CONFIGURE_DEPENDS src/export/tosa/*.cpp)
 list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources})
 
 add_library(core OBJECT ${sources} ${readers})

@@ -44,7 +44,7 @@ export default defineConfig(
   },
   {
     // In `run<Outputs>`, the caller states what only the model's file knows.
-    files: ["js/types.ts", "js/model.ts"],
+    files: ["js/types.ts", "js/api/model.ts"],
     rules: { "@typescript-eslint/no-unnecessary-type-parameters": "off" },
   },
 );

@@ -1,4 +1,4 @@
-// The calls that JavaScript makes, as `Core` in js/core/types.ts. They carry numbers, strings and addresses. Those of a
+// The calls that JavaScript makes, as `Core` in js/wasm/types.ts. They carry numbers, strings and addresses. Those of a
 // run carry only numbers, since each use of a `val` is a call back into JavaScript.
 #include <emscripten/bind.h>
 #include <malloc.h>
@@ -71,7 +71,7 @@ Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
 
 uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
-// Gives the address of a `Table`: see js/core/types.ts.
+// Gives the address of a `Table`: see js/wasm/types.ts.
 uintptr_t tabulate(Handle& h, Tensors tensors) {
   h.table.assign(1, 0);
   for (const Tensor& tensor : tensors) {

@@ -1,11 +1,11 @@
-// The calls of the TOSA exporter's wasm file, as `Exports` in js/tosa/exporter.ts. An instance serves one model.
+// The calls of the TOSA exporter's wasm file, as `Exports` in js/entries/tosa/exporter.ts. An instance serves one model.
 #include <emscripten/emscripten.h>
 
 #include <memory>
 #include <string>
 #include <utility>
 
-#include "backends/tosa/export.h"
+#include "export/tosa/export.h"
 #include "base/budget.h"
 #include "base/json_value.h"
 #include "failures.h"

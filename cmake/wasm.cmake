@@ -1,4 +1,4 @@
-# The core is compiled once, and linked into each variant that js/core/variants.ts chooses from.
+# The core is compiled once, and linked into each variant that js/wasm/variants.ts chooses from.
 file(GLOB simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
 list(REMOVE_ITEM cpu_sources ${simd_sources})
 target_sources(core PRIVATE ${cpu_sources} bindings/core.cpp)
@@ -20,16 +20,16 @@ set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.
                             src/formats/tflite/operators/detection.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
-  src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/sweep.cpp src/backends/cpu/layers/windows.cpp
+  src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/fused_depthwise.cpp src/backends/cpu/layers/windows.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
-  src/backends/cpu/planes.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp
-  src/backends/reference/elementwise.cpp src/formats/tflite/numerics/fourier.cpp
-  src/formats/tflite/operators/lstm_integer.cpp src/graph/fixed_point.cpp
+  src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp
+  src/backends/reference/elementwise.cpp src/numerics/fourier.cpp
+  src/formats/tflite/operators/lstm_integer.cpp src/numerics/fixed_point.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
 set(module_options -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
     -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
-# Workers are added once they are known to load: see js/core/threads.ts.
+# Workers are added once they are known to load: see js/wasm/threads.ts.
 set(thread_options -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0 -sDEFAULT_PTHREAD_STACK_SIZE=128KB
     -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
 

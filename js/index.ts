@@ -1,10 +1,10 @@
 // The entry point "tensorlane". Whatever it exports is kept for good.
 export { TensorlaneError, type ErrorCode } from "./errors.js";
-export { assetUrls, configure } from "./assets.js";
-export { diagnose } from "./diagnose.js";
-export { inspectModel } from "./inspect.js";
-export { loadModel } from "./load.js";
-export { probeCapabilities } from "./probe.js";
-export { dequantize, quantize } from "./quantization.js";
-export { createRuntime } from "./runtime.js";
+export { assetUrls, configure } from "./wasm/assets.js";
+export { diagnose } from "./api/diagnose.js";
+export { inspectModel } from "./api/inspect.js";
+export { loadModel } from "./api/load.js";
+export { probeCapabilities } from "./api/probe.js";
+export { dequantize, quantize } from "./tensor/quantization.js";
+export { createRuntime } from "./api/cache.js";
 export type * from "./types.js";

@@ -1,7 +1,7 @@
 // Collects a file's bytes from one response, or from several that continue each other.
 import { TensorlaneError } from "../errors.js";
 import type { SourceOptions } from "../types.js";
-import { kindOf } from "../values.js";
+import { kindOf } from "../util/values.js";
 import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
 
 const MOST_BYTES = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
 // Decides whether a request that failed is made again, and when.
-import { abortable } from "../abort.js";
-import { Timeout } from "../deadline.js";
+import { abortable } from "../util/abort.js";
+import { Timeout } from "../util/deadline.js";
 import { TensorlaneError } from "../errors.js";
 import type { RefusalError } from "./refusal.js";
 

@@ -1,7 +1,7 @@
 // Ends the wait for a server that has gone silent.
 import { platform } from "#platform";
-import { abortable } from "../abort.js";
-import { deadline } from "../deadline.js";
+import { abortable } from "../util/abort.js";
+import { deadline } from "../util/deadline.js";
 
 export const SILENT_SECONDS = 20;
 

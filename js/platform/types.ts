@@ -1,6 +1,6 @@
-import type { Asset } from "../assets.js";
-import type { CoreFactory } from "../core/types.js";
-import type { Variant } from "../core/variants.js";
+import type { Asset } from "../wasm/assets.js";
+import type { CoreFactory } from "../wasm/types.js";
+import type { Variant } from "../wasm/variants.js";
 
 export type Post = (message: unknown, transfer?: ArrayBuffer[]) => void;
 
@@ -33,7 +33,7 @@ export interface Platform {
   memoryAdvice?: string;
   /** Lets the process exit while the worker lives. */
   releaseWorker?(worker: Worker): void;
-  /** Starts js/worker/main.ts. `fail` is called if it cannot start, or dies. */
+  /** Starts js/execution/worker/main.ts. `fail` is called if it cannot start, or dies. */
   startWorker(url: URL, receive: (message: unknown) => void, fail: (error: unknown) => void): WorkerLink;
   /** Within that worker: listens to its parent, and gives the way to answer. */
   linkToParent(receive: (message: unknown) => void): Post;

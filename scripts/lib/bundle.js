@@ -121,8 +121,8 @@ async function build(target, entryPoints, { modules, outdir }) {
     target: "es2022",
     alias: {
       "#platform": `./js/platform/${target.platform}.ts`,
-      "#pixels": `./js/vision/pixels/${target.platform}.ts`,
-      "#recorder": `./js/graph/loader/${target.platform}.ts`,
+      "#pixels": `./js/entries/vision/pixels/${target.platform}.ts`,
+      "#recorder": `./js/recipe/loader/${target.platform}.ts`,
     },
     plugins: [siblings(target), gluePlugin(modules), importedBuiltins],
     ...target,
@@ -138,13 +138,13 @@ export async function bundleEntries(folders, target = NODE) {
   const name = target.platform;
   const entries = {
     [name]: "js/index.ts",
-    [`${name}.vision`]: "js/vision/index.ts",
-    [`${name}.graph`]: "js/graph/index.ts",
-    [`${name}.bert`]: "js/bert/index.ts",
-    [`${name}.tosa`]: "js/tosa/index.ts",
-    [`${name}.webnn`]: "js/ml/index.ts",
+    [`${name}.vision`]: "js/entries/vision/index.ts",
+    [`${name}.graph`]: "js/entries/graph/index.ts",
+    [`${name}.bert`]: "js/entries/bert/index.ts",
+    [`${name}.tosa`]: "js/entries/tosa/index.ts",
+    [`${name}.webnn`]: "js/entries/webnn/index.ts",
   };
-  const scripts = { [`${name}.worker`]: "js/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` };
+  const scripts = { [`${name}.worker`]: "js/execution/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` };
   await build(target, entries, folders);
   if (target !== COMMONJS) await build(target === NODE ? NODE_SCRIPT : target, scripts, folders);
 }
@@ -153,9 +153,9 @@ export async function bundleEntries(folders, target = NODE) {
 export async function bundle(modules) {
   const folders = { modules, outdir: dist };
   for (const target of [BROWSER, NODE, COMMONJS]) await bundleEntries(folders, target);
-  await build(BROWSER, { "browser.builder": "js/graph/record.ts" }, folders);
+  await build(BROWSER, { "browser.builder": "js/recipe/record.ts" }, folders);
   hideDynamicImport(join(dist, "browser.js"));
-  await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/cli/main.ts" }, folders);
+  await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/entries/cli/main.ts" }, folders);
   chmodSync(join(dist, "cli.js"), 0o755);
   declareTypes();
 }

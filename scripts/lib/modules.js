@@ -1,5 +1,5 @@
 // Copies the wasm files into the package. Each build of the core gets a custom section that names it and the set that it belongs to,
-// by which js/core/variants.ts knows a module that a program hands over.
+// by which js/wasm/variants.ts knows a module that a program hands over.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "./cache.js";

@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
 import { condaPrefix } from "./packages.js";
 
-// js/core/threads.ts uses Emscripten's internals, so its version is exact.
+// js/wasm/threads.ts uses Emscripten's internals, so its version is exact.
 const EMSCRIPTEN = "4.0.9";
 const COMPILERS = [
   `emscripten=${EMSCRIPTEN}`,

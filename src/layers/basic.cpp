@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::layers {
 namespace {

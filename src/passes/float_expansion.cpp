@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace tensorlane {
 
-// The model's signatures, as `Description` in js/core/types.ts. It lowers each one, so it throws if the model is
+// The model's signatures, as `Description` in js/wasm/types.ts. It lowers each one, so it throws if the model is
 // invalid.
 Json describe(Session& session);
 // The same, with the shapes that the file declares.

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane {
 

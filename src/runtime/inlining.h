@@ -1,7 +1,7 @@
 // Lowers a whole function into the graph of its caller.
 #pragma once
 
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/importer.h"
+#include "formats/importer.h"
 #include "runtime/frame.h"
 
 namespace tensorlane {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "graph/importer.h"
+#include "formats/importer.h"
 #include "passes/partition.h"
 #include "runtime/frame.h"
 

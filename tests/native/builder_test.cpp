@@ -2,7 +2,7 @@
 #include <tuple>
 #include <utility>
 
-#include "graph/composites.h"
+#include "ops/composites.h"
 #include "support.h"
 
 namespace tensorlane {

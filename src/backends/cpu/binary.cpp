@@ -1,5 +1,5 @@
 // Kernels that combine elements of several inputs.
-#include "backends/cpu/planes.h"
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/xnnpack.h"
 
 namespace tensorlane::cpu {

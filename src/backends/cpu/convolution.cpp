@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backends/cpu/capacity.h"
-#include "backends/cpu/planes.h"
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"

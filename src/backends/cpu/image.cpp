@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "backends/cpu/capacity.h"
-#include "backends/cpu/planes.h"
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/simd/pooling.h"
 #include "backends/cpu/xnnpack.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "backends/cpu/capacity.h"
-#include "backends/cpu/planes.h"
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/xnnpack.h"
 #include "graph/shape_rules.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "backends/cpu/planes.h"
+#include "backends/cpu/elementwise.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/float16.h"

@@ -5,7 +5,7 @@
 
 #include "backends/reference/kernels.h"
 #include "backends/reference/reference.h"
-#include "graph/fixed_point.h"
+#include "numerics/fixed_point.h"
 #include "graph/resize.h"
 #include "graph/shape_rules.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "backends/reference/nest.h"
+#include "backends/reference/loop_nest.h"
 #include "graph/ops.h"
 
 namespace tensorlane::reference {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "backends/reference/kernels.h"
-#include "graph/accumulate.h"
+#include "numerics/accumulate.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::reference {

@@ -1,4 +1,4 @@
-// Turns a graph into a flat list of MLGraphBuilder calls, which js/webnn/ replays.
+// Turns a graph into a flat list of MLGraphBuilder calls, which js/devices/webnn/ replays.
 #pragma once
 
 #include <string>
@@ -22,7 +22,7 @@ class Limits {
 };
 
 struct Plan {
-  // As `Plan` in js/webnn/plan.ts. It is complete only if there are no obstacles.
+  // As `Plan` in js/devices/webnn/plan.ts. It is complete only if there are no obstacles.
   Json calls;
   // The data that the calls refer to by index.
   std::vector<std::shared_ptr<const Constant>> constants;

@@ -1,10 +1,10 @@
 // A recipe is a graph that was built in JavaScript: the calls that were made, and the data of their constants.
-// js/graph/recipe.ts writes it and describes it. It never leaves the program, so its form is free to change.
+// js/recipe/recipe.ts writes it and describes it. It never leaves the program, so its form is free to change.
 #pragma once
 
 #include <memory>
 
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane::recipe {
 

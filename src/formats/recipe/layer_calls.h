@@ -1,7 +1,7 @@
-// The calls of `layers` and `masks`, as js/graph/layers.ts records them.
+// The calls of `layers` and `masks`, as js/entries/graph/layers.ts records them.
 #pragma once
 
-#include "formats/recipe/call.h"
+#include "formats/recipe/method_call.h"
 
 namespace tensorlane::recipe {
 

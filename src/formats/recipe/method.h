@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/limits.h"
-#include "formats/recipe/call.h"
+#include "formats/recipe/method_call.h"
 
 namespace tensorlane::recipe {
 

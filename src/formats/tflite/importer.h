@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/bytes.h"
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane::tflite {
 

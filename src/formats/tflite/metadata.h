@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "formats/tflite/file.h"
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane::tflite {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "formats/tflite/file.h"
-#include "graph/importer.h"
+#include "formats/importer.h"
 
 namespace tensorlane::tflite {
 

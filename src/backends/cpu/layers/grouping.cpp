@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/layers/product.h"
-#include "backends/cpu/layers/sweep.h"
+#include "backends/cpu/layers/gemm.h"
+#include "backends/cpu/layers/fused_depthwise.h"
 
 namespace tensorlane::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/layers/sweep.h"
+#include "backends/cpu/layers/fused_depthwise.h"
 
 namespace tensorlane::cpu {
 namespace {

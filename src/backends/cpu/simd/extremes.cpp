@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "backends/cpu/simd/planes.h"
+#include "backends/cpu/simd/elementwise.h"
 #include "backends/cpu/simd/vector.h"
 
 namespace tensorlane::cpu::simd {

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backends/reference/exact/exact.h"
-#include "graph/fixed_point.h"
-#include "graph/fixed_point_rows.h"
+#include "numerics/fixed_point.h"
+#include "numerics/fixed_point_rows.h"
 #include "graph/resize.h"
 
 namespace tensorlane::reference {

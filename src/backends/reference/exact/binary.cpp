@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "backends/reference/exact/exact.h"
-#include "graph/fixed_point.h"
+#include "numerics/fixed_point.h"
 
 namespace tensorlane::reference {
 namespace {

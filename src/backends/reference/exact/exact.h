@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "backends/reference/kernels.h"
-#include "graph/fixed_point.h"
+#include "numerics/fixed_point.h"
 
 namespace tensorlane::reference {
 

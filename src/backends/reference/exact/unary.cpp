@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "backends/reference/exact/exact.h"
-#include "graph/fixed_point.h"
+#include "numerics/fixed_point.h"
 
 namespace tensorlane::reference {
 namespace {

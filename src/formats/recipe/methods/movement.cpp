@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::recipe {

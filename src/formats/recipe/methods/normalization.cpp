@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "formats/recipe/method.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::recipe {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
-#include "graph/scan.h"
+#include "ops/scan.h"
 
 namespace tensorlane::recipe {
 namespace {

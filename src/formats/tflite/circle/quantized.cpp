@@ -5,7 +5,7 @@
 #include "formats/tflite/circle/ggml.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite::circle {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::tflite {

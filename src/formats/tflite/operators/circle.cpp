@@ -1,8 +1,8 @@
 // The operators that Circle adds to TFLite's. Their operands are never quantized: see circle/quantized.h.
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/recurrence.h"
-#include "graph/composites.h"
-#include "graph/scan.h"
+#include "ops/composites.h"
+#include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {

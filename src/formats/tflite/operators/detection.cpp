@@ -4,7 +4,7 @@
 #include "base/budget.h"
 #include "formats/tflite/flex_options.h"
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/numerics/order.h"
+#include "numerics/order.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "formats/tflite/lowering.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

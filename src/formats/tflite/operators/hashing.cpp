@@ -4,7 +4,7 @@
 
 #include "base/budget.h"
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/numerics/fingerprint.h"
+#include "numerics/fingerprint.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -5,7 +5,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/coordinates.h"
 #include "formats/tflite/operators/weights.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

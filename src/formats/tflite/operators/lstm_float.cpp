@@ -2,8 +2,8 @@
 #include "formats/tflite/operators/lstm_cell.h"
 #include "formats/tflite/operators/recurrence.h"
 #include "formats/tflite/operators/weights.h"
-#include "graph/composites.h"
-#include "graph/scan.h"
+#include "ops/composites.h"
+#include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -4,8 +4,8 @@
 #include "base/budget.h"
 #include "formats/tflite/operators/lstm_cell.h"
 #include "formats/tflite/operators/weights.h"
-#include "graph/fixed_point.h"
-#include "graph/scan.h"
+#include "numerics/fixed_point.h"
+#include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {

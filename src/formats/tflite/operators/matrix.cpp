@@ -1,7 +1,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/weights.h"
 #include "formats/tflite/tensors.h"
-#include "graph/composites.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -1,6 +1,6 @@
 // Operators that scale values by their neighbours along the last axis.
 #include "formats/tflite/lowering.h"
-#include "graph/fixed_point_rows.h"
+#include "numerics/fixed_point_rows.h"
 
 namespace tensorlane::tflite {
 namespace {

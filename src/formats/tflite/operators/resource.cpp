@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/numerics/order.h"
+#include "numerics/order.h"
 
 namespace tensorlane::tflite {
 namespace {

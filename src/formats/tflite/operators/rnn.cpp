@@ -2,7 +2,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/recurrence.h"
 #include "formats/tflite/operators/weights.h"
-#include "graph/scan.h"
+#include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/coordinates.h"
-#include "graph/accumulate.h"
+#include "numerics/accumulate.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "formats/tflite/flex_options.h"
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/numerics/fourier.h"
-#include "graph/composites.h"
+#include "numerics/fourier.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -1,0 +1,297 @@
+import { platform } from "#platform";
+import { loadRecorder } from "#recorder";
+
+import { abortable } from "../util/abort.js";
+import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
+import { loadChecker } from "../wasm/checker.js";
+import { Downloads } from "../io/downloads.js";
+import { TensorlaneError } from "../errors.js";
+import type { Build } from "../recipe/types.js";
+import { abandonOnAbort } from "../io/download.js";
+import type { Version } from "../io/version.js";
+import { openRunner } from "./load.js";
+import { LoadedModel } from "./model.js";
+import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+import type { Rules } from "../util/rules.js";
+import type { Runner } from "../execution/runner.js";
+import { copyModel } from "../io/source.js";
+import type {
+  BuildOptions,
+  LoadOptions,
+  Model,
+  ModelSource,
+  Placement,
+  Runtime,
+  RuntimeMetrics,
+  RuntimeOptions,
+} from "../types.js";
+import { ASYNC_DISPOSE, describeValue, kindOf } from "../util/values.js";
+import { findApi } from "../devices/webnn/context.js";
+
+/** A compiled model, which never runs itself, so that its forks start afresh. */
+interface Entry {
+  key: string;
+  runner: Promise<Runner>;
+  bytes: number;
+  /** The other keys that lead to it, from the URLs, files and Blobs that it came from. */
+  aliases: Map<string, Validity>;
+  /** The cache, if it is there, and the loads that are yet to fork it. */
+  holders: number;
+  isCounted: boolean;
+  hasFallenBack: boolean;
+}
+
+const MOST_ALIASES = 16;
+
+/** Frees what a runtime holds if a program drops it. The entries' promises no longer refer to it once they have settled. */
+const dropped = new FinalizationRegistry<Map<string, Entry>>((entries) => {
+  for (const entry of entries.values()) release(entry);
+});
+
+function release(entry: Entry): void {
+  if (--entry.holders === 0) entry.runner.then((runner) => runner.dispose()).catch(() => undefined);
+}
+
+class Cache implements Runtime {
+  readonly #defaults: LoadOptions;
+  readonly #maxModels: number;
+  readonly #maxBytes: number;
+  /** By key, the least recently used first. Those that are still compiling do not count towards the budgets. */
+  readonly #entries = new Map<string, Entry>();
+  /** By alias. */
+  readonly #downloads = new Downloads<HashedFile>();
+  readonly #recordings = new Downloads<Uint8Array>();
+  readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
+  readonly #numbers = new WeakMap<object, number>();
+  #numbered = 0;
+  /** How often the cache has been cleared. A load that began before that is not kept. */
+  #epoch = 0;
+  #isDisposed = false;
+
+  constructor({ maxModels = 32, maxBytes = 64 * 2 ** 20, ...defaults }: RuntimeOptions) {
+    this.#defaults = defaults;
+    this.#maxModels = maxModels;
+    this.#maxBytes = maxBytes;
+    dropped.register(this, this.#entries);
+  }
+
+  async load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
+    const all = this.#accept("load", options, LOAD_RULES);
+    // A URL object may change before it is fetched.
+    const fixed = kindOf(source) === "URL" ? (source as URL).href : source;
+    const loading = abandonOnAbort(fixed, options.signal, this.#load(fixed, all));
+    return abortable(loading, options.signal, (model) => model.dispose());
+  }
+
+  async build(key: string, build: Build, options: BuildOptions = {}): Promise<Model> {
+    const all = this.#accept("build", options, BUILD_RULES);
+    if (typeof key !== "string")
+      throw new TensorlaneError("invalid-option", `build: the key must be a string, not ${describeValue(key)}`);
+    return abortable(this.#build(key, build, all), options.signal, (model) => model.dispose());
+  }
+
+  metrics(): RuntimeMetrics {
+    return { ...this.#metrics };
+  }
+
+  clear(): void {
+    this.#epoch++;
+    for (const entry of this.#entries.values()) this.#remove(entry);
+  }
+
+  dispose(): Promise<void> {
+    this.#isDisposed = true;
+    this.clear();
+    return Promise.resolve();
+  }
+
+  [ASYNC_DISPOSE](): Promise<void> {
+    return this.dispose();
+  }
+
+  /** Gives the options with the runtime's own filled in. */
+  #accept<Options extends BuildOptions>(caller: string, options: Options, rules: Rules<Options>): LoadOptions {
+    if (this.#isDisposed) throw new TensorlaneError("disposed", `${caller}: the runtime has been disposed of`);
+    checkOptions(caller, options, rules);
+    options.signal?.throwIfAborted();
+    return {
+      ...this.#defaults,
+      ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
+    };
+  }
+
+  /** The options that affect compiling. */
+  #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn }: LoadOptions): string {
+    return [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
+  }
+
+  async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
+    const epoch = this.#epoch;
+    const key = `built ${this.#targetOf(options)} ${name}`;
+    const known = this.#entries.get(key);
+    const reused = known && (await this.#reuse(known, options));
+    if (reused) return reused;
+
+    const bytes = await this.#recordings.join(`${epoch} ${key}`, { signal: options.signal }, async () => {
+      const [{ recordGraph }, checker] = await Promise.all([loadRecorder(), loadChecker()]);
+      return recordGraph(build, checker).catch((error: unknown) => {
+        this.#metrics.misses++;
+        throw error;
+      });
+    });
+    return this.#obtain(key, epoch, options, () => bytes);
+  }
+
+  async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
+    const epoch = this.#epoch;
+    const build = this.#targetOf(options);
+    // What a location held before a clear() says nothing of what it holds after.
+    const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
+    const read = (known?: Version) =>
+      alias
+        ? this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
+            fetchHashed(source, { fetch: options.fetch, known, signal, onProgress }),
+          )
+        : fetchHashed(source, options);
+    const link = (entry: Entry, { validity }: HashedFile) => {
+      if (alias && epoch === this.#epoch) this.#link(alias, entry, validity);
+      return entry;
+    };
+
+    const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
+    const stale = known && staleVersion(known.aliases.get(alias));
+    const answer = stale ? await read(stale) : undefined;
+    // The entry may have been evicted while the server was asked.
+    if (known && (!answer || answer.isUnchanged) && this.#entries.get(known.key) === known) {
+      const reused = await this.#reuse(answer ? link(known, answer) : known, options);
+      if (reused) return reused;
+    }
+
+    const file = answer && !answer.isUnchanged ? answer : await read();
+    // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
+    const bytes = () => (options.signal && !alias ? copyModel(file.bytes) : file.bytes);
+    return this.#obtain(`${file.digest} ${build}`, epoch, options, bytes, (entry) => link(entry, file));
+  }
+
+  /** Makes the alias lead to this entry and no other, for as long as it is valid. */
+  #link(alias: string, entry: Entry, validity: Validity | undefined): void {
+    for (const { aliases } of this.#entries.values()) aliases.delete(alias);
+    if (validity && entry.aliases.size < MOST_ALIASES) entry.aliases.set(alias, validity);
+  }
+
+  /** Forks the key's entry, which is compiled from `read()` if need be. */
+  async #obtain(
+    key: string,
+    epoch: number,
+    options: LoadOptions,
+    read: () => Uint8Array,
+    link = (entry: Entry) => entry,
+  ): Promise<Model> {
+    for (let found; (found = this.#entries.get(key));) {
+      const model = await this.#reuse(link(found), options);
+      if (model) return model;
+    }
+    options.signal?.throwIfAborted();
+    const bytes = read();
+    return this.#fork(link(this.#miss(key, bytes.length, openRunner(bytes, options), epoch)), options);
+  }
+
+  /** Nothing for bytes, which may have changed, or for a location that cannot be read. */
+  async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
+    const kind = kindOf(source);
+    if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
+    if (kind !== "String") return undefined;
+    const identity = await platform.identify(source as string).catch(() => undefined);
+    return identity && `${identity} ${this.#numberOf(fetch)} ${build}`;
+  }
+
+  #numberOf(object: object | undefined): number {
+    if (object && !this.#numbers.has(object)) this.#numbers.set(object, ++this.#numbered);
+    return (object && this.#numbers.get(object)) ?? 0;
+  }
+
+  /** Gives nothing if the entry has broken down, and drops it. */
+  async #reuse(entry: Entry, options: LoadOptions): Promise<Model | undefined> {
+    this.#entries.delete(entry.key);
+    this.#entries.set(entry.key, entry);
+    entry.holders++;
+    try {
+      if (await (await entry.runner).isSound()) {
+        this.#metrics.hits++;
+        return await this.#fork(entry, options);
+      }
+      this.#remove(entry);
+      return undefined;
+    } finally {
+      release(entry);
+    }
+  }
+
+  #miss(key: string, bytes: number, runner: Promise<Runner>, epoch: number): Entry {
+    this.#metrics.misses++;
+    const entry = {
+      key,
+      runner,
+      bytes,
+      aliases: new Map<string, Validity>(),
+      holders: 1,
+      isCounted: false,
+      hasFallenBack: false,
+    };
+    this.#entries.set(key, entry);
+    runner.then(
+      () => {
+        if (epoch === this.#epoch && bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
+        else this.#remove(entry);
+      },
+      () => {
+        this.#remove(entry);
+      },
+    );
+    return entry;
+  }
+
+  #admit(entry: Entry): void {
+    entry.isCounted = true;
+    this.#metrics.entries++;
+    this.#metrics.bytes += entry.bytes;
+    for (const other of this.#entries.values()) {
+      if (this.#metrics.entries <= this.#maxModels && this.#metrics.bytes <= this.#maxBytes) break;
+      if (other === entry || !other.isCounted) continue;
+      this.#metrics.evictions++;
+      this.#remove(other);
+    }
+  }
+
+  #remove(entry: Entry): void {
+    if (this.#entries.get(entry.key) !== entry) return;
+    this.#entries.delete(entry.key);
+    this.#metrics.entries -= Number(entry.isCounted);
+    this.#metrics.bytes -= entry.isCounted ? entry.bytes : 0;
+    release(entry);
+  }
+
+  async #fork(entry: Entry, { concurrency, maxQueue, webnn }: LoadOptions): Promise<Model> {
+    const hasWebnn = findApi({ webnn }) !== undefined;
+    const observe = ({ backend, reasons }: Placement) => {
+      if (!hasWebnn || entry.hasFallenBack || backend !== "wasm") return;
+      if (!reasons.some(({ code }) => /^webnn-(?!deferred)/.test(code))) return;
+      entry.hasFallenBack = true;
+      this.#metrics.fallbacks++;
+    };
+    entry.holders++;
+    try {
+      const runner = await (await entry.runner).fork();
+      observe(runner.placement);
+      return new LoadedModel(runner, { concurrency, maxQueue, observe });
+    } finally {
+      release(entry);
+    }
+  }
+}
+
+/** A cache of compiled models, for a program that loads the same ones again and again. The options are those of its loads. */
+export function createRuntime(options: RuntimeOptions = {}): Runtime {
+  checkOptions("createRuntime", options, RUNTIME_RULES);
+  return new Cache(options);
+}

@@ -1,0 +1,39 @@
+// Reads a model's file for `createRuntime`, with what the cache needs to know it again.
+import { holdsItsFile } from "../io/download.js";
+import { type Version, versionOf } from "../io/version.js";
+import { fetchModel } from "./load.js";
+import type { ModelFile, ReadOptions } from "../io/source.js";
+import type { ModelSource } from "../types.js";
+import { kindOf } from "../util/values.js";
+
+/** How long a source stands for its file: a Blob or a file's identity does so for good, and a URL as its server says. */
+export type Validity = Version | "lasting";
+
+export interface HashedFile extends ModelFile {
+  /** A page that is not a secure context cannot hash, so there each file that is read has a new one. */
+  digest: string;
+  /** Undefined if the source must be read each time. */
+  validity: Validity | undefined;
+}
+
+let unhashed = 0;
+
+async function digestOf(bytes: Uint8Array): Promise<string> {
+  if (!("subtle" in crypto)) return String(++unhashed);
+  const own = kindOf(bytes.buffer) === "ArrayBuffer" ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes);
+  return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
+}
+
+export async function fetchHashed(source: ModelSource, options: ReadOptions): Promise<HashedFile> {
+  const askedAt = Date.now();
+  const file = await fetchModel(source, options);
+  const { bytes, response, isUnchanged } = file;
+  const mayChange = response && !holdsItsFile(source as string);
+  const validity = mayChange ? versionOf(response, askedAt, isUnchanged ? options.known : undefined) : "lasting";
+  return { ...file, validity, digest: await digestOf(bytes) };
+}
+
+/** Gives the version that the server must confirm before it is used again, if there is one. */
+export function staleVersion(validity: Validity | undefined): Version | undefined {
+  return typeof validity === "object" && !(Date.now() < validity.freshUntil) ? validity : undefined;
+}

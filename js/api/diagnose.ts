@@ -1,0 +1,146 @@
+import { abortable } from "../util/abort.js";
+import { loadCore } from "../wasm/instance.js";
+import type { StageInfo } from "../wasm/types.js";
+import { findSignature } from "../execution/description.js";
+import { TensorlaneError } from "../errors.js";
+import { type CheckedInput, checkInputs, copyInput } from "../tensor/inputs.js";
+import { fetchModel } from "./load.js";
+import { checkOptions, DIAGNOSE_RULES } from "./options.js";
+import { probeCapabilities } from "./probe.js";
+import { pacer } from "../util/pacer.js";
+import { Session } from "../execution/session.js";
+import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Report, Tensor } from "../types.js";
+import { at } from "../util/values.js";
+
+/** An operator is repeated for this long, since a page's clock is coarse. */
+const LEAST_MILLISECONDS = 1;
+
+interface Trial {
+  signature: number;
+  inputs: readonly CheckedInput[];
+  expected: readonly Tensor[];
+  signal: AbortSignal | undefined;
+}
+
+const plain = (value: number | string): number | string => (Number.isFinite(value) ? value : String(value));
+
+function largestDifference({ data }: Tensor, expected: Tensor): number {
+  let largest = data.length === expected.data.length ? 0 : Infinity;
+  for (let index = 0; index < data.length; index++) {
+    const [found, wanted] = [data[index], expected.data[index]];
+    if (!Object.is(found, wanted)) largest = Math.max(largest, Math.abs(Number(found) - Number(wanted)));
+  }
+  return largest;
+}
+
+async function measureWhole(
+  session: Session,
+  { signature, inputs, expected, signal }: Trial,
+): Promise<Partial<BackendReport>> {
+  const outputs = await session.run(signature, inputs, signal);
+  session.reset();
+  const start = performance.now();
+  await session.run(signature, inputs, signal);
+  const milliseconds = performance.now() - start;
+  const names = at(session.description.signatures, signature).outputs.map(({ name }) => name);
+  const differences = names.map(
+    (name, index) => [name, plain(largestDifference(at(outputs, index), at(expected, index)))] as const,
+  );
+  return {
+    placement: session.placement,
+    webnnShare: session.webnnShare,
+    milliseconds,
+    differences: Object.fromEntries(differences),
+  };
+}
+
+/** Each operator gets what this backend made of the ones before it, so an error does not spread to those after. */
+async function measureOperators(
+  session: Session,
+  { signature, inputs, signal }: Trial,
+): Promise<Partial<BackendReport>> {
+  const { model, engine, placement } = session;
+  const operators: BackendReport["operators"] = [];
+  let firstDeparture: Departure | null = null;
+  session.reset();
+  model.call("goStepwise");
+  model.begin(signature, inputs);
+  for (let stage; (stage = model.call("nextStage"));) {
+    signal?.throwIfAborted();
+    const { label: operator, isEmpty, interpreted } = JSON.parse(model.call("describeStage")) as StageInfo;
+    const { webnnWork } = await engine.computeStage(model, stage, signal);
+    const departure: Departure | null = firstDeparture
+      ? null
+      : (JSON.parse(model.call("compareStage")) as Departure | null);
+    if (departure)
+      firstDeparture = { ...departure, operator, actual: plain(departure.actual), expected: plain(departure.expected) };
+
+    const start = performance.now();
+    let repeats = 0;
+    for (; !isEmpty && performance.now() - start < LEAST_MILLISECONDS; repeats++)
+      await engine.computeStage(model, stage, signal);
+    await model.advance(pacer(signal));
+    const milliseconds = (performance.now() - start) / Math.max(repeats, 1);
+    const backend = webnnWork === undefined ? placement.backend.replace(/webnn|mixed/, "wasm") : "webnn";
+    if (!isEmpty || interpreted) operators.push({ operator, backend, milliseconds });
+  }
+  return { operators, firstDeparture };
+}
+
+async function withSession<T>(
+  bytes: Uint8Array,
+  options: DiagnoseOptions,
+  use: (session: Session) => Promise<T>,
+): Promise<T> {
+  const session = await Session.open(await loadCore(), bytes, options);
+  try {
+    return await use(session);
+  } finally {
+    session.dispose();
+  }
+}
+
+async function examine(
+  bytes: Uint8Array,
+  options: DiagnoseOptions,
+  backend: BackendReport["backend"],
+  trial: Trial,
+): Promise<BackendReport> {
+  const report: BackendReport = { backend };
+  try {
+    await withSession(bytes, { ...options, backend }, async (session) => {
+      Object.assign(report, await measureWhole(session, trial));
+      Object.assign(report, await measureOperators(session, trial));
+    });
+  } catch (error) {
+    if (!(error instanceof TensorlaneError)) throw error;
+    report.error = { code: error.code, message: error.message };
+  }
+  return report;
+}
+
+async function investigate(source: ModelSource, inputs: Inputs, options: DiagnoseOptions): Promise<Report> {
+  const { bytes } = await fetchModel(source, options);
+  const trial = await withSession(bytes, { backend: "reference" }, async (session) => {
+    const signature = findSignature("diagnose", session.description, options.signature);
+    const checked = checkInputs(at(session.description.signatures, signature).inputs, inputs).map(copyInput);
+    return { signature, inputs: checked, expected: await session.run(signature, checked), signal: options.signal };
+  });
+  const capabilities = await probeCapabilities();
+  const { backend = "auto", webnn = capabilities.webnn.available } = options;
+  const backends: BackendReport[] = [];
+  for (const each of backend !== "auto" ? [backend] : webnn ? (["webnn", "wasm"] as const) : (["wasm"] as const)) {
+    backends.push(await examine(bytes, options, each, trial));
+  }
+  return { capabilities, backends };
+}
+
+/**
+ * Runs a model on each backend that there is, or on the one that the options name, and on the reference.
+ * The report has the times of its operators, and the first at which a backend departs from the reference.
+ */
+export async function diagnose(source: ModelSource, inputs: Inputs, options: DiagnoseOptions = {}): Promise<Report> {
+  checkOptions("diagnose", options, DIAGNOSE_RULES);
+  options.signal?.throwIfAborted();
+  return abortable(investigate(source, inputs, { ...options }), options.signal);
+}

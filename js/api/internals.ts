@@ -1,0 +1,48 @@
+// What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
+import type { NumericType } from "../tensor/dtypes.js";
+import type { TensorlaneError } from "../errors.js";
+import type { MLOperandDescriptor, MLOpSupportLimits } from "../recipe/types.js";
+import type { ModelFile, ReadOptions } from "../io/source.js";
+import type { BuildOptions, Model, ModelSource, TensorInfo } from "../types.js";
+
+/** `loadModel` has the `Internals` under this key. It also marks our own `ml`. */
+export const INTERNALS = Symbol.for("tensorlane.internals");
+
+/** See `read_header` in src/formats/safetensors/header.h. */
+export interface StoredTensor {
+  name: string;
+  dtype: NumericType;
+  shape: number[];
+  start: number;
+  end: number;
+}
+
+export interface Checker {
+  /** See `check_call` in src/formats/recipe/importer.h. */
+  check(call: object): MLOperandDescriptor[];
+  supportLimits(): MLOpSupportLimits;
+  readSafetensorsHeader(header: Uint8Array, dataSize: number): StoredTensor[];
+  TensorlaneError: typeof TensorlaneError;
+}
+
+/** A recipe that has been compiled for wasm. */
+export interface Executable {
+  inputs: readonly TensorInfo[];
+  outputs: readonly TensorInfo[];
+  /** Trusts that the tensors are as described. */
+  run(inputs: readonly { data: Uint8Array; shape: readonly number[] }[], outputs: readonly Uint8Array[]): void;
+  dispose(): void;
+}
+
+export interface Internals {
+  /** Of a wasm file that another entry point has. It gives a `WebAssembly.Module`, a type that Node's own lack. */
+  compileFile(name: string, shipped: () => URL, signal?: AbortSignal): Promise<object>;
+  compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
+  /** Whether a string is a path, which has no query, rather than a URL. */
+  isPath(location: string): boolean;
+  loadChecker(signal?: AbortSignal): Promise<Checker>;
+  /** Throws unless the file starts as a model does. */
+  requireModel(file: ModelFile): void;
+  readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
+  openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
+}

@@ -1,0 +1,134 @@
+import type { Statistics } from "../wasm/types.js";
+import { findSignature, publicFace } from "../execution/description.js";
+import { TensorlaneError } from "../errors.js";
+import { checkInputs, copyInput } from "../tensor/inputs.js";
+import { checkOptions, RUN_RULES } from "./options.js";
+import { dequantize } from "../tensor/quantization.js";
+import { Queue } from "../util/queue.js";
+import type { Runner } from "../execution/runner.js";
+import type {
+  Inputs,
+  LoadOptions,
+  Metadata,
+  Model,
+  Placement,
+  RunOptions,
+  Signature,
+  Tensor,
+  TensorInfo,
+} from "../types.js";
+import { ASYNC_DISPOSE, at } from "../util/values.js";
+
+const STATISTICS = Symbol.for("tensorlane.statistics");
+
+/** Frees the models that a program drops without disposing of them. Nobody is left to hear of a failure. */
+const dropped = new FinalizationRegistry<Runner>((runner) => {
+  Promise.resolve(runner)
+    .then((each) => each.dispose())
+    .catch(() => undefined);
+});
+
+export interface Settings extends Pick<LoadOptions, "concurrency" | "maxQueue"> {
+  /** Is told where each run took place. */
+  observe?: (placement: Placement) => void;
+}
+
+/** The public face of a runner: it checks each call, and keeps the calls in order. */
+export class LoadedModel implements Model {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  readonly signatures: Readonly<Record<string, Signature>>;
+  readonly metadata: Metadata | undefined;
+  readonly #runner: Runner;
+  readonly #settings: Settings;
+  readonly #queue: Queue;
+  #disposal: Promise<void> | undefined;
+
+  constructor(runner: Runner, settings: Settings) {
+    const { description } = runner;
+    this.#runner = runner;
+    this.#settings = settings;
+    this.#queue = new Queue(description.hasState ? 1 : (settings.concurrency ?? 1), settings.maxQueue ?? 1024);
+    ({ inputs: this.inputs, outputs: this.outputs, signatures: this.signatures } = publicFace(description));
+    this.metadata = description.metadata;
+    dropped.register(this, runner, this);
+  }
+
+  get placement(): Placement {
+    return this.#runner.placement;
+  }
+
+  async run<Outputs>(inputs: Inputs, options: RunOptions = {}): Promise<Outputs> {
+    const signature = this.#accept("run", options);
+    const checked = checkInputs(at(this.#runner.description.signatures, signature).inputs, inputs);
+    this.#queue.requireSpace();
+    // A runner copies the inputs as it starts.
+    const held = this.#queue.hasRoom ? checked : checked.map(copyInput);
+    const { signal, dequantize } = options;
+    const tensors = await this.#queue.add(() => this.#runner.run(signature, held, signal), signal);
+    this.#settings.observe?.(this.placement);
+    return this.#named(signature, tensors, dequantize) as Outputs;
+  }
+
+  runSync<Outputs>(inputs: Inputs, options: RunOptions = {}): Outputs {
+    const signature = this.#accept("runSync", options);
+    if (!this.#runner.isSynchronous) {
+      throw new TensorlaneError(
+        "invalid-option",
+        `runSync needs a model that was loaded with the backend "wasm" or "reference", and no worker. Otherwise use run`,
+      );
+    }
+    const checked = checkInputs(at(this.#runner.description.signatures, signature).inputs, inputs);
+    this.#queue.flush();
+    return this.#named(signature, this.#runner.run(signature, checked) as Tensor[], options.dequantize) as Outputs;
+  }
+
+  async fork(): Promise<Model> {
+    this.#requireOpen("fork");
+    return new LoadedModel(await this.#runner.fork(), this.#settings);
+  }
+
+  async reset(): Promise<void> {
+    this.#requireOpen("reset");
+    await this.#queue.addAlone(() => this.#runner.reset());
+  }
+
+  /** For the project's own tests. It is not part of the API. */
+  [STATISTICS](): Statistics | Promise<Statistics> {
+    return this.#runner.statistics();
+  }
+
+  dispose(): Promise<void> {
+    dropped.unregister(this);
+    return (this.#disposal ??= this.#queue.addAlone(() => this.#runner.dispose()));
+  }
+
+  [ASYNC_DISPOSE](): Promise<void> {
+    return this.dispose();
+  }
+
+  #requireOpen(caller: string): void {
+    if (this.#disposal) throw new TensorlaneError("disposed", `${caller}: the model has been disposed of`);
+  }
+
+  /** Returns the index of the signature to run. */
+  #accept(caller: string, options: RunOptions): number {
+    this.#requireOpen(caller);
+    checkOptions(caller, options, RUN_RULES);
+    const { signature, signal } = options;
+    signal?.throwIfAborted();
+    return findSignature(caller, this.#runner.description, signature);
+  }
+
+  #named(signature: number, tensors: readonly Tensor[], asReals = false): Record<string, Tensor> {
+    const { outputs } = at(this.#runner.description.signatures, signature);
+    return Object.fromEntries(
+      outputs.map((info, index): [string, Tensor] => {
+        const tensor = at(tensors, index);
+        if (!asReals || !info.quantization) return [info.name, tensor];
+        const { data, shape } = tensor as Tensor<"int8">;
+        return [info.name, { dtype: "float32", data: dequantize(data, { ...info, shape }), shape }];
+      }),
+    );
+  }
+}

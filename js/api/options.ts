@@ -1,0 +1,52 @@
+import { TensorlaneError } from "../errors.js";
+import { atLeast, callback, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "../util/rules.js";
+import type {
+  BuildOptions,
+  Configuration,
+  DiagnoseOptions,
+  LoadOptions,
+  RunOptions,
+  RuntimeOptions,
+  SourceOptions,
+} from "../types.js";
+import { kindOf } from "../util/values.js";
+
+const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
+
+export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
+
+const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signature">> = {
+  backend: oneOf("auto", "webnn", "wasm", "reference"),
+  device: oneOf("gpu", "npu", "cpu"),
+  threads,
+  webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
+};
+
+const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
+
+export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES };
+
+export const BUILD_RULES: Rules<BuildOptions> = { ...MODEL_RULES, signal };
+
+export const CONFIGURE_RULES: Rules<Configuration> = {
+  locateFile: callback,
+  wasm: ["a WebAssembly.Module", (value) => kindOf(value) === "WebAssembly.Module"],
+};
+
+export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };
+
+export const DIAGNOSE_RULES: Rules<DiagnoseOptions> = { ...BACKEND_RULES, ...SOURCE_RULES, signature: name };
+
+export const RUNTIME_RULES: Rules<RuntimeOptions> = {
+  ...MODEL_RULES,
+  fetch: callback,
+  onProgress: callback,
+  maxModels: atLeast(0),
+  maxBytes: atLeast(0),
+};
+
+/** Throws for an unknown option, or a wrong value. An option that is `undefined` counts as absent. */
+export function checkOptions<Options extends object>(caller: string, options: Options, rules: Rules<Options>): void {
+  const problem = problemWith(options, rules);
+  if (problem) throw new TensorlaneError("invalid-option", `${caller}: ${problem}`);
+}

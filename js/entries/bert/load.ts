@@ -1,0 +1,82 @@
+import { stoppingOnFailure } from "../../util/abort.js";
+import { readCheckpoint } from "../shared/checkpoint/load.js";
+import { findRoot } from "../shared/checkpoint/root.js";
+import { LOAD_RULES } from "../../api/options.js";
+import { oneOf, type Rules } from "../../util/rules.js";
+import { badModel, checkOptions } from "../shared/errors.js";
+import { internals } from "../shared/internals.js";
+import { describeValue, kindOf } from "../../util/values.js";
+import { readArchitecture } from "./architecture.js";
+import { LoadedBert } from "./bert.js";
+import { Embedder } from "./embedder.js";
+import { listModules, readAssembly } from "./modules.js";
+import { Network } from "./network.js";
+import { mayRerank, readScoring } from "./scores.js";
+import { Settings } from "./settings.js";
+import { Tokenizer } from "./tokens/tokenizer.js";
+import type { Bert, BertOptions } from "./types.js";
+import { pickWeights } from "./weights.js";
+
+const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
+
+async function readBert(location: string, options: BertOptions): Promise<Bert> {
+  const { weights: format, fetch, onProgress, ...rest } = options;
+  const root = await findRoot(location, { fetch, signal: rest.signal });
+  const modules = listModules(root.modules, root.folder);
+  const [{ folder }] = modules;
+  const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
+  const architecture = readArchitecture(config);
+  // The small files come first, so that what is wrong with them shows before the weights are downloaded.
+  const [assembly, tokenizer, template] = await Promise.all([
+    root.modules && readAssembly(root.folder, modules),
+    Tokenizer.read(folder, config, architecture),
+    modules.length === 1 && folder.find("chat_template.jinja"),
+  ]);
+  const overridden = assembly ? tokenizer.with(assembly.overrides) : tokenizer;
+  const tokenizers = {
+    embed: assembly?.isReranker ? tokenizer : overridden,
+    classify: assembly?.isReranker ? overridden : tokenizer,
+    encode: tokenizer,
+  };
+  const scoring = architecture.head ? readScoring(config, assembly, architecture.labels.length) : "none";
+  const isChat = modules.length === 1 && (tokenizer.hasChatTemplate || Boolean(template));
+  const embedder = await Embedder.open(assembly, architecture);
+  try {
+    const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");
+    return new LoadedBert({
+      architecture,
+      tokenizers,
+      maxTokens: overridden.maxTokens,
+      scoring,
+      chats: { embed: isChat, classify: isChat && mayRerank(config, assembly, architecture.labels.length) },
+      embedder,
+      network: await Network.open(architecture, weights, rest),
+    });
+  } catch (error) {
+    await embedder.dispose();
+    throw error;
+  }
+}
+
+/**
+ * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
+ * Call `dispose()` on the result when done.
+ * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
+ */
+export async function loadBert(folderOrUrl: string | URL, options: BertOptions = {}): Promise<Bert> {
+  checkOptions("loadBert", options, RULES);
+  if (typeof folderOrUrl !== "string" && kindOf(folderOrUrl) !== "URL")
+    throw badModel(`loadBert takes the path or the URL of a folder, not ${describeValue(folderOrUrl)}`);
+  const { signal } = options;
+  signal?.throwIfAborted();
+  // The wasm downloads while the small files do. If that fails, `readCheckpoint` tries again and says why.
+  internals()
+    .loadChecker(signal)
+    .catch(() => undefined);
+  return stoppingOnFailure(signal, async (controller) => {
+    const bert = await readBert(folderOrUrl.toString(), { ...options, signal: controller.signal });
+    // The request for a name that cannot exist may still be under way.
+    controller.abort();
+    return bert;
+  });
+}

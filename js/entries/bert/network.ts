@@ -1,0 +1,110 @@
+// The encoder as a model, whose batch and length vary. Its tables of embeddings stay in JavaScript: they are much of
+// a checkpoint, a run reads a few of their rows, and WebNN would copy them whole into the graph of each shape.
+import { type InnerBuilder, RECORD } from "../../recipe/inner.js";
+import { layers, masks } from "../graph/layers.js";
+import { buildModel } from "../graph/model.js";
+import type { Build } from "../../recipe/types.js";
+import type { BuildOptions, Model, Tensor } from "../../types.js";
+import type { Architecture } from "./architecture.js";
+import type { Batch } from "./batches.js";
+import { type FloatTensor, rowOf } from "./floats.js";
+import type { Tokens } from "./tokens/tokenizer.js";
+import type { EncoderWeights } from "./weights.js";
+
+/** Views of a batch's outputs, for one text and without its padding. */
+export interface States {
+  hidden: Float32Array;
+  logits: Float32Array;
+}
+
+function describeGraph(architecture: Architecture, weights: EncoderWeights["layers"]): Build {
+  const { family, features, heads, activation, epsilon, head } = architecture;
+  return (builder) => {
+    const input = (name: string, shape: number[]) =>
+      (builder as unknown as InnerBuilder)[RECORD]("input", () => ({
+        name,
+        arguments: { dataType: "float32", shape, varies: [0, 1] },
+      }));
+    const embedded = layers.layerNorm(builder, input("embeddings", [1, 1, features]), weights, {
+      prefix: "norm",
+      epsilon,
+    });
+    const mask = masks.padding(builder, input("keep", [1, 1]));
+    const hidden = layers.bertEncoder(builder, embedded, weights, {
+      prefix: "encoder",
+      heads,
+      mask,
+      activation,
+      epsilon,
+    });
+    if (!head) return { hidden };
+    if (head === "token") return { hidden, logits: layers.linear(builder, hidden, weights, { prefix: "head" }) };
+    const first = builder.gather(hidden, builder.constant("int32", 0), { axis: 1 });
+    const between = family === "distilbert" ? "relu" : "tanh";
+    return { hidden, logits: layers.mlp(builder, first, weights, { prefix: "head", activation: between }) };
+  };
+}
+
+/** It then keeps no file in memory. */
+function detached(table: FloatTensor): FloatTensor {
+  return { ...table, data: table.data.slice() } as FloatTensor;
+}
+
+export class Network {
+  readonly model: Model;
+  readonly #architecture: Architecture;
+  readonly #words: FloatTensor;
+  readonly #positions: FloatTensor;
+  readonly #types: FloatTensor | undefined;
+
+  private constructor(model: Model, architecture: Architecture, { words, positions, types }: EncoderWeights) {
+    this.model = model;
+    this.#architecture = architecture;
+    this.#words = detached(words);
+    this.#positions = detached(positions);
+    this.#types = types && detached(types);
+  }
+
+  static async open(architecture: Architecture, weights: EncoderWeights, options: BuildOptions): Promise<Network> {
+    return new Network(await buildModel(describeGraph(architecture, weights.layers), options), architecture, weights);
+  }
+
+  async run({ texts, rows, length }: Batch<Tokens>, signal?: AbortSignal): Promise<States[]> {
+    const { features, head, labels } = this.#architecture;
+    const embeddings = new Float32Array(rows * length * features);
+    const keep = new Float32Array(rows * length);
+    texts.forEach((tokens, row) => {
+      this.#lookUp(tokens, embeddings.subarray(row * length * features));
+      keep.fill(1, row * length, row * length + tokens.ids.length);
+    });
+    const { hidden, logits = hidden } = await this.model.run<{ hidden: Tensor<"float32">; logits?: Tensor<"float32"> }>(
+      {
+        embeddings: { data: embeddings, shape: [rows, length, features] },
+        keep: { data: keep, shape: [rows, length] },
+      },
+      { signal },
+    );
+    return texts.map(({ ids }, row) => {
+      const part = ({ data }: Tensor<"float32">, count: number) =>
+        data.subarray((row * data.length) / rows).subarray(0, count);
+      return {
+        hidden: part(hidden, ids.length * features),
+        logits: part(logits, (head === "token" ? ids.length : 1) * labels.length),
+      };
+    });
+  }
+
+  #lookUp({ ids, types }: Tokens, sums: Float32Array): void {
+    const { features, padding } = this.#architecture;
+    const add = (table: FloatTensor, index: number, start: number) => {
+      const row = rowOf(table, index);
+      for (let i = 0; i < features; i++) sums[start + i] = (sums[start + i] ?? 0) + (row[i] ?? 0);
+    };
+    let next = (padding ?? -1) + 1;
+    ids.forEach((id, index) => {
+      sums.set(rowOf(this.#words, id), index * features);
+      if (this.#types) add(this.#types, types[index] ?? 0, index * features);
+      add(this.#positions, id === padding ? padding : next++, index * features);
+    });
+  }
+}

@@ -1,0 +1,114 @@
+// Byte-pair encoding: a word starts as characters, and the neighbours whose merge was learnt first are merged first.
+import { unsupported } from "../../../shared/errors.js";
+import type { Settings } from "../../settings.js";
+import { STEP, widthAt, type Work } from "../work.js";
+import { Heap } from "./heap.js";
+import { asBytes, idIn, readVocabulary, type TokenModel } from "./model.js";
+
+/** One number holds two, as `first * RADIX + second`. No string has as many characters. */
+const RADIX = 2 ** 30;
+const MERGED = -1;
+
+interface Merges {
+  /** By the pair of tokens. */
+  ranks: Map<number, number>;
+  /** The token that each makes, by rank. */
+  results: number[];
+}
+
+function readMerges(model: Settings, ids: TokenModel["ids"], prefix: string): Merges {
+  const ranks = new Map<number, number>();
+  const results = (model.list("merges") as (string | string[])[]).map((merge, rank) => {
+    const [first = "", second = ""] = typeof merge === "string" ? merge.split(" ") : merge;
+    ranks.set(idIn(ids, first) * RADIX + idIn(ids, second), rank);
+    return idIn(ids, first + second.slice(prefix.length));
+  });
+  return { ranks, results };
+}
+
+/** A merge leaves its token in the place of the first symbol, and `MERGED` in that of the second. */
+function* merge(symbols: number[], { ranks, results }: Merges): Work<void> {
+  const count = symbols.length;
+  // Each holds the distance to a neighbour, less one, so that neither has to be filled.
+  const [before, after] = [new Int32Array(count + 1), new Int32Array(count + 1)];
+  const next = (place: number) => place + 1 + (after[place] ?? 0);
+  const rankAt = (place: number) =>
+    place < 0 || next(place) >= count
+      ? undefined
+      : ranks.get((symbols[place] ?? 0) * RADIX + (symbols[next(place)] ?? 0));
+  const queue = new Heap();
+  const offer = (place: number) => {
+    const rank = rankAt(place);
+    if (rank !== undefined) queue.push(rank * RADIX + place);
+  };
+
+  let steps = 0;
+  for (let place = 0; place < count; place++) {
+    offer(place);
+    if (++steps % STEP === 0) yield;
+  }
+  for (let item = queue.pop(); item !== undefined; item = queue.pop()) {
+    if (++steps % STEP === 0) yield;
+    const rank = Math.floor(item / RADIX);
+    const [place, result] = [item - rank * RADIX, results[rank] ?? 0];
+    const current = rankAt(place);
+    // Another merge may have taken either symbol since this one was offered.
+    if (current === undefined || results[current] !== result) continue;
+    const second = next(place);
+    const third = next(second);
+    symbols[place] = result;
+    symbols[second] = MERGED;
+    after[place] = before[third] = third - place - 1;
+    offer(place - 1 - (before[place] ?? 0));
+    offer(place);
+  }
+}
+
+export function bytePairs(model: Settings): TokenModel {
+  if (model.number("dropout", 0) > 0) throw unsupported(`${model.name}: dropout is not supported`);
+  const ids = readVocabulary(model);
+  const [prefix, suffix] = [model.string("continuing_subword_prefix", ""), model.string("end_of_word_suffix", "")];
+  const unknown = model.string("unk_token", "");
+  const [fusesUnknown, fallsBack] = [model.flag("fuse_unk", false), model.flag("byte_fallback", false)];
+  const prefersWords = model.flag("ignore_merges", false);
+  const merges = readMerges(model, ids, prefix);
+
+  function* symbolsOf(word: string): Work<number[]> {
+    const symbols: number[] = [];
+    // Python holds an unknown token back until the next that is not a byte.
+    let held: number | undefined;
+    for (let start = 0, steps = 1; start < word.length; steps++) {
+      const end = start + widthAt(word, start);
+      const symbol = (start > 0 ? prefix : "") + word.slice(start, end) + (end < word.length ? "" : suffix);
+      const id = ids.get(symbol);
+      const bytes = id === undefined && fallsBack && asBytes(ids, symbol);
+      if (bytes) symbols.push(...bytes);
+      else if (id !== undefined) {
+        if (held !== undefined) symbols.push(held);
+        symbols.push(id);
+        held = undefined;
+      } else if (unknown) {
+        if (held !== undefined && !fusesUnknown) symbols.push(held);
+        held = idIn(ids, unknown);
+      }
+      start = end;
+      if (steps % STEP === 0) yield;
+    }
+    if (held !== undefined) symbols.push(held);
+    return symbols;
+  }
+
+  return {
+    ids,
+    size: ids.size,
+    *cut(word, tokens, most) {
+      const whole = prefersWords ? ids.get(word) : undefined;
+      const symbols = whole === undefined ? yield* symbolsOf(word) : [whole];
+      yield* merge(symbols, merges);
+      for (const symbol of symbols) {
+        if (tokens.length >= most) return;
+        if (symbol !== MERGED && tokens.push(symbol) % STEP === 0) yield;
+      }
+    },
+  };
+}

@@ -1,0 +1,30 @@
+// What the ways of cutting a word into tokens have in common.
+import { quoted } from "../../../../errors.js";
+import { badModel } from "../../../shared/errors.js";
+import type { Settings } from "../../settings.js";
+import type { Work } from "../work.js";
+
+export interface TokenModel {
+  ids: ReadonlyMap<string, number>;
+  /** The first number that an added token may take. */
+  size: number;
+  /** Appends a word's tokens. It may stop once there are `most` in all. */
+  cut: (word: string, tokens: number[], most: number) => Work<void>;
+}
+
+export function readVocabulary(model: Settings): Map<string, number> {
+  return new Map(Object.entries(model.child("vocab").all as Record<string, number>));
+}
+
+export function idIn(ids: TokenModel["ids"], token: string): number {
+  const id = ids.get(token);
+  if (id === undefined) throw badModel(`The tokenizer's vocabulary lacks ${quoted(token)}`);
+  return id;
+}
+
+/** The tokens that spell a text as bytes, if there is one for each. */
+export function asBytes(ids: TokenModel["ids"], text: string): number[] | undefined {
+  const spell = (byte: number) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`;
+  const tokens = Array.from(new TextEncoder().encode(text), (byte) => ids.get(spell(byte)));
+  return tokens.every((token) => token !== undefined) ? tokens : undefined;
+}

@@ -1,0 +1,81 @@
+// SentencePiece's way: of all the tokens that spell a word, those whose scores have the highest sum.
+import { badModel } from "../../../shared/errors.js";
+import type { Settings } from "../../settings.js";
+import { STEP, widthAt, type Work } from "../work.js";
+import { asBytes, type TokenModel } from "./model.js";
+
+/** How far a character that has no token scores below the worst that has. */
+const UNKNOWN_PENALTY = 10;
+
+export function unigram(model: Settings): TokenModel {
+  const entries = model.list("vocab") as [token: string, score: number][];
+  const ids = new Map(entries.map(([token], id) => [token, id]));
+  const scores = Float64Array.from(entries, ([, score]) => score);
+  const unknownScore = scores.reduce((least, score) => Math.min(least, score), Infinity) - UNKNOWN_PENALTY;
+  const unknown = model.whole("unk_id", 0, -1);
+  const fallsBack = model.flag("byte_fallback", false);
+  /** The length of the longest token that starts with each UTF-16 unit. */
+  const longest = new Uint16Array(2 ** 16);
+  for (const [token] of entries)
+    longest[token.charCodeAt(0)] = Math.max(longest[token.charCodeAt(0)] ?? 0, token.length);
+
+  /** Gives the best tokens, each with its end, and undefined where it can pause. */
+  function* bestPath(word: string): Generator<[id: number, end: number] | undefined> {
+    // For each place: the best sum up to it, and the last token on that way, with its length.
+    const sums = new Float64Array(word.length + 1);
+    const [lasts, lengths] = [new Int32Array(sums.length), new Uint16Array(sums.length)];
+    let [settled, reach, steps] = [0, 0, 0];
+    const offer = (start: number, end: number, id: number, score: number) => {
+      const sum = score + (sums[start] ?? 0);
+      if (lengths[end] && sum <= (sums[end] ?? 0)) return;
+      sums[end] = sum;
+      lasts[end] = id;
+      lengths[end] = end - start;
+      reach = Math.max(reach, end);
+    };
+    for (let start = 0; start < word.length;) {
+      const next = start + widthAt(word, start);
+      const furthest = Math.min(word.length, Math.max(next, start + (longest[word.charCodeAt(start)] ?? 0)));
+      for (let end = next; end <= furthest; end++) {
+        const id = ids.get(word.slice(start, end));
+        if (id !== undefined) offer(start, end, id, scores[id] ?? 0);
+        else if (end === next) offer(start, end, unknown, unknownScore);
+      }
+      start = next;
+      if (++steps % STEP === 0) yield;
+      if (reach > start) continue;
+      // No token reaches across this place, so the rest of the word cannot change the way to it.
+      const ends: number[] = [];
+      for (let end = start; end > settled; end -= lengths[end] ?? 1) if (ends.push(end) % STEP === 0) yield;
+      for (let end = ends.pop(); end !== undefined; end = ends.pop()) yield [lasts[end] ?? 0, end];
+      settled = start;
+    }
+  }
+
+  /** A run of unknown characters is one token, or its bytes. */
+  function addUnknown(run: string, tokens: number[]): void {
+    if (unknown < 0) throw badModel(`${model.name} has no token for a character of the text, nor an unk_id`);
+    for (const id of (fallsBack && !ids.has(run) && asBytes(ids, run)) || [unknown]) tokens.push(id);
+  }
+
+  function* cut(word: string, tokens: number[], most: number): Work<void> {
+    let [written, read] = [0, 0];
+    for (const step of bestPath(word)) {
+      if (!step) {
+        yield;
+        continue;
+      }
+      const [id, end] = step;
+      if (id !== unknown) {
+        if (written < read) addUnknown(word.slice(written, read), tokens);
+        if (tokens.push(id) >= most) return;
+        if (tokens.length % STEP === 0) yield;
+        written = end;
+      }
+      read = end;
+    }
+    if (written < read) addUnknown(word.slice(written), tokens);
+  }
+
+  return { ids, size: entries.length, cut };
+}

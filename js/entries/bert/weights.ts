@@ -1,0 +1,83 @@
+// Picks an encoder's weights from its checkpoint, checks them against its configuration, and gives them BERT's names.
+import type { Tensors } from "../shared/checkpoint/load.js";
+import { quoted } from "../../errors.js";
+import { badModel } from "../shared/errors.js";
+import type { Tensor } from "../../types.js";
+import type { Architecture, Family } from "./architecture.js";
+import { type FloatTensor, isFloats, toInt8 } from "./floats.js";
+
+export interface EncoderWeights {
+  words: FloatTensor;
+  positions: FloatTensor;
+  types: FloatTensor | undefined;
+  /** Under "norm", "encoder" and "head", for `layers`. */
+  layers: Record<string, Tensor>;
+}
+
+type Size = "features" | "innerFeatures";
+
+/** Each module of a block: BERT's name, DistilBERT's, and the shape of its weight. */
+const BLOCK: readonly (readonly [string, string, ...Size[]])[] = [
+  ["attention.self.query", "attention.q_lin", "features", "features"],
+  ["attention.self.key", "attention.k_lin", "features", "features"],
+  ["attention.self.value", "attention.v_lin", "features", "features"],
+  ["attention.output.dense", "attention.out_lin", "features", "features"],
+  ["attention.output.LayerNorm", "sa_layer_norm", "features"],
+  ["intermediate.dense", "ffn.lin1", "innerFeatures", "features"],
+  ["output.dense", "ffn.lin2", "features", "innerFeatures"],
+  ["output.LayerNorm", "output_layer_norm", "features"],
+];
+
+/** The two linear layers that classify a sequence. */
+function sequenceHead(family: Family, base: string): [string, string] {
+  if (family === "roberta") return ["classifier.dense", "classifier.out_proj"];
+  return [family === "bert" ? `${base}pooler.dense` : "pre_classifier", "classifier"];
+}
+
+export function takeWeight(tensors: Tensors, name: string, shape: readonly number[]): FloatTensor {
+  // The first checkpoints have TensorFlow's names for a normalization's weights.
+  const tensor =
+    tensors.get(name) ?? tensors.get(name.replace(/Norm.weight$/, "Norm.gamma").replace(/Norm.bias$/, "Norm.beta"));
+  const subject = `The weight ${quoted(name)}`;
+  if (!tensor) throw badModel(`${subject} is missing from the checkpoint`);
+  if (tensor.shape.join() !== shape.join())
+    throw badModel(`${subject} has the shape [${tensor.shape.join()}], but the configuration needs [${shape.join()}]`);
+  if (!isFloats(tensor)) throw badModel(`${subject} must hold floats, not ${tensor.dtype}`);
+  return tensor;
+}
+
+export function pickWeights(tensors: Tensors, architecture: Architecture, asInt8: boolean): EncoderWeights {
+  const { family, features, head, labels } = architecture;
+  const base = [...tensors.keys()].some((name) => name.startsWith(`${family}.`)) ? `${family}.` : "";
+  const table = (name: string, rows: number) =>
+    takeWeight(tensors, `${base}embeddings.${name}_embeddings.weight`, [rows, features]);
+  const weights: EncoderWeights = {
+    words: table("word", architecture.words),
+    positions: table("position", architecture.positions),
+    types: architecture.types > 0 ? table("token_type", architecture.types) : undefined,
+    layers: {},
+  };
+  const addModule = (name: string, stored: string, shape: number[], isRounded = false) => {
+    const weight = takeWeight(tensors, `${stored}.weight`, shape);
+    const bias = takeWeight(tensors, `${stored}.bias`, shape.slice(0, 1));
+    for (const [part, tensor] of Object.entries({ ...(isRounded ? toInt8(weight) : { weight }), bias }))
+      weights.layers[`${name}.${part}`] = tensor;
+  };
+
+  addModule("norm", `${base}embeddings.LayerNorm`, [features]);
+  for (let index = 0; index < architecture.layers; index++) {
+    for (const [name, distilled, ...sizes] of BLOCK) {
+      const own = `encoder.layer.${index}.${name}`;
+      const stored = family === "distilbert" ? `transformer.layer.${index}.${distilled}` : own;
+      const shape = sizes.map((size) => architecture[size]);
+      addModule(own, base + stored, shape, asInt8 && shape.length === 2);
+    }
+  }
+  if (head === "token") addModule("head", "classifier", [labels.length, features]);
+  if (head === "sequence") {
+    const [first, second] = sequenceHead(family, base);
+    addModule("head.0", first, [features, features]);
+    addModule("head.1", second, [labels.length, features]);
+  }
+  return weights;
+}

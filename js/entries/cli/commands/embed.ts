@@ -1,0 +1,73 @@
+import { type Bert, loadBert } from "#bert";
+import { typeText } from "../../../tensor/dtypes.js";
+import { linesOf } from "../../../util/text.js";
+import { flag, text } from "../arguments.js";
+import type { Command } from "../command.js";
+import { badUsage } from "../failure.js";
+import { readInputFile, textOf } from "../files.js";
+import { MODEL_OPTIONS, WITH_PROGRESS } from "../model.js";
+import { saveArray } from "../outputs/save.js";
+import { progress, warn } from "../terminal.js";
+import { numberText, shown } from "../text.js";
+
+/** Enough to sort into good batches, and few enough for progress to move. */
+const TEXTS_PER_CALL = 128;
+const MOST_NAMED = 10;
+
+const OPTIONS = {
+  file: text("FILE", 'Read the texts from there, one on each line. "-" is the standard input'),
+  save: text("FILE", "Write the embeddings there as one .npy matrix"),
+  int8: flag("Round the weights to int8, which is faster and less exact"),
+  backend: MODEL_OPTIONS.backend,
+  threads: MODEL_OPTIONS.threads,
+};
+
+/** Also gives the indices of the texts that were cut. */
+async function embedAll(bert: Bert, texts: readonly string[]) {
+  const embeddings: Float32Array[] = [];
+  const truncated: number[] = [];
+  for (let done = 0; done < texts.length; done += TEXTS_PER_CALL) {
+    progress("Embedding", `${done} of ${texts.length}`);
+    const onTruncated = (index: number) => truncated.push(done + index);
+    embeddings.push(...(await bert.embed(texts.slice(done, done + TEXTS_PER_CALL), { onTruncated })));
+  }
+  for (const { message } of bert.placement.reasons) warn(message);
+  return { embeddings, truncated };
+}
+
+/** People count from 1. */
+function warnOfCuts(indices: readonly number[], noun: string, maxTokens: number): void {
+  if (indices.length === 0) return;
+  const named = indices.slice(0, MOST_NAMED).map((index) => index + 1);
+  const rest = indices.length > MOST_NAMED ? ` and ${indices.length - MOST_NAMED} more` : "";
+  const subject = indices.length > 1 ? `${noun}s ${named.join(", ")}${rest} were` : `${noun} ${named.join()} was`;
+  warn(`${subject} cut to the model's limit of ${maxTokens} tokens`);
+}
+
+export const embed: Command<typeof OPTIONS> = {
+  summary: "Print the embedding of each text, with a BERT-like model from Hugging Face",
+  operands: "<folder> [text...]",
+  details: "The folder is a path, or the URL of a model on a hub. Each line of the output has one text's numbers.",
+  options: OPTIONS,
+  async run([folder, ...given], { file, save, int8, backend = "wasm", threads }) {
+    if (!folder) throw badUsage("The model is missing: give the path or URL of its folder");
+    if (given.length > 0 === (file !== undefined)) throw badUsage("Give either some texts or --file");
+    // An empty line is a text too, so that each row of the result is that of the line with its number.
+    const texts = file === undefined ? given : linesOf(textOf(await readInputFile(file)));
+    const bert = await loadBert(folder, { backend, threads, weights: int8 ? "int8" : "stored", ...WITH_PROGRESS });
+    const { embeddings, truncated } = await embedAll(bert, texts).finally(() => bert.dispose());
+    warnOfCuts(truncated, file === undefined ? "Text" : "Line", bert.maxTokens);
+    const shape = [texts.length, bert.dimensions];
+    const summary = { shape, maxTokens: bert.maxTokens, truncated };
+    if (save === undefined) {
+      const lines = embeddings.map((vector) => Array.from(vector, (value) => numberText(value, 9)).join(" "));
+      return { json: { ...summary, embeddings }, lines };
+    }
+    const data = new Float32Array(texts.length * bert.dimensions);
+    embeddings.forEach((vector, row) => {
+      data.set(vector, row * bert.dimensions);
+    });
+    await saveArray(save, { dtype: "float32", data, shape });
+    return { json: { ...summary, file: save }, lines: [shown(`${typeText({ dtype: "float32", shape })}  -> ${save}`)] };
+  },
+};

@@ -1,0 +1,69 @@
+import { inspectModel, type Metadata, type ModelInfo, type Signature, type TensorInfo } from "#tensorlane";
+import { typeText } from "../../../tensor/dtypes.js";
+import { quoted } from "../../../errors.js";
+import { at } from "../../../util/values.js";
+import { publicPart } from "../../../io/redact.js";
+import type { Command } from "../command.js";
+import { badUsage } from "../failure.js";
+import { splitOperands, WITH_PROGRESS } from "../model.js";
+import { numberText, section, shown } from "../text.js";
+
+const listText = (values: readonly number[]) => values.map((value) => numberText(value)).join();
+
+function notesOn({ metadataName, quantization, normalization, labels, calibration, minScore }: TensorInfo): string {
+  const notes = metadataName ? [quoted(metadataName)] : [];
+  if (quantization) {
+    const { scales, zeroPoints, axis } = quantization;
+    if (scales.length > 1) notes.push(`${scales.length} scales along axis ${axis}`);
+    else notes.push(`scale ${listText(scales)}, zero point ${at(zeroPoints, 0)}`);
+  }
+  if (normalization) notes.push(`mean ${listText(normalization.mean)}, std ${listText(normalization.std)}`);
+  if (labels)
+    notes.push(`${labels.length} labels: ${quoted(...labels.slice(0, 3))}${labels.length > 3 ? ", ..." : ""}`);
+  if (calibration) notes.push(`calibrated (${calibration.transformation})`);
+  if (minScore !== undefined) notes.push(`least score ${numberText(minScore)}`);
+  return notes.join("; ");
+}
+
+function signatureLines({ inputs, outputs }: Signature, suffix: string): string[] {
+  const rows = (infos: readonly TensorInfo[]) => infos.map((info) => [info.name, typeText(info), notesOn(info)]);
+  return [...section(`Inputs${suffix}`, rows(inputs)), ...section(`Outputs${suffix}`, rows(outputs))];
+}
+
+function metadataLines({ files, ...fields }: Metadata): string[] {
+  const sizes = Object.entries(files).map(([name, { length }]) => [name, `${length} bytes`]);
+  return [...section("Metadata", Object.entries(fields)), ...section("Files", sizes)];
+}
+
+function describe(source: string, info: ModelInfo): string[] {
+  const { signatures, metadata, operators, problem } = info;
+  const named = Object.entries(signatures).flatMap(([name, each]) => signatureLines(each, ` of ${quoted(name)}`));
+  const rows = operators.map(({ name, count, supported }) => [name, String(count), supported ? "" : "not supported"]);
+  return [
+    shown(publicPart(source)),
+    ...(metadata ? metadataLines(metadata) : []),
+    ...(named.length > 0 ? named : signatureLines(info, "")),
+    ...section("Operators", rows),
+    ...(problem
+      ? section(
+          `It cannot run [${problem.code}]`,
+          problem.message.split("\n").map((line) => [line]),
+        )
+      : []),
+  ];
+}
+
+export const inspect: Command = {
+  summary: "Describe a model's inputs, outputs, metadata and operators",
+  operands: "<model>",
+  details: "It also describes a model that cannot run. It then says why, and exits with the code that run would.",
+  options: {},
+  async run(operands) {
+    const [source, rest] = splitOperands(operands);
+    if (rest.length > 0) throw badUsage(`inspect takes one model, and not also ${quoted(...rest)}`);
+    const info = await inspectModel(source, WITH_PROGRESS);
+    const sizes = Object.entries(info.metadata?.files ?? {}).map(([name, { length }]) => [name, length] as const);
+    const metadata = info.metadata && { ...info.metadata, files: Object.fromEntries(sizes) };
+    return { json: { ...info, metadata }, lines: describe(source, info), failure: info.problem?.code };
+  },
+};

@@ -1,0 +1,35 @@
+// Reads the files that the user names.
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { quoted } from "../../errors.js";
+import { badInput, Failure, systemMessage } from "./failure.js";
+
+export interface InputFile {
+  bytes: Buffer;
+  /** How messages refer to it. */
+  name: string;
+}
+
+/** The path "-" is the standard input. */
+export async function readInputFile(path: string): Promise<InputFile> {
+  const name = path === "-" ? "The standard input" : quoted(path);
+  const bytes = await (path === "-" ? buffer(process.stdin) : readFile(path)).catch((error: unknown) => {
+    const reason = /^https?:/i.test(path) ? "only a model can be a URL. Download it first" : systemMessage(error);
+    throw new Failure("fetch-failed", `Cannot read ${quoted(path)}: ${reason}`);
+  });
+  if (bytes.length === 0) throw badInput(`${name} is empty`);
+  return { bytes, name };
+}
+
+/** Windows PowerShell writes UTF-16, with a byte-order mark. */
+export function encodingOf(bytes: Buffer): string {
+  return { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+}
+
+export function textOf({ bytes, name }: InputFile): string {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    throw badInput(`${name} is not valid text. Save it as UTF-8`);
+  }
+}

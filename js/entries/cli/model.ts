@@ -1,0 +1,58 @@
+// What the commands share in finding and loading a model.
+import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
+import { noSignature } from "../../errors.js";
+import { internals } from "../shared/internals.js";
+import { MAX_THREADS } from "../../util/rules.js";
+import { choice, text, type Values, whole } from "./arguments.js";
+import { badUsage } from "./failure.js";
+import { progress, warn } from "./terminal.js";
+
+export const MODEL_OPTIONS = {
+  signature: text("NAME", "The entry point to run. Default: the first"),
+  backend: choice(["wasm", "reference"], "Default: wasm. The reference is slow and plain"),
+  threads: whole(1, MAX_THREADS, "For wasm. Default: the number of cores, up to 4"),
+};
+
+export const WITH_PROGRESS: SourceOptions = {
+  onProgress({ loaded, total }) {
+    const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
+    if (loaded === total) progress("Loading the model");
+    else progress("Downloading the model", `${megabytes(loaded)}${total ? ` of ${megabytes(total)}` : ""} MB`);
+  },
+};
+
+export function splitOperands([source, ...rest]: readonly string[]): [source: string, rest: string[]] {
+  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite or .circle file");
+  return [source, rest];
+}
+
+/** For a command that hands the model to several calls, each of which would read it again. */
+export async function readModel(source: string): Promise<Uint8Array> {
+  const file = await internals().readSource(source, WITH_PROGRESS);
+  internals().requireModel(file);
+  return file.bytes;
+}
+
+export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {
+  if (name === undefined) return model;
+  if (Object.hasOwn(model.signatures, name)) return model.signatures[name] as Signature;
+  throw badUsage(`There is ${noSignature(name, Object.keys(model.signatures))}`);
+}
+
+export async function withModel<T>(
+  source: string,
+  { backend = "wasm", threads }: Values<typeof MODEL_OPTIONS>,
+  use: (model: Model) => Promise<T>,
+): Promise<T> {
+  const model = await loadModel(source, { backend, threads, ...WITH_PROGRESS });
+  try {
+    for (const { message } of model.placement.reasons) warn(message);
+    return await use(model);
+  } finally {
+    await model.dispose();
+  }
+}
+
+export function placementText({ backend, threads }: Placement): string {
+  return `${backend}, ${threads} thread${threads === 1 ? "" : "s"}`;
+}

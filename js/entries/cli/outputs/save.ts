@@ -1,0 +1,76 @@
+// Writes results to files.
+import { access, constants, mkdir, readlink, realpath, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import type { Tensor } from "../../../types.js";
+import { writeNpy } from "../formats/npy.js";
+import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
+
+/** Such a path stands for what the process has open, even if that is a file. */
+const DESCRIPTORS = /^\/(dev\/(std(out|err)$|fd\/)|proc\/)/;
+
+const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
+
+/** Only letters and digits of a name survive, so it cannot lead anywhere. Some file systems ignore case. */
+function claimFileName(name: string, taken: Set<string>): string {
+  const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
+  const stem = Array.from(plain.replace(/^[_-]+/, "") || "output")
+    .slice(0, 60)
+    .join("");
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? stem : `${stem}-${number}`;
+    if (taken.has(candidate.toUpperCase()) || WINDOWS_DEVICES.test(candidate)) continue;
+    taken.add(candidate.toUpperCase());
+    return `${candidate}.npy`;
+  }
+}
+
+/** Follows links, also to a file that is yet to be made. They must not form a loop. */
+async function destinationOf(path: string): Promise<string> {
+  const target = await readlink(path).catch(() => undefined);
+  // To join the two would take ".." without regard to the links before it.
+  if (target !== undefined) return destinationOf(isAbsolute(target) ? target : dirname(path) + sep + target);
+  return path.endsWith(sep) ? path : join(await realpath(dirname(path)), basename(path));
+}
+
+/** The file that a path leads to, or nothing if that is a device or a pipe, which has no contents to keep. */
+async function fileAt(path: string): Promise<string | undefined> {
+  const stats = await stat(path).catch((error: unknown) => {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  });
+  if (DESCRIPTORS.test(path) || (stats && !stats.isFile())) return undefined;
+  // Renaming would replace a file that is read-only too.
+  if (stats) await access(path, constants.W_OK);
+  return destinationOf(path);
+}
+
+/** For a path that the user gave, where a link is followed. A failure leaves an earlier file as it was. */
+export async function saveWhole(name: string, bytes: Contents): Promise<void> {
+  const fail = (error: unknown) => {
+    throw cannotWrite(name, error);
+  };
+  const path = await fileAt(name).catch(fail);
+  await (path === undefined
+    ? writeFile(name, bytes).catch(fail)
+    : replaceFiles([{ path, name, contents: () => bytes }]));
+}
+
+export async function saveArray(path: string, tensor: Tensor): Promise<void> {
+  await saveWhole(path, writeNpy(tensor));
+}
+
+/** Gives the path of each, in order. The model chooses their names, so a link of such a name is not followed. */
+export async function saveOutputs(
+  folder: string,
+  outputs: readonly { name: string; tensor: Tensor }[],
+): Promise<string[]> {
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw cannotWrite(folder, error);
+  });
+  const taken = new Set<string>();
+  const files = outputs.map(({ name, tensor }) => {
+    const path = join(folder, claimFileName(name, taken));
+    return { path, name: path, contents: () => writeNpy(tensor) };
+  });
+  await replaceFiles(files);
+  return files.map(({ path }) => path);
+}

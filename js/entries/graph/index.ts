@@ -1,0 +1,7 @@
+// The entry point "tensorlane/graph". Whatever it exports is kept for good.
+export { loadSafetensors } from "../shared/checkpoint/load.js";
+export type * from "./layer-types.js";
+export { layers, masks } from "./layers.js";
+export { buildModel } from "./model.js";
+export type { MLOperand } from "../../recipe/operand.js";
+export type * from "../../recipe/types.js";

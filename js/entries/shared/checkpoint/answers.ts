@@ -1,0 +1,50 @@
+// What a server has said instead of giving a file.
+import type { TensorlaneError } from "../../../errors.js";
+import { headOf } from "../../../io/file-kind.js";
+import type { RefusalError } from "../../../io/refusal.js";
+import type { ModelFile } from "../../../io/source.js";
+
+const MOST_COMPARED = 16_384;
+
+export interface Answer {
+  /** It is 200 for a page. */
+  status: number;
+  /** Whether it says that this one file does not exist. */
+  isNotFound: boolean;
+  /** Equal for answers that say the same. */
+  gist: string;
+  /** That of a hub. */
+  commit?: string | null | undefined;
+}
+
+/**
+ * Keeps the plain words, and the names of tags, attributes and keys. What differs between two requests is left out: a path, a nonce
+ * or an identifier is an attribute's value, is long, or has a digit, a slash or a dot in it.
+ */
+function gistOf(status: number, text: string): string {
+  const parts = text.replace(/=(?:"[^"]*"|'[^']*')/g, " ").split(/[\s<>"'=:,;{}]+/);
+  return [status, ...parts.filter((part) => /^[\p{L}_-]{1,15}\p{P}?$/u.test(part))].join(" ");
+}
+
+/** A vocabulary may start with a tag such as `<s>`, so other tags count only if the server says that they are HTML. */
+export function isPage({ bytes, response }: ModelFile): boolean {
+  const start = /^(?:\xef\xbb\xbf)?\s*<([!?\w][\w-]+)[\s>]/.exec(headOf(bytes))?.[1];
+  if (start === undefined) return false;
+  return (
+    /^(!doctype|!--.*|\?xml|html|head|body)$/i.test(start) || /html/i.test(response?.headers.get("Content-Type") ?? "")
+  );
+}
+
+/** For a page, or for the error of a reading. Gives nothing if no server answered. */
+export function answerIn(found: ModelFile | TensorlaneError): Answer | undefined {
+  if ("bytes" in found) {
+    const text = new TextDecoder().decode(found.bytes.subarray(0, MOST_COMPARED));
+    return { status: 200, isNotFound: false, gist: gistOf(200, text) };
+  }
+  const { status, refusal } = Object(found.cause) as Partial<RefusalError>;
+  if (status === undefined) return undefined;
+  // A hub also answers 404 if the whole repository or revision is gone.
+  const hubCode = refusal?.hubCode ?? "EntryNotFound";
+  const isNotFound = status === 404 && hubCode === "EntryNotFound";
+  return { status, isNotFound, gist: gistOf(status, `${hubCode} ${refusal?.text ?? ""}`), commit: refusal?.commit };
+}

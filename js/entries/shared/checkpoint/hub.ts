@@ -1,0 +1,28 @@
+// The addresses of a hub such as Hugging Face, which has a model's page at one and its files under another.
+import type { ModelFile } from "../../../io/source.js";
+
+/** A pull request's revision has slashes, and a repository may itself be named "resolve". */
+const REVISION = /\/resolve\/(?!resolve\/)(refs\/(pr|convert)\/)?[^/]+/;
+
+export function isOnHub(path: string): boolean {
+  return REVISION.test(path);
+}
+
+export function atCommit(path: string, commit: string): string {
+  return path.replace(REVISION, () => `/resolve/${encodeURIComponent(commit)}`);
+}
+
+/** Hugging Face also has the commit in the address to which it redirects. */
+export function commitOf(file: ModelFile | undefined): string | undefined {
+  const { headers, url = "" } = file?.response ?? {};
+  return headers?.get("X-Repo-Commit") ?? /\/resolve-cache\/[^?]*?\/([\da-f]{40})\//.exec(url)?.[1];
+}
+
+/** The folders that a location may stand for: itself, and that of its files if it is a model's page. */
+export function candidatesFor(location: string): string[] {
+  const [, origin, path = "", query = ""] = /^(https?:\/\/[^/?#]+)([^?#]*?)\/?([?#].*)?$/is.exec(location) ?? [];
+  if (!origin || path.includes("/resolve/")) return [location];
+  const browsed = path.replace(/^((?:\/[^/]+){1,2})\/tree\//, "$1/resolve/");
+  const files = origin + (browsed === path ? `${path}/resolve/main` : browsed) + query;
+  return /\/\/(huggingface|hf)\.co$/i.test(origin) ? [files] : [location, files];
+}

@@ -1,0 +1,97 @@
+// Reads a checkpoint's weights, from one file or from its shards.
+import { quoted } from "../../../errors.js";
+import { headOf } from "../../../io/file-kind.js";
+import { internals } from "../internals.js";
+import { SOURCE_RULES } from "../../../api/options.js";
+import { badModel, checkOptions } from "../errors.js";
+import type { ModelFile } from "../../../io/source.js";
+import type { ModelSource, SourceOptions, Tensor } from "../../../types.js";
+import { kindOf } from "../../../util/values.js";
+import { Folder, jsonOf } from "./folder.js";
+import { commitOf } from "./hub.js";
+import { readSafetensors } from "./safetensors.js";
+
+export type Tensors = Map<string, Tensor>;
+
+type Shard = (onProgress: SourceOptions["onProgress"]) => Promise<ModelFile>;
+
+async function readWhole(file: ModelFile, { signal }: SourceOptions): Promise<Tensors> {
+  return readSafetensors(file, await internals().loadChecker(signal));
+}
+
+async function readShards(shards: readonly Shard[], options: SourceOptions): Promise<Tensors> {
+  const all: Tensors = new Map();
+  const { onProgress } = options;
+  let before = 0;
+  const report = ({ loaded }: { loaded: number }) => onProgress?.({ loaded: before + loaded });
+  for (const shard of shards) {
+    const file = await shard(onProgress && report);
+    before += file.bytes.length;
+    for (const [name, tensor] of await readWhole(file, options)) {
+      if (all.has(name)) throw badModel(`${file.name} repeats the tensor ${quoted(name)} of an earlier shard`);
+      all.set(name, tensor);
+    }
+  }
+  return all;
+}
+
+async function readIndexed(index: ModelFile, folder: Folder, options: SourceOptions): Promise<Tensors> {
+  const { weight_map: places } = Object(jsonOf(index)) as { weight_map?: Record<string, unknown> };
+  const files = [...new Set(Object.values(places ?? {}))];
+  if (!places || kindOf(places) !== "Object" || !files.every((file) => typeof file === "string"))
+    throw badModel(`${index.name} is not an index of shards: it needs a "weight_map" from names to files`);
+  const tensors = await readShards(
+    files.map((file) => (onProgress) => folder.read(file, onProgress)),
+    options,
+  );
+  const missing = Object.keys(places).find((name) => !tensors.has(name));
+  if (missing === undefined) return tensors;
+  throw badModel(`${index.name} lists the tensor ${quoted(missing)}, which none of its shards has`);
+}
+
+/** Those that Hugging Face's `save_pretrained` wrote into the folder. */
+export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions["onProgress"]): Promise<Tensors> {
+  const options = { signal: folder.signal, onProgress };
+  // If the wasm cannot start, no weights are worth downloading.
+  await internals().loadChecker(folder.signal);
+  const whole = await folder.find("model.safetensors", onProgress);
+  if (whole) return readWhole(whole, options);
+  const index = await folder.find("model.safetensors.index.json");
+  if (index) return readIndexed(index, folder, options);
+  throw badModel(
+    "The folder has no model.safetensors, nor shards of it, or its server forbids them. Save other kinds of weights as safetensors",
+  );
+}
+
+/** The length of a header can start as JSON does, but its last four bytes are zeros. */
+function looksLikeJson(bytes: Uint8Array): boolean {
+  return /^\W*\{/.test(headOf(bytes.subarray(0, 8))) && bytes.subarray(4, 8).some(Boolean);
+}
+
+async function read(source: ModelSource | readonly ModelSource[], options: SourceOptions): Promise<Tensors> {
+  if (Array.isArray(source)) {
+    const shardOf = (each: ModelSource): Shard => {
+      return (onProgress) => internals().readSource(each, { ...options, onProgress });
+    };
+    return readShards(Array.from(source as ModelSource[], shardOf), options);
+  }
+  const file = await internals().readSource(source as ModelSource, options);
+  if (!looksLikeJson(file.bytes)) return readWhole(file, options);
+  if (typeof source !== "string" && kindOf(source) !== "URL")
+    throw badModel(`${file.name} is JSON. Give an index of shards by its path or URL, or give the shards as an array`);
+  return readIndexed(file, Folder.holding(source as string | URL, options).at(commitOf(file)), options);
+}
+
+/**
+ * Gives the tensors of a safetensors file by name. For a sharded checkpoint, `source` is the path or URL of its
+ * `.index.json`, or an array of its shards. If it is bytes, the tensors may share their memory.
+ * @throws {TensorlaneError} if a file cannot be read or is malformed.
+ */
+export async function loadSafetensors(
+  source: ModelSource | readonly ModelSource[],
+  options: SourceOptions = {},
+): Promise<Record<string, Tensor>> {
+  checkOptions("loadSafetensors", options, SOURCE_RULES);
+  await internals().loadChecker(options.signal);
+  return Object.fromEntries(await read(source, options));
+}

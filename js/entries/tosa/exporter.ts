@@ -1,0 +1,91 @@
+// Loads the exporter's wasm file, and makes its calls. Each model gets an instance, whose memory goes with it.
+import { type ErrorCode, TensorlaneError } from "#tensorlane";
+import { messageOf } from "../../errors.js";
+import { internals } from "../shared/internals.js";
+import type { TosaObstacle } from "./types.js";
+
+/** See bindings/tosa.cpp. Each call gives the address of some JSON. */
+interface Exports {
+  memory: WebAssembly.Memory;
+  _initialize(): void;
+  reserve(size: number): number;
+  open_model(): number;
+  export_model(): number;
+}
+
+export interface Input {
+  name: string;
+  stored: number[];
+  /** With -1 for any size. */
+  pattern: number[] | null;
+}
+
+export interface Signature {
+  name: string | null;
+  inputs: Input[];
+}
+
+/** The path is literal, for bundlers to follow. It is not in the main bundle, or they would copy the file for all. */
+const wasmUrl = () => new URL("./wasm/tosa.wasm", import.meta.url);
+
+let compiled: WebAssembly.Module | undefined;
+
+/** Of all that it imports, an export needs only seeds for random operators, which it then refuses. */
+function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
+  const imports: WebAssembly.Imports = {};
+  for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] = () => 0;
+  return imports;
+}
+
+export class Exporter {
+  readonly #exports: Exports;
+
+  private constructor(exports: Exports) {
+    this.#exports = exports;
+    exports._initialize();
+  }
+
+  static async start(signal?: AbortSignal): Promise<Exporter> {
+    compiled ??= await internals().compileFile("tosa.wasm", wasmUrl, signal);
+    try {
+      return new Exporter((await WebAssembly.instantiate(compiled, importsOf(compiled))).exports as unknown as Exports);
+    } catch (cause) {
+      throw new TensorlaneError("backend-unavailable", `Cannot start the TOSA exporter: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+
+  open(model: Uint8Array): Signature[] {
+    this.#lend(model);
+    return (this.#call((exports) => exports.open_model()) as { signatures: Signature[] }).signatures;
+  }
+
+  /** The file is a view of the instance's memory, and is empty if there is any obstacle. */
+  export(signature: number, shapes: readonly (readonly number[])[]): { obstacles: TosaObstacle[]; file: Uint8Array } {
+    this.#lend(new TextEncoder().encode(JSON.stringify({ signature, shapes })));
+    const reply = this.#call((exports) => exports.export_model());
+    const { obstacles, address, size } = reply as { obstacles: TosaObstacle[]; address: number; size: number };
+    return { obstacles, file: new Uint8Array(this.#exports.memory.buffer, address, size) };
+  }
+
+  #lend(bytes: Uint8Array): void {
+    const { address } = this.#call((exports) => exports.reserve(bytes.length)) as { address: number };
+    new Uint8Array(this.#exports.memory.buffer).set(bytes, address);
+  }
+
+  #call(call: (exports: Exports) => number): unknown {
+    let address: number;
+    try {
+      address = call(this.#exports) >>> 0;
+    } catch (cause) {
+      throw new TensorlaneError("backend-failed", `WebAssembly failed: ${messageOf(cause)}`, { cause });
+    }
+    const rest = new Uint8Array(this.#exports.memory.buffer, address);
+    const reply = JSON.parse(new TextDecoder().decode(rest.subarray(0, rest.indexOf(0)))) as {
+      failure?: { code: ErrorCode; message: string };
+    };
+    if (reply.failure) throw new TensorlaneError(reply.failure.code, reply.failure.message);
+    return reply;
+  }
+}

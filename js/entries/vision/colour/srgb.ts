@@ -1,0 +1,54 @@
+// Converts pixels to sRGB, which is what a model is given from every source.
+import { badInput } from "../../shared/errors.js";
+import { describeValue } from "../../../util/values.js";
+import type { RawImage } from "../types.js";
+
+export type Triple<T = number> = readonly [T, T, T];
+/** A list of rows. */
+export type Matrix = Triple<Triple>;
+/** It takes a number from 0 to 1. */
+export type Curve = (value: number) => number;
+
+/** From a stored value to linear light. */
+export const srgbCurve: Curve = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+
+/** From linear light to a pixel value. What sRGB cannot show is clipped, as browsers do. */
+export function levelOf(light: number): number {
+  return Math.round(
+    255 * (light <= 0.0031308 ? 12.92 * Math.max(light, 0) : 1.055 * Math.min(light, 1) ** (1 / 2.4) - 0.055),
+  );
+}
+
+/** Next to black, where they are widest, five of these steps of light make one pixel value. */
+const STEPS = 2 ** 14;
+
+/** Gives a copy. The curves lead to linear light, and the matrix from there to sRGB's primaries. */
+export function toSrgb({ data, width, height }: RawImage, curves: Triple<Curve>, matrix: Matrix): RawImage {
+  const tableOf = (curve: Curve) => Float32Array.from({ length: 256 }, (_item, level) => STEPS * curve(level / 255));
+  const [reds, greens, blues] = [tableOf(curves[0]), tableOf(curves[1]), tableOf(curves[2])];
+  const levels = Uint8Array.from({ length: STEPS + 1 }, (_item, step) => levelOf(step / STEPS));
+  const converted = new Uint8Array(data);
+  for (const [channel, [fromRed, fromGreen, fromBlue]] of matrix.entries()) {
+    for (let index = 0; index < data.length; index += 4) {
+      const light =
+        fromRed * (reds[data[index] as number] as number) +
+        fromGreen * (greens[data[index + 1] as number] as number) +
+        fromBlue * (blues[data[index + 2] as number] as number);
+      converted[index + channel] = levels[(Math.min(Math.max(light, 0), STEPS) + 0.5) | 0] as number;
+    }
+  }
+  return { data: converted, width, height };
+}
+
+const FROM_DISPLAY_P3: Matrix = [
+  [1.22494, -0.22494, 0],
+  [-0.042057, 1.042057, 0],
+  [-0.019638, -0.078636, 1.098274],
+];
+
+/** Follows the `colorSpace` of an `ImageData`. */
+export function fromColorSpace(image: RawImage, colorSpace: unknown = "srgb"): RawImage {
+  if (colorSpace === "srgb") return image;
+  if (colorSpace === "display-p3") return toSrgb(image, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);
+  throw badInput(`The image's colorSpace must be "srgb" or "display-p3", not ${describeValue(colorSpace)}`);
+}

@@ -1,0 +1,16 @@
+import { TensorlaneError } from "#tensorlane";
+import { typeText } from "../../tensor/dtypes.js";
+import { quoted } from "../../errors.js";
+import type { ImageInfo } from "./types.js";
+
+/** For what a decoder, a canvas or the file system threw. */
+export function wrapped(code: TensorlaneError["code"], problem: string, cause: unknown): TensorlaneError {
+  if (cause instanceof TensorlaneError) return cause;
+  const { message = String(cause) } = Object(cause) as Partial<Error>;
+  return new TensorlaneError(code, `${problem}: ${message}`, { cause });
+}
+
+/** The start of a message, as in `The input "image" is uint8[1,8,8,3]`. */
+export function describeInput(info: ImageInfo): string {
+  return `The input ${info.name === undefined ? "" : `${quoted(info.name)} `}is ${typeText(info)}`;
+}

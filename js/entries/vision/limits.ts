@@ -1,0 +1,27 @@
+// What is refused before any memory is set aside for it.
+import { TensorlaneError } from "#tensorlane";
+import { badInput } from "../shared/errors.js";
+
+export const MAX_PIXELS = 64_000_000;
+const MAX_SIDE = 32_767;
+const MAX_FILE_BYTES = 512 * 2 ** 20;
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+export function checkSize(subject: string, { width, height }: Size): void {
+  const found = `${subject} has ${width} x ${height} pixels`;
+  if (width < 1 || height < 1) throw badInput(`${found}, so it is empty`);
+  if (width * height > MAX_PIXELS || Math.max(width, height) > MAX_SIDE) {
+    const limits = `${MAX_PIXELS / 1e6} million in all, and ${MAX_SIDE} on a side`;
+    throw new TensorlaneError("limit-exceeded", `${found}. The limits are ${limits}`);
+  }
+}
+
+export function checkFileSize(subject: string, bytes: number): void {
+  if (bytes <= MAX_FILE_BYTES) return;
+  const limit = `${MAX_FILE_BYTES / 2 ** 20} MiB`;
+  throw new TensorlaneError("limit-exceeded", `${subject} has ${bytes} bytes. The limit is ${limit}`);
+}

@@ -1,0 +1,16 @@
+// The entry point "tensorlane/webnn": the standard API, computed in wasm. Whatever it exports is kept for good.
+export type { MLOperand } from "../../recipe/operand.js";
+export type {
+  MLInputOperandLayout,
+  MLNumber,
+  MLOperandDataType,
+  MLOperandDescriptor,
+  MLOpSupportLimits,
+  MLTensorLimits,
+} from "../../recipe/types.js";
+export { MLGraphBuilder } from "./builder.js";
+export type { MLContext, MLNamedTensors, MLTensorDescriptor } from "./context.js";
+export type { MLGraph } from "./graph.js";
+export { install } from "./install.js";
+export { ml, type ML, type MLContextOptions } from "./ml.js";
+export type { MLTensor } from "./tensor.js";

@@ -1,0 +1,20 @@
+import type { Statistics } from "../wasm/types.js";
+import type { Description } from "./description.js";
+import type { CheckedInput } from "../tensor/inputs.js";
+import type { Placement, Tensor } from "../types.js";
+
+/** A loaded model with its state, on this thread or in a worker. Its caller checks the calls, and keeps them in order. */
+export interface Runner {
+  readonly description: Description;
+  readonly placement: Placement;
+  /** Copies the inputs before it returns. Runs may overlap only if the model has no state. */
+  run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]>;
+  /** Whether `run` never gives a promise, on any platform. */
+  readonly isSynchronous: boolean;
+  /** False once its WebNN context, its wasm instance or its worker has broken down. */
+  isSound(): boolean | Promise<boolean>;
+  reset(): void | Promise<void>;
+  fork(): Runner | Promise<Runner>;
+  statistics(): Statistics | Promise<Statistics>;
+  dispose(): void | Promise<void>;
+}

@@ -1,0 +1,107 @@
+import { platform } from "#platform";
+
+import { abortable } from "../../util/abort.js";
+import { locateForWorker } from "../../wasm/assets.js";
+import { loadModule } from "../../wasm/instance.js";
+import type { Statistics } from "../../wasm/types.js";
+import { type Description, freeze } from "../description.js";
+import { TensorlaneError } from "../../errors.js";
+import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
+import type { Runner } from "../runner.js";
+import { copyModel } from "../../io/source.js";
+import type { Placement, Tensor } from "../../types.js";
+import { Channel } from "./channel.js";
+import { type BackendOptions, buffersOf } from "./protocol.js";
+
+let tickets = 0;
+
+/** Stands for a session in the worker. */
+export class RemoteSession implements Runner {
+  readonly isSynchronous = false;
+  readonly description: Description;
+  placement: Placement;
+  readonly #channel: Channel;
+  readonly #number: number;
+  /** Settles once the worker is done with the aborted runs, and has taken them back. */
+  #aftermath: Promise<unknown> | undefined;
+
+  private constructor(
+    channel: Channel,
+    number: number,
+    { description, placement }: Pick<Runner, "description" | "placement">,
+  ) {
+    this.#channel = channel;
+    this.#number = number;
+    this.description = freeze(description);
+    this.placement = placement;
+  }
+
+  static async open(bytes: Uint8Array, { backend, device, threads }: BackendOptions): Promise<RemoteSession> {
+    const obstacle = platform.workerObstacle?.();
+    if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
+    const files = { core: await loadModule(), urls: locateForWorker() };
+    const copy = copyModel(bytes);
+    const channel = Channel.get();
+    return RemoteSession.#join(channel, (number) =>
+      channel.call("open", [number, files, copy, { backend, device, threads }], [copy.buffer]),
+    );
+  }
+
+  static async #join(
+    channel: Channel,
+    make: (number: number) => Promise<Pick<Runner, "description" | "placement">>,
+  ): Promise<RemoteSession> {
+    const number = channel.join();
+    try {
+      return new RemoteSession(channel, number, await make(number));
+    } catch (error) {
+      channel.leave();
+      throw error;
+    }
+  }
+
+  async run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+    const copies = inputs.map(copyInput);
+    const earlier = this.#aftermath;
+    if (earlier) await abortable(earlier, signal);
+    const ticket = signal ? ++tickets : 0;
+    const running = this.#channel.call("run", [this.#number, signature, copies, ticket], buffersOf(copies));
+    try {
+      const { outputs, placement } = await abortable(running, signal);
+      this.placement = placement;
+      return outputs;
+    } catch (error) {
+      const undo = () => (this.description.hasState ? this.#channel.call("undo", [this.#number]) : undefined);
+      const stopping = signal?.aborted ? this.#channel.call("abort", [this.#number, ticket]) : undefined;
+      this.#aftermath = Promise.allSettled([this.#aftermath, stopping, running.then(undo)]).then(() => undefined);
+      throw error;
+    }
+  }
+
+  isSound(): Promise<boolean> {
+    return this.#channel.call("isSound", [this.#number]).catch(() => false);
+  }
+
+  async reset(): Promise<void> {
+    await this.#aftermath;
+    await this.#channel.call("reset", [this.#number]);
+  }
+
+  fork(): Promise<RemoteSession> {
+    return RemoteSession.#join(this.#channel, async (number) => {
+      const placement = await this.#channel.call("fork", [number, this.#number]);
+      return { description: this.description, placement };
+    });
+  }
+
+  statistics(): Promise<Statistics> {
+    return this.#channel.call("statistics", [this.#number]);
+  }
+
+  /** If the worker has died, there is nothing left to free. */
+  async dispose(): Promise<void> {
+    await this.#aftermath;
+    await Promise.allSettled([this.#channel.call("dispose", [this.#number])]);
+    this.#channel.leave();
+  }
+}

@@ -1,7 +1,0 @@
-// The entry point "tensorlane/graph". Whatever it exports is kept for good.
-export { loadSafetensors } from "../checkpoint/load.js";
-export type * from "./layer-types.js";
-export { layers, masks } from "./layers.js";
-export { buildModel } from "./model.js";
-export type { MLOperand } from "./operand.js";
-export type * from "./types.js";

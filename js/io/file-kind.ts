@@ -1,0 +1,60 @@
+// Says what a file is when it is not a model, so that the error points at the real mistake.
+import { TensorlaneError } from "../errors.js";
+import type { ModelFile } from "./source.js";
+
+const UNPACK = "Unpack it, and load the .tflite file inside";
+const CONVERT = "Convert it to TFLite";
+
+/** Each pattern is matched against the first bytes, one character for each. */
+/* eslint-disable no-control-regex -- these are binary signatures */
+const KINDS: readonly (readonly [RegExp, string])[] = [
+  [/^\x1f\x8b/, `is compressed with gzip. Decompress it, or serve it with "Content-Encoding: gzip"`],
+  [/^\x28\xb5\x2f\xfd/, `is compressed with Zstandard. Decompress it, or serve it with "Content-Encoding: zstd"`],
+  [/^\x78[\x01\x5e\x9c\xda]/, "is compressed with zlib. Decompress it"],
+  [/^\xfd7zXZ/, "is compressed with xz. Decompress it"],
+  [/^BZh\d/, "is compressed with bzip2. Decompress it"],
+  [/^7z\xbc\xaf/, `is a compressed 7-Zip archive. ${UNPACK}`],
+  [/^\0{0,4}PK[\x03\x05]/, `is a compressed ZIP archive, as .task, .keras and .pt files are too. ${UNPACK}`],
+  [/^.{257}ustar/s, `is a tar archive. ${UNPACK}`],
+  [/^\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]|^.{4}ORTM/s, `is an ONNX model, not a TFLite one. ${CONVERT}`],
+  [/^\x89HDF/, `is an HDF5 (Keras) file. ${CONVERT}`],
+  [/^GGUF/, "is a GGUF model, not a TFLite one"],
+  [/^.{4}\0{4}\{/s, "is a safetensors file, which holds weights but no model. See loadBert and loadSafetensors"],
+];
+/* eslint-enable no-control-regex */
+
+/** These are matched after a byte-order mark and white space. */
+const TEXT_KINDS: readonly (readonly [RegExp, string])[] = [
+  [/^version https:\/\/git-lfs/i, `is a Git LFS pointer, not the model itself. Run "git lfs pull"`],
+  [/^<(?!\?xml)[!a-z]|^<\?xml.*<html/is, "is an HTML page, not a model. Check that the URL leads to the file itself"],
+  [/^<\?xml/i, "is an XML document, not a model. It may be a server's error message"],
+  [/^\{\s*"/, "is JSON, not a TFLite model. It may be a server's error message, or a TensorFlow.js model"],
+];
+
+export function headOf(bytes: Uint8Array): string {
+  return String.fromCharCode(...bytes.subarray(0, 512));
+}
+
+/** Completes a sentence about a file that is text of a known kind. */
+export function diagnoseText(head: string): string | undefined {
+  // Dropping the zero bytes makes UTF-16 match too.
+  const text = head.replaceAll("\0", "").replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, "");
+  return TEXT_KINDS.find(([pattern]) => pattern.test(text))?.[1];
+}
+
+function diagnose({ bytes, name }: ModelFile): string {
+  if (bytes.length === 0) return "is empty";
+  const head = headOf(bytes);
+  const kind = KINDS.find(([pattern]) => pattern.test(head))?.[1] ?? diagnoseText(head);
+  if (kind) return kind;
+  if (bytes.length < 8) return `is cut off: it has only ${bytes.length} of a model's bytes`;
+  // Brotli has no signature.
+  if (/\.br$/i.test(name)) return `is compressed with Brotli. Decompress it, or serve it with "Content-Encoding: br"`;
+  return `is not a TFLite model: it lacks the mark "TFL3", and Circle's "CIR0". It may be compressed, or damaged by being handled as text`;
+}
+
+/** Throws unless the file starts as a TFLite or a Circle one does. */
+export function requireTflite(file: ModelFile): void {
+  if (/TFL3|CIR0/.test(String.fromCharCode(...file.bytes.subarray(4, 8)))) return;
+  throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file)}.`);
+}

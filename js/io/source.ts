@@ -1,0 +1,114 @@
+// Turns whatever names or holds a model into its bytes.
+import { platform } from "#platform";
+import { Downloads } from "./downloads.js";
+import { messageOf, TensorlaneError } from "../errors.js";
+import { Body, requireSize } from "./body.js";
+import { abandonOnAbort, download, type Downloaded, type DownloadOptions } from "./download.js";
+import { publicPart, safeCause } from "./redact.js";
+import { refusalOf } from "./refusal.js";
+import { UNSEEN_SECONDS } from "./stall.js";
+import type { SourceOptions, ModelSource } from "../types.js";
+import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
+
+/** It has a response if it was fetched from a URL. */
+export interface ModelFile extends Partial<Downloaded> {
+  bytes: Uint8Array;
+  /** How messages refer to it: by its path or URL, if it has one. */
+  name: string;
+}
+
+export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init">;
+
+const UNNAMED = "The model";
+
+export function isPath(location: string): boolean {
+  return platform.name === "node" && !/^(https?|file|data|blob):/i.test(location);
+}
+
+/** A data URL holds the whole model, so it stays out of messages. */
+function nameOf(location: string): string {
+  return /^data:/i.test(location) ? UNNAMED : publicPart(location);
+}
+
+/** A caller's bytes are not copied at once, so this is asked again after each wait. */
+export function requireAttached(bytes: unknown): void {
+  if (isDetached(bytes)) throw new TensorlaneError("invalid-model", `${UNNAMED} ${DETACHED}`);
+}
+
+export function copyModel(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  requireAttached(bytes);
+  return new Uint8Array(bytes);
+}
+
+async function readResponse(
+  response: Response,
+  name: string,
+  options: SourceOptions,
+  seconds?: number,
+): Promise<ModelFile> {
+  if (!response.ok) throw await refusalOf(response, response.url, options.signal);
+  return { bytes: await new Body(response, name).finish(response, options, seconds), name };
+}
+
+async function readLocation(location: string, name: string, options: ReadOptions): Promise<ModelFile> {
+  const file = platform.readLocalFile?.(location, options.signal);
+  if (file) return whole(await file, name, options);
+  return { ...(await download(location, name, options)), name };
+}
+
+function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {
+  requireSize(bytes.length, name);
+  onProgress?.({ loaded: bytes.length, total: bytes.length });
+  return { bytes, name };
+}
+
+async function reading(name: string, work: Promise<ModelFile>, location = ""): Promise<ModelFile> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof TensorlaneError) throw error;
+    const subject = name === UNNAMED ? "the model" : name;
+    const cause = safeCause(error, location);
+    throw new TensorlaneError("fetch-failed", `Cannot read ${subject}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function read(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
+  requireAttached(source);
+  if (ArrayBuffer.isView(source)) return whole(bytesOf(source), UNNAMED, options);
+  switch (kindOf(source)) {
+    case "ArrayBuffer":
+    case "SharedArrayBuffer":
+      return whole(new Uint8Array(source as ArrayBuffer), UNNAMED, options);
+    case "String":
+    case "URL": {
+      const location = (source as string | URL).toString();
+      const name = nameOf(location) || '""';
+      return reading(name, readLocation(location, name, options), location);
+    }
+    case "Blob":
+    case "File": {
+      const name = (source as Partial<File>).name ?? UNNAMED;
+      const headers = { "Content-Length": String((source as Blob).size) };
+      // A file may have to come from a cloud drive first.
+      return reading(name, readResponse(new Response(source as Blob, { headers }), name, options, UNSEEN_SECONDS));
+    }
+    case "Response": {
+      const { url } = source as Response;
+      const name = nameOf(url) || UNNAMED;
+      return reading(name, readResponse(source as Response, name, options), url);
+    }
+  }
+  throw new TensorlaneError(
+    "invalid-model",
+    `A model must be a URL, a path, bytes, a Blob or a Response, not ${describeValue(source)}`,
+  );
+}
+
+/** An exception from `onProgress` stops the reading, and is thrown as it is. */
+export function readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
+  const file = new Downloads<ModelFile>().join("", options, (signal, onProgress) =>
+    read(source, { ...options, signal, onProgress: options.onProgress && onProgress }),
+  );
+  return abandonOnAbort(source, options.signal, file);
+}

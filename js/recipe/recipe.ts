@@ -1,0 +1,94 @@
+// Records a builder's calls, and has the core check each.
+import type { Checker } from "../api/internals.js";
+import { at } from "../util/values.js";
+import { writeRecipe } from "./recipe-file.js";
+import type { MLOperandDescriptor } from "./types.js";
+
+export interface Call {
+  method: string;
+  label: string;
+  /** In the order of the signature. The items of a list share its name. */
+  operands: [name: string, result: Result][];
+  arguments: Record<string, unknown>;
+  /** Of an input. */
+  name?: string;
+  /** Gives a constant's bytes. */
+  data?: () => Uint8Array;
+}
+
+/** One result of one call. */
+export class Result {
+  readonly recipe: Recipe;
+  readonly call: number;
+  readonly index: number;
+  readonly descriptor: MLOperandDescriptor;
+
+  constructor(recipe: Recipe, call: number, index: number, { dataType, shape }: MLOperandDescriptor) {
+    this.recipe = recipe;
+    this.call = call;
+    this.index = index;
+    this.descriptor = { dataType, shape: Object.freeze(shape) };
+  }
+}
+
+export class Recipe {
+  readonly #checker: Checker;
+  #calls: Call[] | undefined = [];
+
+  constructor(checker: Checker) {
+    this.#checker = checker;
+  }
+
+  get isFinished(): boolean {
+    return !this.#calls;
+  }
+
+  /** The descriptors of a call's results. The core throws if it is invalid. */
+  check(call: Call): MLOperandDescriptor[] {
+    const operands = call.operands.map(([name, result]) => {
+      const { dataType, shape } = this.#own(name, result).descriptor;
+      return [name, dataType, shape];
+    });
+    return this.#checker.check({ method: call.method, operands, arguments: call.arguments });
+  }
+
+  add(call: Call): Result[] {
+    const calls = this.#calls ?? [];
+    if (call.name === "") throw new TypeError("the name is empty");
+    if (call.name && calls.some(({ name }) => name === call.name))
+      throw new TypeError(`there is already an input ${JSON.stringify(call.name)}`);
+    const descriptors = this.check(call);
+    calls.push(call);
+    return descriptors.map((descriptor, index) => new Result(this, calls.length - 1, index, descriptor));
+  }
+
+  /**
+   * Gives the file, and lets go of the calls. By the standard's rules, each output must be computed, and an input that
+   * none depends on is dropped.
+   */
+  finish(outputs: ReadonlyMap<string, Result>, isStandard: boolean): Uint8Array {
+    const calls = this.#calls ?? [];
+    if (outputs.size === 0) throw new TypeError("there are no outputs");
+    const needed = new Set<number>();
+    for (const [name, result] of outputs) {
+      if (name === "") throw new TypeError("the name of an output is empty");
+      const { method, operands } = at(calls, this.#own(`the output ${JSON.stringify(name)}`, result).call);
+      if (isStandard && operands.length === 0)
+        throw new TypeError(`the output ${JSON.stringify(name)} is the builder's ${method}. Pass it through identity`);
+      needed.add(result.call);
+    }
+    // A set also visits what is added meanwhile.
+    for (const index of needed) for (const [, { call }] of at(calls, index).operands) needed.add(call);
+    const file = writeRecipe(
+      calls.map((call, index) => (needed.has(index) || (call.name && !isStandard) ? call : null)),
+      outputs,
+    );
+    this.#calls = undefined;
+    return file;
+  }
+
+  #own(name: string, result: Result): Result {
+    if (result.recipe !== this) throw new TypeError(`${name} is from another builder`);
+    return result;
+  }
+}

@@ -1,0 +1,71 @@
+// Between real numbers and the integers that a quantized tensor stores.
+import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
+import { TensorlaneError } from "../errors.js";
+import type { DType, Quantization, TensorInfo } from "../types.js";
+import { at, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
+
+type Info = Pick<TensorInfo, "dtype" | "quantization"> & { readonly shape?: TensorInfo["shape"] };
+
+function refuse(caller: string, problem: string): TensorlaneError {
+  return new TensorlaneError("invalid-input", `${caller}: ${problem}`);
+}
+
+/** Gives nothing for float32, whose values stay as they are. */
+function quantizationOf(caller: string, values: unknown, info: Info | undefined): Quantization | undefined {
+  if (!Array.isArray(values) && !/^(Float|Int|Uint)\d+(Clamped)?Array$/.test(kindOf(values))) {
+    throw refuse(caller, `the values must be an array of numbers, not ${describeValue(values)}`);
+  }
+  if (isDetached(values)) throw refuse(caller, `the array of values ${DETACHED}`);
+  if (!info?.dtype) throw refuse(caller, "the second argument must be one of a model's inputs or outputs");
+  if (info.dtype === "float32") return undefined;
+  if (!info.quantization || !(info.dtype in RANGES)) throw refuse(caller, `this ${info.dtype} tensor is not quantized`);
+  return info.quantization;
+}
+
+/** Gives the index of the scale that serves each element. */
+function channelOf(caller: string, { scales, axis }: Quantization, { shape }: Info): (index: number) => number {
+  if (scales.length === 1) return () => 0;
+  const inner = shape?.slice(axis + 1);
+  if (!inner || inner.includes(-1))
+    throw refuse(caller, "a scale for each channel needs the shape: pass { ...info, shape }");
+  const run = elementCount(inner);
+  return (index) => Math.floor(index / run) % scales.length;
+}
+
+/**
+ * The data for an input, from the real numbers that it is to stand for. They round to the nearest step, away from zero
+ * on a tie, and saturate. For a float32 input they are only copied, so the same code can serve both kinds of model.
+ */
+export function quantize(
+  values: ArrayLike<number>,
+  info: Info,
+): Int8Array | Uint8Array | Int16Array | Uint16Array | Float32Array {
+  const quantization = quantizationOf("quantize", values, info);
+  if (!quantization) return Float32Array.from(values);
+  const dtype = info.dtype as DType & keyof typeof RANGES;
+  const [least, most] = RANGES[dtype];
+  const channel = channelOf("quantize", quantization, info);
+  const stored = new ARRAYS[dtype](new ArrayBuffer(values.length * ARRAYS[dtype].BYTES_PER_ELEMENT));
+  for (let index = 0; index < stored.length; index++) {
+    const which = channel(index);
+    const steps = Math.fround(Math.fround(at(values, index)) / Math.fround(at(quantization.scales, which)));
+    if (Number.isNaN(steps)) throw refuse("quantize", `the value at ${index} is not a number`);
+    const nearest = Math.sign(steps) * Math.round(Math.abs(steps)) + at(quantization.zeroPoints, which);
+    stored[index] = Math.min(Math.max(nearest, least), most);
+  }
+  return stored;
+}
+
+/** The real numbers that a tensor's data stands for. Those of a float32 tensor are only copied. */
+export function dequantize(values: ArrayLike<number>, info: Info): Float32Array {
+  const quantization = quantizationOf("dequantize", values, info);
+  const reals = Float32Array.from(values);
+  if (!quantization) return reals;
+  const channel = channelOf("dequantize", quantization, info);
+  for (let index = 0; index < reals.length; index++) {
+    const which = channel(index);
+    reals[index] =
+      (at(reals, index) - at(quantization.zeroPoints, which)) * Math.fround(at(quantization.scales, which));
+  }
+  return reals;
+}

@@ -1,0 +1,106 @@
+// The one instance of the wasm module, which all models share.
+import { platform } from "#platform";
+import { locate } from "./assets.js";
+import { messageOf, TensorlaneError } from "../errors.js";
+import { compileFile } from "./compile.js";
+import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
+import { Threads } from "./threads.js";
+import { type Core, FAILED, type Failure } from "./types.js";
+import { adoptedCore, chooseVariant, type CompiledCore, type Variant } from "./variants.js";
+
+const compiled = new Map<Variant, WebAssembly.Module>();
+let current: Promise<Instance> | undefined;
+
+export class Instance {
+  readonly threads: Threads;
+  readonly #core: Core;
+  #memory: ArrayBufferLike = new ArrayBuffer(0);
+  #hasTrapped = false;
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.threads = new Threads(core.PThread);
+  }
+
+  get hasTrapped(): boolean {
+    return this.#hasTrapped;
+  }
+
+  /** The wasm memory, to `end` at least. Its buffer is replaced when it grows, but asking for that is slow. */
+  memoryTo(end: number): ArrayBufferLike {
+    if (this.#memory.byteLength <= end) this.#memory = this.#core.wasmMemory.buffer;
+    return this.#memory;
+  }
+
+  /** For the next call that takes text. */
+  writeText(text: string | Uint8Array): void {
+    const bytes = typeof text === "string" ? new TextEncoder().encode(text) : text;
+    const address = this.guard((core) => core.reserveText(bytes.length));
+    new Uint8Array(this.memoryTo(address + bytes.length), address, bytes.length).set(bytes);
+  }
+
+  /** Makes a call, and throws its failure. */
+  guard<T>(call: (core: Core) => T | Failure): T {
+    let result: T | Failure;
+    try {
+      result = call(this.#core);
+    } catch (cause) {
+      // A trap skips C++'s clean-up, so models that are loaded from now on get a new instance.
+      if (!this.#hasTrapped) current = undefined;
+      this.#hasTrapped = true;
+      throw new TensorlaneError("backend-failed", `WebAssembly failed: ${messageOf(cause)}`, { cause });
+    }
+    if (result !== FAILED) return result;
+    const { code, message } = this.#core.lastFailure();
+    throw new TensorlaneError(code, message);
+  }
+}
+
+/** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */
+export async function loadModule(signal?: AbortSignal): Promise<CompiledCore> {
+  const variant = chooseVariant();
+  const module = adoptedCore(variant)?.module ?? compiled.get(variant) ?? (await compileFile(locate(variant), signal));
+  if (!adoptedCore(variant)) compiled.set(variant, module);
+  return { variant, module };
+}
+
+function startGlue({ variant, module }: CompiledCore): Promise<Core> {
+  return new Promise((resolve, reject) => {
+    platform
+      .glue(variant)({
+        createSharedMemory,
+        startThread: () => platform.startThread(locate("thread"), variant),
+        instantiateWasm(imports, done) {
+          WebAssembly.instantiate(module, imports)
+            .then((instance) => {
+              done(instance, module);
+            })
+            .catch(reject);
+        },
+      })
+      .then(resolve, reject);
+  });
+}
+
+async function instantiate(): Promise<Instance> {
+  const core = await loadModule();
+  try {
+    return new Instance(await startGlue(core));
+  } catch (cause) {
+    // If the device has refused the shared memory, the next choice is the plain build.
+    if (core.variant !== "plain" && sharedMemoryObstacle()) return instantiate();
+    const isFull = /memory/i.test(messageOf(cause)) && (cause as Error).name === "RangeError";
+    const advice = (isFull && platform.memoryAdvice) || "";
+    const problem = `Cannot start Tensorlane's WebAssembly: ${messageOf(cause)}${advice}`;
+    throw new TensorlaneError(isFull ? "out-of-memory" : "backend-unavailable", problem, { cause });
+  }
+}
+
+/** Loads the module the first time that it is needed. After a failure, the next call tries again. */
+export function loadCore(): Promise<Instance> {
+  return (current ??= instantiate().catch((error: unknown) => {
+    current = undefined;
+    forgetRefusal();
+    throw error;
+  }));
+}

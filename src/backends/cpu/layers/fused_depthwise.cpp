@@ -1,0 +1,245 @@
+#include "backends/cpu/layers/fused_depthwise.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/layers/packing.h"
+#include "backends/cpu/layers/tasks.h"
+#include "backends/cpu/layers/windows.h"
+
+namespace tensorlane::cpu {
+namespace {
+
+using simd::Format;
+using simd::kSlice;
+using simd::kSliceSize;
+
+// What a band reads, or leaves for the pointwise layer.
+constexpr size_t kBandSize = 64 << 10;
+// Every band reads all the weights again.
+constexpr size_t kMaxWeightsSize = 192 << 10;
+// A band gathers the windows of all the rows that it spans, with those that the filter skips.
+constexpr int32_t kMaxStrideDown = 8;
+
+// For each slice of the channels, a thread keeps a ring of the padded rows that are under the filter. A task is a band
+// of one image, with all the slices or, if no layer follows, some of them.
+class Sweeps {
+ public:
+  Sweeps(Sandwich layers, size_t threads)
+      : layers_(std::move(layers)),
+        filter_(layers_.filter),
+        threads_(threads),
+        sweeper_(
+            simd::sweeper_for(filter_.across.size, filter_.across.stride, filter_.across.dilation, filter_.out.width)),
+        slices_(divide_up(filter_.out.channels, kSlice)),
+        centering_(filter_.centering()),
+        between_(filter_.is_float() ? Format::kFloat : Format::kInt16),
+        between_stride_(round_up(filter_.out.channels, 4) * size_of(between_)) {
+    if (layers_.before) windows_.emplace(*layers_.before);
+    const size_t read =
+        (round_up(filter_.out.width, sweeper_.tile) - 1) * filter_.across.stride + filter_.across.extent();
+    // An odd number of cache lines keeps the rows from competing for the same ones.
+    ring_width_ = std::max(read, filter_.across.pad + filter_.in.width) | 1;
+    divide();
+    ring_count_ = band_ == filter_.out.height ? 1 : slice_tile_;
+    const size_t rows_read = std::min((band_ - 1) * filter_.down.stride + filter_.down.size, filter_.in.height);
+    between_offset_ = ring_count_ * filter_.down.size * ring_width_ * kSliceSize;
+    windows_offset_ =
+        between_offset_ + (layers_.after ? round_up(band_ * filter_.out.width * between_stride_, kCacheLine) : 0);
+    scratch_size_ =
+        windows_offset_ + (windows_ ? round_up(windows_->scratch_size(rows_read * filter_.in.width), kCacheLine) : 0);
+  }
+
+  size_t scratch_size() const { return scratch_size_; }
+
+  void run(const Buffers& buffers) const {
+    const Layer& last = layers_.after ? *layers_.after : filter_;
+    const simd::Target target = last.target(buffers.out<std::byte>(), last.residual ? buffers.in<float>(1) : nullptr);
+    run_tasks<State>(
+        {slices_, filter_.batch, filter_.out.height}, {slice_tile_, 1, band_}, threads_,
+        [&](State& state, size_t thread, const Job::Sizes& at) {
+          run_band({buffers.in<std::byte>(), aligned(buffers.workspace) + thread * scratch_size_, at[0], at[1], at[2]},
+                   state, target);
+        });
+  }
+
+ private:
+  struct Band {
+    const std::byte* input;
+    std::byte* scratch;
+    size_t slice;
+    size_t image;
+    size_t y;
+  };
+
+  // What a thread's scratch holds from its last band.
+  struct State {
+    bool is_padded = false;
+    // The band whose first rows are in the rings already.
+    std::array<size_t, 3> next{SIZE_MAX};
+    size_t first_window = 0;
+    simd::Rows windows;
+  };
+
+  void divide() {
+    const size_t height = filter_.out.height;
+    const size_t pixel_read = windows_ ? windows_->row_size() : filter_.in.channels * filter_.input_size();
+    const size_t row_read = filter_.in.width * pixel_read * std::min<size_t>(filter_.down.stride, filter_.in.height);
+    const size_t row_left = layers_.after ? filter_.out.width * between_stride_ : 0;
+    size_t bands =
+        divide_up(height, std::max<size_t>((layers_.after ? 1 : 4) * kBandSize / std::max(row_read, row_left), 1));
+    slice_tile_ = slices_;
+    if (const size_t wanted = divide_up(kTasksPerThread * threads_, filter_.batch); threads_ > 1 && bands < wanted) {
+      // Bands overlap in the rows that they read, and slices do not.
+      if (!layers_.after && slices_ >= 2 * threads_) {
+        slice_tile_ = std::max<size_t>(slices_ / (2 * wanted), 1);
+      } else {
+        bands = wanted;
+      }
+    }
+    band_ = divide_up(height, bands);
+  }
+
+  // The rows of the input that the filter has read once it has made `count` rows.
+  int32_t rows_read(size_t count) const {
+    return std::clamp(filter_.down.start(count - 1) + filter_.down.size, 0, static_cast<int32_t>(filter_.in.height));
+  }
+
+  void pad_rings(std::byte* rings) const {
+    const size_t left = filter_.across.pad;
+    const size_t right = left + filter_.in.width;
+    const size_t count = ring_count_ * filter_.down.size;
+    simd::clear_runs({rings, ring_width_ * kSliceSize, count, left * kSlice, Format::kFloat});
+    simd::clear_runs(
+        {rings + right * kSliceSize, ring_width_ * kSliceSize, count, (ring_width_ - right) * kSlice, Format::kFloat});
+  }
+
+  void run_band(const Band& band, State& state, const simd::Target& target) const {
+    const Extent& out = filter_.out;
+    const size_t end = std::min(band.y + band_, out.height);
+    if (!std::exchange(state.is_padded, true)) pad_rings(band.scratch);
+    const bool continues = state.next == std::array{band.slice, band.image, band.y};
+    state.next = {band.slice, band.image, end};
+    const int32_t first_row = std::max(filter_.down.start(band.y), continues ? rows_read(band.y) : 0);
+
+    if (windows_ && first_row < rows_read(end)) {
+      const size_t first = (band.image * filter_.in.height + first_row) * filter_.in.width;
+      const size_t count = (rows_read(end) - first_row) * filter_.in.width;
+      if (state.first_window != first || state.windows.count != count)
+        state.windows = windows_->gather(band.input, 0, first, count, band.scratch + windows_offset_);
+      state.first_window = first;
+    }
+    const simd::Target result = target.at((band.image * out.height + band.y) * out.width, 0);
+    simd::Target filtered = result;
+    if (layers_.after) {
+      filtered = filter_.target(band.scratch + between_offset_, nullptr);
+      filtered.stride = between_stride_;
+      filtered.format = between_;
+    }
+    for (size_t slice = band.slice; slice < std::min(band.slice + slice_tile_, slices_); ++slice)
+      sweep_slice(band, slice, end, first_row, state.windows, filtered.at(0, slice * kSlice));
+    if (layers_.after)
+      multiply({filtered.data, between_stride_, (end - band.y) * out.width}, panels_of(*layers_.after), result);
+  }
+
+  // `windows` start at `first_row`, the first that the ring lacks.
+  void sweep_slice(const Band& band, size_t slice, size_t end, int32_t first_row, const simd::Rows& windows,
+                   const simd::Target& target) const {
+    const Extent& in = filter_.in;
+    const int32_t size = filter_.down.size;
+    const size_t row_size = ring_width_ * kSliceSize;
+    std::byte* ring = band.scratch + (slice - band.slice) % ring_count_ * size * row_size;
+    const size_t channels = std::min(kSlice, in.channels - slice * kSlice);
+    const size_t pixel_size = in.channels * input_size_;
+
+    simd::Panels panels{};
+    simd::Target fed;
+    if (layers_.before) {
+      panels = columns_of(before_panels_, slice * kSlice, round_up(channels, simd::kPanel));
+      fed = before_target_.at(0, slice * kSlice);
+      fed.stride = kSliceSize;
+      fed.format = in_ring_;
+    }
+    std::array<const float*, kMaxFilterRows> rows{};
+    const size_t taps = size * filter_.across.size;
+    simd::Sweep sweep{rows.data(),
+                      0,
+                      0,
+                      filter_.weights.as<float>().data() + slice * kSlice * (1 + taps),
+                      taps,
+                      channels,
+                      filter_.out.width,
+                      static_cast<size_t>(filter_.across.size),
+                      static_cast<size_t>(filter_.across.dilation)};
+    int32_t next = first_row;
+    for (size_t y = band.y; y < end; ++y) {
+      const int32_t start = filter_.down.start(y);
+      const int32_t top = std::max(start, 0);
+      const int32_t bottom = rows_read(y + 1);
+      for (next = std::max(next, top); next < bottom; ++next) {
+        fed.data = ring + next % size * row_size + filter_.across.pad * kSliceSize;
+        if (layers_.before) {
+          multiply({windows.data + (next - first_row) * in.width * windows.stride, windows.stride, in.width}, panels,
+                   fed);
+        } else {
+          const std::byte* from =
+              band.input + (band.image * in.height + next) * in.width * pixel_size + slice * kSlice * input_size_;
+          copy_runs(from, pixel_size, centering_, {fed.data, kSliceSize, in.width, channels, in_ring_});
+        }
+      }
+      sweep.row_count = std::max(bottom - top, 0);
+      sweep.skipped_taps = std::min(top - start, size) * filter_.across.size;
+      for (size_t i = 0, slot = top % size; i < sweep.row_count;
+           ++i, slot = std::cmp_equal(slot + 1, size) ? 0 : slot + 1)
+        rows[i] = reinterpret_cast<const float*>(ring + slot * row_size);
+      sweeper_.run(sweep, target.at((y - band.y) * sweep.width, 0));
+    }
+  }
+
+  Sandwich layers_;
+  const Layer& filter_;
+  std::optional<Windows> windows_;
+  size_t threads_;
+  simd::Sweeper sweeper_;
+  size_t slices_;
+  simd::Centering centering_;
+  // How the filter's results are left for the layer after it.
+  Format between_;
+  size_t between_stride_;
+  Format in_ring_ = filter_.is_float() ? Format::kFloat : Format::kRounded;
+  size_t input_size_ = filter_.input_size();
+  simd::Panels before_panels_ = layers_.before ? panels_of(*layers_.before) : simd::Panels{};
+  // Its data is a placeholder, since the results go to the rings.
+  simd::Target before_target_ =
+      layers_.before ? layers_.before->target(layers_.before->weights.data(), nullptr) : simd::Target{};
+
+  size_t band_ = 0;
+  size_t slice_tile_ = 0;
+  size_t ring_width_;
+  size_t ring_count_;
+  size_t between_offset_;
+  size_t windows_offset_;
+  size_t scratch_size_;
+};
+
+}  // namespace
+
+bool suits_after(const Layer& filter, const Layer& after, size_t threads) {
+  const size_t weights_size = after.depth() * after.out.channels * after.input_size();
+  const size_t rows = filter.batch * filter.out.height;
+  return !after.depthwise && after.is_pointwise() && after.groups == 1 && after.is_float() == filter.is_float() &&
+         after.node->as<Conv2d>() != nullptr && weights_size <= kMaxWeightsSize && rows >= 8 * threads;
+}
+
+bool suits_before(const Layer& before, const Layer& filter) {
+  // A product of fewer than four rows leaves the processor waiting.
+  return !before.depthwise && before.groups == 1 && before.is_float() == filter.is_float() &&
+         before.node->as<Conv2d>() != nullptr && filter.in.width >= 4 &&
+         filter.in.width <= kBandSize / before.depth() && filter.down.stride <= kMaxStrideDown;
+}
+
+Kernel sweep_kernel(Sandwich layers, size_t threads) {
+  return kernel_of(std::make_shared<const Sweeps>(std::move(layers), threads), threads);
+}
+
+}  // namespace tensorlane::cpu

@@ -1,0 +1,152 @@
+#include "backends/cpu/simd/elementwise.h"
+
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "backends/cpu/simd/functions.h"
+
+namespace tensorlane::cpu::simd {
+namespace {
+
+using Floats = float __attribute__((vector_size(16)));
+
+Floats choose(Vector mask, Floats a, Floats b) { return wasm_v128_bitselect(a, b, mask); }
+
+// Walks one row of an input. One element that repeats is read from a copy that fills a vector.
+class Reader {
+ public:
+  Reader(const Plane& plane, size_t input, size_t row, Vector& copy)
+      : at_(plane.data[input] + static_cast<ptrdiff_t>(row) * plane.rows.strides[input]),
+        step_(4 * plane.columns.strides[input]) {
+    if (step_ != 0) return;
+    copy = wasm_v128_load32_splat(at_);
+    at_ = reinterpret_cast<const std::byte*>(&copy);
+  }
+
+  Floats next() { return wasm_v128_load(std::exchange(at_, at_ + step_)); }
+
+ private:
+  const std::byte* at_;
+  ptrdiff_t step_;
+};
+
+// Stores the results of `next` for one row, each of `kSize` bytes.
+template <size_t kSize, class Next>
+[[gnu::always_inline]] inline void write_row(const Plane& plane, size_t row, Next next) {
+  std::byte* to = plane.data[0] + static_cast<ptrdiff_t>(row) * plane.rows.strides[0];
+  size_t left = plane.columns.size;
+  Vector results;
+  ROLLED for (results = next(); left > 4; left -= 4, to += 4 * kSize, results = next())
+      std::memcpy(to, &results, 4 * kSize);
+  const Vector last = results;
+  UNROLLED for (size_t i = 0; i < 4; ++i) {
+    if (i < left) std::memcpy(to + i * kSize, reinterpret_cast<const std::byte*>(&last) + i * kSize, kSize);
+  }
+}
+
+// A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
+template <auto kFunction>
+[[gnu::noinline]] void map_packs(const std::byte* from, std::byte* to, size_t size, const Plane& plane) {
+  ROLLED for (const std::byte* const end = from + size; from < end; from += sizeof(Pack), to += sizeof(Pack)) {
+    Pack pack;
+    UNROLLED for (size_t i = 0; i < pack.size(); ++i) pack[i] = wasm_v128_load(from + 16 * i);
+    if constexpr (requires { kFunction(pack, plane.alpha); }) {
+      pack = kFunction(pack, plane.alpha);
+    } else {
+      pack = kFunction(pack);
+    }
+    const Vector min = wasm_v128_load32_splat(&plane.bounds.min);
+    const Vector max = wasm_v128_load32_splat(&plane.bounds.max);
+    UNROLLED for (size_t i = 0; i < pack.size(); ++i) wasm_v128_store(to + 16 * i, clamp(pack[i], min, max));
+  }
+}
+
+// Nothing is broadcast, so there is one row.
+template <auto kFunction>
+void map_one(const Plane& plane) {
+  static_assert(sizeof(Pack) <= Bytes::kSlack);
+  const size_t rest = plane.columns.size * sizeof(float) % sizeof(Pack);
+  const size_t whole = plane.columns.size * sizeof(float) - rest;
+  std::array<std::byte, sizeof(Pack)> last;
+  map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane);
+  map_packs<kFunction>(plane.data[1] + whole, last.data(), rest, plane);
+  std::memcpy(plane.data[0] + whole, last.data(), rest);
+}
+
+Pack same(const Pack& x) { return x; }
+Pack power_of_e(const Pack& x) { return exponential(x); }
+Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
+Pack inverse_root(const Pack& x) { return each(wasm_f32x4_div, constant<1.F>(), root(x)); }
+
+template <Floats (*kFunction)(Floats, Floats), bool kCompares = false>
+void map_two(const Plane& shared) {
+  const Plane plane = shared;
+  const Vector min = wasm_f32x4_splat(plane.bounds.min);
+  const Vector max = wasm_f32x4_splat(plane.bounds.max);
+  std::array<Vector, 2> copies;
+  for (size_t row = 0; row < plane.rows.size; ++row) {
+    Reader a(plane, 1, row, copies[0]);
+    Reader b(plane, 2, row, copies[1]);
+    write_row<kCompares ? 1 : 4>(plane, row, [&] {
+      const Vector result = kFunction(a.next(), b.next());
+      if constexpr (!kCompares) return clamp(result, min, max);
+      return wasm_i8x16_neg(wasm_i8x16_shuffle(result, result, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12));
+    });
+  }
+}
+
+}  // namespace
+
+Mapper mapper_for(const Unary& unary) {
+  switch (unary.op) {
+    case UnaryOp::kClamp: return map_one<same>;
+    case UnaryOp::kElu: return map_one<elu>;
+    case UnaryOp::kExp: return map_one<power_of_e>;
+    case UnaryOp::kGelu: return map_one<gelu>;
+    case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
+    case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
+    case UnaryOp::kRsqrt: return map_one<inverse_root>;
+    case UnaryOp::kSigmoid: return unary.tails == Tails::kExact ? map_one<sigmoid> : nullptr;
+    case UnaryOp::kSqrt: return map_one<root>;
+    default: return nullptr;
+  }
+}
+
+Mapper mapper_for(BinaryOp op) {
+  switch (op) {
+    case BinaryOp::kAdd: return map_two<[](Floats a, Floats b) { return a + b; }>;
+    case BinaryOp::kDiv: return map_two<[](Floats a, Floats b) { return a / b; }>;
+    case BinaryOp::kMax: return map_two<[](Floats a, Floats b) -> Floats { return wasm_f32x4_max(a, b); }>;
+    case BinaryOp::kMin: return map_two<[](Floats a, Floats b) -> Floats { return wasm_f32x4_min(a, b); }>;
+    case BinaryOp::kMul: return map_two<[](Floats a, Floats b) { return a * b; }>;
+    case BinaryOp::kPrelu: return map_two<[](Floats a, Floats b) { return choose(a < 0, a * b, a); }>;
+    case BinaryOp::kSquaredDifference: return map_two<[](Floats a, Floats b) { return (a - b) * (a - b); }>;
+    case BinaryOp::kSub: return map_two<[](Floats a, Floats b) { return a - b; }>;
+    case BinaryOp::kEqual: return map_two<[](Floats a, Floats b) -> Floats { return a == b; }, true>;
+    case BinaryOp::kGreater: return map_two<[](Floats a, Floats b) -> Floats { return a > b; }, true>;
+    case BinaryOp::kGreaterEqual: return map_two<[](Floats a, Floats b) -> Floats { return a >= b; }, true>;
+    case BinaryOp::kLess: return map_two<[](Floats a, Floats b) -> Floats { return a < b; }, true>;
+    case BinaryOp::kLessEqual: return map_two<[](Floats a, Floats b) -> Floats { return a <= b; }, true>;
+    case BinaryOp::kNotEqual: return map_two<[](Floats a, Floats b) -> Floats { return a != b; }, true>;
+    default: return nullptr;
+  }
+}
+
+void select(const Plane& plane) {
+  std::array<Vector, 2> copies;
+  const ptrdiff_t step = 4 * plane.columns.strides[3];
+  const Vector spread = step == 0 ? wasm_i32x4_const_splat(0) : wasm_i32x4_const(0, 1, 2, 3);
+  for (size_t row = 0; row < plane.rows.size; ++row) {
+    Reader if_true(plane, 1, row, copies[0]);
+    Reader if_false(plane, 2, row, copies[1]);
+    const std::byte* conditions = plane.data[3] + static_cast<ptrdiff_t>(row) * plane.rows.strides[3];
+    write_row<4>(plane, row, [&]() -> Vector {
+      const Vector flags = wasm_i8x16_swizzle(wasm_v128_load32_zero(std::exchange(conditions, conditions + step)),
+                                              wasm_v128_or(spread, wasm_i32x4_const_splat(-256)));
+      return choose(flags == 0, if_false.next(), if_true.next());
+    });
+  }
+}
+
+}  // namespace tensorlane::cpu::simd

@@ -1,0 +1,21 @@
+// Writes a model as a TOSA 1.0 flatbuffer.
+#pragma once
+
+#include <vector>
+
+#include "export/tosa/obstacles.h"
+#include "export/tosa/writer.h"
+#include "formats/importer.h"
+
+namespace tensorlane::tosa {
+
+struct Export {
+  Obstacles obstacles;
+  // Empty if there is any obstacle.
+  flatbuffers::DetachedBuffer file;
+};
+
+// There is a shape for each input of the signature.
+Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes);
+
+}  // namespace tensorlane::tosa

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace tensorlane::tosa {
+
+// What stands in the way of an export.
+class Obstacles {
+ public:
+  // An operator of the model can be many nodes, which may all fail alike.
+  void add(const std::string& place, const std::string& reason) {
+    const Json entry = Json::object({{"operator", place}, {"reason", reason}});
+    if (seen_.insert(entry.str()).second) list_.push(entry);
+  }
+
+  // Calls `work`, and notes what it finds unsupported.
+  template <class Work>
+  void attempt(const std::string& place, Work work) {
+    try {
+      work();
+    } catch (Error& error) {
+      if (error.code() == ErrorCode::kUnsupportedOperator) return add(place, error.what());
+      error.locate(place);
+      throw;
+    }
+  }
+
+  bool empty() const { return seen_.empty(); }
+  // As `TosaObstacle[]` in js/entries/tosa/types.ts.
+  const Json& json() const { return list_; }
+
+ private:
+  std::set<std::string> seen_;
+  Json list_ = Json::array();
+};
+
+}  // namespace tensorlane::tosa

@@ -1,0 +1,98 @@
+#include "export/tosa/trace.h"
+
+#include "runtime/inlining.h"
+#include "runtime/stage.h"
+
+namespace tensorlane::tosa {
+namespace {
+
+[[noreturn]] void refuse_state() { unsupported("it keeps state from run to run, which an export does not"); }
+
+struct Tracing {
+  const Importer& importer;
+  Obstacles& obstacles;
+  Builder b = make_builder(true);
+  // What the instructions that failed would have read.
+  Values loose_ends{};
+  size_t instructions = 0;
+};
+
+class TraceScope : public InlineScope {
+ public:
+  TraceScope(Tracing& tracing, size_t function, int depth)
+      : InlineScope(tracing.importer.program(), function, depth), tracing_(tracing) {}
+
+  Builder& builder() override { return tracing_.b; }
+
+  Tensor known(Slot slot) override {
+    if (!get(slot).is_constant()) {
+      unsupported("its operand ", quote(tracing_.importer.name_of(function(), slot)),
+                  " must be a constant, but is computed at run time");
+    }
+    return get(slot).constant().tensor();
+  }
+
+  Host& interpret() override {
+    unsupported("its steps or its shapes are decided at run time, and an export is one fixed graph");
+  }
+
+  Values call(size_t function, const Values& arguments) override {
+    return TraceScope(tracing_, function, depth() + 1).lower(arguments);
+  }
+
+  size_t variable(const std::string& /*name*/, const FirstValue& /*first*/) override { return 0; }
+  Value load(size_t /*variable*/) override { refuse_state(); }
+  void store(size_t /*variable*/, Value /*value*/) override { refuse_state(); }
+
+ private:
+  void lower_instruction(size_t instruction) override {
+    if (!try_to_lower(instruction)) skip(body().instructions[instruction]);
+  }
+
+  bool try_to_lower(size_t instruction) {
+    count_instruction(tracing_.instructions);
+    const std::string label = tracing_.importer.label(function(), instruction);
+    builder().set_label(label);
+    bool is_done = false;
+    try {
+      tracing_.obstacles.attempt(label, [&] {
+        tracing_.importer.lower(function(), instruction, *this);
+        is_done = true;
+      });
+    } catch (const Error& error) {
+      // After an obstacle, shapes are only what the file declares, and need not fit together.
+      if (tracing_.obstacles.empty() || error.code() == ErrorCode::kLimitExceeded) throw;
+    }
+    return is_done;
+  }
+
+  void skip(const Instruction& instruction) {
+    for (const Slot slot : instruction.reads) {
+      if (held(slot)) tracing_.loose_ends.push_back(held(slot));
+    }
+    for (const Slot slot : instruction.writes) set(slot, builder().input(body().constants[slot].type));
+  }
+
+  Tracing& tracing_;
+};
+
+}  // namespace
+
+Graph trace(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes,
+            Obstacles& obstacles) {
+  Tracing tracing{importer, obstacles};
+  Values arguments(importer.program().functions[signature.function].inputs.size());
+  for (size_t i = 0; i < shapes.size(); ++i)
+    arguments[signature.inputs[i].position] = tracing.b.input({signature.inputs[i].type.element, shapes[i]});
+  const Values results = TraceScope(tracing, signature.function, 0).lower(arguments);
+  Values outputs;
+  for (const Port& port : signature.outputs) {
+    const Value output = outputs.emplace_back(results[port.position]);
+    if (output.dtype() != port.type.dtype())
+      invalid("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type());
+  }
+  outputs.insert(outputs.end(), tracing.loose_ends.begin(), tracing.loose_ends.end());
+  return std::move(tracing.b).finish(outputs);
+}
+
+}  // namespace tensorlane::tosa

@@ -199,9 +199,9 @@ void begin(Handle& h, size_t signature) {
   h.is_running = true;
 }
 
-bool rehearse(Handle& h, size_t signature) {
+bool begin_dry_run(Handle& h, size_t signature) {
   if (has_dynamic_inputs(h.signature(signature))) return false;
-  Call& call = h.open().rehearse(h.signature(signature));
+  Call& call = h.open().begin_dry_run(h.signature(signature));
   return !call.is_done() && call.stage() != nullptr;
 }
 
@@ -363,7 +363,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<reserve_shapes>("reserveShapes");
   expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");
-  expose<rehearse>("rehearse");
+  expose<begin_dry_run>("rehearse");
   expose<next_stage>("nextStage");
   expose<describe_stage>("describeStage");
   expose<compile_stage>("compileStage");

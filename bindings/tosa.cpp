@@ -1,13 +1,14 @@
-// The calls of the TOSA exporter's wasm file, as `Exports` in js/entries/tosa/exporter.ts. An instance serves one model.
+// The calls of the TOSA exporter's wasm file, as `Exports` in js/entries/tosa/exporter.ts. An instance serves one
+// model.
 #include <emscripten/emscripten.h>
 
 #include <memory>
 #include <string>
 #include <utility>
 
-#include "export/tosa/export.h"
 #include "base/budget.h"
 #include "base/json_value.h"
+#include "export/tosa/export.h"
 #include "failures.h"
 #include "formats/tflite/importer.h"
 

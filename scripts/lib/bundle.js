@@ -144,7 +144,10 @@ export async function bundleEntries(folders, target = NODE) {
     [`${name}.tosa`]: "js/entries/tosa/index.ts",
     [`${name}.webnn`]: "js/entries/webnn/index.ts",
   };
-  const scripts = { [`${name}.worker`]: "js/execution/worker/main.ts", [`${name}.thread`]: `js/platform/${name}-thread.ts` };
+  const scripts = {
+    [`${name}.worker`]: "js/execution/worker/main.ts",
+    [`${name}.thread`]: `js/platform/${name}-thread.ts`,
+  };
   await build(target, entries, folders);
   if (target !== COMMONJS) await build(target === NODE ? NODE_SCRIPT : target, scripts, folders);
 }

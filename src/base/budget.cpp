@@ -20,11 +20,11 @@ void Budget::charge(Account Budget::* account, double steps) {
   }
 }
 
-void spend(double steps) { Budget::charge(&Budget::plain_, steps); }
+void charge_work(double steps) { Budget::charge(&Budget::plain_, steps); }
 
-void spend_compiled(double steps) { Budget::charge(&Budget::compiled_, steps); }
+void charge_compiled_work(double steps) { Budget::charge(&Budget::compiled_, steps); }
 
-double steps_spent() {
+double work_charged() {
   const Budget* budget = Budget::current();
   return budget == nullptr ? 0 : budget->plain_.spent + budget->compiled_.spent / 64;
 }

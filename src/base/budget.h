@@ -29,9 +29,9 @@ class Budget {
   static Budget of_run() { return {"run", kMaxPlainRunSteps, kMaxRunSteps}; }
 
  private:
-  friend void spend(double steps);
-  friend void spend_compiled(double steps);
-  friend double steps_spent();
+  friend void charge_work(double steps);
+  friend void charge_compiled_work(double steps);
+  friend double work_charged();
 
   struct Account {
     double limit;
@@ -48,10 +48,10 @@ class Budget {
 
 // Both throw past the limit. Call them before work that can be out of proportion to the size of the file and of the
 // tensors that it gives.
-void spend(double steps);
-void spend_compiled(double steps);
+void charge_work(double steps);
+void charge_compiled_work(double steps);
 
 // Of the budget in use, in plain steps.
-double steps_spent();
+double work_charged();
 
 }  // namespace tensorlane

@@ -11,7 +11,7 @@ namespace tensorlane {
 
 Bytes Bytes::uninitialized(size_t size) {
   // Whoever allocates them also writes them.
-  spend(static_cast<double>(size) / 16);
+  charge_work(static_cast<double>(size) / 16);
   static constexpr std::align_val_t kAligned{kAlignment};
   const bool fits = size < std::numeric_limits<size_t>::max() - 2 * (kSlack + kAlignment);
   void* memory = fits ? operator new(size + kSlack, kAligned, std::nothrow) : nullptr;

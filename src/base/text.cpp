@@ -40,7 +40,7 @@ std::string join(std::initializer_list<Piece> pieces) {
 
 std::string quote(std::string_view raw) {
   constexpr std::string_view kHex = "0123456789abcdef";
-  spend(32 * static_cast<double>(raw.size()));
+  charge_work(32 * static_cast<double>(raw.size()));
   std::string out = "\"";
   for (const char c : raw) {
     const auto byte = static_cast<unsigned char>(c);

@@ -24,7 +24,7 @@ Graph Builder::finish(Values outputs) && {
 
 Value Builder::add_value(const TensorType& type, std::shared_ptr<const Constant> constant) {
   static_cast<void>(type.byte_size());  // Checks the type.
-  spend(kStepsPerValue);
+  charge_work(kStepsPerValue);
   return Value(&graph_.values.emplace_back(ValueData{graph_.values.size(), type, std::move(constant)}));
 }
 
@@ -81,7 +81,7 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
   const bool may_wait = widens || (transpose != nullptr && inputs[0].constant().data->has_origin());
   if (const int depth = may_wait ? inputs[0].constant().data->depth() : kMostDeferred; depth < kMostDeferred) {
     const auto compute = [evaluate = evaluator_, op, source = inputs[0].constant(), target = outputs[0]] {
-      spend(static_cast<double>(target.count()));
+      charge_work(static_cast<double>(target.count()));
       const Tensor stored = source.tensor();
       const Tensor result = Tensor::uninitialized(target);
       evaluate(op, {}, {&stored, 1}, {&result, 1});
@@ -92,7 +92,7 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
              outputs[0].element.identity(), widens ? Ints() : transpose->permutation);
     return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin, depth + 1))};
   }
-  spend(plain_work_of(op, inputs, outputs[0]));
+  charge_work(plain_work_of(op, inputs, outputs[0]));
   std::vector<Tensor> arguments;
   std::vector<Tensor> tensors;
   for (const Value input : inputs) arguments.push_back(input.constant().tensor());

@@ -58,7 +58,7 @@ class Builder {
   // Converts quantized and 16-bit values to float32, and leaves others alone.
   Value dequantize(Value x);
   Value select(Value condition, Value if_true, Value if_false);
-  Value softmax(Value x, const Result& result = {}, Tails tails = Tails::kFlushed, double fine_scale = 0);
+  Value softmax(Value x, const Result& result = {}, Denormals denormals = Denormals::kFlushed, double fine_scale = 0);
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
 
   Value arg_extreme(Value x, int64_t axis, bool largest, DType index);

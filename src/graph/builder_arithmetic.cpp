@@ -112,10 +112,10 @@ Value Builder::dequantize(Value x) {
   return narrow ? convert(x, DType::kFloat32) : x;
 }
 
-Value Builder::softmax(Value x, const Result& result, Tails tails, double fine_scale) {
+Value Builder::softmax(Value x, const Result& result, Denormals denormals, double fine_scale) {
   require_real(x);
   if (x.rank() == 0) invalid("a softmax needs an axis");
-  return emit_arithmetic(Softmax{tails, fine_scale}, {x}, x.shape(), result);
+  return emit_arithmetic(Softmax{denormals, fine_scale}, {x}, x.shape(), result);
 }
 
 Value Builder::reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result) {

@@ -8,7 +8,7 @@ namespace tensorlane {
 std::string Constant::identity() const {
   if (!origin_.empty()) return text("origin ", origin_.size(), ":", origin_);
   const Bytes data = bytes();
-  spend(static_cast<double>(data.size()));
+  charge_work(static_cast<double>(data.size()));
   return text("data ", data.size(), ":", data.view());
 }
 

@@ -100,12 +100,12 @@ struct Window {
 };
 
 // Whether results too small for a normal float32 count. TFLite's kernels make them 0, which is quicker.
-enum class Tails : uint8_t { kFlushed, kExact };
+enum class Denormals : uint8_t { kFlushed, kExact };
 
 struct Unary {
   UnaryOp op;
-  float alpha = 1;                // Of ELU and leaky ReLU.
-  Tails tails = Tails::kFlushed;  // Of the sigmoid.
+  float alpha = 1;                            // Of ELU and leaky ReLU.
+  Denormals denormals = Denormals::kFlushed;  // Of the sigmoid.
 };
 
 struct Binary {
@@ -152,7 +152,7 @@ struct Resize {
 
 // Over the last axis.
 struct Softmax {
-  Tails tails = Tails::kFlushed;
+  Denormals denormals = Denormals::kFlushed;
   // If not 0: the scale of a quantized input, before it was rounded to the float32 of its type.
   double fine_scale = 0;
 

@@ -64,7 +64,7 @@ Shape joined(Shape first, const Shape& second) {
 }
 
 Ints iota(size_t count) {
-  spend(4 * static_cast<double>(count));
+  charge_work(4 * static_cast<double>(count));
   Ints numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;

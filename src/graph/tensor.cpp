@@ -70,7 +70,7 @@ void write_quantized(std::span<const double> values, const Tensor& tensor, Bound
 
 Tensor Tensor::zeros(const TensorType& type) {
   if (!type.element.is_quantized()) return {type, Bytes::zeroed(type.byte_size())};
-  spend(static_cast<double>(type.byte_size()));
+  charge_work(static_cast<double>(type.byte_size()));
   return of_reals(type, Reals(type.count()));
 }
 
@@ -96,7 +96,7 @@ Tensor Tensor::of_integers(const TensorType& type, std::span<const int64_t> valu
 }
 
 Reals read_centered(const Tensor& tensor) {
-  spend(2 * static_cast<double>(tensor.count()));
+  charge_work(2 * static_cast<double>(tensor.count()));
   Reals values(tensor.count());
   const auto copy = [&](auto stored) { std::copy(stored.begin(), stored.end(), values.begin()); };
   switch (tensor.dtype()) {
@@ -125,7 +125,7 @@ Reals read_reals(const Tensor& tensor) {
 }
 
 Ints read_integers(const Tensor& tensor) {
-  spend(2 * static_cast<double>(tensor.count()));
+  charge_work(2 * static_cast<double>(tensor.count()));
   Ints values(tensor.count());
   with_integers(tensor, [&](auto stored) { std::copy(stored.begin(), stored.end(), values.begin()); });
   return values;

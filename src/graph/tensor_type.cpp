@@ -45,7 +45,7 @@ bool ElementType::operator==(const ElementType& other) const {
 std::string ElementType::identity() const {
   if (!is_quantized()) return text(dtype_, ";");
   const auto& [scales, zero_points, axis, ties_to_even] = *quantization_;
-  spend(8.0 * static_cast<double>(scales.size()));
+  charge_work(8.0 * static_cast<double>(scales.size()));
   std::string key = text(dtype_, " ", axis, ties_to_even ? " even " : " ", scales.size(), ":");
   key.append(reinterpret_cast<const char*>(scales.data()), scales.size() * sizeof(float));
   key.append(reinterpret_cast<const char*>(zero_points.data()), zero_points.size() * sizeof(int32_t));

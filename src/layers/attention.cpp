@@ -50,7 +50,7 @@ Value attend(Builder& b, Value queries, Value keys, Value values, const Attentio
     scores = b.add(scores, attention.mask);
   }
   // The exact kernel sums in an order which padding does not change, so a text's result is the same in any batch.
-  const Value shares = b.softmax(scores, {}, Tails::kExact);
+  const Value shares = b.softmax(scores, {}, Denormals::kExact);
   return b.reshape(b.transpose(b.matmul(shares, by_head(values)), heads_first), queries.shape());
 }
 

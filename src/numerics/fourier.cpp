@@ -19,7 +19,7 @@ size_t fourier_length(int64_t length, int64_t least) {
 
 template <class T>
 Fourier<T>::Fourier(size_t count, bool inverse, int width) : count_(count), inverse_(inverse), width_(width) {
-  spend(32 * static_cast<double>(count));
+  charge_work(32 * static_cast<double>(count));
   const auto share = [&](size_t i) { return static_cast<double>(i) / static_cast<double>(count); };
   for (size_t i = 0; i < count; ++i) turns_.push_back(turn_by(2 * std::numbers::pi * share(i)));
   for (size_t i = 0; i <= count / 2; ++i) half_turns_.push_back(turn_by(std::numbers::pi * (share(i) + 0.5)));

@@ -27,7 +27,7 @@ Call::Call(Model& model, size_t function, const std::vector<Tensor>& arguments, 
       body_(find_function(model.program(), function, depth_)),
       frame_{std::vector(body_.constants.size(), Cell::unassigned()), variables},
       strings_(strings) {
-  spend(kStepsPerCall + kStepsPerSlot * static_cast<double>(frame_.slots.size()));
+  charge_work(kStepsPerCall + kStepsPerSlot * static_cast<double>(frame_.slots.size()));
   if (arguments.size() != body_.inputs.size())
     invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) frame_.slots[body_.inputs[i]] = {arguments[i]};
@@ -40,8 +40,8 @@ Stage* Call::stage() {
 
 std::vector<Tensor> Call::stage_inputs() {
   if (stage() == nullptr) fail(ErrorCode::kBackendFailed, "A stage was run without its data");
-  spend_compiled(stage_->work);
-  spend(kStepsPerNode * static_cast<double>(stage_->graph.nodes.size() + stage_->guards.size()));
+  charge_compiled_work(stage_->work);
+  charge_work(kStepsPerNode * static_cast<double>(stage_->graph.nodes.size() + stage_->guards.size()));
   std::vector<Tensor> inputs;
   for (const Location source : stage_->sources) inputs.push_back(frame_[source].tensor);
   return inputs;
@@ -65,7 +65,7 @@ void Call::finish_instruction() {
 }
 
 bool Call::advance(const std::vector<Tensor>& outputs, double steps) {
-  pause_at_ = steps_spent() + steps;
+  pause_at_ = work_charged() + steps;
   try {
     if (is_interpreting_) {
       finish_instruction();
@@ -96,7 +96,7 @@ std::vector<Tensor> Call::call(size_t function, const std::vector<Tensor>& argum
            " iterations. Its loop may be endless");
     nested_ = std::make_unique<Call>(model_, function, arguments, frame_.variables, strings_, this);
     // Only a new call pauses, so that each resumption gets further.
-    if (steps_spent() > root_.pause_at_) throw Paused();
+    if (work_charged() > root_.pause_at_) throw Paused();
   }
   nested_->run();
   const std::unique_ptr<Call> done = std::move(nested_);

@@ -14,7 +14,7 @@ Json describe(const Port& port) {
       {{"name", port.name}, {"dtype", name_of(port.type.dtype())}, {"shape", shape}, {"notes", port.notes}});
   if (const Quantization* quantization = port.type.element.quantization()) {
     // Writing a number takes long.
-    spend(256 * static_cast<double>(quantization->scales.size()));
+    charge_work(256 * static_cast<double>(quantization->scales.size()));
     const Reals scales(quantization->scales.begin(), quantization->scales.end());
     json.set(
         "quantization",

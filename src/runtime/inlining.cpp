@@ -13,7 +13,7 @@ const Function& find_function(const Program& program, size_t function, int depth
 }
 
 void count_instruction(size_t& count) {
-  spend(kStepsPerInstruction);
+  charge_work(kStepsPerInstruction);
   if (++count > kMaxOperators)
     fail(ErrorCode::kLimitExceeded, "the model is over the limit of ", kMaxOperators, " operators");
 }
@@ -23,7 +23,7 @@ InlineScope::InlineScope(const Program& program, size_t function, int depth)
       depth_(depth),
       body_(find_function(program, function, depth)),
       values_(body_.constants.size()) {
-  spend(static_cast<double>(values_.size()));
+  charge_work(static_cast<double>(values_.size()));
 }
 
 Values InlineScope::lower(const Values& arguments) {

@@ -52,7 +52,7 @@ class InterpreterScope : public Scope {
 }  // namespace
 
 void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
-  spend(kStepsPerInstruction);
+  charge_work(kStepsPerInstruction);
   InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
   located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
 }

@@ -35,7 +35,7 @@ Call& Session::begin(const Signature& signature, const std::vector<Tensor>& inpu
   return call_.emplace(*model_, signature.function, arguments, pending_variables_, strings_);
 }
 
-Call& Session::rehearse(const Signature& signature) {
+Call& Session::begin_dry_run(const Signature& signature) {
   std::vector<Tensor> inputs;
   for (const Port& port : signature.inputs) inputs.push_back({port.type, {}});
   return begin(signature, inputs);
@@ -83,7 +83,7 @@ void Session::end() {
 }
 
 std::optional<std::vector<TensorType>> Session::infer_outputs(const Signature& signature) {
-  for (Call& run = rehearse(signature); !run.is_done();) {
+  for (Call& run = begin_dry_run(signature); !run.is_done();) {
     const Stage* stage = run.stage();
     if (stage == nullptr || stage->interprets) return std::nullopt;
     std::vector<Tensor> placeholders;

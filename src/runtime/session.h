@@ -24,7 +24,7 @@ class Session {
   // Starts a run, in place of any that was not committed. `inputs` follow the signature's.
   Call& begin(const Signature& signature, const std::vector<Tensor>& inputs);
   // Starts a run that has no data, with the input shapes that the file declares. Its stages can be compiled.
-  Call& rehearse(const Signature& signature);
+  Call& begin_dry_run(const Signature& signature);
   Call& call();
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();

@@ -86,7 +86,7 @@ void run(Session& session, const Signature& signature, bool is_wild) {
 }
 
 void plan(Session& session, const Signature& signature, bool channels_first) {
-  Call& call = session.rehearse(signature);
+  Call& call = session.begin_dry_run(signature);
   if (call.is_done() || call.stage() == nullptr) return;
   AnyOperand limits;
   limits.prefers_channels_first = channels_first;

@@ -144,7 +144,7 @@ TEST(Stages, EndWhereAShapeNeedsAComputedValue) {
 
 TEST(Stages, DoNotEndForAValueThatFollowsFromShapes) {
   Session session(model_of({float32({}), float32({2})}, {shape_of(1), add(2, 2), fill(0, 3)}));
-  EXPECT_EQ(session.rehearse(signature_of(session)).stage()->end, 3U);
+  EXPECT_EQ(session.begin_dry_run(signature_of(session)).stage()->end, 3U);
   EXPECT_THAT(session.infer_outputs(signature_of(session)), Optional(ElementsAre(float32({4}))));
   EXPECT_THAT(invoke(session, {number(7), floats({1}, {0})}), ElementsAre(7, 7));
 }

@@ -85,7 +85,7 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
                     : format == WeightFormat::kInt8 ? steps(s8, int8_t{})
                                                     : steps(u8, uint8_t{});
   chosen.create = [&](xnn_operator_t* op) {
-    const Weights p(node);
+    const XnnWeights p(node);
     if (format == WeightFormat::kFloat) {
       return geometry.create(f32.create, op, p.filter<float>(), p.bias<float>(), kUnbounded.min, kUnbounded.max);
     }
@@ -106,7 +106,7 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
 
 // For a filter that only scales each channel. XNNPACK's kernel for that always clamps, and so would lose a NaN.
 Kernel scaling_kernel(const Node& node, size_t threads) {
-  const Weights p(node);
+  const XnnWeights p(node);
   const size_t channels = node.output().dim(3);
   // Four pixels fill a whole number of vectors.
   const size_t period = 4 * channels;

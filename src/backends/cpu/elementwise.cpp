@@ -13,7 +13,7 @@ constexpr size_t kTaskSize = 8192;
 
 struct Mapping {
   simd::Mapper mapper;
-  reference::Nest nest;
+  reference::LoopNest nest;
   Bounds bounds;
   float alpha;
 };
@@ -52,7 +52,7 @@ Kernel mapping_kernel(simd::Mapper mapper, const Node& node, size_t threads) {
   const Value y = node.output();
   std::vector<reference::Strided> arrays{{strides_of(y.shape()), size_of(y.dtype())}};
   for (const Value x : node.inputs) arrays.push_back({broadcast_strides(x.shape(), y.shape()), size_of(x.dtype())});
-  const reference::Nest nest(y.shape(), arrays);
+  const reference::LoopNest nest(y.shape(), arrays);
   const Job::Sizes sizes{nest.planes(), nest.rows.size, nest.columns.size};
   const Job::Sizes tiles{std::max<size_t>(kTaskSize / sizes[2] / sizes[1], 1),
                          std::max<size_t>(kTaskSize / sizes[2], 1), kTaskSize};

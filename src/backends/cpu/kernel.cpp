@@ -74,7 +74,7 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
   const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;
   const double work = has_windows ? plain_work_of(node.op, node.inputs, node.output().type()) : 0;
   return tensor_kernel(node, [&node, work](Tensors in, Tensors out) {
-    spend(work);
+    charge_work(work);
     reference::evaluate(node.op, node.bounds, in, out);
   });
 }

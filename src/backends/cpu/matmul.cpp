@@ -29,7 +29,7 @@ MaybeKernel with_packed_weights(const MatMul& matmul, const Node& node, Xnnpack&
     const auto create = [&](auto function, auto... typed) {
       return function(k, n, k, n, typed..., flags, nullptr, nullptr, op);
     };
-    const Weights p(node);
+    const XnnWeights p(node);
     if (format == WeightFormat::kFloat) {
       return create(xnn_create_fully_connected_nc_f32, p.filter<float>(), p.bias<float>(), kUnbounded.min,
                     kUnbounded.max);
@@ -55,7 +55,7 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
   if (!can_allocate(static_cast<double>(headers) * static_cast<double>(sizeof(xnn_quantization_params) + k)))
     return std::nullopt;
   XnnSteps steps{[&](xnn_operator_t* op) {
-                   const Weights p(node);
+                   const XnnWeights p(node);
                    return xnn_create_fully_connected_nc_qd8_f32_qc8w(k, n, k, n, p.scales.data(), p.filter<int8_t>(),
                                                                      p.bias<float>(), node.bounds.min, node.bounds.max,
                                                                      flags, nullptr, nullptr, op);

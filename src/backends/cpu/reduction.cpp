@@ -13,7 +13,7 @@ namespace {
 Kernel extremes(const Reduce& reduce, const Node& node) {
   const Shape& shape = node.inputs[0].shape();
   const Ints targets = broadcast_strides(reduce_shape(shape, reduce.axes, true), shape);
-  const reference::Nest nest(shape, {{targets, sizeof(float)}, {strides_of(shape), sizeof(float)}});
+  const reference::LoopNest nest(shape, {{targets, sizeof(float)}, {strides_of(shape), sizeof(float)}});
   return {[nest, largest = reduce.op == ReduceOp::kMax, count = node.output().count()](const Buffers& b) {
     std::fill_n(b.out<float>(), count, largest ? -INFINITY : INFINITY);
     for (size_t plane = 0; plane < nest.planes(); ++plane) {
@@ -48,7 +48,7 @@ MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn) 
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   const size_t length = node.output().dim(-1);
   const size_t rows = node.output().count() / length;
-  if (softmax.tails == Tails::kExact) {
+  if (softmax.denormals == Denormals::kExact) {
     const auto compute = [length](const Buffers& b, size_t first, size_t count) {
       simd::softmax_rows(b.in<float>() + first * length, b.out<float>() + first * length, count, length);
     };

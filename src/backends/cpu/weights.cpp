@@ -48,7 +48,7 @@ std::string packing_key(const Node& node, const Ints& geometry) {
   return key;
 }
 
-Weights::Weights(const Node& node)
+XnnWeights::XnnWeights(const Node& node)
     : filter_bytes(node.inputs[1].constant().data->bytes()),
       bias_bytes(node.bias() ? node.bias().constant().data->bytes() : Bytes()),
       x(node.inputs[0].element()),

@@ -17,8 +17,8 @@ WeightFormat weight_format(const Node& node);
 std::string packing_key(const Node& node, const Ints& geometry);
 
 // The arguments with which an operator is created. Deferred weights are held only for as long as this lives.
-struct Weights {
-  explicit Weights(const Node& node);
+struct XnnWeights {
+  explicit XnnWeights(const Node& node);
 
   template <class T>
   const T* filter() const {

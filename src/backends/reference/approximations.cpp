@@ -5,9 +5,9 @@
 
 #include "backends/reference/kernels.h"
 #include "backends/reference/reference.h"
-#include "numerics/fixed_point.h"
 #include "graph/resize.h"
 #include "graph/shape_rules.h"
+#include "numerics/fixed_point.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -127,7 +127,7 @@ Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& i
 }
 
 // Each factor brings an equal share of the change of scale, and the product is rounded after each.
-Ints approximate_product(const Reduce& reduce, const Ints& values, const Call& call) {
+Ints approximate_product(const Reduce& reduce, const Ints& values, const KernelCall& call) {
   const Shape& shape = call.input().shape();
   Ints products(call.output().count());
   std::vector<bool> started(products.size());
@@ -160,7 +160,7 @@ bool is_approximated(const Op& op, const TensorType& input, const TensorType& ou
   return std::holds_alternative<Softmax>(op) && is_fraction;
 }
 
-void approximate(const Op& op, const Call& call) {
+void approximate(const Op& op, const KernelCall& call) {
   const TensorType& input = call.input().type;
   Ints values = read_integers(call.input());
   if (const auto* unary = std::get_if<Unary>(&op)) {

@@ -137,29 +137,29 @@ int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
 }
 
 template <class T>
-void map(T (*function)(const Unary&, T), const Unary& unary, std::vector<T> values, const Call& call) {
+void map(T (*function)(const Unary&, T), const Unary& unary, std::vector<T> values, const KernelCall& call) {
   for (T& x : values) x = function(unary, x);
   call.finish(values);
 }
 
 template <class T>
-void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, const Call& call) {
+void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, const KernelCall& call) {
   call.finish(combined(a, b, call, [&](T p, T q) { return apply(op, p, q, call.input().dtype()); }));
 }
 
 }  // namespace
 
-void compute(const Unary& unary, const Call& call) {
+void compute(const Unary& unary, const KernelCall& call) {
   if (call.is_real()) return map(reference::apply, unary, read_reals(call.input()), call);
   map(apply_to_integer, unary, read_integers(call.input()), call);
 }
 
-void compute(const Binary& binary, const Call& call) {
+void compute(const Binary& binary, const KernelCall& call) {
   if (call.is_real()) return combine(binary.op, read_reals(call.inputs[0]), read_reals(call.inputs[1]), call);
   combine(binary.op, read_integers(call.inputs[0]), read_integers(call.inputs[1]), call);
 }
 
-void compute(const Convert& /*convert*/, const Call& call) {
+void compute(const Convert& /*convert*/, const KernelCall& call) {
   const Tensor& x = call.input();
   const Tensor& y = call.output();
   if (x.dtype() == DType::kFloat16 && y.dtype() == DType::kFloat32) {

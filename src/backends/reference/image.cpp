@@ -21,7 +21,7 @@ Ints covered(const WindowAxis& axis, int64_t position, int64_t size) {
 
 // Calls `use(first pixel of the input image, y, x)` for each output pixel, in order.
 template <class Use>
-void for_each_pixel(const Call& call, Use use) {
+void for_each_pixel(const KernelCall& call, Use use) {
   const Shape& in = call.input().shape();
   const Shape& out = call.output().shape();
   for (int64_t batch = 0; batch < out[0]; ++batch) {
@@ -33,7 +33,7 @@ void for_each_pixel(const Call& call, Use use) {
 
 }  // namespace
 
-void compute(const Pool2d& pool, const Call& call) {
+void compute(const Pool2d& pool, const KernelCall& call) {
   const Shape& in = call.input().shape();
   const Reals input = read_reals(call.input());
   const bool average = pool.op == PoolOp::kAverage;
@@ -55,7 +55,7 @@ void compute(const Pool2d& pool, const Call& call) {
   call.finish(values);
 }
 
-void compute(const Resize& resize, const Call& call) {
+void compute(const Resize& resize, const KernelCall& call) {
   const Shape& in = call.input().shape();
   const std::vector<ResizeTap> rows = resize_taps(resize, in[1], call.output().shape()[1]);
   const std::vector<ResizeTap> columns = resize_taps(resize, in[2], call.output().shape()[2]);

@@ -5,7 +5,7 @@
 
 namespace tensorlane::reference {
 
-void compute(const Select& /*select*/, const Call& call) {
+void compute(const Select& /*select*/, const KernelCall& call) {
   const Shape& shape = call.output().shape();
   const auto walk = [&](size_t i) { return StridedWalk(shape, broadcast_strides(call.inputs[i].shape(), shape)); };
   StridedWalk in_true = walk(0);
@@ -20,7 +20,7 @@ void compute(const Select& /*select*/, const Call& call) {
   }
 }
 
-void compute(const Gather& gather, const Call& call) {
+void compute(const Gather& gather, const KernelCall& call) {
   const AxisSplit split(call.input().shape(), gather.axis);
   Ints indices = read_integers(call.inputs[1]);
   if (gather.clamps && split.size > 0) {

@@ -6,7 +6,7 @@
 
 namespace tensorlane::reference {
 
-struct Call {
+struct KernelCall {
   std::span<const Tensor> inputs;
   std::span<const Tensor> outputs;
   Bounds bounds;
@@ -21,7 +21,7 @@ struct Call {
 
 // Applies `function` to each pair of elements of the two inputs, which broadcast.
 template <class T, class Function>
-std::vector<T> combined(const std::vector<T>& a, const std::vector<T>& b, const Call& call, Function function) {
+std::vector<T> combined(const std::vector<T>& a, const std::vector<T>& b, const KernelCall& call, Function function) {
   const Shape& shape = call.output().shape();
   StridedWalk in_a(shape, broadcast_strides(call.inputs[0].shape(), shape));
   StridedWalk in_b(shape, broadcast_strides(call.inputs[1].shape(), shape));
@@ -44,43 +44,43 @@ T compare(BinaryOp op, T a, T b) {
 
 // elementwise.cpp
 double apply(const Unary& unary, double x);
-void compute(const Unary& unary, const Call& call);
-void compute(const Binary& binary, const Call& call);
-void compute(const Convert& convert, const Call& call);
+void compute(const Unary& unary, const KernelCall& call);
+void compute(const Binary& binary, const KernelCall& call);
+void compute(const Convert& convert, const KernelCall& call);
 
 // approximations.cpp
-void approximate(const Op& op, const Call& call);
+void approximate(const Op& op, const KernelCall& call);
 // The function from which TFLite makes a table, with its roundings to float32.
 float tabulated(const Unary& unary, float x);
 Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out);
-Ints approximate_product(const Reduce& reduce, const Ints& values, const Call& call);
+Ints approximate_product(const Reduce& reduce, const Ints& values, const KernelCall& call);
 
 // weighted.cpp
-void compute(const Conv2d& conv, const Call& call);
-void compute(const ConvTranspose2d& conv, const Call& call);
-void compute(const MatMul& matmul, const Call& call);
+void compute(const Conv2d& conv, const KernelCall& call);
+void compute(const ConvTranspose2d& conv, const KernelCall& call);
+void compute(const MatMul& matmul, const KernelCall& call);
 
 // image.cpp
-void compute(const Pool2d& pool, const Call& call);
-void compute(const Resize& resize, const Call& call);
+void compute(const Pool2d& pool, const KernelCall& call);
+void compute(const Resize& resize, const KernelCall& call);
 
 // reduction.cpp
-void compute(const Softmax& softmax, const Call& call);
-void compute(const Reduce& reduce, const Call& call);
-void compute(const ArgExtreme& extreme, const Call& call);
-void compute(const Cumsum& cumsum, const Call& call);
+void compute(const Softmax& softmax, const KernelCall& call);
+void compute(const Reduce& reduce, const KernelCall& call);
+void compute(const ArgExtreme& extreme, const KernelCall& call);
+void compute(const Cumsum& cumsum, const KernelCall& call);
 
 // movement.cpp
-void compute(const Reshape& reshape, const Call& call);
-void move_elements(const Op& op, const Call& call);
+void compute(const Reshape& reshape, const KernelCall& call);
+void move_elements(const Op& op, const KernelCall& call);
 
 // indexing.cpp
-void compute(const Select& select, const Call& call);
-void compute(const Gather& gather, const Call& call);
+void compute(const Select& select, const KernelCall& call);
+void compute(const Gather& gather, const KernelCall& call);
 
 // reference.cpp
-void compute(const Scan& scan, const Call& call);
+void compute(const Scan& scan, const KernelCall& call);
 
-inline void compute(const Opaque& opaque, const Call& call) { opaque.kernel(call.inputs, call.outputs); }
+inline void compute(const Opaque& opaque, const KernelCall& call) { opaque.kernel(call.inputs, call.outputs); }
 
 }  // namespace tensorlane::reference

@@ -4,7 +4,7 @@
 
 namespace tensorlane::reference {
 
-Nest::Nest(const Shape& shape, const std::vector<Strided>& arrays) {
+LoopNest::LoopNest(const Shape& shape, const std::vector<Strided>& arrays) {
   if (element_count(shape) == 0) {
     planes_ = 0;
     return;
@@ -31,7 +31,7 @@ Nest::Nest(const Shape& shape, const std::vector<Strided>& arrays) {
   for (const Axis& axis : outer_) planes_ *= axis.size;
 }
 
-Offsets Nest::start_of(size_t plane) const {
+Offsets LoopNest::start_of(size_t plane) const {
   Offsets start{};
   for (const Axis& axis : outer_) {
     for (size_t a = 0; a < start.size(); ++a) start[a] += static_cast<ptrdiff_t>(plane % axis.size) * axis.strides[a];

@@ -24,9 +24,9 @@ struct Strided {
 };
 
 // Neighbouring axes that every array runs through evenly are merged. The last two make a plane.
-class Nest {
+class LoopNest {
  public:
-  Nest(const Shape& shape, const std::vector<Strided>& arrays);
+  LoopNest(const Shape& shape, const std::vector<Strided>& arrays);
 
   size_t planes() const { return planes_; }
   Offsets start_of(size_t plane) const;

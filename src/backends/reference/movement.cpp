@@ -14,7 +14,7 @@ constexpr int64_t kMaxPaddingRun = 4096;
 
 // Short runs are copied in pieces of a fixed size, the last of which may overlap, since a call costs more than they do.
 template <size_t kPiece>
-void copy_plane(const Nest& nest, size_t run, const std::byte* from, std::byte* to) {
+void copy_plane(const LoopNest& nest, size_t run, const std::byte* from, std::byte* to) {
   const auto [count, strides] = nest.columns;
   for (ptrdiff_t row = 0; std::cmp_less(row, nest.rows.size); ++row) {
     // One stride past the last column might not fit 32 bits, so offsets are not counted up.
@@ -88,7 +88,7 @@ void Movement::add(std::optional<size_t> input, Shape shape, Region from, Region
     return static_cast<ptrdiff_t>(count * static_cast<int64_t>(element_size_));
   };
   copies_.push_back({input, in_bytes(from.start), in_bytes(to.start), static_cast<size_t>(in_bytes(run)),
-                     Nest(shape, {{from.strides, element_size_}, {to.strides, element_size_}})});
+                     LoopNest(shape, {{from.strides, element_size_}, {to.strides, element_size_}})});
 }
 
 // Each axis adds the two slabs beside what the axes before it leave.
@@ -123,7 +123,7 @@ void Movement::run(std::span<std::byte* const> inputs, std::byte* output) const 
   }
 }
 
-void move_elements(const Op& op, const Call& call) {
+void move_elements(const Op& op, const KernelCall& call) {
   std::vector<Shape> shapes;
   std::vector<std::byte*> data;
   for (const Tensor& input : call.inputs) {
@@ -133,7 +133,7 @@ void move_elements(const Op& op, const Call& call) {
   Movement(op, shapes, call.output().type).run(data, call.output().bytes.data());
 }
 
-void compute(const Reshape& /*reshape*/, const Call& call) {
+void compute(const Reshape& /*reshape*/, const KernelCall& call) {
   std::memcpy(call.output().bytes.data(), call.input().bytes.data(), call.output().bytes.size());
 }
 

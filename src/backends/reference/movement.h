@@ -31,7 +31,7 @@ class Movement {
     ptrdiff_t to;
     // The bytes that are copied together.
     size_t run;
-    Nest nest;
+    LoopNest nest;
   };
 
   static Region region_at(const Shape& shape, const Ints& position = {});

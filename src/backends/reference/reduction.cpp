@@ -5,14 +5,15 @@
 #include <utility>
 
 #include "backends/reference/kernels.h"
-#include "numerics/accumulate.h"
 #include "graph/shape_rules.h"
+#include "numerics/accumulate.h"
 
 namespace tensorlane::reference {
 namespace {
 
 template <class T>
-std::vector<T> reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T highest, const Call& call) {
+std::vector<T> reduce_all(const Reduce& reduce, const std::vector<T>& input, T lowest, T highest,
+                          const KernelCall& call) {
   std::vector<T> totals(call.output().count(), neutral(reduce.op, lowest, highest));
   const Shape& shape = call.input().shape();
   StridedWalk target(shape, broadcast_strides(reduce_shape(shape, reduce.axes, true), shape));
@@ -66,7 +67,7 @@ std::vector<T> running_sums(std::vector<T> values, const AxisSplit& split, bool 
 
 }  // namespace
 
-void compute(const Softmax& /*softmax*/, const Call& call) {
+void compute(const Softmax& /*softmax*/, const KernelCall& call) {
   Reals values = read_reals(call.input());
   const size_t length = call.input().shape().back();
   for (size_t first = 0; first < values.size(); first += length) {
@@ -79,7 +80,7 @@ void compute(const Softmax& /*softmax*/, const Call& call) {
   call.finish(values);
 }
 
-void compute(const Reduce& reduce, const Call& call) {
+void compute(const Reduce& reduce, const KernelCall& call) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   if (call.is_real()) return call.finish(reduce_all(reduce, read_reals(call.input()), -kInfinity, kInfinity, call));
   const Ints values = read_integers(call.input());
@@ -91,7 +92,7 @@ void compute(const Reduce& reduce, const Call& call) {
   call.finish(reduce_all(reduce, values, min, max, call));
 }
 
-void compute(const ArgExtreme& extreme, const Call& call) {
+void compute(const ArgExtreme& extreme, const KernelCall& call) {
   const Tensor& x = call.input();
   const auto find = [&](auto values) {
     call.finish(find_extremes(std::span(values), AxisSplit(x.shape(), extreme.axis), extreme.largest));
@@ -106,7 +107,7 @@ void compute(const ArgExtreme& extreme, const Call& call) {
   }
 }
 
-void compute(const Cumsum& cumsum, const Call& call) {
+void compute(const Cumsum& cumsum, const KernelCall& call) {
   const AxisSplit split(call.input().shape(), cumsum.axis);
   if (call.is_real()) return call.finish(running_sums(read_reals(call.input()), split, cumsum.exclusive));
   call.finish(running_sums(read_integers(call.input()), split, cumsum.exclusive));

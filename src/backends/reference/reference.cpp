@@ -67,7 +67,7 @@ void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors output
   for (size_t i = 0; i < scan.sequences; ++i) arguments[i].type = scan.body->inputs[i].type();
   const std::span states = std::span(arguments).subspan(scan.sequences, outputs.size() - 1);
   const size_t steps = inputs[0].shape()[0];
-  spend(static_cast<double>(steps) * static_cast<double>(64 + 8 * scan.body->nodes.size()));
+  charge_work(static_cast<double>(steps) * static_cast<double>(64 + 8 * scan.body->nodes.size()));
   std::byte* history = outputs[0].bytes.data();
   for (size_t step = 0; step < steps; ++step) {
     for (size_t i = 0; i < scan.sequences; ++i) {
@@ -81,7 +81,7 @@ void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors output
     std::ranges::copy(states[i].bytes.as<std::byte>(), outputs[i + 1].bytes.data());
 }
 
-void compute(const Scan& scan, const Call& call) {
+void compute(const Scan& scan, const KernelCall& call) {
   Interpreter body(*scan.body, evaluate);
   run_scan(scan, body, call.inputs, call.outputs);
 }
@@ -89,7 +89,7 @@ void compute(const Scan& scan, const Call& call) {
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   if (!inputs.empty() && is_approximated(op, inputs[0].type, outputs[0].type))
     return approximate(op, {inputs, outputs, bounds});
-  const Call call{inputs, outputs, bounds};
+  const KernelCall call{inputs, outputs, bounds};
   std::visit(
       [&](const auto& kind) {
         if constexpr (requires { compute(kind, call); }) {

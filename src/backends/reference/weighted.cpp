@@ -12,7 +12,7 @@ class Accumulation {
  public:
   // With a dynamic range, the input is quantized in `rows` equal parts, each of which makes as large a part of the
   // output.
-  Accumulation(const Call& call, DynamicRange dynamic_range, int64_t rows)
+  Accumulation(const KernelCall& call, DynamicRange dynamic_range, int64_t rows)
       : weights(read_centered(call.inputs[1])), sums(call.output().count()), call_(call) {
     if (dynamic_range == DynamicRange::kNone) {
       input = read_centered(call.input());
@@ -69,7 +69,7 @@ class Accumulation {
     write_steps(std::move(steps), call_.output(), call_.bounds);
   }
 
-  const Call& call_;
+  const KernelCall& call_;
 };
 
 double dot(const double* a, const double* b, int64_t count, int64_t b_stride = 1) {
@@ -96,7 +96,7 @@ void for_each_tap(const Window& window, const Shape& grid, const Shape& image, U
 
 }  // namespace
 
-void compute(const Conv2d& conv, const Call& call) {
+void compute(const Conv2d& conv, const KernelCall& call) {
   const Shape& in = call.input().shape();
   const Shape& out = call.output().shape();
   const int64_t taps = conv.window.height.size * conv.window.width.size;
@@ -113,7 +113,7 @@ void compute(const Conv2d& conv, const Call& call) {
   a.finish([&](size_t i) { return i / (a.sums.size() / out[0]); });
 }
 
-void compute(const ConvTranspose2d& conv, const Call& call) {
+void compute(const ConvTranspose2d& conv, const KernelCall& call) {
   const Shape& in = call.input().shape();
   const Shape& out = call.output().shape();
   const int64_t taps = conv.window.height.size * conv.window.width.size;
@@ -127,7 +127,7 @@ void compute(const ConvTranspose2d& conv, const Call& call) {
   a.finish([&](size_t i) { return i / (a.sums.size() / out[0]); });
 }
 
-void compute(const MatMul& matmul, const Call& call) {
+void compute(const MatMul& matmul, const KernelCall& call) {
   const auto batch_of = [](const Tensor& tensor) { return Shape(tensor.shape().begin(), tensor.shape().end() - 2); };
   const Shape batch = batch_of(call.output());
   const int64_t m = call.output().shape()[batch.size()];

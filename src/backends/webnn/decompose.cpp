@@ -79,7 +79,7 @@ Value decompose(Builder& b, const Gather& gather, const Values& inputs, const Te
 // Chromium cancels the transposes on both sides of a softmax, and so changes its axis. Reshapes keep them apart.
 Value decompose(Builder& b, const Softmax& softmax, const Values& inputs, const TensorType& type) {
   const Shape rows = type.shape.size() == 2 ? joined({1}, type.shape) : Shape{-1, type.shape.back()};
-  return b.reshape(b.softmax(b.reshape(inputs[0], rows), {}, softmax.tails), type.shape);
+  return b.reshape(b.softmax(b.reshape(inputs[0], rows), {}, softmax.denormals), type.shape);
 }
 
 // Chromium has no dilated pools, but a convolution can average too.

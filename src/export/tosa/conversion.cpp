@@ -2,8 +2,8 @@
 #include <bit>
 #include <cmath>
 
-#include "export/tosa/site.h"
 #include "base/error.h"
+#include "export/tosa/site.h"
 
 namespace tensorlane::tosa {
 namespace {

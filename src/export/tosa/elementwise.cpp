@@ -3,8 +3,8 @@
 #include <limits>
 #include <numbers>
 
-#include "export/tosa/site.h"
 #include "base/error.h"
+#include "export/tosa/site.h"
 
 namespace tensorlane::tosa {
 namespace {

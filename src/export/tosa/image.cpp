@@ -3,9 +3,9 @@
 #include <array>
 #include <numeric>
 
+#include "base/error.h"
 #include "export/tosa/site.h"
 #include "export/tosa/window.h"
-#include "base/error.h"
 #include "graph/resize.h"
 
 namespace tensorlane::tosa {

@@ -1,8 +1,8 @@
 // The nodes that move elements without looking at them.
 #include <cstdlib>
 
-#include "export/tosa/site.h"
 #include "base/error.h"
+#include "export/tosa/site.h"
 
 namespace tensorlane::tosa {
 namespace {

@@ -1,6 +1,6 @@
 // The nodes that carry their own kernel, as far as they say what it computes.
-#include "export/tosa/site.h"
 #include "base/error.h"
+#include "export/tosa/site.h"
 
 namespace tensorlane::tosa {
 namespace {

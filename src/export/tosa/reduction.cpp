@@ -1,8 +1,8 @@
 // Reductions, positions of extremes, and running sums.
 #include <algorithm>
 
-#include "export/tosa/site.h"
 #include "base/error.h"
+#include "export/tosa/site.h"
 
 namespace tensorlane::tosa {
 namespace {

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "backends/reference/reference.h"
+#include "base/error.h"
 #include "export/tosa/fixed_point.h"
 #include "export/tosa/site.h"
-#include "base/error.h"
 #include "numerics/fixed_point.h"
 #include "numerics/fixed_point_rows.h"
 

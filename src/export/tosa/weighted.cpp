@@ -1,9 +1,9 @@
 // Convolutions and matrix products.
 #include <algorithm>
 
+#include "base/error.h"
 #include "export/tosa/site.h"
 #include "export/tosa/window.h"
-#include "base/error.h"
 
 namespace tensorlane::tosa {
 namespace {

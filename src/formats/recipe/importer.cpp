@@ -17,13 +17,13 @@ namespace {
 constexpr size_t kHeaderSize = 8;
 
 // Of an input or a constant. A layer's weight may have a type that WebNN lacks.
-TensorType declared_type(const Call& call) {
+TensorType declared_type(const MethodCall& call) {
   const TensorType type{call.data_type("dataType"), call.integers("shape")};
   return call.flag("isWeight") ? type : checked_type(type.dtype(), type.shape);
 }
 
 // The sizes that vary are -1. Only calls that name no size of their own can follow such an input.
-Shape pattern_of(const Call& input) {
+Shape pattern_of(const MethodCall& input) {
   Shape pattern = input.integers("shape");
   if (input.find("varies") == nullptr) return pattern;
   for (const int64_t axis : input.integers("varies")) pattern[resolve_axis(axis, pattern.size())] = -1;
@@ -53,7 +53,7 @@ class RecipeImporter : public Importer {
     if (recipe_.at("calls").items().size() > 4 * kMaxOperators)
       fail(ErrorCode::kLimitExceeded, "The graph is over the limit of ", 4 * kMaxOperators, " calls");
     for (const JsonValue& input : recipe_.at("inputs").items()) {
-      const Call call(recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {});
+      const MethodCall call(recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {});
       signature.inputs.push_back(
           {input.item(0).string(), signature.inputs.size(), declared_type(call), pattern_of(call)});
       function.inputs.push_back(function.inputs.size());
@@ -114,7 +114,7 @@ class RecipeImporter : public Importer {
     return std::move(b).finish(outputs);
   }
 
-  Value constant(Builder& b, const Call& call, size_t index) const {
+  Value constant(Builder& b, const MethodCall& call, size_t index) const {
     const TensorType type = declared_type(call);
     if (call.find("offset") == nullptr) return b.constant(call.scalar("value", type.dtype(), 0));
     if (call.integer("offset") % Bytes::kAlignment != 0) invalid("the data is not aligned");

@@ -21,38 +21,38 @@ constexpr double kEpsilon = 1e-5;
 constexpr double kRmsEpsilon = std::numeric_limits<float>::epsilon();
 constexpr double kBertEpsilon = 1e-12;
 
-Activation activation_of(const Call& call, Activation fallback = Activation::kRelu) {
+Activation activation_of(const MethodCall& call, Activation fallback = Activation::kRelu) {
   // In the order of Activation.
   const Choices names{"none", "relu", "gelu", "geluTanh", "silu", "sigmoid", "tanh"};
   if (call.find("activation") == nullptr) return fallback;
   return static_cast<Activation>(std::ranges::find(names, call.choice("activation", names)) - names.begin());
 }
 
-double epsilon_of(const Call& call, double fallback) {
+double epsilon_of(const MethodCall& call, double fallback) {
   const double epsilon = call.number("epsilon", fallback);
   if (epsilon < 0) invalid("epsilon cannot be ", epsilon);
   return epsilon;
 }
 
-layers::Rotary rotary_of(const Call& call) {
+layers::Rotary rotary_of(const MethodCall& call) {
   return {call.choice("pairing", {"half", "interleaved"}) == "interleaved", call.number("base", 10000),
           call.integer("offset", 0)};
 }
 
-layers::Attention attention_of(const Call& call) {
+layers::Attention attention_of(const MethodCall& call) {
   layers::Attention attention{call.integer("heads"), call.optional("mask"), {}};
   if (const JsonValue* rotary = call.find("rotary")) attention.rotary = rotary_of({*rotary, {}});
   return attention;
 }
 
-layers::Encoder encoder_of(const Call& call) {
+layers::Encoder encoder_of(const MethodCall& call) {
   const bool is_rms = call.choice("norm", {"layer", "rms"}) == "rms";
   return {attention_of(call), activation_of(call), is_rms ? Norm::kRms : Norm::kLayer,
           epsilon_of(call, is_rms ? kRmsEpsilon : kEpsilon)};
 }
 
 // Numbers tell the order of the linear layers, if the caller does not.
-std::vector<Weights> linears_of(const Call& call, const Weights& w) {
+std::vector<Weights> linears_of(const MethodCall& call, const Weights& w) {
   std::vector<Weights> linears;
   if (const JsonValue* names = call.find("names")) {
     for (const JsonValue& name : names->items()) linears.push_back(w[name.string()]);
@@ -64,7 +64,7 @@ std::vector<Weights> linears_of(const Call& call, const Weights& w) {
   return linears;
 }
 
-Value combine(Builder& b, const Call& call, const Weights& /*w*/) {
+Value combine(Builder& b, const MethodCall& call, const Weights& /*w*/) {
   Value sum = layers::require_mask(call.operand("masks"));
   const Values masks = call.list("masks");
   for (const Value mask : std::span(masks).subspan(1)) sum = b.add(sum, layers::require_mask(mask));
@@ -73,63 +73,63 @@ Value combine(Builder& b, const Call& call, const Weights& /*w*/) {
 
 struct LayerCall {
   const char* name;
-  Value (*lower)(Builder& b, const Call& call, const Weights& w);
+  Value (*lower)(Builder& b, const MethodCall& call, const Weights& w);
 };
 
 constexpr auto kLayerCalls = std::to_array<LayerCall>({
     {"layers.linear",
-     [](Builder& b, const Call& call, const Weights& w) { return linear(b, call.operand("input"), w); }},
+     [](Builder& b, const MethodCall& call, const Weights& w) { return linear(b, call.operand("input"), w); }},
     {"layers.mlp",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return mlp(b, call.operand("input"), linears_of(call, w), activation_of(call));
      }},
     {"layers.convBlock",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return conv_block(b, call.operand("input"), w,
                          {call.integer("stride", 1), call.integer("padding", 0), call.integer("pool", 1),
                           activation_of(call), epsilon_of(call, kEpsilon)});
      }},
     {"layers.layerNorm",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return normalize(b, call.operand("input"), w, Norm::kLayer, epsilon_of(call, kEpsilon));
      }},
     {"layers.rmsNorm",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return normalize(b, call.operand("input"), w, Norm::kRms, epsilon_of(call, kRmsEpsilon));
      }},
     {"layers.feedForward",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return feed_forward(b, call.operand("input"), w, activation_of(call));
      }},
-    {"layers.rotary", [](Builder& b, const Call& call,
+    {"layers.rotary", [](Builder& b, const MethodCall& call,
                          const Weights&) { return layers::rotate(b, call.operand("input"), rotary_of(call)); }},
     {"layers.selfAttention",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return self_attention(b, call.operand("input"), w, attention_of(call));
      }},
     {"layers.encoderBlock",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return encoder_block(b, call.operand("input"), w, encoder_of(call));
      }},
-    {"layers.encoder", [](Builder& b, const Call& call,
+    {"layers.encoder", [](Builder& b, const MethodCall& call,
                           const Weights& w) { return encoder_stack(b, call.operand("input"), w, encoder_of(call)); }},
     {"layers.bertEncoder",
-     [](Builder& b, const Call& call, const Weights& w) {
+     [](Builder& b, const MethodCall& call, const Weights& w) {
        return bert_encoder(
            b, call.operand("input"), w,
            {attention_of(call), activation_of(call, Activation::kGelu), Norm::kLayer, epsilon_of(call, kBertEpsilon)});
      }},
     {"masks.causal",
-     [](Builder& b, const Call& call, const Weights&) { return layers::causal_mask(b, call.integer("length")); }},
+     [](Builder& b, const MethodCall& call, const Weights&) { return layers::causal_mask(b, call.integer("length")); }},
     {"masks.padding",
-     [](Builder& b, const Call& call, const Weights&) { return layers::padding_mask(b, call.operand("keep")); }},
+     [](Builder& b, const MethodCall& call, const Weights&) { return layers::padding_mask(b, call.operand("keep")); }},
     {"masks.lengths",
-     [](Builder& b, const Call& call,
+     [](Builder& b, const MethodCall& call,
         const Weights&) { return layers::lengths_mask(b, call.operand("lengths"), call.integer("length")); }},
-    {"masks.allow",
-     [](Builder& b, const Call& call, const Weights&) { return layers::allowing_mask(b, call.operand("allowed")); }},
+    {"masks.allow", [](Builder& b, const MethodCall& call,
+                       const Weights&) { return layers::allowing_mask(b, call.operand("allowed")); }},
     {"masks.additive",
-     [](Builder& b, const Call& call, const Weights&) { return layers::additive_mask(b, call.operand("bias")); }},
+     [](Builder& b, const MethodCall& call, const Weights&) { return layers::additive_mask(b, call.operand("bias")); }},
     {"masks.combine", combine},
 });
 
@@ -143,7 +143,7 @@ Value apply_layer_call(Builder& b, std::string_view name, const JsonValue& argum
   for (const Operand& operand : operands) {
     if (operand.name.starts_with(':')) checkpoint.add(operand.name.substr(1), operand.value);
   }
-  const Call call(arguments, operands);
+  const MethodCall call(arguments, operands);
   if (const Value x = call.optional("input"); x && x.dtype() != DType::kFloat32)
     invalid("the input must be float32, not ", x.dtype(), ". Cast it first");
   const JsonValue* prefix = call.find("prefix");

@@ -71,7 +71,7 @@ Values Method::apply(Builder& b, const JsonValue& arguments, std::vector<Operand
     operand.value = b.dequantize(operand.value);
     has_widened = true;
   }
-  const Call call(arguments, std::move(operands), dtype, variant_);
+  const MethodCall call(arguments, std::move(operands), dtype, variant_);
   Values results = lower_one_ != nullptr ? Values{lower_one_(b, call)} : lower_many_(b, call);
   auto rule =
       std::ranges::find_if(rules_, [](const Rule& each) { return std::string_view(each.name).starts_with("output"); });

@@ -48,7 +48,7 @@ class Method {
   constexpr Method(const char* name, Lowering lowering, std::span<const Rule> rules, Variant variant = {},
                    Halves halves = Halves::kWidened)
       : name_(name), rules_(rules), variant_(static_cast<uint8_t>(variant)), halves_(halves) {
-    if constexpr (std::is_invocable_r_v<Value, Lowering, Builder&, const Call&>) {
+    if constexpr (std::is_invocable_r_v<Value, Lowering, Builder&, const MethodCall&>) {
       lower_one_ = lowering;
     } else {
       lower_many_ = lowering;
@@ -65,8 +65,8 @@ class Method {
 
  private:
   const char* name_;
-  Value (*lower_one_)(Builder&, const Call&) = nullptr;
-  Values (*lower_many_)(Builder&, const Call&) = nullptr;
+  Value (*lower_one_)(Builder&, const MethodCall&) = nullptr;
+  Values (*lower_many_)(Builder&, const MethodCall&) = nullptr;
   std::span<const Rule> rules_;
   uint8_t variant_;
   Halves halves_;

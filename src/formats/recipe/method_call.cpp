@@ -34,24 +34,24 @@ std::string_view choice_in(const JsonValue& value, std::string_view name, Choice
   invalid(name, " must be one of ", all, ", not ", quote(value.string()));
 }
 
-Value Call::operand(std::string_view name) const {
+Value MethodCall::operand(std::string_view name) const {
   const Value value = optional(name);
   if (!value) invalid(name, " is missing");
   return value;
 }
 
-Value Call::optional(std::string_view name) const {
+Value MethodCall::optional(std::string_view name) const {
   const auto found = std::ranges::find(operands_, name, &Operand::name);
   return found == operands_.end() ? Value() : found->value;
 }
 
-Value Call::optional(std::string_view name, const Shape& shape) const {
+Value MethodCall::optional(std::string_view name, const Shape& shape) const {
   const Value value = optional(name);
   if (value && value.shape() != shape) invalid(name, " must have the shape ", shape, ", not ", value.shape());
   return value;
 }
 
-Values Call::list(std::string_view name) const {
+Values MethodCall::list(std::string_view name) const {
   Values values;
   for (const Operand& operand : operands_) {
     if (operand.name == name) values.push_back(operand.value);
@@ -59,41 +59,41 @@ Values Call::list(std::string_view name) const {
   return values;
 }
 
-bool Call::flag(std::string_view name, bool fallback) const {
+bool MethodCall::flag(std::string_view name, bool fallback) const {
   return find(name) != nullptr ? arguments_.at(name).flag() : fallback;
 }
 
-int64_t Call::integer(std::string_view name) const { return unsigned_long(arguments_.at(name).integer(), name); }
+int64_t MethodCall::integer(std::string_view name) const { return unsigned_long(arguments_.at(name).integer(), name); }
 
-int64_t Call::integer(std::string_view name, int64_t fallback) const {
+int64_t MethodCall::integer(std::string_view name, int64_t fallback) const {
   return find(name) != nullptr ? integer(name) : fallback;
 }
 
-Ints Call::integers(std::string_view name) const {
+Ints MethodCall::integers(std::string_view name) const {
   Ints values = arguments_.at(name).integers();
   for (const int64_t value : values) unsigned_long(value, name);
   return values;
 }
 
-Ints Call::integers(std::string_view name, const Ints& fallback) const {
+Ints MethodCall::integers(std::string_view name, const Ints& fallback) const {
   Ints values = find(name) != nullptr ? integers(name) : fallback;
   if (values.size() != fallback.size()) invalid(name, " must have ", fallback.size(), " items, not ", values);
   return values;
 }
 
-int64_t Call::axis() const { return static_cast<int64_t>(resolve_axis(integer("axis", 0), input().rank())); }
+int64_t MethodCall::axis() const { return static_cast<int64_t>(resolve_axis(integer("axis", 0), input().rank())); }
 
-Ints Call::axes(const Ints& fallback) const {
+Ints MethodCall::axes(const Ints& fallback) const {
   Ints values = find("axes") != nullptr ? integers("axes") : fallback;
   if (sorted_axes(values, input().rank()).size() != values.size()) invalid("the axes ", values, " repeat");
   return values;
 }
 
-double Call::number(std::string_view name, double fallback) const {
+double MethodCall::number(std::string_view name, double fallback) const {
   return find(name) != nullptr ? number_in(arguments_.at(name)) : fallback;
 }
 
-Tensor Call::scalar(std::string_view name, DType dtype, double fallback) const {
+Tensor MethodCall::scalar(std::string_view name, DType dtype, double fallback) const {
   const double value = number(name, fallback);
   // A bigint has two more halves, those of its magnitude.
   if (find(name) == nullptr || arguments_.at(name).items().size() < 4 || size_of(dtype) < 8)
@@ -105,11 +105,11 @@ Tensor Call::scalar(std::string_view name, DType dtype, double fallback) const {
   return {{dtype, {}}, Bytes::copy_of(&bits, sizeof bits)};
 }
 
-std::string_view Call::choice(std::string_view name, Choices choices) const {
+std::string_view MethodCall::choice(std::string_view name, Choices choices) const {
   return find(name) != nullptr ? choice_in(arguments_.at(name), name, choices) : *choices.begin();
 }
 
-DType Call::data_type(std::string_view name, DType fallback) const {
+DType MethodCall::data_type(std::string_view name, DType fallback) const {
   return find(name) != nullptr ? dtype_named(arguments_.at(name).string()) : fallback;
 }
 

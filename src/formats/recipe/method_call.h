@@ -19,9 +19,9 @@ using Choices = std::initializer_list<std::string_view>;
 
 // Operands and other arguments are found by the specification's names, whether they were given in place or as options.
 // An accessor without a fallback throws if there is none.
-class Call {
+class MethodCall {
  public:
-  Call(const JsonValue& arguments, std::vector<Operand> operands, DType dtype = {}, uint8_t variant = 0)
+  MethodCall(const JsonValue& arguments, std::vector<Operand> operands, DType dtype = {}, uint8_t variant = 0)
       : arguments_(arguments), operands_(std::move(operands)), dtype_(dtype), variant_(variant) {}
 
   // Of the first operand, before any widening.

@@ -18,7 +18,7 @@ Bytes aligned(const Bytes& bytes, DType dtype) {
 // The low half of each byte comes first.
 Bytes unpack_nibbles(const Bytes& packed, size_t count, DType dtype) {
   const int sign = dtype == DType::kInt4 ? 8 : 0;
-  spend(static_cast<double>(count) / 2);
+  charge_work(static_cast<double>(count) / 2);
   const Bytes values = Bytes::uninitialized(count);
   for (size_t i = 0; i < count; ++i) {
     values.as<int8_t>()[i] = static_cast<int8_t>(((packed.as<uint8_t>()[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign);
@@ -37,7 +37,7 @@ Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& tab
     const uint32_t start = header[i + 1];
     const uint32_t end = header[i + 2];
     if (start > end || end > bytes.size()) invalid("string ", i, " is not within its buffer");
-    spend(1 + static_cast<double>(end - start));
+    charge_work(1 + static_cast<double>(end - start));
     numbers.as<uint32_t>()[i] = table.intern(bytes.view().substr(start, end - start));
   }
   return numbers;
@@ -90,7 +90,7 @@ Constant read_blockwise(const File& file, const fb::SubGraph& subgraph, const fb
     invalid(scales.type, " cannot scale ", values.type, " in blocks of ", size);
   }
   const auto dequantize = [=] {
-    spend(static_cast<double>(values.type.count()));
+    charge_work(static_cast<double>(values.type.count()));
     const Reals factors = read_reals(scales.tensor());
     const Reals offsets = zero_points ? read_reals(zero_points.tensor()) : Reals(factors.size());
     Reals reals = read_reals(values.tensor());

@@ -17,15 +17,15 @@ constexpr flatbuffers::Verifier::Options kVerification{.max_tables = 32 * kMaxOp
 
 }  // namespace
 
-void spend_on_copy(size_t length) { spend(16 * static_cast<double>(length)); }
+void charge_for_copy(size_t length) { charge_work(16 * static_cast<double>(length)); }
 
 Ints ints_of(const flatbuffers::Vector<int32_t>* vector) {
-  spend_on_copy(length_of(vector));
+  charge_for_copy(length_of(vector));
   return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
 }
 
 std::string string_of(const flatbuffers::String* string) {
-  spend_on_copy(length_of(string));
+  charge_for_copy(length_of(string));
   return string == nullptr ? "" : string->str();
 }
 

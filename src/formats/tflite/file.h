@@ -21,7 +21,7 @@ Ints ints_of(const flatbuffers::Vector<int32_t>* vector);
 std::string string_of(const flatbuffers::String* string);
 
 // Any number of tables can point at one long list, so each copy of a list is paid for.
-void spend_on_copy(size_t length);
+void charge_for_copy(size_t length);
 
 template <class T>
 const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, std::string_view what) {

@@ -20,7 +20,7 @@ flexbuffers::Reference member(const Bytes& bytes, const char* name) {
 FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_of(stored.data(), stored.size())) {
   // The verifier may scan the same bytes for each of many keys.
   const auto size = static_cast<double>(stored.size());
-  spend(size + size * size / 64);
+  charge_work(size + size * size / 64);
   std::vector<uint8_t> visited;
   if (!flexbuffers::VerifyBuffer(bytes_.as<uint8_t>().data(), bytes_.size(), &visited))
     invalid("its options are damaged");

@@ -14,14 +14,14 @@ void set_string(Json& json, std::string_view key, const flatbuffers::String* str
 
 Reals reals_of(const flatbuffers::Vector<float>* vector) {
   // Each is also written as text.
-  spend_on_copy(16 * length_of(vector));
+  charge_for_copy(16 * length_of(vector));
   return vector == nullptr ? Reals() : Reals(vector->begin(), vector->end());
 }
 
 // The name of the first file that has one of the types. Any later ones are translations.
 const flatbuffers::String* file_name(const meta::TensorMetadata& tensor,
                                      std::initializer_list<meta::AssociatedFileType> types) {
-  spend_on_copy(length_of(tensor.associated_files()));
+  charge_for_copy(length_of(tensor.associated_files()));
   for (size_t i = 0; i < length_of(tensor.associated_files()); ++i) {
     const meta::AssociatedFile& file = *tensor.associated_files()->Get(i);
     if (std::ranges::find(types, file.type()) != types.end()) return file.name();
@@ -31,7 +31,7 @@ const flatbuffers::String* file_name(const meta::TensorMetadata& tensor,
 
 Json describe_tensor(const meta::TensorMetadata& tensor) {
   using enum meta::AssociatedFileType;
-  spend_on_copy(length_of(tensor.process_units()));
+  charge_for_copy(length_of(tensor.process_units()));
   Json json = Json::object();
   set_string(json, "metadataName", tensor.name());
   set_string(json, "labelFile", file_name(tensor, {TENSOR_AXIS_LABELS, TENSOR_VALUE_LABELS}));

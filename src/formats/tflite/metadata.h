@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "formats/tflite/file.h"
 #include "formats/importer.h"
+#include "formats/tflite/file.h"
 
 namespace tensorlane::tflite {
 

@@ -13,7 +13,7 @@ Operator::Operator(const Subgraph& subgraph, size_t position, Scope& scope)
       position_(position),
       op_(*subgraph.file->subgraph(subgraph.index).operators()->Get(position)),
       scope_(scope) {
-  spend(128 * static_cast<double>(input_count() + output_count()));
+  charge_work(128 * static_cast<double>(input_count() + output_count()));
 }
 
 int32_t Operator::input_slot(size_t i) const {
@@ -67,7 +67,7 @@ Tensor Operator::known(size_t i) const {
 
 Ints Operator::ints(size_t i) const {
   if (!is_integer(input(i).dtype())) invalid("input ", i, " must hold integers, but is ", input(i).type());
-  spend(8 * static_cast<double>(input(i).count()));
+  charge_work(8 * static_cast<double>(input(i).count()));
   return read_integers(known(i));
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "formats/tflite/file.h"
 #include "formats/importer.h"
+#include "formats/tflite/file.h"
 
 namespace tensorlane::tflite {
 

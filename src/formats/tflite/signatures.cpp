@@ -45,7 +45,7 @@ std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, con
   for (Port& port : ports) {
     if (port.name.empty() && ports.size() > 1) port.name = text(is_input ? "input_" : "output_", port.position);
     while (!taken.insert(port.name).second) {
-      spend_on_copy(port.name.size());
+      charge_for_copy(port.name.size());
       port.name += text("_", port.position);
     }
   }

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "formats/tflite/file.h"
 #include "formats/importer.h"
+#include "formats/tflite/file.h"
 
 namespace tensorlane::tflite {
 

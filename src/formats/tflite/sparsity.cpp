@@ -34,7 +34,7 @@ Ints descend(const Ints& parents, const fb::DimensionMetadata& level, int64_t si
   const Ints segments = read_indices(level.array_segments_type(), level.array_segments());
   const Ints indices = read_indices(level.array_indices_type(), level.array_indices());
   const double dense = level.format() == fb::DimensionType::DENSE ? static_cast<double>(size) : 0;
-  spend(static_cast<double>(segments.size() + indices.size()) + static_cast<double>(parents.size()) * dense);
+  charge_work(static_cast<double>(segments.size() + indices.size()) + static_cast<double>(parents.size()) * dense);
   for (size_t i = 0; i < parents.size(); ++i) {
     if (level.format() == fb::DimensionType::DENSE) {
       for (int64_t index = 0; index < size; ++index) children.push_back(parents[i] + index * stride);

@@ -58,7 +58,7 @@ ElementType read_scaled_element(const File& file, const fb::Tensor& tensor) {
   }
   const size_t count = length_of(parameters->scale());
   if (count == 0 || (count == 1 && parameters->scale()->Get(0) == 0)) return dtype;
-  spend_on_copy(count + length_of(parameters->zero_point()));
+  charge_for_copy(count + length_of(parameters->zero_point()));
   Quantization quantization{{parameters->scale()->begin(), parameters->scale()->end()},
                             {},
                             static_cast<size_t>(parameters->quantized_dimension())};

@@ -67,7 +67,7 @@ async function dense(g, x) {
   return step.convolve(g, x, { size, channels: anyChannels(g), groups, strides, dilations });
 }
 
-/** A sweep takes up to 7 rows, a stride across of up to 2, and no dilation down. */
+/** A fused depthwise block takes up to 7 rows, a stride across of up to 2, and no dilation down. */
 async function depthwise(g, x) {
   const { random } = g;
   const size = random.pick([3, 3], [3, 3], [5, 5], pair(g, 4), [random.int(7, 8), random.int(1, 3)]);

@@ -23,21 +23,21 @@ constexpr int32_t kMaxStrideDown = 8;
 
 // For each slice of the channels, a thread keeps a ring of the padded rows that are under the filter. A task is a band
 // of one image, with all the slices or, if no layer follows, some of them.
-class Sweeps {
+class FusedDepthwise {
  public:
-  Sweeps(Sandwich layers, size_t threads)
+  FusedDepthwise(DepthwiseBlock layers, size_t threads)
       : layers_(std::move(layers)),
         filter_(layers_.filter),
         threads_(threads),
-        sweeper_(
-            simd::sweeper_for(filter_.across.size, filter_.across.stride, filter_.across.dilation, filter_.out.width)),
+        row_kernel_(simd::depthwise_kernel_for(filter_.across.size, filter_.across.stride, filter_.across.dilation,
+                                               filter_.out.width)),
         slices_(divide_up(filter_.out.channels, kSlice)),
         centering_(filter_.centering()),
         between_(filter_.is_float() ? Format::kFloat : Format::kInt16),
         between_stride_(round_up(filter_.out.channels, 4) * size_of(between_)) {
     if (layers_.before) windows_.emplace(*layers_.before);
     const size_t read =
-        (round_up(filter_.out.width, sweeper_.tile) - 1) * filter_.across.stride + filter_.across.extent();
+        (round_up(filter_.out.width, row_kernel_.tile) - 1) * filter_.across.stride + filter_.across.extent();
     // An odd number of cache lines keeps the rows from competing for the same ones.
     ring_width_ = std::max(read, filter_.across.pad + filter_.in.width) | 1;
     divide();
@@ -137,14 +137,14 @@ class Sweeps {
       filtered.format = between_;
     }
     for (size_t slice = band.slice; slice < std::min(band.slice + slice_tile_, slices_); ++slice)
-      sweep_slice(band, slice, end, first_row, state.windows, filtered.at(0, slice * kSlice));
+      filter_slice(band, slice, end, first_row, state.windows, filtered.at(0, slice * kSlice));
     if (layers_.after)
       multiply({filtered.data, between_stride_, (end - band.y) * out.width}, panels_of(*layers_.after), result);
   }
 
   // `windows` start at `first_row`, the first that the ring lacks.
-  void sweep_slice(const Band& band, size_t slice, size_t end, int32_t first_row, const simd::Rows& windows,
-                   const simd::Target& target) const {
+  void filter_slice(const Band& band, size_t slice, size_t end, int32_t first_row, const simd::Rows& windows,
+                    const simd::Target& target) const {
     const Extent& in = filter_.in;
     const int32_t size = filter_.down.size;
     const size_t row_size = ring_width_ * kSliceSize;
@@ -162,15 +162,15 @@ class Sweeps {
     }
     std::array<const float*, kMaxFilterRows> rows{};
     const size_t taps = size * filter_.across.size;
-    simd::Sweep sweep{rows.data(),
-                      0,
-                      0,
-                      filter_.weights.as<float>().data() + slice * kSlice * (1 + taps),
-                      taps,
-                      channels,
-                      filter_.out.width,
-                      static_cast<size_t>(filter_.across.size),
-                      static_cast<size_t>(filter_.across.dilation)};
+    simd::DepthwiseRow task{rows.data(),
+                            0,
+                            0,
+                            filter_.weights.as<float>().data() + slice * kSlice * (1 + taps),
+                            taps,
+                            channels,
+                            filter_.out.width,
+                            static_cast<size_t>(filter_.across.size),
+                            static_cast<size_t>(filter_.across.dilation)};
     int32_t next = first_row;
     for (size_t y = band.y; y < end; ++y) {
       const int32_t start = filter_.down.start(y);
@@ -187,20 +187,20 @@ class Sweeps {
           copy_runs(from, pixel_size, centering_, {fed.data, kSliceSize, in.width, channels, in_ring_});
         }
       }
-      sweep.row_count = std::max(bottom - top, 0);
-      sweep.skipped_taps = std::min(top - start, size) * filter_.across.size;
-      for (size_t i = 0, slot = top % size; i < sweep.row_count;
+      task.row_count = std::max(bottom - top, 0);
+      task.skipped_taps = std::min(top - start, size) * filter_.across.size;
+      for (size_t i = 0, slot = top % size; i < task.row_count;
            ++i, slot = std::cmp_equal(slot + 1, size) ? 0 : slot + 1)
         rows[i] = reinterpret_cast<const float*>(ring + slot * row_size);
-      sweeper_.run(sweep, target.at((y - band.y) * sweep.width, 0));
+      row_kernel_.run(task, target.at((y - band.y) * task.width, 0));
     }
   }
 
-  Sandwich layers_;
+  DepthwiseBlock layers_;
   const Layer& filter_;
   std::optional<Windows> windows_;
   size_t threads_;
-  simd::Sweeper sweeper_;
+  simd::DepthwiseKernel row_kernel_;
   size_t slices_;
   simd::Centering centering_;
   // How the filter's results are left for the layer after it.
@@ -238,8 +238,8 @@ bool suits_before(const Layer& before, const Layer& filter) {
          filter.in.width <= kBandSize / before.depth() && filter.down.stride <= kMaxStrideDown;
 }
 
-Kernel sweep_kernel(Sandwich layers, size_t threads) {
-  return kernel_of(std::make_shared<const Sweeps>(std::move(layers), threads), threads);
+Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads) {
+  return kernel_of(std::make_shared<const FusedDepthwise>(std::move(layers), threads), threads);
 }
 
 }  // namespace tensorlane::cpu

@@ -9,17 +9,17 @@ namespace tensorlane::cpu {
 inline constexpr size_t kMaxFilterRows = 7;
 
 // Only the last layer may have a residual. Without `after`, the channels come in fours.
-struct Sandwich {
+struct DepthwiseBlock {
   std::optional<Layer> before;
   Layer filter;
   std::optional<Layer> after;
 };
 
-// Whether a layer gains from being part of a sandwich. `after` is decided first.
+// Whether a layer gains from being part of a fused block. `after` is decided first.
 bool suits_after(const Layer& filter, const Layer& after, size_t threads);
 bool suits_before(const Layer& before, const Layer& filter);
 
 // It takes the first layer's input, and then any residual.
-Kernel sweep_kernel(Sandwich layers, size_t threads);
+Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads);
 
 }  // namespace tensorlane::cpu

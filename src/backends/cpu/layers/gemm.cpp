@@ -15,9 +15,9 @@ constexpr size_t kMaxRows = 12 * kRowUnit;
 constexpr size_t kRowsSize = 96 << 10;
 
 // A task is some rows and some columns of one group.
-class Product {
+class Gemm {
  public:
-  Product(Layer layer, size_t threads) : layer_(std::move(layer)), windows_(layer_), threads_(threads) {
+  Gemm(Layer layer, size_t threads) : layer_(std::move(layer)), windows_(layer_), threads_(threads) {
     const size_t rows = layer_.batch * layer_.out.pixels();
     const size_t columns = layer_.out.channels / layer_.groups;
     const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.groups);
@@ -64,8 +64,8 @@ class Product {
 
 }  // namespace
 
-Kernel product_kernel(Layer layer, size_t threads) {
-  return kernel_of(std::make_shared<const Product>(std::move(layer), threads), threads);
+Kernel gemm_kernel(Layer layer, size_t threads) {
+  return kernel_of(std::make_shared<const Gemm>(std::move(layer), threads), threads);
 }
 
 }  // namespace tensorlane::cpu

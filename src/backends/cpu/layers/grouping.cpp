@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/fused_depthwise.h"
+#include "backends/cpu/layers/gemm.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -175,11 +175,11 @@ std::vector<Group> find_groups(const Graph& graph, size_t threads) {
 
 Kernel group_kernel(std::vector<Layer> layers, size_t threads) {
   const auto filter = std::ranges::find_if(layers, &Layer::depthwise);
-  if (filter == layers.end()) return product_kernel(std::move(layers[0]), threads);
-  Sandwich sandwich{.before = {}, .filter = *filter, .after = {}};
-  if (filter != layers.begin()) sandwich.before = layers.front();
-  if (filter + 1 != layers.end()) sandwich.after = layers.back();
-  return sweep_kernel(std::move(sandwich), threads);
+  if (filter == layers.end()) return gemm_kernel(std::move(layers[0]), threads);
+  DepthwiseBlock block{.before = {}, .filter = *filter, .after = {}};
+  if (filter != layers.begin()) block.before = layers.front();
+  if (filter + 1 != layers.end()) block.after = layers.back();
+  return fused_depthwise_kernel(std::move(block), threads);
 }
 
 }  // namespace tensorlane::cpu

@@ -7,7 +7,7 @@
 
 namespace tensorlane::cpu {
 
-// One layer, or those of a Sandwich.
+// One layer, or those of a DepthwiseBlock.
 struct Group {
   std::vector<Layer> layers;
   // All that it stands for. It can run in the place of the last.

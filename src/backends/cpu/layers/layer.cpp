@@ -24,7 +24,7 @@ std::optional<Slide> slide_of(const WindowAxis& axis, int64_t input) {
                static_cast<int32_t>(axis.pad_before)};
 }
 
-bool suits_sweeps(const Layer& layer) {
+bool suits_fused_depthwise(const Layer& layer) {
   const auto& [down, across] = std::pair(layer.down, layer.across);
   const auto row =
       static_cast<int64_t>(std::max(layer.in.width + across.pad, 2 * layer.out.width + across.extent()) + 16);
@@ -33,7 +33,7 @@ bool suits_sweeps(const Layer& layer) {
          row * down.size * static_cast<int64_t>(round_up(layer.in.channels, simd::kSlice)) <= kMaxRing;
 }
 
-bool suits_products(const Layer& layer) {
+bool suits_gemm(const Layer& layer) {
   const bool bytes = layer.format == WeightFormat::kInt8 || layer.format == WeightFormat::kDynamic;
   const bool fills_panels = layer.out.channels / layer.groups > 2 || (layer.is_float() && layer.groups == 1);
   return fills_panels && layer.depth() <= kMaxDepth && !(bytes && simd::has_byte_products());
@@ -110,7 +110,7 @@ std::optional<Layer> layer_of(const Node& node) {
     layer.bounds = {static_cast<float>(min - y.element().zero_point()),
                     static_cast<float>(max - y.element().zero_point())};
   }
-  if (has_usable_scales(layer) && (layer.depthwise ? suits_sweeps(layer) : suits_products(layer))) return layer;
+  if (has_usable_scales(layer) && (layer.depthwise ? suits_fused_depthwise(layer) : suits_gemm(layer))) return layer;
   return std::nullopt;
 }
 

@@ -19,8 +19,8 @@ WeightType type_of(const Layer& layer) {
 size_t steps_of(const Layer& layer) { return layer.is_float() ? layer.depth() : divide_up(layer.depth(), 2); }
 
 // The weights as a matrix with a column for each output channel.
-struct Matrix : Weights {
-  explicit Matrix(const Layer& layer) : Weights(*layer.node), depth(layer.depth()) {
+struct Matrix : XnnWeights {
+  explicit Matrix(const Layer& layer) : XnnWeights(*layer.node), depth(layer.depth()) {
     const size_t rank = layer.node->inputs[1].rank();
     const bool channels_last = output_channel_axis(layer.node->op, rank) == rank - 1;
     column_stride = channels_last ? 1 : depth;

@@ -20,39 +20,40 @@ template <size_t kWidth, size_t kStride, size_t kTile>
 
 // A `kWidth` of 1 serves any filter, a tap at a time.
 template <size_t kWidth, size_t kStride, size_t kTile>
-void sweep_row(const Sweep& sweep, const Target& target) {
-  for (size_t x = 0; x < sweep.width; x += kTile) {
-    const float* bias = sweep.weights;
-    for (size_t channel = 0; channel < sweep.channels; channel += 4, bias += 4 * (1 + sweep.taps)) {
+void depthwise_row(const DepthwiseRow& task, const Target& target) {
+  for (size_t x = 0; x < task.width; x += kTile) {
+    const float* bias = task.weights;
+    for (size_t channel = 0; channel < task.channels; channel += 4, bias += 4 * (1 + task.taps)) {
       Tile<kTile, 1> tile;
       for_each<kTile>(tile, kTile, [&](Vector& sums, size_t, size_t) { sums = wasm_v128_load(bias); });
-      const float* taps = bias + 4 * (1 + sweep.skipped_taps);
+      const float* taps = bias + 4 * (1 + task.skipped_taps);
       const size_t offset = x * kStride * kSlice + channel;
-      const float* const* const end = sweep.rows + sweep.row_count;
-      ROLLED for (const float* const* row = sweep.rows; row != end; ++row) {
+      const float* const* const end = task.rows + task.row_count;
+      ROLLED for (const float* const* row = task.rows; row != end; ++row) {
         const float* pixels = *row + offset;
-        ROLLED for (size_t left = kWidth == 1 ? sweep.filter_width : 1; left > 0;
-                    --left, taps += 4 * kWidth, pixels += sweep.dilation * kSlice)
+        ROLLED for (size_t left = kWidth == 1 ? task.filter_width : 1; left > 0;
+                    --left, taps += 4 * kWidth, pixels += task.dilation * kSlice)
             add_taps<kWidth, kStride>(tile, pixels, taps);
       }
-      finish<1>(tile, sweep.width - x, target, x, channel);
+      finish<1>(tile, task.width - x, target, x, channel);
     }
   }
 }
 
 template <size_t kWidth, size_t kStride>
-Sweeper best_tile(size_t width) {
+DepthwiseKernel best_tile(size_t width) {
   // A tile costs about two results more than it has.
   const auto cost = [&](size_t tile) { return (width + tile - 1) / tile * (tile + 2); };
-  if (width <= 4) return {sweep_row<kWidth, kStride, 4>, 4};
-  return cost(6) < cost(8) ? Sweeper{sweep_row<kWidth, kStride, 6>, 6} : Sweeper{sweep_row<kWidth, kStride, 8>, 8};
+  if (width <= 4) return {depthwise_row<kWidth, kStride, 4>, 4};
+  return cost(6) < cost(8) ? DepthwiseKernel{depthwise_row<kWidth, kStride, 6>, 6}
+                           : DepthwiseKernel{depthwise_row<kWidth, kStride, 8>, 8};
 }
 
 }  // namespace
 
-Sweeper sweeper_for(size_t filter_width, size_t stride, size_t dilation, size_t width) {
+DepthwiseKernel depthwise_kernel_for(size_t filter_width, size_t stride, size_t dilation, size_t width) {
   if (dilation > 1 || (filter_width != 3 && filter_width != 5))
-    return {stride == 1 ? sweep_row<1, 1, 8> : sweep_row<1, 2, 8>, 8};
+    return {stride == 1 ? depthwise_row<1, 1, 8> : depthwise_row<1, 2, 8>, 8};
   if (filter_width == 3) return stride == 1 ? best_tile<3, 1>(width) : best_tile<3, 2>(width);
   return stride == 1 ? best_tile<5, 1>(width) : best_tile<5, 2>(width);
 }

@@ -107,7 +107,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
-    case UnaryOp::kSigmoid: return unary.tails == Tails::kExact ? map_one<sigmoid> : nullptr;
+    case UnaryOp::kSigmoid: return unary.denormals == Denormals::kExact ? map_one<sigmoid> : nullptr;
     case UnaryOp::kSqrt: return map_one<root>;
     default: return nullptr;
   }

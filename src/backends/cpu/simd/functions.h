@@ -1,4 +1,4 @@
-// Functions of floats. They are within a few units of the last place, far into their tails too.
+// Functions of floats. They are within a few units of the last place, far into their denormals too.
 #pragma once
 
 #include <array>

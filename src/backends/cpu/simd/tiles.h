@@ -87,7 +87,7 @@ inline constexpr size_t kSlice = 16;
 inline constexpr size_t kSliceSize = kSlice * sizeof(float);
 
 // One row of results, for the channels of one slice.
-struct Sweep {
+struct DepthwiseRow {
   // Those under the filter that are not padding. They are padded at both ends, up to a whole tile.
   const float* const* rows;
   size_t row_count;
@@ -104,14 +104,14 @@ struct Sweep {
   size_t dilation;
 };
 
-struct Sweeper {
-  void (*run)(const Sweep& sweep, const Target& target);
+struct DepthwiseKernel {
+  void (*run)(const DepthwiseRow& task, const Target& target);
   // In results.
   size_t tile;
 };
 
 // The stride is 1 or 2.
-Sweeper sweeper_for(size_t filter_width, size_t stride, size_t dilation, size_t width);
+DepthwiseKernel depthwise_kernel_for(size_t filter_width, size_t stride, size_t dilation, size_t width);
 
 // Runs of `length` elements. Up to 16 bytes after each one may be overwritten.
 struct Runs {

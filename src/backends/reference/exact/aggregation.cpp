@@ -3,16 +3,16 @@
 #include <cmath>
 
 #include "backends/reference/exact/exact.h"
+#include "graph/resize.h"
 #include "numerics/fixed_point.h"
 #include "numerics/fixed_point_rows.h"
-#include "graph/resize.h"
 
 namespace tensorlane::reference {
 namespace {
 
 // What a kernel for real numbers makes of the stored integers. Doubles hold their sums exactly.
 template <class Kind>
-Reals on_stored(const Kind& kind, const Call& call) {
+Reals on_stored(const Kind& kind, const KernelCall& call) {
   const Tensor input = Tensor::of_reals({DType::kFloat64, call.input().shape()},
                                         read_reals({{call.input().dtype(), call.input().shape()}, call.input().bytes}));
   const Tensor output = Tensor::uninitialized({DType::kFloat64, call.output().shape()});
@@ -20,7 +20,7 @@ Reals on_stored(const Kind& kind, const Call& call) {
   return read_reals(output);
 }
 
-Ints less_zero_point(Ints stored, const Call& call) {
+Ints less_zero_point(Ints stored, const KernelCall& call) {
   for (int64_t& value : stored) value -= call.output().type.element.zero_point();
   return stored;
 }
@@ -50,21 +50,21 @@ Ints unsigned_resize(const Resize& resize, const Ints& values, const Shape& in, 
 }  // namespace
 
 // It is the stored mean, not the real one, whose ties go away from zero.
-Steps emulate(const Pool2d& pool, const Call& call) {
+Steps emulate(const Pool2d& pool, const KernelCall& call) {
   if (pool.op != PoolOp::kAverage || call.input().type.element != call.output().type.element) return {};
   Ints means;
   for (const double mean : on_stored(pool, call)) means.push_back(std::isnan(mean) ? 0 : std::llround(mean));
   return less_zero_point(means, call);
 }
 
-Steps emulate(const Resize& resize, const Call& call) {
+Steps emulate(const Resize& resize, const KernelCall& call) {
   if (!resize.linear) return {};
   const auto kernel = call.input().dtype() == DType::kUint8 ? unsigned_resize : approximate_resize;
   return less_zero_point(kernel(resize, read_integers(call.input()), call.input().shape(), call.output().shape()),
                          call);
 }
 
-Steps emulate(const Softmax& softmax, const Call& call) {
+Steps emulate(const Softmax& softmax, const KernelCall& call) {
   const ElementType& output = call.output().type.element;
   const int bits = 8 * static_cast<int>(size_of(output.dtype()));
   if (size_of(call.input().dtype()) != 1 || !spans_unit(output)) return {};
@@ -75,7 +75,7 @@ Steps emulate(const Softmax& softmax, const Call& call) {
   return values;
 }
 
-Steps emulate(const Reduce& reduce, const Call& call) {
+Steps emulate(const Reduce& reduce, const KernelCall& call) {
   if (reduce.op == ReduceOp::kProduct) return approximate_product(reduce, read_steps(call.input()), call);
   if (reduce.op != ReduceOp::kMean && reduce.op != ReduceOp::kSum) return {};
   const auto count = static_cast<int64_t>(call.input().count() / call.output().count());

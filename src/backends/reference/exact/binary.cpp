@@ -69,7 +69,7 @@ Combination combination_of(BinaryOp op, Scales scales, bool is_8_bit) {
 
 }  // namespace
 
-Steps emulate(const Binary& binary, const Call& call) {
+Steps emulate(const Binary& binary, const KernelCall& call) {
   const Tensor& a = call.inputs[0];
   const Tensor& b = call.inputs[1];
   const Scales scales{a.type.element.scale(), b.type.element.scale(), call.output().type.element.scale()};

@@ -13,7 +13,7 @@ bool is_tflite_integer(const Tensor& tensor) {
   return element.is_quantized() && !element.is_per_channel() && !element.ties_to_even() && tensor.count() > 0;
 }
 
-Steps emulate_node(const Op& op, const Call& call) {
+Steps emulate_node(const Op& op, const KernelCall& call) {
   if (call.inputs.empty() || !std::ranges::all_of(call.inputs, is_tflite_integer)) return {};
   if (!is_tflite_integer(call.output()) && call.output().dtype() != DType::kBool) return {};
   // Only a conversion takes wider integers. With the others, 16 bits keep every product within 64.

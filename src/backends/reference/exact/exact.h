@@ -16,16 +16,16 @@ using Steps = std::optional<Ints>;
 inline int32_t narrowed(int64_t x) { return static_cast<int32_t>(FixedMath(32).saturate(x)); }
 
 // unary.cpp
-Steps emulate(const Unary& unary, const Call& call);
-Steps emulate(const Convert& convert, const Call& call);
+Steps emulate(const Unary& unary, const KernelCall& call);
+Steps emulate(const Convert& convert, const KernelCall& call);
 
 // binary.cpp
-Steps emulate(const Binary& binary, const Call& call);
+Steps emulate(const Binary& binary, const KernelCall& call);
 
 // aggregation.cpp
-Steps emulate(const Pool2d& pool, const Call& call);
-Steps emulate(const Resize& resize, const Call& call);
-Steps emulate(const Softmax& softmax, const Call& call);
-Steps emulate(const Reduce& reduce, const Call& call);
+Steps emulate(const Pool2d& pool, const KernelCall& call);
+Steps emulate(const Resize& resize, const KernelCall& call);
+Steps emulate(const Softmax& softmax, const KernelCall& call);
+Steps emulate(const Reduce& reduce, const KernelCall& call);
 
 }  // namespace tensorlane::reference

@@ -8,7 +8,7 @@ namespace tensorlane::reference {
 namespace {
 
 template <class Function>
-Ints mapped(const Call& call, Function function) {
+Ints mapped(const KernelCall& call, Function function) {
   Ints values = read_steps(call.input());
   for (int64_t& x : values) x = function(narrowed(x));
   return values;
@@ -18,7 +18,7 @@ Ints mapped(const Call& call, Function function) {
 int64_t truncated(float x) { return static_cast<int64_t>(x > -0x1p20F ? std::min(x, 0x1p20F) : -0x1p20F); }
 
 // In 16 bits: the input times a gate that goes from 0 to 1 between -3 and 3.
-Ints hard_swish(const Call& call, float scale, float output_scale) {
+Ints hard_swish(const KernelCall& call, float scale, float output_scale) {
   constexpr FixedMath kMath(16);
   const FixedPoint to_output(scale / 128 / output_scale);
   const FixedPoint to_gate(scale / 128 / (3.F / 32768));
@@ -34,7 +34,7 @@ Ints hard_swish(const Call& call, float scale, float output_scale) {
 }
 
 // The root keeps 20 bits after the point until it is scaled.
-Ints inverse_root(const Call& call, float scale, float output_scale) {
+Ints inverse_root(const KernelCall& call, float scale, float output_scale) {
   FixedPoint factor(1. / (std::sqrt(scale) * output_scale));
   factor.shift -= 20;
   return mapped(call, [&](int32_t x) {
@@ -46,7 +46,7 @@ Ints inverse_root(const Call& call, float scale, float output_scale) {
 
 }  // namespace
 
-Steps emulate(const Unary& unary, const Call& call) {
+Steps emulate(const Unary& unary, const KernelCall& call) {
   const float scale = call.input().type.element.scale();
   const float output_scale = call.output().type.element.scale();
   const FixedPoint factor(double{scale} / output_scale);
@@ -71,7 +71,7 @@ Steps emulate(const Unary& unary, const Call& call) {
   });
 }
 
-Steps emulate(const Convert& /*convert*/, const Call& call) {
+Steps emulate(const Convert& /*convert*/, const KernelCall& call) {
   if (call.output().dtype() == DType::kBool) return {};
   const FixedPoint factor(double{call.input().type.element.scale()} / call.output().type.element.scale());
   return mapped(call, [&](int32_t x) { return factor.times(x); });

@@ -15,45 +15,45 @@ Value like(Builder& b, Value x, double value) { return b.scalar(value, x.element
 Value compare(Builder& b, BinaryOp op, Value x, double value) { return b.binary(op, x, like(b, x, value)); }
 Value as_bytes(Builder& b, Value truths) { return b.reinterpret(truths, DType::kUint8); }
 
-Value unary(Builder& b, const Call& call) {
-  return b.unary({.op = call.variant<UnaryOp>(), .tails = Tails::kExact}, call.input());
+Value unary(Builder& b, const MethodCall& call) {
+  return b.unary({.op = call.variant<UnaryOp>(), .denormals = Denormals::kExact}, call.input());
 }
 
-Value sloped(Builder& b, const Call& call) {
+Value sloped(Builder& b, const MethodCall& call) {
   const auto op = call.variant<UnaryOp>();
   return b.unary({op, static_cast<float>(call.number("alpha", op == UnaryOp::kElu ? 1 : 0.01))}, call.input());
 }
 
-Value identity(Builder& /*b*/, const Call& call) { return call.input(); }
+Value identity(Builder& /*b*/, const MethodCall& call) { return call.input(); }
 
-Value cast(Builder& b, const Call& call) { return b.convert(call.input(), call.data_type("dataType")); }
+Value cast(Builder& b, const MethodCall& call) { return b.convert(call.input(), call.data_type("dataType")); }
 
-Value reciprocal(Builder& b, const Call& call) { return b.div(b.scalar(1), call.input()); }
+Value reciprocal(Builder& b, const MethodCall& call) { return b.div(b.scalar(1), call.input()); }
 
-Value sign(Builder& b, const Call& call) {
+Value sign(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   const Value y = b.unary(UnaryOp::kSign, x);
   return is_float(x.dtype()) ? b.select(b.binary(BinaryOp::kEqual, x, x), y, b.scalar(0)) : y;
 }
 
-Value softsign(Builder& b, const Call& call) {
+Value softsign(Builder& b, const MethodCall& call) {
   return b.div(call.input(), b.add(b.unary(UnaryOp::kAbs, call.input()), b.scalar(1)));
 }
 
-Value affine(Builder& b, const Call& call, double alpha, double beta, Bounds bounds) {
+Value affine(Builder& b, const MethodCall& call, double alpha, double beta, Bounds bounds) {
   const Value scaled = b.mul(call.input(), b.scalar(call.number("alpha", alpha)));
   return b.add(scaled, b.scalar(call.number("beta", beta)), {.bounds = bounds});
 }
 
-Value linear(Builder& b, const Call& call) { return affine(b, call, 1, 0, {}); }
-Value hard_sigmoid(Builder& b, const Call& call) { return affine(b, call, 0.2, 0.5, {0, 1}); }
+Value linear(Builder& b, const MethodCall& call) { return affine(b, call, 1, 0, {}); }
+Value hard_sigmoid(Builder& b, const MethodCall& call) { return affine(b, call, 0.2, 0.5, {0, 1}); }
 
-Value relu(Builder& b, const Call& call) {
+Value relu(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   return is_float(x.dtype()) ? b.clamp(x, {.min = 0}) : compare(b, BinaryOp::kMax, x, 0);
 }
 
-Value clamp(Builder& b, const Call& call) {
+Value clamp(Builder& b, const MethodCall& call) {
   const auto bound = [&](const char* name, double open) {
     return std::isnan(call.number(name, open)) ? Tensor::filled(call.dtype(), open)
                                                : call.scalar(name, call.dtype(), open);
@@ -67,13 +67,13 @@ Value clamp(Builder& b, const Call& call) {
   return b.binary(BinaryOp::kMin, b.binary(BinaryOp::kMax, call.input(), b.constant(min)), b.constant(max));
 }
 
-Value binary(Builder& b, const Call& call) {
+Value binary(Builder& b, const MethodCall& call) {
   const Value y = b.binary(call.variant<BinaryOp>(), call.input(), call.operand("b"));
   return y.dtype() == DType::kBool ? as_bytes(b, y) : y;
 }
 
 // A dispatch cannot fail, so an integer that is divided by 0 gives 0.
-Value divide(Builder& b, const Call& call) {
+Value divide(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   const Value divisor = call.operand("b");
   if (is_float(x.dtype())) return b.div(x, divisor);
@@ -82,7 +82,7 @@ Value divide(Builder& b, const Call& call) {
 }
 
 // Of integers, a negative power truncates to 0 unless the base is 1 or -1.
-Value power(Builder& b, const Call& call) {
+Value power(Builder& b, const MethodCall& call) {
   using enum BinaryOp;
   const Value x = call.input();
   const Value exponent = call.operand("b");
@@ -95,25 +95,29 @@ Value power(Builder& b, const Call& call) {
   return b.select(b.binary(kMin, inverts, compare(b, kNotEqual, b.unary(UnaryOp::kAbs, x), 1)), like(b, x, 0), y);
 }
 
-Value prelu(Builder& b, const Call& call) { return b.binary(BinaryOp::kPrelu, call.input(), call.operand("slope")); }
+Value prelu(Builder& b, const MethodCall& call) {
+  return b.binary(BinaryOp::kPrelu, call.input(), call.operand("slope"));
+}
 
-Value logical(Builder& b, const Call& call) {
+Value logical(Builder& b, const MethodCall& call) {
   const auto truth = [&](const char* name) { return compare(b, BinaryOp::kNotEqual, call.operand(name), 0); };
   const Value first = truth("a");
   return as_bytes(b, b.binary(call.variant<BinaryOp>(), first, truth("b")));
 }
 
-Value logical_not(Builder& b, const Call& call) { return as_bytes(b, compare(b, BinaryOp::kEqual, call.input(), 0)); }
+Value logical_not(Builder& b, const MethodCall& call) {
+  return as_bytes(b, compare(b, BinaryOp::kEqual, call.input(), 0));
+}
 
-Value is_nan(Builder& b, const Call& call) {
+Value is_nan(Builder& b, const MethodCall& call) {
   return as_bytes(b, b.binary(BinaryOp::kNotEqual, call.input(), call.input()));
 }
 
-Value is_infinite(Builder& b, const Call& call) {
+Value is_infinite(Builder& b, const MethodCall& call) {
   return as_bytes(b, compare(b, BinaryOp::kEqual, b.unary(UnaryOp::kAbs, call.input()), kInfinity));
 }
 
-Value where(Builder& b, const Call& call) {
+Value where(Builder& b, const MethodCall& call) {
   return b.select(b.reinterpret(call.input(), DType::kBool), call.operand("trueValue"), call.operand("falseValue"));
 }
 

@@ -18,7 +18,7 @@ Value rearrange(Builder& b, Value x, std::string_view from, std::string_view to)
   return b.transpose(x, order);
 }
 
-Window read_window(const Call& call, int64_t height, int64_t width) {
+Window read_window(const MethodCall& call, int64_t height, int64_t width) {
   const Ints padding = call.integers("padding", {0, 0, 0, 0});
   const Ints strides = call.integers("strides", {1, 1});
   const Ints dilations = call.integers("dilations", {1, 1});
@@ -30,7 +30,7 @@ Window read_window(const Call& call, int64_t height, int64_t width) {
 
 // The operands of a convolution, in NHWC and OHWI.
 struct Convolution {
-  Convolution(Builder& b, const Call& call, Choices filter_layouts)
+  Convolution(Builder& b, const MethodCall& call, Choices filter_layouts)
       : layout(call.choice("inputLayout", {"nchw", "nhwc"})),
         x(rearrange(b, call.input(), layout, "nhwc")),
         filter_layout(call.choice("filterLayout", filter_layouts)),
@@ -55,7 +55,7 @@ struct Convolution {
   Window window;
 };
 
-Value conv2d(Builder& b, const Call& call) {
+Value conv2d(Builder& b, const MethodCall& call) {
   const Convolution c(b, call, {"oihw", "hwio", "ohwi", "ihwo"});
   c.require_filter_inputs(c.x.dim(3) / c.groups);
   const bool is_depthwise = c.groups > 1 && c.groups == c.x.dim(3);
@@ -64,7 +64,7 @@ Value conv2d(Builder& b, const Call& call) {
   return rearrange(b, b.conv2d(c.x, filter, call.optional("bias", {c.filter_size('o')}), conv), "nhwc", c.layout);
 }
 
-Ints transposed_sizes(const Call& call, const Convolution& c) {
+Ints transposed_sizes(const MethodCall& call, const Convolution& c) {
   const Ints extra = call.integers("outputPadding", {0, 0});
   Ints sizes = call.integers("outputSizes", {0, 0});
   for (int i = 0; i < 2; ++i) {
@@ -78,7 +78,7 @@ Ints transposed_sizes(const Call& call, const Convolution& c) {
   return sizes;
 }
 
-Value conv_transpose2d(Builder& b, const Call& call) {
+Value conv_transpose2d(Builder& b, const MethodCall& call) {
   const Convolution c(b, call, {"iohw", "hwoi", "ohwi"});
   c.require_filter_inputs(c.x.dim(3));
   const Ints sizes = transposed_sizes(call, c);
@@ -96,7 +96,7 @@ Value conv_transpose2d(Builder& b, const Call& call) {
 }
 
 // Rounding the output's size up is the same as more padding at the end.
-Window pool_window(const Call& call, Value x) {
+Window pool_window(const MethodCall& call, Value x) {
   const Ints sizes = call.integers("windowDimensions", {x.dim(1), x.dim(2)});
   const Window down = read_window(call, sizes[0], sizes[1]);
   const Shape fewer = pool2d_shape(x.shape(), down);
@@ -151,7 +151,7 @@ Value l2_pool(Builder& b, Value x, Window window) {
 
 enum class Pooling : uint8_t { kAverage, kL2, kMax };
 
-Value pool2d(Builder& b, const Call& call) {
+Value pool2d(Builder& b, const MethodCall& call) {
   const std::string_view layout = call.choice("layout", {"nchw", "nhwc"});
   const Value x = rearrange(b, call.input(), layout, "nhwc");
   const Window window = pool_window(call, x);
@@ -166,7 +166,7 @@ Value pool2d(Builder& b, const Call& call) {
   return rearrange(b, y, "nhwc", layout);
 }
 
-Ints resampled_sizes(const Call& call, const Ints& axes) {
+Ints resampled_sizes(const MethodCall& call, const Ints& axes) {
   Ints sizes{call.input().dim(axes[0]), call.input().dim(axes[1])};
   if (const JsonValue* scales = call.find("scales"); scales != nullptr && call.find("sizes") == nullptr) {
     if (scales->items().size() != 2) invalid("scales must have 2 items");
@@ -189,7 +189,7 @@ Value nearest_along(Builder& b, Value x, int64_t axis, int64_t size) {
   return b.gather(x, b.indices(sources), axis);
 }
 
-Value resample2d(Builder& b, const Call& call) {
+Value resample2d(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   call.integers("axes", {2, 3});
   Ints axes = call.axes({2, 3});

@@ -37,7 +37,7 @@ struct Selection {
   Shape shape() const { return joined(numbers.shape(), axes_between(rows.shape(), 1)); }
 };
 
-Selection select_elements(Builder& b, const Call& call) {
+Selection select_elements(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   const Value indices = call.operand("indices");
   Shape expected = x.shape();
@@ -50,7 +50,7 @@ Selection select_elements(Builder& b, const Call& call) {
   return {b.reshape(x, {-1}), b.reshape(b.add(along, starts), expected)};
 }
 
-Selection select_slices(Builder& b, const Call& call) {
+Selection select_slices(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   const Value indices = call.operand("indices");
   const int64_t depth = indices.dim(-1);
@@ -67,16 +67,16 @@ Selection select_slices(Builder& b, const Call& call) {
 
 enum class Unit : uint8_t { kElement, kSlice };
 
-Selection select(Builder& b, const Call& call) {
+Selection select(Builder& b, const MethodCall& call) {
   return call.variant<Unit>() == Unit::kElement ? select_elements(b, call) : select_slices(b, call);
 }
 
-Value gather(Builder& b, const Call& call) {
+Value gather(Builder& b, const MethodCall& call) {
   return b.gather(call.input(), call.operand("indices"),
                   Gather{.axis = static_cast<size_t>(call.axis()), .clamps = true});
 }
 
-Value gather_selected(Builder& b, const Call& call) {
+Value gather_selected(Builder& b, const MethodCall& call) {
   const Selection selection = select(b, call);
   return b.gather(selection.rows, selection.numbers, 0);
 }
@@ -93,7 +93,7 @@ void overwrite_rows(Tensors inputs, Tensors outputs) {
   }
 }
 
-Value scatter(Builder& b, const Call& call) {
+Value scatter(Builder& b, const MethodCall& call) {
   const Selection selection = select(b, call);
   call.optional("updates", selection.shape());
   return b.opaque_one({selection.rows, selection.numbers, call.operand("updates")}, call.input().type(),

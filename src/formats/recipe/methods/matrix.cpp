@@ -8,9 +8,9 @@
 namespace tensorlane::recipe {
 namespace {
 
-Value matmul(Builder& b, const Call& call) { return b.matmul(call.input(), call.operand("b")); }
+Value matmul(Builder& b, const MethodCall& call) { return b.matmul(call.input(), call.operand("b")); }
 
-Value gemm(Builder& b, const Call& call) {
+Value gemm(Builder& b, const MethodCall& call) {
   const auto scaled = [&](Value x, const char* factor) {
     return x && call.number(factor, 1) != 1 ? b.mul(x, b.scalar(call.number(factor, 1))) : x;
   };

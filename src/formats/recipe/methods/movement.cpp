@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
-#include "ops/composites.h"
 #include "graph/shape_rules.h"
+#include "ops/composites.h"
 
 namespace tensorlane::recipe {
 namespace {
@@ -19,13 +19,13 @@ void check_part_count(int64_t count) {
   if (count < 1 || count > kMost) invalid("there must be 1 to ", kMost, " parts, not ", count);
 }
 
-Value concat(Builder& b, const Call& call) {
+Value concat(Builder& b, const MethodCall& call) {
   const Values parts = call.list("inputs");
   check_part_count(std::ssize(parts));
   return b.concat(parts, call.axis());
 }
 
-Values split(Builder& b, const Call& call) {
+Values split(Builder& b, const MethodCall& call) {
   const int64_t length = call.input().dim(call.axis());
   const bool is_list = call.find("splits") != nullptr && call.find("splits")->is_array();
   const int64_t count = is_list ? std::ssize(call.integers("splits")) : call.integer("splits");
@@ -40,23 +40,23 @@ Values split(Builder& b, const Call& call) {
   return parts;
 }
 
-Value expand(Builder& b, const Call& call) { return b.broadcast(call.input(), call.integers("newShape")); }
+Value expand(Builder& b, const MethodCall& call) { return b.broadcast(call.input(), call.integers("newShape")); }
 
-Value reshape(Builder& b, const Call& call) { return b.reshape(call.input(), call.integers("newShape")); }
+Value reshape(Builder& b, const MethodCall& call) { return b.reshape(call.input(), call.integers("newShape")); }
 
-Value transpose(Builder& b, const Call& call) {
+Value transpose(Builder& b, const MethodCall& call) {
   Ints reversed = iota(call.input().rank());
   std::ranges::reverse(reversed);
   return b.transpose(call.input(), call.integers("permutation", reversed));
 }
 
-Value reverse(Builder& b, const Call& call) {
+Value reverse(Builder& b, const MethodCall& call) {
   Value x = call.input();
   for (const int64_t axis : call.axes(iota(x.rank()))) x = b.reverse(x, axis);
   return x;
 }
 
-Value slice(Builder& b, const Call& call) {
+Value slice(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   Slice range{call.integers("starts"), call.integers("strides", Ints(x.rank(), 1))};
   Shape counts = slice_shape(x.shape(), {range.starts, Ints(x.rank(), 1)}, call.integers("sizes"));
@@ -68,7 +68,7 @@ Value slice(Builder& b, const Call& call) {
   return b.slice(x, range, counts);
 }
 
-Value tile(Builder& b, const Call& call) {
+Value tile(Builder& b, const MethodCall& call) {
   const Ints repetitions = call.integers("repetitions", Ints(call.input().rank(), 0));
   if (std::ranges::count(repetitions, 0) > 0) invalid("the repetitions ", repetitions, " must be positive");
   return tiled(b, call.input(), repetitions);
@@ -86,7 +86,7 @@ Value margin(Builder& b, Value x, int64_t axis, int64_t count, bool is_after, st
   return b.broadcast(mode == "edge" ? b.slice_axis(x, axis, is_after ? size - 1 : 0, 1) : fill, shape);
 }
 
-Value pad(Builder& b, const Call& call) {
+Value pad(Builder& b, const MethodCall& call) {
   Value x = call.input();
   const std::string_view mode = call.choice("mode", {"constant", "edge", "reflection"});
   const Tensor fill = call.scalar("value", x.dtype(), 0);
@@ -104,7 +104,7 @@ Value pad(Builder& b, const Call& call) {
   return x;
 }
 
-Value triangular(Builder& b, const Call& call) {
+Value triangular(Builder& b, const MethodCall& call) {
   const Value x = call.input();
   const JsonValue* diagonal = call.find("diagonal");
   const int64_t offset = std::clamp(diagonal != nullptr ? diagonal->integer() : 0, -x.dim(-2), x.dim(-1));

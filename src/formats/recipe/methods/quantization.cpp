@@ -11,7 +11,7 @@ namespace tensorlane::recipe {
 namespace {
 
 struct Parameters {
-  explicit Parameters(const Call& call) : scale(call.operand("scale")), zero_point(call.operand("zeroPoint")) {
+  explicit Parameters(const MethodCall& call) : scale(call.operand("scale")), zero_point(call.operand("zeroPoint")) {
     call.optional("zeroPoint", scale.shape());
     const Shape& shape = call.input().shape();
     if (!std::ranges::equal(shape, scale.shape(), [](int64_t size, int64_t blocks) { return size % blocks == 0; }))
@@ -52,7 +52,7 @@ Value spread(Builder& b, Value parameter, DType dtype, const Shape& shape) {
   return parameter;
 }
 
-Value dequantize(Builder& b, const Call& call) {
+Value dequantize(Builder& b, const MethodCall& call) {
   const Parameters p(call);
   const Value x = call.input();
   if (const auto element = p.element(x.shape())) return b.dequantize(b.reinterpret(x, *element));
@@ -61,7 +61,7 @@ Value dequantize(Builder& b, const Call& call) {
   return b.convert(b.mul(steps, spread(b, p.scale, p.wide(), x.shape())), DType::kFloat32);
 }
 
-Value quantize(Builder& b, const Call& call) {
+Value quantize(Builder& b, const MethodCall& call) {
   const Parameters p(call);
   const Value x = call.input();
   const DType stored = p.zero_point.dtype();

@@ -11,7 +11,7 @@ namespace {
 enum class Kind : uint8_t { kGru, kLstm };
 
 // One direction of a layer. The input's weights are applied to all steps at once, before the cell.
-struct Weights {
+struct CellWeights {
   Value input;
   Value recurrent;
   Value bias;
@@ -26,7 +26,7 @@ Value sum(Builder& b, Value x, Value y) {
 
 class Cell {
  public:
-  explicit Cell(const Call& call)
+  explicit Cell(const MethodCall& call)
       : is_lstm_(call.variant<Kind>() == Kind::kLstm),
         size_(call.integer("hiddenSize")),
         layout_(is_lstm_ ? call.choice("layout", {"iofg", "ifgo"}) : call.choice("layout", {"zrn", "rzn"})),
@@ -43,7 +43,7 @@ class Cell {
   size_t state_count() const { return is_lstm_ ? 2 : 1; }
 
   // Each has the axes of `outer` before its own.
-  Weights read_weights(const Call& call, const Shape& outer) const {
+  CellWeights read_weights(const MethodCall& call, const Shape& outer) const {
     const int64_t rows = size_ * std::ssize(layout_);
     const auto read = [&](const char* name, const Shape& shape) { return call.optional(name, joined(outer, shape)); };
     read("weight", {rows, call.input().dim(-1)});
@@ -53,15 +53,15 @@ class Cell {
   }
 
   // `projected` is the step's input times its weights.
-  Values advance(Builder& b, const Weights& w, Value projected, const Values& states) const {
+  Values advance(Builder& b, const CellWeights& w, Value projected, const Values& states) const {
     return is_lstm_ ? lstm(b, w, projected, states[0], states[1]) : Values{gru(b, w, projected, states[0])};
   }
 
  private:
   Value activate(Builder& b, size_t index, Value x) const {
     if (activations_[index] == "relu") return b.clamp(x, {.min = 0});
-    return b.unary({.op = activations_[index] == "tanh" ? UnaryOp::kTanh : UnaryOp::kSigmoid, .tails = Tails::kExact},
-                   x);
+    return b.unary(
+        {.op = activations_[index] == "tanh" ? UnaryOp::kTanh : UnaryOp::kSigmoid, .denormals = Denormals::kExact}, x);
   }
 
   Value gate(Builder& b, Value x, char letter, int64_t axis = -1) const {
@@ -72,7 +72,7 @@ class Cell {
     return x ? b.slice_axis(x, axis, static_cast<int64_t>(index) * size_, size_) : x;
   }
 
-  Value gru(Builder& b, const Weights& w, Value projected, Value hidden) const {
+  Value gru(Builder& b, const CellWeights& w, Value projected, Value hidden) const {
     const auto recur = [&](Value x, char letter) { return b.matmul(x, gate(b, w.recurrent, letter, 0), {}, {true}); };
     const auto before_activation = [&](Value x, char letter) {
       const Value recurred = recur(x, letter);
@@ -95,7 +95,7 @@ class Cell {
     return b.add(b.mul(update, hidden), fresh);
   }
 
-  Values lstm(Builder& b, const Weights& w, Value projected, Value hidden, Value cell) const {
+  Values lstm(Builder& b, const CellWeights& w, Value projected, Value hidden, Value cell) const {
     const Value products = b.add(projected, b.matmul(hidden, w.recurrent, {}, {true}));
     const Value gates = sum(b, products, sum(b, w.bias, w.recurrent_bias));
     const auto open = [&](char letter) {
@@ -118,9 +118,9 @@ class Cell {
   std::array<std::string_view, 3> activations_;
 };
 
-Values one_step(Builder& b, const Call& call) {
+Values one_step(Builder& b, const MethodCall& call) {
   const Cell cell(call);
-  const Weights weights = cell.read_weights(call, {});
+  const CellWeights weights = cell.read_weights(call, {});
   Values states;
   for (const char* name : {"hiddenState", "cellState"}) {
     call.optional(name, {call.input().dim(0), cell.size()});
@@ -130,9 +130,9 @@ Values one_step(Builder& b, const Call& call) {
 }
 
 // Gives the last states, and then the hidden one at each step. Each has an axis of size 1 for the direction.
-Values one_direction(Builder& b, const Call& call, const Cell& cell, int64_t direction, int64_t directions,
+Values one_direction(Builder& b, const MethodCall& call, const Cell& cell, int64_t direction, int64_t directions,
                      bool backward) {
-  const Weights all = cell.read_weights(call, {directions});
+  const CellWeights all = cell.read_weights(call, {directions});
   const auto own = [&](Value x) {
     return x ? b.reshape(b.slice_axis(x, 0, direction, 1), axes_between(x.shape(), 1)) : x;
   };
@@ -145,11 +145,11 @@ Values one_direction(Builder& b, const Call& call, const Cell& cell, int64_t dir
   }
   const Value projected = directed(b.matmul(call.input(), own(all.input), {}, {true}));
   Values results = scan(b, {projected}, states, [&](ScanStep& step) {
-    const Weights weights{{},
-                          step.use(own(all.recurrent)),
-                          step.use(own(all.bias)),
-                          step.use(own(all.recurrent_bias)),
-                          step.use(own(all.peephole))};
+    const CellWeights weights{{},
+                              step.use(own(all.recurrent)),
+                              step.use(own(all.bias)),
+                              step.use(own(all.recurrent_bias)),
+                              step.use(own(all.peephole))};
     return cell.advance(step.b, weights, step.items[0], step.states);
   });
   results.push_back(directed(results[0]));
@@ -158,7 +158,7 @@ Values one_direction(Builder& b, const Call& call, const Cell& cell, int64_t dir
   return results;
 }
 
-Values layer(Builder& b, const Call& call) {
+Values layer(Builder& b, const MethodCall& call) {
   const Cell cell(call);
   if (call.input().dim(0) != call.integer("steps"))
     invalid("the input ", call.input().shape(), " does not have ", call.integer("steps"), " steps");

@@ -7,31 +7,31 @@
 namespace tensorlane::recipe {
 namespace {
 
-Ints axes_of(const Call& call) { return call.axes(iota(call.input().rank())); }
+Ints axes_of(const MethodCall& call) { return call.axes(iota(call.input().rank())); }
 
-Value reduced(Builder& b, const Call& call, ReduceOp op, Value x) {
+Value reduced(Builder& b, const MethodCall& call, ReduceOp op, Value x) {
   return b.reduce(op, x, axes_of(call), call.flag("keepDimensions"));
 }
 
-Value reduce(Builder& b, const Call& call) { return reduced(b, call, call.variant<ReduceOp>(), call.input()); }
+Value reduce(Builder& b, const MethodCall& call) { return reduced(b, call, call.variant<ReduceOp>(), call.input()); }
 
-Value l1(Builder& b, const Call& call) {
+Value l1(Builder& b, const MethodCall& call) {
   const bool is_signed = (types(call.dtype()) & kSigned) != 0;
   return reduced(b, call, ReduceOp::kSum, is_signed ? b.unary(UnaryOp::kAbs, call.input()) : call.input());
 }
 
-Value sum_square(Builder& b, const Call& call) {
+Value sum_square(Builder& b, const MethodCall& call) {
   return reduced(b, call, ReduceOp::kSum, b.unary(UnaryOp::kSquare, call.input()));
 }
 
-Value l2(Builder& b, const Call& call) { return b.unary(UnaryOp::kSqrt, sum_square(b, call)); }
+Value l2(Builder& b, const MethodCall& call) { return b.unary(UnaryOp::kSqrt, sum_square(b, call)); }
 
-Value log_sum(Builder& b, const Call& call) {
+Value log_sum(Builder& b, const MethodCall& call) {
   return b.unary(UnaryOp::kLog, reduced(b, call, ReduceOp::kSum, call.input()));
 }
 
 // The largest element is taken out first, so that the sum cannot overflow.
-Value log_sum_exp(Builder& b, const Call& call) {
+Value log_sum_exp(Builder& b, const MethodCall& call) {
   constexpr float kLargest = std::numeric_limits<float>::max();
   const Value peak = b.clamp(b.reduce(ReduceOp::kMax, call.input(), axes_of(call), true), {-kLargest, kLargest});
   const Value y =
@@ -39,13 +39,13 @@ Value log_sum_exp(Builder& b, const Call& call) {
   return b.add(y, b.reshape(peak, y.shape()));
 }
 
-Value arg_extreme(Builder& b, const Call& call) {
+Value arg_extreme(Builder& b, const MethodCall& call) {
   const bool largest = call.variant<ReduceOp>() == ReduceOp::kMax;
   const Value y = b.arg_extreme(call.input(), call.axis(), largest, call.data_type("outputDataType", DType::kInt32));
   return call.flag("keepDimensions") ? b.expand_dims(y, call.axis()) : y;
 }
 
-Value cumulative_sum(Builder& b, const Call& call) {
+Value cumulative_sum(Builder& b, const MethodCall& call) {
   const auto directed = [&](Value x) { return call.flag("reversed") ? b.reverse(x, call.axis()) : x; };
   return directed(b.cumsum(directed(call.input()), call.axis(), call.flag("exclusive")));
 }

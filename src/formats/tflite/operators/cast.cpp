@@ -4,8 +4,8 @@
 
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
-#include "ops/composites.h"
 #include "graph/shape_rules.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

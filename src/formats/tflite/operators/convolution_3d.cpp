@@ -56,7 +56,7 @@ Value conv_3d_transpose(Builder& b, const Operator& op) {
   const Shape plane = pool2d_shape({1, shape[2], shape[3], 1}, flat);
   x.require_shape({shape[0], d, plane[1], plane[2], op.input(1).dim(4)});
   const int64_t taps = deep.height.size;
-  spend(8 * static_cast<double>(shape[1] + d) * static_cast<double>(taps));
+  charge_work(8 * static_cast<double>(shape[1] + d) * static_cast<double>(taps));
   Ints planes(element_count(Shape{shape[1], taps}), d);
   for (int64_t i = 0; i < d * taps; ++i) {
     const int64_t target = deep.height.source(i / taps, i % taps);

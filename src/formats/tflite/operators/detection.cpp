@@ -29,7 +29,7 @@ using Detections = std::vector<Detection>;
 
 // The `count` best. Of equal ones, the first comes first.
 Detections best(const Detections& all, size_t count) {
-  spend(8 * static_cast<double>(all.size()));
+  charge_work(8 * static_cast<double>(all.size()));
   Ints keys;
   for (const Detection& detection : all) keys.push_back(order_key(detection.score));
   Detections sorted;
@@ -42,7 +42,7 @@ Detections suppress(std::span<const Box> boxes, Detections candidates, size_t mo
                     float sigma) {
   Detections chosen;
   while (chosen.size() < most) {
-    spend(2 * static_cast<double>(candidates.size()));
+    charge_work(2 * static_cast<double>(candidates.size()));
     std::erase_if(candidates, [&](const Detection& each) { return !(each.score > least); });
     if (candidates.empty()) break;
     const Detection taken = chosen.emplace_back(*std::ranges::max_element(candidates, {}, &Detection::score));

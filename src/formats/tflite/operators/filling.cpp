@@ -4,8 +4,8 @@
 
 #include "base/wrapping.h"
 #include "formats/tflite/lowering.h"
-#include "ops/composites.h"
 #include "graph/shape_rules.h"
+#include "ops/composites.h"
 
 namespace tensorlane::tflite {
 namespace {

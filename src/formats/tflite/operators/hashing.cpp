@@ -27,7 +27,8 @@ Value lsh_projection(Builder& b, const Operator& op) {
   return b.opaque_one({seeds, rows, weights}, result, [sparse, width](Tensors in, Tensors out) {
     const Reals factors = read_reals(in[2]);
     const size_t size = in[1].bytes.size() / factors.size();
-    spend(static_cast<double>(in[0].count()) * static_cast<double>(factors.size()) * static_cast<double>(size + 32));
+    charge_work(static_cast<double>(in[0].count()) * static_cast<double>(factors.size()) *
+                static_cast<double>(size + 32));
     // A sparse bucket is its number, followed by its bits.
     Ints buckets = sparse ? iota(out[0].count()) : Ints(out[0].count());
     for (size_t seed = 0; seed < in[0].count(); ++seed) {
@@ -48,7 +49,7 @@ struct Grams {
   // Lists the longer grams before the one that they start with.
   void extend(const std::string& gram, size_t last, int32_t length) {
     // Their number is exponential in the size of a gram.
-    spend(256 + 4 * static_cast<double>(gram.size()));
+    charge_work(256 + 4 * static_cast<double>(gram.size()));
     for (size_t next = last + 1; length < options.ngram_size() && next < words.size(); ++next) {
       if (std::cmp_greater(next - last - 1, options.max_skip_size())) break;
       extend(text(gram, " ", words[next]), next, length + 1);

@@ -54,7 +54,7 @@ class Dense {
 
   // `x` is less its zero point.
   int64_t apply(size_t row, const Row& x) const {
-    spend_compiled(16 * static_cast<double>(x.size()));
+    charge_compiled_work(16 * static_cast<double>(x.size()));
     const int8_t* weights = weights_.as<int8_t>().data() + row * x.size();
     int64_t sum = std::clamp(bias_[row], -(int64_t{1} << 47), int64_t{1} << 47);
     // So many products cannot overflow 32 bits, which makes the inner loop a fast one.

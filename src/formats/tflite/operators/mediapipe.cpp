@@ -61,8 +61,8 @@ Values max_pool_with_argmax(Builder& b, const Operator& op) {
     const Shape& image = in[0].shape();
     const Shape& grid = out[0].shape();
     const auto& [rows, columns, same] = window;
-    spend(static_cast<double>(out[0].count()) *
-          static_cast<double>(std::min(rows.size, image[1]) * std::min(columns.size, image[2])));
+    charge_work(static_cast<double>(out[0].count()) *
+                static_cast<double>(std::min(rows.size, image[1]) * std::min(columns.size, image[2])));
     int64_t i = 0;
     for (float& position : out[0].bytes.as<float>()) {
       const int64_t pixel = i / grid[3];

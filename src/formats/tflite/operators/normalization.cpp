@@ -10,7 +10,7 @@ Value softmax(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   if (x.element().is_quantized() && beta > 0) {
     return b.softmax(b.reinterpret(x, ElementType(x.dtype(), x.element().scale() * beta, x.element().zero_point())),
-                     op.result(), Tails::kFlushed, double{x.element().scale()} * beta);
+                     op.result(), Denormals::kFlushed, double{x.element().scale()} * beta);
   }
   return b.softmax(beta == 1 ? x : b.mul(b.dequantize(x), b.scalar(beta)), op.result());
 }

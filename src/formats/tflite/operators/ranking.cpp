@@ -4,8 +4,8 @@
 
 #include "base/budget.h"
 #include "formats/tflite/lowering.h"
-#include "numerics/order.h"
 #include "graph/shape_rules.h"
+#include "numerics/order.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -38,7 +38,7 @@ Values unique(Builder& b, const Operator& op) {
   op.interpret_unless_constant({0});
   const Value x = op.input(0);
   x.require_rank(1);
-  spend(32 * static_cast<double>(x.count()));
+  charge_work(32 * static_cast<double>(x.count()));
   std::map<int64_t, int64_t> numbers;
   Ints firsts;
   Ints indices;
@@ -54,7 +54,7 @@ Value where(Builder& b, const Operator& op) {
   op.interpret_unless_constant({0});
   const Shape& shape = op.input(0).shape();
   const Ints strides = strides_of(shape);
-  spend(4 * static_cast<double>(op.input(0).count()) * static_cast<double>(shape.size()));
+  charge_work(4 * static_cast<double>(op.input(0).count()) * static_cast<double>(shape.size()));
   const Reals values = read_reals(op.known(0));
   Ints coordinates;
   int64_t count = 0;

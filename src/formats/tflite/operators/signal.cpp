@@ -79,7 +79,7 @@ Value filter_bank(Builder& b, const Operator& op) {
     const auto at = [](const Ints& list, int64_t i) { return list[checked_index(i, std::ssize(list))]; };
     Ints sums(channels + 2);
     for (int64_t band = 0; band <= channels; ++band) {
-      spend(static_cast<double>(std::max<int64_t>(at(widths, band), 0)));
+      charge_work(static_cast<double>(std::max<int64_t>(at(widths, band), 0)));
       for (int64_t i = 0; i < at(widths, band); ++i) {
         const int64_t bin = at(bins, at(first_bins, band) + i);
         sums[band] += bin * at(weights, at(first_weights, band) + i);

@@ -1,6 +1,6 @@
 // The entry point "tensorlane". Whatever it exports is kept for good.
 export { TensorlaneError, type ErrorCode } from "./errors.js";
-export { assetUrls, configure } from "./wasm/assets.js";
+export { assetUrls, configure } from "./api/configure.js";
 export { diagnose } from "./api/diagnose.js";
 export { inspectModel } from "./api/inspect.js";
 export { loadModel } from "./api/load.js";

@@ -2,7 +2,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { ErrorCode } from "./errors.js";
-import type { Build } from "./recipe/types.js";
+import type { Build } from "./idl/types.js";
 
 /** The array that holds each type of element. The list may grow. */
 export interface TensorData {

@@ -1,20 +1,13 @@
 import { platform } from "#platform";
 import { loadRecorder } from "#recorder";
-
-import { abortable } from "../util/abort.js";
-import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
-import { loadChecker } from "../wasm/checker.js";
-import { Downloads } from "../io/downloads.js";
+import { findApi } from "../devices/webnn/context.js";
 import { TensorlaneError } from "../errors.js";
-import type { Build } from "../recipe/types.js";
-import { abandonOnAbort } from "../io/download.js";
-import type { Version } from "../io/version.js";
-import { openRunner } from "./load.js";
-import { LoadedModel } from "./model.js";
-import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
-import type { Rules } from "../util/rules.js";
 import type { Runner } from "../execution/runner.js";
+import type { Build } from "../idl/types.js";
+import { abandonOnAbort } from "../io/download.js";
+import { Downloads } from "../io/downloads.js";
 import { copyModel } from "../io/source.js";
+import type { Version } from "../io/version.js";
 import type {
   BuildOptions,
   LoadOptions,
@@ -25,8 +18,14 @@ import type {
   RuntimeMetrics,
   RuntimeOptions,
 } from "../types.js";
+import { abortable } from "../util/abort.js";
+import type { Rules } from "../util/rules.js";
 import { ASYNC_DISPOSE, describeValue, kindOf } from "../util/values.js";
-import { findApi } from "../devices/webnn/context.js";
+import { loadChecker } from "../wasm/checker.js";
+import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
+import { openRunner } from "./load.js";
+import { LoadedModel } from "./model.js";
+import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
 
 /** A compiled model, which never runs itself, so that its forks start afresh. */
 interface Entry {

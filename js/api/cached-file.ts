@@ -1,10 +1,10 @@
 // Reads a model's file for `createRuntime`, with what the cache needs to know it again.
 import { holdsItsFile } from "../io/download.js";
-import { type Version, versionOf } from "../io/version.js";
-import { fetchModel } from "./load.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
+import { type Version, versionOf } from "../io/version.js";
 import type { ModelSource } from "../types.js";
 import { kindOf } from "../util/values.js";
+import { fetchModel } from "./load.js";
 
 /** How long a source stands for its file: a Blob or a file's identity does so for good, and a URL as its server says. */
 export type Validity = Version | "lasting";

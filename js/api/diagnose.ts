@@ -1,16 +1,16 @@
+import { TensorlaneError } from "../errors.js";
+import { findSignature } from "../execution/description.js";
+import { Session } from "../execution/session.js";
+import { type CheckedInput, checkInputs, copyInput } from "../tensor/inputs.js";
+import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Report, Tensor } from "../types.js";
 import { abortable } from "../util/abort.js";
+import { pacer } from "../util/pacer.js";
+import { at } from "../util/values.js";
 import { loadCore } from "../wasm/instance.js";
 import type { StageInfo } from "../wasm/types.js";
-import { findSignature } from "../execution/description.js";
-import { TensorlaneError } from "../errors.js";
-import { type CheckedInput, checkInputs, copyInput } from "../tensor/inputs.js";
 import { fetchModel } from "./load.js";
 import { checkOptions, DIAGNOSE_RULES } from "./options.js";
 import { probeCapabilities } from "./probe.js";
-import { pacer } from "../util/pacer.js";
-import { Session } from "../execution/session.js";
-import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Report, Tensor } from "../types.js";
-import { at } from "../util/values.js";
 
 /** An operator is repeated for this long, since a page's clock is coarse. */
 const LEAST_MILLISECONDS = 1;

@@ -1,11 +1,11 @@
+import { TensorlaneError } from "../errors.js";
+import { describe, publicFace } from "../execution/description.js";
+import type { ModelInfo, ModelSource, SourceOptions } from "../types.js";
 import { abortable } from "../util/abort.js";
 import { CoreModel } from "../wasm/core-model.js";
 import { loadCore } from "../wasm/instance.js";
-import { describe, publicFace } from "../execution/description.js";
-import { TensorlaneError } from "../errors.js";
 import { fetchModel } from "./load.js";
 import { checkOptions, SOURCE_RULES } from "./options.js";
-import type { ModelInfo, ModelSource, SourceOptions } from "../types.js";
 
 async function inspect(source: ModelSource, options: SourceOptions): Promise<ModelInfo> {
   const { bytes } = await fetchModel(source, options);

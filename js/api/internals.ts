@@ -1,29 +1,7 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
-import type { NumericType } from "../tensor/dtypes.js";
-import type { TensorlaneError } from "../errors.js";
-import type { MLOperandDescriptor, MLOpSupportLimits } from "../recipe/types.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
 import type { BuildOptions, Model, ModelSource, TensorInfo } from "../types.js";
-
-/** `loadModel` has the `Internals` under this key. It also marks our own `ml`. */
-export const INTERNALS = Symbol.for("tensorlane.internals");
-
-/** See `read_header` in src/formats/safetensors/header.h. */
-export interface StoredTensor {
-  name: string;
-  dtype: NumericType;
-  shape: number[];
-  start: number;
-  end: number;
-}
-
-export interface Checker {
-  /** See `check_call` in src/formats/recipe/importer.h. */
-  check(call: object): MLOperandDescriptor[];
-  supportLimits(): MLOpSupportLimits;
-  readSafetensorsHeader(header: Uint8Array, dataSize: number): StoredTensor[];
-  TensorlaneError: typeof TensorlaneError;
-}
+import type { Checker } from "../wasm/checker.js";
 
 /** A recipe that has been compiled for wasm. */
 export interface Executable {

@@ -1,19 +1,20 @@
+import { TensorlaneError } from "../errors.js";
+import type { Runner } from "../execution/runner.js";
+import { Session } from "../execution/session.js";
+import { RemoteSession } from "../execution/worker/client.js";
+import { requireTflite } from "../io/file-kind.js";
+import { isPath, type ModelFile, type ReadOptions, readSource, requireAttached } from "../io/source.js";
+import type { LoadOptions, Model, ModelSource } from "../types.js";
 import { abortable, stoppingOnFailure } from "../util/abort.js";
+import { INTERNALS } from "../util/internals-key.js";
+import { at } from "../util/values.js";
 import { locateNamed } from "../wasm/assets.js";
 import { loadChecker } from "../wasm/checker.js";
 import { compileFile } from "../wasm/compile.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
-import { TensorlaneError } from "../errors.js";
-import { requireTflite } from "../io/file-kind.js";
-import { INTERNALS, type Internals } from "./internals.js";
+import type { Internals } from "./internals.js";
 import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
-import type { Runner } from "../execution/runner.js";
-import { Session } from "../execution/session.js";
-import { isPath, type ModelFile, type ReadOptions, readSource, requireAttached } from "../io/source.js";
-import type { LoadOptions, Model, ModelSource } from "../types.js";
-import { at } from "../util/values.js";
-import { RemoteSession } from "../execution/worker/client.js";
 
 function requireModel(file: ModelFile): void {
   requireAttached(file.bytes);

@@ -1,11 +1,8 @@
-import type { Statistics } from "../wasm/types.js";
-import { findSignature, publicFace } from "../execution/description.js";
 import { TensorlaneError } from "../errors.js";
-import { checkInputs, copyInput } from "../tensor/inputs.js";
-import { checkOptions, RUN_RULES } from "./options.js";
-import { dequantize } from "../tensor/quantization.js";
-import { Queue } from "../util/queue.js";
+import { findSignature, publicFace } from "../execution/description.js";
 import type { Runner } from "../execution/runner.js";
+import { checkInputs, copyInput } from "../tensor/inputs.js";
+import { dequantize } from "../tensor/quantization.js";
 import type {
   Inputs,
   LoadOptions,
@@ -17,7 +14,10 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
+import { Queue } from "../util/queue.js";
 import { ASYNC_DISPOSE, at } from "../util/values.js";
+import type { Statistics } from "../wasm/types.js";
+import { checkOptions, RUN_RULES } from "./options.js";
 
 const STATISTICS = Symbol.for("tensorlane.statistics");
 

@@ -1,5 +1,4 @@
 import { TensorlaneError } from "../errors.js";
-import { atLeast, callback, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "../util/rules.js";
 import type {
   BuildOptions,
   Configuration,
@@ -9,6 +8,7 @@ import type {
   RuntimeOptions,
   SourceOptions,
 } from "../types.js";
+import { atLeast, callback, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "../util/rules.js";
 import { kindOf } from "../util/values.js";
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];

@@ -1,7 +1,7 @@
-import { wasmFeatures } from "../wasm/variants.js";
+import { Context } from "../devices/webnn/context.js";
 import { messageOf, printable } from "../errors.js";
 import type { Capabilities } from "../types.js";
-import { Context } from "../devices/webnn/context.js";
+import { wasmFeatures } from "../wasm/variants.js";
 
 async function probeWebnn(): Promise<Capabilities["webnn"]> {
   try {

@@ -1,10 +1,10 @@
 // Makes a model's description from what the core says about it, and finds its signatures.
+import { noSignature, TensorlaneError } from "../errors.js";
 import { unpack } from "../io/archive.js";
+import type { Metadata, Signature } from "../types.js";
 import type { CoreModel } from "../wasm/core-model.js";
 import type { CoreDescription } from "../wasm/types.js";
-import { noSignature, TensorlaneError } from "../errors.js";
 import { readNotes } from "./metadata/notes.js";
-import type { Metadata, Signature } from "../types.js";
 
 export interface NamedSignature extends Signature {
   /** Null if the file names no signatures. */

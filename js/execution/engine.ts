@@ -1,8 +1,8 @@
-import type { CoreModel } from "../wasm/core-model.js";
-import { printable, TensorlaneError } from "../errors.js";
-import { pacer } from "../util/pacer.js";
-import type { LoadOptions, Placement, Reason } from "../types.js";
 import { Accelerator, type Verdict } from "../devices/webnn/accelerator.js";
+import { printable, TensorlaneError } from "../errors.js";
+import type { LoadOptions, Placement, Reason } from "../types.js";
+import { pacer } from "../util/pacer.js";
+import type { CoreModel } from "../wasm/core-model.js";
 
 /** What became of one stage. */
 export type Outcome = Pick<Verdict, "reason" | "needsCpu" | "webnnWork">;

@@ -1,7 +1,7 @@
-import type { Statistics } from "../wasm/types.js";
-import type { Description } from "./description.js";
 import type { CheckedInput } from "../tensor/inputs.js";
 import type { Placement, Tensor } from "../types.js";
+import type { Statistics } from "../wasm/types.js";
+import type { Description } from "./description.js";
 
 /** A loaded model with its state, on this thread or in a worker. Its caller checks the calls, and keeps them in order. */
 export interface Runner {

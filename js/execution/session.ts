@@ -1,13 +1,13 @@
+import type { CheckedInput } from "../tensor/inputs.js";
+import type { LoadOptions, Placement, Tensor } from "../types.js";
+import { pacer } from "../util/pacer.js";
+import { at } from "../util/values.js";
 import { CoreModel } from "../wasm/core-model.js";
 import type { Instance } from "../wasm/instance.js";
 import type { Statistics } from "../wasm/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine } from "./engine.js";
-import type { CheckedInput } from "../tensor/inputs.js";
-import { pacer } from "../util/pacer.js";
 import type { Runner } from "./runner.js";
-import type { LoadOptions, Placement, Tensor } from "../types.js";
-import { at } from "../util/values.js";
 
 /** Takes a run through its stages in wasm, and lets other tasks in while its loops go on. */
 async function runPaced(model: CoreModel, signal?: AbortSignal): Promise<void> {

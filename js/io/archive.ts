@@ -1,6 +1,15 @@
 // Unpacks the files that TFLite's tools append to a model. The core lists them.
-import type { PackedFile } from "../wasm/types.js";
 import { messageOf, quoted, TensorlaneError } from "../errors.js";
+
+/** See src/formats/tflite/archive.h. */
+export interface PackedFile {
+  name: string;
+  start: number;
+  packedSize: number;
+  isDeflated: boolean;
+  size: number;
+  checksum: number;
+}
 
 /** As gzip, whose last eight bytes are the same checksum and size, so that the platform checks both. */
 async function inflate(packed: Uint8Array<ArrayBuffer>, { name, checksum, size }: PackedFile): Promise<Uint8Array> {

@@ -1,8 +1,8 @@
 // Fetches one file over a network that may fail: it asks again, and goes on from where a response broke off.
 import { platform } from "#platform";
+import type { SourceOptions } from "../types.js";
 import { onAbort, stoppingOnFailure } from "../util/abort.js";
 import { Timeout } from "../util/deadline.js";
-import type { SourceOptions } from "../types.js";
 import { kindOf } from "../util/values.js";
 import { Body, discard } from "./body.js";
 import { refusalOf } from "./refusal.js";

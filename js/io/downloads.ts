@@ -1,5 +1,5 @@
-import { abortable } from "../util/abort.js";
 import type { SourceOptions } from "../types.js";
+import { abortable } from "../util/abort.js";
 
 type Watcher = NonNullable<SourceOptions["onProgress"]>;
 

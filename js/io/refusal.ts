@@ -1,6 +1,6 @@
 // Turns an answer whose status is not a success into an error, with the server's own explanation.
+import { redact } from "../util/redact.js";
 import { readChunks } from "./body.js";
-import { redact } from "./redact.js";
 
 const MOST_TEXT = 16_384;
 const MOST_EXPLANATION = 400;

@@ -1,7 +1,7 @@
 // Decides whether a request that failed is made again, and when.
+import { TensorlaneError } from "../errors.js";
 import { abortable } from "../util/abort.js";
 import { Timeout } from "../util/deadline.js";
-import { TensorlaneError } from "../errors.js";
 import type { RefusalError } from "./refusal.js";
 
 /** In a row, with no new byte in between. */

@@ -1,14 +1,14 @@
 // Turns whatever names or holds a model into its bytes.
 import { platform } from "#platform";
-import { Downloads } from "./downloads.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import type { SourceOptions, ModelSource } from "../types.js";
+import { publicPart, safeCause } from "../util/redact.js";
+import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
 import { Body, requireSize } from "./body.js";
 import { abandonOnAbort, download, type Downloaded, type DownloadOptions } from "./download.js";
-import { publicPart, safeCause } from "./redact.js";
+import { Downloads } from "./downloads.js";
 import { refusalOf } from "./refusal.js";
 import { UNSEEN_SECONDS } from "./stall.js";
-import type { SourceOptions, ModelSource } from "../types.js";
-import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
 
 /** It has a response if it was fetched from a URL. */
 export interface ModelFile extends Partial<Downloaded> {

@@ -1,6 +1,6 @@
 // Tells whether a URL still holds the file that it held before, by the rules of HTTP's caches (RFC 9111).
 import { platform } from "#platform";
-import { publicPart } from "./redact.js";
+import { publicPart } from "../util/redact.js";
 
 /** What is kept of the response that brought a file. */
 export interface Version {

@@ -1,8 +1,7 @@
 import fixed from "#glue/fixed.web";
 import plain from "#glue/plain.web";
 import relaxed from "#glue/relaxed.web";
-
-import type { Asset } from "../wasm/assets.js";
+import type { Asset } from "./assets.js";
 import type { Platform } from "./types.js";
 
 /** To a bundler the scripts are plain files, which it copies. They import nothing. */

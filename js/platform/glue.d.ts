@@ -1,5 +1,5 @@
 // Emscripten's output, as scripts/lib/glue.js adapts it.
 declare module "#glue/*" {
-  const factory: import("../wasm/types.js").CoreFactory;
+  const factory: import("./types.js").CoreFactory;
   export default factory;
 }

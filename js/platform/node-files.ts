@@ -2,8 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-
-import type { Asset } from "../wasm/assets.js";
+import type { Asset } from "./assets.js";
 
 /** The paths are literal, for bundlers to follow. Node has the builder in its main bundle. */
 export function shippedUrl(asset: Asset): URL {

@@ -5,7 +5,6 @@ import { parentPort, type Worker as NodeWorker } from "node:worker_threads";
 import fixed from "#glue/fixed.node";
 import plain from "#glue/plain.web";
 import relaxed from "#glue/relaxed.node";
-
 import { TensorlaneError } from "../errors.js";
 import { freeAddressSpace, spawnWorker } from "./node-address-space.js";
 import { findFile, shippedUrl } from "./node-files.js";

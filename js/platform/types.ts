@@ -1,6 +1,14 @@
-import type { Asset } from "../wasm/assets.js";
-import type { CoreFactory } from "../wasm/types.js";
-import type { Variant } from "../wasm/variants.js";
+import type { Asset, Variant } from "./assets.js";
+
+/** The default export of a file of glue. It gives the `Core` of js/wasm/types.ts. A thread passes no settings. */
+export type CoreFactory = (settings?: {
+  createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory;
+  startThread(): unknown;
+  instantiateWasm(
+    imports: WebAssembly.Imports,
+    done: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
+  ): void;
+}) => Promise<object>;
 
 export type Post = (message: unknown, transfer?: ArrayBuffer[]) => void;
 

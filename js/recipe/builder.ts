@@ -1,12 +1,20 @@
 // What the builders of "tensorlane/graph" and "tensorlane/webnn" share.
+import { anyNumber, dictionary, requireKnown, string } from "../idl/convert.js";
+import { makeOperand, type MLOperand } from "../idl/operand.js";
+import type {
+  BufferData,
+  GraphBuilder,
+  MLNumber,
+  MLOperandDataType,
+  MLOperandDescriptor,
+  Operators,
+} from "../idl/types.js";
 import { at } from "../util/values.js";
+import { type Call, operand, Result } from "./call.js";
 import { copyConstant, descriptor, spell } from "./data.js";
-import { anyNumber, dictionary, requireKnown, string } from "./idl.js";
 import { type InnerCall, type InnerWeight, RECORD } from "./inner.js";
-import { makeOperand, type MLOperand, operand } from "./operand.js";
-import { type Call, type Recipe, Result } from "./recipe.js";
+import type { Recipe } from "./recipe.js";
 import { GIVES_LIST, type Members, type Signature, SIGNATURES } from "./signatures.js";
-import type { BufferData, GraphBuilder, MLNumber, MLOperandDataType, MLOperandDescriptor, Operators } from "./types.js";
 
 /** Where the two differ. */
 export interface Manners {

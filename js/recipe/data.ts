@@ -1,8 +1,8 @@
 // The descriptors of WebNN's tensors, and their data.
+import { type Converter, dictionary, sizes, string, wrongValue } from "../idl/convert.js";
+import type { MLOperandDataType, MLOperandDescriptor } from "../idl/types.js";
 import { ARRAYS, elementCount } from "../tensor/dtypes.js";
 import { bytesOf, DETACHED, isDetached, kindOf } from "../util/values.js";
-import { type Converter, dictionary, sizes, string, wrongValue } from "./idl.js";
-import type { MLOperandDataType, MLOperandDescriptor } from "./types.js";
 
 export const descriptor: Converter<MLOperandDescriptor> = (value, name) => {
   const { dataType, shape } = dictionary(value, name);

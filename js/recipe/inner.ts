@@ -1,6 +1,6 @@
 // How layers reach a builder, which in a page that calls `runtime.build` comes from another bundle than they do.
+import type { MLOperand } from "../idl/operand.js";
 import type { NumericType } from "../tensor/dtypes.js";
-import type { MLOperand } from "./operand.js";
 
 /** A builder has a method under this key. It is no part of the API. */
 export const RECORD = Symbol.for("tensorlane.record");

@@ -1,6 +1,6 @@
 // Writes the file that src/formats/recipe reads: the length of some JSON in four bytes, "TLGR", the JSON, and then the
 // constants, each at a multiple of 16 bytes.
-import type { Call, Result } from "./recipe.js";
+import type { Call, Result } from "./call.js";
 
 function aligned(offset: number): number {
   return Math.ceil(offset / 16) * 16;

@@ -1,35 +1,9 @@
 // Records a builder's calls, and has the core check each.
-import type { Checker } from "../api/internals.js";
+import type { MLOperandDescriptor } from "../idl/types.js";
 import { at } from "../util/values.js";
+import type { Checker } from "../wasm/checker.js";
+import { type Call, Result } from "./call.js";
 import { writeRecipe } from "./recipe-file.js";
-import type { MLOperandDescriptor } from "./types.js";
-
-export interface Call {
-  method: string;
-  label: string;
-  /** In the order of the signature. The items of a list share its name. */
-  operands: [name: string, result: Result][];
-  arguments: Record<string, unknown>;
-  /** Of an input. */
-  name?: string;
-  /** Gives a constant's bytes. */
-  data?: () => Uint8Array;
-}
-
-/** One result of one call. */
-export class Result {
-  readonly recipe: Recipe;
-  readonly call: number;
-  readonly index: number;
-  readonly descriptor: MLOperandDescriptor;
-
-  constructor(recipe: Recipe, call: number, index: number, { dataType, shape }: MLOperandDescriptor) {
-    this.recipe = recipe;
-    this.call = call;
-    this.index = index;
-    this.descriptor = { dataType, shape: Object.freeze(shape) };
-  }
-}
 
 export class Recipe {
   readonly #checker: Checker;

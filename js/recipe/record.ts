@@ -1,11 +1,11 @@
 // Turns a function that builds a graph into a recipe. In a browser it is also a file of its own, for `runtime.build`.
-import type { Checker } from "../api/internals.js";
+import { record } from "../idl/convert.js";
+import type { Build } from "../idl/types.js";
 import { describeValue, kindOf } from "../util/values.js";
+import type { Checker } from "../wasm/checker.js";
 import { Builder } from "./builder.js";
-import { record } from "./idl.js";
-import { operand } from "./operand.js";
+import { operand } from "./call.js";
 import { Recipe } from "./recipe.js";
-import type { Build } from "./types.js";
 
 export async function recordGraph(build: Build, checker: Checker): Promise<Uint8Array> {
   const { TensorlaneError } = checker;

@@ -12,9 +12,9 @@ import {
   sizes,
   string,
   wrappingSize,
-} from "./idl.js";
-import { operand } from "./operand.js";
-import type { Operators } from "./types.js";
+} from "../idl/convert.js";
+import type { Operators } from "../idl/types.js";
+import { operand } from "./call.js";
 
 export type Members = Readonly<Record<string, Converter>>;
 export type Signature = readonly [parameters: Members, options?: Members];

@@ -1,9 +1,9 @@
 // Checks what a caller passes to `run` against a signature's inputs.
-import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from "./dtypes.js";
 import { quoted, TensorlaneError } from "../errors.js";
-import { isWholeNumber } from "../util/rules.js";
 import type { DType, InputData, TensorInfo } from "../types.js";
+import { isWholeNumber } from "../util/rules.js";
 import { describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
+import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from "./dtypes.js";
 
 /** An input that fits its signature. `data` is still the caller's array. */
 export interface CheckedInput {

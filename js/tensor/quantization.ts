@@ -1,8 +1,8 @@
 // Between real numbers and the integers that a quantized tensor stores.
-import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
 import { TensorlaneError } from "../errors.js";
 import type { DType, Quantization, TensorInfo } from "../types.js";
 import { at, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
+import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
 
 type Info = Pick<TensorInfo, "dtype" | "quantization"> & { readonly shape?: TensorInfo["shape"] };
 

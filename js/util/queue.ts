@@ -1,5 +1,5 @@
-import { onAbort } from "./abort.js";
 import { TensorlaneError } from "../errors.js";
+import { onAbort } from "./abort.js";
 
 interface Waiting {
   start(): void;

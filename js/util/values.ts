@@ -1,5 +1,5 @@
 // Tells values apart without `instanceof`, which fails for those of another realm, such as a frame's or Jest's.
-import { publicPart } from "../io/redact.js";
+import { publicPart } from "./redact.js";
 
 /** "Float32Array", "Blob", "Object" and so on. */
 export function kindOf(value: unknown): string {

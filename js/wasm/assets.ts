@@ -1,15 +1,16 @@
 // Where the package's wasm and worker files are.
 import { platform } from "#platform";
-
-import { adoptCore, adoptedCore, chooseVariant, type Variant, variantOf } from "./variants.js";
 import { messageOf, TensorlaneError } from "../errors.js";
-import { publicPart, safeCause } from "../io/redact.js";
-import { checkOptions, CONFIGURE_RULES } from "../api/options.js";
+import type { Asset } from "../platform/assets.js";
 import type { Configuration } from "../types.js";
-
-export type Asset = Variant | "thread" | "worker" | "builder";
+import { publicPart, safeCause } from "../util/redact.js";
 
 let locateFile: Configuration["locateFile"];
+
+/** Sets the function that says where a host has moved the package's files. */
+export function setLocateFile(locator: Configuration["locateFile"]): void {
+  locateFile = locator;
+}
 
 function nameOf(asset: Asset): string {
   return ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
@@ -58,32 +59,4 @@ export function cannotLoad(url: URL, error: unknown): TensorlaneError {
     `Cannot load Tensorlane's ${href}: ${messageOf(cause)}. ${advice}`,
     { cause },
   );
-}
-
-function adopt(module: WebAssembly.Module | undefined): void {
-  const variant = module && variantOf(module);
-  if (module && !variant) {
-    const expected = "relaxed.wasm, fixed.wasm or plain.wasm of this version of Tensorlane";
-    throw new TensorlaneError("invalid-option", `configure: the option "wasm" must be compiled from ${expected}`);
-  }
-  adoptCore(variant && { variant, module });
-}
-
-/**
- * For a host that has moved the package's files, or cannot compile them. Call it before the first load, or after one that failed
- * or was aborted. A setting that is left out stays as it was, and one that is `undefined` is cleared.
- */
-export function configure(options: Configuration): void {
-  checkOptions("configure", options, CONFIGURE_RULES);
-  if ("wasm" in options) adopt(options.wasm);
-  if ("locateFile" in options) ({ locateFile } = options);
-}
-
-/** The URLs of the files that the package may fetch on this engine, for a service worker to keep. */
-export function assetUrls(): string[] {
-  // Only a load shows whether the device has room for a shared memory, so the plain build may always be needed.
-  const variants = [...new Set([chooseVariant(), "plain"] as const)].filter((variant) => !adoptedCore(variant));
-  const assets: Asset[] = [...variants, "thread", "worker"];
-  if (platform.name === "browser") assets.push("builder");
-  return assets.map((asset) => locate(asset).href);
 }

@@ -1,7 +1,24 @@
 import { TensorlaneError } from "../errors.js";
-import type { MLOperandDescriptor, MLOpSupportLimits } from "../recipe/types.js";
-import type { Checker, StoredTensor } from "../api/internals.js";
+import type { MLOperandDescriptor, MLOpSupportLimits } from "../idl/types.js";
+import type { NumericType } from "../tensor/dtypes.js";
 import { loadCore, loadModule } from "./instance.js";
+
+/** See `read_header` in src/formats/safetensors/header.h. */
+export interface StoredTensor {
+  name: string;
+  dtype: NumericType;
+  shape: number[];
+  start: number;
+  end: number;
+}
+
+export interface Checker {
+  /** See `check_call` in src/formats/recipe/importer.h. */
+  check(call: object): MLOperandDescriptor[];
+  supportLimits(): MLOpSupportLimits;
+  readSafetensorsHeader(header: Uint8Array, dataSize: number): StoredTensor[];
+  TensorlaneError: typeof TensorlaneError;
+}
 
 export async function loadChecker(signal?: AbortSignal): Promise<Checker> {
   await loadModule(signal);

@@ -1,8 +1,8 @@
 // Reads or downloads one of the package's wasm files, and compiles it.
 import { platform } from "#platform";
-import { cannotLoad } from "./assets.js";
-import { Downloads } from "../io/downloads.js";
 import { download } from "../io/download.js";
+import { Downloads } from "../io/downloads.js";
+import { cannotLoad } from "./assets.js";
 
 const downloads = new Downloads<WebAssembly.Module>();
 const attempted = new Set<string>();

@@ -1,19 +1,12 @@
-import { ARRAYS } from "../tensor/dtypes.js";
 import { TensorlaneError } from "../errors.js";
+import type { PackedFile } from "../io/archive.js";
+import { requireAttached } from "../io/source.js";
+import { ARRAYS } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
 import type { Tensor, TensorInfo } from "../types.js";
-import { requireAttached } from "../io/source.js";
 import { at, bytesOf } from "../util/values.js";
 import type { Instance } from "./instance.js";
-import {
-  type Calls,
-  type CoreDescription,
-  type Failure,
-  type PackedFile,
-  PAUSED,
-  type Survey,
-  type Table,
-} from "./types.js";
+import { type Calls, type CoreDescription, type Failure, PAUSED, type Survey, type Table } from "./types.js";
 
 /** A tensor in wasm memory. The view is stale after the next call. */
 interface Held {

@@ -1,12 +1,13 @@
 // The one instance of the wasm module, which all models share.
 import { platform } from "#platform";
-import { locate } from "./assets.js";
 import { messageOf, TensorlaneError } from "../errors.js";
+import type { Variant } from "../platform/assets.js";
+import { locate } from "./assets.js";
 import { compileFile } from "./compile.js";
 import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
 import { Threads } from "./threads.js";
 import { type Core, FAILED, type Failure } from "./types.js";
-import { adoptedCore, chooseVariant, type CompiledCore, type Variant } from "./variants.js";
+import { adoptedCore, chooseVariant, type CompiledCore } from "./variants.js";
 
 const compiled = new Map<Variant, WebAssembly.Module>();
 let current: Promise<Instance> | undefined;
@@ -78,7 +79,7 @@ function startGlue({ variant, module }: CompiledCore): Promise<Core> {
             .catch(reject);
         },
       })
-      .then(resolve, reject);
+      .then(resolve as (core: object) => void, reject);
   });
 }
 

@@ -1,8 +1,8 @@
 // Starts the workers that wasm threads run on. A thread starts at once only if its worker is loaded already,
 // and Emscripten's own way of loading them never settles if one fails. So this uses its internals.
 import { platform } from "#platform";
-import { withDeadline } from "../util/deadline.js";
 import { messageOf, printable } from "../errors.js";
+import { withDeadline } from "../util/deadline.js";
 import { at } from "../util/values.js";
 import type { PThread } from "./types.js";
 import { threadObstacle } from "./variants.js";

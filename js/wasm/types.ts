@@ -21,16 +21,6 @@ export interface CoreDescription {
   hasCalls: boolean;
 }
 
-/** See src/formats/tflite/archive.h. */
-export interface PackedFile {
-  name: string;
-  start: number;
-  packedSize: number;
-  isDeflated: boolean;
-  size: number;
-  checksum: number;
-}
-
 export interface Survey extends CoreDescription {
   operators: OperatorInfo[];
 }
@@ -150,7 +140,7 @@ export type Core = {
   destroy(handle: number): void;
   /** Gives the address at which to write the text that the next call takes. */
   reserveText(size: number): number;
-  /** These three give JSON, and the first two take the text. See `Checker` in js/api/internals.ts. */
+  /** These three give JSON, and the first two take the text. See `Checker` in js/wasm/checker.ts. */
   readSafetensorsHeader(dataSize: number): string | Failure;
   checkCall(): string | Failure;
   supportLimits(): string | Failure;
@@ -158,13 +148,3 @@ export type Core = {
   /** The build without shared memory has none. */
   PThread?: PThread;
 };
-
-/** The default export of a file of glue. A thread gives it no settings. */
-export type CoreFactory = (settings?: {
-  createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory;
-  startThread(): unknown;
-  instantiateWasm(
-    imports: WebAssembly.Imports,
-    done: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
-  ): void;
-}) => Promise<Core>;

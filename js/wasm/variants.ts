@@ -1,12 +1,9 @@
 // Finds which of the wasm builds this engine can run. cmake/wasm.cmake makes them.
 import { platform } from "#platform";
 import { TensorlaneError } from "../errors.js";
+import { type Variant, VARIANTS } from "../platform/assets.js";
 import type { Capabilities } from "../types.js";
 import { sharedMemoryObstacle } from "./memory.js";
-
-/** "relaxed" and "fixed" are kinds of SIMD, with shared memory. "plain" is for engines that refuse shared memory. */
-const VARIANTS = ["relaxed", "fixed", "plain"] as const;
-export type Variant = (typeof VARIANTS)[number];
 
 /** @internal One of the package's wasm files, compiled. */
 export interface CompiledCore {

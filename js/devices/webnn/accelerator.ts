@@ -1,8 +1,8 @@
+import { printable } from "../../errors.js";
+import type { LoadOptions, Reason } from "../../types.js";
 import { abortable } from "../../util/abort.js";
 import type { CoreModel } from "../../wasm/core-model.js";
 import type { StageInfo } from "../../wasm/types.js";
-import { printable } from "../../errors.js";
-import type { LoadOptions, Reason } from "../../types.js";
 import { Context } from "./context.js";
 import { Graph } from "./graph.js";
 import type { StagePlan } from "./plan.js";

@@ -1,9 +1,9 @@
 // Creates a WebNN context, whatever the revision of the API, and never waits on it for ever.
+import { messageOf, TensorlaneError } from "../../errors.js";
+import type { LoadOptions } from "../../types.js";
 import { abortable, onAbort } from "../../util/abort.js";
 import { abortAfter, withDeadline } from "../../util/deadline.js";
-import { messageOf, TensorlaneError } from "../../errors.js";
-import { INTERNALS } from "../../api/internals.js";
-import type { LoadOptions } from "../../types.js";
+import { INTERNALS } from "../../util/internals-key.js";
 import { Limits } from "./limits.js";
 import type { Api, MLContext, MLGraphBuilder } from "./types.js";
 

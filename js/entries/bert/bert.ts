@@ -1,13 +1,13 @@
 import { TensorlaneError } from "#tensorlane";
-import { callback, type Rules, signal } from "../../util/rules.js";
-import { badInput, badModel, checkOptions, unsupported } from "../shared/errors.js";
 import type { Placement } from "../../types.js";
+import { pacer } from "../../util/pacer.js";
+import { callback, type Rules, signal } from "../../util/rules.js";
 import { ASYNC_DISPOSE, at, describeValue } from "../../util/values.js";
+import { badInput, badModel, checkOptions, unsupported } from "../shared/errors.js";
 import type { Architecture } from "./architecture.js";
 import { batchesOf } from "./batches.js";
 import type { Embedder } from "./embedder.js";
 import type { Network, States } from "./network.js";
-import { pacer } from "../../util/pacer.js";
 import { classification, type Scoring } from "./scores.js";
 import type { Tokenizer, Tokens } from "./tokens/tokenizer.js";
 import { perform, type Work } from "./tokens/work.js";

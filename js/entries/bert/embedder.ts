@@ -1,10 +1,10 @@
 // What a sentence-transformers folder does to an encoder's hidden states, to make one vector of them.
-import { readCheckpoint } from "../shared/checkpoint/load.js";
+import type { Build } from "../../idl/types.js";
+import type { Model, Tensor } from "../../types.js";
 import { layers } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
-import type { Build } from "../../recipe/types.js";
+import { readCheckpoint } from "../shared/checkpoint/load.js";
 import { unsupported } from "../shared/errors.js";
-import type { Model, Tensor } from "../../types.js";
 import type { Architecture } from "./architecture.js";
 import type { Assembly, Stage } from "./modules.js";
 import { Pooling } from "./pooling.js";

@@ -1,11 +1,11 @@
+import { LOAD_RULES } from "../../api/options.js";
 import { stoppingOnFailure } from "../../util/abort.js";
+import { oneOf, type Rules } from "../../util/rules.js";
+import { describeValue, kindOf } from "../../util/values.js";
 import { readCheckpoint } from "../shared/checkpoint/load.js";
 import { findRoot } from "../shared/checkpoint/root.js";
-import { LOAD_RULES } from "../../api/options.js";
-import { oneOf, type Rules } from "../../util/rules.js";
 import { badModel, checkOptions } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
-import { describeValue, kindOf } from "../../util/values.js";
 import { readArchitecture } from "./architecture.js";
 import { LoadedBert } from "./bert.js";
 import { Embedder } from "./embedder.js";

@@ -1,8 +1,8 @@
 // What a sentence-transformers folder says of itself: its modules, and the settings that they all share.
-import { type Folder, jsonOf } from "../shared/checkpoint/folder.js";
 import { quoted } from "../../errors.js";
-import { badModel, unsupported } from "../shared/errors.js";
 import type { ModelFile } from "../../io/source.js";
+import { type Folder, jsonOf } from "../shared/checkpoint/folder.js";
+import { badModel, unsupported } from "../shared/errors.js";
 import { choose, Settings } from "./settings.js";
 import type { Overrides } from "./tokens/tokenizer.js";
 

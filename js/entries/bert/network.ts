@@ -1,10 +1,10 @@
 // The encoder as a model, whose batch and length vary. Its tables of embeddings stay in JavaScript: they are much of
 // a checkpoint, a run reads a few of their rows, and WebNN would copy them whole into the graph of each shape.
+import type { Build } from "../../idl/types.js";
 import { type InnerBuilder, RECORD } from "../../recipe/inner.js";
+import type { BuildOptions, Model, Tensor } from "../../types.js";
 import { layers, masks } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
-import type { Build } from "../../recipe/types.js";
-import type { BuildOptions, Model, Tensor } from "../../types.js";
 import type { Architecture } from "./architecture.js";
 import type { Batch } from "./batches.js";
 import { type FloatTensor, rowOf } from "./floats.js";

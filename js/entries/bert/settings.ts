@@ -1,10 +1,10 @@
 // One of a checkpoint's JSON files. An accessor without a fallback throws if there is no such setting.
-import { type Folder, jsonOf } from "../shared/checkpoint/folder.js";
 import { quoted } from "../../errors.js";
-import { isWholeNumber } from "../../util/rules.js";
-import { badModel, unsupported } from "../shared/errors.js";
 import type { ModelFile } from "../../io/source.js";
+import { isWholeNumber } from "../../util/rules.js";
 import { describeValue, kindOf } from "../../util/values.js";
+import { type Folder, jsonOf } from "../shared/checkpoint/folder.js";
+import { badModel, unsupported } from "../shared/errors.js";
 
 export class Settings {
   readonly name: string;

@@ -1,8 +1,8 @@
 // Picks an encoder's weights from its checkpoint, checks them against its configuration, and gives them BERT's names.
-import type { Tensors } from "../shared/checkpoint/load.js";
 import { quoted } from "../../errors.js";
-import { badModel } from "../shared/errors.js";
 import type { Tensor } from "../../types.js";
+import type { Tensors } from "../shared/checkpoint/load.js";
+import { badModel } from "../shared/errors.js";
 import type { Architecture, Family } from "./architecture.js";
 import { type FloatTensor, isFloats, toInt8 } from "./floats.js";
 

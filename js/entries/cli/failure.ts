@@ -1,6 +1,6 @@
 // Errors, and the exit code of each.
-import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { getSystemErrorMap } from "node:util";
+import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { messageOf } from "../../errors.js";
 
 export type FailureCode = ErrorCode | "write-failed" | "backends-differ" | "internal";

@@ -1,6 +1,6 @@
 // The `tensorlane` command. docs/cli.md is its manual.
 import { quoted } from "../../errors.js";
-import { publicPart } from "../../io/redact.js";
+import { publicPart } from "../../util/redact.js";
 import { parseArguments } from "./arguments.js";
 import type { Command, Result } from "./command.js";
 import { bench } from "./commands/bench.js";

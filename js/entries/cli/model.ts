@@ -1,8 +1,8 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
 import { noSignature } from "../../errors.js";
-import { internals } from "../shared/internals.js";
 import { MAX_THREADS } from "../../util/rules.js";
+import { internals } from "../shared/internals.js";
 import { choice, text, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";
 import { progress, warn } from "./terminal.js";

@@ -3,5 +3,5 @@ export { loadSafetensors } from "../shared/checkpoint/load.js";
 export type * from "./layer-types.js";
 export { layers, masks } from "./layers.js";
 export { buildModel } from "./model.js";
-export type { MLOperand } from "../../recipe/operand.js";
-export type * from "../../recipe/types.js";
+export type { MLOperand } from "../../idl/operand.js";
+export type * from "../../idl/types.js";

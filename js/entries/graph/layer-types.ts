@@ -1,7 +1,7 @@
 // The public types of `layers` and `masks`. docs/layers.md is their manual.
+import type { MLOperand } from "../../idl/operand.js";
+import type { GraphBuilder } from "../../idl/types.js";
 import type { Tensor } from "../../types.js";
-import type { MLOperand } from "../../recipe/operand.js";
-import type { GraphBuilder } from "../../recipe/types.js";
 
 /** By the names of PyTorch's `state_dict`, as `loadSafetensors` gives them. */
 export type Weights = Readonly<Record<string, Tensor | MLOperand>>;

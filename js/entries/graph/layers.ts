@@ -1,15 +1,15 @@
 // The names and kinds of each layer's arguments. The layers themselves are in src/layers.
-import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../tensor/dtypes.js";
 import { quoted } from "../../errors.js";
-import { isWholeNumber } from "../../util/rules.js";
-import { badModel } from "../shared/errors.js";
-import type { Tensor } from "../../types.js";
-import { bytesOf, describeValue, kindOf } from "../../util/values.js";
-import { type Converter, dictionary, double, requireKnown, sequence, string, wrongValue } from "../../recipe/idl.js";
+import { type Converter, dictionary, double, requireKnown, sequence, string, wrongValue } from "../../idl/convert.js";
+import type { MLOperand } from "../../idl/operand.js";
 import { type InnerBuilder, type InnerCall, type InnerWeight, RECORD } from "../../recipe/inner.js";
-import type { Layers, Masks } from "./layer-types.js";
-import type { MLOperand } from "../../recipe/operand.js";
 import type { Members } from "../../recipe/signatures.js";
+import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../tensor/dtypes.js";
+import type { Tensor } from "../../types.js";
+import { isWholeNumber } from "../../util/rules.js";
+import { bytesOf, describeValue, kindOf } from "../../util/values.js";
+import { badModel } from "../shared/errors.js";
+import type { Layers, Masks } from "./layer-types.js";
 
 function record(builder: unknown, method: string, describeCall: () => InnerCall): MLOperand {
   if (RECORD in Object(builder)) return (builder as InnerBuilder)[RECORD](method, describeCall);

@@ -1,7 +1,7 @@
+import type { Build } from "../../idl/types.js";
+import { recordGraph } from "../../recipe/record.js";
 import type { BuildOptions, Model } from "../../types.js";
 import { internals } from "../shared/internals.js";
-import { recordGraph } from "../../recipe/record.js";
-import type { Build } from "../../recipe/types.js";
 
 /**
  * Calls `build` with a builder that has WebNN's methods, and compiles what it returns as the model's outputs.

@@ -1,5 +1,6 @@
 import { loadModel } from "#tensorlane";
-import { INTERNALS, type Internals } from "../../api/internals.js";
+import type { Internals } from "../../api/internals.js";
+import { INTERNALS } from "../../util/internals-key.js";
 
 /** What the main bundle lends to this one. */
 export function internals(): Internals {

@@ -1,12 +1,12 @@
 import { TensorlaneError } from "#tensorlane";
-import { abortable } from "../../util/abort.js";
-import { matches } from "../../tensor/dtypes.js";
 import { noSignature, printable, quoted } from "../../errors.js";
-import { internals } from "../shared/internals.js";
-import { callback, isWholeNumber, name, type Rules, signal } from "../../util/rules.js";
-import { badInput, badOption, checkOptions, unsupported } from "../shared/errors.js";
+import { matches } from "../../tensor/dtypes.js";
 import type { ModelSource } from "../../types.js";
+import { abortable } from "../../util/abort.js";
+import { callback, isWholeNumber, name, type Rules, signal } from "../../util/rules.js";
 import { kindOf } from "../../util/values.js";
+import { badInput, badOption, checkOptions, unsupported } from "../shared/errors.js";
+import { internals } from "../shared/internals.js";
 import { Exporter, type Input } from "./exporter.js";
 import type { TosaObstacle, TosaOptions } from "./types.js";
 

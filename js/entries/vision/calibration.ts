@@ -1,8 +1,8 @@
 // Applies the score calibration of TFLite's metadata, with the arithmetic of MediaPipe and the Task library.
 import { quoted } from "../../errors.js";
-import { badInput, badModel } from "../shared/errors.js";
 import type { Calibration, TensorInfo } from "../../types.js";
 import { at, describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
+import { badInput, badModel } from "../shared/errors.js";
 
 const TINY = 1e-16;
 

@@ -1,10 +1,10 @@
-import { abortable } from "../../util/abort.js";
-import { typeText } from "../../tensor/dtypes.js";
 import { noSignature, quoted } from "../../errors.js";
-import { bestFirst } from "../../util/ranking.js";
-import { badInput, badOption } from "../shared/errors.js";
+import { typeText } from "../../tensor/dtypes.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
+import { abortable } from "../../util/abort.js";
+import { bestFirst } from "../../util/ranking.js";
 import { at, describeValue } from "../../util/values.js";
+import { badInput, badOption } from "../shared/errors.js";
 import { calibrate } from "./calibration.js";
 import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
 import { imageToTensor } from "./tensor.js";

@@ -1,9 +1,9 @@
 // Turns pixel values into the numbers that an input stores.
 import { quantize } from "#tensorlane";
 import { RANGES } from "../../tensor/dtypes.js";
-import { badInput, badOption } from "../shared/errors.js";
 import type { Quantization, TensorInfo } from "../../types.js";
 import { at } from "../../util/values.js";
+import { badInput, badOption } from "../shared/errors.js";
 import { describeInput } from "./errors.js";
 import { type Layout, shapeOf, stridesOf } from "./layout.js";
 import type { ImageInfo, ImageOptions, ImageTensor } from "./types.js";

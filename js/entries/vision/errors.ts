@@ -1,6 +1,6 @@
 import { TensorlaneError } from "#tensorlane";
-import { typeText } from "../../tensor/dtypes.js";
 import { quoted } from "../../errors.js";
+import { typeText } from "../../tensor/dtypes.js";
 import type { ImageInfo } from "./types.js";
 
 /** For what a decoder, a canvas or the file system threw. */

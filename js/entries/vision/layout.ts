@@ -1,7 +1,7 @@
 // Works out from an input's shape where an image's rows, columns and channels go.
 import { quoted } from "../../errors.js";
-import { badInput, badOption } from "../shared/errors.js";
 import { at } from "../../util/values.js";
+import { badInput, badOption } from "../shared/errors.js";
 import { describeInput } from "./errors.js";
 import type { Size } from "./limits.js";
 import type { ImageInfo, ImageOptions } from "./types.js";

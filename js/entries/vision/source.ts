@@ -1,8 +1,8 @@
 // Turns whatever holds an image into its pixels, in sRGB.
 import { pixels } from "#pixels";
-import { publicPart, safeCause } from "../../io/redact.js";
-import { badInput } from "../shared/errors.js";
+import { publicPart, safeCause } from "../../util/redact.js";
 import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
+import { badInput } from "../shared/errors.js";
 import { fromColorSpace } from "./colour/srgb.js";
 import { wrapped } from "./errors.js";
 import { readHeader } from "./header.js";

@@ -1,6 +1,6 @@
 import { isWholeNumber } from "../../util/rules.js";
-import { badInput } from "../shared/errors.js";
 import { describeValue } from "../../util/values.js";
+import { badInput } from "../shared/errors.js";
 import { encoderFor } from "./encoding.js";
 import { layoutOf, settle, shapeOf } from "./layout.js";
 import { checkSize } from "./limits.js";

@@ -1,10 +1,11 @@
 import { messageOf } from "../../errors.js";
+import { record } from "../../idl/convert.js";
+import type { MLOperand } from "../../idl/operand.js";
+import type { GraphBuilder } from "../../idl/types.js";
 import { Builder, type Manners } from "../../recipe/builder.js";
-import { record } from "../../recipe/idl.js";
-import { internals } from "../shared/internals.js";
-import { type MLOperand, operand } from "../../recipe/operand.js";
+import { operand } from "../../recipe/call.js";
 import { Recipe } from "../../recipe/recipe.js";
-import type { GraphBuilder } from "../../recipe/types.js";
+import { internals } from "../shared/internals.js";
 import { type MLContext, timelineOf } from "./context.js";
 import { invalidState, KEY, typeError } from "./errors.js";
 import { MLGraph } from "./graph.js";

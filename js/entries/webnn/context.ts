@@ -1,7 +1,7 @@
 import { messageOf } from "../../errors.js";
+import { type Converter, wrongValue } from "../../idl/convert.js";
+import type { BufferData, MLOperandDescriptor, MLOpSupportLimits } from "../../idl/types.js";
 import { descriptor, pack, unpack, unpackedLength, viewOf } from "../../recipe/data.js";
-import { type Converter, wrongValue } from "../../recipe/idl.js";
-import type { BufferData, MLOperandDescriptor, MLOpSupportLimits } from "../../recipe/types.js";
 import { KEY, requireKey, typeError } from "./errors.js";
 import { dispatch, type MLGraph } from "./graph.js";
 import { bytesIn, MLTensor, type TensorState, tensorState } from "./tensor.js";

@@ -1,8 +1,8 @@
-import { messageOf, quoted } from "../../errors.js";
-import { spell } from "../../recipe/data.js";
-import { record, wrongValue } from "../../recipe/idl.js";
-import type { MLOperandDescriptor } from "../../recipe/types.js";
 import type { Executable } from "../../api/internals.js";
+import { messageOf, quoted } from "../../errors.js";
+import { record, wrongValue } from "../../idl/convert.js";
+import type { MLOperandDescriptor } from "../../idl/types.js";
+import { spell } from "../../recipe/data.js";
 import type { TensorInfo } from "../../types.js";
 import { invalidState, requireKey, typeError } from "./errors.js";
 import { bytesIn, type TensorState, tensorState } from "./tensor.js";

@@ -1,5 +1,5 @@
 // The entry point "tensorlane/webnn": the standard API, computed in wasm. Whatever it exports is kept for good.
-export type { MLOperand } from "../../recipe/operand.js";
+export type { MLOperand } from "../../idl/operand.js";
 export type {
   MLInputOperandLayout,
   MLNumber,
@@ -7,7 +7,7 @@ export type {
   MLOperandDescriptor,
   MLOpSupportLimits,
   MLTensorLimits,
-} from "../../recipe/types.js";
+} from "../../idl/types.js";
 export { MLGraphBuilder } from "./builder.js";
 export type { MLContext, MLNamedTensors, MLTensorDescriptor } from "./context.js";
 export type { MLGraph } from "./graph.js";

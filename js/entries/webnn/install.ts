@@ -1,5 +1,5 @@
+import { MLOperand } from "../../idl/operand.js";
 import { withDeadline } from "../../util/deadline.js";
-import { MLOperand } from "../../recipe/operand.js";
 import { MLGraphBuilder } from "./builder.js";
 import { MLContext } from "./context.js";
 import { MLGraph } from "./graph.js";

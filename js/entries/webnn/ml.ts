@@ -1,9 +1,9 @@
 import { messageOf } from "../../errors.js";
-import { dictionary, string, wrongValue } from "../../recipe/idl.js";
-import { internals } from "../shared/internals.js";
-import { INTERNALS } from "../../api/internals.js";
+import { dictionary, string, wrongValue } from "../../idl/convert.js";
+import { INTERNALS } from "../../util/internals-key.js";
 import { threads as threadsRule } from "../../util/rules.js";
 import { kindOf } from "../../util/values.js";
+import { internals } from "../shared/internals.js";
 import { MLContext } from "./context.js";
 import { KEY, requireKey } from "./errors.js";
 import { Timeline } from "./timeline.js";

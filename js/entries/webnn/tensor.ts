@@ -1,5 +1,5 @@
-import { type Converter, wrongValue } from "../../recipe/idl.js";
-import type { MLOperandDataType, MLOperandDescriptor } from "../../recipe/types.js";
+import { type Converter, wrongValue } from "../../idl/convert.js";
+import type { MLOperandDataType, MLOperandDescriptor } from "../../idl/types.js";
 import { invalidState, requireKey, typeError } from "./errors.js";
 import type { Timeline } from "./timeline.js";
 

@@ -1,5 +1,6 @@
-import type { Checker, Executable } from "../../api/internals.js";
+import type { Executable } from "../../api/internals.js";
 import type { BuildOptions } from "../../types.js";
+import type { Checker } from "../../wasm/checker.js";
 import { invalidState } from "./errors.js";
 
 /** What a context shares with its builders, graphs and tensors. Work is done as it is asked for, and so in order. */

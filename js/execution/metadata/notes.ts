@@ -1,7 +1,7 @@
 // Completes what a model's metadata says with the files that are packed with it.
-import type { CoreDescription, CoreTensorInfo } from "../../wasm/types.js";
 import { TensorlaneError } from "../../errors.js";
 import type { Metadata, TensorInfo } from "../../types.js";
+import type { CoreDescription, CoreTensorInfo } from "../../wasm/types.js";
 import { calibrationOf, readSigmoids } from "./calibration.js";
 import { findDictionary, isDictionary } from "./dictionary.js";
 

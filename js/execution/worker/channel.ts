@@ -1,9 +1,8 @@
 import { platform } from "#platform";
-
-import { locate } from "../../wasm/assets.js";
-import { deadline } from "../../util/deadline.js";
 import { messageOf, TensorlaneError } from "../../errors.js";
 import type { WorkerLink } from "../../platform/types.js";
+import { deadline } from "../../util/deadline.js";
+import { locate } from "../../wasm/assets.js";
 import type { Answer, Question, Service } from "./protocol.js";
 
 const START_SECONDS = 20;

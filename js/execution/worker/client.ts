@@ -1,15 +1,14 @@
 import { platform } from "#platform";
-
+import { TensorlaneError } from "../../errors.js";
+import { copyModel } from "../../io/source.js";
+import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
+import type { Placement, Tensor } from "../../types.js";
 import { abortable } from "../../util/abort.js";
 import { locateForWorker } from "../../wasm/assets.js";
 import { loadModule } from "../../wasm/instance.js";
 import type { Statistics } from "../../wasm/types.js";
 import { type Description, freeze } from "../description.js";
-import { TensorlaneError } from "../../errors.js";
-import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
 import type { Runner } from "../runner.js";
-import { copyModel } from "../../io/source.js";
-import type { Placement, Tensor } from "../../types.js";
 import { Channel } from "./channel.js";
 import { type BackendOptions, buffersOf } from "./protocol.js";
 

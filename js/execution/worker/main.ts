@@ -1,13 +1,12 @@
 // The entry point of the worker.
 import { platform } from "#platform";
-
-import { configure } from "../../wasm/assets.js";
+import { messageOf, TensorlaneError } from "../../errors.js";
+import type { Tensor } from "../../types.js";
+import { nextTask } from "../../util/pacer.js";
+import { setLocateFile } from "../../wasm/assets.js";
 import { loadCore } from "../../wasm/instance.js";
 import { adoptCore } from "../../wasm/variants.js";
-import { messageOf, TensorlaneError } from "../../errors.js";
-import { nextTask } from "../../util/pacer.js";
 import { Session } from "../session.js";
-import type { Tensor } from "../../types.js";
 import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
 
 const sessions = new Map<number, Session>();
@@ -34,7 +33,7 @@ function sessionOf(model: number): Session {
 
 const service: Service = {
   async open(model, { core, urls }, bytes, options) {
-    configure({ locateFile: (name) => urls[name] });
+    setLocateFile((name) => urls[name]);
     adoptCore(core);
     const session = await Session.open(await loadCore(), bytes, { ...options, worker: true });
     sessions.set(model, session);

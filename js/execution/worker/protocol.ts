@@ -1,10 +1,10 @@
 // The messages between a thread and the worker that holds its models.
-import type { Statistics } from "../../wasm/types.js";
-import type { CompiledCore } from "../../wasm/variants.js";
-import type { Description } from "../description.js";
 import type { ErrorCode } from "../../errors.js";
 import type { CheckedInput } from "../../tensor/inputs.js";
 import type { LoadOptions, Placement, Tensor } from "../../types.js";
+import type { Statistics } from "../../wasm/types.js";
+import type { CompiledCore } from "../../wasm/variants.js";
+import type { Description } from "../description.js";
 
 export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">;
 

@@ -1,9 +1,9 @@
 // The tokens that are found in a text before it is cut: the special ones, and those that were added after training.
 // Several files may name them, and this follows the order in which transformers reads those.
-import type { Folder } from "../../shared/checkpoint/folder.js";
 import { quoted } from "../../../errors.js";
-import { unsupported } from "../../shared/errors.js";
 import { kindOf } from "../../../util/values.js";
+import type { Folder } from "../../shared/checkpoint/folder.js";
+import { unsupported } from "../../shared/errors.js";
 import { Settings } from "../settings.js";
 import type { Kind } from "./kinds.js";
 import type { TokenModel } from "./models/model.js";

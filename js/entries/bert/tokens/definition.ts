@@ -1,8 +1,8 @@
 // Reads a tokenizer's files, and gives the steps that Python makes of them.
-import { type Folder, textOf } from "../../shared/checkpoint/folder.js";
 import { quoted } from "../../../errors.js";
-import { badModel, unsupported } from "../../shared/errors.js";
 import { linesOf } from "../../../util/text.js";
+import { type Folder, textOf } from "../../shared/checkpoint/folder.js";
+import { badModel, unsupported } from "../../shared/errors.js";
 import { choose, Settings } from "../settings.js";
 import { type AddedFiles, numberAdded, readAddedFiles, readRoles } from "./added.js";
 import { type Kind, readKind } from "./kinds.js";

@@ -1,10 +1,10 @@
 // Turns a text, or a pair, into what the model takes: at most so many tokens, with those that go around them.
 import { TensorlaneError } from "#tensorlane";
-import type { Folder } from "../../shared/checkpoint/folder.js";
 import { messageOf, quoted } from "../../../errors.js";
 import { isWholeNumber } from "../../../util/rules.js";
-import { badInput, badModel } from "../../shared/errors.js";
 import { at } from "../../../util/values.js";
+import type { Folder } from "../../shared/checkpoint/folder.js";
+import { badInput, badModel } from "../../shared/errors.js";
 import type { Architecture } from "../architecture.js";
 import { Settings } from "../settings.js";
 import type { TextInput } from "../types.js";

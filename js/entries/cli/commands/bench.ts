@@ -1,5 +1,5 @@
+import { publicPart } from "../../../util/redact.js";
 import { at } from "../../../util/values.js";
-import { publicPart } from "../../../io/redact.js";
 import { seconds, whole } from "../arguments.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";

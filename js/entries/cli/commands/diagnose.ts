@@ -1,6 +1,6 @@
 import { type BackendReport, diagnose as diagnoseModel, inspectModel, type Report } from "#tensorlane";
 import { quoted } from "../../../errors.js";
-import { publicPart } from "../../../io/redact.js";
+import { publicPart } from "../../../util/redact.js";
 import type { Command } from "../command.js";
 import { Failure, type FailureCode } from "../failure.js";
 import { gatherInputs, INPUT_HELP, INPUT_OPTIONS, sourceRows } from "../inputs/gather.js";

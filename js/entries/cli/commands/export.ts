@@ -1,8 +1,8 @@
+import { stat } from "node:fs/promises";
 import { inspectModel } from "#tensorlane";
 import { checkTosa, exportTosa } from "#tosa";
-import { stat } from "node:fs/promises";
 import { quoted } from "../../../errors.js";
-import { publicPart } from "../../../io/redact.js";
+import { publicPart } from "../../../util/redact.js";
 import { flag, text, type Values } from "../arguments.js";
 import type { Command, Result } from "../command.js";
 import { badUsage } from "../failure.js";

@@ -1,8 +1,8 @@
 import { inspectModel, type Metadata, type ModelInfo, type Signature, type TensorInfo } from "#tensorlane";
-import { typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { typeText } from "../../../tensor/dtypes.js";
+import { publicPart } from "../../../util/redact.js";
 import { at } from "../../../util/values.js";
-import { publicPart } from "../../../io/redact.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
 import { splitOperands, WITH_PROGRESS } from "../model.js";

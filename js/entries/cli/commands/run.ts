@@ -1,6 +1,6 @@
 import type { Tensor, TensorInfo } from "#tensorlane";
-import { typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { typeText } from "../../../tensor/dtypes.js";
 import { flag, real, text, texts, whole } from "../arguments.js";
 import type { Command, Result } from "../command.js";
 import { elementsOf } from "../elements.js";

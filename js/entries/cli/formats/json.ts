@@ -1,6 +1,6 @@
 // A tensor as JSON: a value, nested arrays, or { data, shape?, dtype? } as `run --json` prints an output.
-import { ARRAYS, elementCount, itemsPerElement } from "../../../tensor/dtypes.js";
 import { messageOf } from "../../../errors.js";
+import { ARRAYS, elementCount, itemsPerElement } from "../../../tensor/dtypes.js";
 import type { DType } from "../../../types.js";
 import { describeValue, kindOf } from "../../../util/values.js";
 import type { Element, FileArray } from "../elements.js";

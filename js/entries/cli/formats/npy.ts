@@ -1,6 +1,6 @@
 // NumPy's .npy files, versions 1 to 3.
-import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../../tensor/dtypes.js";
 import type { Tensor } from "../../../types.js";
 import { at, bytesOf } from "../../../util/values.js";
 import { elementsOf, type FileArray } from "../elements.js";

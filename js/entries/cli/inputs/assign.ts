@@ -1,7 +1,7 @@
 // Works out which input each argument is meant for.
 import { existsSync } from "node:fs";
-import { matches, typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { matches, typeText } from "../../../tensor/dtypes.js";
 import type { TensorInfo } from "../../../types.js";
 import { badUsage } from "../failure.js";
 import { inputText } from "./convert.js";

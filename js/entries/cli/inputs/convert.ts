@@ -1,10 +1,10 @@
 // Makes an input of the array that a file holds, without changing what its numbers mean.
 import { quantize } from "#tensorlane";
-import { ARRAYS, itemsPerElement, type NumericType, typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { ARRAYS, itemsPerElement, type NumericType, typeText } from "../../../tensor/dtypes.js";
+import { fromHalf, isHalf, toHalf } from "../../../tensor/halves.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
 import { at, describeValue } from "../../../util/values.js";
-import { fromHalf, isHalf, toHalf } from "../../../tensor/halves.js";
 import { type Element, type FileArray, isFloating } from "../elements.js";
 import { badInput } from "../failure.js";
 import { warn } from "../terminal.js";

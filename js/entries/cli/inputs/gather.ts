@@ -1,6 +1,6 @@
 // From a command's arguments to the tensors that a model runs on.
-import { typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { typeText } from "../../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
 import { texts, type Values } from "../arguments.js";
 import { badUsage } from "../failure.js";

@@ -1,11 +1,11 @@
 // Finds the best classes in outputs that hold scores.
 import { dequantize } from "#tensorlane";
 import { calibrate, type Classification } from "#vision";
-import { typeText } from "../../../tensor/dtypes.js";
 import { quoted } from "../../../errors.js";
+import { typeText } from "../../../tensor/dtypes.js";
+import type { Tensor, TensorInfo } from "../../../types.js";
 import { bestFirst } from "../../../util/ranking.js";
 import { linesOf } from "../../../util/text.js";
-import type { Tensor, TensorInfo } from "../../../types.js";
 import { at } from "../../../util/values.js";
 import { elementsOf } from "../elements.js";
 import { badUsage } from "../failure.js";

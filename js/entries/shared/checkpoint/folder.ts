@@ -2,10 +2,10 @@
 import { TensorlaneError } from "#tensorlane";
 import { messageOf, quoted } from "../../../errors.js";
 import { diagnoseText, headOf } from "../../../io/file-kind.js";
-import { internals } from "../internals.js";
-import { badModel } from "../errors.js";
 import type { ModelFile } from "../../../io/source.js";
 import type { SourceOptions } from "../../../types.js";
+import { badModel } from "../errors.js";
+import { internals } from "../internals.js";
 import { type Answer, answerIn, isPage } from "./answers.js";
 import { atCommit, commitOf, isOnHub } from "./hub.js";
 

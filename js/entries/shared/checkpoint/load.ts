@@ -1,12 +1,12 @@
 // Reads a checkpoint's weights, from one file or from its shards.
+import { SOURCE_RULES } from "../../../api/options.js";
 import { quoted } from "../../../errors.js";
 import { headOf } from "../../../io/file-kind.js";
-import { internals } from "../internals.js";
-import { SOURCE_RULES } from "../../../api/options.js";
-import { badModel, checkOptions } from "../errors.js";
 import type { ModelFile } from "../../../io/source.js";
 import type { ModelSource, SourceOptions, Tensor } from "../../../types.js";
 import { kindOf } from "../../../util/values.js";
+import { badModel, checkOptions } from "../errors.js";
+import { internals } from "../internals.js";
 import { Folder, jsonOf } from "./folder.js";
 import { commitOf } from "./hub.js";
 import { readSafetensors } from "./safetensors.js";

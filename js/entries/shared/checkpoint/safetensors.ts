@@ -1,11 +1,11 @@
 // Turns one safetensors file into tensors. The core checks its header.
 import { TensorlaneError } from "#tensorlane";
-import { ARRAYS } from "../../../tensor/dtypes.js";
 import { diagnoseText, headOf } from "../../../io/file-kind.js";
-import type { Checker, StoredTensor } from "../../../api/internals.js";
-import { badModel } from "../errors.js";
 import type { ModelFile } from "../../../io/source.js";
+import { ARRAYS } from "../../../tensor/dtypes.js";
 import type { Tensor } from "../../../types.js";
+import type { Checker, StoredTensor } from "../../../wasm/checker.js";
+import { badModel } from "../errors.js";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;

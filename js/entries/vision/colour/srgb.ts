@@ -1,6 +1,6 @@
 // Converts pixels to sRGB, which is what a model is given from every source.
-import { badInput } from "../../shared/errors.js";
 import { describeValue } from "../../../util/values.js";
+import { badInput } from "../../shared/errors.js";
 import type { RawImage } from "../types.js";
 
 export type Triple<T = number> = readonly [T, T, T];

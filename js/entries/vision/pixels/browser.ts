@@ -1,5 +1,5 @@
-import { badInput } from "../../shared/errors.js";
 import { kindOf } from "../../../util/values.js";
+import { badInput } from "../../shared/errors.js";
 import { wrapped } from "../errors.js";
 import { checkSize, type Size } from "../limits.js";
 import type { RawImage } from "../types.js";

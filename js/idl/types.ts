@@ -1,8 +1,8 @@
 // The builder's public types, under the names of the WebNN specification, which is their manual.
-import type { MLOperand } from "./operand.js";
+import type { MLOperand, MLOperandDataType } from "./operand.js";
 
-export type MLOperandDataType =
-  "float32" | "float16" | "int32" | "uint32" | "int64" | "uint64" | "int8" | "uint8" | "int4" | "uint4";
+export type { MLOperandDataType };
+
 export type MLNumber = number | bigint;
 export type MLInputOperandLayout = "nchw" | "nhwc";
 export type BufferData = ArrayBufferLike | ArrayBufferView;

@@ -1,0 +1,35 @@
+// One call of a builder's method, as a recipe records it.
+import type { Converter } from "../idl/convert.js";
+import { stateOf } from "../idl/operand.js";
+import type { MLOperandDescriptor } from "../idl/types.js";
+
+export interface Call {
+  method: string;
+  label: string;
+  /** In the order of the signature. The items of a list share its name. */
+  operands: [name: string, result: Result][];
+  arguments: Record<string, unknown>;
+  /** Of an input. */
+  name?: string;
+  /** Gives a constant's bytes. */
+  data?: () => Uint8Array;
+}
+
+/** One result of one call. */
+export class Result {
+  /** The `Recipe` that recorded the call. It is only compared. */
+  readonly recipe: object;
+  readonly call: number;
+  readonly index: number;
+  readonly descriptor: MLOperandDescriptor;
+
+  constructor(recipe: object, call: number, index: number, { dataType, shape }: MLOperandDescriptor) {
+    this.recipe = recipe;
+    this.call = call;
+    this.index = index;
+    this.descriptor = { dataType, shape: Object.freeze(shape) };
+  }
+}
+
+/** Converts an `MLOperand` into the result that it stands for. */
+export const operand = stateOf as Converter<Result>;

@@ -92,6 +92,8 @@ class Builder {
   // An index out of range fails the run.
   Value gather(Value x, Value indices, int64_t axis, size_t batch_axes = 0);
   Value gather(Value x, Value indices, const Gather& gather);
+  // Writes `update` over `x`. `starts` has an integer for each axis, which is clamped so that the update fits.
+  Value update_slice(Value x, Value update, Value starts);
 
   // The kernel must fill every output, and check whatever index it reads from its inputs.
   Values opaque(const Values& inputs, const std::vector<TensorType>& outputs, decltype(Opaque::kernel) kernel);

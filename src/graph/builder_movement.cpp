@@ -124,4 +124,13 @@ Value Builder::gather(Value x, Value indices, const Gather& gather) {
                        gather_shape(x.shape(), indices.shape(), gather));
 }
 
+Value Builder::update_slice(Value x, Value update, Value starts) {
+  require_same_element(x, update);
+  require_indices(starts.require_shape({std::ssize(x.shape())}));
+  slice_shape(x.shape(), {Ints(x.rank(), 0), Ints(x.rank(), 1)}, update.shape());
+  if (update.shape() == x.shape()) return update;
+  if (update.count() == 0) return x;
+  return emit_movement(UpdateSlice{}, {x, update, reinterpret(starts, starts.dtype())}, x.shape());
+}
+
 }  // namespace tensorlane

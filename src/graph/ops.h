@@ -207,6 +207,10 @@ struct Gather {
   bool clamps = false;
 };
 
+// The first input, with the second written over it at the position that the third lists. The position is moved so that
+// the update fits. The kernel also works in place, with the first input's memory as its output.
+struct UpdateSlice {};
+
 struct Graph;
 
 // Runs `body` for each index along the first axis of the `sequences`, which are the first inputs. The next inputs are
@@ -232,8 +236,8 @@ struct Opaque {
   Formula formula = Formula::kUnknown;
 };
 
-using Op =
-    std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax, Reduce,
-                 ArgExtreme, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather, Scan, Opaque>;
+using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
+                        Reduce, ArgExtreme, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather,
+                        UpdateSlice, Scan, Opaque>;
 
 }  // namespace tensorlane

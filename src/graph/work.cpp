@@ -36,7 +36,8 @@ double plain_work_of(const Op& op, const Values& inputs, const TensorType& outpu
     return work * (1 + 12 / channels);
   }
   if (std::holds_alternative<Pool2d>(op)) return 4 * work;
-  const bool copies = std::holds_alternative<Slice>(op) || std::holds_alternative<Concat>(op);
+  const bool copies = std::holds_alternative<Slice>(op) || std::holds_alternative<Concat>(op) ||
+                      std::holds_alternative<UpdateSlice>(op);
   return copies ? work / 4 : work;
 }
 

@@ -68,8 +68,8 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     MaybeKernel fast = std::visit([&](const auto& kind) { return make_kernel(kind, node, xnn); }, node.op);
     if (fast) return *std::move(fast);
   }
-  // That of Gather copies whole runs, which is as fast as it gets.
-  xnn.counts().plain_kernels += node.as<Gather>() == nullptr ? 1 : 0;
+  // The reference kernels of these two copy whole runs, which is as fast as it gets.
+  xnn.counts().plain_kernels += node.as<Gather>() == nullptr && node.as<UpdateSlice>() == nullptr ? 1 : 0;
   // The others pay for the elements that they read, and do little more.
   const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;
   const double work = has_windows ? plain_work_of(node.op, node.inputs, node.output().type()) : 0;

@@ -72,6 +72,7 @@ void compute(const Cumsum& cumsum, const KernelCall& call);
 
 // movement.cpp
 void compute(const Reshape& reshape, const KernelCall& call);
+void compute(const UpdateSlice& update, const KernelCall& call);
 void move_elements(const Op& op, const KernelCall& call);
 
 // indexing.cpp

@@ -68,6 +68,11 @@ Movement::Movement(const Op& op, const std::vector<Shape>& inputs, const TensorT
   add(0, output.shape, from, to);
 }
 
+Movement::Movement(const Shape& input, const Ints& position, const TensorType& output)
+    : element_size_(size_of(output.dtype())) {
+  add(0, input, region_at(input), region_at(output.shape, position));
+}
+
 Movement::Region Movement::region_at(const Shape& shape, const Ints& position) {
   const Ints strides = strides_of(shape);
   return {std::inner_product(position.begin(), position.end(), strides.begin(), int64_t{0}), strides};
@@ -135,6 +140,18 @@ void move_elements(const Op& op, const KernelCall& call) {
 
 void compute(const Reshape& /*reshape*/, const KernelCall& call) {
   std::memcpy(call.output().bytes.data(), call.input().bytes.data(), call.output().bytes.size());
+}
+
+void compute(const UpdateSlice& /*update*/, const KernelCall& call) {
+  const Tensor& update = call.inputs[1];
+  const Tensor& y = call.output();
+  Ints position = read_integers(call.inputs[2]);
+  for (size_t axis = 0; axis < position.size(); ++axis)
+    position[axis] = std::clamp<int64_t>(position[axis], 0, y.shape()[axis] - update.shape()[axis]);
+  if (y.bytes.data() != call.input().bytes.data())
+    std::memcpy(y.bytes.data(), call.input().bytes.data(), y.bytes.size());
+  std::byte* const source = update.bytes.data();
+  Movement(update.shape(), position, y.type).run({&source, 1}, y.bytes.data());
 }
 
 }  // namespace tensorlane::reference

@@ -14,6 +14,8 @@ class Movement {
  public:
   // For a Transpose, Broadcast, Concat, Slice or Pad.
   Movement(const Op& op, const std::vector<Shape>& inputs, const TensorType& output);
+  // Copies one input to a position within the output, and leaves the rest of the output as it is.
+  Movement(const Shape& input, const Ints& position, const TensorType& output);
 
   void run(std::span<std::byte* const> inputs, std::byte* output) const;
 

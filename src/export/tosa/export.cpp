@@ -45,13 +45,13 @@ class Translation {
     const Site site{w_, node, [this](Value value) { return get(value); }};
     type_of(node.output().dtype());
     const Term result = std::visit(
-        [&](const auto& kind) {
+        [&](const auto& kind) -> Term {
           if constexpr (requires { compute(kind, site); }) {
             return is_uniform(node) ? compute(kind, site) : Term();
           } else if constexpr (requires { translate(kind, site); }) {
             return translate(kind, site);
           } else {
-            return Term();
+            unsupported("it has no translation to TOSA's operators");
           }
         },
         node.op);

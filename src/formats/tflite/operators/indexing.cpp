@@ -47,28 +47,11 @@ Value reverse_sequence(Builder& b, const Operator& op) {
   return b.transpose(b.gather(b.transpose(x, order), sources, order[time], 1), order);
 }
 
-// The start is moved so that the update fits.
+// LiteRT copies stored values, whatever scale the update declares.
 Value dynamic_update_slice(Builder& b, const Operator& op) {
   const Value x = op.input(0);
-  const Value update = op.input(1).require_dtype(x.dtype());
-  slice_shape(x.shape(), {Ints(x.rank(), 0), Ints(x.rank(), 1)}, update.shape());
-  const Value starts = b.reshape(op.input(2), {std::ssize(x.shape())});
-  if (x.rank() == 0 || update.count() == 0) return x.rank() == 0 ? update : x;
-  return b.opaque_one({x, update, starts}, x.type(), [](Tensors in, Tensors out) {
-    std::ranges::copy(in[0].bytes.as<std::byte>(), out[0].bytes.data());
-    const Shape& box = in[1].shape();
-    const Ints strides = strides_of(in[0].shape());
-    const Ints wanted = read_integers(in[2]);
-    int64_t start = 0;
-    for (size_t axis = 0; axis < box.size(); ++axis) {
-      start += std::clamp<int64_t>(wanted[axis], 0, in[0].shape()[axis] - box[axis]) * strides[axis];
-    }
-    StridedWalk rows(axes_between(box, 0, box.size() - 1), strides, start);
-    const size_t size = size_of(in[0].dtype());
-    for (size_t done = 0; done < in[1].bytes.size(); done += box.back() * size) {
-      std::copy_n(in[1].bytes.data() + done, box.back() * size, out[0].bytes.data() + rows.next() * size);
-    }
-  });
+  const Value update = b.reinterpret(op.input(1).require_dtype(x.dtype()), x.element());
+  return b.update_slice(x, update, b.reshape(op.input(2), {std::ssize(x.shape())}));
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { checkExports, writeExports } from "./lib/entries.js";
 import { installNodeModules, pythonPackages } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main, run } from "./lib/shell.js";
@@ -36,6 +37,12 @@ function runFromNpm(name, args) {
   run(join(root, "node_modules/.bin", name), args);
 }
 
+async function checkLayers() {
+  // The check reads imports with TypeScript's scanner, which may not be installed yet.
+  installNodeModules();
+  (await import("./lib/layers.js")).checkLayers();
+}
+
 /**
  * @typedef {object} Tool
  * @property {string} name
@@ -58,6 +65,8 @@ const TOOLS = [
     check: (files) => runFromPypi("ruff", ["format", "--quiet", "--diff", ...files]),
     fix: (files) => runFromPypi("ruff", ["format", "--quiet", ...files]),
   },
+  { name: "exports", files: /^(package\.json|js\/entries\/.*)$/, check: checkExports, fix: writeExports },
+  { name: "layers", files: /^(src|bindings|js)\//, check: checkLayers },
   { name: "tsc", files: /^js\/.*\.ts$/, check: () => runFromNpm("tsc", ["-p", "tsconfig.json"]) },
   {
     name: "eslint",

@@ -1,12 +1,13 @@
 // Bundles js/ into dist/, and writes the type declarations. No bundle is split: service workers refuse dynamic imports, and
 // so does Vite within a worker.
-import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
+import { declareTypes } from "./declarations.js";
+import { ENTRIES, platformAliases } from "./entries.js";
 import { gluePlugin } from "./glue.js";
 import { coreDigest } from "./modules.js";
 import { root } from "./paths.js";
-import { run } from "./shell.js";
 
 export const dist = join(root, "dist");
 
@@ -48,15 +49,13 @@ const COMMONJS = {
  */
 function siblings({ platform, outExtension }) {
   const extension = outExtension?.[".js"] ?? ".js";
-  /** @param {string} name */
-  const fileOf = (name) => `./${platform}${name === "tensorlane" ? "" : `.${name}`}${extension}`;
   return {
     name: "siblings",
     setup: (build) =>
-      build.onResolve({ filter: /^#(tensorlane|vision|bert|tosa)$/ }, ({ path }) => ({
-        path: fileOf(path.slice(1)),
-        external: true,
-      })),
+      build.onResolve({ filter: /^#/ }, ({ path }) => {
+        const entry = ENTRIES.find(({ alias }) => alias === path);
+        return entry && { path: `./${platform}${entry.suffix}${extension}`, external: true };
+      }),
   };
 }
 
@@ -89,23 +88,6 @@ function hideDynamicImport(file) {
   writeFileSync(file, readFileSync(file, "utf8").replace("await import(", `$&${hint}`));
 }
 
-/** The second copy is the same text, in a folder that TypeScript reads as CommonJS. */
-function declareTypes() {
-  const types = join(dist, "types");
-  run(process.execPath, [
-    join(root, "node_modules/typescript/bin/tsc"),
-    "--noEmit",
-    "false",
-    "--declaration",
-    "--emitDeclarationOnly",
-    "--stripInternal",
-    "--outDir",
-    types,
-  ]);
-  cpSync(types, `${types}-cjs`, { recursive: true });
-  writeFileSync(join(`${types}-cjs`, "package.json"), '{ "type": "commonjs" }\n');
-}
-
 /**
  * @param {BuildOptions} target
  * @param {Record<string, string>} entryPoints
@@ -119,11 +101,7 @@ async function build(target, entryPoints, { modules, outdir }) {
     outdir,
     bundle: true,
     target: "es2022",
-    alias: {
-      "#platform": `./js/platform/${target.platform}.ts`,
-      "#pixels": `./js/entries/vision/pixels/${target.platform}.ts`,
-      "#recorder": `./js/recipe/loader/${target.platform}.ts`,
-    },
+    alias: platformAliases(target.platform),
     plugins: [siblings(target), gluePlugin(modules), importedBuiltins],
     ...target,
     define: { ...target.define, CORE_DIGEST: JSON.stringify(coreDigest(modules)) },
@@ -136,14 +114,7 @@ async function build(target, entryPoints, { modules, outdir }) {
  */
 export async function bundleEntries(folders, target = NODE) {
   const name = target.platform;
-  const entries = {
-    [name]: "js/index.ts",
-    [`${name}.vision`]: "js/entries/vision/index.ts",
-    [`${name}.graph`]: "js/entries/graph/index.ts",
-    [`${name}.bert`]: "js/entries/bert/index.ts",
-    [`${name}.tosa`]: "js/entries/tosa/index.ts",
-    [`${name}.webnn`]: "js/entries/webnn/index.ts",
-  };
+  const entries = Object.fromEntries(ENTRIES.map(({ module, suffix }) => [name + suffix, `js/${module}.ts`]));
   const scripts = {
     [`${name}.worker`]: "js/execution/worker/main.ts",
     [`${name}.thread`]: `js/platform/${name}-thread.ts`,
@@ -160,5 +131,5 @@ export async function bundle(modules) {
   hideDynamicImport(join(dist, "browser.js"));
   await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/entries/cli/main.ts" }, folders);
   chmodSync(join(dist, "cli.js"), 0o755);
-  declareTypes();
+  await declareTypes(join(dist, "types"));
 }

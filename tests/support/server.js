@@ -5,6 +5,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ENTRIES } from "../../scripts/lib/entries.js";
 import { corpusFolder } from "./corpus.js";
 
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -20,12 +21,9 @@ const FOLDERS = {
 };
 
 const IMPORTS = {
-  tensorlane: "/dist/browser.js",
-  "tensorlane/vision": "/dist/browser.vision.js",
-  "tensorlane/bert": "/dist/browser.bert.js",
-  "tensorlane/graph": "/dist/browser.graph.js",
-  "tensorlane/tosa": "/dist/browser.tosa.js",
-  "tensorlane/webnn": "/dist/browser.webnn.js",
+  ...Object.fromEntries(
+    ENTRIES.map(({ subpath, suffix }) => [`tensorlane${subpath.slice(1)}`, `/dist/browser${suffix}.js`]),
+  ),
   flatbuffers: "/node_modules/flatbuffers/mjs/flatbuffers.js",
   "@litertjs/core": "/node_modules/@litertjs/core/dist/index.js",
   "@litertjs/wasm-utils": "/node_modules/@litertjs/wasm-utils/dist/index.js",

@@ -9,7 +9,7 @@
 
 namespace tensorlane {
 
-// What a reduction starts from. `lowest` and `highest` are the maximum and the minimum of nothing.
+// Gives the value that a reduction starts from. `lowest` and `highest` are the maximum and the minimum of no elements.
 template <class T>
 T neutral(ReduceOp op, T lowest, T highest) {
   if (op == ReduceOp::kMax) return lowest;

@@ -5,7 +5,7 @@
 
 namespace tensorlane::tflite {
 
-// FarmHash's Fingerprint64, of at least 4 bytes.
+// Computes FarmHash's Fingerprint64 of a key, which must have at least 4 bytes.
 uint64_t fingerprint(std::string_view key);
 
 }  // namespace tensorlane::tflite

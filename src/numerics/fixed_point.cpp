@@ -7,12 +7,13 @@
 namespace tensorlane {
 namespace {
 
-// In units of 2^-31: exp(-1/8), a third, and exp(-2^k) for k from -2 to 4.
+// These are exp(-1/8), 1/3, and exp(-2^k) for k from -2 to 4, in units of 2^-31.
 constexpr int32_t kExpOfEighth = 1895147668;
 constexpr int32_t kThird = 715827883;
 constexpr std::array<int32_t, 7> kExpOfPowers{1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
 
-// The logistic function at steps of 1/24, in units of 2^-16. Each entry is raised by half of what a chord would miss.
+// The logistic function at steps of 1/24, in units of 2^-16. Each entry is raised by half the error of linear
+// interpolation.
 const std::array<int32_t, 256>& logistic_table() {
   static const auto entries = [] {
     const auto at = [](double step) { return 65536 / (1 + std::exp(-step / 24)); };
@@ -26,7 +27,8 @@ const std::array<int32_t, 256>& logistic_table() {
   return entries;
 }
 
-// The low `bits` of `x` lie between two entries, and the result has that many more.
+// Interpolates in the table. The low `bits` of `x` are the position between two entries, and the result has that many
+// extra bits.
 int32_t interpolate(int32_t x, int bits, int32_t beyond) {
   const int32_t entry = x >> bits;
   if (entry >= 255) return beyond;
@@ -36,7 +38,7 @@ int32_t interpolate(int32_t x, int bits, int32_t beyond) {
 
 }  // namespace
 
-// Whole quarters are multiplied in bit by bit. What is left comes from Taylor's series around -1/8.
+// Each bit of x down to 1/4 contributes a factor from the table. The remainder comes from Taylor's series around -1/8.
 int64_t FixedMath::exp(int64_t x, int integer_bits) const {
   const int point = fraction_ - integer_bits;
   if (x == 0) return one();
@@ -55,7 +57,7 @@ int64_t FixedMath::exp(int64_t x, int integer_bits) const {
   return result;
 }
 
-// Three of Newton's steps from the first guess.
+// This takes three Newton steps from the first guess.
 int64_t FixedMath::twice_reciprocal(int64_t x) const {
   const int64_t divisor = rounding_shift(x + one(), 1);
   int64_t estimate = narrow(kReciprocalIntercept) + times(divisor, narrow(kReciprocalSlope));
@@ -81,7 +83,7 @@ int64_t FixedMath::tanh(int64_t x, int integer_bits) const {
 FixedPoint reciprocal(int64_t x) {
   constexpr FixedMath kMath(32);
   const auto bits = static_cast<uint64_t>(x);
-  // What follows the highest bit, as a fraction.
+  // The bits after the highest one, as a fraction.
   const auto fraction = static_cast<int64_t>(bits << std::countl_zero(bits) << 1U >> 33U);
   return {static_cast<int32_t>(kMath.scale(kMath.twice_reciprocal(fraction), 1)), std::countl_zero(bits) - 63};
 }
@@ -89,9 +91,9 @@ FixedPoint reciprocal(int64_t x) {
 // x is r * 2^(n/2), with r between the root of 1/2 and 1. A ratio of polynomials around the middle gives the log of r.
 int64_t logarithm(int32_t x, int integer_bits) {
   constexpr FixedMath kMath(32);
-  const auto room = [](int64_t value) { return std::countl_zero(static_cast<uint32_t>(value)) - 1; };
-  const int whole = room(x);
-  const int half = room(kMath.times(x, kRootOfHalf));
+  const auto headroom = [](int64_t value) { return std::countl_zero(static_cast<uint32_t>(value)) - 1; };
+  const int whole = headroom(x);
+  const int half = headroom(kMath.times(x, kRootOfHalf));
   const int64_t r = std::min(kMath.scale(kMath.times(kMath.scale(x, whole), kRootOfHalf), 1), kMath.scale(x, half));
   const int64_t quarters = std::max(4 * (integer_bits - whole) - 3, 4 * (integer_bits - half) - 1);
   const int64_t offset = 2 * (r - kLogMiddle);
@@ -104,7 +106,7 @@ int64_t logarithm(int32_t x, int integer_bits) {
   return kMath.scale(kMath.times(quarters << 23, kLogOfTwo) + ratio, 1);
 }
 
-// Five of Newton's steps, on x scaled by a power of four to lie between 2^27 and 2^29.
+// This takes five Newton steps, on x scaled by a power of four to lie between 2^27 and 2^29.
 FixedPoint inverse_square_root(int32_t x) {
   if (x <= 1) return {INT32_MAX, 0};
   constexpr FixedMath kMath(32);

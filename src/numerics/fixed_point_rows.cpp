@@ -10,14 +10,14 @@ namespace tensorlane {
 namespace {
 
 constexpr FixedMath kMath(32);
-// An exponent whose power is 0.
+// An exponent whose exponential rounds to 0.
 constexpr int64_t kVanishing = -(int64_t{1} << 32);
 
 }  // namespace
 
 int64_t to_exponents(std::span<int64_t> row, double scale) {
   const FixedPoint factor(std::min<double>(std::ldexp(scale, 31 - kExponentBits), INT32_MAX));
-  // The input radius: past it, a distance might not fit.
+  // This is TFLite's input radius. A greater difference might overflow.
   const auto radius = static_cast<int64_t>(std::ldexp((1 << kExponentBits) - 1, 31 - kExponentBits - factor.shift));
   const int64_t peak = std::ranges::max(row);
   int64_t sum = 0;

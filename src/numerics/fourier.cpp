@@ -21,8 +21,8 @@ template <class T>
 Fourier<T>::Fourier(size_t count, bool inverse, int width) : count_(count), inverse_(inverse), width_(width) {
   charge_work(32 * static_cast<double>(count));
   const auto share = [&](size_t i) { return static_cast<double>(i) / static_cast<double>(count); };
-  for (size_t i = 0; i < count; ++i) turns_.push_back(turn_by(2 * std::numbers::pi * share(i)));
-  for (size_t i = 0; i <= count / 2; ++i) half_turns_.push_back(turn_by(std::numbers::pi * (share(i) + 0.5)));
+  for (size_t i = 0; i < count; ++i) twiddles_.push_back(twiddle_at(2 * std::numbers::pi * share(i)));
+  for (size_t i = 0; i <= count / 2; ++i) half_twiddles_.push_back(twiddle_at(std::numbers::pi * (share(i) + 0.5)));
 }
 
 template <class T>
@@ -51,13 +51,13 @@ void Fourier<T>::store(T* at, T real, T imaginary) const {
 }
 
 template <class T>
-auto Fourier<T>::rotate(Complex x, Complex turn) const -> Complex {
-  return {round(x.real * turn.real - x.imaginary * turn.imaginary),
-          round(x.real * turn.imaginary + x.imaginary * turn.real)};
+auto Fourier<T>::rotate(Complex x, Complex twiddle) const -> Complex {
+  return {round(x.real * twiddle.real - x.imaginary * twiddle.imaginary),
+          round(x.real * twiddle.imaginary + x.imaginary * twiddle.real)};
 }
 
 template <class T>
-auto Fourier<T>::turn_by(double angle) const -> Complex {
+auto Fourier<T>::twiddle_at(double angle) const -> Complex {
   const auto stored = [&](double x) {
     if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(std::floor(0.5 + (std::ldexp(1, width_ - 1) - 1) * x));
@@ -80,16 +80,16 @@ void Fourier<T>::split(const T* in, size_t stride, size_t step, size_t count, T*
   }
   for (size_t k = 0; k < part; ++k) {
     const auto at = [&](size_t i) { return out + 2 * (k + i * part); };
-    const auto turned = [&](size_t i) { return rotate(load(at(i), radix), turns_[i * k * step]); };
+    const auto rotated = [&](size_t i) { return rotate(load(at(i), radix), twiddles_[i * k * step]); };
     const Complex a = load(at(0), radix);
-    const Complex b = turned(1);
+    const Complex b = rotated(1);
     if (radix == 2) {
       store(at(0), a.real + b.real, a.imaginary + b.imaginary);
       store(at(1), a.real - b.real, a.imaginary - b.imaginary);
       continue;
     }
-    const Complex c = turned(2);
-    const Complex d = turned(3);
+    const Complex c = rotated(2);
+    const Complex d = rotated(3);
     const Complex even{a.real + c.real, a.imaginary + c.imaginary};
     const Complex odd{b.real + d.real, b.imaginary + d.imaginary};
     const Complex rest{a.real - c.real, a.imaginary - c.imaginary};
@@ -101,7 +101,8 @@ void Fourier<T>::split(const T* in, size_t stride, size_t step, size_t count, T*
   }
 }
 
-// Between the transform of real numbers and that of their pairs, for every frequency but the lowest.
+// Converts between the transform of real numbers and the transform of their pairs as complex numbers, for every
+// frequency but the lowest.
 template <class T>
 void Fourier<T>::untangle(const T* in, T* out) const {
   const auto halve = [&](T x) {
@@ -113,7 +114,7 @@ void Fourier<T>::untangle(const T* in, T* out) const {
     const std::array<T, 2> mirrored{in[2 * (count_ - k)], wrap(-in[2 * (count_ - k) + 1])};
     const Complex high = load(mirrored.data(), 2);
     const Complex even{wrap(low.real + high.real), wrap(low.imaginary + high.imaginary)};
-    const Complex odd = rotate({wrap(low.real - high.real), wrap(low.imaginary - high.imaginary)}, half_turns_[k]);
+    const Complex odd = rotate({wrap(low.real - high.real), wrap(low.imaginary - high.imaginary)}, half_twiddles_[k]);
     store(out + 2 * k, halve(even.real + odd.real), halve(even.imaginary + odd.imaginary));
     store(out + 2 * (count_ - k), halve(even.real - odd.real), halve(odd.imaginary - even.imaginary));
   }

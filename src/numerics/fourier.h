@@ -11,9 +11,9 @@ namespace tensorlane::tflite {
 // Two transforms are done at once, one in each lane.
 using Doubles = double __attribute__((vector_size(16)));
 
-// `T` is Doubles, or int64_t for fixed-point numbers of `width` bits. Those are divided by the length so as not to
-// overflow, and are rounded at the same places as in KISS FFT, on which TFLite Micro's audio models were trained.
-// Complex numbers are pairs. An inverse transform of doubles is not normalized.
+// `T` is Doubles, or int64_t for fixed-point numbers of `width` bits. Fixed-point results are divided by the length so
+// as not to overflow, and are rounded at the same places as in KISS FFT, on which TFLite Micro's audio models were
+// trained. A complex number is two values of `T`. An inverse transform of doubles is not normalized.
 template <class T>
 class Fourier {
  public:
@@ -22,7 +22,7 @@ class Fourier {
 
   // `stride` is in complex numbers.
   void of_complex(const T* in, size_t stride, T* out) const { split(in, stride, 1, count_, out); }
-  // Between 2 * count real numbers and count + 1 complex ones, in this object's direction.
+  // Transforms 2 * count real numbers into count + 1 complex ones, or the reverse if the object is an inverse.
   void of_reals(const T* in, T* out) const;
 
  private:
@@ -34,16 +34,16 @@ class Fourier {
   T round(T product) const;
   Complex load(const T* at, int divisor) const;
   void store(T* at, T real, T imaginary) const;
-  Complex rotate(Complex x, Complex turn) const;
-  Complex turn_by(double angle) const;
+  Complex rotate(Complex x, Complex twiddle) const;
+  Complex twiddle_at(double angle) const;
   void split(const T* in, size_t stride, size_t step, size_t count, T* out) const;
   void untangle(const T* in, T* out) const;
 
   size_t count_;
   bool inverse_;
   int width_;
-  std::vector<Complex> turns_;
-  std::vector<Complex> half_turns_;
+  std::vector<Complex> twiddles_;
+  std::vector<Complex> half_twiddles_;
 };
 
 // Throws unless `length` is a power of two, and at least `least`.

@@ -5,11 +5,11 @@
 
 namespace tensorlane::tflite {
 
-// NaN is below everything, and the two zeros are equal.
+// Gives an integer that sorts as the value does. NaN is below everything, and the two zeros are equal.
 int64_t order_key(double value);
 Ints order_keys(const Tensor& tensor);
 
-// The positions of the `count` largest keys, from the largest down. Of equal keys, the first comes first.
+// Gives the positions of the `count` largest keys, from the largest down. Equal keys keep their order.
 Ints descending_order(std::span<const int64_t> keys, size_t count);
 
 }  // namespace tensorlane::tflite

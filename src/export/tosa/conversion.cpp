@@ -1,4 +1,4 @@
-// Casts, and quantizing and its inverse.
+// Translates casts, quantization and dequantization.
 #include <bit>
 #include <cmath>
 
@@ -8,7 +8,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// A number for each channel of the element, laid out to broadcast over `x`.
+// Makes a constant with a number for each channel of the element type, laid out to broadcast over `x`.
 template <class Number>
 Term by_channel(Term x, const ElementType& element, Number number) {
   Reals values(element.quantization()->scales.size());
@@ -30,7 +30,7 @@ Term to_float(Term x, const ElementType& element) {
          by_channel(x, element, [&](size_t c) { return element.scale(c); });
 }
 
-// The leading `bits` of a float.
+// Keeps the leading `bits` of a float's significand.
 float leading(float x, int bits) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & ~0U << (24 - bits)); }
 
 // TFLite divides by the scale, and TOSA can only multiply. Pixels often lie just halfway between two steps, where that

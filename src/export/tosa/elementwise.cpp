@@ -13,7 +13,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Term floor(Term x) { return apply(Code::FLOOR, x); }
 
-// Of whole floats.
+// `x` must hold whole numbers, as floats.
 Term is_odd(Term x) { return unequal(floor(x * 0.5), x * 0.5); }
 
 Term round_even(Term x) {
@@ -22,7 +22,7 @@ Term round_even(Term x) {
   return select(either(less(0.5, rest), both(equal(rest, 0.5), is_odd(below))), below + 1, below);
 }
 
-// Those that are written alike serve int32 too.
+// Translates a unary operator on floats. It also serves int32, for the operators whose formula is the same.
 Term unary_of(const Unary& unary, Term x) {
   switch (unary.op) {
     case UnaryOp::kAbs: return apply(Code::ABS, x);
@@ -66,7 +66,7 @@ Term power(Term x, Term y) {
   return select(either(equal(y, 0), equal(x, 1)), 1, select(less(x, 0), negative, result));
 }
 
-// By squaring, if the exponent is one small whole number. Otherwise it gives nothing.
+// Raises `x` to a power by repeated squaring. It gives nothing unless the exponent is one small whole constant.
 Term whole_power(Term x, Value exponent) {
   if (!exponent.is_constant() || exponent.count() != 1) return {};
   const double count = read_reals(exponent.constant().tensor())[0];
@@ -83,7 +83,7 @@ Term overshoots(Term remainder, Term divisor) {
   return either(both(less(remainder, 0), less(0, divisor)), both(less(0, remainder), less(divisor, 0)));
 }
 
-// What rounding took from the float product of `a` and `b`. Products of their halves are exact, as Dekker showed.
+// Gives the rounding error of the float product of `a` and `b`. Products of their halves are exact, as Dekker showed.
 Term product_error(Term a, Term b) {
   const auto halves = [](Term x) {
     const Term spread = x * 4097;

@@ -14,7 +14,7 @@ namespace {
 // A loop is unrolled, and the file grows with it.
 constexpr uint64_t kMostUnrolledNodes = 1 << 16;
 
-// Whether `compute` can be asked: nothing is mixed, and any float is float32.
+// Whether the node suits `compute`: it does not mix quantized and float operands, and any float is float32.
 bool is_uniform(const Node& node) {
   if (const auto* resize = node.as<Resize>(); resize != nullptr && !resize->linear) return true;
   const auto fits = [&](Value value) {
@@ -24,14 +24,14 @@ bool is_uniform(const Node& node) {
   return std::ranges::all_of(node.inputs, fits) && fits(node.output());
 }
 
-// The terms of one graph's values.
+// Translates one graph, and holds the term of each of its values.
 class Translation {
  public:
   Translation(Writer& w, const Graph& graph) : w_(w), graph_(graph), terms_(graph.values.size()) {}
 
   void set(Value value, Term term) { terms_[value.id()] = term; }
 
-  // A value that an obstacle left without a term gets a stand-in.
+  // Gives a value's term. A value that has none because of an obstacle gets a placeholder.
   Term get(Value value) {
     Term& term = terms_[value.id()];
     if (!term)

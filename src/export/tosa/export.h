@@ -11,11 +11,11 @@ namespace tensorlane::tosa {
 
 struct Export {
   Obstacles obstacles;
-  // Empty if there is any obstacle.
+  // The file, which is empty if there is any obstacle.
   flatbuffers::DetachedBuffer file;
 };
 
-// There is a shape for each input of the signature.
+// `shapes` has a shape for each input of the signature.
 Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes);
 
 }  // namespace tensorlane::tosa

@@ -5,12 +5,12 @@
 namespace tensorlane::tosa {
 namespace {
 
-// Of a positive number: how far it can be shifted left.
-Term room(Term x) { return apply(Code::CLZ, x) - 1; }
+// Gives how far a positive number can be shifted left without overflow.
+Term headroom(Term x) { return apply(Code::CLZ, x) - 1; }
 
-// Both saturate, and take no negative number.
+// These two shift left and saturate. They take no negative number.
 Term doubled(Term x) { return minimum(x, 0x1p30) + minimum(x, 0x1p30 - 1); }
-Term raised(Term x, Term bits) { return select(less(room(x), bits), INT32_MAX, shift_left(x, bits)); }
+Term raised(Term x, Term bits) { return select(less(headroom(x), bits), INT32_MAX, shift_left(x, bits)); }
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Term fraction_reciprocal(Term x) {
 
 Factor inverse_square_root(Term x) {
   const Term ordinary = maximum(x, 2);
-  const Term pairs = shift_right(room(ordinary), 1) - 1;
+  const Term pairs = shift_right(headroom(ordinary), 1) - 1;
   const Term scaled = select(less(pairs, 0), shift_right(ordinary, 2), shift_left(ordinary, maximum(pairs, 0) * 2));
   const Term half = rounding_shift(shift_right(scaled, 1), 1);
   Term root = Operand(0x1p28).beside(x);
@@ -45,8 +45,8 @@ Factor inverse_square_root(Term x) {
 }
 
 Term logarithm(Term x, int integer_bits) {
-  const Term whole = room(x);
-  const Term half = room(fraction_product(x, kRootOfHalf));
+  const Term whole = headroom(x);
+  const Term half = headroom(fraction_product(x, kRootOfHalf));
   const Term r = minimum(doubled(fraction_product(shift_left(x, whole), kRootOfHalf)), raised(x, half));
   const Term quarters = maximum((integer_bits - whole) * 4 - 3, (integer_bits - half) * 4 - 1);
   const Term offset = (r - kLogMiddle) * 2;

@@ -5,7 +5,7 @@
 
 namespace tensorlane::tosa {
 
-// x / 2^bits, with ties away from zero.
+// Computes x / 2^bits, with ties away from zero.
 Term shift_away(Term x, Operand bits);
 
 // A `FixedPoint` that is known only at run time.
@@ -16,7 +16,7 @@ struct Factor {
   Term times(Term x) const;
 };
 
-// 1 / (1 + x), where both are fractions of 2^31.
+// Computes 1 / (1 + x), where x and the result are fractions of 2^31.
 Term fraction_reciprocal(Term x);
 Factor inverse_square_root(Term x);
 Term logarithm(Term x, int integer_bits);

@@ -43,7 +43,7 @@ Sampling fixed_sampling(const Resize& resize, int64_t input, int64_t output) {
   return Sampling{1024, step, offset}.reduced();
 }
 
-// Gives nothing if the grid is outside of RESIZE's limits.
+// Emits a RESIZE, or gives nothing if the grid is outside that operator's limits.
 Term emit_resize(Term x, const Grid& grid, fb::ResizeMode mode, Type type, const Shape& shape) {
   Ints scales;
   Ints offsets;
@@ -83,7 +83,8 @@ Term nearest(const Resize& resize, Term x, const Grid& grid, const Shape& shape)
   return y ? y : pick(pick(x, pixels[0], 1), pixels[1], 2);
 }
 
-// For float32 or int8. The result for int8 is int32, and too large by the product of the grid's units.
+// Interpolates float32 or int8 bilinearly. The result for int8 is int32, and too large by the product of the grid's
+// units.
 Term interpolate(Term x, const Grid& grid, const Shape& shape) {
   const Type type = x.type() == Type::INT8 ? Type::INT32 : Type::FP32;
   if (const Term y = emit_resize(x, grid, fb::ResizeMode::BILINEAR, type, shape)) return y;
@@ -117,7 +118,8 @@ Term interpolate_signed(Term x, const Grid& grid, const Shape& shape) {
     const Term ties = cast(less(sums, 0), Type::INT32);
     return cast(share.shift > 0 ? sums : rounding_shift(sums - ties, 1 - share.shift), Type::INT8);
   }
-  // The sums are int48, which can only be rounded upwards. Between two complements that is downwards.
+  // The sums are int48, whose ties can only be rounded upwards. Complementing the input and the result rounds them
+  // downwards.
   const auto upwards = [&](Term image) {
     const Term sums = emit_resize(image, grid, fb::ResizeMode::BILINEAR, Type::INT48, shape);
     if (!sums) unsupported("TOSA cannot resize int16 from ", x.shape(), " to ", shape);

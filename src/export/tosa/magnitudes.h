@@ -6,8 +6,8 @@
 
 namespace tensorlane::tosa {
 
-// TOSA 1.0 has no int64. This follows how large such values can be, to tell whether int32 gives the same answers.
-// An input is taken to fit, since the exported graph has it as int32.
+// TOSA 1.0 has no int64. This class tracks how large each int64 value can be, to tell whether int32 gives the same
+// answers. An input is assumed to fit, since the exported graph has it as int32.
 class Magnitudes {
  public:
   explicit Magnitudes(const Graph& graph) : largest_(graph.values.size(), INT32_MAX) {}

@@ -1,4 +1,4 @@
-// The nodes that move elements without looking at them.
+// Translates the nodes that only move elements.
 #include <cstdlib>
 
 #include "base/error.h"
@@ -46,7 +46,8 @@ Term translate(const Concat& joining, const Site& site) {
   return concat(parts, joining.axis);
 }
 
-// SLICE has no strides. It cuts out the box, which is then reversed and thinned out.
+// SLICE has no strides. So this slices out the bounding box, then reverses it and drops the elements between the
+// strides.
 Term translate(const Slice& range, const Site& site) {
   const Shape& counts = site.shape();
   Ints starts = range.starts;

@@ -8,16 +8,16 @@
 
 namespace tensorlane::tosa {
 
-// What stands in the way of an export.
+// The list of what prevents an export.
 class Obstacles {
  public:
-  // An operator of the model can be many nodes, which may all fail alike.
+  // Adds an obstacle once. An operator of the model can be many nodes, which may all fail alike.
   void add(const std::string& place, const std::string& reason) {
     const Json entry = Json::object({{"operator", place}, {"reason", reason}});
     if (seen_.insert(entry.str()).second) list_.push(entry);
   }
 
-  // Calls `work`, and notes what it finds unsupported.
+  // Calls `work`. If that throws `unsupported`, the error becomes an obstacle.
   template <class Work>
   void attempt(const std::string& place, Work work) {
     try {
@@ -30,7 +30,7 @@ class Obstacles {
   }
 
   bool empty() const { return seen_.empty(); }
-  // As `TosaObstacle[]` in js/entries/tosa/types.ts.
+  // The list, in the form of `TosaObstacle[]` in js/entries/tosa/types.ts.
   const Json& json() const { return list_; }
 
  private:

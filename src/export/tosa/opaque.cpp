@@ -1,4 +1,4 @@
-// The nodes that carry their own kernel, as far as they say what it computes.
+// Translates the opaque nodes that name their formula.
 #include "base/error.h"
 #include "export/tosa/site.h"
 

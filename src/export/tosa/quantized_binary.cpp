@@ -7,7 +7,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// An operand's steps, shifted left for precision and then scaled by at most a half.
+// Gives an operand less its zero point, shifted left for precision and then scaled by at most a half.
 Term on_common_scale(const Site& site, size_t i, int bits, double scale) {
   const FixedPoint factor(site.element(i).scale() / scale);
   const Term x = site.input(i);
@@ -45,7 +45,7 @@ Term quantized_binary(BinaryOp op, const Site& site) {
     };
     return compare(op, real(0), real(1));
   }
-  // Sums and products of wider steps would not fit int32.
+  // Sums and products of wider integers would not fit int32.
   for (const ElementType& element : {a, b}) {
     if (size_of(element.dtype()) > 2 || (size_of(element.dtype()) == 2 && element.zero_point() != 0)) return {};
   }

@@ -1,4 +1,4 @@
-// Reductions, positions of extremes, and running sums.
+// Translates reductions, argmax and argmin, and cumulative sums.
 #include <algorithm>
 
 #include "base/error.h"

@@ -19,10 +19,10 @@ void require_rows_within(Term x, int64_t most) {
   if (x.shape().back() > most) unsupported("the sum of ", x.shape().back(), " numbers may not fit TOSA's int32");
 }
 
-// How many steps each element is below the largest of its row, as int32.
+// Gives how many quantization steps each element is below the largest of its row, as int32.
 Term distances(Term x) { return cast(over_rows(Code::REDUCE_MAX, x), Type::INT32) - cast(x, Type::INT32); }
 
-// A function of the exponents that `to_exponents` gives.
+// Looks up a function of the exponent that `to_exponents` gives for each distance.
 template <class Function>
 Term of_exponents(Term distance, double scale, Function function) {
   Ints table(256);
@@ -36,7 +36,7 @@ Term powers_of(Term distance, double scale) {
   return of_exponents(distance, scale, [](int64_t exponent) { return FixedMath(32).exp(exponent, kExponentBits); });
 }
 
-// It saturates, where TFLite's overflows.
+// This sum saturates where TFLite's overflows.
 Term sum_of_powers(Term powers) {
   const Term parts = rounding_shift(powers, kSumBits);
   if (parts.shape().back() < 1 << kSumBits) return over_rows(Code::REDUCE_SUM, parts);
@@ -56,7 +56,7 @@ Term softmax_of_bytes(const Site& site, double scale) {
   const Term sum = sum_of_powers(powers);
   const Term headroom = apply(Code::CLZ, sum);
   const Term inverse = fraction_reciprocal(apply(Code::BITWISE_AND, shift_left(sum, headroom), INT32_MAX));
-  // The whole shift can pass the 31 bits that TOSA allows, so a part that does not round comes first.
+  // The whole shift can exceed the 31 bits that TOSA allows, so part of it is done first, without rounding.
   const Term shares = shift_right(fraction_product(inverse, powers), 4);
   return site.requantize(rounding_shift(shares, (27 + kSumBits - bits) - headroom), FixedPoint(1.));
 }

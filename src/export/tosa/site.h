@@ -20,15 +20,15 @@ struct Site {
   bool is_quantized() const { return element().is_quantized(); }
   bool is_float() const { return tensorlane::is_float(element().dtype()); }
 
-  // Of the output.
+  // The element type and the shape of the output.
   const ElementType& result() const { return node.output().element(); }
   const Shape& shape() const { return node.output().shape(); }
   Term bounded(Term y) const { return tosa::bounded(y, result(), node.bounds); }
   Term requantize(Term y, FixedPoint factor) const { return tosa::requantize(y, factor, result(), node.bounds); }
 };
 
-// These are given operands that are all float32, all quantized, or all plain. For quantized ones they may give nothing,
-// and the node is then computed in float.
+// The operands of these are all float32, all quantized, or all plain integers. For quantized operands they may give
+// nothing, and the node is then computed in float.
 Term compute(const Unary& unary, const Site& site);
 Term compute(const Binary& binary, const Site& site);
 Term compute(const Conv2d& conv, const Site& site);
@@ -53,12 +53,12 @@ Term translate(const Pad& padding, const Site& site);
 Term translate(const Gather& gathering, const Site& site);
 Term translate(const Opaque& opaque, const Site& site);
 
-// A node from one quantized operand of up to 16 bits to another, whose elements are independent. It gives what the
-// reference backend does for each value. For other types it gives nothing.
+// Translates an element-wise node from one quantized operand of up to 16 bits to a quantized result, by tabulating what
+// the reference backend gives for each value. For other types it gives nothing.
 Term tabulate(const Site& site);
-// Likewise for two operands of 8 bits.
+// Does the same for two operands of 8 bits.
 Term tabulate_pairs(const Site& site);
-// TABLE of an int16, with 513 points. The result is int32, and too large by 2^7.
+// Emits a TABLE of 513 points for an int16. The result is int32, and too large by 2^7.
 Term interpolate_table(Term x, const Ints& points);
 
 Term log_softmax_of_bytes(const Site& site);

@@ -7,7 +7,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// 1, with a shift that leaves room for any input.
+// The factor 1, with a shift that leaves room for any input.
 FixedPoint unit() { return FixedPoint(1.); }
 
 struct Scaling {
@@ -28,7 +28,7 @@ Term emit_rescale(Term x, std::span<const FixedPoint> factors, Type type, const 
     if (shifts.back() < 2)
       unsupported("its scales differ by a factor of 2^", factor.shift, ", which RESCALE cannot apply");
   }
-  // Up to a shift of 31 the two ways to round are one, and the first needs no extension.
+  // Up to a shift of 31, single and double rounding give the same result, and single rounding needs no extension.
   const bool twice = !wide && std::ranges::max(shifts) > 31;
   Writer& w = x.writer();
   const Shape channels{std::ssize(factors)};
@@ -41,8 +41,8 @@ Term emit_rescale(Term x, std::span<const FixedPoint> factors, Type type, const 
   return w.emit(Code::RESCALE, operands, type, x.shape(), attribute.Union());
 }
 
-// RESCALE is undefined where its result would pass 2^29 or so. That takes a large factor, as a layer has whose output
-// was always 0 in calibration.
+// Clamps the input, because RESCALE is undefined where its result would exceed about 2^29. That needs a large factor,
+// such as that of a layer whose output was always 0 in calibration.
 Term within_reach(Term x, std::span<const FixedPoint> factors) {
   if (x.type() != Type::INT32 || std::ranges::max(factors, {}, &FixedPoint::shift).shift < 5) return x;
   Ints limits;

@@ -9,33 +9,33 @@
 
 namespace tensorlane::tosa {
 
-// Throws `unsupported` if nothing can hold it.
+// Gives the TOSA type that holds a dtype. Throws `unsupported` if there is none.
 Type type_of(DType dtype);
 using tensorlane::range_of;
 IntegerRange range_of(Type type);
-// A stored integer as it is held, and the zero point so.
+// These give the number that TOSA holds for a stored integer, and for a zero point.
 int64_t held(int64_t stored, DType dtype);
 inline int64_t held_zero(const ElementType& element) { return held(element.zero_point(), element.dtype()); }
 
 Term constant(Writer& w, const Tensor& tensor);
 
-// An input or an output of the file has the bits of the model's, even if those are unsigned.
+// These convert the file's inputs and outputs, which have the same bits as the model's even if those are unsigned.
 Term from_port(Term x, DType dtype);
 Term to_port(Term x, DType dtype);
 
-// (x - input_zero) * factor + output_zero, saturated. There is one factor, or one for each index of the last axis.
-// It rounds as `FixedPoint::times` does, or for int48 as `times_wide`. Only int8 can have a zero point.
+// Computes (x - input_zero) * factor + output_zero, saturated. There is one factor, or one for each index of the last
+// axis. It rounds as `FixedPoint::times` does, or for int48 as `times_wide` does. Only int8 can have a zero point.
 Term rescale(Term x, std::span<const FixedPoint> factors, Type type, int64_t input_zero = 0, int64_t output_zero = 0);
 Term rescale(Term x, FixedPoint factor, Type type, int64_t input_zero = 0, int64_t output_zero = 0);
 
-// The stored integers less their zero point, as int32.
+// Gives the stored integers less their zero point, as int32.
 Term centered(Term x, const ElementType& element);
-// The reverse for a plain type: int32 values wrap around to it.
+// Converts int32 values back to an unquantized type, wrapping around.
 Term wrapped(Term x, DType dtype);
 // Scales as `rescale` does, and stores the result with the element's zero point, within the bounds.
 Term requantize(Term x, std::span<const FixedPoint> factors, const ElementType& element, Bounds bounds);
 Term requantize(Term x, FixedPoint factor, const ElementType& element, Bounds bounds);
-// Likewise for int32 values that need no scaling.
+// Does the same for int32 values that need no scaling.
 Term saturated(Term x, const ElementType& element, Bounds bounds);
 Term bounded(Term x, const ElementType& element, Bounds bounds);
 

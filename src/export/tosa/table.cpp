@@ -8,7 +8,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// All that can be held of an element, from the least up, along the first of `rank` axes.
+// Lists every value that TOSA can hold for an element type, in rising order, along the first of `rank` axes.
 Tensor all_values(const ElementType& element, size_t rank) {
   const auto [min, max] = range_of(element.dtype());
   const IntegerRange holdable = range_of(type_of(element.dtype()));
@@ -18,7 +18,7 @@ Tensor all_values(const ElementType& element, size_t rank) {
   return Tensor::of_integers({element, joined({std::ssize(values)}, Shape(rank - 1, 1))}, values);
 }
 
-// What is held of the result, with an axis for each operand.
+// Gives the node's result for every input, as TOSA holds it, with an axis for each operand.
 Ints all_results(const Site& site) {
   const size_t count = site.node.inputs.size();
   std::vector<Tensor> operands;
@@ -36,7 +36,8 @@ bool has_one_scale(const ElementType& element, size_t most_bytes) {
   return element.is_quantized() && !element.is_per_channel() && size_of(element.dtype()) <= most_bytes;
 }
 
-// For a change of scale with limits, or with another slope below zero. Compilers fuse that, and it needs no table.
+// Translates a function that is only a clamped change of scale, perhaps with another slope below zero. That needs no
+// table, and compilers fuse it.
 Term as_lines(const Site& site, const Ints& results, IntegerRange inputs) {
   const auto* unary = site.node.as<Unary>();
   const bool is_leaky = unary != nullptr && unary->op == UnaryOp::kLeakyRelu && site.input().type() == Type::INT16;
@@ -66,7 +67,7 @@ Term as_lines(const Site& site, const Ints& results, IntegerRange inputs) {
   return site.bounded(rescale(site.input(), above, type, zero, result_zero));
 }
 
-// TOSA's table for int16 has 513 points with straight lines between them, as some of TFLite's kernels do.
+// TOSA's table for int16 interpolates linearly between 513 points, as some of TFLite's kernels do.
 Term as_polyline(Term x, const Ints& results) {
   constexpr int64_t kStep = 128;
   Ints points;
@@ -81,7 +82,7 @@ Term as_polyline(Term x, const Ints& results) {
   for (size_t line = 0; line < 511; ++line) {
     if (!fits(line)) return {};
   }
-  // No input reaches the last point, so it is found from its line.
+  // No input reaches the last point, so it is extrapolated from the last segment.
   const int64_t guess = points.back() + (results.back() - points.back()) * kStep / (kStep - 1);
   points.push_back(0);
   for (const int64_t offset : {0, -1, 1}) {

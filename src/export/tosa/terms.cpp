@@ -8,7 +8,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// Of the level 8K.
+// The most operands that TOSA's level 8K allows in a list.
 constexpr ptrdiff_t kMostOperands = 64;
 constexpr auto kPropagate = fb::NanPropagationMode::PROPAGATE;
 
@@ -118,7 +118,7 @@ Term clamp(Term x, double min, double max) {
 Term reduce(Code code, Term x, size_t axis) {
   Shape shape = x.shape();
   if (std::exchange(shape[axis], 1) == 1) return x;
-  // The reductions' tables all have one of two forms.
+  // The attribute table of every reduction has one of two forms.
   auto& file = x.writer().file();
   const auto along = static_cast<int32_t>(axis);
   const bool is_extreme = code == Code::REDUCE_MAX || code == Code::REDUCE_MIN;
@@ -214,7 +214,7 @@ Term concat(const Terms& parts, size_t axis) {
                 fb::CreateConcatAttribute(w.file(), static_cast<int32_t>(axis)).Union());
 }
 
-// TOSA picks rows from [batches, rows, columns], which cannot hold truth values.
+// TOSA's GATHER picks rows from [batches, rows, columns], and does not take booleans.
 Term gather(Term x, Term indices, size_t axis, size_t batch_axes) {
   if (x.type() == Type::BOOL) return cast(gather(cast(x, Type::INT8), indices, axis, batch_axes), Type::BOOL);
   const auto [all_outer, size, inner] = AxisSplit(x.shape(), axis);

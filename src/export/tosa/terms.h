@@ -42,14 +42,14 @@ inline Term both(Term a, Term b) { return apply(Code::LOGICAL_AND, a, b); }
 inline Term either(Term a, Term b) { return apply(Code::LOGICAL_OR, a, b); }
 inline Term unequal(Operand a, Operand b) { return apply(Code::LOGICAL_NOT, equal(a, b)); }
 
-// The product of two int32 fractions of 2^31, rounded to the nearest.
+// Multiplies two int32 fractions of 2^31, and rounds to the nearest.
 Term fraction_product(Operand a, Operand b);
-// x / 2^bits, with ties upwards.
+// Computes x / 2^bits, with ties upwards.
 Term rounding_shift(Term x, Operand bits);
 Term select(Term condition, Operand if_true, Operand if_false);
 Term cast(Term x, Type type);
 Term clamp(Term x, double min, double max);
-// The axis stays, with the size 1.
+// The reduced axis stays, with the size 1.
 Term reduce(Code code, Term x, size_t axis);
 
 Term reshape(Term x, const Shape& shape);

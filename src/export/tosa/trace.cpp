@@ -12,7 +12,7 @@ struct Tracing {
   const Importer& importer;
   Obstacles& obstacles;
   Builder b = make_builder(true);
-  // What the instructions that failed would have read.
+  // The values that the failed instructions would have read.
   Values loose_ends{};
   size_t instructions = 0;
 };

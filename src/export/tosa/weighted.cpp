@@ -1,4 +1,4 @@
-// Convolutions and matrix products.
+// Translates convolutions and matrix multiplications.
 #include <algorithm>
 
 #include "base/error.h"
@@ -8,7 +8,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// The operands that all of these take, and the scaling of their sums.
+// The operands that all of these layers take, and the requantization of their sums.
 class Layer {
  public:
   explicit Layer(const Site& site)
@@ -48,13 +48,13 @@ class Layer {
 
   Term convolve(Code code, const FittedWindow& window, Term x, Term weights, Term bias, const Shape& shape) const {
     Writer& w = site_.w;
-    // A depthwise layer's table has the same form.
+    // A depthwise convolution's attribute table has the same form.
     const auto attribute = fb::CreateConv2dAttribute(w.file(), w.list(window.padding), w.list(window.strides),
                                                      w.list(window.dilations), false, sums_);
     return emit(code, x, weights, bias, shape, attribute.Union());
   }
 
-  // For the output channels from `first` on, which are the last axis of `sums`.
+  // Requantizes and clamps the output channels from `first` on, which are the last axis of `sums`.
   Term finish(Term sums, int64_t first = 0) const {
     if (site_.is_float()) return site_.bounded(sums);
     const ElementType& weights = site_.element(1);
@@ -72,7 +72,7 @@ class Layer {
   Type sums_;
 };
 
-// A convolution of single pixels, which unlike MATMUL takes a bias, and int8 weights for int16.
+// Multiplies by a matrix with a 1x1 convolution, which unlike MATMUL takes a bias, and int8 weights for an int16 input.
 Term project(const Layer& layer, Term x, Term weights) {
   const int64_t units = weights.shape()[weights.rank() - 2];
   const int64_t depth = weights.shape().back();
@@ -127,13 +127,13 @@ Term compute(const ConvTranspose2d& conv, const Site& site) {
   for (const size_t axis : {1, 2}) {
     const WindowAxis& along = axis == 1 ? conv.window.height : conv.window.width;
     if (along.dilation > 1) {
-      // TOSA has no dilation here, so a tap that means 0 is put between the others.
+      // TOSA has no dilation here, so taps whose real value is 0 are put between the others.
       Ints taps(along.extent(), along.size);
       for (int64_t tap = 0; tap < along.size; ++tap) taps[tap * along.dilation] = tap;
       filter = gather(pad_axis(filter, axis, 0, 1, static_cast<double>(held_zero(site.element(1)))),
                       constant(site.w, Type::INT32, {along.extent()}, taps), axis);
     }
-    // TOSA cuts off less than a filter's length. Any more is sliced away.
+    // TOSA can crop less than a filter's length. Anything more is sliced away afterwards.
     const int64_t whole = (x.shape()[axis] - 1) * along.stride + along.extent();
     const int64_t before = std::max(-along.pad_before, 1 - along.extent());
     const int64_t after = std::max(along.pad_before + shape[axis] - whole, 1 - along.extent());

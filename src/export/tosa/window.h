@@ -1,4 +1,4 @@
-// TOSA wants the last window to end just where the padding does.
+// Fits an image and its padding to a window, since TOSA wants the last window to end exactly where the padding does.
 #pragma once
 
 #include <algorithm>

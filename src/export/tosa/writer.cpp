@@ -9,7 +9,7 @@
 namespace tensorlane::tosa {
 namespace {
 
-// That of the level 8K, which is also the most that Arm's reference model takes.
+// The most axes that TOSA's level 8K allows, which is also the most that Arm's reference model takes.
 constexpr size_t kMostAxes = 6;
 constexpr size_t kSmallConstant = 1024;
 // FlatBuffers' offsets have 31 bits, and the tables need room too.

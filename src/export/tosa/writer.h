@@ -20,7 +20,7 @@ using Attribute = flatbuffers::Offset<void>;
 class Writer;
 struct TermData;
 
-// A tensor of the TOSA graph, valid while its writer lives. A default one stands for none.
+// A tensor of the TOSA graph, which is valid while its writer lives. A default-constructed term stands for none.
 class Term {
  public:
   Term() = default;
@@ -46,13 +46,13 @@ struct TermData {
   Writer* writer;
   Type type;
   Shape shape;
-  // The operator that gives it. An input has none.
+  // The operator that computes the term. An input has none.
   Code code = Code::UNKNOWN;
   Terms operands{};
   Attribute attribute{};
-  // Of a constant.
+  // The bytes of a constant.
   Bytes data{};
-  // Empty until it is known to be needed.
+  // The name stays empty until the term is known to be needed.
   std::string name{};
 };
 
@@ -71,16 +71,16 @@ class Writer {
   Term input(Type type, const Shape& shape);
   // Small constants that are equal become one, as do those that share their memory.
   Term constant(Type type, const Shape& shape, const Bytes& data);
-  // An operand that gives sizes or positions.
+  // Makes an operand that holds sizes or positions.
   Term sizes(const Ints& values);
   Term emit(Code code, const Terms& operands, Type type, const Shape& shape, Attribute attribute = {});
 
-  // For attributes, and their lists.
+  // These serve to write attributes, and the lists in them.
   flatbuffers::FlatBufferBuilder& file() { return file_; }
   flatbuffers::Offset<flatbuffers::Vector<int32_t>> list(const Ints& values);
   flatbuffers::Offset<flatbuffers::Vector<uint8_t>> blob(const Bytes& data);
 
-  // Leaves out what no output depends on. A name that is empty or taken is changed.
+  // Writes the file, leaving out what no output depends on. A name that is empty or taken is changed.
   flatbuffers::DetachedBuffer finish(const std::vector<NamedTerm>& inputs, const std::vector<NamedTerm>& outputs) &&;
 
  private:

@@ -14,11 +14,11 @@ using simd::Format;
 using simd::kSlice;
 using simd::kSliceSize;
 
-// What a band reads, or leaves for the pointwise layer.
+// The most bytes that a band should read, or leave for the pointwise layer.
 constexpr size_t kBandSize = 64 << 10;
-// Every band reads all the weights again.
+// The pointwise layer's weights must be small, because every band reads all of them again.
 constexpr size_t kMaxWeightsSize = 192 << 10;
-// A band gathers the windows of all the rows that it spans, with those that the filter skips.
+// A large vertical stride wastes work, because a band also gathers the windows of the rows that the filter skips.
 constexpr int32_t kMaxStrideDown = 8;
 
 // For each slice of the channels, a thread keeps a ring of the padded rows that are under the filter. A task is a band
@@ -38,7 +38,7 @@ class FusedDepthwise {
     if (layers_.before) windows_.emplace(*layers_.before);
     const size_t read =
         (round_up(filter_.out.width, row_kernel_.tile) - 1) * filter_.across.stride + filter_.across.extent();
-    // An odd number of cache lines keeps the rows from competing for the same ones.
+    // An odd number of cache lines keeps the rows from competing for the same cache sets.
     ring_width_ = std::max(read, filter_.across.pad + filter_.in.width) | 1;
     divide();
     ring_count_ = band_ == filter_.out.height ? 1 : slice_tile_;
@@ -72,7 +72,7 @@ class FusedDepthwise {
     size_t y;
   };
 
-  // What a thread's scratch holds from its last band.
+  // What a thread's scratch memory still holds from its last band.
   struct State {
     bool is_padded = false;
     // The band whose first rows are in the rings already.
@@ -100,7 +100,7 @@ class FusedDepthwise {
     band_ = divide_up(height, bands);
   }
 
-  // The rows of the input that the filter has read once it has made `count` rows.
+  // Gives how many rows of the input the filter has read once it has made `count` rows of output.
   int32_t rows_read(size_t count) const {
     return std::clamp(filter_.down.start(count - 1) + filter_.down.size, 0, static_cast<int32_t>(filter_.in.height));
   }
@@ -142,7 +142,7 @@ class FusedDepthwise {
       multiply({filtered.data, between_stride_, (end - band.y) * out.width}, panels_of(*layers_.after), result);
   }
 
-  // `windows` start at `first_row`, the first that the ring lacks.
+  // Filters one slice of a band. `windows` start at `first_row`, the first row that is not yet in the ring.
   void filter_slice(const Band& band, size_t slice, size_t end, int32_t first_row, const simd::Rows& windows,
                     const simd::Target& target) const {
     const Extent& in = filter_.in;
@@ -189,9 +189,11 @@ class FusedDepthwise {
       }
       task.row_count = std::max(bottom - top, 0);
       task.skipped_taps = std::min(top - start, size) * filter_.across.size;
-      for (size_t i = 0, slot = top % size; i < task.row_count;
-           ++i, slot = std::cmp_equal(slot + 1, size) ? 0 : slot + 1)
+      size_t slot = top % size;
+      for (size_t i = 0; i < task.row_count; ++i) {
         rows[i] = reinterpret_cast<const float*>(ring + slot * row_size);
+        slot = std::cmp_equal(slot + 1, size) ? 0 : slot + 1;
+      }
       row_kernel_.run(task, target.at((y - band.y) * task.width, 0));
     }
   }
@@ -203,13 +205,13 @@ class FusedDepthwise {
   simd::DepthwiseKernel row_kernel_;
   size_t slices_;
   simd::Centering centering_;
-  // How the filter's results are left for the layer after it.
+  // The format in which the filter's results are left for the layer after it.
   Format between_;
   size_t between_stride_;
   Format in_ring_ = filter_.is_float() ? Format::kFloat : Format::kRounded;
   size_t input_size_ = filter_.input_size();
   simd::Panels before_panels_ = layers_.before ? panels_of(*layers_.before) : simd::Panels{};
-  // Its data is a placeholder, since the results go to the rings.
+  // This target's data pointer is a placeholder, since the results go to the rings.
   simd::Target before_target_ =
       layers_.before ? layers_.before->target(layers_.before->weights.data(), nullptr) : simd::Target{};
 
@@ -232,7 +234,7 @@ bool suits_after(const Layer& filter, const Layer& after, size_t threads) {
 }
 
 bool suits_before(const Layer& before, const Layer& filter) {
-  // A product of fewer than four rows leaves the processor waiting.
+  // A GEMM of fewer than four rows leaves the processor waiting.
   return !before.depthwise && before.groups == 1 && before.is_float() == filter.is_float() &&
          before.node->as<Conv2d>() != nullptr && filter.in.width >= 4 &&
          filter.in.width <= kBandSize / before.depth() && filter.down.stride <= kMaxStrideDown;

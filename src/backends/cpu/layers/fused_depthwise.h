@@ -1,5 +1,5 @@
-// A depthwise layer, together with the layer that feeds it and the pointwise one that it feeds. They go down the image
-// a band of rows at a time, so the wide tensors between them never leave the cache, and are never whole.
+// A depthwise convolution fused with the layer that feeds it and the pointwise layer that it feeds. The three move down
+// the image a band of rows at a time, so the wide tensors between them stay in the cache and are never stored whole.
 #pragma once
 
 #include "backends/cpu/layers/layer.h"
@@ -8,18 +8,19 @@ namespace tensorlane::cpu {
 
 inline constexpr size_t kMaxFilterRows = 7;
 
-// Only the last layer may have a residual. Without `after`, the channels come in fours.
+// The layers of a fused block. Only the last may have a residual. Without `after`, the number of channels must be a
+// multiple of 4.
 struct DepthwiseBlock {
   std::optional<Layer> before;
   Layer filter;
   std::optional<Layer> after;
 };
 
-// Whether a layer gains from being part of a fused block. `after` is decided first.
+// These say whether a layer gains from being part of a fused block. `after` is decided first.
 bool suits_after(const Layer& filter, const Layer& after, size_t threads);
 bool suits_before(const Layer& before, const Layer& filter);
 
-// It takes the first layer's input, and then any residual.
+// Makes the block's kernel, whose inputs are the first layer's input and then any residual.
 Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads);
 
 }  // namespace tensorlane::cpu

@@ -9,12 +9,12 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Whole tiles, of four rows or of five.
+// This many rows make whole tiles, whether a tile has four rows or five.
 constexpr size_t kRowUnit = 20;
 constexpr size_t kMaxRows = 12 * kRowUnit;
 constexpr size_t kRowsSize = 96 << 10;
 
-// A task is some rows and some columns of one group.
+// A GEMM that is divided into tasks, each of which has some rows and some columns of one group.
 class Gemm {
  public:
   Gemm(Layer layer, size_t threads) : layer_(std::move(layer)), windows_(layer_), threads_(threads) {

@@ -54,7 +54,7 @@ class Grouper {
  private:
   struct Use {
     const Node* writer = nullptr;
-    // Null unless it is the only one.
+    // The node that reads the value, or null unless there is exactly one.
     const Node* reader = nullptr;
     size_t count = 0;
   };
@@ -82,14 +82,14 @@ class Grouper {
     return group;
   }
 
-  // The layer that alone reads the group's result, in the shape that it was computed in.
+  // Gives the layer that is the only reader of the group's result, if it reads it in the shape that it was computed in.
   std::optional<Group> next_layer(const Group& group) const {
     const Layer& last = group.layers.back();
     if (last.residual || last.output.shape() != last.node->output().shape()) return std::nullopt;
     return layer_at(only_reader(last.output));
   }
 
-  // Adds the layer after a depthwise one, if it suits. Returns whether the group can run.
+  // Adds the layer that follows a depthwise one, if fusing them pays. Returns whether the group can run.
   bool complete(Group& group) const {
     const std::optional<Group> next = next_layer(group);
     if (!next || !suits_after(group.layers[0], next->layers[0], threads_)) return group.layers[0].out.channels % 4 == 0;
@@ -97,15 +97,17 @@ class Grouper {
     return true;
   }
 
-  // Offers the next node that computes, if it maps float32 values one to one. `x` is what it reads of the layer.
+  // Looks past any reshapes for the next node, and lets `take` fuse it if it is element-wise in float32. `x` is the
+  // layer's result as that node reads it.
   void take_next(Group& group, bool (Grouper::*take)(Group& group, const Node& node, Value x) const) const {
     Layer& layer = group.layers[0];
     std::vector<const Node*> passed;
     Value x = layer.output;
     const Node* node = only_reader(x);
-    for (; node != nullptr && node->as<Reshape>() != nullptr; node = only_reader(x)) {
+    while (node != nullptr && node->as<Reshape>() != nullptr) {
       passed.push_back(node);
       x = node->output();
+      node = only_reader(x);
     }
     if (node == nullptr || !is_all(*node, DType::kFloat32) || node->output().shape() != x.shape() ||
         !(this->*take)(group, *node, x))

@@ -10,13 +10,13 @@ namespace tensorlane::cpu {
 // One layer, or those of a DepthwiseBlock.
 struct Group {
   std::vector<Layer> layers;
-  // All that it stands for. It can run in the place of the last.
+  // All the nodes that the group replaces. Its kernel can run in the place of the last one.
   std::vector<const Node*> nodes;
 };
 
 std::vector<Group> find_groups(const Graph& graph, size_t threads);
 
-// The layers must be packed.
+// Makes the kernel of a group, whose layers must already be packed.
 Kernel group_kernel(std::vector<Layer> layers, size_t threads);
 
 }  // namespace tensorlane::cpu

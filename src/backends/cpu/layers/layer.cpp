@@ -8,10 +8,10 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Of what a thread holds for one row: a window's inputs, or the pixels under a depthwise filter.
+// These limit what a thread holds for one row: the inputs of a window, and the pixels under a depthwise filter.
 constexpr int64_t kMaxDepth = 1 << 18;
 constexpr int64_t kMaxRing = 1 << 22;
-// Positions within the padded input then fit 32 bits.
+// Within this span, positions in the padded input fit in 32 bits.
 constexpr int64_t kMaxSpan = 1 << 28;
 
 Extent extent_of(Value image) {
@@ -39,8 +39,8 @@ bool suits_gemm(const Layer& layer) {
   return fills_panels && layer.depth() <= kMaxDepth && !(bytes && simd::has_byte_products());
 }
 
-// A factor beyond float32's range would make 0 times infinity of a sum. A depthwise filter scales each product, so a
-// large factor would make whole steps of their rounding errors.
+// A requantization factor beyond float32's range would turn a sum of 0 into a NaN. A depthwise filter scales each
+// product separately, so a large factor would magnify their rounding errors to whole quantization steps.
 bool has_usable_scales(const Layer& layer) {
   const Node& node = *layer.node;
   const double limit = layer.depthwise ? 0x1p8 : 0x1p60;
@@ -94,7 +94,7 @@ std::optional<Layer> layer_of(const Node& node) {
     layer.out = extent_of(y);
     layer.down = *down;
     layer.across = *across;
-    // A column of pixels lies in memory as a row does, and rows are what the kernels run along.
+    // A column of pixels has the same layout in memory as a row, and the kernels run along rows.
     if (layer.in.width == 1 && layer.out.width == 1 && across->size == 1 && across->pad == 0) {
       std::swap(layer.in.height, layer.in.width);
       std::swap(layer.out.height, layer.out.width);

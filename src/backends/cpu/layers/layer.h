@@ -1,5 +1,5 @@
-// A convolution or a matrix product that our own kernels compute, with the element-wise nodes after it that they take
-// in.
+// A convolution or a matrix multiplication that our own kernels compute, with the element-wise nodes that are fused
+// into it.
 #pragma once
 
 #include <optional>
@@ -19,9 +19,9 @@ struct Extent {
   size_t pixels() const { return height * width; }
 };
 
-// A WindowAxis, in the machine's own integers.
+// A WindowAxis in 32-bit integers, which are faster in wasm.
 struct Slide {
-  // Where the window at `position` starts.
+  // Gives the input position at which the window of the output `position` starts.
   int32_t start(size_t position) const { return static_cast<int32_t>(position) * stride - pad; }
   int32_t extent() const { return (size - 1) * dilation + 1; }
 
@@ -31,17 +31,17 @@ struct Slide {
   int32_t pad = 0;
 };
 
-// A matrix is one row of pixels.
+// A layer as the kernels see it. A matrix counts as an image with one row of pixels.
 struct Layer {
   bool is_float() const { return format == WeightFormat::kFloat; }
   // Whether each result reads just the pixel at its own place.
   bool is_pointwise() const;
-  // The inputs of one result.
+  // The number of inputs that one result sums, which is the GEMM's inner dimension.
   size_t depth() const { return static_cast<size_t>(down.size * across.size) * (in.channels / groups); }
   size_t input_size() const { return size_of(node->inputs[0].dtype()); }
   simd::Centering centering() const;
 
-  // For the whole of the output, were it stored at `data` as its tensor is.
+  // Gives the target for the whole output, stored at `data` in its tensor's layout.
   simd::Target target(std::byte* data, const float* residual_data) const;
 
   const Node* node = nullptr;
@@ -54,21 +54,22 @@ struct Layer {
   Slide down{};
   Slide across{};
 
-  // Added to the sums: a pixel for each result, or one for all. It may have fewer channels than they do.
+  // The residual is added to the sums. It has a pixel for each result, or one pixel for all, and may have fewer
+  // channels than the output.
   Value residual{};
   size_t residual_channels = 0;
   bool residual_repeats = false;
-  // A quantized layer's are stored values, less the zero point.
+  // For a quantized layer, the bounds are stored values less the zero point.
   Bounds bounds{};
   simd::Activation activation = simd::Activation::kNone;
   std::vector<float> slopes{};
-  // Of the last node that it took in.
+  // The output of the last node that was fused into the layer.
   Value output{};
 
   Bytes weights{};
 };
 
-// Declines a node for which XNNPACK has the better kernel.
+// Gives the node as a layer, or nothing if XNNPACK has the better kernel for it.
 std::optional<Layer> layer_of(const Node& node);
 
 constexpr size_t divide_up(size_t size, size_t unit) { return (size + unit - 1) / unit; }

@@ -10,7 +10,7 @@ namespace {
 using simd::kPanel;
 using simd::WeightType;
 
-// Weights with a zero point need nine bits once it is taken away.
+// Weights with a zero point need nine bits once it is subtracted.
 WeightType type_of(const Layer& layer) {
   if (layer.is_float()) return layer.out.channels <= 2 ? WeightType::kNarrow : WeightType::kFloat;
   return layer.format == WeightFormat::kUint8 ? WeightType::kInt16 : WeightType::kInt8;
@@ -27,7 +27,7 @@ struct Matrix : XnnWeights {
     row_stride = channels_last ? layer.out.channels : 1;
   }
 
-  // What makes an integer sum the result.
+  // The factor that turns a column's integer sum into its result.
   double factor(size_t column) const { return double{x.scale()} * scales[column] / y.scale(); }
 
   size_t depth;
@@ -35,7 +35,7 @@ struct Matrix : XnnWeights {
   size_t row_stride;
 };
 
-// A call for each column lets the engine optimize it while the first layers are packed.
+// This is a separate call for each column, so that the wasm engine optimizes it while the first layers are packed.
 template <class From, class To>
 [[gnu::noinline]] void pack_column(const Matrix& matrix, size_t column, std::byte* weights, size_t lane) {
   constexpr size_t kPair = sizeof(From) == 1 ? 2 : 1;
@@ -73,7 +73,7 @@ Bytes pack_panels(const Layer& layer, const Matrix& matrix) {
   return packed;
 }
 
-// A quantized filter becomes a float one that takes stored values to stored values.
+// A quantized depthwise filter becomes a float one that maps quantized inputs to quantized outputs.
 Bytes pack_filters(const Layer& layer, const Matrix& matrix) {
   const size_t taps = matrix.depth;
   Bytes packed = Bytes::zeroed(round_up(layer.out.channels, 4) * (1 + taps) * sizeof(float));

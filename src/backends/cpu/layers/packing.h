@@ -7,7 +7,7 @@ namespace tensorlane::cpu {
 
 Bytes pack_weights(const Layer& layer);
 
-// All the panels of one group of a packed layer that is not depthwise.
+// Gives all the panels of one group of a packed layer that is not depthwise.
 simd::Panels panels_of(const Layer& layer, size_t group = 0);
 
 }  // namespace tensorlane::cpu

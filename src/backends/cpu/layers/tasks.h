@@ -10,7 +10,7 @@
 namespace tensorlane::cpu {
 
 inline constexpr size_t kCacheLine = 64;
-// Enough that a thread which is held up delays the others little.
+// With this many tasks each, a thread that is held up delays the others only a little.
 inline constexpr size_t kTasksPerThread = 4;
 
 inline std::byte* aligned(std::byte* workspace) { return workspace + (-std::bit_cast<size_t>(workspace) % kCacheLine); }

@@ -46,7 +46,7 @@ simd::Rows Windows::gather(const std::byte* input, size_t group, size_t first, s
   return {scratch, row_size_, count};
 }
 
-// A run may overwrite the start of the next, so they are written in order.
+// Copying a run may overwrite the start of the next, so the runs are written in order.
 void Windows::gather_row(const std::byte* image, size_t y, size_t x, size_t count, std::byte* to) const {
   const auto width = static_cast<int32_t>(layer_.in.width);
   const Slide& down = layer_.down;

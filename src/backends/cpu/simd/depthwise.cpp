@@ -18,7 +18,7 @@ template <size_t kWidth, size_t kStride, size_t kTile>
   }
 }
 
-// A `kWidth` of 1 serves any filter, a tap at a time.
+// Computes one row of results. With a `kWidth` of 1 it serves any filter, one tap at a time.
 template <size_t kWidth, size_t kStride, size_t kTile>
 void depthwise_row(const DepthwiseRow& task, const Target& target) {
   for (size_t x = 0; x < task.width; x += kTile) {
@@ -42,7 +42,7 @@ void depthwise_row(const DepthwiseRow& task, const Target& target) {
 
 template <size_t kWidth, size_t kStride>
 DepthwiseKernel best_tile(size_t width) {
-  // A tile costs about two results more than it has.
+  // A tile costs about as much as its results and two more.
   const auto cost = [&](size_t tile) { return (width + tile - 1) / tile * (tile + 2); };
   if (width <= 4) return {depthwise_row<kWidth, kStride, 4>, 4};
   return cost(6) < cost(8) ? DepthwiseKernel{depthwise_row<kWidth, kStride, 6>, 6}

@@ -13,7 +13,7 @@ using Floats = float __attribute__((vector_size(16)));
 
 Floats choose(Vector mask, Floats a, Floats b) { return wasm_v128_bitselect(a, b, mask); }
 
-// Walks one row of an input. One element that repeats is read from a copy that fills a vector.
+// Walks one row of an input. A broadcast element is read from a copy that fills a vector.
 class Reader {
  public:
   Reader(const Plane& plane, size_t input, size_t row, Vector& copy)
@@ -36,9 +36,12 @@ template <size_t kSize, class Next>
 [[gnu::always_inline]] inline void write_row(const Plane& plane, size_t row, Next next) {
   std::byte* to = plane.data[0] + static_cast<ptrdiff_t>(row) * plane.rows.strides[0];
   size_t left = plane.columns.size;
-  Vector results;
-  ROLLED for (results = next(); left > 4; left -= 4, to += 4 * kSize, results = next())
-      std::memcpy(to, &results, 4 * kSize);
+  Vector results = next();
+  ROLLED for (; left > 4; left -= 4) {
+    std::memcpy(to, &results, 4 * kSize);
+    to += 4 * kSize;
+    results = next();
+  }
   const Vector last = results;
   UNROLLED for (size_t i = 0; i < 4; ++i) {
     if (i < left) std::memcpy(to + i * kSize, reinterpret_cast<const std::byte*>(&last) + i * kSize, kSize);
@@ -62,7 +65,7 @@ template <auto kFunction>
   }
 }
 
-// Nothing is broadcast, so there is one row.
+// A unary operator broadcasts nothing, so there is only one row.
 template <auto kFunction>
 void map_one(const Plane& plane) {
   static_assert(sizeof(Pack) <= Bytes::kSlack);

@@ -8,27 +8,29 @@
 
 namespace tensorlane::cpu::simd {
 
-// The output comes first, and its columns are contiguous. An input's are too, or they repeat one element.
+// The operands of an element-wise loop. The output comes first, and its columns are contiguous. An input's columns are
+// contiguous too, or they repeat one element.
 struct Plane {
   std::array<std::byte*, 4> data;
   reference::Axis rows;
   reference::Axis columns;
   Bounds bounds;
-  // That of a unary operator.
+  // The parameter of a unary operator.
   float alpha = 1;
 };
 
 using Mapper = void (*)(const Plane& plane);
 
-// Null for an operator that has no loop here.
+// These give the loop of an operator, or null if there is none here.
 Mapper mapper_for(const Unary& unary);
 Mapper mapper_for(BinaryOp op);
 void select(const Plane& plane);
 
-// Makes each output the largest or least of itself and its inputs, NaNs apart. Here it is the output that may repeat.
+// Gives a loop that replaces each output with the maximum or minimum of itself and its inputs, ignoring NaNs. In this
+// loop it is the output that may repeat.
 Mapper extreme_mapper(bool largest);
 
-// For each row, the index of the first largest or least element. It takes float32, int8 and uint8.
+// Finds the index of each row's first largest or smallest element. It takes float32, int8 and uint8.
 void find_extremes(const std::byte* rows, size_t count, size_t length, DType dtype, bool largest, int32_t* indices,
                    size_t index_stride);
 

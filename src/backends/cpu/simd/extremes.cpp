@@ -1,4 +1,4 @@
-// The largest and least elements, and where they are.
+// Finds the largest and smallest elements, and their indices.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,7 +10,7 @@
 namespace tensorlane::cpu::simd {
 namespace {
 
-// Of the floats with their signs flipped by `flip`. It is -infinity if all are NaN.
+// Gives the largest of the floats after `flip` has flipped their signs, or -infinity if all are NaN.
 [[gnu::always_inline]] inline Vector largest_float(const float* row, size_t length, Vector flip) {
   const Vector none = wasm_f32x4_const_splat(-INFINITY);
   Vector best = none;
@@ -20,7 +20,7 @@ namespace {
   return across(wasm_f32x4_pmax, wasm_f32x4_pmax(best, last));
 }
 
-// Of the bytes with the bits of `flip` inverted, which leaves them unsigned.
+// Gives the largest of the bytes after the bits of `flip` are inverted, which makes them unsigned.
 [[gnu::always_inline]] inline Vector largest_byte(const std::byte* row, size_t length, Vector flip) {
   Vector best = wasm_i32x4_const_splat(0);
   size_t i = 0;
@@ -33,7 +33,8 @@ namespace {
   return wasm_i8x16_shuffle(best, best, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
-// `matches(i)` has a bit for each of the `kLanes` elements from `i` on. With no match, it is 0.
+// Gives the index of the first match, or 0 if there is none. `matches(i)` has a bit for each of the `kLanes` elements
+// from `i` on.
 template <size_t kLanes, class Matches>
 [[gnu::always_inline]] inline size_t first_match(size_t length, Matches matches) {
   for (size_t i = 0; i < length; i += 2 * kLanes) {
@@ -69,7 +70,8 @@ void find_extremes(const std::byte* rows, size_t count, size_t length, DType dty
                    size_t index_stride) {
   if (dtype == DType::kFloat32) {
     const Vector flip = wasm_f32x4_splat(largest ? 0.F : -0.F);
-    for (const auto* row = reinterpret_cast<const float*>(rows); count-- > 0; row += length, indices += index_stride) {
+    const auto* row = reinterpret_cast<const float*>(rows);
+    for (; count > 0; --count, row += length, indices += index_stride) {
       const Vector best = largest_float(row, length, flip) ^ flip;
       *indices = static_cast<int32_t>(first_match<4>(
           length, [&](size_t i) { return wasm_i32x4_bitmask(wasm_f32x4_eq(wasm_v128_load(row + i), best)); }));
@@ -77,7 +79,7 @@ void find_extremes(const std::byte* rows, size_t count, size_t length, DType dty
     return;
   }
   const Vector flip = wasm_u8x16_splat((dtype == DType::kInt8 ? 0x80 : 0) ^ (largest ? 0 : 0xFF));
-  for (; count-- > 0; rows += length, indices += index_stride) {
+  for (; count > 0; --count, rows += length, indices += index_stride) {
     const Vector best = largest_byte(rows, length, flip) ^ flip;
     *indices = static_cast<int32_t>(first_match<16>(
         length, [&](size_t i) { return wasm_i8x16_bitmask(wasm_i8x16_eq(wasm_v128_load(rows + i), best)); }));

@@ -1,4 +1,5 @@
-// Takes a tile of sums to its target.
+// The epilogue of our kernels: it adds the residual to a tile of sums, applies the bounds and the activation, and
+// stores the tile.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// Functions of floats. They are within a few units of the last place, far into their denormals too.
+// Elementary functions of float32 vectors. They are accurate to a few units in the last place, even for denormal
+// results.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 
 namespace tensorlane::cpu::simd {
 
-// Each step of a function waits for the one before it. Doing several vectors in step keeps the processor busy
+// Each step of a function waits for the one before it. Working on several vectors at once keeps the processor busy
 // meanwhile.
 using Pack = std::array<Vector, 4>;
 
@@ -27,7 +28,8 @@ template <float kValue>
   return {value, value, value, value};
 }
 
-// The highest power comes first. The loop keeps the vectors in step: the linker would reorder straight code.
+// The coefficient of the highest power comes first. The loop keeps the vectors interleaved, where the linker would
+// reorder straight-line code.
 template <float kFirst, float... kRest>
 [[gnu::always_inline]] inline Pack polynomial(const Pack& x) {
   static constexpr std::array kFactors{kRest...};
@@ -39,7 +41,7 @@ template <float kFirst, float... kRest>
   return sum;
 }
 
-// Of x + fine, where `fine` is small, and holds digits that x has no room for.
+// Computes e^(x + fine), where `fine` is small and holds digits that x has no room for.
 [[gnu::always_inline]] inline Pack exponential(const Pack& x, const Pack& fine) {
   constexpr float kVanishes = -104;
   // Adding this rounds a small number, and leaves it in the low bits as an integer. 254 is twice the exponent's bias.
@@ -51,7 +53,8 @@ template <float kFirst, float... kRest>
   const Pack r = each(wasm_f32x4_add, each(multiply_add, n, constant<-0x1.62E4p-1F>(), bounded),
                       each(multiply_add, n, constant<-0x1.7F7D1Cp-20F>(), fine));
   const Pack power = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F, 1.F>(r);
-  // 2^n comes in two halves, so that it reaches subnormal numbers. A plain 0 is much quicker to multiply by than those.
+  // 2^n is applied as two factors, so that results can be denormal. A result that vanishes is multiplied by 0, which is
+  // much quicker than multiplying by a denormal.
   const auto scale = [](Vector value, Vector bits, Vector argument, Vector least) {
     const Vector first = wasm_i32x4_shl(wasm_i32x4_shr(bits, 1), 23);
     const Vector second = wasm_i32x4_sub(wasm_i32x4_shl(bits, 23), first);
@@ -91,7 +94,7 @@ template <float kScale, float... kFactors>
   const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<kScale>(), constant<1.F>()));
   const Pack fitted = polynomial<kFactors...>(t);
   const Pack factor = each(wasm_f32x4_mul, each(wasm_f32x4_mul, size, t), fitted);
-  // Half of the digits have an exact square.
+  // The upper half of the digits can be squared exactly.
   const Pack high = each([](Vector all) { return wasm_i32x4_shl(wasm_i32x4_shr(all, 12), 12); }, size);
   const auto product = [](Vector a, Vector b, Vector c) { return wasm_f32x4_mul(wasm_f32x4_mul(a, b), c); };
   const Pack fine =
@@ -106,7 +109,7 @@ template <float kScale, float... kFactors>
                      0.120673009F, 0.119634512F>(x, size);
 }
 
-// As in the reference kernel, where the tail vanishes once it is too small to change a double's 1.
+// This follows the reference kernel, where the tail vanishes once it is too small to change a double's 1.
 [[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
   const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
   const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
@@ -114,7 +117,7 @@ template <float kScale, float... kFactors>
 }
 
 [[gnu::always_inline]] inline Pack gelu_tanh(const Pack& x) {
-  // Twice the root of 2 / pi.
+  // This is 2 * sqrt(2 / pi).
   constexpr float kSlope = 1.59576912F;
   const Pack slope = each(multiply_add, each(wasm_f32x4_mul, x, x), constant<kSlope * 0.044715F>(), constant<kSlope>());
   return each(wasm_f32x4_mul, x, sigmoid(each(wasm_f32x4_mul, x, slope)));

@@ -1,4 +1,5 @@
-// Matrix products. The loop over steps is not unrolled, since engines would then run out of registers.
+// The GEMM microkernels. The loop over the inner dimension is not unrolled, since engines would then run out of
+// registers.
 #include <algorithm>
 #include <cstring>
 
@@ -17,7 +18,7 @@ constexpr size_t kMaxRows = 4;
 // Weights that are used again for the next rows should still be in the second-level cache.
 constexpr size_t kBlockSize = 128 << 10;
 
-// Makes integer sums real. `trailer` has the panel's scales and offsets.
+// Converts integer sums to scaled floats. `trailer` has the panel's scales and offsets.
 template <size_t kRows>
 [[gnu::always_inline]] inline void scale(Tile<kRows, 2>& tile, const std::byte* trailer, const float* row_scales) {
   for_each<kRows>(tile, kRows, [&](Vector& sums, size_t, size_t v) {
@@ -29,7 +30,7 @@ template <size_t kRows>
   });
 }
 
-// Does the rows from `first` to `last`, which come out even. It writes whole panels.
+// Computes the rows from `first` to `last`, which must make whole tiles. It writes whole panels.
 template <WeightType kType, size_t kRows, size_t kPanels>
 [[gnu::noinline]] void multiply_tiles(const Rows& rows, size_t first, size_t last, const Panels& panels,
                                       const Target& target) {
@@ -72,7 +73,8 @@ template <WeightType kType, size_t kRows, size_t kPanels>
   }
 }
 
-// Few rows take several panels at once, since a float sum is not ready for its next product until some cycles later.
+// With few rows, a tile spans several panels, since a float sum is not ready for its next product until some cycles
+// later.
 template <WeightType kType, size_t kRows>
 void multiply_few(const Rows& rows, const Panels& panels, const Target& target) {
   size_t done = 0;
@@ -103,7 +105,7 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
   multiply_part(height, in_taller, rows.count);
 }
 
-// The products of one column with four rows, of which the last may repeat.
+// Gives the dot products of one column with four rows. The last row may repeat.
 [[gnu::always_inline]] inline Vector dots(const std::array<const std::byte*, 4>& rows, const std::byte* column,
                                           size_t steps) {
   std::array<Vector, 4> sums{};
@@ -184,7 +186,7 @@ void multiply(const Rows& rows, const Panels& panels, const Target& target) {
 
 bool has_byte_products() {
 #ifdef __wasm_relaxed_simd__
-  // Instructions that do this read -1 as signed or as unsigned. The substitute for them saturates.
+  // Native int8 dot products read -1 as signed or as unsigned. The engine's emulation of them saturates instead.
   const volatile Vector all_bits = wasm_i8x16_const_splat(-1);
   const int32_t sum = wasm_i32x4_extract_lane(
       wasm_i32x4_relaxed_dot_i8x16_i7x16_add(wasm_i8x16_const_splat(-128), all_bits, wasm_i32x4_const_splat(0)), 0);

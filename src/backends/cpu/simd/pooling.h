@@ -10,7 +10,7 @@ namespace tensorlane::cpu::simd {
 
 // One row of a pool's results. Its windows all cover the same rows of the image.
 struct PoolRow {
-  // The first of the covered rows. The last is read up to Bytes::kSlack past its end.
+  // The first of the covered rows. The last one is read up to Bytes::kSlack past its end.
   const float* from = nullptr;
   size_t rows = 0;
   int32_t width;
@@ -26,7 +26,7 @@ struct PoolRow {
 
 // Padding is not counted, and a NaN makes the average NaN.
 void average_pool(const PoolRow& row);
-// Any number beats a NaN.
+// A NaN is ignored if the window has any number.
 void max_pool(const PoolRow& row);
 
 }  // namespace tensorlane::cpu::simd

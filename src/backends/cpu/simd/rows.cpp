@@ -26,7 +26,7 @@ template <class Combine>
   return simd::across(combine, combine(combine(pack[0], pack[1]), combine(pack[2], pack[3])));
 }
 
-// The last elements of a row, which do not fill a pack, and then `filler`.
+// Loads the last elements of a row, which do not fill a pack, and pads them with `filler`.
 [[gnu::always_inline]] inline Pack load_rest(const float* from, size_t count, float filler) {
   Pack pack = load(from);
   UNROLLED for (size_t i = 0; i < pack.size(); ++i) {
@@ -65,10 +65,12 @@ void softmax_rows(const float* from, float* to, size_t rows, size_t length) {
 void scale_and_shift(const float* from, float* to, size_t count, const float* numbers, size_t length, Bounds bounds) {
   const Vector min = wasm_f32x4_splat(bounds.min);
   const Vector max = wasm_f32x4_splat(bounds.max);
-  ROLLED for (size_t i = 0, column = 0; i < count; i += 4, column = column + 4 == length ? 0 : column + 4) {
+  size_t column = 0;
+  ROLLED for (size_t i = 0; i < count; i += 4) {
     const Vector sum = multiply_add(wasm_v128_load(from + i), wasm_v128_load(numbers + column),
                                     wasm_v128_load(numbers + length + column));
     store_first(to + i, clamp(sum, min, max), count - i);
+    column = column + 4 == length ? 0 : column + 4;
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace tensorlane::cpu::simd {
 
-// Rows lie one after another. `from` may be `to`, and is read up to Bytes::kSlack past its end.
+// The rows are contiguous. `from` may be `to`, and is read up to Bytes::kSlack past its end.
 void softmax_rows(const float* from, float* to, size_t rows, size_t length);
 
 // `numbers` has a factor for each element of a row and then a term for each. A row's `length` is a multiple of 4, and

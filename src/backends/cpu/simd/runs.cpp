@@ -1,4 +1,4 @@
-// Brings inputs into the formats that the other loops read.
+// Copies inputs into the formats that the other loops read.
 #include <algorithm>
 #include <cmath>
 
@@ -8,7 +8,7 @@
 namespace tensorlane::cpu::simd {
 namespace {
 
-// `load` reads as many bytes as make one vector, which is `kStep`.
+// Fills the runs with what `load` gives. Each call of `load` reads `kStep` bytes and makes one vector.
 template <size_t kStep, class Load>
 [[gnu::always_inline]] inline void fill(const std::byte* from, size_t stride, const Runs& runs, Load load) {
   const size_t vectors = (runs.length * size_of(runs.format) + 15) / 16;
@@ -38,7 +38,7 @@ void copy_runs(const std::byte* from, size_t stride, Centering centering, const 
                      return wasm_i16x8_sub(wasm_v128_xor(wasm_u16x8_load8x8(at), flip), zero);
                    });
   }
-  // A byte in the low bits of 2^23 is added to it.
+  // Putting a byte into the low bits of the float 2^23 adds the byte to it.
   const Vector bits = wasm_v128_or(wasm_f32x4_const_splat(0x1p23F), wasm_u32x4_splat(centering.flip));
   const Vector zero = wasm_f32x4_splat(0x1p23F + static_cast<float>(centering.zero));
   fill<4>(from, stride, to, [&](const void* at) {
@@ -77,11 +77,11 @@ float quantize_centered(const float* row, size_t length, bool symmetric, int16_t
   const Vector most = constant<127.F>()[0];
   // Adding this leaves a whole number in the low bits as an integer.
   const Vector centering = wasm_f32x4_sub(constant<0x1.8p23F>()[0], zero);
-  // Only a NaN gets past the clamp, and it stays in a sum.
+  // Only a NaN gets past the clamp. This sum detects one, because a NaN stays in it.
   Vector sums{};
   const auto centered = [&](Vector value) {
     const Vector x = wasm_f32x4_add(zero, wasm_f32x4_mul(value, inverse));
-    // Halves round away from 0.
+    // Ties round away from 0.
     return wasm_f32x4_add(clamp(wasm_f32x4_trunc(wasm_f32x4_add(x, (x & sign) | half)), least, most), centering);
   };
   for_each_eight([&](size_t i, Vector a, Vector b) {

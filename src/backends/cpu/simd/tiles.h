@@ -16,9 +16,10 @@ constexpr size_t size_of(Format format) {
 
 enum class Activation : uint8_t { kNone, kSlopes, kHardSwish };
 
-// Where sums go, and what is done to them on the way: the residual is added, then come the bounds, then the activation.
+// Where a kernel stores its sums, and what it does to them first: it adds the residual, clamps to the bounds, and then
+// applies the activation.
 struct Target {
-  // The part from one pixel and channel on.
+  // Gives the part of the target that starts at a pixel and a channel.
   Target at(size_t pixel, size_t channel) const {
     Target part = *this;
     part.data += pixel * stride + channel * size_of(format);
@@ -29,28 +30,28 @@ struct Target {
   }
 
   std::byte* data = nullptr;
-  // Bytes from one pixel to the next.
+  // The bytes from one pixel to the next.
   size_t stride = 0;
   const float* residual = nullptr;
   size_t residual_stride = 0;
-  // Later channels have nothing added.
+  // The number of channels that have a residual. Nothing is added to later channels.
   int32_t residual_channels = 0;
   float min = 0;
   float max = 0;
-  // What each channel's negative values are multiplied by.
+  // The factor of each channel's negative values.
   const float* slopes = nullptr;
   int32_t zero_point = 0;
   Activation activation = Activation::kNone;
   Format format = Format::kFloat;
 };
 
-// The weights of a matrix product are packed in panels of this many columns. A step of the product takes 32 bits of a
-// row: one float32, or two int16. A panel has the initial sums, then its weights step by step. An integer one ends with
-// a float32 scale and offset for each column.
+// The weights of a GEMM are packed in panels of this many columns. One step along the inner dimension takes 32 bits of
+// a row: one float32, or two int16. A panel has the initial sums, then its weights step by step. An integer panel ends
+// with a float32 scale and offset for each column.
 inline constexpr size_t kPanel = 8;
 
 // kNarrow is float32 with one or two columns, for which a panel would be mostly empty. Each column is stored whole, and
-// filled up to four steps.
+// padded to a multiple of four steps.
 enum class WeightType : uint8_t { kFloat, kNarrow, kInt8, kInt16 };
 
 constexpr size_t panel_size(WeightType type, size_t steps) {
@@ -61,7 +62,7 @@ struct Rows {
   const std::byte* data = nullptr;
   size_t stride = 0;
   size_t count = 0;
-  // If not null, each row's integer sums are multiplied by its own.
+  // If this is not null, it has a scale for each row's integer sums.
   const float* scales = nullptr;
 };
 
@@ -72,14 +73,14 @@ struct Panels {
   size_t columns;
 };
 
-// `first` is the start of a panel.
+// Gives `count` columns from `first` on, which must be the start of a panel.
 inline Panels columns_of(const Panels& panels, size_t first, size_t count) {
   return {panels.data + first / kPanel * panel_size(panels.type, panels.steps), panels.type, panels.steps, count};
 }
 
 void multiply(const Rows& rows, const Panels& panels, const Target& target);
 
-// Whether the processor multiplies bytes without widening them. XNNPACK's int8 kernels are then the faster ones.
+// Whether the processor has int8 dot products. XNNPACK's int8 kernels are then faster than ours.
 bool has_byte_products();
 
 // A depthwise filter reads rows of float32 pixels that have this many channels, which is one cache line.
@@ -88,29 +89,29 @@ inline constexpr size_t kSliceSize = kSlice * sizeof(float);
 
 // One row of results, for the channels of one slice.
 struct DepthwiseRow {
-  // Those under the filter that are not padding. They are padded at both ends, up to a whole tile.
+  // The input rows under the filter that are not padding. Each is padded at both ends, up to a whole tile.
   const float* const* rows;
   size_t row_count;
-  // The taps that lie on padding above those rows.
+  // The number of taps that lie on the padding above those rows.
   size_t skipped_taps;
-  // For each four channels: the bias, then `taps` weights.
+  // For each group of four channels, this has the bias and then `taps` weights.
   const float* weights;
   size_t taps;
-  // Rounded up to fours.
+  // The number of channels, rounded up to a multiple of 4.
   size_t channels;
   size_t width;
-  // Of the filter, along the row.
+  // The filter's size and dilation along the row.
   size_t filter_width;
   size_t dilation;
 };
 
 struct DepthwiseKernel {
   void (*run)(const DepthwiseRow& task, const Target& target);
-  // In results.
+  // The number of results in a tile.
   size_t tile;
 };
 
-// The stride is 1 or 2.
+// The stride must be 1 or 2.
 DepthwiseKernel depthwise_kernel_for(size_t filter_width, size_t stride, size_t dilation, size_t width);
 
 // Runs of `length` elements. Up to 16 bytes after each one may be overwritten.
@@ -122,17 +123,17 @@ struct Runs {
   Format format;
 };
 
-// How bytes are read: the bits of `flip` are inverted, which makes them unsigned, and then `zero` is taken away.
+// How bytes are read: the bits of `flip` are inverted, which makes the bytes unsigned, and then `zero` is subtracted.
 struct Centering {
   uint8_t flip = 0;
   uint8_t zero = 0;
 };
 
-// kFloat comes from float32, and the other formats from bytes.
+// Copies and converts runs. The source is float32 for kFloat, and bytes for the other formats.
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to);
 void clear_runs(const Runs& runs);
 
-// As `quantize_row` does, but as kInt16. Returns the scale.
+// Quantizes a row as `quantize_row` does, but into the format kInt16. Returns the scale.
 float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out);
 
 }  // namespace tensorlane::cpu::simd

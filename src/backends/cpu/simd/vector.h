@@ -22,8 +22,8 @@ using Vector = v128_t;
 #endif
 }
 
-// Keeps a sum from being computed later than it is written. LLVM would put all of a tile's loads first, and they would
-// not fit in x86's registers: that halves the speed.
+// Keeps the compiler from computing a sum later than the code does. LLVM would put all of a tile's loads first, and
+// they would not fit in x86's registers, which halves the speed.
 [[gnu::always_inline]] inline void pin(Vector& sum) { asm volatile("" : "+r"(sum)); }
 
 // A mask of the first `count` lanes. A count that has wrapped below 0 gives none.
@@ -46,7 +46,7 @@ template <class Combine>
   return combine(two, wasm_i32x4_shuffle(two, two, 1, 0, 3, 2));
 }
 
-// A NaN stays one.
+// A NaN stays a NaN.
 [[gnu::always_inline]] inline Vector clamp(Vector x, Vector min, Vector max) {
   return wasm_f32x4_pmin(wasm_f32x4_pmax(x, min), max);
 }

@@ -1,4 +1,4 @@
-// Kernels whose every result draws on several elements.
+// The exact integer kernels of pooling, resizing, softmax and reductions.
 #include <algorithm>
 #include <cmath>
 
@@ -10,7 +10,7 @@
 namespace tensorlane::reference {
 namespace {
 
-// What a kernel for real numbers makes of the stored integers. Doubles hold their sums exactly.
+// Runs the kernel for real numbers on the stored integers. Doubles hold their sums exactly.
 template <class Kind>
 Reals on_stored(const Kind& kind, const KernelCall& call) {
   const Tensor input = Tensor::of_reals({DType::kFloat64, call.input().shape()},
@@ -25,7 +25,7 @@ Ints less_zero_point(Ints stored, const KernelCall& call) {
   return stored;
 }
 
-// In float32, which decides the ties.
+// TFLite interpolates uint8 in float32, whose rounding decides the ties.
 Ints unsigned_resize(const Resize& resize, const Ints& values, const Shape& in, const Shape& out) {
   const std::vector<ResizeTap> rows = resize_taps(resize, in[1], out[1]);
   const std::vector<ResizeTap> columns = resize_taps(resize, in[2], out[2]);
@@ -49,7 +49,7 @@ Ints unsigned_resize(const Resize& resize, const Ints& values, const Shape& in, 
 
 }  // namespace
 
-// It is the stored mean, not the real one, whose ties go away from zero.
+// TFLite averages the stored integers, so a tie rounds away from a stored 0 and not from a real 0.
 Steps emulate(const Pool2d& pool, const KernelCall& call) {
   if (pool.op != PoolOp::kAverage || call.input().type.element != call.output().type.element) return {};
   Ints means;

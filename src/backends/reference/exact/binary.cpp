@@ -11,14 +11,14 @@ namespace {
 
 using Combination = std::function<int64_t(int32_t a, int32_t b)>;
 
-// Of the two operands and the result.
+// The scales of the two operands and of the result.
 struct Scales {
   float a;
   float b;
   float y;
 };
 
-// Both operands gain `bits`, and are brought to twice the larger of their scales.
+// Both operands are shifted left by `bits`, and rescaled to twice the larger of their scales.
 Combination sum(BinaryOp op, Scales scales, int bits) {
   const double common = 2. * std::max(scales.a, scales.b);
   const double unit = std::ldexp(common, -bits);

@@ -16,7 +16,8 @@ bool is_tflite_integer(const Tensor& tensor) {
 Steps emulate_node(const Op& op, const KernelCall& call) {
   if (call.inputs.empty() || !std::ranges::all_of(call.inputs, is_tflite_integer)) return {};
   if (!is_tflite_integer(call.output()) && call.output().dtype() != DType::kBool) return {};
-  // Only a conversion takes wider integers. With the others, 16 bits keep every product within 64.
+  // Only a conversion takes 32-bit integers. For the other nodes, a limit of 16 bits keeps every product within 64
+  // bits.
   const size_t widest = std::holds_alternative<Convert>(op) ? 4 : 2;
   if (std::ranges::any_of(call.inputs, [&](const Tensor& x) { return size_of(x.dtype()) > widest; })) return {};
   if (size_of(call.output().dtype()) > widest || is_approximated(op, call.input().type, call.output().type)) return {};

@@ -1,4 +1,5 @@
-// The integer arithmetic of TFLite's reference kernels, bit for bit. docs/integers.md says whose, where they differ.
+// The integer arithmetic of TFLite's reference kernels, bit for bit. Where TFLite's runtimes differ, docs/integers.md
+// says which one this follows.
 //
 // Which factors are computed in float32 and which in double is part of that arithmetic.
 #pragma once
@@ -10,7 +11,8 @@
 
 namespace tensorlane::reference {
 
-// The results less their zero point, and not yet clamped. Empty if TFLite has no integer kernel for the node.
+// A node's results, less their zero point and not yet clamped. It is empty if TFLite has no integer kernel for the
+// node.
 using Steps = std::optional<Ints>;
 
 inline int32_t narrowed(int64_t x) { return static_cast<int32_t>(FixedMath(32).saturate(x)); }

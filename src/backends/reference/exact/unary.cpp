@@ -14,10 +14,10 @@ Ints mapped(const KernelCall& call, Function function) {
   return values;
 }
 
-// A float as an integer that no type's range exceeds by much. A NaN is the least.
+// Converts a float to an integer, clamped to a little beyond the range of any quantized type. A NaN gives the minimum.
 int64_t truncated(float x) { return static_cast<int64_t>(x > -0x1p20F ? std::min(x, 0x1p20F) : -0x1p20F); }
 
-// In 16 bits: the input times a gate that goes from 0 to 1 between -3 and 3.
+// Multiplies the input by a gate that goes from 0 to 1 between -3 and 3, in 16-bit fixed point.
 Ints hard_swish(const KernelCall& call, float scale, float output_scale) {
   constexpr FixedMath kMath(16);
   const FixedPoint to_output(scale / 128 / output_scale);

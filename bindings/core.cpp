@@ -18,7 +18,6 @@
 #include "failures.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
-#include "formats/safetensors/header.h"
 #include "formats/tflite/archive.h"
 #include "formats/tflite/importer.h"
 #include "graph/work.h"
@@ -161,15 +160,7 @@ uint32_t intern_string(Handle& h) {
   return h.open().strings().intern(string.view());
 }
 
-val check_call() {
-  const Bytes call = take_text();
-  return val(recipe::check_call(call.view()).str());
-}
-
-val read_safetensors_header(double data_size) {
-  const Bytes header = take_text();
-  return val(safetensors::read_header(header.view(), static_cast<int64_t>(data_size)).str());
-}
+val check_call() { return val(recipe::check_call(take_text()).str()); }
 
 uintptr_t read_string(Handle& h, uint32_t number) {
   const std::string_view string = h.open().strings().at(number);
@@ -345,9 +336,6 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
       });
   emscripten::function("checkCall", +[] { return guarded(check_call); });
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
-  emscripten::function(
-      "readSafetensorsHeader",
-      +[](double data_size) { return guarded([&] { return read_safetensors_header(data_size); }); });
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/budget.h"
-#include "base/json_value.h"
 #include "export/tosa/export.h"
 #include "failures.h"
 #include "formats/tflite/importer.h"
@@ -16,7 +15,7 @@ namespace tensorlane {
 namespace {
 
 struct State {
-  // What JavaScript fills for the next call: the model, or a request.
+  // What JavaScript fills for the next call: the model, or the shapes of its inputs.
   Bytes lent;
   std::unique_ptr<Importer> importer;
   tosa::Export result;
@@ -59,11 +58,20 @@ Json open_file(State& s) {
   return Json::object({{"signatures", signatures}});
 }
 
-Json export_file(State& s) {
-  const JsonValue request = JsonValue::parse(s.lent.view());
+// Each shape is its rank and then its sizes.
+std::vector<Shape> read_shapes(std::span<const int32_t> numbers) {
   std::vector<Shape> shapes;
-  for (const JsonValue& shape : request.at("shapes").items()) shapes.push_back(shape.integers());
-  const Signature& signature = s.importer->program().signatures.at(request.at("signature").integer());
+  while (!numbers.empty()) {
+    const std::span sizes = numbers.subspan(1, numbers[0]);
+    shapes.emplace_back(sizes.begin(), sizes.end());
+    numbers = numbers.subspan(1 + sizes.size());
+  }
+  return shapes;
+}
+
+Json export_file(State& s, size_t index) {
+  const std::vector<Shape> shapes = read_shapes(s.lent.as<const int32_t>());
+  const Signature& signature = s.importer->program().signatures.at(index);
   s.result = tosa::export_signature(*s.importer, signature, shapes);
   return Json::object({{"obstacles", s.result.obstacles.json()},
                        {"address", address_of(s.result.file.data())},
@@ -82,7 +90,9 @@ EMSCRIPTEN_KEEPALIVE const char* reserve(size_t size) {
 
 EMSCRIPTEN_KEEPALIVE const char* open_model() { return reply(open_file); }
 
-EMSCRIPTEN_KEEPALIVE const char* export_model() { return reply(export_file); }
+EMSCRIPTEN_KEEPALIVE const char* export_model(size_t signature) {
+  return reply([signature](State& s) { return export_file(s, signature); });
+}
 }
 
 }  // namespace tensorlane

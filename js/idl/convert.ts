@@ -33,25 +33,17 @@ export const string: Converter<string> = (value, name) => {
   return String(value).replace(/\p{Surrogate}/gu, "\ufffd");
 };
 
-/** JSON cannot hold every number, so its bits go as two halves. */
-function halves({ buffer }: Float64Array | BigUint64Array): number[] {
-  return [...new Uint32Array(buffer)];
-}
-
-export const double: Converter<number[]> = (value, name) => {
+export const double: Converter<number> = (value, name) => {
   const number = toNumber(value, name);
   if (!Number.isFinite(number)) throw wrongValue(name, "a finite number", value);
-  return halves(Float64Array.of(number));
+  return number;
 };
 
-export const float: Converter<number[]> = (value, name) => double(Math.fround(toNumber(value, name)), name);
+export const float: Converter<number> = (value, name) => double(Math.fround(toNumber(value, name)), name);
 
-/** An MLNumber. A bigint also gives its magnitude, which a double would round. */
-export const anyNumber: Converter<number[]> = (value, name) => {
-  if (typeof value !== "bigint") return halves(Float64Array.of(toNumber(value, name)));
-  const magnitude = value < 0 ? -value : value;
-  return [...halves(Float64Array.of(Number(value))), ...halves(BigUint64Array.of(magnitude >> 64n ? -1n : magnitude))];
-};
+/** Converts to an MLNumber. */
+export const anyNumber: Converter<number | bigint> = (value, name) =>
+  typeof value === "bigint" ? value : toNumber(value, name);
 
 export function isSequence(value: unknown): value is Iterable<unknown> {
   return typeof value === "object" && value !== null && Symbol.iterator in value;

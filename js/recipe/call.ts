@@ -8,6 +8,7 @@ export interface Call {
   label: string;
   /** In the order of the signature. The items of a list share its name. */
   operands: [name: string, result: Result][];
+  /** Each is a boolean, a number, a bigint, a string, an array of numbers or of strings, or an object of these. */
   arguments: Record<string, unknown>;
   /** Of an input. */
   name?: string;

@@ -3,7 +3,7 @@ import type { MLOperandDescriptor } from "../idl/types.js";
 import { at } from "../util/values.js";
 import type { Checker } from "../wasm/checker.js";
 import { type Call, Result } from "./call.js";
-import { writeRecipe } from "./recipe-file.js";
+import { joinParts, writeCall, writeRecipe } from "./recipe-file.js";
 
 export class Recipe {
   readonly #checker: Checker;
@@ -19,11 +19,8 @@ export class Recipe {
 
   /** The descriptors of a call's results. The core throws if it is invalid. */
   check(call: Call): MLOperandDescriptor[] {
-    const operands = call.operands.map(([name, result]) => {
-      const { dataType, shape } = this.#own(name, result).descriptor;
-      return [name, dataType, shape];
-    });
-    return this.#checker.check({ method: call.method, operands, arguments: call.arguments });
+    for (const [name, result] of call.operands) this.#own(name, result);
+    return this.#checker.check(writeCall(call));
   }
 
   add(call: Call): Result[] {
@@ -53,12 +50,12 @@ export class Recipe {
     }
     // A set also visits what is added meanwhile.
     for (const index of needed) for (const [, { call }] of at(calls, index).operands) needed.add(call);
-    const file = writeRecipe(
+    const parts = writeRecipe(
       calls.map((call, index) => (needed.has(index) || (call.name && !isStandard) ? call : null)),
       outputs,
     );
     this.#calls = undefined;
-    return file;
+    return joinParts(parts);
   }
 
   #own(name: string, result: Result): Result {

@@ -140,8 +140,7 @@ export type Core = {
   destroy(handle: number): void;
   /** Gives the address at which to write the text that the next call takes. */
   reserveText(size: number): number;
-  /** These three give JSON, and the first two take the text. See `Checker` in js/wasm/checker.ts. */
-  readSafetensorsHeader(dataSize: number): string | Failure;
+  /** These two give JSON, and the first takes the text. See `Checker` in js/wasm/checker.ts. */
   checkCall(): string | Failure;
   supportLimits(): string | Failure;
   wasmMemory: WebAssembly.Memory;

@@ -1,4 +1,4 @@
-// Between the bytes of each format and a tree. Reading throws an Error if the bytes are too broken to have one.
+// Converts between a FlatBuffer of one of our schemas and a tree.
 #pragma once
 
 #include <string>
@@ -8,14 +8,12 @@
 
 namespace tensorlane::fuzz {
 
-// A TFLite or a Circle file, with its metadata and its archive.
+// The tree also has a model's metadata, and the data that follows a recipe. Throws an Error if the bytes are too broken
+// to have one.
 Tree read_flatbuffer(std::string_view file);
 std::string write_flatbuffer(const Tree& tree);
-// Gives each constant as many bytes as its shape and type need.
+// Gives each constant of a TFLite or a Circle file as many bytes as its shape and type need, and a recipe the size of
+// its data.
 void refit_buffers(Tree& tree);
-
-// A recipe, or else JSON.
-Tree read_json(std::string_view file);
-std::string write_json(const Tree& tree);
 
 }  // namespace tensorlane::fuzz

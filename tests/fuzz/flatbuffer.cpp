@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "codecs.h"
 #include "layout.h"
@@ -12,6 +13,9 @@ namespace {
 
 using Kind = Tree::Kind;
 using reflection::BaseType;
+
+// The `integer` of a list that the file has, which is then written even if it is empty.
+constexpr int64_t kPresent = 1;
 
 // Calls `use` with a zero of the scalar's type.
 template <class Use>
@@ -25,6 +29,7 @@ auto with_scalar(BaseType type, Use use) {
     case reflection::Long:
     case reflection::ULong: return use(int64_t{});
     case reflection::Float: return use(float{});
+    case reflection::Double: return use(double{});
     default: return use(uint8_t{});
   }
 }
@@ -73,6 +78,7 @@ class Reader {
 
   Tree scalar(BaseType type, size_t at, const std::string& key) {
     if (type == reflection::Float) return {.kind = Kind::kReal, .key = key, .real = read<float>(at)};
+    if (type == reflection::Double) return {.kind = Kind::kReal, .key = key, .real = read<double>(at)};
     const int64_t value = with_scalar(type, [&](auto zero) { return static_cast<int64_t>(read<decltype(zero)>(at)); });
     return {type == reflection::Bool ? Kind::kFlag : Kind::kInteger, key, value};
   }
@@ -84,12 +90,16 @@ class Reader {
       if (field.name == "data" && identifier_of(stored) == "M001") return Reader(stored).root(field.name);
       return {.kind = Kind::kText, .key = field.name, .text = std::string(stored)};
     }
-    Tree tree{Kind::kList, field.name};
+    Tree tree{Kind::kList, field.name, kPresent};
     const size_t size = with_scalar(field.element, [](auto zero) { return sizeof zero; });
     for (size_t i = 0; i < length; ++i) {
-      tree.items.push_back(field.element == reflection::Obj
-                               ? table(follow(at + 4 + 4 * i), *field.tables.at(0), field.name)
-                               : scalar(field.element, at + 4 + size * i, field.name));
+      if (field.element == reflection::Obj) {
+        tree.items.push_back(table(follow(at + 4 + 4 * i), *field.tables.at(0), field.name));
+      } else if (field.element == reflection::String) {
+        tree.items.push_back(list({field.name, reflection::String, reflection::None, 0}, follow(at + 4 + 4 * i)));
+      } else {
+        tree.items.push_back(scalar(field.element, at + 4 + size * i, field.name));
+      }
     }
     return tree;
   }
@@ -101,7 +111,8 @@ class Reader {
       case reflection::Obj:
       case reflection::Union: return {Kind::kNull, field.name};
       case reflection::Vector: return {Kind::kList, field.name};
-      case reflection::Float: return {Kind::kReal, field.name};
+      case reflection::Float:
+      case reflection::Double: return {Kind::kReal, field.name};
       default: return {field.type == reflection::Bool ? Kind::kFlag : Kind::kInteger, field.name, field.fallback};
     }
   }
@@ -149,11 +160,13 @@ class Writer {
       const std::string bytes = tree.kind == Kind::kRecord ? Writer().root(tree) : tree.text;
       return bytes.empty() ? 0 : builder_.CreateString(bytes).o;
     }
-    if (tree.items.empty()) return 0;
-    if (field.element == reflection::Obj) {
-      std::vector<Offset> tables;
-      for (const Tree& item : tree.items) tables.emplace_back(table(item, *field.tables.at(0)));
-      return builder_.CreateVector(tables).o;
+    if (tree.items.empty() && tree.integer != kPresent) return 0;
+    if (field.element == reflection::Obj || field.element == reflection::String) {
+      std::vector<Offset> items;
+      for (const Tree& item : tree.items)
+        items.emplace_back(field.element == reflection::Obj ? table(item, *field.tables.at(0))
+                                                            : builder_.CreateString(item.text).o);
+      return builder_.CreateVector(items).o;
     }
     return with_scalar(field.element, [&]<class T>(T /*zero*/) {
       std::vector<T> numbers;
@@ -206,14 +219,20 @@ void refit(const Tree& tensor, std::vector<Tree>& buffers) {
 
 Tree read_flatbuffer(std::string_view file) {
   Tree tree = Reader(file).root("model");
-  if (const size_t start = file.find("PK\3\4"); start != std::string_view::npos)
-    tree.items.push_back({.kind = Kind::kText, .key = "data", .text = std::string(file.substr(start))});
+  if (const auto size = static_cast<uint64_t>(tree["data_size"].integer); size > 0 && size <= file.size())
+    tree.items.push_back({.kind = Kind::kText, .key = "data", .text = std::string(file.substr(file.size() - size))});
   return tree;
 }
 
-std::string write_flatbuffer(const Tree& tree) { return Writer().root(tree) + tree["data"].text; }
+std::string write_flatbuffer(const Tree& tree) {
+  std::string file = Writer().root(tree);
+  if (tree["data_size"].kind == Kind::kNull) return file;
+  file.resize((file.size() + Bytes::kAlignment - 1) / Bytes::kAlignment * Bytes::kAlignment);
+  return file + tree["data"].text;
+}
 
 void refit_buffers(Tree& tree) {
+  if (Tree* size = tree.find("data_size")) size->integer = std::ssize(tree["data"].text);
   Tree* buffers = tree.find("buffers");
   if (buffers == nullptr) return;
   for (const Tree& subgraph : tree["subgraphs"].items) {

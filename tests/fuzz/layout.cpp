@@ -48,6 +48,7 @@ const Layout* load(std::initializer_list<const char*> schemas, const char* root)
 const Layout* root_layout(std::string_view identifier) {
   static const std::map<std::string_view, const Layout*> roots{{"TFL3", load({"tflite"}, "Model")},
                                                                {"CIR0", load({"tflite", "circle"}, "Model")},
+                                                               {"TLGR", load({"recipe"}, "Recipe")},
                                                                {"M001", load({"tflite_metadata"}, "ModelMetadata")}};
   const auto found = roots.find(identifier);
   return found == roots.end() ? nullptr : found->second;

@@ -14,16 +14,13 @@ namespace {
 struct Target {
   std::string_view flag;
   void (*attempt)(std::string_view file);
-  Tree (*read)(std::string_view file);
-  std::string (*write)(const Tree& tree);
 };
 
 constexpr auto kTargets = std::to_array<Target>({
-    {"--target=tflite", try_model, read_flatbuffer, write_flatbuffer},
-    {"--target=circle", try_model, read_flatbuffer, write_flatbuffer},
-    {"--target=metadata", try_metadata, read_flatbuffer, write_flatbuffer},
-    {"--target=safetensors", try_safetensors, read_json, write_json},
-    {"--target=builder", try_builder, read_json, write_json},
+    {"--target=tflite", try_model},
+    {"--target=circle", try_model},
+    {"--target=metadata", try_metadata},
+    {"--target=builder", try_builder},
 });
 
 const Target* target = nullptr;
@@ -34,10 +31,10 @@ template <class Change>
 size_t rewrite(std::string_view file, std::span<uint8_t> out, unsigned seed, Change change) {
   try {
     Random random(seed);
-    Tree tree = target->read(file);
+    Tree tree = read_flatbuffer(file);
     change(tree, random);
     if (random() % 8 != 0) refit_buffers(tree);
-    const std::string changed = target->write(tree);
+    const std::string changed = write_flatbuffer(tree);
     if (changed.size() > out.size()) return 0;
     std::ranges::copy(changed, out.begin());
     return changed.size();
@@ -90,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return 0;
 }
 
-// One mutation in eight is of raw bytes, for the verifier and the parser.
+// One mutation in eight is of raw bytes, for the verifier.
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
   const auto change = [](Tree& tree, Random& random) {
     do {
@@ -104,7 +101,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned
 size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, const uint8_t* other, size_t other_size,
                                  uint8_t* out, size_t most, unsigned seed) {
   return rewrite(view_of(data, size), {out, most}, seed, [&](Tree& tree, Random& random) {
-    Tree donor = target->read(view_of(other, other_size));
+    Tree donor = read_flatbuffer(view_of(other, other_size));
     graft(tree, donor, random);
   });
 }

@@ -32,14 +32,6 @@ function metadata() {
   });
 }
 
-function safetensors() {
-  const headers = fixture("torch")
-    .layers.map(({ file }) => Buffer.from(file, "base64"))
-    .map((file) => file.subarray(8, 8 + file.readUInt32LE(0)));
-  const odd = String.raw`{"__metadata__":{"a":"\n"},"\u00e9\ud83d\ude00":{"dtype":"BF16","shape":[],"data_offsets":[0,2]}}`;
-  return [...headers, Buffer.from(odd)];
-}
-
 /** Copies the recipes and the calls as they go to the core. */
 async function builder() {
   const files = new Set();
@@ -47,7 +39,7 @@ async function builder() {
   const { openRecipe } = internals;
   const watched = (checker) => ({
     ...checker,
-    check: (call) => files.add(JSON.stringify(call)) && checker.check(call),
+    check: (call) => files.add(Buffer.from(call).toString("latin1")) && checker.check(call),
   });
   internals.openRecipe = (write, options) =>
     openRecipe(async (checker) => {
@@ -70,4 +62,4 @@ async function builder() {
   return [...files].map((file) => Buffer.from(file, "latin1"));
 }
 
-export const SEEDS = { tflite: () => modelsIn("operators"), circle, metadata, safetensors, builder };
+export const SEEDS = { tflite: () => modelsIn("operators"), circle, metadata, builder };

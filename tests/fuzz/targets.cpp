@@ -9,9 +9,7 @@
 #include "backends/webnn/placement.h"
 #include "base/budget.h"
 #include "base/error.h"
-#include "base/json_value.h"
 #include "formats/recipe/importer.h"
-#include "formats/safetensors/header.h"
 #include "formats/tflite/archive.h"
 #include "formats/tflite/importer.h"
 #include "runtime/description.h"
@@ -130,26 +128,8 @@ void try_metadata(std::string_view file) {
 }
 
 void try_builder(std::string_view file) {
-  if (!file.starts_with("{\"")) return try_model(file);
-  attempt([&] { recipe::check_call(file); });
-}
-
-void try_safetensors(std::string_view file) {
-  const size_t digits = file.find_last_not_of("0123456789", file.find_last_of("0123456789"));
-  const int64_t size = std::strtoll(std::string(file.substr(digits + 1, 15)).c_str(), nullptr, 10);
-  Json listed;
-  if (!attempt([&] { listed = safetensors::read_header(file, std::abs(size)); })) return;
-  const JsonValue tensors = JsonValue::parse(listed.str());
-  int64_t total = 0;
-  for (const JsonValue& tensor : tensors.items()) {
-    const TensorType type{dtype_named(tensor.at("dtype").string()), tensor.at("shape").integers()};
-    const int64_t start = tensor.at("start").integer();
-    const int64_t length = tensor.at("end").integer() - start;
-    require(start >= 0 && start + length <= std::abs(size) && std::cmp_equal(length, type.byte_size()),
-            "a tensor is not within the data");
-    total += length;
-  }
-  require(total == std::abs(size), "the tensors do not cover the data");
+  attempt([&] { recipe::check_call(Bytes::copy_of(file.data(), file.size())); });
+  try_model(file);
 }
 
 }  // namespace tensorlane::fuzz

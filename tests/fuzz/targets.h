@@ -9,9 +9,7 @@ namespace tensorlane::fuzz {
 void try_model(std::string_view file);
 // Does what `inspectModel` does, before that.
 void try_metadata(std::string_view file);
-// A recipe, or one call of the builder to check.
+// Checks the first call of a recipe, before that.
 void try_builder(std::string_view file);
-// A header, with as much data as its last number says.
-void try_safetensors(std::string_view file);
 
 }  // namespace tensorlane::fuzz

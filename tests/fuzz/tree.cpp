@@ -50,6 +50,9 @@ int64_t near(int64_t old, Random& random) {
 
 double near(double old, Random& random) {
   static constexpr auto kEdges = std::to_array<double>({0, 1, -1, 1e-45, 1e-38, 3e38, HUGE_VAL, -HUGE_VAL, NAN});
+  // A recipe holds its sizes and axes as doubles.
+  if (std::abs(old) < 0x1p53 && old == std::trunc(old) && random() % 4 != 0)
+    return static_cast<double>(near(static_cast<int64_t>(old), random));
   return random() % 2 == 0 ? any_of(kEdges, random)
                            : std::ldexp(old == 0 ? 1 : old, static_cast<int>(random() % 81) - 40);
 }
@@ -84,13 +87,16 @@ void mutate_list(Tree& list, Random& random) {
 }
 
 // Now and then its equals follow it, so that sizes or types which had to agree still do.
-void mutate_integer(Tree& part, const Parts& parts, Random& random) {
-  const int64_t old = part.integer;
-  part.integer = near(old, random);
+template <class T>
+void mutate_number(T Tree::* number, Tree& part, const Parts& parts, Random& random) {
+  const T old = part.*number;
+  part.*number = near(old, random);
   if (random() % 2 != 0) return;
   for (const auto& [key, others] : parts) {
     if (!key.starts_with(part.key)) continue;
-    for (Tree* other : others) other->integer = other->integer == old ? part.integer : other->integer;
+    for (Tree* other : others) {
+      if (other->kind == part.kind && other->*number == old) other->*number = part.*number;
+    }
   }
 }
 
@@ -117,7 +123,8 @@ void mutate(Tree& tree, Random& random) {
   const Parts parts = parts_of(tree);
   if (parts.empty()) return;
   // What decides shapes matters most.
-  static constexpr auto kFavoured = std::to_array<std::string_view>({"shape", "data", "type", "inputs", "operands"});
+  static constexpr auto kFavoured =
+      std::to_array<std::string_view>({"shape", "data", "type", "inputs", "operands", "numbers"});
   const auto favoured = parts.find(any_of(kFavoured, random));
   const std::vector<Tree*>& kin =
       favoured != parts.end() && random() % 2 == 0 ? favoured->second : any_of(parts, random).second;
@@ -126,8 +133,8 @@ void mutate(Tree& tree, Random& random) {
   switch (part.kind) {
     case Kind::kNull: part.kind = Kind::kRecord; return;
     case Kind::kFlag: part.integer ^= 1; return;
-    case Kind::kInteger: return mutate_integer(part, parts, random);
-    case Kind::kReal: part.real = near(part.real, random); return;
+    case Kind::kInteger: return mutate_number(&Tree::integer, part, parts, random);
+    case Kind::kReal: return mutate_number(&Tree::real, part, parts, random);
     case Kind::kText: return mutate_bytes(part.text, random);
     case Kind::kList: return mutate_list(part, random);
     case Kind::kRecord:
@@ -141,10 +148,7 @@ void graft(Tree& tree, Tree& donor, Random& random) {
   if (given.empty()) return;
   const auto& [key, candidates] = any_of(given, random);
   const Tree& part = *any_of(candidates, random);
-  if (const auto found = own.find(key); found != own.end()) return replace(*any_of(found->second, random), part);
-  // An option that this file does not use yet.
-  if (const auto found = own.find("arguments"); found != own.end())
-    any_of(found->second, random)->items.push_back(part);
+  if (const auto found = own.find(key); found != own.end()) replace(*any_of(found->second, random), part);
 }
 
 }  // namespace tensorlane::fuzz

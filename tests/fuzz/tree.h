@@ -1,4 +1,4 @@
-// A file taken apart, so that a mutation leaves it well-formed and gets past the verifier or the parser.
+// A file taken apart, so that a mutation leaves it well-formed and gets past the verifier.
 #pragma once
 
 #include <cstdint>

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { loadSafetensors } from "tensorlane/graph";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
+import { mutated } from "../support/mutation.js";
+import { seeded } from "../support/random.js";
 import { filesOf, folderOf, safetensorsFile, tinyEncoder, TORCH } from "../support/torch-fixtures.js";
 
 const entry = (start, end, rest = {}) => ({ dtype: "U8", shape: [end - start], data_offsets: [start, end], ...rest });
@@ -87,6 +89,14 @@ test.each([
   [/"a": "dtype" is missing/, fileOf({ a: entry(0, 4, { dtype: undefined }) })],
   [/two tensors are named "a"/, fileOf(`{"a":${JSON.stringify(entry(0, 2))},"a":${JSON.stringify(entry(2, 4))}}`)],
   [/malformed/, fileOf({ a: entry(0, 4, { shape: [4.5] }) })],
+  [
+    /two tensors are named "a"/,
+    fileOf(`{"a":${JSON.stringify(entry(0, 2))},"\\u0061":${JSON.stringify(entry(2, 4))}}`),
+  ],
+  [/"a": "shape" must be a list/, fileOf({ a: entry(0, 4, { shape: ["4"] }) })],
+  [/"a": it must be an object/, fileOf({ a: null })],
+  [/pair of surrogates/, fileOf({ "\ud83d": entry(0, 4) })],
+  [/malformed/, fileOf(`{"a":{"dtype":"U8","shape":[4e0],"data_offsets":[0,4]}}`)],
   [/malformed/, fileOf(`{"a":${"[".repeat(100_000)}`)],
   [/header of 100000001 bytes. The format allows/, withLength(100_000_001n)],
   [/header of 18446744073709551615 bytes/, withLength(2n ** 64n - 1n)],
@@ -104,7 +114,42 @@ test("what we cannot hold is refused by name", async () => {
   const load = (rest) => () => loadSafetensors(fileOf({ a: entry(0, 4, rest) }));
   expect(await failure("unsupported-operator", load({ dtype: "F8_E4M3" }))).toMatch(/"a".*"F8_E4M3"/);
   await failure("limit-exceeded", load({ shape: [2 ** 32, 2 ** 32] }));
+  await failure("limit-exceeded", load({ shape: [0, 2 ** 32] }));
+  await failure("limit-exceeded", load({ shape: [4, ...Array(8).fill(1)] }));
   await failure("limit-exceeded", () => loadSafetensors(fileOf({ __metadata__: Array(2e6).fill(0) }, 0)));
   await failure("invalid-model", () => loadSafetensors(Array(1)));
   await failure("invalid-option", () => loadSafetensors(fileOf({}), { backend: "wasm" }));
+});
+
+test("a header that is damaged at random is refused, or its tensors cover the data", async () => {
+  const random = seeded(1);
+  const odd = {
+    __metadata__: { a: '\n\\":' },
+    "é😀": entry(0, 2, { dtype: "BF16", shape: [] }),
+    b: entry(2, 2, { shape: [0, 2 ** 31 - 1] }),
+  };
+  const seeds = [fileOf(odd, 2), ...[TORCH.dtypes, TORCH.layers[0].file].map((file) => Buffer.from(file, "base64"))];
+  const tokens = [...'{}[]",:\\-019 ', "null", "1e9", "4294967296", "\\ud83d", "\xff", "F64", "[]", "{}"];
+  const outcomes = new Set();
+  for (let round = 0; round < 4000; round++) {
+    const seed = random.pick(...seeds);
+    const end = 8 + seed.readUInt32LE(0);
+    const [header, data] = [mutated(random, seed.subarray(8, end), { first: 1, tokens }), seed.subarray(end)];
+    const file = Buffer.concat([new Uint8Array(BigUint64Array.of(BigInt(header.length)).buffer), header, data]);
+    const tensors = await loadSafetensors(file).catch((error) => void outcomes.add(error.code ?? error));
+    if (!tensors) continue;
+    outcomes.add("read");
+    const declared = JSON.parse(header.toString());
+    let covered = 0;
+    for (const [name, tensor] of Object.entries(tensors)) {
+      const { buffer, byteOffset, byteLength, length } = tensor.data;
+      expect(Buffer.from(buffer, byteOffset, byteLength).equals(data.subarray(...declared[name].data_offsets))).toBe(
+        true,
+      );
+      expect(length).toBe(tensor.shape.reduce((a, b) => a * b, tensor.dtype === "complex64" ? 2 : 1));
+      covered += byteLength;
+    }
+    expect(covered).toBe(data.length);
+  }
+  expect(outcomes).toEqual(new Set(["read", "invalid-model", "unsupported-operator", "limit-exceeded"]));
 });

@@ -2,6 +2,7 @@
 import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { messageOf } from "../../errors.js";
 import { internals } from "../shared/internals.js";
+import { bytesOf } from "../../util/values.js";
 import type { TosaObstacle } from "./types.js";
 
 /** See bindings/tosa.cpp. Each call gives the address of some JSON. */
@@ -10,7 +11,7 @@ interface Exports {
   _initialize(): void;
   reserve(size: number): number;
   open_model(): number;
-  export_model(): number;
+  export_model(signature: number): number;
 }
 
 export interface Input {
@@ -63,8 +64,8 @@ export class Exporter {
 
   /** The file is a view of the instance's memory, and is empty if there is any obstacle. */
   export(signature: number, shapes: readonly (readonly number[])[]): { obstacles: TosaObstacle[]; file: Uint8Array } {
-    this.#lend(new TextEncoder().encode(JSON.stringify({ signature, shapes })));
-    const reply = this.#call((exports) => exports.export_model());
+    this.#lend(bytesOf(Int32Array.from(shapes.flatMap((shape) => [shape.length, ...shape]))));
+    const reply = this.#call((exports) => exports.export_model(signature));
     const { obstacles, address, size } = reply as { obstacles: TosaObstacle[]; address: number; size: number };
     return { obstacles, file: new Uint8Array(this.#exports.memory.buffer, address, size) };
   }

@@ -2,6 +2,7 @@ import { messageOf } from "../../errors.js";
 import { type Converter, wrongValue } from "../../idl/convert.js";
 import type { BufferData, MLOperandDescriptor, MLOpSupportLimits } from "../../idl/types.js";
 import { descriptor, pack, unpack, unpackedLength, viewOf } from "../../recipe/data.js";
+import { writeCall } from "../../recipe/recipe-file.js";
 import { KEY, requireKey, typeError } from "./errors.js";
 import { dispatch, type MLGraph } from "./graph.js";
 import { bytesIn, MLTensor, type TensorState, tensorState } from "./tensor.js";
@@ -103,7 +104,7 @@ export class MLContext {
     this.#timeline.requireAlive(caller);
     try {
       const checked = descriptor(described, "the descriptor");
-      this.#timeline.checker.check({ method: "input", operands: [], arguments: checked });
+      this.#timeline.checker.check(writeCall({ method: "input", label: "", operands: [], arguments: { ...checked } }));
       return checked;
     } catch (error) {
       throw typeError(`${caller}: ${messageOf(error)}`);

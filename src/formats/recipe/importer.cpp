@@ -10,13 +10,14 @@
 #include "passes/quantization_fusion.h"
 #include "passes/rewrite.h"
 #include "passes/transposition.h"
+#include "recipe_generated.h"
 
 namespace tensorlane::recipe {
 namespace {
 
-constexpr size_t kHeaderSize = 8;
+using flatbuffers::GetStringView;
 
-// Of an input or a constant. A layer's weight may have a type that WebNN lacks.
+// The type of an input or a constant. A layer's weight may have a type that WebNN lacks.
 TensorType declared_type(const MethodCall& call) {
   const TensorType type{call.data_type("dataType"), call.integers("shape")};
   return call.flag("isWeight") ? type : checked_type(type.dtype(), type.shape);
@@ -30,7 +31,7 @@ Shape pattern_of(const MethodCall& input) {
   return pattern;
 }
 
-Values apply_call(Builder& b, std::string_view method, const JsonValue& arguments, std::vector<Operand> operands) {
+Values apply_call(Builder& b, std::string_view method, const fb::Arguments& arguments, std::vector<Operand> operands) {
   if (is_layer_call(method)) return {apply_layer_call(b, method, arguments, operands)};
   return find_method(method).apply(b, arguments, std::move(operands));
 }
@@ -40,27 +41,39 @@ Bytes part_of(const Bytes& bytes, uint64_t offset, uint64_t size) {
   return bytes.slice(offset, size);
 }
 
+const fb::Recipe& verified(const Bytes& file) {
+  // The constants may take the file beyond the size that a FlatBuffer can have.
+  const size_t size = std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  // A table takes four bytes at least, unless it is shared.
+  const flatbuffers::Verifier::Options options{.max_tables = static_cast<flatbuffers::uoffset_t>(size / 4)};
+  flatbuffers::Verifier verifier(file.as<uint8_t>().data(), size, options);
+  if (!fb::VerifyRecipeBuffer(verifier)) invalid("The graph's recipe is damaged");
+  return *fb::GetRecipe(file.data());
+}
+
+const fb::Call& call_at(const fb::Recipe& recipe, uint32_t index) {
+  return *recipe.calls()->Get(checked_index(index, recipe.calls()->size()));
+}
+
 class RecipeImporter : public Importer {
  public:
-  explicit RecipeImporter(const Bytes& file) {
-    const size_t length = file.as<uint32_t>()[0];
-    recipe_ = JsonValue::parse(part_of(file, kHeaderSize, length).view());
-    const size_t start = (kHeaderSize + length + Bytes::kAlignment - 1) / Bytes::kAlignment * Bytes::kAlignment;
-    data_ = part_of(file, start, file.size() - start);
-
+  explicit RecipeImporter(const Bytes& file)
+      : file_(file),
+        recipe_(verified(file)),
+        data_(part_of(file, file.size() - static_cast<uint64_t>(recipe_.data_size()), recipe_.data_size())) {
     Function& function = program_.functions.emplace_back();
     Signature& signature = program_.signatures.emplace_back();
-    if (recipe_.at("calls").items().size() > 4 * kMaxOperators)
+    if (recipe_.calls()->size() > 4 * kMaxOperators)
       fail(ErrorCode::kLimitExceeded, "The graph is over the limit of ", 4 * kMaxOperators, " calls");
-    for (const JsonValue& input : recipe_.at("inputs").items()) {
-      const MethodCall call(recipe_.at("calls").item(input.item(1).integer()).at("arguments"), {});
+    for (const fb::Operand* input : *recipe_.inputs()) {
+      const MethodCall call(*call_at(recipe_, input->call()).arguments(), {});
       signature.inputs.push_back(
-          {input.item(0).string(), signature.inputs.size(), declared_type(call), pattern_of(call)});
+          {flatbuffers::GetString(input->name()), signature.inputs.size(), declared_type(call), pattern_of(call)});
       function.inputs.push_back(function.inputs.size());
     }
-    for (const JsonValue& output : recipe_.at("outputs").items()) {
-      const TensorType type{dtype_named(output.item(3).string()), {}};
-      signature.outputs.push_back({output.item(0).string(), signature.outputs.size(), type, {}});
+    for (const fb::Operand* output : *recipe_.outputs()) {
+      const TensorType type{dtype_named(GetStringView(output->data_type())), {}};
+      signature.outputs.push_back({flatbuffers::GetString(output->name()), signature.outputs.size(), type, {}});
       function.outputs.push_back(function.inputs.size() + function.outputs.size());
     }
     function.constants.resize(function.inputs.size() + function.outputs.size());
@@ -86,66 +99,68 @@ class RecipeImporter : public Importer {
   Graph build(const Values& inputs, Evaluator evaluator) const {
     Builder b(evaluator);
     b.keep_quantized_constants();
-    const std::span calls = recipe_.at("calls").items();
-    std::vector<Values> results(calls.size());
-    const auto find = [&](const JsonValue& reference) {
-      const Values& made = results[checked_index(reference.item(1).integer(), std::ssize(results))];
-      return made[checked_index(reference.item(2).integer(), std::ssize(made))];
+    std::vector<Values> results(recipe_.calls()->size());
+    const auto find = [&](const fb::Operand& operand) {
+      const Values& made = results[checked_index(operand.call(), std::ssize(results))];
+      return made[checked_index(operand.result(), std::ssize(made))];
     };
-    for (size_t i = 0; i < inputs.size(); ++i)
-      results[recipe_.at("inputs").items()[i].item(1).integer()] = {b.input(inputs[i].type())};
-    for (size_t i = 0; i < calls.size(); ++i) {
-      if (calls[i].is_null() || !results[i].empty()) continue;
-      const std::string& method = calls[i].at("method").string();
-      const std::string& given = calls[i].at("label").string();
+    for (size_t i = 0; i < inputs.size(); ++i) results[recipe_.inputs()->Get(i)->call()] = {b.input(inputs[i].type())};
+    for (size_t i = 0; i < results.size(); ++i) {
+      const fb::Call& call = call_at(recipe_, i);
+      const std::string_view method = GetStringView(call.method());
+      if (method.empty() || !results[i].empty()) continue;
+      const std::string_view given = GetStringView(call.label());
       const std::string label = text("#", i, " ", method, given.empty() ? "" : text(" ", quote(given)));
       std::vector<Operand> operands;
-      for (const JsonValue& operand : calls[i].at("operands").items())
-        operands.push_back({operand.item(0).string(), find(operand)});
+      for (const fb::Operand* operand : *call.operands())
+        operands.push_back({GetStringView(operand->name()), find(*operand)});
       b.set_label(label);
       located(label, [&] {
-        const JsonValue& arguments = calls[i].at("arguments");
-        results[i] = method == "constant" ? Values{constant(b, {arguments, {}}, i)}
-                                          : apply_call(b, method, arguments, std::move(operands));
+        results[i] = method == "constant" ? Values{constant(b, call, i)}
+                                          : apply_call(b, method, *call.arguments(), std::move(operands));
       });
     }
     Values outputs;
-    for (const JsonValue& output : recipe_.at("outputs").items()) outputs.push_back(find(output));
+    for (const fb::Operand* output : *recipe_.outputs()) outputs.push_back(find(*output));
     return std::move(b).finish(outputs);
   }
 
-  Value constant(Builder& b, const MethodCall& call, size_t index) const {
+  Value constant(Builder& b, const fb::Call& stored, size_t index) const {
+    const MethodCall call(*stored.arguments(), {});
     const TensorType type = declared_type(call);
-    if (call.find("offset") == nullptr) return b.constant(call.scalar("value", type.dtype(), 0));
-    if (call.integer("offset") % Bytes::kAlignment != 0) invalid("the data is not aligned");
-    const Bytes bytes = part_of(data_, call.integer("offset"), type.byte_size());
+    if (stored.data_offset() < 0) return b.constant(call.scalar("value", type.dtype(), 0));
+    const Bytes bytes = part_of(data_, stored.data_offset(), type.byte_size());
+    if ((bytes.data() - file_.data()) % Bytes::kAlignment != 0) invalid("the data is not aligned");
     return b.constant(ConstantTensor{type, std::make_shared<const Constant>(bytes, text("constant ", index))});
   }
 
-  JsonValue recipe_;
+  Bytes file_;
+  const fb::Recipe& recipe_;
   Bytes data_;
   Program program_;
 };
 
 }  // namespace
 
-bool is_recipe(const Bytes& file) { return file.size() >= kHeaderSize && file.view().substr(4, 4) == "TLGR"; }
+bool is_recipe(const Bytes& file) { return file.size() >= 8 && fb::RecipeBufferHasIdentifier(file.data()); }
 
 std::unique_ptr<Importer> make_importer(const Bytes& file) { return std::make_unique<RecipeImporter>(file); }
 
-Json check_call(std::string_view call) {
-  const JsonValue json = JsonValue::parse(call);
-  const std::string& method = json.at("method").string();
+Json check_call(const Bytes& recipe) {
+  const fb::Call& call = call_at(verified(recipe), 0);
+  const std::string_view method = GetStringView(call.method());
   // Without an evaluator and without constants, this only works out types.
   Builder b;
   std::vector<Operand> operands;
-  for (const JsonValue& operand : json.at("operands").items()) {
-    operands.push_back(
-        {operand.item(0).string(), b.input({dtype_named(operand.item(1).string()), operand.item(2).integers()})});
+  for (const fb::Operand* operand : *call.operands()) {
+    TensorType type{dtype_named(GetStringView(operand->data_type())), {}};
+    if (operand->shape() == nullptr) invalid("an operand has no shape");
+    for (const uint32_t size : *operand->shape()) type.shape.push_back(size);
+    operands.push_back({GetStringView(operand->name()), b.input(type)});
   }
   const Values results = method == "input" || method == "constant"
-                             ? Values{b.input(declared_type({json.at("arguments"), {}}))}
-                             : apply_call(b, method, json.at("arguments"), std::move(operands));
+                             ? Values{b.input(declared_type({*call.arguments(), {}}))}
+                             : apply_call(b, method, *call.arguments(), std::move(operands));
   Json descriptors = Json::array();
   for (const Value result : results)
     descriptors.push(Json::object({{"dataType", name_of(result.dtype())}, {"shape", result.shape()}}));

@@ -1,5 +1,5 @@
 // A recipe is a graph that was built in JavaScript: the calls that were made, and the data of their constants.
-// js/recipe/recipe.ts writes it and describes it. It never leaves the program, so its form is free to change.
+// schema/recipe.fbs describes it.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,8 @@ namespace tensorlane::recipe {
 bool is_recipe(const Bytes& file);
 std::unique_ptr<Importer> make_importer(const Bytes& file);
 
-// The types of a call's results. Its operands are given as `[name, dataType, shape]`. Throws if it is invalid.
-Json check_call(std::string_view call);
+// Gives the types of a call's results, or throws if it is invalid. The recipe has that one call, whose operands carry
+// their types.
+Json check_call(const Bytes& recipe);
 
 }  // namespace tensorlane::recipe

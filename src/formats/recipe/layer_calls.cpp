@@ -41,7 +41,7 @@ layers::Rotary rotary_of(const MethodCall& call) {
 
 layers::Attention attention_of(const MethodCall& call) {
   layers::Attention attention{call.integer("heads"), call.optional("mask"), {}};
-  if (const JsonValue* rotary = call.find("rotary")) attention.rotary = rotary_of({*rotary, {}});
+  if (call.find("rotary") != nullptr) attention.rotary = rotary_of(call.dictionary("rotary"));
   return attention;
 }
 
@@ -54,8 +54,8 @@ layers::Encoder encoder_of(const MethodCall& call) {
 // Numbers tell the order of the linear layers, if the caller does not.
 std::vector<Weights> linears_of(const MethodCall& call, const Weights& w) {
   std::vector<Weights> linears;
-  if (const JsonValue* names = call.find("names")) {
-    for (const JsonValue& name : names->items()) linears.push_back(w[name.string()]);
+  if (call.find("names") != nullptr) {
+    for (const std::string_view name : call.strings("names")) linears.push_back(w[name]);
   } else if (!w.is_empty()) {
     const std::string_view first = w.names().front();
     linears = w.numbered(first.substr(0, first.find_first_of("0123456789")));
@@ -135,7 +135,7 @@ constexpr auto kLayerCalls = std::to_array<LayerCall>({
 
 }  // namespace
 
-Value apply_layer_call(Builder& b, std::string_view name, const JsonValue& arguments,
+Value apply_layer_call(Builder& b, std::string_view name, const fb::Arguments& arguments,
                        const std::vector<Operand>& operands) {
   const auto found = std::ranges::find_if(kLayerCalls, [&](const LayerCall& each) { return each.name == name; });
   if (found == kLayerCalls.end()) invalid("there is no layer ", quote(name));
@@ -146,8 +146,7 @@ Value apply_layer_call(Builder& b, std::string_view name, const JsonValue& argum
   const MethodCall call(arguments, operands);
   if (const Value x = call.optional("input"); x && x.dtype() != DType::kFloat32)
     invalid("the input must be float32, not ", x.dtype(), ". Cast it first");
-  const JsonValue* prefix = call.find("prefix");
-  const Value y = found->lower(b, call, {checkpoint, prefix == nullptr ? "" : prefix->string()});
+  const Value y = found->lower(b, call, {checkpoint, std::string(call.string("prefix"))});
   checkpoint.require_all_taken();
   checked_type(y.dtype(), y.shape());
   return y;

@@ -9,7 +9,7 @@ namespace tensorlane::recipe {
 inline bool is_layer_call(std::string_view name) { return name.find('.') != std::string_view::npos; }
 
 // An operand whose name starts with a colon is a weight.
-Value apply_layer_call(Builder& b, std::string_view name, const JsonValue& arguments,
+Value apply_layer_call(Builder& b, std::string_view name, const fb::Arguments& arguments,
                        const std::vector<Operand>& operands);
 
 }  // namespace tensorlane::recipe

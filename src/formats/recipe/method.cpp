@@ -62,7 +62,7 @@ Json Method::limits() const {
   return json;
 }
 
-Values Method::apply(Builder& b, const JsonValue& arguments, std::vector<Operand> operands) const {
+Values Method::apply(Builder& b, const fb::Arguments& arguments, std::vector<Operand> operands) const {
   check_operands(rules_, operands);
   const DType dtype = operands[0].value.dtype();
   bool has_widened = false;

@@ -61,7 +61,7 @@ class Method {
   std::string_view name() const { return name_; }
   Json limits() const;
   // Checks the operands, lowers the call, and checks its results.
-  Values apply(Builder& b, const JsonValue& arguments, std::vector<Operand> operands) const;
+  Values apply(Builder& b, const fb::Arguments& arguments, std::vector<Operand> operands) const;
 
  private:
   const char* name_;

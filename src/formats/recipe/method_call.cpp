@@ -1,37 +1,38 @@
 #include "formats/recipe/method_call.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <utility>
 
 #include "base/error.h"
 #include "graph/shape_rules.h"
+#include "recipe_generated.h"
 
 namespace tensorlane::recipe {
 namespace {
 
-uint64_t halves_at(const JsonValue& value, int64_t first) {
-  return static_cast<uint32_t>(value.item(first).integer()) | static_cast<uint64_t>(value.item(first + 1).integer())
-                                                                  << 32;
+using flatbuffers::GetStringView;
+
+int64_t whole_number(double value, std::string_view name, double least = 0) {
+  const bool is_in_range = value >= least && value <= UINT32_MAX && value == std::trunc(value);
+  if (!is_in_range) invalid(name, " cannot be ", value);
+  return static_cast<int64_t>(value);
 }
 
-int64_t unsigned_long(int64_t value, std::string_view name) {
-  if (!std::in_range<uint32_t>(value)) invalid(name, " cannot be ", value);
-  return value;
+template <class Field>
+const Field& required(const Field* field, std::string_view name, const char* kind) {
+  if (field == nullptr) invalid(quote(name), " must be ", kind);
+  return *field;
 }
 
 }  // namespace
 
-double number_in(const JsonValue& value) { return std::bit_cast<double>(halves_at(value, 0)); }
-
-std::string_view choice_in(const JsonValue& value, std::string_view name, Choices choices) {
+std::string_view choice_in(std::string_view given, std::string_view name, Choices choices) {
   std::string all;
   for (const std::string_view choice : choices) {
-    if (choice == value.string()) return choice;
+    if (choice == given) return choice;
     all += text(all.empty() ? "" : ", ", quote(choice));
   }
-  invalid(name, " must be one of ", all, ", not ", quote(value.string()));
+  invalid(name, " must be one of ", all, ", not ", quote(given));
 }
 
 Value MethodCall::operand(std::string_view name) const {
@@ -59,19 +60,36 @@ Values MethodCall::list(std::string_view name) const {
   return values;
 }
 
-bool MethodCall::flag(std::string_view name, bool fallback) const {
-  return find(name) != nullptr ? arguments_.at(name).flag() : fallback;
+const fb::Argument* MethodCall::find(std::string_view name) const {
+  for (const fb::Argument* member : *arguments_.members()) {
+    if (GetStringView(member->name()) == name) return member;
+  }
+  return nullptr;
 }
 
-int64_t MethodCall::integer(std::string_view name) const { return unsigned_long(arguments_.at(name).integer(), name); }
+const fb::Argument& MethodCall::argument(std::string_view name) const {
+  const fb::Argument* member = find(name);
+  if (member == nullptr) invalid(quote(name), " is missing");
+  return *member;
+}
+
+bool MethodCall::is_list(std::string_view name) const { return argument(name).numbers() != nullptr; }
+
+bool MethodCall::flag(std::string_view name, bool fallback) const { return number(name, fallback ? 1 : 0) != 0; }
+
+int64_t MethodCall::integer(std::string_view name) const { return whole_number(argument(name).number(), name); }
 
 int64_t MethodCall::integer(std::string_view name, int64_t fallback) const {
   return find(name) != nullptr ? integer(name) : fallback;
 }
 
+int64_t MethodCall::signed_integer(std::string_view name, int64_t fallback) const {
+  return find(name) != nullptr ? whole_number(argument(name).number(), name, INT32_MIN) : fallback;
+}
+
 Ints MethodCall::integers(std::string_view name) const {
-  Ints values = arguments_.at(name).integers();
-  for (const int64_t value : values) unsigned_long(value, name);
+  Ints values;
+  for (const double value : numbers(name)) values.push_back(whole_number(value, name));
   return values;
 }
 
@@ -90,27 +108,47 @@ Ints MethodCall::axes(const Ints& fallback) const {
 }
 
 double MethodCall::number(std::string_view name, double fallback) const {
-  return find(name) != nullptr ? number_in(arguments_.at(name)) : fallback;
+  return find(name) != nullptr ? argument(name).number() : fallback;
+}
+
+std::vector<double> MethodCall::numbers(std::string_view name) const {
+  std::vector<double> values;
+  for (const double value : required(argument(name).numbers(), name, "a list")) values.push_back(value);
+  return values;
 }
 
 Tensor MethodCall::scalar(std::string_view name, DType dtype, double fallback) const {
   const double value = number(name, fallback);
-  // A bigint has two more halves, those of its magnitude.
-  if (find(name) == nullptr || arguments_.at(name).items().size() < 4 || size_of(dtype) < 8)
-    return Tensor::filled(dtype, value);
+  const uint64_t magnitude = find(name) != nullptr ? argument(name).magnitude() : 0;
+  // Only a bigint has a magnitude, and only a 64-bit type needs more than a double's precision.
+  if (magnitude == 0 || size_of(dtype) < 8) return Tensor::filled(dtype, value);
   const bool is_signed = dtype == DType::kInt64;
-  const uint64_t magnitude = halves_at(arguments_.at(name), 2);
   const uint64_t bits = value < 0 ? 0 - std::min<uint64_t>(magnitude, is_signed ? uint64_t{1} << 63 : 0)
                                   : std::min<uint64_t>(magnitude, is_signed ? INT64_MAX : UINT64_MAX);
   return {{dtype, {}}, Bytes::copy_of(&bits, sizeof bits)};
 }
 
+std::string_view MethodCall::string(std::string_view name) const {
+  return find(name) != nullptr ? GetStringView(argument(name).text()) : "";
+}
+
+std::vector<std::string_view> MethodCall::strings(std::string_view name) const {
+  std::vector<std::string_view> values;
+  for (const flatbuffers::String* value : required(argument(name).texts(), name, "a list"))
+    values.push_back(GetStringView(value));
+  return values;
+}
+
+MethodCall MethodCall::dictionary(std::string_view name) const {
+  return {required(argument(name).dictionary(), name, "an object"), {}};
+}
+
 std::string_view MethodCall::choice(std::string_view name, Choices choices) const {
-  return find(name) != nullptr ? choice_in(arguments_.at(name), name, choices) : *choices.begin();
+  return find(name) != nullptr ? choice_in(string(name), name, choices) : *choices.begin();
 }
 
 DType MethodCall::data_type(std::string_view name, DType fallback) const {
-  return find(name) != nullptr ? dtype_named(arguments_.at(name).string()) : fallback;
+  return find(name) != nullptr ? dtype_named(string(name)) : fallback;
 }
 
 }  // namespace tensorlane::recipe

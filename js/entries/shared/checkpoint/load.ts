@@ -15,10 +15,6 @@ export type Tensors = Map<string, Tensor>;
 
 type Shard = (onProgress: SourceOptions["onProgress"]) => Promise<ModelFile>;
 
-async function readWhole(file: ModelFile, { signal }: SourceOptions): Promise<Tensors> {
-  return readSafetensors(file, await internals().loadChecker(signal));
-}
-
 async function readShards(shards: readonly Shard[], options: SourceOptions): Promise<Tensors> {
   const all: Tensors = new Map();
   const { onProgress } = options;
@@ -27,7 +23,7 @@ async function readShards(shards: readonly Shard[], options: SourceOptions): Pro
   for (const shard of shards) {
     const file = await shard(onProgress && report);
     before += file.bytes.length;
-    for (const [name, tensor] of await readWhole(file, options)) {
+    for (const [name, tensor] of readSafetensors(file)) {
       if (all.has(name)) throw badModel(`${file.name} repeats the tensor ${quoted(name)} of an earlier shard`);
       all.set(name, tensor);
     }
@@ -55,7 +51,7 @@ export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions[
   // If the wasm cannot start, no weights are worth downloading.
   await internals().loadChecker(folder.signal);
   const whole = await folder.find("model.safetensors", onProgress);
-  if (whole) return readWhole(whole, options);
+  if (whole) return readSafetensors(whole);
   const index = await folder.find("model.safetensors.index.json");
   if (index) return readIndexed(index, folder, options);
   throw badModel(
@@ -76,7 +72,7 @@ async function read(source: ModelSource | readonly ModelSource[], options: Sourc
     return readShards(Array.from(source as ModelSource[], shardOf), options);
   }
   const file = await internals().readSource(source as ModelSource, options);
-  if (!looksLikeJson(file.bytes)) return readWhole(file, options);
+  if (!looksLikeJson(file.bytes)) return readSafetensors(file);
   if (typeof source !== "string" && kindOf(source) !== "URL")
     throw badModel(`${file.name} is JSON. Give an index of shards by its path or URL, or give the shards as an array`);
   return readIndexed(file, Folder.holding(source as string | URL, options).at(commitOf(file)), options);
@@ -92,6 +88,6 @@ export async function loadSafetensors(
   options: SourceOptions = {},
 ): Promise<Record<string, Tensor>> {
   checkOptions("loadSafetensors", options, SOURCE_RULES);
-  await internals().loadChecker(options.signal);
+  options.signal?.throwIfAborted();
   return Object.fromEntries(await read(source, options));
 }

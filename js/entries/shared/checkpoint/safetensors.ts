@@ -1,11 +1,10 @@
-// Turns one safetensors file into tensors. The core checks its header.
-import { TensorlaneError } from "#tensorlane";
+// Turns one safetensors file into tensors.
 import { diagnoseText, headOf } from "../../../io/file-kind.js";
 import type { ModelFile } from "../../../io/source.js";
 import { ARRAYS } from "../../../tensor/dtypes.js";
 import type { Tensor } from "../../../types.js";
-import type { Checker, StoredTensor } from "../../../wasm/checker.js";
 import { badModel } from "../errors.js";
+import { located, readHeader, type StoredTensor } from "./safetensors-header.js";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;
@@ -28,7 +27,7 @@ function tensorIn(data: Uint8Array, { dtype, shape, start, end }: StoredTensor):
   return { dtype, data: new Elements(buffer, byteOffset, length / Elements.BYTES_PER_ELEMENT), shape } as Tensor;
 }
 
-export function readSafetensors(file: ModelFile, checker: Checker): Map<string, Tensor> {
+export function readSafetensors(file: ModelFile): Map<string, Tensor> {
   requireSafetensors(file);
   const { bytes, name } = file;
   const length = new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true);
@@ -37,10 +36,6 @@ export function readSafetensors(file: ModelFile, checker: Checker): Map<string, 
   const start = LENGTH_BYTES + Number(length);
   if (start > bytes.length) throw badModel(`${name} is cut off within its header of ${length} bytes`);
   const data = bytes.subarray(start);
-  try {
-    const stored = checker.readSafetensorsHeader(bytes.subarray(LENGTH_BYTES, start), data.length);
-    return new Map(stored.map((tensor) => [tensor.name, tensorIn(data, tensor)]));
-  } catch (error) {
-    throw error instanceof TensorlaneError ? new TensorlaneError(error.code, `${name}: ${error.message}`) : error;
-  }
+  const stored = located(name, () => readHeader(bytes.subarray(LENGTH_BYTES, start), data.length));
+  return new Map(stored.map((tensor) => [tensor.name, tensorIn(data, tensor)]));
 }

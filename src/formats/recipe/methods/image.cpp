@@ -168,12 +168,13 @@ Value pool2d(Builder& b, const MethodCall& call) {
 
 Ints resampled_sizes(const MethodCall& call, const Ints& axes) {
   Ints sizes{call.input().dim(axes[0]), call.input().dim(axes[1])};
-  if (const JsonValue* scales = call.find("scales"); scales != nullptr && call.find("sizes") == nullptr) {
-    if (scales->items().size() != 2) invalid("scales must have 2 items");
+  if (call.find("scales") != nullptr && call.find("sizes") == nullptr) {
+    const std::vector<double> scales = call.numbers("scales");
+    if (scales.size() != 2) invalid("scales must have 2 items");
     for (int i = 0; i < 2; ++i) {
-      const float size = static_cast<float>(sizes[i]) * static_cast<float>(number_in(scales->item(i)));
+      const float size = static_cast<float>(sizes[i]) * static_cast<float>(scales[i]);
       const bool is_in_range = size >= 1 && size < 0x1p31F;
-      if (!is_in_range) invalid("cannot scale the size ", sizes[i], " by ", number_in(scales->item(i)));
+      if (!is_in_range) invalid("cannot scale the size ", sizes[i], " by ", scales[i]);
       sizes[i] = static_cast<int64_t>(size);
     }
   }

@@ -27,7 +27,7 @@ Value concat(Builder& b, const MethodCall& call) {
 
 Values split(Builder& b, const MethodCall& call) {
   const int64_t length = call.input().dim(call.axis());
-  const bool is_list = call.find("splits") != nullptr && call.find("splits")->is_array();
+  const bool is_list = call.is_list("splits");
   const int64_t count = is_list ? std::ssize(call.integers("splits")) : call.integer("splits");
   check_part_count(count);
   const Ints sizes = is_list ? call.integers("splits") : Ints(count, length / count);
@@ -106,8 +106,7 @@ Value pad(Builder& b, const MethodCall& call) {
 
 Value triangular(Builder& b, const MethodCall& call) {
   const Value x = call.input();
-  const JsonValue* diagonal = call.find("diagonal");
-  const int64_t offset = std::clamp(diagonal != nullptr ? diagonal->integer() : 0, -x.dim(-2), x.dim(-1));
+  const int64_t offset = std::clamp(call.signed_integer("diagonal", 0), -x.dim(-2), x.dim(-1));
   if (is_checking(b)) return x;
   Ints starts = iota(x.dim(-2));
   for (int64_t& start : starts) start += offset;

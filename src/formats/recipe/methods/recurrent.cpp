@@ -32,11 +32,11 @@ class Cell {
         layout_(is_lstm_ ? call.choice("layout", {"iofg", "ifgo"}) : call.choice("layout", {"zrn", "rzn"})),
         resets_after_(call.flag("resetAfter", true)),
         activations_{"sigmoid", "tanh", "tanh"} {
-    const JsonValue* given = call.find("activations");
-    if (given == nullptr) return;
-    if (given->items().size() != layout_.size() - 1) invalid("there must be ", layout_.size() - 1, " activations");
-    for (size_t i = 0; i < given->items().size(); ++i)
-      activations_[i] = choice_in(given->items()[i], "an activation", {"relu", "sigmoid", "tanh"});
+    if (call.find("activations") == nullptr) return;
+    const std::vector<std::string_view> given = call.strings("activations");
+    if (given.size() != layout_.size() - 1) invalid("there must be ", layout_.size() - 1, " activations");
+    for (size_t i = 0; i < given.size(); ++i)
+      activations_[i] = choice_in(given[i], "an activation", {"relu", "sigmoid", "tanh"});
   }
 
   int64_t size() const { return size_; }

@@ -1,4 +1,4 @@
-/** The list may grow. */
+/** The kinds of failure. The list may grow. */
 export type ErrorCode =
   | "invalid-model"
   | "unsupported-operator"
@@ -22,7 +22,7 @@ export class TensorlaneError extends Error {
   }
 }
 
-/** Spells out the characters that a terminal would obey or that reorder text. Line breaks stay. */
+/** Escapes the characters that a terminal would obey or that reorder text. Line breaks stay. */
 export function printable(text: string): string {
   return text.replace(
     /(?!\n)[\p{Cc}\p{Bidi_Control}]/gu,
@@ -30,17 +30,20 @@ export function printable(text: string): string {
   );
 }
 
-/** Names in a message, as in `"a", "b"`. */
+/** Quotes names for a message, as in `"a", "b"`. */
 export function quoted(...names: readonly string[]): string {
   return names.map((name) => JSON.stringify(name)).join(", ");
 }
 
-/** Completes "there is", for a name that is none of the model's. */
+/** Completes a message that starts with "there is", for a signature that the model does not have. */
 export function noSignature(wanted: string | undefined, names: readonly string[]): string {
   return `no signature ${quoted(wanted ?? "")}. The model has ${quoted(...names) || "no named signatures"}`;
 }
 
-/** The message of whatever was thrown, with that of its cause: Node's `fetch` says no more than "fetch failed". */
+/**
+ * Gives the message of whatever was thrown, with that of its cause, since Node's `fetch` says no more than "fetch
+ * failed".
+ */
 export function messageOf(error: unknown): string {
   const { message, cause } = Object(error) as Partial<Error>;
   const detail = (Object(cause) as Partial<Error>).message;

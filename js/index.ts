@@ -1,4 +1,4 @@
-// The entry point "tensorlane". Whatever it exports is kept for good.
+// The entry point "tensorlane". Everything that it exports is public API, and must stay compatible.
 export { TensorlaneError, type ErrorCode } from "./errors.js";
 export { assetUrls, configure } from "./api/configure.js";
 export { diagnose } from "./api/diagnose.js";

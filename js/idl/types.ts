@@ -24,7 +24,7 @@ export type MLOpSupportLimits = Record<keyof Operators, Record<string, MLTensorL
     maxTensorByteLength: number;
   };
 
-/** Each may be left out. A label appears in the call's errors. */
+/** Every option may be left out. A label appears in the call's errors. */
 type Options<Members = unknown> = { [Name in keyof Members]?: Members[Name] | undefined } & {
   label?: string | undefined;
 };

@@ -18,7 +18,10 @@ function resolve(location: string | URL): URL {
   return new URL(new Request(location).url);
 }
 
-/** By the script that they import. An object URL lasts as long as the page, so each is made once. */
+/**
+ * The object URLs of stub scripts, by the script that each imports. An object URL lasts as long as the page, so each is
+ * made once.
+ */
 const importers = new Map<string, string>();
 
 /** A worker's script must have the page's origin, but it may import one that has another. */

@@ -1,5 +1,5 @@
-// Keeps within a limit on a process's address space, such as `ulimit -v` sets. Under one, V8 gives a shared memory all the room
-// that is left, and then ends the whole process when a worker has none.
+// Keeps within a limit on a process's address space, such as `ulimit -v` sets. Under such a limit, V8 gives a shared
+// memory all the room that is left, and then ends the whole process when a worker has none.
 import { readFileSync } from "node:fs";
 import { Worker, type WorkerOptions } from "node:worker_threads";
 
@@ -7,10 +7,10 @@ import { Worker, type WorkerOptions } from "node:worker_threads";
 const WORKER_BYTES = 2 ** 29;
 const SMALL_CODE_RANGE = { resourceLimits: { codeRangeSizeMb: 32 } };
 
-/** Workers that have yet to take their room. */
+/** The workers that have not reserved their address space yet. */
 const starting = new Set<Worker>();
 
-/** In bytes. It is infinite where there is no limit, or the system does not tell. */
+/** Gives the free address space in bytes. It is infinite if there is no limit, or if the system does not report one. */
 export function freeAddressSpace(): number {
   try {
     const limit = /^Max address space\s+(\d+)/m.exec(readFileSync("/proc/self/limits", "utf8"))?.[1];
@@ -21,7 +21,7 @@ export function freeAddressSpace(): number {
   }
 }
 
-/** Throws if there is no room for one more. */
+/** Starts a worker, or throws if there is no address space for one more. */
 export function spawnWorker(url: URL, options: WorkerOptions): Worker {
   const free = freeAddressSpace();
   if (free < WORKER_BYTES) throw new Error("the limit on this process's address space leaves no room for it");

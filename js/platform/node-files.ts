@@ -17,8 +17,9 @@ export function shippedUrl(asset: Asset): URL {
 declare const __non_webpack_require__: (name: "path") => { join: typeof join };
 
 /**
- * With webpack, Next.js gives a server the path from which a page would fetch the file. The installed package still has the file:
- * where it was at the build, which webpack writes for `import.meta.url`, or in the application's folder if that has moved.
+ * With webpack, Next.js gives a server the path from which a page would fetch the file. The installed package still has
+ * the file, in one of two places: where it was at build time, which webpack writes for `import.meta.url`, or in the
+ * application's folder if that has moved.
  */
 function pathsInNext(name: string): string[] {
   const path = name.endsWith(".wasm") ? `wasm/${name}` : name;

@@ -1,6 +1,6 @@
 import type { Asset, Variant } from "./assets.js";
 
-/** The default export of a file of glue. It gives the `Core` of js/wasm/types.ts. A thread passes no settings. */
+/** The default export of Emscripten's glue. It gives the `Core` of js/wasm/types.ts. A thread passes no settings. */
 export type CoreFactory = (settings?: {
   createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory;
   startThread(): unknown;
@@ -14,7 +14,7 @@ export type Post = (message: unknown, transfer?: ArrayBuffer[]) => void;
 
 export interface WorkerLink {
   post: Post;
-  /** Whether the worker keeps a process alive. */
+  /** Sets whether the worker keeps the process alive. */
   hold(isNeeded: boolean): void;
   stop(): void;
 }
@@ -23,12 +23,12 @@ export interface WorkerLink {
 export interface Platform {
   name: "browser" | "node";
   glue(variant: Variant): CoreFactory;
-  /** Where the file is unless a host has moved it. The paths are literal, for bundlers to follow. */
+  /** Gives the file's default URL, which a host may override. The paths are literal, for bundlers to follow. */
   assetUrl(asset: Asset): URL;
   /** Mends the URL of one of the package's files, where a bundler or a development server has made it wrong. */
   mendUrl(url: URL, name: string): URL;
   resolve(location: string | URL): URL;
-  /** Gives the worker, which the glue then takes over. */
+  /** Starts a thread's worker, which the glue then takes over. */
   startThread(url: URL, variant: Variant): unknown;
   cores(): number;
   /** Why no worker can be started here, if none can. */
@@ -37,15 +37,17 @@ export interface Platform {
   threadObstacle?(): string | undefined;
   /** The bytes that the process may still reserve, where the platform can tell. */
   freeAddressSpace?(): number;
-  /** Ends the message that even the plain build's memory was refused. */
+  /** Advice to append to the error when even the plain build's memory is refused. */
   memoryAdvice?: string;
   /** Lets the process exit while the worker lives. */
   releaseWorker?(worker: Worker): void;
   /** Starts js/execution/worker/main.ts. `fail` is called if it cannot start, or dies. */
   startWorker(url: URL, receive: (message: unknown) => void, fail: (error: unknown) => void): WorkerLink;
-  /** Within that worker: listens to its parent, and gives the way to answer. */
+  /** Listens to the parent from within that worker, and gives a function that posts to it. */
   linkToParent(receive: (message: unknown) => void): Post;
-  /** What tells one content of a location from another, if the platform can tell without reading it. */
+  /**
+   * Gives a key for a location. The key changes with the contents, if the platform can tell that without reading them.
+   */
   identify(location: string): Promise<string>;
   /** Reads a path or a file URL. Gives nothing for a location that must be fetched. */
   readLocalFile?(location: string, signal?: AbortSignal): Promise<Uint8Array> | undefined;

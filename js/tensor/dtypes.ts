@@ -44,12 +44,12 @@ export function elementCount(shape: readonly number[]): number {
   return shape.reduce((count, size) => count * size, 1);
 }
 
-/** As in `float32[1,3]`. */
+/** Writes a type for a message, as in `float32[1,3]`. */
 export function typeText({ dtype, shape }: Pick<TensorInfo, "dtype" | "shape">): string {
   return `${dtype}[${shape?.join() ?? "..."}]`;
 }
 
-/** A size of -1 stands for any, and no pattern for any shape. */
+/** Whether a shape fits a pattern. A size of -1 matches any size, and a null pattern matches any shape. */
 export function matches(pattern: readonly number[] | null, shape: readonly number[]): boolean {
   if (!pattern) return true;
   return pattern.length === shape.length && pattern.every((size, axis) => size < 0 || size === shape[axis]);

@@ -1,7 +1,7 @@
-// The library keeps 16-bit floats as bits.
+// Converts between numbers and the bits of 16-bit floats, which is how tensors hold them.
 import type { DType } from "../types.js";
 
-/** The bits of each type's fraction. Both have a sign, and the rest is the exponent. */
+/** The number of fraction bits in each type. Both have a sign bit, and the rest is the exponent. */
 const FRACTION_BITS = { float16: 10, bfloat16: 7 };
 
 type HalfType = keyof typeof FRACTION_BITS;

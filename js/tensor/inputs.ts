@@ -11,7 +11,7 @@ export interface CheckedInput {
   shape: readonly number[];
 }
 
-/** Arrays whose bytes mean the same as those of the usual one. */
+/** Other arrays that are accepted for a type, because their bytes mean the same. */
 const EQUIVALENTS: Partial<Record<DType, string>> = { uint8: "Uint8ClampedArray", float16: "Float16Array" };
 
 const MAX_SIZE = 2 ** 31 - 1;
@@ -77,7 +77,7 @@ function checkShape(info: TensorInfo, shape: unknown): number[] {
   return sizes as number[];
 }
 
-/** The shape that bare data has: the input's own, with one free size worked out. */
+/** Gives the shape of data that was passed without one: the input's own, with one dynamic size worked out. */
 function inferShape(info: TensorInfo, count: number): readonly number[] {
   const pattern = info.shape ?? [-1];
   const free = pattern.filter((size) => size < 0).length;
@@ -117,7 +117,7 @@ function arrange(infos: readonly TensorInfo[], inputs: unknown): readonly unknow
       return named[name];
     });
   }
-  // An array of strings is data, and so is one of numbers, by mistake.
+  // An array of strings is one input's data, and so is an array of numbers that was passed by mistake.
   const isList =
     Array.isArray(inputs) &&
     (inputs.length === 0 ? infos.length !== 1 || infos[0]?.dtype !== "string" : typeof inputs[0] === "object");
@@ -132,7 +132,10 @@ export function checkInputs(infos: readonly TensorInfo[], inputs: unknown): Chec
   return infos.map((info, index) => checkInput(info, list[index]));
 }
 
-/** For a run that must wait, while the caller may reuse its arrays. Node's Buffer has a `slice` that does not copy. */
+/**
+ * Copies an input for a run that must wait, since the caller may reuse its arrays. The `slice` of Node's Buffer would
+ * not copy.
+ */
 export function copyInput({ data, shape }: CheckedInput): CheckedInput {
   return { data: ArrayBuffer.isView(data) ? Uint8Array.prototype.slice.call(data) : [...data], shape };
 }

@@ -1,4 +1,4 @@
-// Between real numbers and the integers that a quantized tensor stores.
+// Converts between real numbers and the integers that a quantized tensor stores.
 import { TensorlaneError } from "../errors.js";
 import type { DType, Quantization, TensorInfo } from "../types.js";
 import { at, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
@@ -33,8 +33,8 @@ function channelOf(caller: string, { scales, axis }: Quantization, { shape }: In
 }
 
 /**
- * The data for an input, from the real numbers that it is to stand for. They round to the nearest step, away from zero
- * on a tie, and saturate. For a float32 input they are only copied, so the same code can serve both kinds of model.
+ * Converts real numbers to the data of an input. They round to the nearest step, away from zero on a tie, and saturate.
+ * For a float32 input they are only copied, so the same code can serve both kinds of model.
  */
 export function quantize(
   values: ArrayLike<number>,
@@ -56,7 +56,7 @@ export function quantize(
   return stored;
 }
 
-/** The real numbers that a tensor's data stands for. Those of a float32 tensor are only copied. */
+/** Converts a tensor's data to the real numbers that it stands for. The data of a float32 tensor is only copied. */
 export function dequantize(values: ArrayLike<number>, info: Info): Float32Array {
   const quantization = quantizationOf("dequantize", values, info);
   const reals = Float32Array.from(values);

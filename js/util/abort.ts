@@ -4,7 +4,10 @@ function notify(this: AbortSignal): void {
   for (const listener of listeners.get(this) ?? []) listener();
 }
 
-/** Gives the way to stop listening. A signal gets one real listener for all, because Node warns of more than ten. */
+/**
+ * Listens for an abort, and gives a function that stops listening. All of a signal's listeners share one real listener,
+ * because Node warns of more than ten.
+ */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const all = listeners.get(signal) ?? new Set();
   listeners.set(signal, all.add(listener));

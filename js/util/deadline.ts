@@ -5,15 +5,17 @@ const TICKS = 5;
 export class Timeout extends Error {}
 
 /**
- * Calls `expire` after so many seconds, unless the function that it gives is called first. It counts ticks, so that
- * a spell in which this thread is busy, and could not have heard an answer, costs only one. The count starts again
- * whenever `progress` gives a new number.
+ * Calls `expire` after `seconds`, unless the function that it returns is called first. It counts timer ticks, so that a
+ * period in which this thread is busy, and could not have received an answer, costs only one tick. The count starts
+ * again whenever `progress` gives a new number.
  */
 export function deadline(seconds: number, expire: (error: Error) => void, progress = () => 0): () => void {
   let [ticks, last] = [0, progress()];
   const tick = () => {
-    if (last !== (last = progress())) ticks = -1;
-    if (++ticks < TICKS) return;
+    const now = progress();
+    ticks = now === last ? ticks + 1 : 0;
+    last = now;
+    if (ticks < TICKS) return;
     cancel();
     expire(new Timeout(`no answer within ${seconds} seconds`));
   };

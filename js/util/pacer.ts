@@ -1,6 +1,6 @@
 const MOST_BUSY_MS = 50;
 
-/** Unlike a timer, a message is not held back in a tab that is hidden. */
+/** Waits for the next task. Unlike a timer, a message is not throttled in a hidden tab. */
 export function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
@@ -12,7 +12,10 @@ export function nextTask(): Promise<void> {
   });
 }
 
-/** Long work awaits the function that this gives between its steps. That lets other tasks in, such as one that aborts. */
+/**
+ * Gives a function for long work to await between its steps. It lets other tasks run now and then, and throws if the
+ * signal has aborted.
+ */
 export function pacer(signal: AbortSignal | undefined): () => Promise<void> {
   let since = performance.now();
   return async () => {

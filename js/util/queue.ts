@@ -39,12 +39,12 @@ export class Queue {
     return this.#enter(job, false, signal);
   }
 
-  /** For a job that must follow all earlier ones, and precede all later ones. */
+  /** Adds a job that runs alone: after all earlier jobs, and before all later ones. */
   addAlone<T>(job: () => T | Promise<T>): Promise<T> {
     return this.#enter(job, true);
   }
 
-  /** Does all the waiting jobs now. It is for a queue whose jobs are synchronous. */
+  /** Does all the waiting jobs now. This is only for a queue whose jobs are synchronous. */
   flush(): void {
     for (const waiting of this.#waiting) waiting.start();
   }

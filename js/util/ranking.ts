@@ -1,6 +1,9 @@
 import { at } from "./values.js";
 
-/** The indices of the scores that are not below `least`. Equal scores keep their order, and NaN comes last. */
+/**
+ * Gives the indices of the scores that are not below `least`, best first. Equal scores keep their order, and NaN comes
+ * last.
+ */
 export function bestFirst(scores: readonly number[], least = -Infinity): number[] {
   const keys = scores.map((score) => (Number.isNaN(score) ? -Infinity : score));
   return [...keys.keys()]

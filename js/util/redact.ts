@@ -4,7 +4,9 @@ import { messageOf } from "../errors.js";
 /** A shorter value is no secret, and hiding it would garble a message. */
 const SHORTEST_SECRET = 4;
 
-/** A short, plain word, as in "download=true", under a name that does not suggest a secret. */
+/**
+ * Whether a query's pair has a short, plain word, as in "download=true", under a name that does not suggest a secret.
+ */
 function isHarmless(pair: string): boolean {
   return /^\w+=[a-z]{1,7}$/.test(pair) && !/(token|key|sig|secret|pass|auth|code)\w*=/i.test(pair);
 }
@@ -48,7 +50,10 @@ export function redact(text: string, location: string): string {
     );
 }
 
-/** The cause to give for a failure at `location`. Logs print a cause whole, so one that may quote a secret is replaced. */
+/**
+ * Gives the cause to report for a failure at `location`. Logs print a cause whole, so one that may quote a secret is
+ * replaced.
+ */
 export function safeCause(error: unknown, location: string): unknown {
   const message = redact(messageOf(error), location);
   if ((Object(error) as Partial<Error>).name === "TensorlaneError") return error;

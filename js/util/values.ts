@@ -1,12 +1,14 @@
 // Tells values apart without `instanceof`, which fails for those of another realm, such as a frame's or Jest's.
 import { publicPart } from "./redact.js";
 
-/** "Float32Array", "Blob", "Object" and so on. */
+/** Gives a value's built-in tag, such as "Float32Array", "Blob" or "Object". */
 export function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice(8, -1);
 }
 
-/** A value as a message shows it. A URL may be passed in the wrong place, and has its token all the same. */
+/**
+ * Describes a value for a message. A URL that was passed in the wrong place may still hold a token, so it is redacted.
+ */
 export function describeValue(value: unknown): string {
   if (typeof value === "string")
     return JSON.stringify((/\/\/|\?.*=/.test(value) ? publicPart(value) : value).slice(0, 40));
@@ -25,7 +27,7 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 /** Completes a sentence about data for which `isDetached` holds. */
 export const DETACHED = "is detached: its buffer has been transferred or resized";
 
-/** Whether it is a buffer or a view that has lost its memory. Such a one is empty, and throws when it is used. */
+/** Whether the data is a buffer or a view that has lost its memory. Such data is empty, and throws when it is used. */
 export function isDetached(data: unknown): boolean {
   try {
     if ((Object(data) as Partial<ArrayBuffer>).byteLength !== 0) return false;
@@ -37,7 +39,7 @@ export function isDetached(data: unknown): boolean {
   }
 }
 
-/** For an index that is known to be in range. */
+/** Reads an item whose index is known to be in range. */
 export function at<T>(list: ArrayLike<T>, index: number): T {
   return list[index] as T;
 }

@@ -1,4 +1,4 @@
-// What config.json says about an encoder, whatever its family calls it.
+// Reads an encoder's architecture from config.json, whose settings have different names in each family of models.
 import { quoted } from "../../errors.js";
 import type { Activation } from "../graph/layer-types.js";
 import { badModel, unsupported } from "../shared/errors.js";
@@ -15,16 +15,16 @@ export interface Architecture {
   layers: number;
   activation: Activation;
   epsilon: number;
-  /** The rows of each table of embeddings. DistilBERT has none for token types. */
+  /** The number of rows in each embedding table. DistilBERT has no table of token types. */
   words: number;
   positions: number;
   types: number;
-  /** RoBERTa numbers its positions from one more than this, the number of its padding token. */
+  /** The id of RoBERTa's padding token. Its position ids start at one more than this. */
   padding: number | undefined;
   mostTokens: number;
   head: Bert["head"];
   labels: string[];
-  /** How hidden states become an embedding, where no module says. */
+  /** How hidden states become an embedding if the folder has no Pooling module. */
   pooling: "mean" | "lasttoken";
 }
 
@@ -48,7 +48,7 @@ const ACTIVATIONS = new Map<string, Activation>([
   ["tanh", "tanh"],
 ]);
 
-/** Each of these would make the same weights mean something else. */
+/** Refuses the settings that would make the same weights mean something else. */
 function refuseVariants(config: Settings): void {
   const positions = config.string("position_embedding_type", "absolute");
   const variant = [
@@ -75,12 +75,12 @@ function readHead(config: Settings): Pick<Architecture, "head" | "labels"> {
   return { head: kind === "Token" ? "token" : "sequence", labels };
 }
 
-/** The fallbacks are those of Hugging Face's classes. */
+/** The defaults are those of Hugging Face's configuration classes. */
 export function readArchitecture(config: Settings): Architecture {
   const family = choose(FAMILIES, config.string("model_type"), "architecture", config);
   refuseVariants(config);
   const isDistilled = family === "distilbert";
-  // DistilBERT has names of its own, over which most of BERT's prevail.
+  // DistilBERT has its own names for these settings, but most of BERT's names take precedence if they are present.
   const size = (key: string, distilled: string, fallback: number) =>
     config.whole(isDistilled && (!config.has(key) || key === "intermediate_size") ? distilled : key, 1, fallback);
   const isCausal = config.strings("architectures", [])[0]?.endsWith("ForCausalLM") && config.flag("is_causal", true);

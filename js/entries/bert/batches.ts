@@ -1,15 +1,15 @@
-// Groups texts of like length into runs, so that little is padding and few shapes are compiled.
+// Groups texts of similar length into batches, so that there is little padding and few shapes are compiled.
 
 export interface Batch<Text> {
   texts: Text[];
-  /** The run's shape. Rows that have no text are all padding. */
+  /** The batch's shape. Rows that have no text are all padding. */
   rows: number;
   length: number;
 }
 
 /** A larger batch is no faster, since its activations leave the cache. */
 const MOST_TOKENS = 512;
-/** Reading all the weights for one more run costs about as much as computing so many tokens. */
+/** Reading all the weights for one more run costs about as much as computing this many tokens. */
 const TOKENS_PER_RUN = 16;
 
 type Planner = (lengths: readonly number[]) => { count: number; rows: number; length: number };
@@ -17,7 +17,7 @@ type Planner = (lengths: readonly number[]) => { count: number; rows: number; le
 const roundUp = (size: number, unit: number) => Math.ceil(size / unit) * unit;
 const rowsOf = (length: number) => Math.max(Math.floor(MOST_TOKENS / length), 1);
 
-/** Wasm compiles a shape in a few milliseconds, so it has eight lengths for each doubling, and any number of rows. */
+/** Wasm compiles a shape in a few milliseconds, so it gets eight lengths for each doubling, and any number of rows. */
 const fitClosely: Planner = (lengths) => {
   const padded = (length: number) => roundUp(length, Math.max(2 ** Math.floor(Math.log2(length)) / 8, 2));
   const length = padded(lengths[0] ?? 1);
@@ -29,7 +29,7 @@ const fitClosely: Planner = (lengths) => {
   return { count, rows: count, length };
 };
 
-/** WebNN holds a copy of the weights for each shape, so a length is a power of two, with one row or a full batch. */
+/** WebNN holds a copy of the weights for each shape, so each length is a power of two, with one row or a full batch. */
 const fitLoosely: Planner = (lengths) => {
   const padded = (length: number) => Math.max(2 ** Math.ceil(Math.log2(length)), 16);
   const length = padded(lengths[0] ?? 1);
@@ -38,7 +38,7 @@ const fitLoosely: Planner = (lengths) => {
   return 2 * count > rows ? { count, rows, length } : { count: 1, rows: 1, length };
 };
 
-/** `isOnWebnn` is asked before each batch. */
+/** `isOnWebnn` is called before each batch, since the backend can change. */
 export function* batchesOf<Text extends { ids: ArrayLike<number> }>(
   texts: readonly Text[],
   isOnWebnn: () => boolean,

@@ -15,7 +15,10 @@ import type { Bert, EmbedOptions, Encoding, TextInput, TextOptions, TokenClassif
 
 export interface Parts {
   architecture: Architecture;
-  /** A folder's prompt, case and limit are only for the method that it was saved for. */
+  /**
+   * Each method has a tokenizer, since a folder's prompt, casing and length limit apply only to the method that it was
+   * saved for.
+   */
   tokenizers: Record<"embed" | "classify" | "encode", Tokenizer>;
   maxTokens: number;
   scoring: Scoring;
@@ -25,12 +28,12 @@ export interface Parts {
   embedder: Embedder;
 }
 
-/** How one kind of call gets its tokens, and what it makes of their states. */
+/** How one of the methods tokenizes its inputs, and what it makes of the hidden states. */
 interface Task<Result> {
   caller: string;
   takesPairs: boolean;
   rules: Rules<TextOptions> | Rules<EmbedOptions>;
-  /** Gives each run of the model that an input needs. */
+  /** Gives the tokens for each run of the model that an input needs. */
   tokenize: (input: TextInput) => Work<Tokens[]>;
   finish: (states: States, tokens: Tokens) => Result;
 }
@@ -48,7 +51,7 @@ function copyInputs({ caller, takesPairs }: Task<unknown>, inputs: unknown): Tex
   });
 }
 
-/** The public face of an encoder: it checks each call, and takes its texts through in batches. */
+/** The public face of an encoder. It checks each call, and runs its texts in batches. */
 export class LoadedBert implements Bert {
   readonly dimensions: number;
   readonly maxTokens: number;
@@ -94,7 +97,7 @@ export class LoadedBert implements Bert {
       ...this.#task("classify", ({ logits }, tokens) => this.#labelTokens(logits, tokens)),
       tokenize: (input) => tokenizers.classify.slide(input),
     });
-    // The first window also answers for the shorter text of a pair, which may come last.
+    // The first window also labels the shorter text of a pair, which may come last, so the results need sorting.
     return windows.map((each) => each.flat().sort((a, b) => a.index - b.index)) as Result[];
   }
 

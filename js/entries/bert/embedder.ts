@@ -1,4 +1,4 @@
-// What a sentence-transformers folder does to an encoder's hidden states, to make one vector of them.
+// Turns an encoder's hidden states into one vector, with the modules of a sentence-transformers folder.
 import type { Build } from "../../idl/types.js";
 import type { Model, Tensor } from "../../types.js";
 import { layers } from "../graph/layers.js";
@@ -19,7 +19,7 @@ const DENSE_ACTIVATIONS = {
   Sigmoid: "sigmoid",
 } as const;
 
-/** These can lead a module to other values than the embedding. */
+/** These settings can make a module read or write something other than the embedding. */
 const WIRING = ["module_input_name", "module_output_name"];
 
 function normalized(vector: Float32Array): Float32Array {
@@ -54,7 +54,7 @@ export class Embedder {
     this.dimensions = this.#pooling.dimensions;
   }
 
-  /** A folder that is no embedder gets the pooling that sentence-transformers gives its architecture. */
+  /** A folder without a Pooling module gets the default pooling of sentence-transformers for its architecture. */
   static async open(assembly: Assembly | undefined, { features, pooling }: Architecture): Promise<Embedder> {
     const [pooler, ...rest] = assembly?.stages ?? [];
     if (!assembly || !pooler) return new Embedder(new Settings("", { pooling_mode: pooling }), features);
@@ -69,7 +69,7 @@ export class Embedder {
       await embedder.dispose();
       throw error;
     }
-    // Python does not normalize what is left.
+    // Python does not normalize the vector again after truncating it.
     if (most < embedder.dimensions) embedder.#steps.push((vector) => vector.slice(0, most));
     embedder.dimensions = Math.min(embedder.dimensions, most);
     return embedder;

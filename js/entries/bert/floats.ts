@@ -1,4 +1,4 @@
-// Matrices of any kind of float, read a row at a time.
+// Reads matrices of any float type, one row at a time.
 import { fromHalf, isHalf } from "../../tensor/halves.js";
 import type { Tensor } from "../../types.js";
 import { at } from "../../util/values.js";
@@ -9,13 +9,13 @@ export function isFloats(tensor: Tensor): tensor is FloatTensor {
   return tensor.dtype.includes("float");
 }
 
-/** In a sandbox such as a test runner's, looking up a global takes far longer than these do. */
+/** In a sandbox such as a test runner's, looking up a global takes far longer than calling these functions. */
 const { abs, floor, max } = Math;
 
-/** For each 16-bit type, what each pattern of bits means. */
+/** For each 16-bit float type, a table of the value of each bit pattern. */
 const meanings: Record<string, Float32Array> = {};
 
-/** Not to be written to. */
+/** The result may be a view of the matrix, so it must not be written to. */
 export function rowOf({ dtype, data, shape }: FloatTensor, index: number): Float32Array {
   const length = at(shape, 1);
   const stored = data.subarray(index * length, (index + 1) * length);
@@ -26,7 +26,7 @@ export function rowOf({ dtype, data, shape }: FloatTensor, index: number): Float
   return row;
 }
 
-/** Gives each row the scale that makes its largest number 127. */
+/** Quantizes a matrix symmetrically, with a scale for each row that makes its largest magnitude 127. */
 export function toInt8(matrix: FloatTensor): { weight: Tensor<"int8">; weight_scale: Tensor<"float32"> } {
   const [rows = 0, length = 0] = matrix.shape;
   const stored = new Int8Array(rows * length);

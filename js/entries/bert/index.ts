@@ -1,3 +1,3 @@
-// The entry point "tensorlane/bert". Whatever it exports is kept for good.
+// The entry point "tensorlane/bert". Everything that it exports is public API, and must stay compatible.
 export { loadBert } from "./load.js";
 export type * from "./types.js";

@@ -26,7 +26,7 @@ async function readBert(location: string, options: BertOptions): Promise<Bert> {
   const [{ folder }] = modules;
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
   const architecture = readArchitecture(config);
-  // The small files come first, so that what is wrong with them shows before the weights are downloaded.
+  // The small files come first, so that a problem with them is reported before the weights are downloaded.
   const [assembly, tokenizer, template] = await Promise.all([
     root.modules && readAssembly(root.folder, modules),
     Tokenizer.read(folder, config, architecture),
@@ -75,7 +75,7 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
     .catch(() => undefined);
   return stoppingOnFailure(signal, async (controller) => {
     const bert = await readBert(folderOrUrl.toString(), { ...options, signal: controller.signal });
-    // The request for a name that cannot exist may still be under way.
+    // This stops the probe for a file that cannot exist, which may still be under way.
     controller.abort();
     return bert;
   });

@@ -1,4 +1,4 @@
-// What a sentence-transformers folder says of itself: its modules, and the settings that they all share.
+// Reads a sentence-transformers folder's list of modules, and the settings that they all share.
 import { quoted } from "../../errors.js";
 import type { ModelFile } from "../../io/source.js";
 import { type Folder, jsonOf } from "../shared/checkpoint/folder.js";
@@ -17,36 +17,39 @@ export interface Stage extends Module {
 }
 
 export interface Assembly {
-  /** A reranker's settings are for its head, and an embedder's for its embeddings. */
+  /** A reranker's settings apply to its head, and an embedder's apply to its embeddings. */
   isReranker: boolean;
-  /** config_sentence_transformers.json. */
+  /** The contents of config_sentence_transformers.json. */
   general: Settings;
   overrides: Overrides;
   stages: Stage[];
 }
 
-/** What each type of model asks of its Transformer. */
+/** The task and the outputs that each type of model needs from its Transformer module. */
 const TYPES = new Map([
   ["SentenceTransformer", { task: "feature-extraction", read: "last_hidden_state", output: "token_embeddings" }],
   ["CrossEncoder", { task: "sequence-classification", read: "logits", output: "scores" }],
 ]);
 
-/** These are the settings of config_sentence_transformers.json up to this version, which ignores any other. */
+/**
+ * `GENERAL` lists the settings of config_sentence_transformers.json up to this version, which ignores any other
+ * setting.
+ */
 const KNOWN_VERSION = [6, 3] as const;
 const GENERAL = [
   ...["model_type", "prompts", "default_prompt_name", "truncate_dim", "activation_fn"],
   ...["__version__", "requirements", "similarity_fn_name", "keep_in_fp32_modules"],
 ];
 
-/** These pass anything at all to transformers. */
+/** These settings pass arbitrary arguments to transformers. */
 const PASSED_ON = [
   ...["model_args", "tokenizer_args", "config_args"],
   ...["model_kwargs", "processor_kwargs", "config_kwargs", "processing_kwargs"],
 ];
-/** These change how Python computes, or only what its `encode_query` and `encode_document` give. */
+/** These settings change only how Python computes, or what its `encode_query` and `encode_document` give. */
 const HARMLESS = ["backend", "unpad_inputs", "query_length", "document_length", "query_expansion"];
 
-/** The encoder comes first. Without modules.json it is alone. */
+/** Lists the modules, starting with the encoder. Without modules.json, the encoder is the only one. */
 export function listModules(file: ModelFile | undefined, folder: Folder): [Module, ...Module[]] {
   if (!file) return [{ kind: "Transformer", folder }];
   const list = jsonOf(file);
@@ -66,7 +69,7 @@ export function listModules(file: ModelFile | undefined, folder: Folder): [Modul
   return [first, ...rest];
 }
 
-/** The first folders named this file after their family. */
+/** Early versions of sentence-transformers named this file after the model's family. */
 async function readEncoderSettings(folder: Folder): Promise<Settings> {
   const read = (family: string) => Settings.find(folder, `sentence_${family}_config.json`);
   const isFilled = ({ all }: Settings) => Object.keys(all).length > 0;
@@ -121,12 +124,12 @@ function isFromLaterVersion(general: Settings): boolean {
 function readPrompt(general: Settings): string {
   if (!general.has("default_prompt_name")) return "";
   const [prompts, name] = [general.child("prompts"), general.string("default_prompt_name")];
-  // An embedder always has these two, which are empty by default.
+  // An embedder always has these two prompts, which are empty by default.
   const isKnown = Object.hasOwn(prompts.all, name) || ["query", "document"].includes(name);
   return prompts.string(name, isKnown ? "" : undefined);
 }
 
-/** For a folder that has a modules.json. Without one, Python reads none of these files. */
+/** Reads the settings of a folder that has a modules.json. Without that file, Python reads none of these. */
 export async function readAssembly(root: Folder, [{ folder }, ...rest]: [Module, ...Module[]]): Promise<Assembly> {
   const [general, encoder, ...stages] = await Promise.all([
     Settings.find(root, "config_sentence_transformers.json"),

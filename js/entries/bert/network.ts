@@ -1,5 +1,6 @@
-// The encoder as a model, whose batch and length vary. Its tables of embeddings stay in JavaScript: they are much of
-// a checkpoint, a run reads a few of their rows, and WebNN would copy them whole into the graph of each shape.
+// Builds the encoder as a model whose batch size and sequence length vary. Its embedding tables stay in JavaScript:
+// they are a large part of a checkpoint, a run reads only a few of their rows, and WebNN would copy them whole into the
+// graph of each shape.
 import type { Build } from "../../idl/types.js";
 import { type InnerBuilder, RECORD } from "../../recipe/inner.js";
 import type { BuildOptions, Model, Tensor } from "../../types.js";
@@ -45,7 +46,7 @@ function describeGraph(architecture: Architecture, weights: EncoderWeights["laye
   };
 }
 
-/** It then keeps no file in memory. */
+/** Copies a table, so that it does not keep the whole file in memory. */
 function detached(table: FloatTensor): FloatTensor {
   return { ...table, data: table.data.slice() } as FloatTensor;
 }

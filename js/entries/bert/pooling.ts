@@ -1,7 +1,7 @@
-// sentence-transformers' ways to make one vector of a text's hidden states.
+// The pooling modes of sentence-transformers, which make one vector of a text's hidden states.
 import { choose, type Settings } from "./settings.js";
 
-/** It is given each token's value of one feature. */
+/** Pools one feature, given its value for each token. */
 type Mode = (column: Float32Array) => number;
 
 function sum(column: Float32Array, isWeighted = false): number {
@@ -10,7 +10,7 @@ function sum(column: Float32Array, isWeighted = false): number {
   return total;
 }
 
-/** In the order in which their results are joined: the name, the older setting, and the arithmetic. */
+/** Each mode's name, its older setting, and its arithmetic, in the order in which their results are concatenated. */
 const MODES: readonly (readonly [string, string, Mode])[] = [
   ["cls", "cls_token", (column) => column[0] ?? 0],
   ["max", "max_tokens", (column) => Math.max(...column)],

@@ -23,7 +23,9 @@ export function readScoring(config: Settings, assembly: Assembly | undefined, la
   return problem === "multi_label_classification" || labels === 1 ? "sigmoid" : "softmax";
 }
 
-/** Whether sentence-transformers may be what runs this head. Its older folders have no mark but the one label. */
+/**
+ * Whether the head may be a sentence-transformers reranker. In older folders, the only sign of that is a single label.
+ */
 export function mayRerank(config: Settings, assembly: Assembly | undefined, labels: number): boolean {
   const isMarked = config.has("sentence_transformers") || config.has("sbert_ce_default_activation_function");
   return Boolean(assembly?.isReranker) || isMarked || labels === 1;

@@ -20,7 +20,7 @@ export class Settings {
     return new Settings(file.name, jsonOf(file));
   }
 
-  /** It is empty if there is no such file. */
+  /** Reads a file of settings. The result is empty if there is no such file. */
   static async find(folder: Folder, name: string): Promise<Settings> {
     const file = await folder.find(name);
     return file ? Settings.of(file) : new Settings(name, {});
@@ -52,7 +52,7 @@ export class Settings {
     return this.#get(key, "a string", (value) => typeof value === "string", fallback);
   }
 
-  /** One string counts as a list of it. */
+  /** A single string counts as a list of one. */
   strings(key: string, fallback: string[]): string[] {
     const areStrings = (value: unknown) => [value].flat().every((item) => typeof item === "string");
     return [this.#get(key, "a list of strings", areStrings, fallback)].flat();
@@ -62,7 +62,7 @@ export class Settings {
     return new Settings(`${quoted(key)} in ${this.name}`, this.has(key) ? this.all[key] : {});
   }
 
-  /** The objects in a list, which may be absent. */
+  /** Gives the objects in a list, or none if the list is absent. */
   children(key: string): Settings[] {
     return this.list(key, []).map((item) => new Settings(`An item of ${quoted(key)} in ${this.name}`, item));
   }
@@ -71,7 +71,7 @@ export class Settings {
     return this.#get(key, "a list", Array.isArray, fallback);
   }
 
-  /** Whether it asks for anything: false, and an empty list or object, do not. */
+  /** Whether a setting is present and is not false, an empty list or an empty object. */
   isSet(key: string): boolean {
     const value = this.has(key) && this.all[key];
     return typeof value === "object" ? Object.keys(value as object).length > 0 : value !== false;
@@ -89,7 +89,7 @@ export class Settings {
     if (key !== undefined) throw unsupported(`${this.name}: the setting ${quoted(key)} is not supported`);
   }
 
-  /** Throws if the setting has another value. */
+  /** Throws if the setting has any value but `only`. */
   expect(key: string, only: string): void {
     choose(new Map([[only, true]]), this.string(key, only), key, this);
   }
@@ -102,7 +102,7 @@ export class Settings {
   }
 }
 
-/** Throws unless the setting is one of the table's. */
+/** Looks up a setting's value in a table, and throws if it is not there. */
 export function choose<T>(table: ReadonlyMap<string, T>, choice: string, subject: string, { name }: Settings): T {
   const chosen = table.get(choice);
   if (chosen !== undefined) return chosen;
@@ -111,7 +111,7 @@ export function choose<T>(table: ReadonlyMap<string, T>, choice: string, subject
   );
 }
 
-/** The same for a class of PyTorch's, which is given with its module, as in "torch.nn.Tanh". */
+/** Does the same for a PyTorch class, which is named with its module, as in "torch.nn.Tanh". */
 export function chooseTorchClass<T>(table: Record<string, T>, path: string, subject: string, settings: Settings): T {
   const byPath = new Map(Object.entries(table).map(([name, value]) => [`torch.nn.${name}`, value]));
   return choose(byPath, path.replace(/^torch\.nn\.modules\.(\w+\.)?/, "torch.nn."), subject, settings);

@@ -4,17 +4,17 @@
 import type { LoadOptions, Placement, Tensor } from "../../types.js";
 
 export interface BertOptions extends LoadOptions {
-  /** `"int8"` rounds the encoder's matrices, which is smaller and faster, and less exact. The list may grow. */
+  /** `"int8"` quantizes the encoder's matrices, which is smaller and faster, and less exact. The list may grow. */
   weights?: "stored" | "int8" | undefined;
 }
 
 export interface TextOptions {
-  /** Makes the call reject with the signal's reason. It is heeded between batches, and while a text is tokenized. */
+  /** Makes the call reject with the signal's reason. It is checked between batches, and while a text is tokenized. */
   signal?: AbortSignal | undefined;
 }
 
 export interface EmbedOptions extends TextOptions {
-  /** Is called with the index of each text that is too long, and of which the embedding leaves some out. */
+  /** A callback that gets the index of each text that is too long, and so is truncated. */
   onTruncated?: ((index: number) => void) | undefined;
 }
 
@@ -28,40 +28,40 @@ export interface Classification {
   /** These two follow the order of `labels`. */
   scores: Float32Array;
   logits: Float32Array;
-  /** Whether the input was too long, so that some of it was left out. A token head leaves nothing out. */
+  /** Whether the input was too long, and so was truncated. A token classifier truncates nothing. */
   truncated: boolean;
 }
 
 export interface TokenClassification extends Classification {
-  /** As the vocabulary spells it. */
+  /** The token, as the vocabulary spells it. */
   token: string;
-  /** Its place among the tokens that `encode` would give if it left none out. */
+  /** The token's index among the tokens that `encode` would give if it did not truncate. */
   index: number;
 }
 
 export interface Encoding {
-  /** With those that the tokenizer adds, such as `[CLS]`. */
+  /** The tokens, including the special ones that the tokenizer adds, such as `[CLS]`. */
   tokens: string[];
   ids: Int32Array;
-  /** Of the last layer: `[tokens, features]`. */
+  /** The last layer's hidden states, with the shape `[tokens, features]`. */
   hidden: Tensor<"float32">;
-  /** Whether the input was too long, so that some of it was left out. */
+  /** Whether the input was too long, and so was truncated. */
   truncated: boolean;
 }
 
 export interface Bert extends AsyncDisposable {
   /** The length of an embedding. */
   readonly dimensions: number;
-  /** The most tokens that the model reads at once, with its prompt and those that the tokenizer adds. */
+  /** The most tokens that the model reads at once, counting its prompt and the special tokens. */
   readonly maxTokens: number;
   /** What `classify` gives a label to, if the model has a head for that. The list may grow. */
   readonly head: "sequence" | "token" | undefined;
   readonly labels: readonly string[];
   /** Where the last batch ran. */
   readonly placement: Placement;
-  /** One vector for each text, as sentence-transformers computes it. */
+  /** Gives one vector for each text, as sentence-transformers computes it. */
   embed(texts: readonly string[], options?: EmbedOptions): Promise<Float32Array[]>;
-  /** One result for each input. That of a token head is a `TokenClassification[]`. */
+  /** Gives one result for each input. For a token classifier, each result is a `TokenClassification[]`. */
   classify<Result = Classification>(inputs: readonly TextInput[], options?: TextOptions): Promise<Result[]>;
   encode(inputs: readonly TextInput[], options?: TextOptions): Promise<Encoding[]>;
   /** Frees the model, once the calls that it has accepted are done. */

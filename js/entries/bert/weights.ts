@@ -10,7 +10,7 @@ export interface EncoderWeights {
   words: FloatTensor;
   positions: FloatTensor;
   types: FloatTensor | undefined;
-  /** Under "norm", "encoder" and "head", for `layers`. */
+  /** The weights for `layers`, under the prefixes "norm", "encoder" and "head". */
   layers: Record<string, Tensor>;
 }
 
@@ -28,14 +28,14 @@ const BLOCK: readonly (readonly [string, string, ...Size[]])[] = [
   ["output.LayerNorm", "output_layer_norm", "features"],
 ];
 
-/** The two linear layers that classify a sequence. */
+/** Names the two linear layers that classify a sequence. */
 function sequenceHead(family: Family, base: string): [string, string] {
   if (family === "roberta") return ["classifier.dense", "classifier.out_proj"];
   return [family === "bert" ? `${base}pooler.dense` : "pre_classifier", "classifier"];
 }
 
 export function takeWeight(tensors: Tensors, name: string, shape: readonly number[]): FloatTensor {
-  // The first checkpoints have TensorFlow's names for a normalization's weights.
+  // Early checkpoints have TensorFlow's names for a normalization's weights.
   const tensor =
     tensors.get(name) ?? tensors.get(name.replace(/Norm.weight$/, "Norm.gamma").replace(/Norm.bias$/, "Norm.beta"));
   const subject = `The weight ${quoted(name)}`;
@@ -57,10 +57,10 @@ export function pickWeights(tensors: Tensors, architecture: Architecture, asInt8
     types: architecture.types > 0 ? table("token_type", architecture.types) : undefined,
     layers: {},
   };
-  const addModule = (name: string, stored: string, shape: number[], isRounded = false) => {
+  const addModule = (name: string, stored: string, shape: number[], isQuantized = false) => {
     const weight = takeWeight(tensors, `${stored}.weight`, shape);
     const bias = takeWeight(tensors, `${stored}.bias`, shape.slice(0, 1));
-    for (const [part, tensor] of Object.entries({ ...(isRounded ? toInt8(weight) : { weight }), bias }))
+    for (const [part, tensor] of Object.entries({ ...(isQuantized ? toInt8(weight) : { weight }), bias }))
       weights.layers[`${name}.${part}`] = tensor;
   };
 

@@ -10,7 +10,7 @@ export interface Option<T> {
   placeholder?: string;
   /** What the value must be, in words. */
   expected?: string;
-  /** Gives nothing for a wrong value. */
+  /** Parses a value, and gives nothing if it is not valid. */
   parse(text: string): T | undefined;
   /** Joins the values of an option that may be repeated. */
   merge?(earlier: T, later: T): T;
@@ -20,7 +20,7 @@ export type Options = Record<string, Option<unknown>>;
 
 export type Values<O extends Options> = { [Name in keyof O]?: O[Name] extends Option<infer T> ? T : never };
 
-/** Unlike `Number`, it does not take a blank for 0. */
+/** Unlike `Number`, this does not take a blank for 0. */
 const numberOf = (text: string): number => (text.trim() ? Number(text) : NaN);
 
 export const flag = (help: string): Option<true> => ({ help, parse: () => true });

@@ -2,19 +2,19 @@
 import type { Options, Values } from "./arguments.js";
 import type { FailureCode } from "./failure.js";
 
-/** A command prints nothing itself: it gives its result in both forms. */
+/** A command prints nothing itself. It returns its result both as JSON and as lines of text. */
 export interface Result {
   json: unknown;
-  /** Text from a model or a file goes through `shown` or `table` first. */
+  /** Text from a model or a file must go through `shown` or `table` first. */
   lines: string[];
-  /** Sets the exit code, for a result that is bad news. */
+  /** Sets the exit code, for a result that reports a failure. */
   failure?: FailureCode | undefined;
 }
 
 export interface Command<O extends Options = Options> {
-  /** One line, for the list of commands. */
+  /** One line for the list of commands. */
   summary: string;
-  /** As in `<model> [input...]`. */
+  /** The operands in the usage line, such as `<model> [input...]`. */
   operands: string;
   /** The paragraph of its help. */
   details: string;

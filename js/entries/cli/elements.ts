@@ -6,7 +6,7 @@ export type Element = number | bigint | string;
 
 /** An array as a file holds it, in row-major order. A complex number is two elements. */
 export interface FileArray {
-  /** Missing if the file does not say. */
+  /** The dtype is missing if the file does not give one. */
   dtype?: DType | undefined;
   shape: readonly number[];
   data: ArrayLike<Element>;

@@ -5,7 +5,7 @@ import { messageOf } from "../../errors.js";
 
 export type FailureCode = ErrorCode | "write-failed" | "backends-differ" | "internal";
 
-/** Any other failure is 1. */
+/** Any other failure exits with 1. */
 const EXIT_CODES: Partial<Record<FailureCode, number>> = {
   "invalid-option": 2,
   "fetch-failed": 3,
@@ -34,13 +34,13 @@ export const badUsage = (message: string): Failure => new Failure("invalid-optio
 
 export const badInput = (message: string): Failure => new Failure("invalid-input", message);
 
-/** As in "no such file or directory", without the call and the path that Node adds. */
+/** Gives a message such as "no such file or directory", without the call and the path that Node adds. */
 export function systemMessage(error: unknown): string {
   const { errno = 0 } = Object(error) as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
 }
 
-/** Only an error that nobody foresaw keeps its stack. */
+/** Only an unexpected error keeps its stack trace. */
 export function explain(error: unknown): { code: FailureCode; message: string } {
   if (error instanceof Failure || error instanceof TensorlaneError) return { code: error.code, message: error.message };
   return { code: "internal", message: (Object(error) as Partial<Error>).stack ?? String(error) };

@@ -6,7 +6,7 @@ import { badInput, Failure, systemMessage } from "./failure.js";
 
 export interface InputFile {
   bytes: Buffer;
-  /** How messages refer to it. */
+  /** The name by which messages refer to the file. */
   name: string;
 }
 

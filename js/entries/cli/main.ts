@@ -41,7 +41,7 @@ async function dispatch([name, ...rest]: string[]): Promise<Result> {
   return parsed === "help" ? help(commandHelp(name, command)) : command.run(parsed.operands, parsed.values);
 }
 
-/** A message may quote any argument, and a URL in the wrong place has its token all the same. */
+/** A message may quote any argument, and a URL that was passed in the wrong place may still hold a token. */
 function withoutSecrets(message: string, args: readonly string[]): string {
   const urls = args.flatMap((arg) => /\w+:\/\/.*/s.exec(arg) ?? []);
   return urls.reduce((rest, url) => rest.replaceAll(url, () => publicPart(url)), message);

@@ -26,7 +26,7 @@ export function splitOperands([source, ...rest]: readonly string[]): [source: st
   return [source, rest];
 }
 
-/** For a command that hands the model to several calls, each of which would read it again. */
+/** Reads a model's bytes once, for a command that hands them to several calls. */
 export async function readModel(source: string): Promise<Uint8Array> {
   const file = await internals().readSource(source, WITH_PROGRESS);
   internals().requireModel(file);

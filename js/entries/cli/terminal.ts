@@ -38,7 +38,7 @@ export function warn(text: string): void {
   complain(`warning: ${shown(text)}`);
 }
 
-/** A reader that has seen enough, such as `head`, is no failure. A full disk is. */
+/** A reader that closes the pipe early, such as `head`, is not a failure. A full disk is. */
 export function guardStreams(): void {
   stderr.on("error", () => undefined);
   stdout.on("error", (error: NodeJS.ErrnoException) => {

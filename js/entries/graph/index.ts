@@ -1,4 +1,4 @@
-// The entry point "tensorlane/graph". Whatever it exports is kept for good.
+// The entry point "tensorlane/graph". Everything that it exports is public API, and must stay compatible.
 export { loadSafetensors } from "../shared/checkpoint/load.js";
 export type * from "./layer-types.js";
 export { layers, masks } from "./layers.js";

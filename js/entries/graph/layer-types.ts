@@ -3,16 +3,16 @@ import type { MLOperand } from "../../idl/operand.js";
 import type { GraphBuilder } from "../../idl/types.js";
 import type { Tensor } from "../../types.js";
 
-/** By the names of PyTorch's `state_dict`, as `loadSafetensors` gives them. */
+/** A layer's weights by their names in PyTorch's `state_dict`, as `loadSafetensors` gives them. */
 export type Weights = Readonly<Record<string, Tensor | MLOperand>>;
 
 /** The list may grow. */
 export type Activation = "none" | "relu" | "gelu" | "geluTanh" | "silu" | "sigmoid" | "tanh";
 
 export interface LayerOptions {
-  /** The name of the layer's module, such as `"encoder.layers.0"`. Weights whose names start otherwise are left alone. */
+  /** The name of the layer's module, such as `"encoder.layers.0"`. Weights with another prefix are ignored. */
   prefix?: string | undefined;
-  /** It appears in the call's errors. */
+  /** A label that appears in the call's errors. */
   label?: string | undefined;
 }
 
@@ -21,7 +21,7 @@ export interface FeedForwardOptions extends LayerOptions {
 }
 
 export interface MlpOptions extends FeedForwardOptions {
-  /** Of the linear layers, in order. By default they are those whose names end in numbers. */
+  /** The names of the linear layers, in order. By default they are the modules whose names end in numbers. */
   names?: readonly string[] | undefined;
 }
 
@@ -46,9 +46,9 @@ export interface RotaryOptions {
 
 export interface AttentionOptions extends LayerOptions {
   heads: number;
-  /** From `masks`. */
+  /** A mask that one of `masks` has made. */
   mask?: MLOperand | undefined;
-  /** Rotates the queries and the keys. */
+  /** Applies rotary position embedding to the queries and the keys. */
   rotary?: RotaryOptions | undefined;
 }
 
@@ -61,7 +61,7 @@ export type BertEncoderOptions = Omit<EncoderOptions, "norm" | "rotary">;
 type Layer<Options> = (builder: GraphBuilder, input: MLOperand, weights: Weights, options?: Options) => MLOperand;
 type HeadedLayer<Options> = (builder: GraphBuilder, input: MLOperand, weights: Weights, options: Options) => MLOperand;
 
-/** Each takes and gives float32, and means what PyTorch's module does. */
+/** Each layer takes and gives float32, and computes what PyTorch's module does. */
 export interface Layers {
   readonly linear: Layer<LayerOptions>;
   readonly mlp: Layer<MlpOptions>;
@@ -70,28 +70,30 @@ export interface Layers {
   readonly layerNorm: Layer<NormOptions>;
   readonly rmsNorm: Layer<NormOptions>;
   readonly feedForward: Layer<FeedForwardOptions>;
-  /** Of `[..., tokens, features]`. */
+  /** Rotary position embedding (RoPE) of an input of `[..., tokens, features]`. */
   readonly rotary: (builder: GraphBuilder, input: MLOperand, options?: RotaryOptions) => MLOperand;
   /** This and the encoders take `[batch, tokens, features]`. */
   readonly selfAttention: HeadedLayer<AttentionOptions>;
-  /** It normalizes before each branch. */
+  /** A Transformer encoder layer that normalizes before each branch (pre-norm). */
   readonly encoderBlock: HeadedLayer<EncoderOptions>;
   /** A stack of `encoderBlock`s. */
   readonly encoder: HeadedLayer<EncoderOptions>;
   readonly bertEncoder: HeadedLayer<BertEncoderOptions>;
 }
 
-/** Each gives what is added to attention's scores, which are `[batch, heads, queries, keys]`. */
+/** Each mask is an operand that is added to the attention scores, which are `[batch, heads, queries, keys]`. */
 export interface Masks {
-  /** A token sees itself and those before it. */
+  /** A token attends to itself and to those before it. */
   readonly causal: (builder: GraphBuilder, length: number) => MLOperand;
   /** `keep` is `[batch, keys]`, with 0 for padding. */
   readonly padding: (builder: GraphBuilder, keep: MLOperand) => MLOperand;
   /** Item `i` has `lengths[i]` tokens, and then padding up to `length`. */
   readonly lengths: (builder: GraphBuilder, lengths: MLOperand, length: number) => MLOperand;
-  /** `[queries, keys]`, `[batch, queries, keys]` or all four axes, with 0 for what a query must not see. */
+  /**
+   * `allowed` is `[queries, keys]`, `[batch, queries, keys]` or all four axes, with 0 where a query must not attend.
+   */
   readonly allow: (builder: GraphBuilder, allowed: MLOperand) => MLOperand;
-  /** Floats in one of the same shapes. */
+  /** `bias` holds floats, in one of the shapes that `allow` takes. */
   readonly additive: (builder: GraphBuilder, bias: MLOperand) => MLOperand;
   readonly combine: (builder: GraphBuilder, ...masks: MLOperand[]) => MLOperand;
 }

@@ -34,7 +34,7 @@ function readOptions(given: unknown, members: Members): Record<string, unknown> 
   return Object.fromEntries(entries.map(([name, convert]) => [name, convert(options[name], name)]));
 }
 
-/** WebIDL would cut a fraction off. */
+/** This refuses a fraction, which WebIDL would truncate. */
 const size: Converter<number> = (value, name) => {
   if (!isWholeNumber(value, 0, 2 ** 32 - 1)) throw wrongValue(name, "a whole number from 0 up", value);
   return value as number;

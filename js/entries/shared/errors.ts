@@ -1,5 +1,5 @@
-// The errors of the other entry points. Their class comes from the main bundle: that of errors.ts would be a second
-// one, which `instanceof` does not know.
+// The errors of the entry points other than the main one. They use the main bundle's class: importing js/errors.ts
+// would bundle a second copy, which `instanceof` would not recognize.
 import { TensorlaneError } from "#tensorlane";
 import { problemWith, type Rules } from "../../util/rules.js";
 
@@ -19,7 +19,7 @@ export function badOption(message: string): TensorlaneError {
   return new TensorlaneError("invalid-option", message);
 }
 
-/** That of options.ts, with the main bundle's class. */
+/** Does what `checkOptions` in js/api/options.ts does, but throws the main bundle's class. */
 export function checkOptions<Options extends object>(caller: string, options: Options, rules: Rules<Options>): void {
   const problem = problemWith(options, rules);
   if (problem) throw badOption(`${caller}: ${problem}`);

@@ -43,7 +43,7 @@ function settleShapes(caller: string, inputs: readonly Input[], shapes: TosaOpti
   });
 }
 
-/** In the model's order, with those of inputs first and those of outputs last. */
+/** Sorts obstacles into the model's order, with those of inputs first and those of outputs last. */
 function inOrder(obstacles: readonly TosaObstacle[]): TosaObstacle[] {
   const rank = ({ operator }: TosaObstacle) =>
     Number(/^#(\d+)/.exec(operator)?.[1] ?? (operator.startsWith("input") ? -1 : 2 ** 31));
@@ -71,7 +71,7 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
     const { obstacles, file } = exporter.export(signatures.indexOf(signature), shapes);
     return { obstacles: inOrder(obstacles), file };
   } catch (cause) {
-    // A file stores 1 for a size that may vary, and the model need not work at that size, nor at any that is given.
+    // A file stores 1 for a dynamic size, and the model need not work at that size, nor at one that the caller gives.
     const isDynamic = inputs.some(({ pattern }) => pattern?.includes(-1));
     if (!isDynamic || !(cause instanceof TensorlaneError) || cause.code !== "invalid-model") throw cause;
     const sizes = inputs.map(({ name }, i) => `${quoted(name)} as ${shapeText(shapes[i] ?? [])}`).join(", ");

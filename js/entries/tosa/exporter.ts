@@ -1,4 +1,4 @@
-// Loads the exporter's wasm file, and makes its calls. Each model gets an instance, whose memory goes with it.
+// Loads the exporter's wasm file, and makes its calls. Each model gets its own instance, whose memory is freed with it.
 import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { messageOf } from "../../errors.js";
 import { internals } from "../shared/internals.js";
@@ -17,7 +17,7 @@ interface Exports {
 export interface Input {
   name: string;
   stored: number[];
-  /** With -1 for any size. */
+  /** The declared shape, with -1 for a dynamic size. */
   pattern: number[] | null;
 }
 
@@ -26,12 +26,18 @@ export interface Signature {
   inputs: Input[];
 }
 
-/** The path is literal, for bundlers to follow. It is not in the main bundle, or they would copy the file for all. */
+/**
+ * The path is literal, for bundlers to follow. It is not in the main bundle, or bundlers would copy the file for every
+ * program.
+ */
 const wasmUrl = () => new URL("./wasm/tosa.wasm", import.meta.url);
 
 let compiled: WebAssembly.Module | undefined;
 
-/** Of all that it imports, an export needs only seeds for random operators, which it then refuses. */
+/**
+ * Every import is a stub. The only one that an export calls gives seeds for random operators, which the export then
+ * refuses.
+ */
 function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
   const imports: WebAssembly.Imports = {};
   for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] = () => 0;

@@ -1,3 +1,3 @@
-// The entry point "tensorlane/tosa". Whatever it exports is kept for good.
+// The entry point "tensorlane/tosa". Everything that it exports is public API, and must stay compatible.
 export { checkTosa, exportTosa } from "./export.js";
 export type * from "./types.js";

@@ -19,7 +19,10 @@ function isSound(numbers: readonly number[]): boolean {
   return [0, 3, 4].includes(numbers.length) && !numbers.some(Number.isNaN) && (numbers[0] ?? 0) >= 0;
 }
 
-/** `count` is the number of classes, if it is known. A file's last line end may start an empty line that is no class. */
+/**
+ * `count` is the number of classes, if it is known. A file's last line break may start an empty line that is not a
+ * class.
+ */
 function problemWith({ sigmoids }: Calibration, count: number | undefined): string | undefined {
   if (sigmoids.length === 0) return "its file is missing or empty";
   const line = sigmoids.findIndex((numbers) => !isSound(numbers));
@@ -36,8 +39,8 @@ function numbersOf(name: string, list: ArrayLike<number>): number[] {
 }
 
 /**
- * An output's dequantized scores as the model's metadata calibrates them, or as they are if it does not. There is one
- * score for each class, or else `classes` has the class of each score, as a detector gives them.
+ * Calibrates an output's dequantized scores as the model's metadata says, or copies them if it has no calibration.
+ * There must be one score for each class, unless `classes` gives the class of each score, as a detector does.
  */
 export function calibrate(
   scores: ArrayLike<number>,

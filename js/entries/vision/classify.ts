@@ -59,7 +59,7 @@ export async function classify(
   const input = await abortable(imageToTensor(image, at(entry.inputs, 0), imageOptions), signal);
   const outputs = await model.run(input, { signature, signal, dequantize: true });
   const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
-  // A list that lacks the background class would name every other one wrongly.
+  // The counts must match, because a list that lacks the background class would misname every other class.
   const names = labels ?? output.labels;
   if (names && names.length !== scores.length) {
     const counts = `${names.length} labels for ${scores.length} classes`;

@@ -10,12 +10,12 @@ import type { ImageInfo, ImageOptions, ImageTensor } from "./types.js";
 
 type Normalization = NonNullable<TensorInfo["normalization"]>;
 
-/** It may overwrite `values`. */
+/** An encoder may overwrite `values`. */
 export type Encoder = (values: Float32Array, layout: Layout) => ImageTensor["data"];
 
 const QUANTIZED_TYPES = ["uint8", "int8", "uint16", "int16"];
 
-/** For the types that can hold pixels that are not normalized. */
+/** The encoders for the types that can hold pixels that are not normalized. */
 const PIXEL_ENCODERS: Partial<Record<string, Encoder>> = {
   uint8: (values) => new Uint8Array(rounded(values, 0)),
   int8: (values) => new Int8Array(rounded(values, -128)),
@@ -25,7 +25,10 @@ const PIXEL_ENCODERS: Partial<Record<string, Encoder>> = {
 const ADVICE =
   "Pass range, such as [0, 1] or [-1, 1], or mean and std in pixel values from 0 to 255, as the model was trained";
 
-/** What models make of the pixel values 0 and 255. A quantization that spans one of these stores the pixels as they are. */
+/**
+ * The ranges to which models commonly map the pixel values 0 to 255. A quantization that spans one of these stores the
+ * pixels as they are.
+ */
 const PIXEL_RANGES = [
   [0, 255],
   [0, 1],

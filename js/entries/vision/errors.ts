@@ -3,7 +3,7 @@ import { quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import type { ImageInfo } from "./types.js";
 
-/** For what a decoder, a canvas or the file system threw. */
+/** Wraps what a decoder, a canvas or the file system threw. */
 export function wrapped(code: TensorlaneError["code"], problem: string, cause: unknown): TensorlaneError {
   if (cause instanceof TensorlaneError) return cause;
   const { message = String(cause) } = Object(cause) as Partial<Error>;

@@ -58,7 +58,7 @@ const FORMATS: readonly (readonly [format: string, signature: RegExp, size?: Siz
   ["SVG", /^[^<]{0,8}(<[?!].*)?<svg/s],
 ];
 
-/** Either is missing if the bytes do not tell. */
+/** The format or the size is missing if the bytes do not give it. */
 export function readHeader(bytes: Uint8Array): { format: string | undefined; size: Size | undefined } {
   const start = textOf(bytes, 0, 512);
   const [format, , readSize] = FORMATS.find(([, signature]) => signature.test(start)) ?? [];

@@ -1,4 +1,4 @@
-// The entry point "tensorlane/vision". Whatever it exports is kept for good.
+// The entry point "tensorlane/vision". Everything that it exports is public API, and must stay compatible.
 export { calibrate } from "./calibration.js";
 export { classify } from "./classify.js";
 export { imageToTensor } from "./tensor.js";

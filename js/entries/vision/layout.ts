@@ -6,7 +6,7 @@ import { describeInput } from "./errors.js";
 import type { Size } from "./limits.js";
 import type { ImageInfo, ImageOptions } from "./types.js";
 
-/** A width or a height of -1 is free. */
+/** A width or a height of -1 is dynamic. */
 export interface Layout extends Size {
   readonly channels: number;
   readonly channelsFirst: boolean;
@@ -40,7 +40,7 @@ export function layoutOf(info: ImageInfo, wanted: ImageOptions["layout"]): Layou
   return { ...reading, hasBatch, channels: reading.channels === -1 ? freeChannels : reading.channels };
 }
 
-/** Gives the free sizes those of the image. */
+/** Replaces dynamic sizes with those of the image. */
 export function settle(layout: Layout, image: Size): Layout {
   const { width, height } = layout;
   return { ...layout, width: width === -1 ? image.width : width, height: height === -1 ? image.height : height };

@@ -1,4 +1,4 @@
-// What is refused before any memory is set aside for it.
+// The limits on an image, which are checked before any memory is allocated for it.
 import { TensorlaneError } from "#tensorlane";
 import { badInput } from "../shared/errors.js";
 

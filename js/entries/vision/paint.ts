@@ -24,7 +24,10 @@ function colourOf(background: number | Colour): Colour {
   return typeof background === "number" ? [background, background, background] : background;
 }
 
-/** Writes a row of `resizedRows` from the pixel `first` on. Four channels keep the alpha, and fewer show what is behind. */
+/**
+ * Writes a row of `resizedRows` from the pixel `first` on. Four channels keep the alpha, and fewer are blended with the
+ * background.
+ */
 function writeRow(values: Float32Array, layout: Layout, first: number, row: Float64Array, behind: Colour): void {
   const { pixel, channel } = stridesOf(layout);
   const { channels } = layout;

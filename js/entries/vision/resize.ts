@@ -18,7 +18,11 @@ function tapsAlong(from: number, to: number): Taps[] {
     const start = Math.max(Math.floor(centre - radius) + 1, 0);
     const weights = new Float64Array(Math.min(Math.ceil(centre + radius), from) - start);
     let total = 0;
-    for (let tap = 0; tap < weights.length; tap++) total += weights[tap] = radius - Math.abs(start + tap - centre);
+    for (let tap = 0; tap < weights.length; tap++) {
+      const weight = radius - Math.abs(start + tap - centre);
+      weights[tap] = weight;
+      total += weight;
+    }
     return { start, weights: weights.map((weight) => weight / total) };
   });
 }
@@ -62,8 +66,8 @@ function blendColumns(sums: Float64Array, columns: readonly Taps[], row: Float64
 }
 
 /**
- * The rows of the resized image, each in the same array. Alpha is from 0 to 1, and the colours are multiplied by it,
- * so that those of transparent pixels do not bleed.
+ * Yields the rows of the resized image, each in the same array. Alpha is from 0 to 1, and the colours are premultiplied
+ * by it, so that those of transparent pixels do not bleed.
  */
 export function* resizedRows(image: RawImage, { width, height }: Size): Generator<Float64Array> {
   const columns = tapsAlong(image.width, width);

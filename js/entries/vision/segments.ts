@@ -4,7 +4,7 @@ export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Dat
   return new DataView(buffer, byteOffset, byteLength);
 }
 
-/** A few bytes, each as one character. */
+/** Reads a few bytes as Latin-1 text. */
 export function textOf(bytes: Uint8Array, start: number, end: number): string {
   return String.fromCharCode(...bytes.subarray(start, end));
 }
@@ -16,7 +16,7 @@ export interface Segment {
 
 export const START_OF_SCAN = 0xda;
 
-/** Those up to the first scan, whose body is the rest of the file. */
+/** Yields the segments up to the first scan, whose body is the rest of the file. */
 export function* jpegSegments(bytes: Uint8Array): Generator<Segment> {
   const view = viewOf(bytes);
   for (let offset = 2; offset + 4 <= bytes.length;) {
@@ -44,7 +44,7 @@ export function jpegFrame(bytes: Uint8Array): Segment | undefined {
   return undefined;
 }
 
-/** Those up to IEND. `end` is the offset after each. */
+/** Yields the chunks up to IEND. `end` is the offset after each. */
 export function* pngChunks(bytes: Uint8Array): Generator<{ type: string; body: Uint8Array; end: number }> {
   const view = viewOf(bytes);
   for (let offset = 8; offset + 12 <= bytes.length;) {

@@ -52,7 +52,7 @@ function readRaw({ data, width, height, colorSpace }: RawImage): RawImage {
   return fromColorSpace({ data, width, height }, colorSpace);
 }
 
-/** Gives no promise for raw pixels. */
+/** For raw pixels, this gives the image at once and not a promise. */
 export function readImage(image: unknown): RawImage | Promise<RawImage> {
   if (isDetached(image)) throw badInput(`${UNNAMED} ${DETACHED}`);
   switch (kindOf(image)) {

@@ -31,7 +31,7 @@ export async function imageToTensor(
   const pattern = layoutOf(info, options.layout);
   const encode = encoderFor(info, pattern.channels, options);
 
-  // To await raw pixels would let the caller overwrite them first.
+  // Awaiting raw pixels would let the caller overwrite them first.
   const reading = readImage(image);
   const pixels = "then" in reading ? await reading : reading;
 

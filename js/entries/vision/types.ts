@@ -34,7 +34,10 @@ export type ImageInfo = Pick<TensorInfo, "dtype" | "shape"> & Partial<TensorInfo
 export interface ImageOptions {
   /** The numbers that the pixel values 0 and 255 become. */
   range?: readonly [low: number, high: number] | undefined;
-  /** With `std`, makes a pixel value, from 0 to 255, `(value - mean) / std`. One number, or one for each channel. */
+  /**
+   * With `std`, this makes each pixel value from 0 to 255 `(value - mean) / std`. Give one number, or one for each
+   * channel.
+   */
   mean?: number | readonly number[] | undefined;
   std?: number | readonly number[] | undefined;
   /** `"stretch"`, the default, fills the tensor. `"letterbox"` keeps the proportions, and centres between bars. */
@@ -53,7 +56,7 @@ export interface ImageTransform {
   offsetY: number;
 }
 
-/** It can be passed to `model.run` as it is. */
+/** An image as a model's input, which can be passed to `model.run` as it is. */
 export type ImageTensor = Tensor<"float32" | "uint8" | "int8" | "uint16" | "int16" | "int32"> & {
   transform: ImageTransform;
 };
@@ -72,6 +75,9 @@ export interface ClassifyOptions extends ImageOptions, Pick<RunOptions, "signatu
 export interface Classification {
   index: number;
   label?: string;
-  /** Dequantized, and calibrated if the model's metadata says how. It is a probability only if the model makes it one. */
+  /**
+   * The score is dequantized, and calibrated if the model's metadata says how. It is a probability only if the model
+   * makes it one.
+   */
   score: number;
 }

@@ -34,7 +34,7 @@ export class MLContext {
     };
   }
 
-  /** It computes on the CPU. */
+  /** This is always false, since the context computes on the CPU. */
   get accelerated(): boolean {
     return false;
   }
@@ -82,7 +82,7 @@ export class MLContext {
     return undefined;
   }
 
-  /** It computes before it returns. If that fails, the context is lost. */
+  /** This computes the graph before it returns. If that fails, the context is lost. */
   dispatch(graph: MLGraph, inputs: MLNamedTensors, outputs: MLNamedTensors): void {
     dispatch(this.#timeline, graph, inputs, outputs);
   }

@@ -8,7 +8,7 @@ export function invalidState(message: string): DOMException {
   return new DOMException(printable(message), "InvalidStateError");
 }
 
-/** Classes that only a context or a builder may construct are given this. */
+/** The key to the constructors that only a context or a builder may call. */
 export const KEY = Symbol();
 
 export function requireKey(key: unknown): void {

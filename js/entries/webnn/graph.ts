@@ -8,7 +8,7 @@ import { invalidState, requireKey, typeError } from "./errors.js";
 import { bytesIn, type TensorState, tensorState } from "./tensor.js";
 import type { Timeline } from "./timeline.js";
 
-/** A program need not destroy its graphs. */
+/** This frees the graphs that a program drops without destroying them. */
 const forgotten = new FinalizationRegistry<() => void>((release) => {
   release();
 });
@@ -24,7 +24,7 @@ function fits({ dataType, shape }: MLOperandDescriptor, info: TensorInfo): boole
   );
 }
 
-/** The tensors' data, in the order of the graph's inputs or outputs. Each joins `bound`. */
+/** Gives the tensors' data, in the order of the graph's inputs or outputs, and adds each tensor to `bound`. */
 function bind(
   timeline: Timeline,
   infos: readonly TensorInfo[],
@@ -69,7 +69,7 @@ export class MLGraph {
   static {
     dispatch = (timeline, graph, inputs, outputs) => {
       if (!(graph instanceof MLGraph)) throw wrongValue("graph", "an MLGraph", graph);
-      // These come first, as in WebIDL: a getter among them may destroy the graph.
+      // The arguments are converted first, as in WebIDL, because a getter among them may destroy the graph.
       const sources = record(tensorState)(inputs, "inputs");
       const targets = record(tensorState)(outputs, "outputs");
       const executable = graph.#executable;
@@ -85,7 +85,7 @@ export class MLGraph {
           to.map(({ data }) => data),
         );
       } catch (error) {
-        // The standard has no other way to tell, and the outputs must not be read as if they were right.
+        // The standard has no other way to report this, and the outputs must not be read as if they were right.
         timeline.lose(`dispatch failed: ${messageOf(error)}`);
       }
     };

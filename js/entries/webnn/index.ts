@@ -1,4 +1,5 @@
-// The entry point "tensorlane/webnn": the standard API, computed in wasm. Whatever it exports is kept for good.
+// The entry point "tensorlane/webnn": the standard API, computed in wasm. Everything that it exports is public API, and
+// must stay compatible.
 export type { MLOperand } from "../../idl/operand.js";
 export type {
   MLInputOperandLayout,

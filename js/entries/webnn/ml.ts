@@ -12,7 +12,7 @@ export interface MLContextOptions {
   /** These two are hints, and change nothing. */
   powerPreference?: "default" | "high-performance" | "low-power" | undefined;
   accelerated?: boolean | undefined;
-  /** As for `loadModel`. It is not in the standard. */
+  /** The number of threads, as for `loadModel`. This option is not in the standard. */
   threads?: "auto" | number | undefined;
 }
 
@@ -22,7 +22,7 @@ export class ML {
   /** @internal */
   readonly [INTERNALS] = true;
 
-  /** @internal There is only `ml`. */
+  /** @internal `ml` is the only instance. */
   constructor(key: unknown) {
     requireKey(key);
   }

@@ -3,14 +3,17 @@ import type { BuildOptions } from "../../types.js";
 import type { Checker } from "../../wasm/checker.js";
 import { invalidState } from "./errors.js";
 
-/** What a context shares with its builders, graphs and tensors. Work is done as it is asked for, and so in order. */
+/**
+ * What a context shares with its builders, graphs and tensors. Work is done as soon as it is requested, and so in
+ * order.
+ */
 export class Timeline {
   readonly checker: Checker;
   readonly threads: BuildOptions["threads"];
   readonly lost: Promise<{ message: string }>;
-  /** Of the graphs that are alive. */
+  /** The executables of the graphs that are alive. */
   readonly executables = new Set<Executable>();
-  /** Of the tensors that are alive, by their state: the bytes as the core holds them, in a buffer of their own. */
+  /** The bytes of each tensor that is alive, by its state. They are in the core's layout, in a buffer of their own. */
   bytes = new WeakMap<object, Uint8Array>();
   #loss: string | undefined;
   #announce!: (info: { message: string }) => void;
@@ -41,7 +44,7 @@ export class Timeline {
     try {
       executable.dispose();
     } catch {
-      // Only an instance that has trapped fails here, and its memory goes with it.
+      // This fails only if the wasm instance has trapped, and then its memory is freed with it.
     }
   }
 }

@@ -1,5 +1,6 @@
-// The tokens that are found in a text before it is cut: the special ones, and those that were added after training.
-// Several files may name them, and this follows the order in which transformers reads those.
+// The added tokens, which are matched in a text before it is split into words: the special tokens, and those that were
+// added after training. Several files may name them, and this module follows the order in which transformers reads
+// those files.
 import { quoted } from "../../../errors.js";
 import { kindOf } from "../../../util/values.js";
 import type { Folder } from "../../shared/checkpoint/folder.js";
@@ -10,7 +11,7 @@ import type { TokenModel } from "./models/model.js";
 
 export interface AddedToken {
   content: string;
-  /** Whether it is sought in the normalized text. */
+  /** Whether the token is matched in the normalized text, rather than in the original. */
   normalized: boolean;
   lstrip: boolean;
   rstrip: boolean;
@@ -19,12 +20,12 @@ export interface AddedToken {
 /** The files that name added tokens, besides tokenizer.json. */
 export interface AddedFiles {
   config: Settings;
-  /** special_tokens_map.json and added_tokens.json. */
+  /** The contents of special_tokens_map.json and added_tokens.json. */
   map: Settings;
   added: Settings;
 }
 
-/** Tokens that have no number yet get one in this order. */
+/** Special tokens that have no id yet get one in this order. */
 const ROLES = ["bos", "eos", "unk", "sep", "pad", "cls", "mask"].map((role) => `${role}_token`);
 
 const listsAll = (config: Settings) => config.has("added_tokens_decoder");
@@ -35,7 +36,7 @@ export async function readAddedFiles(folder: Folder, config: Settings): Promise<
   return { config, map, added };
 }
 
-/** It is given as a string, or as an object. */
+/** Reads a token, which a file gives as a string or as an object. */
 function readToken(given: unknown, isSpecial: boolean): AddedToken {
   const token = new Settings("An added token", typeof given === "string" ? { content: given } : given);
   const content = token.string("content");
@@ -45,7 +46,10 @@ function readToken(given: unknown, isSpecial: boolean): AddedToken {
   return { content, normalized, lstrip: token.flag("lstrip", false), rstrip: token.flag("rstrip", false) };
 }
 
-/** The special tokens that the files name. `extras` have no role, and `older` are those under that list's former name. */
+/**
+ * Reads the special tokens that the files name. `extras` have no role, and `older` are those under that list's former
+ * name.
+ */
 function readSpecials({ config, map }: AddedFiles) {
   const [EXTRA, OLDER] = ["extra_special_tokens", "additional_special_tokens"];
   const isRenamed = Object.hasOwn(config.all, OLDER) && !config.isSet(EXTRA);
@@ -63,7 +67,7 @@ function readSpecials({ config, map }: AddedFiles) {
   };
 }
 
-/** The special tokens, by their settings' names. `saved` is tokenizer.json. */
+/** Gives the special tokens by the names of their settings. `saved` is tokenizer.json. */
 export function readRoles(files: AddedFiles, kind: Kind, saved: Settings): Map<string, AddedToken> {
   const fallbacks = Object.fromEntries(ROLES.map((role) => [role, kind.roles[role]]));
   fallbacks.pad_token ??= saved.child("padding").all.pad_token;
@@ -73,7 +77,7 @@ export function readRoles(files: AddedFiles, kind: Kind, saved: Settings): Map<s
   return new Map(Object.entries(roles).flatMap(([role, token]) => (token ? [[role, readToken(token, true)]] : [])));
 }
 
-/** Those that a file lists with a number, in the order of their numbers. */
+/** Gives the tokens that a file lists with an id, in the order of their ids. */
 function readListed(files: AddedFiles, saved: Settings): AddedToken[] {
   const { named, extras = [] } = readSpecials(files);
   const specials = [...ROLES.map((role) => named[role]), ...extras].filter(Boolean);
@@ -86,7 +90,10 @@ function readListed(files: AddedFiles, saved: Settings): AddedToken[] {
   return Object.values(byId).map((token) => readToken(token, false));
 }
 
-/** Python takes no number from these files: a token has that of the vocabulary, or else the next that is free. */
+/**
+ * Gives each added token its id. Python ignores the ids in these files: a token has its id in the vocabulary, or else
+ * the next free one.
+ */
 export function numberAdded(
   files: AddedFiles,
   kind: Kind,

@@ -1,12 +1,15 @@
-// SentencePiece's table of replacements: the size of a trie in four bytes, the trie as a double array, and then the
-// replacements, each ended by a zero.
+// SentencePiece's precompiled character map. It holds the size of a trie in four bytes, the trie as a double array, and
+// then the replacements, each ended by a zero.
 
 const WINDOW = 256;
 
-/** A grapheme of several characters that is short enough to be looked up whole has one of these. */
+/** A grapheme that has several characters, and is short enough to be looked up whole, contains one of these. */
 const JOINERS = /[\r\p{M}\p{Gr_Ext}\p{Cf}\p{EMod}\u{11000}-\u{11fff}\u0d4e\u0e33\u0eb3]/u;
 
-/** V8 copies the whole text for each segment, so it gets a window at a time. The last of each may go on in the next. */
+/**
+ * V8 copies the whole text for each segment, so the text is segmented one window at a time. The last grapheme of a
+ * window may continue in the next.
+ */
 function* graphemesOf(text: string, segmenter: Intl.Segmenter): Generator<string> {
   for (let start = 0; start < text.length;) {
     const splitsPair = (text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff;
@@ -28,7 +31,7 @@ export function sentencePieceNormalizer(base64: string): (text: string) => strin
   const segmenter = new Intl.Segmenter("en");
   const offsetOf = (unit: number) => (unit >>> 10) << (unit & 0x200 ? 8 : 0);
 
-  /** That of the shortest key that the text starts with. */
+  /** Gives the replacement of the shortest key in the trie that the text starts with. */
   const replacementOf = (key: Uint8Array): string | undefined => {
     let place = offsetOf(units[0] ?? 0);
     for (const byte of key) {

@@ -15,10 +15,12 @@ import { readTemplate, type Template } from "./template.js";
 export interface Definition extends Steps {
   template: Template;
   givesTypes: boolean;
-  /** Whether a text that is too long loses its start. */
+  /** Whether a text that is too long is truncated at its start. */
   keepsEnd: boolean;
   maxTokens: number;
-  /** With this, sentence-transformers rewrites each text, unless the folder is an embedder. */
+  /**
+   * If there is a chat template, sentence-transformers rewrites each text with it, unless the folder is an embedder.
+   */
   hasChatTemplate: boolean;
 }
 
@@ -26,13 +28,13 @@ const MODELS = new Map(
   Object.entries({ WordPiece: wordPiece, BPE: bytePairs, Unigram: unigram, WordLevel: wordLevel }),
 );
 
-/** Each of these has Python run other code, read other files, or replace a step. */
+/** Each of these settings makes Python run other code, read other files, or replace a step. */
 const REFUSED = [
   ...["auto_map", "fast_tokenizer_files", "fix_mistral_regex", "gguf_file", "init_inputs", "split_special_tokens"],
   ...["merges", "vocab", "post_processor", "tokenizer_padding", "tokenizer_truncation"],
 ];
 
-/** The first files did not say. */
+/** Early versions of tokenizer.json did not name the model's type, so it is inferred. */
 function typeOf(model: Settings): string {
   if (model.has("type")) return model.string("type");
   if (!model.has("vocab")) throw badModel(`The tokenizer is not valid: ${model.name} has no vocabulary`);
@@ -41,10 +43,10 @@ function typeOf(model: Settings): string {
   return model.has("continuing_subword_prefix") ? "WordPiece" : "WordLevel";
 }
 
-/** The look back keeps the time linear. */
+/** The lookbehind keeps the time linear. */
 const withoutEndSpace = (line: string) => line.replace(/(?<!\p{White_Space})\p{White_Space}+$/u, "");
 
-/** Makes what tokenizer.json would hold of a vocabulary in the older files. */
+/** Reads a vocabulary from the older files, into the form that tokenizer.json would have. */
 async function readOlder(folder: Folder, { own }: Kind): Promise<Settings> {
   const names = { WordPiece: ["vocab.txt"], BPE: ["vocab.json", "merges.txt"], Unigram: [] }[own?.model ?? "Unigram"];
   const files = await Promise.all(names.map((name) => folder.find(name)));
@@ -58,7 +60,7 @@ async function readOlder(folder: Folder, { own }: Kind): Promise<Settings> {
   return new Settings(vocabulary.name, { model: { type: own?.model, ...model } });
 }
 
-/** Gives tokenizer.json as the class has it. */
+/** Gives tokenizer.json with the steps that the tokenizer's class would replace. */
 function rebuild(files: AddedFiles, kind: Kind, saved: Settings): Settings {
   if (!kind.own) return saved;
   const model = saved.child("model");
@@ -77,12 +79,12 @@ async function readConfig(folder: Folder, model: Settings): Promise<[AddedFiles,
   return [await readAddedFiles(folder, config), kind];
 }
 
-/** `network` is config.json. It may throw anything for a malformed file. */
+/** `network` is config.json. For a malformed file, this may throw any kind of error. */
 export async function defineTokenizer(folder: Folder, network: Settings): Promise<Definition> {
   const [[files, kind], file] = await Promise.all([readConfig(folder, network), folder.find("tokenizer.json")]);
   const { config } = files;
   const saved = file ? Settings.of(file) : await readOlder(folder, kind);
-  // Python then moves a text's positions by the length of the longest in its batch.
+  // With padding on the left, Python's positions depend on the longest text in the batch.
   if (config.string("padding_side", saved.child("padding").string("direction", "right")).toLowerCase() === "left")
     throw unsupported(`${config.name}: the padding_side "left" is not supported. Set it to "right"`);
   const steps = rebuild(files, kind, saved);
@@ -97,7 +99,7 @@ export async function defineTokenizer(folder: Folder, network: Settings): Promis
   const side = config.string("truncation_side", saved.child("truncation").string("direction", "right"));
   return {
     normalizer: steps.child("normalizer"),
-    splitter: steps.child("pre_tokenizer"),
+    preTokenizer: steps.child("pre_tokenizer"),
     model,
     added,
     template: kind.own?.template(idOf) ?? readTemplate(saved.child("post_processor")),

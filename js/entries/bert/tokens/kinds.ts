@@ -1,9 +1,10 @@
-// Python's classes of tokenizer. One that is named after a model builds its own steps, from the settings in
-// tokenizer_config.json, and takes little but the vocabulary from tokenizer.json. The general one takes that file as it is.
+// Python's tokenizer classes. A class that is named after a model builds its own steps from the settings in
+// tokenizer_config.json, and takes little but the vocabulary from tokenizer.json. The general class uses that file as
+// it is.
 import { choose, type Settings } from "../settings.js";
 import { bertTemplate, robertaTemplate, type Template } from "./template.js";
 
-/** As tokenizer.json would have them. The model lacks its type and vocabulary. */
+/** A class's own steps, in the form of tokenizer.json. The model lacks its type and vocabulary. */
 export interface Rebuilt {
   normalizer?: unknown;
   pre_tokenizer: object;
@@ -11,14 +12,14 @@ export interface Rebuilt {
 }
 
 export interface Kind {
-  /** The special tokens that it has by default, by their settings' names, and those that have no name. */
+  /** The class's default special tokens: `roles` by the names of their settings, and `extras` that have no name. */
   roles: Readonly<Record<string, unknown>>;
   extras?: string[];
-  /** Whether a mask that is given as a plain string takes the white space before it. */
+  /** Whether a mask token that is given as a plain string absorbs the white space before it. */
   stripsMask?: boolean;
-  /** Whether it tells the model which text of a pair a token is from. */
+  /** Whether the class gives token type ids, which say which text of a pair a token is from. */
   givesTypes: boolean;
-  /** The general class has none. */
+  /** The steps that the class builds itself. The general class has none. */
   own?: {
     model: "WordPiece" | "BPE" | "Unigram";
     /** `saved` is tokenizer.json, and `unknown` is the token for what the vocabulary cannot spell. */
@@ -68,7 +69,7 @@ const ROBERTA: Kind = {
   },
 };
 
-/** Of the saved normalizers, it keeps only SentencePiece's table. */
+/** Describes a SentencePiece class, which keeps only the precompiled character map of the saved normalizers. */
 function sentencePiece(findUnknown: (model: Settings, unknown: string) => number): Kind {
   const steps = (config: Settings, saved: Settings, unknown: string) => {
     const normalizer = saved.child("normalizer");
@@ -98,7 +99,7 @@ const CAMEMBERT: Kind = {
 
 const GENERAL: Kind = { roles: {}, givesTypes: false };
 
-/** The other classes cut text with code of their own. */
+/** These are the supported classes. The others tokenize with code of their own. */
 const KINDS = new Map<string, Kind>([
   ["BertTokenizer", BERT],
   ["ElectraTokenizer", BERT],
@@ -110,7 +111,9 @@ const KINDS = new Map<string, Kind>([
   ["TokenizersBackend", GENERAL],
 ]);
 
-/** `config` is the tokenizer's, and `model` is config.json, whose `model_type` has a class of its own name. */
+/**
+ * `config` is tokenizer_config.json, and `model` is config.json, whose `model_type` implies the class of the same name.
+ */
 export function readKind(config: Settings, model: Settings): Kind {
   const implied = `${model.string("model_type").replace("-", "")}tokenizer`;
   const source = config.has("tokenizer_class") ? config : model;

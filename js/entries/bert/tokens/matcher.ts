@@ -3,7 +3,7 @@ import { STEP, stripped, type Work } from "./work.js";
 
 export interface Sought {
   id: number;
-  /** Whether it takes the white space before it, and that after it. */
+  /** Whether the token absorbs the white space before it, and the white space after it. */
   lstrip: boolean;
   rstrip: boolean;
 }
@@ -17,7 +17,7 @@ export interface Section {
 
 export class Matcher {
   readonly #tokens: ReadonlyMap<string, Sought>;
-  /** The lengths of the tokens that start with each UTF-16 unit, from the longest down. */
+  /** By first UTF-16 unit, the lengths of the tokens that start with it, from the longest down. */
   readonly #lengths = new Map<number, number[]>();
   readonly #longest: number = 0;
 
@@ -31,8 +31,8 @@ export class Matcher {
   }
 
   /**
-   * Gives each token's number, the sections between them, and undefined where it can pause. Of an open section it
-   * leaves out the end, where a token may have been cut in two, and the white space that such a token might take.
+   * Yields each added token's id, the sections between the tokens, and undefined where it can pause. It leaves out the
+   * end of an open section, where a token may have been cut in two, and the white space that such a token might absorb.
    */
   *split({ text, isStart, isOpen }: Section): Generator<number | Section | undefined, void, undefined> {
     const end = isOpen ? text.length - this.#longest : text.length;

@@ -11,7 +11,7 @@ export type Normalizer = (text: string) => Work<string>;
 const IDEOGRAPHS =
   /[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\u{20000}-\u{2a6df}\u{2a700}-\u{2b81f}\u{2b920}-\u{2ceaf}\u{2f800}-\u{2fa1f}]/gu;
 
-/** `inParts` finds the end of a run that is no longer. */
+/** `inParts` can find the end of a run of marks that is no longer than this. */
 const MOST_MARKS = STEP / 4;
 
 const locally =
@@ -19,7 +19,7 @@ const locally =
   (text) =>
     inParts(text, change);
 
-/** JavaScript gives a sigma another small form at the end of a word. */
+/** JavaScript lowercases a sigma at the end of a word to its final form, and Python's tokenizers do not. */
 const lowerCase = (text: string) => text.replaceAll("Σ", "σ").toLowerCase();
 
 function bert(step: Settings): Normalizer {
@@ -35,7 +35,7 @@ function bert(step: Settings): Normalizer {
   });
 }
 
-/** Marks are sorted as one run, which takes an engine quadratic time and cannot be done in parts. */
+/** A run of combining marks is sorted as a whole, which takes an engine quadratic time and cannot be done in parts. */
 function unicode(step: Settings): Normalizer {
   const form = step.string("type");
   return locally((text) => {

@@ -60,7 +60,9 @@ export function readPattern(step: Settings): RegExp {
   }
 }
 
-/** Whether every pattern in a step matches only one character, or a run of one kind, and so looks no further. */
+/**
+ * Whether every pattern in a step matches only one character, or a run of one class, and so needs no further context.
+ */
 export function looksNoFurther(step: Settings): boolean {
   const pattern = step.child("pattern");
   return (

@@ -5,36 +5,36 @@ import { Matcher, type Section, type Sought } from "./matcher.js";
 import type { TokenModel } from "./models/model.js";
 import { type Normalizer, readNormalizer } from "./normalizers.js";
 import { looksNoFurther } from "./patterns.js";
-import { readWordSplitter, type WordSplitter } from "./words.js";
+import { readPreTokenizer, type PreTokenizer } from "./words.js";
 import { STEP, type Work } from "./work.js";
 
 export interface Steps {
   normalizer: Settings;
-  splitter: Settings;
+  preTokenizer: Settings;
   model: TokenModel;
   added: readonly (AddedToken & Sought)[];
 }
 
-/** Where a text is broken off, so many of its last words may differ from those of the whole text. */
+/** If only the start of a text is read, this many of its last words may differ from those of the whole text. */
 const UNSURE_WORDS = 8;
-/** A word costs about as much as so many of its characters. */
+/** A word costs about as much as this many of its characters. */
 const STEPS_PER_WORD = 16;
 
 export class Pipeline {
   readonly #normalize: Normalizer;
-  readonly #splitWords: WordSplitter;
+  readonly #preTokenize: PreTokenizer;
   readonly #model: TokenModel;
-  /** Some added tokens are sought in the text as it is given, and the others once it is normalized. */
+  /** Some added tokens are matched in the original text, and the others once it is normalized. */
   readonly #before: Matcher;
   readonly #after: Matcher;
-  /** Whether the start of a text can be cut without seeing its end. */
+  /** Whether the start of a text can be tokenized without seeing its end. */
   readonly #isLocal: boolean;
 
-  constructor({ normalizer, splitter, model, added }: Steps) {
+  constructor({ normalizer, preTokenizer, model, added }: Steps) {
     this.#normalize = readNormalizer(normalizer);
-    this.#splitWords = readWordSplitter(splitter, !normalizer.has("type"));
+    this.#preTokenize = readPreTokenizer(preTokenizer, !normalizer.has("type"));
     this.#model = model;
-    this.#isLocal = [normalizer, splitter].every(looksNoFurther);
+    this.#isLocal = [normalizer, preTokenizer].every(looksNoFurther);
     const [before, after] = [new Map<string, Sought>(), new Map<string, Sought>()];
     for (const token of added) {
       const content = token.normalized ? this.#normalizeAtOnce(token.content) : token.content;
@@ -44,8 +44,8 @@ export class Pipeline {
     [this.#before, this.#after] = [new Matcher(before), new Matcher(after)];
   }
 
-  /** Gives the text's tokens. It may stop once it has `most`, and for that it tries ever longer starts of the text. */
-  *cut(text: string, most: number): Work<number[]> {
+  /** Gives the text's tokens. It may stop once it has `most` of them, so it tries ever longer prefixes of the text. */
+  *tokenize(text: string, most: number): Work<number[]> {
     for (let size = this.#isLocal ? 16 * most + 256 : Infinity; ; size *= 4) {
       const isOpen = size < text.length;
       const tokens: number[] = [];
@@ -60,21 +60,21 @@ export class Pipeline {
         if (found === undefined || held.push(found) <= (isOpen ? UNSURE_WORDS : 0)) continue;
         const word = held.shift() ?? "";
         if (typeof word === "number") tokens.push(word);
-        else yield* this.#model.cut(word, tokens, most);
+        else yield* this.#model.tokenize(word, tokens, most);
         if (tokens.length >= most) return tokens;
       }
       if (!isOpen) return tokens;
     }
   }
 
-  /** Gives words, the numbers of added tokens, and undefined where it can pause. */
+  /** Yields words, the ids of added tokens, and undefined where it can pause. */
   *#wordsOf(whole: Section): Generator<string | number | undefined, void, undefined> {
     for (const given of this.#before.split(whole)) {
       if (typeof given !== "object") yield given;
       else if (given.text) {
         for (const part of this.#after.split({ ...given, text: yield* this.#normalize(given.text) })) {
           if (typeof part !== "object") yield part;
-          else if (part.text) yield* this.#splitWords(part.text, part.isStart);
+          else if (part.text) yield* this.#preTokenize(part.text, part.isStart);
         }
       }
     }

@@ -1,12 +1,12 @@
-// The tokens that go around a text or a pair, which tokenizer.json calls its post-processor.
+// The special tokens that go around a text or a pair. tokenizer.json calls this step its post-processor.
 import { badModel, unsupported } from "../../shared/errors.js";
 import type { Settings } from "../settings.js";
 import { chooseStep } from "./steps.js";
 
-/** A token's number or the index of a text, with the type that its tokens get. */
+/** A token's id or the index of a text, with the type id that its tokens get. */
 export type Slot = { type: number } & ({ id: number } | { text: number });
 
-/** For one text, and for two. */
+/** The slots for one text, and those for a pair. */
 export type Template = [single: Slot[], pair: Slot[]];
 
 const [FIRST, SECOND] = [

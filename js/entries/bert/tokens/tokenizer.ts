@@ -1,4 +1,4 @@
-// Turns a text, or a pair, into what the model takes: at most so many tokens, with those that go around them.
+// Turns a text or a pair into what the model takes: a limited number of tokens, with the special tokens around them.
 import { TensorlaneError } from "#tensorlane";
 import { messageOf, quoted } from "../../../errors.js";
 import { isWholeNumber } from "../../../util/rules.js";
@@ -15,22 +15,22 @@ import type { Work } from "./work.js";
 
 export interface Tokens {
   ids: Int32Array;
-  /** Which text of a pair each belongs to. All are 0 if the model is not told. */
+  /** Which text of a pair each token belongs to. All are 0 if the model takes no token types. */
   types: Int32Array;
-  /** For a token that a window answers for, its place among those of the whole input. The others have -1. */
+  /** For each token that this window labels, its index among the tokens of the whole input. The others have -1. */
   places: Int32Array;
   truncated: boolean;
 }
 
 /** What sentence-transformers may change in a tokenizer. */
 export interface Overrides {
-  /** It goes before the first text. */
+  /** The prompt goes before the first text. */
   prompt: string;
   lowersCase: boolean;
   maxTokens: number | undefined;
 }
 
-/** Some of a text's tokens. A window answers for those that are `from` and `to`. */
+/** A range of a text's tokens. A window labels those between `from` and `to`. */
 interface Span {
   start: number;
   end: number;
@@ -38,7 +38,7 @@ interface Span {
   to?: number;
 }
 
-/** How many of their tokens two texts keep: the longer is cut first, and then both alike. */
+/** Decides how many tokens each text of a pair keeps. The longer is truncated first, and then both equally. */
 function shareOut(room: number, first: number, second: number): [number, number] {
   const shorter = Math.min(first, second, Math.floor(room / 2));
   return first > second ? [room - shorter, shorter] : [shorter, room - shorter];
@@ -51,7 +51,7 @@ function withLowerCase(normalizer: Settings): Settings {
 }
 
 export class Tokenizer {
-  /** The most that the model takes, by its makers' word and by its positions. */
+  /** The most tokens that the model takes, by its settings and by the size of its position table. */
   readonly maxTokens: number;
   readonly #definition: Definition;
   readonly #architecture: Architecture;
@@ -98,16 +98,17 @@ export class Tokenizer {
     return this.#spellings.get(id) ?? "";
   }
 
-  /** Drops what does not fit. */
+  /** Tokenizes an input, and drops the tokens that do not fit. */
   *truncate(input: TextInput): Work<Tokens> {
     const { keepsEnd } = this.#definition;
     const room = this.#roomFor([input].flat().length);
     let most = keepsEnd ? Infinity : room + 1;
-    let texts = yield* this.#cut(input, most);
-    // Which of two long texts is the longer decides which keeps an odd token.
+    let texts = yield* this.#tokenize(input, most);
+    // If the room is odd, the longer of two long texts keeps the extra token, so tokenize until it is clear which that
+    // is.
     while (room % 2 === 1 && texts.length > 1 && texts.every(({ length }) => length >= most)) {
       most *= 4;
-      texts = yield* this.#cut(input, most);
+      texts = yield* this.#tokenize(input, most);
     }
     const [first = 0, second = 0] = texts.map(({ length }) => length);
     const truncated = first + second > room;
@@ -119,9 +120,12 @@ export class Tokenizer {
     return { ...this.#surround(texts, spans), truncated };
   }
 
-  /** Drops nothing. Of a pair, windows go over the longer text, and each has all of the shorter. */
+  /**
+   * Tokenizes an input into windows, and drops nothing. For a pair, the windows slide over the longer text, and each
+   * has all of the shorter.
+   */
   *slide(input: TextInput): Work<Tokens[]> {
-    const texts = yield* this.#cut(input, Infinity);
+    const texts = yield* this.#tokenize(input, Infinity);
     const room = this.#roomFor(texts.length);
     const [first = 0, second = 0] = texts.map(({ length }) => length);
     const [longer, shorter] = first >= second ? [0, second] : [1, first];
@@ -138,10 +142,10 @@ export class Tokenizer {
     return windows;
   }
 
-  *#cut(input: TextInput, most: number): Work<number[][]> {
+  *#tokenize(input: TextInput, most: number): Work<number[][]> {
     const texts: number[][] = [];
     for (const text of [input].flat())
-      texts.push(yield* this.#pipeline.cut(texts.length === 0 ? this.#prompt + text : text, most));
+      texts.push(yield* this.#pipeline.tokenize(texts.length === 0 ? this.#prompt + text : text, most));
     return texts;
   }
 

@@ -3,12 +3,15 @@
 export interface Window {
   start: number;
   end: number;
-  /** The tokens that it answers for: in an overlap, each goes to the window that shows more of what is around it. */
+  /**
+   * The range of tokens that this window labels. In an overlap, a token goes to the window that has more context around
+   * it.
+   */
   from: number;
   to: number;
 }
 
-/** They are those that Python's tokenizers give for a `stride` of a quarter of `size`. */
+/** Yields the windows that Python's tokenizers give for a `stride` of a quarter of `size`. */
 export function* windowsOver(count: number, size: number): Generator<Window> {
   const overlap = Math.floor(size / 4);
   const margin = Math.floor(overlap / 2);

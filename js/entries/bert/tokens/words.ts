@@ -5,18 +5,20 @@ import { literally, readPattern } from "./patterns.js";
 import { chooseStep } from "./steps.js";
 import { inParts, IS_SPACE, STEP } from "./work.js";
 
-/** It gives undefined where it can pause. `isStart` says that nothing comes before this text. */
-export type WordSplitter = (text: string, isStart: boolean) => Iterable<string | undefined>;
+/**
+ * Splits a text into words, and gives undefined where it can pause. `isStart` says that nothing comes before this text.
+ */
+export type PreTokenizer = (text: string, isStart: boolean) => Iterable<string | undefined>;
 
 const PUNCTUATION = "\\p{P}!-/:-@\\[-`{-~";
 const SPACE = "\\p{White_Space}";
 const WORD = "\\p{Alpha}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_C}";
 
 /**
- * Gives the matches of a pattern, in which `describe` is handed a run of each of the classes. An engine overflows its
- * stack on a run of millions, so a long one is matched a part at a time.
+ * Makes a step that gives the matches of a pattern. `describe` builds the pattern from an expression for a run of each
+ * class. An engine overflows its stack on a run of millions, so a long run is matched one part at a time.
  */
-function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("|")): WordSplitter {
+function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("|")): PreTokenizer {
   const runs = classes.map((each) => `[${each}]{1,${STEP}}`);
   const [pattern, tails] = [new RegExp(describe(runs), "gu"), runs.map((run) => new RegExp(run, "uy"))];
   const matchAt = (expression: RegExp, text: string, place: number) => {
@@ -41,7 +43,7 @@ function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("
   };
 }
 
-/** Whether a part joins the one before it, by which of the two are delimiters. */
+/** Whether a part joins the one before it, given which of the two are delimiters. */
 const BEHAVIORS = new Map(
   Object.entries<(before: boolean, after: boolean) => boolean>({
     Removed: () => false,
@@ -52,7 +54,7 @@ const BEHAVIORS = new Map(
   }),
 );
 
-/** Gives where each match ends, and each stretch between matches. */
+/** Yields the end of each match, and of each stretch between matches. */
 function* partsOf(text: string, pattern: RegExp): Generator<[end: number, isMatch: boolean]> {
   let end = 0;
   for (const match of text.matchAll(pattern)) {
@@ -63,7 +65,7 @@ function* partsOf(text: string, pattern: RegExp): Generator<[end: number, isMatc
   if (end < text.length) yield [text.length, false];
 }
 
-function splitAt(pattern: RegExp, behavior: string, step: Settings): WordSplitter {
+function splitAt(pattern: RegExp, behavior: string, step: Settings): PreTokenizer {
   const joins = choose(BEHAVIORS, behavior, "behavior", step);
   const isInverted = step.flag("invert", false);
   return function* (text) {
@@ -81,14 +83,14 @@ function splitAt(pattern: RegExp, behavior: string, step: Settings): WordSplitte
   };
 }
 
-function byteLevel(step: Settings): WordSplitter {
+function byteLevel(step: Settings): PreTokenizer {
   const addsSpace = step.flag("add_prefix_space", true);
   const words = matchesOf(
     [SPACE, "\\p{L}", "\\p{N}", `^${SPACE}\\p{L}\\p{N}`],
     ([spaces = "", ...runs]) => `'(?:[stmd]|re|ve|ll)| ?(?:${runs.join("|")})|${spaces}(?![^${SPACE}])|${spaces}`,
   );
-  const split: WordSplitter = step.flag("use_regex", true) ? words : (text) => [text];
-  // A byte that is not printable in Latin-1 stands for one of the characters after it.
+  const split: PreTokenizer = step.flag("use_regex", true) ? words : (text) => [text];
+  // A byte that is not printable in Latin-1 is spelled as one of the characters from U+0100 on.
   let unused = 256;
   const letters = Array.from({ length: 256 }, (_, byte) =>
     String.fromCharCode(byte < 33 || (byte > 126 && byte < 161) || byte === 173 ? unused++ : byte),
@@ -101,14 +103,14 @@ function byteLevel(step: Settings): WordSplitter {
   };
 }
 
-function metaspace(step: Settings, isAlone: boolean): WordSplitter {
+function metaspace(step: Settings, isAlone: boolean): PreTokenizer {
   const mark = step.string("replacement");
   const scheme = step.string("prepend_scheme", step.flag("add_prefix_space", true) ? "always" : "never");
-  // Python goes by a word's place in the original text, of which no track is kept here.
+  // Python decides this by a word's offset in the original text, which is not tracked here.
   if (scheme === "first" && !isAlone)
     throw unsupported(`${step.name}: the prepend_scheme "first" is not supported after another step`);
   const atMarks = splitAt(new RegExp(literally(mark), "gu"), "MergedWithNext", step);
-  const split: WordSplitter = step.flag("split", true) ? atMarks : (text) => [text];
+  const split: PreTokenizer = step.flag("split", true) ? atMarks : (text) => [text];
   return function* (text, isStart) {
     const marked = yield* inParts(text, (part) => part.replaceAll(" ", () => mark));
     const prepends = (scheme === "always" || (scheme === "first" && isStart)) && !marked.startsWith(mark);
@@ -116,8 +118,8 @@ function metaspace(step: Settings, isAlone: boolean): WordSplitter {
   };
 }
 
-function sequence(step: Settings, isAlone: boolean): WordSplitter {
-  const steps = step.children("pretokenizers").map((each, index) => readWordSplitter(each, isAlone && index === 0));
+function sequence(step: Settings, isAlone: boolean): PreTokenizer {
+  const steps = step.children("pretokenizers").map((each, index) => readPreTokenizer(each, isAlone && index === 0));
   return steps.reduce(
     (first, second) =>
       function* (text, isStart) {
@@ -127,8 +129,8 @@ function sequence(step: Settings, isAlone: boolean): WordSplitter {
   );
 }
 
-const SPLITTERS = new Map(
-  Object.entries<(step: Settings, isAlone: boolean) => WordSplitter>({
+const PRE_TOKENIZERS = new Map(
+  Object.entries<(step: Settings, isAlone: boolean) => PreTokenizer>({
     BertPreTokenizer: () => matchesOf([`^${SPACE}${PUNCTUATION}`], ([run = ""]) => `${run}|[${PUNCTUATION}]`),
     ByteLevel: byteLevel,
     Digits: (step) => splitAt(/\p{N}/gu, step.flag("individual_digits", false) ? "Isolated" : "Contiguous", step),
@@ -143,6 +145,6 @@ const SPLITTERS = new Map(
 );
 
 /** `isAlone` says that no step has changed or split the text yet. */
-export function readWordSplitter(step: Settings, isAlone: boolean): WordSplitter {
-  return chooseStep(SPLITTERS, step, "pre-tokenizer")(step, isAlone);
+export function readPreTokenizer(step: Settings, isAlone: boolean): PreTokenizer {
+  return chooseStep(PRE_TOKENIZERS, step, "pre-tokenizer")(step, isAlone);
 }

@@ -2,12 +2,12 @@
 
 export type Work<Result> = Generator<undefined, Result, undefined>;
 
-/** A loop over characters pauses after so many. */
+/** A loop over characters pauses after this many. */
 export const STEP = 4096;
 
 export const IS_SPACE = /\p{White_Space}/u;
 
-/** Awaits `pace` at each pause. */
+/** Runs the work to its end, and awaits `pace` at each pause. */
 export async function perform<Result>(work: Work<Result>, pace: () => Promise<void>): Promise<Result> {
   for (;;) {
     await pace();
@@ -20,7 +20,7 @@ export async function perform<Result>(work: Work<Result>, pace: () => Promise<vo
 const BEFORE_BOUNDARY =
   /[^\r\p{Cf}\u{11000}-\u{11fff}\u0d4e](?=[^\p{M}\p{Gr_Ext}\p{Cf}\p{Cs}\p{EMod}\u0e33\u0eb3\u1160-\u11ff\u3131-\u318e\uffa0-\uffdc\u{16d67}])/u;
 
-/** The UTF-16 units of the character that starts there. */
+/** The number of UTF-16 units in the character that starts at `place`. */
 export const widthAt = (text: string, place: number) => ((text.codePointAt(place) ?? 0) > 0xffff ? 2 : 1);
 
 /** Applies a change that looks no further than a grapheme, to one part of the text at a time. */

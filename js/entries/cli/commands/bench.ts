@@ -18,7 +18,10 @@ const OPTIONS = {
   ...MODEL_OPTIONS,
 };
 
-/** Gives the milliseconds of each run: so many, or else those that start within `time` seconds, and at least one. */
+/**
+ * Gives the milliseconds of each run. It does `runs` runs, or else as many as start within `time` seconds and at least
+ * one.
+ */
 async function measure(
   task: string,
   run: () => Promise<unknown>,
@@ -27,7 +30,8 @@ async function measure(
 ): Promise<number[]> {
   const times: number[] = [];
   const start = performance.now();
-  for (let share = runs === 0 ? 1 : 0; share < 1 && times.length < MAX_RUNS;) {
+  let share = runs === 0 ? 1 : 0;
+  while (share < 1 && times.length < MAX_RUNS) {
     progress(task, `${Math.floor(100 * share)}%`);
     const before = performance.now();
     await run();

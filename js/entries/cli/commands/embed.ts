@@ -10,7 +10,7 @@ import { saveArray } from "../outputs/save.js";
 import { progress, warn } from "../terminal.js";
 import { numberText, shown } from "../text.js";
 
-/** Enough to sort into good batches, and few enough for progress to move. */
+/** This is enough texts to sort into good batches, and few enough for the progress line to move. */
 const TEXTS_PER_CALL = 128;
 const MOST_NAMED = 10;
 
@@ -22,7 +22,7 @@ const OPTIONS = {
   threads: MODEL_OPTIONS.threads,
 };
 
-/** Also gives the indices of the texts that were cut. */
+/** Gives the embeddings, and the indices of the texts that were truncated. */
 async function embedAll(bert: Bert, texts: readonly string[]) {
   const embeddings: Float32Array[] = [];
   const truncated: number[] = [];
@@ -35,7 +35,7 @@ async function embedAll(bert: Bert, texts: readonly string[]) {
   return { embeddings, truncated };
 }
 
-/** People count from 1. */
+/** The warning numbers the texts from 1, as people do. */
 function warnOfCuts(indices: readonly number[], noun: string, maxTokens: number): void {
   if (indices.length === 0) return;
   const named = indices.slice(0, MOST_NAMED).map((index) => index + 1);
@@ -52,7 +52,7 @@ export const embed: Command<typeof OPTIONS> = {
   async run([folder, ...given], { file, save, int8, backend = "wasm", threads }) {
     if (!folder) throw badUsage("The model is missing: give the path or URL of its folder");
     if (given.length > 0 === (file !== undefined)) throw badUsage("Give either some texts or --file");
-    // An empty line is a text too, so that each row of the result is that of the line with its number.
+    // An empty line is a text too, so that the rows of the result match the lines of the file.
     const texts = file === undefined ? given : linesOf(textOf(await readInputFile(file)));
     const bert = await loadBert(folder, { backend, threads, weights: int8 ? "int8" : "stored", ...WITH_PROGRESS });
     const { embeddings, truncated } = await embedAll(bert, texts).finally(() => bert.dispose());

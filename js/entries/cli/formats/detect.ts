@@ -8,7 +8,7 @@ export type Format = "npy" | "wav" | "json" | "image";
 const FORMATS: readonly (readonly [RegExp, Format])[] = [
   [/^\x93NUMPY/, "npy"],
   [/^RIFF.{4}WAVE/s, "wav"],
-  // Those that cannot be decoded are here too, for the decoder to name.
+  // Image formats that cannot be decoded are here too, so that the decoder's error can name them.
   [/^(\xff\xd8|\x89PNG|GIF8|RIFF.{4}WEBP|BM|II\*\0|MM\0\*|.{4}ftyp(avi|hei|hev|m[is]f1))/s, "image"],
 ];
 

@@ -1,4 +1,4 @@
-// A tensor as JSON: a value, nested arrays, or { data, shape?, dtype? } as `run --json` prints an output.
+// Reads a tensor from JSON: a value, nested arrays, or { data, shape?, dtype? } as `run --json` prints an output.
 import { messageOf } from "../../../errors.js";
 import { ARRAYS, elementCount, itemsPerElement } from "../../../tensor/dtypes.js";
 import type { DType } from "../../../types.js";

@@ -1,4 +1,4 @@
-// NumPy's .npy files, versions 1 to 3.
+// Reads and writes NumPy's .npy files, versions 1 to 3.
 import { quoted } from "../../../errors.js";
 import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../../tensor/dtypes.js";
 import type { Tensor } from "../../../types.js";
@@ -56,15 +56,16 @@ function toRowMajor(body: Buffer, shape: readonly number[], size: number): Buffe
   const strides = shape.map((_size, axis) => elementCount(shape.slice(axis + 1)) * size);
   for (let from = 0; from < body.length; from += size) {
     let [to, rest] = [0, from / size];
-    for (let axis = 0; axis < shape.length; rest = Math.floor(rest / at(shape, axis++))) {
+    for (let axis = 0; axis < shape.length; axis++) {
       to += (rest % at(shape, axis)) * at(strides, axis);
+      rest = Math.floor(rest / at(shape, axis));
     }
     for (let byte = 0; byte < size; byte++) result[to + byte] = at(body, from + byte);
   }
   return result;
 }
 
-/** Each is padded with zeros, and is UTF-32 or else bytes. */
+/** Each string is padded with zeros, and is UTF-32 or else UTF-8. */
 function readStrings({ bytes, name }: InputFile, size: number, isWide: boolean): string[] {
   const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
   const wide = (item: Uint8Array<ArrayBuffer>) =>
@@ -122,7 +123,7 @@ function encode(tensor: Tensor): [code: string, body: ArrayBufferView] {
   return [CODES[tensor.dtype === "int4" ? "int8" : tensor.dtype], tensor.data];
 }
 
-/** The parts of the file. */
+/** Gives the parts of the file: its header and its data. */
 export function writeNpy(tensor: Tensor): Uint8Array[] {
   const [code, body] = encode(tensor);
   const descr = (/^[biu]1$/.test(code) ? "|" : "<") + code;

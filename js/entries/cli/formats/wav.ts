@@ -1,4 +1,4 @@
-// WAV files of PCM or floating-point samples.
+// Reads WAV files of PCM or floating-point samples.
 import { badInput } from "../failure.js";
 import type { InputFile } from "../files.js";
 import { warn } from "../terminal.js";
@@ -15,7 +15,7 @@ const [PCM, FLOAT, EXTENSIBLE] = [1, 3, 0xfffe];
 
 const COMPRESSIONS: Record<number, string> = { 2: "ADPCM", 6: "A-law", 7: "mu-law", 17: "IMA ADPCM", 85: "MP3" };
 
-/** What programs that write to a pipe put for a length that they do not know yet. */
+/** A program that writes to a pipe puts one of these for a length that it does not know yet. */
 const isUnknownLength = (length: number) => length === 0 || length >= 0x7fff0000;
 
 function findChunks({ bytes, name }: InputFile): { format: Buffer; data: Buffer } {

@@ -10,7 +10,9 @@ export function takesText(infos: readonly TensorInfo[]): string {
   return `The model takes ${infos.map((info) => `${quoted(info.name)} ${typeText(info)}`).join(", ") || "no inputs"}`;
 }
 
-/** Both a name and a path may hold "=", so it is the model's names that are looked for, and the longest wins. */
+/**
+ * Both a name and a path may contain "=", so this looks for the model's own input names, and the longest match wins.
+ */
 function splitName(infos: readonly TensorInfo[], argument: string): [TensorInfo | undefined, string] {
   const [info] = infos
     .filter(({ name }) => argument.startsWith(`${name}=`))
@@ -20,7 +22,7 @@ function splitName(infos: readonly TensorInfo[], argument: string): [TensorInfo 
   throw badUsage(`${quoted(argument)} does not start with an input's name, nor is it a file. ${takesText(infos)}`);
 }
 
-/** Those without a name go to the inputs that are left, in order. */
+/** Assigns each path to an input. Paths without a name go to the inputs that are left, in order. */
 export function assignPaths(infos: readonly TensorInfo[], operands: readonly string[]): Map<TensorInfo, string> {
   const named = operands.map((operand) => splitName(infos, operand));
   const left = infos.filter((info) => !named.some(([each]) => each === info));
@@ -35,7 +37,7 @@ export function assignPaths(infos: readonly TensorInfo[], operands: readonly str
   return paths;
 }
 
-/** A shape without a name is for every input that has a free size. */
+/** A shape without a name applies to every input that has a dynamic size. */
 export function assignShapes(infos: readonly TensorInfo[], values: readonly string[]): Map<TensorInfo, number[]> {
   const shapes = new Map<TensorInfo, number[]>();
   for (const value of values) {

@@ -15,10 +15,10 @@ export const AUDIO_OPTIONS = {
   offset: seconds("WAV: where in the sound to start"),
 };
 
-/** That of nearly all models of speech and sounds. */
+/** Nearly all models of speech and sounds use this sample rate. */
 const USUAL_RATE = 16_000;
 
-/** How many samples the input takes, or -1 for any number. A free size beside a fixed one is the batch. */
+/** Gives how many samples the input takes, or -1 for any number. A dynamic size beside a fixed one is the batch. */
 function lengthOf(name: string, info: TensorInfo): number {
   const sizes = (info.shape ?? [-1]).filter((size) => size !== 1);
   if (sizes.length > 1 && info.shape?.[0] === -1) sizes.shift();

@@ -13,20 +13,20 @@ import { fitShape } from "./shape.js";
 
 export const inputText = (info: TensorInfo): string => `the input ${quoted(info.name)} is ${typeText(info)}`;
 
-/** The least and the most that a type of whole numbers holds. */
+/** Gives the minimum and the maximum of an integer type. */
 function rangeOf(dtype: string): [bigint, bigint] {
   const count = dtype === "bool" ? 2n : 2n ** BigInt(dtype.replace(/\D+/, ""));
   return dtype.startsWith("int") ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
 }
 
-/** JSON spells as strings the numbers that it lacks. */
+/** Numbers that JSON cannot hold are written as strings. */
 function numberOf(element: Element): number | bigint | undefined {
   if (typeof element !== "string") return element;
   if (/^-?\d+$/.test(element)) return BigInt(element);
   return /^(NaN|-?Infinity)$/.test(element) ? Number(element) : undefined;
 }
 
-/** Gives what to store for a number, or a string that says why there is nothing. */
+/** Makes a function that gives the value to store for a number, or a string that says why the type cannot hold it. */
 function encoderFor(dtype: NumericType, isExact: boolean): (value: number | bigint) => number | bigint | string {
   if (isFloating(dtype)) {
     const isDouble = dtype === "float64" || dtype === "complex128";

@@ -1,4 +1,4 @@
-// From a command's arguments to the tensors that a model runs on.
+// Turns a command's arguments into the tensors that a model runs on.
 import { quoted } from "../../../errors.js";
 import { typeText } from "../../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
@@ -40,7 +40,10 @@ const OWN_OPTIONS = [
   ["wav", "a WAV file", AUDIO_OPTIONS],
 ] as const;
 
-/** To ignore `--range` beside a .npy file would let the user believe that it was normalized. */
+/**
+ * Refuses options that apply to no input. Ignoring `--range` beside a .npy file would let the user believe that it was
+ * normalized.
+ */
 function refuseIdleOptions(formats: ReadonlySet<Format>, options: InputValues): void {
   for (const [format, noun, own] of OWN_OPTIONS) {
     const idle = formats.has(format) ? undefined : Object.keys(own).find((name) => name in options);
@@ -49,9 +52,9 @@ function refuseIdleOptions(formats: ReadonlySet<Format>, options: InputValues): 
 }
 
 export interface Gathered {
-  /** In the model's order. */
+  /** The tensors, in the order of the model's inputs. */
   tensors: Tensor[];
-  /** What each is, without its data. One without a file was generated. */
+  /** A description of each input, without its data. An input without a file was generated. */
   sources: (Pick<Tensor, "dtype" | "shape"> & { name: string; file: string | null })[];
 }
 

@@ -1,4 +1,4 @@
-// Makes up an input. It is the same every time.
+// Generates an input, which is the same every time.
 import { elementCount, itemsPerElement } from "../../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
 import { isFloating } from "../elements.js";
@@ -7,13 +7,16 @@ import { convert, inputText } from "./convert.js";
 
 const MAX_ELEMENTS = 2 ** 28;
 
-/** From 0 up to 1, by a linear congruential generator. */
+/** Gives numbers from 0 up to 1, from a linear congruential generator. */
 function randomNumbers(seed: number): () => number {
   let state = Math.imul(seed + 1, 0x9e3779b9);
   return () => ((state = Math.imul(state, 1664525) + 1013904223) >>> 8) / 2 ** 24;
 }
 
-/** The least value, and how many there are. Plain integers are often indices or sizes, so they are all 0. */
+/**
+ * Gives the lowest value to generate, and how many values there are. Plain integers are often indices or sizes, so they
+ * are all 0.
+ */
 function spanOf({ dtype, quantization }: TensorInfo): [least: number, count: number] {
   if (dtype === "bool") return [0, 2];
   if (!quantization && dtype !== "uint8") return [0, 1];
@@ -21,7 +24,7 @@ function spanOf({ dtype, quantization }: TensorInfo): [least: number, count: num
   return [dtype.startsWith("u") ? 0 : -count / 2, count];
 }
 
-/** Free sizes are 1. */
+/** Dynamic sizes become 1. */
 export function generate(info: TensorInfo, seed: number): Tensor {
   const { dtype } = info;
   const shape = (info.shape ?? [1]).map(Math.abs);

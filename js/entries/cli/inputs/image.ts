@@ -14,7 +14,7 @@ export const IMAGE_OPTIONS = {
   layout: choice(["nhwc", "nchw"], "Images: whether channels come last or first, if the shape allows both"),
 };
 
-/** The library's advice names its own options. */
+/** The library's errors name its options, so the command adds how to spell them as flags. */
 const SPELLINGS = [
   [/Pass range/, "As flags: --range 0,1 or --range -1,1, or else as in --mean 127.5 --std 127.5"],
   [/Pass layout/, "As flags: --layout nhwc or --layout nchw"],

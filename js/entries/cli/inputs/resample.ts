@@ -1,7 +1,7 @@
 // Changes a sound's sample rate.
 import { at } from "../../../util/values.js";
 
-/** Zero crossings of the filter, on each side. */
+/** The number of the filter's zero crossings on each side. */
 const LOBES = 32;
 
 /** The share of the lower Nyquist frequency that is kept. The filter needs the rest to fall off. */
@@ -14,7 +14,7 @@ function filter(lobes: number): number {
   return angle === 0 ? 1 : (window * Math.sin(angle)) / angle;
 }
 
-/** Gives `count` samples of the new sound, from its sample `start`. One of them spans `step` old ones. */
+/** Gives `count` resampled samples, from the sample `start` on. Each new sample spans `step` old ones. */
 export function resample(samples: Float64Array, step: number, start: number, count: number): Float64Array {
   if (step === 1) return samples.subarray(start, start + count);
   const cutoff = PASSBAND * Math.min(1, 1 / step);

@@ -1,8 +1,8 @@
-// Settles the shape of an input.
+// Decides the shape of an input.
 import { elementCount, matches } from "../../../tensor/dtypes.js";
 import type { TensorInfo } from "../../../types.js";
 
-/** A flat list fills the input, and settles one free size. */
+/** A flat list fills the input, and can decide one dynamic size. */
 function unflatten(pattern: readonly number[], count: number): readonly number[] | undefined {
   const free = pattern.filter((size) => size < 0).length;
   const step = Math.abs(elementCount(pattern));
@@ -11,8 +11,9 @@ function unflatten(pattern: readonly number[], count: number): readonly number[]
 }
 
 /**
- * The shape in which an array goes into an input, if it does. Axes of size 1 may be added or dropped at either end.
- * An equal number of elements is not enough: that would take an image with its channels first for one with them last.
+ * Gives the shape in which an array fits an input, if it does. Axes of size 1 may be added or dropped at either end. An
+ * equal number of elements is not enough, since that would mistake an image with its channels first for one with them
+ * last.
  */
 export function fitShape(pattern: TensorInfo["shape"], shape: readonly number[]): readonly number[] | undefined {
   if (!pattern || matches(pattern, shape)) return shape;

@@ -24,7 +24,7 @@ type Labels = TensorInfo["labels"];
 export interface RankOptions {
   top: number | undefined;
   minScore: number | undefined;
-  /** Instead of the model's own. */
+  /** Labels to use instead of the model's own. */
   labels: Labels;
   /** What the metadata says that the model does. */
   task: string | undefined;
@@ -35,7 +35,7 @@ export type Ranking = Classification[][];
 
 const MOST_ROWS_SHOWN = 10;
 
-/** One for each line. An empty one in the middle keeps its place. */
+/** Reads one label from each line. An empty line in the middle keeps its place. */
 export async function readLabels(path: string): Promise<string[]> {
   return linesOf(textOf(await readInputFile(path)).trimEnd());
 }
@@ -47,7 +47,10 @@ function classCount({ dtype, shape }: Tensor): number | undefined {
   return shape.slice(shape.length > 1 ? 1 : 0).findLast(isReal) ?? 1;
 }
 
-/** A detector's labels name the values of an output, of which there may happen to be as many. */
+/**
+ * A detector's labels name the values of an output of class indices, whose length may happen to equal the number of
+ * labels.
+ */
 function mayHoldIndices({ dtype, data }: Tensor, labelCount: number): boolean {
   const isIndex = (value: number) => Number.isInteger(value) && value >= 0 && value < labelCount;
   return /^(float|int)(32|64)$/.test(dtype) && Array.from(data as ArrayLike<unknown>, Number).every(isIndex);
@@ -55,7 +58,7 @@ function mayHoldIndices({ dtype, data }: Tensor, labelCount: number): boolean {
 
 const isBoxes = ({ shape }: Tensor, count: number) => shape.join() === `1,${count},4`;
 
-/** A calibration and a threshold are about real numbers, even where the stored integers are printed. */
+/** A calibration and a threshold apply to real numbers, even where the stored integers are printed. */
 function scoresOf({ tensor, info }: Output, least: number | undefined): number[] {
   const values = Array.from(elementsOf(tensor), Number);
   const isStored = info.quantization && /^u?int(8|16)$/.test(tensor.dtype);
@@ -74,8 +77,8 @@ function rank(output: Output, classes: number, { top = 5, minScore }: RankOption
 }
 
 /**
- * Ranks each output that has a label for every class, and under `top` any that may hold scores. Labels of another
- * number are never used: a list that lacks the background class would name every other one wrongly.
+ * Ranks each output that has a label for every class, and with `top` any output that may hold scores. A list of labels
+ * of the wrong length is never used, because one that lacks the background class would misname every other class.
  */
 export function rankOutputs(outputs: readonly Output[], options: RankOptions): (Ranking | undefined)[] {
   const { top, labels: given, task = "classify" } = options;
@@ -92,7 +95,7 @@ export function rankOutputs(outputs: readonly Output[], options: RankOptions): (
     if (own && outputs.length === 1) {
       warn(`The model's ${own.length} labels are not used, as the output ${quoted(name)} is ${typeText(tensor)}`);
     }
-    // A detector's calibration is by the class of each box, so its scores are no row of classes.
+    // A detector's calibration depends on the class of each box, so its scores are not a row of classes.
     const isOfBoxes = info.calibration && outputs.some((other) => other !== output && isBoxes(other.tensor, classes));
     return top === undefined || isOfBoxes ? undefined : rank(output, classes, options, undefined);
   });

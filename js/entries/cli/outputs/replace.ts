@@ -1,4 +1,4 @@
-// Writes files so that a failure leaves the earlier ones as they were, and no part of a new one.
+// Writes files atomically: a failure leaves the existing files as they were, and no part of a new one.
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
 import { lstat, open, rename, rm, writeFile } from "node:fs/promises";
@@ -10,11 +10,11 @@ import { Failure, systemMessage } from "../failure.js";
 export type Contents = Uint8Array | readonly Uint8Array[];
 
 export interface NewFile {
-  /** A link there is replaced, not followed. */
+  /** A symbolic link at this path is replaced, not followed. */
   path: string;
-  /** How messages refer to it. */
+  /** The name by which messages refer to the file. */
   name: string;
-  /** Is called when its turn comes, so that only one file is in memory. */
+  /** This is called just before the file is written, so that only one file is in memory at a time. */
   contents(): Contents;
 }
 
@@ -39,12 +39,12 @@ async function writeDraft({ file, draft, earlier }: Replacement): Promise<void> 
   const handle = await open(draft, "wx", kept?.mode);
   try {
     if (kept) {
-      // Only some users may give a file away, and only some file systems have modes.
+      // Only some users may change a file's owner, and only some file systems have modes.
       await handle.chown(kept.uid, kept.gid).catch(ignore);
       await handle.chmod(kept.mode).catch(ignore);
     }
     await writeFile(handle, file.contents());
-    // A full disk may show only now.
+    // A full disk may be reported only now.
     await handle.sync();
   } finally {
     await handle.close();
@@ -66,7 +66,7 @@ export async function replaceFiles(files: readonly NewFile[]): Promise<void> {
     }
     for (const [index, { file, draft, earlier }] of replacements.entries()) {
       current = file.name;
-      // Nothing can fail after the last one, so it is replaced in one step.
+      // Nothing can fail after the last file, so that one needs no backup.
       if (earlier && index < replacements.length - 1) {
         const backup = besides(file.path, "old");
         await rename(file.path, backup);

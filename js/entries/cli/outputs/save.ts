@@ -5,12 +5,17 @@ import type { Tensor } from "../../../types.js";
 import { writeNpy } from "../formats/npy.js";
 import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
 
-/** Such a path stands for what the process has open, even if that is a file. */
+/**
+ * Such a path names a file descriptor that the process has open, which must not be replaced even if it is a regular
+ * file.
+ */
 const DESCRIPTORS = /^\/(dev\/(std(out|err)$|fd\/)|proc\/)/;
 
 const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
 
-/** Only letters and digits of a name survive, so it cannot lead anywhere. Some file systems ignore case. */
+/**
+ * Only letters, digits, "_" and "-" of a name survive, so it cannot escape the folder. Some file systems ignore case.
+ */
 function claimFileName(name: string, taken: Set<string>): string {
   const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
   const stem = Array.from(plain.replace(/^[_-]+/, "") || "output")
@@ -24,26 +29,26 @@ function claimFileName(name: string, taken: Set<string>): string {
   }
 }
 
-/** Follows links, also to a file that is yet to be made. They must not form a loop. */
+/** Follows symbolic links, even to a file that does not exist yet. The links must not form a loop. */
 async function destinationOf(path: string): Promise<string> {
   const target = await readlink(path).catch(() => undefined);
-  // To join the two would take ".." without regard to the links before it.
+  // `join` would resolve ".." without regard to the links before it.
   if (target !== undefined) return destinationOf(isAbsolute(target) ? target : dirname(path) + sep + target);
   return path.endsWith(sep) ? path : join(await realpath(dirname(path)), basename(path));
 }
 
-/** The file that a path leads to, or nothing if that is a device or a pipe, which has no contents to keep. */
+/** Gives the file that a path leads to, or nothing if that is a device or a pipe, which has no contents to keep. */
 async function fileAt(path: string): Promise<string | undefined> {
   const stats = await stat(path).catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   });
   if (DESCRIPTORS.test(path) || (stats && !stats.isFile())) return undefined;
-  // Renaming would replace a file that is read-only too.
+  // Renaming would replace even a read-only file, so check that it is writable.
   if (stats) await access(path, constants.W_OK);
   return destinationOf(path);
 }
 
-/** For a path that the user gave, where a link is followed. A failure leaves an earlier file as it was. */
+/** Writes to a path that the user gave, and follows a link there. A failure leaves an existing file as it was. */
 export async function saveWhole(name: string, bytes: Contents): Promise<void> {
   const fail = (error: unknown) => {
     throw cannotWrite(name, error);
@@ -58,7 +63,10 @@ export async function saveArray(path: string, tensor: Tensor): Promise<void> {
   await saveWhole(path, writeNpy(tensor));
 }
 
-/** Gives the path of each, in order. The model chooses their names, so a link of such a name is not followed. */
+/**
+ * Writes each output, and gives their paths in order. The model chooses the names, so a link with such a name is not
+ * followed.
+ */
 export async function saveOutputs(
   folder: string,
   outputs: readonly { name: string; tensor: Tensor }[],

@@ -1,4 +1,4 @@
-// What a server has said instead of giving a file.
+// Interprets a server's response when it is not the file that was requested.
 import type { TensorlaneError } from "../../../errors.js";
 import { headOf } from "../../../io/file-kind.js";
 import type { RefusalError } from "../../../io/refusal.js";
@@ -7,13 +7,13 @@ import type { ModelFile } from "../../../io/source.js";
 const MOST_COMPARED = 16_384;
 
 export interface Answer {
-  /** It is 200 for a page. */
+  /** The HTTP status, which is 200 for an HTML page. */
   status: number;
-  /** Whether it says that this one file does not exist. */
+  /** Whether the response says that this one file does not exist. */
   isNotFound: boolean;
-  /** Equal for answers that say the same. */
+  /** A summary that is equal for responses that say the same thing. */
   gist: string;
-  /** That of a hub. */
+  /** The commit that a hub named. */
   commit?: string | null | undefined;
 }
 
@@ -35,7 +35,7 @@ export function isPage({ bytes, response }: ModelFile): boolean {
   );
 }
 
-/** For a page, or for the error of a reading. Gives nothing if no server answered. */
+/** Describes an HTML page, or the error of a read. Gives nothing if no server answered. */
 export function answerIn(found: ModelFile | TensorlaneError): Answer | undefined {
   if ("bytes" in found) {
     const text = new TextDecoder().decode(found.bytes.subarray(0, MOST_COMPARED));

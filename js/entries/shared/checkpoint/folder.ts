@@ -9,7 +9,7 @@ import { internals } from "../internals.js";
 import { type Answer, answerIn, isPage } from "./answers.js";
 import { atCommit, commitOf, isOnHub } from "./hub.js";
 
-/** It is always the same, so that a `fetch` that keeps copies has its answer offline. */
+/** The name is always the same, so that a caching `fetch` can answer the probe offline. */
 const IMPOSSIBLE_NAME = "tensorlane-no-such-file.json";
 
 export function textOf({ bytes, name }: ModelFile): string {
@@ -45,7 +45,7 @@ export class Folder {
   readonly #path: string;
   readonly #query: string;
   readonly #options: SourceOptions;
-  /** What its server says of a name that cannot exist, if that has been asked. */
+  /** The server's answer for a name that cannot exist, if the folder has been probed. */
   readonly #absence: Promise<Answer | undefined> | undefined;
 
   constructor(location: string | URL, { fetch, signal }: SourceOptions, absence?: Promise<Answer | undefined>) {
@@ -77,25 +77,27 @@ export class Folder {
     return name ? new Folder(this.#locate(name), this.#options, this.#absence) : this;
   }
 
-  /** Some mirrors of a hub name a file's commit only in answer to HEAD, which is how Python's client asks. */
+  /** Some mirrors of a hub name a file's commit only in response to HEAD, which is what Python's client sends. */
   async commitOf(name: string): Promise<string | undefined> {
     if (!this.#isOnHub) return undefined;
     const reading = internals().readSource(this.#locate(name), { ...this.#options, init: { method: "HEAD" } });
     return commitOf(await reading.catch(() => undefined));
   }
 
-  /** The same folder of a hub at this commit, so that a push cannot mix the files of two. */
+  /** Gives the same folder of a hub at one commit, so that a push cannot mix the files of two commits. */
   at(commit: string | null | undefined): Folder {
     return commit ? new Folder(atCommit(this.#path, commit) + this.#query, this.#options) : this;
   }
 
   /**
-   * The same folder, whose `find` also knows how this server says that it lacks a file. A store that lets nobody list
-   * its files answers 403, and the server of a single-page app answers with its page. A hub always answers 404.
+   * Gives the same folder, after starting a probe that tells `find` how this server reports a missing file. A store
+   * that forbids listing answers 403, and the server of a single-page app answers with its page. A hub always answers
+   * 404.
    */
   probed(): Folder {
     if (this.#isOnDisk || this.#isOnHub) return this;
-    // It is asked now, beside a file that shows the server to be working: during an outage, all names get one answer.
+    // The probe goes out now, beside a request for a file that shows the server to be working. During an outage, all
+    // names would get the same answer.
     const absence = this.ask(IMPOSSIBLE_NAME).then(({ answer }) => answer);
     return new Folder(this.#path + this.#query, this.#options, absence);
   }
@@ -114,7 +116,10 @@ export class Folder {
     }
   }
 
-  /** Gives the file, or nothing if it is certain that there is none. Any doubt is an error, or another model would load. */
+  /**
+   * Gives the file, or nothing if it certainly does not exist. Any doubt is an error, since ignoring a file that does
+   * exist would change the model's results.
+   */
   async settle(outcome: Outcome): Promise<ModelFile | undefined> {
     if (outcome.file) return outcome.file;
     const { answer, error } = outcome;
@@ -133,7 +138,7 @@ export class Folder {
     return this.settle(await this.ask(name, onProgress));
   }
 
-  /** A checkpoint names some of its own files, and must not reach any others. */
+  /** A checkpoint names some of its own files, and must not reach any outside its folder. */
   #locate(name: string): string {
     if (/[\\:?#%\p{Cc}]|^\/|(^|\/)\.\.\s*(\/|$)/u.test(name))
       throw badModel(`The checkpoint names ${quoted(name)}, which is not a file within its folder`);

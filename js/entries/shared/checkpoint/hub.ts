@@ -1,4 +1,4 @@
-// The addresses of a hub such as Hugging Face, which has a model's page at one and its files under another.
+// The URLs of a hub such as Hugging Face, which has a model's page at one URL and its files under another.
 import type { ModelFile } from "../../../io/source.js";
 
 /** A pull request's revision has slashes, and a repository may itself be named "resolve". */
@@ -18,7 +18,7 @@ export function commitOf(file: ModelFile | undefined): string | undefined {
   return headers?.get("X-Repo-Commit") ?? /\/resolve-cache\/[^?]*?\/([\da-f]{40})\//.exec(url)?.[1];
 }
 
-/** The folders that a location may stand for: itself, and that of its files if it is a model's page. */
+/** Lists the folders that a location may stand for: itself, and the folder of its files if it is a model's page. */
 export function candidatesFor(location: string): string[] {
   const [, origin, path = "", query = ""] = /^(https?:\/\/[^/?#]+)([^?#]*?)\/?([?#].*)?$/is.exec(location) ?? [];
   if (!origin || path.includes("/resolve/")) return [location];

@@ -45,7 +45,7 @@ async function readIndexed(index: ModelFile, folder: Folder, options: SourceOpti
   throw badModel(`${index.name} lists the tensor ${quoted(missing)}, which none of its shards has`);
 }
 
-/** Those that Hugging Face's `save_pretrained` wrote into the folder. */
+/** Reads the weights that Hugging Face's `save_pretrained` wrote into the folder. */
 export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions["onProgress"]): Promise<Tensors> {
   const options = { signal: folder.signal, onProgress };
   // If the wasm cannot start, no weights are worth downloading.
@@ -59,7 +59,7 @@ export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions[
   );
 }
 
-/** The length of a header can start as JSON does, but its last four bytes are zeros. */
+/** The length of a safetensors header can start as JSON does, but its last four bytes are zeros. */
 function looksLikeJson(bytes: Uint8Array): boolean {
   return /^\W*\{/.test(headOf(bytes.subarray(0, 8))) && bytes.subarray(4, 8).some(Boolean);
 }

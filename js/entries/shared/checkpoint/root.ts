@@ -12,14 +12,14 @@ interface Root {
 
 const commitIn = ({ file, answer }: Outcome) => commitOf(file) ?? answer?.commit;
 
-/** Reads the two files, at least one of which a model's folder has. */
+/** Reads config.json and modules.json. A model's folder has at least one of them. */
 async function visit(location: string, options: SourceOptions): Promise<[Folder, config: Outcome, modules: Outcome]> {
   const plain = new Folder(location, options);
   const probed = plain.probed();
   const [config, modules] = await Promise.all([plain.ask("config.json"), plain.ask("modules.json")]);
   const commit = commitIn(config) ?? commitIn(modules) ?? (config.file && (await plain.commitOf("config.json")));
   const folder = probed.at(commit);
-  // An answer that may be of another commit is asked for again.
+  // A response that may be from another commit is requested again.
   const again = async (name: string, outcome: Outcome) =>
     commit && commitIn(outcome) !== commit && (outcome.file ?? outcome.answer?.isNotFound) ? folder.ask(name) : outcome;
   return [folder, ...(await Promise.all([again("config.json", config), again("modules.json", modules)]))];
@@ -29,7 +29,8 @@ export async function findRoot(location: string, options: SourceOptions): Promis
   let failure: Extract<Outcome, { error: unknown }> | undefined;
   for (const candidate of candidatesFor(location)) {
     const [folder, config, modules] = await visit(candidate, options);
-    // A server that answers a page's files as it did the plain ones is no hub, so the first error says more.
+    // A server that gives the same answer under /resolve/ as at the plain URL is not a hub, so the first error says
+    // more.
     if (!config.file && !modules.file && failure && failure.answer?.gist === config.answer?.gist) break;
     const root = { folder, config: await folder.settle(config), modules: await folder.settle(modules) };
     if (config.file || modules.file) return root;

@@ -5,10 +5,10 @@ import type { Curve } from "./srgb.js";
 
 export const clamped = (value: number): number => (value > 0 ? Math.min(value, 1) : 0);
 
-/** A signed number with 16 bits of fraction. */
+/** Reads a signed fixed-point number with 16 bits of fraction. */
 export const fixedAt = (bytes: Uint8Array, offset: number): number => viewOf(bytes).getInt32(offset) / 2 ** 16;
 
-/** So many unsigned samples of `size` bytes each, as numbers from 0 to 1. */
+/** Reads `count` unsigned samples of `size` bytes each, as numbers from 0 to 1. */
 export function samplesAt(bytes: Uint8Array, offset: number, count: number, size: number): Float32Array {
   if (count < 2 || (size !== 1 && size !== 2) || offset + count * size > bytes.length) throw new RangeError();
   const view = viewOf(bytes);
@@ -25,7 +25,7 @@ export function sampledCurve(samples: Float32Array): Curve {
   };
 }
 
-/** By the type of a parametric curve. */
+/** The number of parameters of each type of parametric curve. */
 const PARAMETER_COUNTS = [1, 3, 4, 5, 7];
 
 function parametricCurve(type: number, [gamma = 1, a = 1, b = 0, c = 0, d = 0, e = 0, f = 0]: number[]): Curve {
@@ -33,7 +33,7 @@ function parametricCurve(type: number, [gamma = 1, a = 1, b = 0, c = 0, d = 0, e
   return type <= 2 ? (x) => power(x) + c : (x) => (x >= d ? power(x) + e : c * x + f);
 }
 
-/** The curve that the bytes start with, and how many of them it takes. */
+/** Reads the curve that the bytes start with, and gives its length in bytes too. */
 export function readCurve(bytes: Uint8Array): { curve: Curve; length: number } {
   const [kind, view] = [textOf(bytes, 0, 4), viewOf(bytes)];
   if (kind === "curv") {

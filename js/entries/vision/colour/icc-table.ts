@@ -35,7 +35,7 @@ function gridStep(bytes: Uint8Array, offset: number, sizes: readonly number[], s
   };
 }
 
-/** The types "mft1" and "mft2", whose samples have one byte and two. */
+/** Reads the types "mft1" and "mft2", whose samples have one byte and two. */
 function plainSteps(tag: Uint8Array, inputs: number, size: number): Step[] {
   const view = viewOf(tag);
   const [start, before, after] = size === 1 ? [48, 256, 256] : [52, view.getUint16(48), view.getUint16(50)];
@@ -54,7 +54,7 @@ function plainSteps(tag: Uint8Array, inputs: number, size: number): Step[] {
   ];
 }
 
-/** The type "mAB ". It has an offset for each of five steps, which is 0 for one that it leaves out. */
+/** Reads the type "mAB ". It has an offset for each of five steps, which is 0 for a step that it leaves out. */
 function stagedSteps(tag: Uint8Array, inputs: number): Step[] {
   const view = viewOf(tag);
   const curves = (length: number) => (offset: number) =>
@@ -89,7 +89,7 @@ function labToXyz([lightness, a, b]: Triple): Triple {
   return triple((axis) => D50[axis] * (roots[axis] > 6 / 29 ? roots[axis] ** 3 : (roots[axis] - 4 / 29) * (108 / 841)));
 }
 
-/** Gives the function from a colour of so many channels to XYZ. Throws a RangeError if the table is damaged. */
+/** Gives the function from a colour with `inputs` channels to XYZ. Throws a RangeError if the table is damaged. */
 export function readTable(tag: Uint8Array, inputs: number, isLab: boolean): (colour: readonly number[]) => Triple {
   const kind = textOf(tag, 0, 4);
   if (!["mft1", "mft2", "mAB "].includes(kind) || tag[8] !== inputs || tag[9] !== 3) throw new RangeError();

@@ -7,7 +7,7 @@ import { readTable } from "./icc-table.js";
 import { applied, fromRgb, matrixOf, SRGB_TO_XYZ, triple, XYZ_TO_SRGB } from "./primaries.js";
 import { levelOf, type Triple } from "./srgb.js";
 
-/** What a file's samples stood for before they were decoded to RGB, by ICC's name. */
+/** The colour space of a file's samples before they were decoded to RGB, by its name in ICC. */
 export type Samples = "GRAY" | "RGB " | "CMYK";
 
 export type Conversion = (image: RawImage) => RawImage;
@@ -53,7 +53,7 @@ function conversionOf(profile: Uint8Array, samples: Samples): Conversion | undef
   const table = space !== "GRAY" && (findTag(profile, "A2B0") ?? findTag(profile, "A2B1"));
   if (table) {
     const toXyz = readTable(table, space === "CMYK" ? 4 : 3, isLab);
-    // A decoder has already mixed the black ink into the other three. Chromium goes on from there too.
+    // A decoder has already mixed the black ink into the other three. Chromium also converts from that result.
     return byColour(space === "CMYK" ? (rgb) => toXyz([...rgb.map((value) => 1 - value), 0]) : toXyz);
   }
   if (isLab) return undefined;

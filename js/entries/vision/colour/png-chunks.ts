@@ -1,4 +1,4 @@
-// Finds a PNG's colour space in its chunks, which rank as cICP, iCCP, sRGB, and last gAMA with cHRM.
+// Finds a PNG's colour space in its chunks. cICP takes precedence, then iCCP, then sRGB, and last gAMA with cHRM.
 import { inflateSync } from "node:zlib";
 import { viewOf } from "../segments.js";
 import { type Conversion, readProfile } from "./icc.js";
@@ -13,7 +13,7 @@ const power =
   (value) =>
     value ** gamma;
 
-/** By their numbers in ITU-T H.273. */
+/** Colour primaries by their numbers in ITU-T H.273. */
 const PRIMARIES: Partial<Record<number, Chromaticities>> = {
   1: SRGB_PRIMARIES,
   5: [...D65, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06],
@@ -46,14 +46,14 @@ function fromCodes([primaries = 0, transfer = 0, matrix, isFullRange]: Uint8Arra
 
 function inflatedProfile(body: Uint8Array): Uint8Array {
   try {
-    // A name and the number of a method come first.
+    // The profile's name and the compression method come first.
     return inflateSync(body.subarray(body.indexOf(0) + 2), { maxOutputLength: MOST_PROFILE_BYTES });
   } catch {
     return new Uint8Array();
   }
 }
 
-/** Gives nothing unless the body is so many numbers. */
+/** Gives nothing unless the body holds exactly `length` numbers. */
 function numbersIn(body: Uint8Array | undefined, length: number): number[] | undefined {
   if (body?.length !== 4 * length) return undefined;
   return Array.from({ length }, (_item, index) => viewOf(body).getUint32(4 * index) / 100_000);

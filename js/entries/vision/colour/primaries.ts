@@ -11,7 +11,7 @@ export const D50: Triple = [0.9642, 1, 0.8249];
 export const D65 = [0.3127, 0.329] as const;
 export const SRGB_PRIMARIES: Chromaticities = [...D65, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06];
 
-/** From XYZ to the responses that Bradford's method scales to change the white. */
+/** This matrix takes XYZ to the cone responses that Bradford's method scales to change the white point. */
 const BRADFORD: Matrix = [
   [0.8951, 0.2664, -0.1614],
   [-0.7502, 1.7135, 0.0367],
@@ -36,7 +36,7 @@ function inverse([a, b, c]: Matrix): Matrix {
   return matrixOf((row, column) => columns[column][row] / dot(a, columns[0]));
 }
 
-/** The matrix from linear RGB to XYZ. */
+/** Gives the matrix from linear RGB to XYZ. */
 export function xyzMatrix([whiteX, whiteY, redX, redY, greenX, greenY, blueX, blueY]: Chromaticities): Matrix {
   const white: Triple = [whiteX / whiteY, 1, (1 - whiteX - whiteY) / whiteY];
   const primaries: Matrix = [
@@ -62,7 +62,7 @@ function isSrgbCurve(curve: Curve): boolean {
   return values.every((value) => Math.abs(curve(value) - srgbCurve(value)) <= ROUNDING * (value + 0.05));
 }
 
-/** An image in sRGB stays as it is, and so does one whose primaries span no space. */
+/** Converts an image to sRGB. It stays as it is if it is in sRGB already, or if its primaries are degenerate. */
 export function fromRgb(image: RawImage, curves: Triple<Curve>, toXyz: Matrix): RawImage {
   const matrix = product(XYZ_TO_SRGB, toXyz);
   const isIdentity = matrix.every((row, y) => row.every((value, x) => Math.abs(value - Number(x === y)) <= ROUNDING));

@@ -6,23 +6,26 @@ import type { RawImage } from "../types.js";
 export type Triple<T = number> = readonly [T, T, T];
 /** A list of rows. */
 export type Matrix = Triple<Triple>;
-/** It takes a number from 0 to 1. */
+/** A transfer function, which takes a number from 0 to 1. */
 export type Curve = (value: number) => number;
 
-/** From a stored value to linear light. */
+/** Converts a stored sRGB value to linear light. */
 export const srgbCurve: Curve = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
 
-/** From linear light to a pixel value. What sRGB cannot show is clipped, as browsers do. */
+/** Converts linear light to a pixel value. What sRGB cannot show is clipped, as in browsers. */
 export function levelOf(light: number): number {
   return Math.round(
     255 * (light <= 0.0031308 ? 12.92 * Math.max(light, 0) : 1.055 * Math.min(light, 1) ** (1 / 2.4) - 0.055),
   );
 }
 
-/** Next to black, where they are widest, five of these steps of light make one pixel value. */
+/**
+ * Linear light is tabulated in this many steps. Near black, where the table is coarsest, five steps make one pixel
+ * value.
+ */
 const STEPS = 2 ** 14;
 
-/** Gives a copy. The curves lead to linear light, and the matrix from there to sRGB's primaries. */
+/** Gives a converted copy. The curves lead to linear light, and the matrix leads from there to sRGB's primaries. */
 export function toSrgb({ data, width, height }: RawImage, curves: Triple<Curve>, matrix: Matrix): RawImage {
   const tableOf = (curve: Curve) => Float32Array.from({ length: 256 }, (_item, level) => STEPS * curve(level / 255));
   const [reds, greens, blues] = [tableOf(curves[0]), tableOf(curves[1]), tableOf(curves[2])];
@@ -46,7 +49,7 @@ const FROM_DISPLAY_P3: Matrix = [
   [-0.019638, -0.078636, 1.098274],
 ];
 
-/** Follows the `colorSpace` of an `ImageData`. */
+/** Converts to sRGB from the `colorSpace` of an `ImageData`. */
 export function fromColorSpace(image: RawImage, colorSpace: unknown = "srgb"): RawImage {
   if (colorSpace === "srgb") return image;
   if (colorSpace === "display-p3") return toSrgb(image, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);

@@ -38,8 +38,8 @@ function sizeOf(image: unknown): Size | undefined {
 function pixelsOf(image: CanvasImageSource, { width, height }: Size, name: string): RawImage {
   checkSize(name, { width, height });
   try {
-    // Each image has its own canvas: one from another origin would spoil a shared one for good.
-    // It is in sRGB, and drawing converts to that.
+    // Each image has its own canvas, because an image from another origin would taint a shared one for good. The canvas
+    // is in sRGB, and drawing converts to that.
     const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
     if (!context) throw new Error("the browser gives no canvas");
     context.drawImage(image, 0, 0, width, height);
@@ -58,7 +58,7 @@ function consume(bitmap: ImageBitmap, name: string): RawImage {
   }
 }
 
-/** Chromium darkens a canvas's translucent frame if it is drawn directly, and squeezes a turned one in a bitmap. */
+/** Chromium darkens a canvas's translucent frame if it is drawn directly, and distorts a rotated frame in a bitmap. */
 async function pixelsOfFrame(frame: VideoFrame & { rotation?: number }, size: Size, name: string): Promise<RawImage> {
   if (frame.rotation) return pixelsOf(frame, size, name);
   checkSize(name, size);

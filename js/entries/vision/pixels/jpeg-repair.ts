@@ -19,7 +19,7 @@ const TYPICAL_TABLES = Buffer.from(
   "hex",
 );
 
-/** Version 100, no flags, and no colour transform. jpeg-js refuses CMYK without it. */
+/** An Adobe segment with version 100, no flags, and no colour transform. jpeg-js refuses CMYK without one. */
 const PLAIN_ADOBE = Buffer.from("Adobe\0d\0\0\0\0\0");
 
 /** A grey image's sampling factors mean nothing, but with restart markers they lead jpeg-js past the last row. */

@@ -8,7 +8,7 @@ import { upright } from "./orientation.js";
 
 const [PROGRESSIVE_FRAME, RESTART_INTERVAL, JFIF, EXIF, ICC, ADOBE] = [0xc2, 0xdd, 0xe0, 0xe1, 0xe2, 0xee];
 
-/** What jpeg-js counts for four components that are not subsampled, with room for partial blocks. */
+/** The memory that jpeg-js counts for four components that are not subsampled, with room for partial blocks. */
 const BYTES_PER_PIXEL = 30;
 
 function bodyOf(bytes: Uint8Array, wanted: number, prefix: string): Uint8Array | undefined {

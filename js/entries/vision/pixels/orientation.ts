@@ -1,11 +1,11 @@
-// Turns an image as its EXIF data says, as browsers do by themselves.
+// Rotates or flips an image as its EXIF data says, as browsers do by themselves.
 import { textOf, viewOf } from "../segments.js";
 import type { RawImage } from "../types.js";
 
 const ORIENTATION_TAG = 0x0112;
 const ENTRY_BYTES = 12;
 
-/** 1, which is upright, if the data is damaged or does not say. */
+/** Gives 1, which is upright, if the data is damaged or has no orientation. */
 function orientationOf(exif: Uint8Array): number {
   const view = viewOf(exif);
   const isLittleEndian = textOf(exif, 0, 2) === "II";

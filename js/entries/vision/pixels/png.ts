@@ -5,11 +5,11 @@ import { pngChunks, viewOf } from "../segments.js";
 import type { RawImage } from "../types.js";
 import { upright } from "./orientation.js";
 
-/** By colour type. */
+/** The number of samples in a pixel, by PNG's colour type. */
 const SAMPLES_PER_PIXEL: Partial<Record<number, number>> = { 0: 1, 2: 3, 3: 1, 4: 2, 6: 4 };
 const GREY_TYPES = [0, 4];
 
-/** pngjs inflates an interlaced file without a bound, and fills in what any other lacks. */
+/** pngjs inflates an interlaced file without a bound, and silently fills in missing data in any other file. */
 function checkDataLength(header: DataView, data: Uint8Array[]): void {
   const [width, height, isInterlaced] = [header.getUint32(0), header.getUint32(4), header.getUint8(12) !== 0];
   const [depth, samples] = [header.getUint8(8), SAMPLES_PER_PIXEL[header.getUint8(9)]];
@@ -36,7 +36,7 @@ export function decodePng(bytes: Uint8Array): RawImage {
     throw new Error("its header is damaged");
   }
   checkDataLength(viewOf(first.body), bodies("IDAT"));
-  // It also refuses bytes after the end, which viewers ignore.
+  // pngjs also refuses bytes after the end, which viewers ignore.
   const image = PNG.sync.read(Buffer.from(bytes.buffer, bytes.byteOffset, last.end));
   // Browsers ignore an orientation or a colour space that comes after the pixels.
   const leading = (wanted: string) => {

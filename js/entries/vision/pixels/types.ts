@@ -2,19 +2,19 @@ import type { RawImage } from "../types.js";
 
 export interface ImageFile {
   bytes: Uint8Array;
-  /** How messages refer to it. */
+  /** The name by which messages refer to the file. */
   name: string;
-  /** Such as "JPEG", if it is a known one. */
+  /** The format's name, such as "JPEG", if it is a known one. */
   format: string | undefined;
 }
 
 /** What differs between browsers and Node. The bundler resolves "#pixels" to one of the two. */
 export interface PixelReader {
-  /** The upright image, in sRGB. */
+  /** Gives the upright image, in sRGB. */
   decode(file: ImageFile): RawImage | Promise<RawImage>;
-  /** What an element, a bitmap or a frame shows now. Gives nothing for any other value. */
+  /** Gives what an element, a bitmap or a frame shows now, or nothing for any other value. */
   draw?(image: unknown): RawImage | Promise<RawImage> | undefined;
   readFile?(location: string, name: string): Promise<Uint8Array>;
-  /** Ends a message's list of what an image may be. */
+  /** The end of the list, in an error message, of what an image may be. */
   otherSources: string;
 }

@@ -1,18 +1,19 @@
-// Byte-pair encoding: a word starts as characters, and the neighbours whose merge was learnt first are merged first.
+// Byte-pair encoding (BPE). A word starts as characters, and the neighbours whose merge was learnt first are merged
+// first.
 import { unsupported } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
 import { STEP, widthAt, type Work } from "../work.js";
 import { Heap } from "./heap.js";
 import { asBytes, idIn, readVocabulary, type TokenModel } from "./model.js";
 
-/** One number holds two, as `first * RADIX + second`. No string has as many characters. */
+/** Two numbers are packed into one as `first * RADIX + second`. No string has this many characters. */
 const RADIX = 2 ** 30;
 const MERGED = -1;
 
 interface Merges {
-  /** By the pair of tokens. */
+  /** The rank of each merge, by its pair of tokens. */
   ranks: Map<number, number>;
-  /** The token that each makes, by rank. */
+  /** The token that each merge makes, by rank. */
   results: number[];
 }
 
@@ -29,7 +30,7 @@ function readMerges(model: Settings, ids: TokenModel["ids"], prefix: string): Me
 /** A merge leaves its token in the place of the first symbol, and `MERGED` in that of the second. */
 function* merge(symbols: number[], { ranks, results }: Merges): Work<void> {
   const count = symbols.length;
-  // Each holds the distance to a neighbour, less one, so that neither has to be filled.
+  // These link the symbols into a list. Each holds the distance to a neighbour less one, so that it can start as zeros.
   const [before, after] = [new Int32Array(count + 1), new Int32Array(count + 1)];
   const next = (place: number) => place + 1 + (after[place] ?? 0);
   const rankAt = (place: number) =>
@@ -47,7 +48,8 @@ function* merge(symbols: number[], { ranks, results }: Merges): Work<void> {
     offer(place);
     if (++steps % STEP === 0) yield;
   }
-  for (let item = queue.pop(); item !== undefined; item = queue.pop()) {
+  while (queue.size > 0) {
+    const item = queue.pop() ?? 0;
     if (++steps % STEP === 0) yield;
     const rank = Math.floor(item / RADIX);
     const [place, result] = [item - rank * RADIX, results[rank] ?? 0];
@@ -75,7 +77,7 @@ export function bytePairs(model: Settings): TokenModel {
 
   function* symbolsOf(word: string): Work<number[]> {
     const symbols: number[] = [];
-    // Python holds an unknown token back until the next that is not a byte.
+    // Python holds an unknown token back until the next token that is not a byte.
     let held: number | undefined;
     for (let start = 0, steps = 1; start < word.length; steps++) {
       const end = start + widthAt(word, start);
@@ -101,7 +103,7 @@ export function bytePairs(model: Settings): TokenModel {
   return {
     ids,
     size: ids.size,
-    *cut(word, tokens, most) {
+    *tokenize(word, tokens, most) {
       const whole = prefersWords ? ids.get(word) : undefined;
       const symbols = whole === undefined ? yield* symbolsOf(word) : [whole];
       yield* merge(symbols, merges);

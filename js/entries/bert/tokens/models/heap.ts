@@ -1,6 +1,10 @@
-/** Gives its numbers back from the least up. */
+/** A binary min-heap of numbers. */
 export class Heap {
   readonly #items: number[] = [];
+
+  get size(): number {
+    return this.#items.length;
+  }
 
   push(item: number): void {
     const items = this.#items;

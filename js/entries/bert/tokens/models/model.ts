@@ -1,4 +1,4 @@
-// What the ways of cutting a word into tokens have in common.
+// What the subword models (WordPiece, BPE and Unigram) have in common.
 import { quoted } from "../../../../errors.js";
 import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
@@ -6,10 +6,10 @@ import type { Work } from "../work.js";
 
 export interface TokenModel {
   ids: ReadonlyMap<string, number>;
-  /** The first number that an added token may take. */
+  /** The first id that an added token may take. */
   size: number;
   /** Appends a word's tokens. It may stop once there are `most` in all. */
-  cut: (word: string, tokens: number[], most: number) => Work<void>;
+  tokenize: (word: string, tokens: number[], most: number) => Work<void>;
 }
 
 export function readVocabulary(model: Settings): Map<string, number> {
@@ -22,7 +22,7 @@ export function idIn(ids: TokenModel["ids"], token: string): number {
   return id;
 }
 
-/** The tokens that spell a text as bytes, if there is one for each. */
+/** Gives the tokens that spell a text as bytes, if the vocabulary has one for each byte. */
 export function asBytes(ids: TokenModel["ids"], text: string): number[] | undefined {
   const spell = (byte: number) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`;
   const tokens = Array.from(new TextEncoder().encode(text), (byte) => ids.get(spell(byte)));

@@ -1,10 +1,11 @@
-// SentencePiece's way: of all the tokens that spell a word, those whose scores have the highest sum.
+// SentencePiece's Unigram model. Of all the sequences of tokens that spell a word, it finds the one whose scores have
+// the highest sum (Viterbi).
 import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
 import { STEP, widthAt, type Work } from "../work.js";
 import { asBytes, type TokenModel } from "./model.js";
 
-/** How far a character that has no token scores below the worst that has. */
+/** An unknown character scores this much below the worst token. */
 const UNKNOWN_PENALTY = 10;
 
 export function unigram(model: Settings): TokenModel {
@@ -19,9 +20,9 @@ export function unigram(model: Settings): TokenModel {
   for (const [token] of entries)
     longest[token.charCodeAt(0)] = Math.max(longest[token.charCodeAt(0)] ?? 0, token.length);
 
-  /** Gives the best tokens, each with its end, and undefined where it can pause. */
+  /** Yields the best tokens, each with its end, and undefined where it can pause. */
   function* bestPath(word: string): Generator<[id: number, end: number] | undefined> {
-    // For each place: the best sum up to it, and the last token on that way, with its length.
+    // For each position, these hold the best sum up to it, and the last token of that path with its length.
     const sums = new Float64Array(word.length + 1);
     const [lasts, lengths] = [new Int32Array(sums.length), new Uint16Array(sums.length)];
     let [settled, reach, steps] = [0, 0, 0];
@@ -44,21 +45,21 @@ export function unigram(model: Settings): TokenModel {
       start = next;
       if (++steps % STEP === 0) yield;
       if (reach > start) continue;
-      // No token reaches across this place, so the rest of the word cannot change the way to it.
+      // No token reaches across this position, so the rest of the word cannot change the best path to it.
       const ends: number[] = [];
       for (let end = start; end > settled; end -= lengths[end] ?? 1) if (ends.push(end) % STEP === 0) yield;
-      for (let end = ends.pop(); end !== undefined; end = ends.pop()) yield [lasts[end] ?? 0, end];
+      for (const end of ends.reverse()) yield [lasts[end] ?? 0, end];
       settled = start;
     }
   }
 
-  /** A run of unknown characters is one token, or its bytes. */
+  /** A run of unknown characters becomes one unknown token, or the tokens of its bytes. */
   function addUnknown(run: string, tokens: number[]): void {
     if (unknown < 0) throw badModel(`${model.name} has no token for a character of the text, nor an unk_id`);
     for (const id of (fallsBack && !ids.has(run) && asBytes(ids, run)) || [unknown]) tokens.push(id);
   }
 
-  function* cut(word: string, tokens: number[], most: number): Work<void> {
+  function* tokenize(word: string, tokens: number[], most: number): Work<void> {
     let [written, read] = [0, 0];
     for (const step of bestPath(word)) {
       if (!step) {
@@ -77,5 +78,5 @@ export function unigram(model: Settings): TokenModel {
     if (written < read) addUnknown(word.slice(written), tokens);
   }
 
-  return { ids, size: entries.length, cut };
+  return { ids, size: entries.length, tokenize };
 }

@@ -1,4 +1,4 @@
-// BERT's way: the longest token that the rest of the word starts with, again and again.
+// BERT's WordPiece model. It repeatedly takes the longest token that the rest of the word starts with.
 import type { Settings } from "../../settings.js";
 import { STEP } from "../work.js";
 import { idIn, readVocabulary, type TokenModel } from "./model.js";
@@ -17,7 +17,7 @@ export function wordPiece(model: Settings): TokenModel {
   return {
     ids,
     size: ids.size,
-    *cut(word, tokens) {
+    *tokenize(word, tokens) {
       const before = tokens.length;
       let start = 0;
       let end = isTooLong(word) ? 0 : Math.min(word.length, longest);
@@ -35,14 +35,14 @@ export function wordPiece(model: Settings): TokenModel {
   };
 }
 
-/** Each word is one token. */
+/** In the WordLevel model, each word is one token. */
 export function wordLevel(model: Settings): TokenModel {
   const [ids, unknown] = [readVocabulary(model), model.string("unk_token")];
   return {
     ids,
     size: ids.size,
     // eslint-disable-next-line require-yield -- it needs no pause
-    *cut(word, tokens) {
+    *tokenize(word, tokens) {
       tokens.push(ids.get(word) ?? idIn(ids, unknown));
     },
   };

@@ -15,7 +15,7 @@ const BROWSER_FILES = [
   "wasm",
 ];
 
-/** By the place of each copy, its original. */
+/** The source of each file that is copied, by its destination. */
 const COPIES = {
   ".": "web-demo/page",
   ...Object.fromEntries(BROWSER_FILES.map((name) => [`tensorlane/${name}`, `dist/${name}`])),
@@ -38,7 +38,7 @@ export function buildDemo() {
   for (const [copy, original] of Object.entries(COPIES)) {
     cpSync(inRepository(original), join(folder, copy), { recursive: true, dereference: true });
   }
-  // Whoever hosts the wasm passes on the licences of what it links.
+  // Whoever hosts the wasm must pass on the licences of what it links.
   const licenses = inRepository("dist/licenses");
   if (existsSync(licenses)) cpSync(licenses, join(folder, "tensorlane/licenses"), { recursive: true });
   return folder;

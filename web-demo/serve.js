@@ -22,7 +22,8 @@ const HEADERS = {
 };
 
 /**
- * By the path of its URL, each file of a folder. Nothing else is served, so a request cannot name a file outside it.
+ * Lists the files of a folder by the paths of their URLs. Nothing else is served, so a request cannot name a file
+ * outside the folder.
  * @param {string} folder
  */
 function listFiles(folder) {

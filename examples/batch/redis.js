@@ -15,7 +15,7 @@ export async function connect(url) {
     return redis;
   } catch (error) {
     redis.disconnect();
-    // Not the URL, which may hold a password.
+    // The message leaves out the URL, which may hold a password.
     const { host, port } = redis.options;
     throw new Error(`Redis at ${host}:${port} cannot be used: ${(cause ?? error).message}`, { cause: error });
   }

@@ -36,7 +36,7 @@ async function listImages(path) {
  */
 async function classifyFile(queue, file) {
   const image = await readFile(file, "base64");
-  // A counter would start again in a Redis that has lost its data, and give one image another's result.
+  // The id is random because a counter would start again if Redis lost its data, and give one image another's result.
   const jobId = randomUUID();
   for (;;) {
     const state = await queue.getJobState(jobId);

@@ -9,7 +9,7 @@ import { connect } from "./redis.js";
 const USAGE = "node worker.js <model.tflite> [--redis URL] [--queue NAME] [--lock SECONDS] [--range=LOW,HIGH]";
 const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
 
-/** submit.js removes its jobs. This is for those of one that was killed. */
+/** submit.js removes its own jobs. This limit is for the jobs of a submit.js that was killed. */
 const ONE_DAY = { age: 24 * 60 * 60 };
 
 /** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, as usual. */

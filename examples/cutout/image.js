@@ -19,7 +19,7 @@ export async function readImage(path) {
 }
 
 /**
- * A failure leaves an earlier file as it was.
+ * Writes a PNG. A failure leaves an existing file as it was.
  * @param {string} path
  * @param {Image<Uint8Array>} image in RGBA
  */
@@ -40,7 +40,8 @@ export function writePng(path, { data, width, height }) {
 }
 
 /**
- * For each pixel along an axis of size `to`: its two neighbours on one of size `from`, and the second's weight.
+ * For each pixel along an axis of size `to`, gives its two neighbours on an axis of size `from`, and the second
+ * neighbour's weight.
  * @param {number} from
  * @param {number} to
  */

@@ -1,4 +1,4 @@
-// Runs the network that train.py saved, on the digits that it kept back.
+// Runs the network that train.py saved, on the digits that it held out.
 import { join } from "node:path";
 import { buildModel, layers, loadSafetensors } from "tensorlane/graph";
 

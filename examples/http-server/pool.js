@@ -1,4 +1,4 @@
-// The threads that decode and classify, so that the main one is always free to answer.
+// A pool of threads that decode and classify, so that the main thread is always free to answer.
 import { Piscina } from "piscina";
 import { TensorlaneError } from "tensorlane";
 import { createTurns } from "./turns.js";
@@ -13,7 +13,7 @@ const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
  */
 
 /**
- * Resolves once the model has run, so that an unsuitable one fails the start and not the requests.
+ * Resolves once the model has run, so that an unsuitable model fails at start-up and not at each request.
  * @param {import("./options.js").Options} options
  * @returns {Promise<Pool>}
  */
@@ -27,7 +27,7 @@ export async function startPool({ model, range, workers }) {
   // Piscina replaces a thread that dies.
   threads.on("error", (error) => console.error(error));
 
-  // Piscina takes a signal too, but it would end a busy thread, whose successor must load the model again.
+  // Piscina takes a signal too, but an abort would end a busy thread, whose replacement must load the model again.
   const inTurn = createTurns(workers);
 
   /** @type {Pool["classify"]} */

@@ -5,7 +5,7 @@ import { TensorlaneError } from "tensorlane";
 /** @typedef {import("node:http").ServerResponse} Response */
 /** @typedef {{ status: number, body: object, headers?: Record<string, string> }} Reply */
 
-/** The errors that are the client's doing. */
+/** The HTTP status of each error that is the client's fault. */
 const STATUSES = { "invalid-input": 400, "limit-exceeded": 413 };
 
 /** @type {(status: number, code: string, message: string, headers?: Reply["headers"]) => Reply} */
@@ -24,7 +24,8 @@ function replyToError(error) {
 }
 
 /**
- * What is past the limit is read and dropped: to close the socket on it could cost the client its reply.
+ * Reads a request's body. Anything past the limit is read and dropped, since closing the socket could cost the client
+ * its reply.
  * @param {Request} request
  * @param {Response} response
  * @param {number} limit in bytes
@@ -60,7 +61,8 @@ export function createRoutes(pool, { workers, queue, maxBody }) {
 
   /** @type {(request: Request, response: Response) => Promise<Reply>} */
   async function classify(request, response) {
-    // A place is taken before the body is read. Piscina's own maxQueue would refuse only after it is in memory.
+    // A request takes its place in the queue before its body is read. Piscina's own maxQueue would refuse it only once
+    // it is in memory.
     if (pending >= capacity) return refusal(503, "busy", "The queue is full", { "retry-after": "1" });
     pending++;
     const connection = new AbortController();

@@ -33,7 +33,7 @@ const nameOf = ({ info }) => info.metadataName || info.name;
 const labelOf = (labels, index) => labels?.[index] || `Class ${index}`;
 
 /**
- * The four outputs of TFLite's detection operator. Converters order them differently.
+ * Reads the four outputs of TFLite's detection operator, which converters put in different orders.
  * @param {Output[]} outputs
  * @returns {Answer | undefined}
  */
@@ -66,7 +66,7 @@ function readBoxes(outputs) {
 }
 
 /**
- * One row of scores, which either has labels or is all that a model says about an image.
+ * Reads one row of scores, which either has labels or is an image model's only output.
  * @param {Output} output
  * @param {boolean} mayLackLabels
  * @returns {Answer | undefined}
@@ -82,7 +82,7 @@ function readLabels(output, mayLackLabels) {
 
   const areShares = tensor.dtype.includes("float") && scores.every(isShare);
   const order = Array.from(scores, (_, index) => index).sort((a, b) => scores[b] - scores[a]);
-  // Quantization leaves most shares at 0, and those have no order.
+  // Quantization leaves most probabilities at 0, and those have no meaningful order.
   const shown = order.slice(0, TOP).filter((index) => !areShares || scores[index] > 0);
   const top = shown.filter((index) => !(scores[index] < info.minScore));
   return {
@@ -120,7 +120,7 @@ function classRegions(classes, labels) {
 }
 
 /**
- * For each pixel, the channel with the largest value.
+ * Gives the channel with the largest value at each pixel (argmax).
  * @param {ArrayLike<number>} values
  * @param {number} channels
  * @param {boolean} channelsFirst
@@ -139,7 +139,7 @@ function strongestChannels(values, channels, channelsFirst) {
 }
 
 /**
- * An output with the proportions of the input image.
+ * Reads an output that has the proportions of the input image as a mask.
  * @param {Output} output
  * @param {ImageInput} image
  * @returns {Answer | undefined}
@@ -173,7 +173,7 @@ function readMask(output, image) {
 export const plotOf = (output) => ({ kind: "plot", title: `Values of ${nameOf(output)}`, tensor: output.tensor });
 
 /**
- * Every way to show a run's outputs, with the most telling first.
+ * Lists every way to show a run's outputs, with the most informative first.
  * @param {Output[]} outputs dequantized
  * @param {{ operators: readonly { name: string }[], image?: ImageInput, hasPicture: boolean }} context
  * @returns {Answer[]}

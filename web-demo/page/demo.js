@@ -1,5 +1,5 @@
-// What the page does when something is chosen. Each action calls off the one before it, so that a slow model's answer
-// is never shown under another's name.
+// What the page does when something is chosen. Each action aborts the one before it, so that a slow model's answer is
+// never shown under another's name.
 import { loadModel } from "tensorlane";
 import { plotOf, readAnswers } from "./answers.js";
 import { EXAMPLES } from "./examples/index.js";
@@ -47,7 +47,7 @@ async function read(signal) {
   /** @param {{ loaded: number, total?: number }} progress */
   function onProgress(progress) {
     if (signal.aborted) return;
-    // What is left is the package's own wasm, whose download has no progress to show.
+    // Only the package's own wasm is left, and its download reports no progress.
     if (progress.loaded === progress.total) showStatus("Opening the model…", { busy: true });
     else showProgress(progress);
   }

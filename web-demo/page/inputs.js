@@ -15,7 +15,7 @@ const FREE_SIZE = 16;
 const LEAST_IMAGE_SIDE = 16;
 const MOST_GENERATED = 2 ** 24;
 
-/** What to tell `imageToTensor`, for a model that does not say how its pixels are normalized. */
+/** The options to offer for `imageToTensor`, when a model does not say how its pixels are normalized. */
 export const RANGES = {
   "0 to 1": { range: [0, 1] },
   "−1 to 1": { range: [-1, 1] },
@@ -45,7 +45,7 @@ const ARRAYS = {
   uint64: BigUint64Array,
 };
 
-/** Each gives a value from -1 to 1, and the same one every time. */
+/** Each pattern gives a value from -1 to 1, and the same one every time. */
 const PATTERNS = {
   wave: (index, length) => Math.sin((2 * Math.PI * (index + 0.5)) / Math.min(Math.max(length, 8), 64)),
   noise: (index) => (Math.sin(12.9898 * (index + 1)) * 43758.5453) % 1,
@@ -53,7 +53,7 @@ const PATTERNS = {
 };
 
 /**
- * The first input that can hold one grey or colour picture.
+ * Finds the first input that can hold one grey or colour picture.
  * @param {readonly TensorInfo[]} inputs
  * @returns {ImageInput | undefined}
  */
@@ -72,7 +72,7 @@ export function findImageInput(inputs) {
 }
 
 /**
- * How far the numbers that a range makes of the pixels are from those that an 8-bit input can hold.
+ * Measures how far a range is from the range of real numbers that an 8-bit input can hold.
  * @param {keyof typeof RANGES} name
  * @param {TensorInfo} info
  */
@@ -84,8 +84,8 @@ function misfit(name, { dtype, quantization: { scales, zeroPoints } }) {
 }
 
 /**
- * The ways in which an input's pixels may be scaled, with the likeliest first. There are none if the model's metadata or
- * its quantization says which.
+ * Lists the ways in which an input's pixels may be scaled, with the likeliest first. The list is empty if the model's
+ * metadata or its quantization settles the question.
  * @param {ImageInput | undefined} image
  * @returns {Promise<string[]>}
  */

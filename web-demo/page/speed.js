@@ -11,7 +11,10 @@ import { loadModel } from "tensorlane";
 
 const MOST_RUNS = 30;
 const BUDGET_MILLISECONDS = 600;
-/** A run cannot be interrupted, and on the reference a model that is slower than this would hold the worker for long. */
+/**
+ * A run cannot be interrupted, so a model that is slower than this would hold the worker too long on the reference
+ * backend.
+ */
 const SLOWEST_FOR_REFERENCE = 100;
 
 /**
@@ -23,7 +26,8 @@ const SLOWEST_FOR_REFERENCE = 100;
 async function measure(file, inputs, options, runOptions) {
   const model = await loadModel(file, { ...options, worker: true, signal: runOptions.signal });
   try {
-    // A first run compiles and allocates. The reference is too slow for that to show.
+    // A first run compiles and allocates, so it is not timed. On the reference backend, that cost is too small to
+    // matter.
     if (options.backend !== "reference") await model.run(inputs, runOptions);
     const times = [];
     const end = performance.now() + BUDGET_MILLISECONDS;

@@ -3,7 +3,7 @@ import { barChart } from "./bars.js";
 import { byId, element, fill } from "./dom.js";
 import { count, duration } from "./format.js";
 
-/** The probe's list gives the browser's own words. */
+/** The list of capabilities gives the browser's own reason. */
 const NO_WEBNN = "WebNN is not available in this browser, so the model runs on the CPU.";
 
 /** @param {import("tensorlane").Placement} placement */

@@ -47,7 +47,7 @@ const operatorChip = ({ name, count, supported }) =>
   element(supported ? "li" : "li.unsupported", element("code", `${name} ×${count}`), !supported && " not supported");
 
 /**
- * Without arguments, it hides the card.
+ * Shows a model's details, or without arguments hides the card.
  * @param {{ file: Blob, info: import("tensorlane").ModelInfo }} [model]
  * @param {import("tensorlane").Signature} [signature]
  */

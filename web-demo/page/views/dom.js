@@ -4,7 +4,7 @@
 export const byId = (id) => document.getElementById(id);
 
 /**
- * Spells out control characters, and those that reorder text.
+ * Escapes control characters, and those that reorder text.
  * @param {string} text
  */
 export const printable = (text) =>

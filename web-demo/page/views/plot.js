@@ -18,7 +18,7 @@ function svg(tag, attributes) {
 }
 
 /**
- * The least and the greatest finite value of each of at most WIDTH columns, so that no spike is lost.
+ * Gives the lowest and the highest finite value in each of at most WIDTH columns, so that no spike is lost.
  * @param {ArrayLike<number>} values
  */
 function columnsOf(values) {

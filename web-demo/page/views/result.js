@@ -55,7 +55,7 @@ function describe(answer) {
   }
 }
 
-/** Draws the view that is chosen, of the last run. */
+/** Draws the last run's result in the view that is chosen. */
 export function showView() {
   const answer = shown.answers[byId("view").selectedIndex];
   drawStage(byId("stage"), shown.picture, answer);
@@ -64,7 +64,7 @@ export function showView() {
 }
 
 /**
- * Without arguments, it clears the answer.
+ * Shows a run's answer, or without arguments clears it.
  * @param {object} [result]
  * @param {ImageBitmap | OffscreenCanvas} [result.picture]
  * @param {Answer[]} [result.answers]
@@ -91,7 +91,7 @@ export function showResult({ picture, answers = [], milliseconds, isFirst, cavea
  * @param {{ busy?: boolean }} [options]
  */
 export function showStatus(text, { busy = false } = {}) {
-  // A screen reader reads every change, and the webcam says the same for each frame.
+  // A screen reader announces every change, and with the webcam each frame has the same status.
   if (byId("status").textContent !== text) fill(byId("status"), text);
   byId("result").setAttribute("aria-busy", String(busy));
   byId("progress").hidden = !busy;
@@ -106,7 +106,7 @@ export function showProgress({ loaded, total }) {
 }
 
 /**
- * Without arguments, it clears the error.
+ * Shows an error, or without arguments clears it.
  * @param {{ message: string, code?: string, headline?: string }} [error]
  * @param {() => void} [retry]
  */

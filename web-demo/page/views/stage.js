@@ -18,7 +18,8 @@ const PALETTE = [
 export const colourOf = (place) => `rgb(${PALETTE[place % PALETTE.length].join(" ")})`;
 
 /**
- * A region's place in the palette. It goes by class and not by size, or two would swap colours as they move in video.
+ * Gives a region's place in the palette. It goes by class and not by size, or two regions would swap colours as they
+ * move in video.
  * @param {number} index
  * @param {{ index: number }[]} regions
  */
@@ -33,7 +34,7 @@ function drawBoxes(context, { boxes }) {
   context.lineWidth = 5;
   context.font = "600 28px system-ui, sans-serif";
   context.textBaseline = "middle";
-  // The best is drawn last, and so on top. No line crosses a label.
+  // The best box is drawn last, and so on top. The labels follow all the boxes, so no line crosses one.
   const worstFirst = [...boxes.entries()].reverse();
   for (const [rank, { left, top, right, bottom, points = [] }] of worstFirst) {
     context.strokeStyle = context.fillStyle = colourOf(rank);

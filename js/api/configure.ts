@@ -17,8 +17,8 @@ function adopt(module: WebAssembly.Module | undefined): void {
 }
 
 /**
- * For a host that has moved the package's files, or cannot compile them. Call it before the first load, or after one that failed
- * or was aborted. A setting that is left out stays as it was, and one that is `undefined` is cleared.
+ * Configures a host that has moved the package's files, or cannot compile them. Call it before the first load, or after
+ * one that failed or was aborted. A setting that is left out stays as it was, and one that is `undefined` is cleared.
  */
 export function configure(options: Configuration): void {
   checkOptions("configure", options, CONFIGURE_RULES);
@@ -26,7 +26,7 @@ export function configure(options: Configuration): void {
   if ("locateFile" in options) setLocateFile(options.locateFile);
 }
 
-/** The URLs of the files that the package may fetch on this engine, for a service worker to keep. */
+/** Lists the URLs of the files that the package may fetch on this engine, for a service worker to cache. */
 export function assetUrls(): string[] {
   // Only a load shows whether the device has room for a shared memory, so the plain build may always be needed.
   const variants = [...new Set([chooseVariant(), "plain"] as const)].filter((variant) => !adoptedCore(variant));

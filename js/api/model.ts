@@ -21,7 +21,7 @@ import { checkOptions, RUN_RULES } from "./options.js";
 
 const STATISTICS = Symbol.for("tensorlane.statistics");
 
-/** Frees the models that a program drops without disposing of them. Nobody is left to hear of a failure. */
+/** This frees the models that a program drops without disposing of them. There is no caller to report a failure to. */
 const dropped = new FinalizationRegistry<Runner>((runner) => {
   Promise.resolve(runner)
     .then((each) => each.dispose())
@@ -29,7 +29,7 @@ const dropped = new FinalizationRegistry<Runner>((runner) => {
 });
 
 export interface Settings extends Pick<LoadOptions, "concurrency" | "maxQueue"> {
-  /** Is told where each run took place. */
+  /** A callback that is told where each run took place. */
   observe?: (placement: Placement) => void;
 }
 
@@ -62,7 +62,7 @@ export class LoadedModel implements Model {
     const signature = this.#accept("run", options);
     const checked = checkInputs(at(this.#runner.description.signatures, signature).inputs, inputs);
     this.#queue.requireSpace();
-    // A runner copies the inputs as it starts.
+    // A runner copies the inputs as it starts, so only a run that must wait needs a copy here.
     const held = this.#queue.hasRoom ? checked : checked.map(copyInput);
     const { signal, dequantize } = options;
     const tensors = await this.#queue.add(() => this.#runner.run(signature, held, signal), signal);
@@ -93,7 +93,7 @@ export class LoadedModel implements Model {
     await this.#queue.addAlone(() => this.#runner.reset());
   }
 
-  /** For the project's own tests. It is not part of the API. */
+  /** This is for the project's own tests, and is not part of the API. */
   [STATISTICS](): Statistics | Promise<Statistics> {
     return this.#runner.statistics();
   }

@@ -15,7 +15,7 @@ function streamOf({ body }: Response): ReadableStream<Uint8Array> | null {
   return kindOf(body) === "ReadableStream" ? body : null;
 }
 
-/** This is not awaited, since it waits for the reader of any clone. */
+/** Cancels a body. The cancellation is not awaited, since it waits for the reader of any clone. */
 export function discard(response: Response): void {
   streamOf(response)
     ?.cancel()
@@ -45,9 +45,9 @@ export async function readChunks(
 }
 
 export class Body {
-  /** The one with which the file began. */
+  /** The response with which the file began. */
   readonly response: Response;
-  /** Zero if it is unknown. */
+  /** The file's size, or zero if it is unknown. */
   readonly total: number;
   loaded = 0;
   readonly #name: string;

@@ -1,4 +1,4 @@
-// Fetches one file over a network that may fail: it asks again, and goes on from where a response broke off.
+// Fetches one file over a network that may fail. It retries, and resumes from where a response broke off.
 import { platform } from "#platform";
 import type { SourceOptions } from "../types.js";
 import { onAbort, stoppingOnFailure } from "../util/abort.js";
@@ -13,14 +13,14 @@ import { conditionsFor, confirms, hasSettledDate, isStrong, statesLifetime, type
 export interface DownloadOptions extends SourceOptions {
   /** The version that the caller has. If that is still the current one, no bytes are fetched. */
   known?: Version | undefined;
-  /** Goes into each request. */
+  /** Settings that go into each request. */
   init?: { method?: "HEAD"; cache?: "reload" } | undefined;
-  /** Is shown each response that starts the file, before its body is read. */
+  /** A callback that gets each response that starts the file, before its body is read. */
   onStart?: (response: Response) => void;
 }
 
 export interface Downloaded {
-  /** Empty if `isUnchanged`. */
+  /** The file's bytes, which are empty if `isUnchanged`. */
   bytes: Uint8Array;
   response: Response;
   isUnchanged?: boolean;
@@ -29,8 +29,9 @@ export interface Downloaded {
 const VALIDATORS = ["ETag", "Last-Modified", "X-Repo-Commit"];
 
 /**
- * After one of these, the file is asked for whole, without our headers. The first three answer those in a way that is of no use.
- * The others may mean that our headers took the place of the credentials that a caller's `fetch` adds.
+ * After one of these statuses, the whole file is requested again without our headers. The first three are unusable
+ * responses to those headers. The others may mean that our headers replaced the credentials that a caller's `fetch`
+ * adds.
  */
 const ASK_PLAINLY_AFTER = [206, 304, 416, 401, 403, 404];
 
@@ -41,7 +42,10 @@ function abandon(location: string): void {
   if (platform.name === "browser") abandoned.add(location);
 }
 
-/** If the caller gives up on `work`, its next request for the source reaches the server, even while others keep waiting. */
+/**
+ * If the caller aborts `work`, this makes its next request for the source reach the server, even while others keep
+ * waiting.
+ */
 export function abandonOnAbort<T>(source: unknown, signal: AbortSignal | undefined, work: Promise<T>): Promise<T> {
   if (!signal || !["String", "URL"].includes(kindOf(source))) return work;
   const location = String(source);
@@ -58,7 +62,10 @@ function canResume({ loaded, response: { headers } }: Body): boolean {
   return loaded > 0 && isNamed && !headers.has("Content-Encoding");
 }
 
-/** `If-Range` would leave this to the server, but a page needs leave from another origin to send it. */
+/**
+ * Whether a response continues the file. `If-Range` would leave this to the server, but a page needs CORS permission to
+ * send it.
+ */
 function continues({ status, headers }: Response, { loaded, total, response: first }: Body): boolean {
   if (status !== 206 || headers.has("Content-Encoding")) return false;
   if (VALIDATORS.some((name) => headers.get(name) !== first.headers.get(name))) return false;
@@ -125,7 +132,10 @@ export function holdsItsFile(location: string): boolean {
   return /^(data|blob):/i.test(location);
 }
 
-/** `name` is how messages refer to the file. What it throws may quote the URL whole. */
+/**
+ * `name` is how messages refer to the file. An error from this function may quote the whole URL, so the caller must
+ * redact it.
+ */
 export async function download(location: string, name: string, options: DownloadOptions): Promise<Downloaded> {
   // `Request` throws for a URL that no retry can mend, but a caller's `fetch` may know what to do with one.
   const url = options.fetch ? location : new Request(location).url;

@@ -5,7 +5,7 @@ type Watcher = NonNullable<SourceOptions["onProgress"]>;
 
 interface Download<T> {
   controller: AbortController;
-  /** One for each caller that waits. */
+  /** There is one watcher for each caller that waits. */
   watchers: Set<Watcher>;
   result?: Promise<T>;
 }

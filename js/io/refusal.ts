@@ -1,13 +1,13 @@
-// Turns an answer whose status is not a success into an error, with the server's own explanation.
+// Turns a response whose status is not a success into an error, with the server's own explanation.
 import { redact } from "../util/redact.js";
 import { readChunks } from "./body.js";
 
 const MOST_TEXT = 16_384;
 const MOST_EXPLANATION = 400;
-/** The status is known already, so its body is not worth a long wait. */
+/** The status is known already, so the body is not worth a long wait. */
 const BODY_SECONDS = 2;
 
-/** What a `RefusalError` keeps of the answer. */
+/** What a `RefusalError` keeps of the response. */
 export interface Refusal {
   /** The start of the body. */
   text: string;

@@ -4,14 +4,14 @@ import { abortable } from "../util/abort.js";
 import { Timeout } from "../util/deadline.js";
 import type { RefusalError } from "./refusal.js";
 
-/** In a row, with no new byte in between. */
+/** The most retries in a row, with no new byte in between. */
 const MOST_RETRIES = 4;
-/** For one file, however much each brings. */
+/** The most requests for one file, however much each brings. */
 const MOST_REQUESTS = 32;
 const FIRST_WAIT_SECONDS = 0.25;
 const LONGEST_WAIT_SECONDS = 60;
 
-/** An error without a status is the network's. */
+/** An error without a status is a network error, unless it is one of our own. */
 function isTransient(error: unknown): boolean {
   const { status } = Object(error) as Partial<RefusalError>;
   if (status === undefined) return !(error instanceof TensorlaneError);
@@ -29,7 +29,7 @@ function sleep(seconds: number, signal: AbortSignal | undefined): Promise<unknow
 export class Retries {
   #requests = 0;
   #furthest = 0;
-  /** These two are counted since the download last got further than before. */
+  /** These two counts start again whenever the download gets further than before. */
   #failures = 0;
   #stalls = 0;
 
@@ -42,7 +42,7 @@ export class Retries {
     const asked = (Object(error) as Partial<RefusalError>).refusal?.waitSeconds ?? 0;
     const isSpent = ++this.#failures > MOST_RETRIES || ++this.#requests >= MOST_REQUESTS;
     if (isSpent || asked > LONGEST_WAIT_SECONDS || !isTransient(error)) throw error;
-    // The random part keeps clients that failed together from coming back together.
+    // The random jitter keeps clients that failed together from retrying together.
     await sleep(asked + FIRST_WAIT_SECONDS * 2 ** (this.#failures - 1) * (1 - Math.random() / 2), signal);
   }
 }

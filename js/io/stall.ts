@@ -5,14 +5,17 @@ import { deadline } from "../util/deadline.js";
 
 export const SILENT_SECONDS = 20;
 
-/** For a step whose progress cannot be seen, such as a caller's `fetch` that stores the whole file before it answers. */
+/**
+ * The time limit for a step whose progress cannot be seen, such as a caller's `fetch` that stores the whole file before
+ * it answers.
+ */
 export const UNSEEN_SECONDS = 300;
 
-/** The order in which requests were made. Each has a signal of its own. */
+/** Each request's place in the order in which they were made, by its signal. Each request has a signal of its own. */
 const places = new WeakMap<AbortSignal, number>();
 let requests = 0;
 
-/** Those that are under way. Each counts what has arrived for earlier requests. */
+/** The waits that are under way. Each counts the chunks that have arrived for earlier requests. */
 const waits = new Set<{ place: number; arrivals: number }>();
 
 function placeOf(signal: AbortSignal | undefined): number {
@@ -22,8 +25,8 @@ function placeOf(signal: AbortSignal | undefined): number {
 }
 
 /**
- * Settles as `arrival` does, unless the signal aborts, or a `Timeout` comes first. A browser makes requests take turns,
- * so there the time counts only while no earlier request gets anything.
+ * Settles as `arrival` does, unless the signal aborts or a `Timeout` comes first. A browser queues requests, so there
+ * the time counts only while no earlier request is receiving data.
  */
 export async function unlessStalled<T>(arrival: Promise<T>, seconds: number, signal?: AbortSignal): Promise<T> {
   const wait = { place: placeOf(signal), arrivals: 0 };

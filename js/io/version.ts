@@ -4,22 +4,23 @@ import { publicPart } from "../util/redact.js";
 
 /** What is kept of the response that brought a file. */
 export interface Version {
-  /** Where redirects led. */
+  /** The final URL, after any redirects. */
   url: string;
   etag: string | null;
   lastModified: string | null;
-  /** The headers that say how long it stays fresh, which a 304 need not repeat. */
+  /** The headers that say how long the file stays fresh, which a 304 need not repeat. */
   cacheControl: string;
   expires: string | null;
-  /** Until when it may be used without asking, as a time of `Date.now()`. */
+  /** The time, as of `Date.now()`, until which the file may be used without revalidation. */
   freshUntil: number;
 }
 
 const dateIn = (headers: Headers, name: string) => Date.parse(headers.get(name) ?? "");
 
 /**
- * A date counts whole seconds, so a file may change again within the second in which it was sent. Where another origin hides
- * the time of sending, our own clock stands in, with a minute to spare.
+ * Whether `Last-Modified` can identify the file. A date counts whole seconds, so a file may change again within the
+ * second in which it was sent. If another origin hides the time of sending, our own clock stands in, with a minute to
+ * spare.
  */
 export function hasSettledDate(headers: Headers): boolean {
   return dateIn(headers, "Last-Modified") < (dateIn(headers, "Date") || Date.now() - 60_000);
@@ -58,7 +59,7 @@ export function versionOf(response: Response, askedAt: number, earlier?: Version
   return { url, etag, lastModified, cacheControl, expires, freshUntil: until };
 }
 
-/** The headers that ask for a 304. A browser adds them itself, and would need leave from another origin for ours. */
+/** Gives the headers of a conditional request. A browser adds them itself, and would need CORS permission for ours. */
 export function conditionsFor({ etag, lastModified }: Version): Record<string, string> | undefined {
   if (platform.name === "browser") return undefined;
   if (etag) return { "If-None-Match": etag };
@@ -71,7 +72,8 @@ export function isStrong(etag: string | null): boolean {
 
 /** Whether the response shows that the file is still this version. */
 export function confirms({ url, status, headers }: Response, known: Version): boolean {
-  // A tag holds for one URL, but one as long as a digest is also trusted under another query, which may be a new signature.
+  // An ETag is valid for one URL. But one as long as a digest is also trusted under another query, which may be a new
+  // signature.
   const isDigest = /^"[\da-f]{32}/i.test(known.etag ?? "");
   if (url !== known.url && !(isDigest && publicPart(url) === publicPart(known.url))) return false;
   return status === 304 || (status === 200 && isStrong(known.etag) && headers.get("ETag") === known.etag);

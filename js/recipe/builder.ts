@@ -16,14 +16,14 @@ import { type InnerCall, type InnerWeight, RECORD } from "./inner.js";
 import type { Recipe } from "./recipe.js";
 import { GIVES_LIST, type Members, type Signature, SIGNATURES } from "./signatures.js";
 
-/** Where the two differ. */
-export interface Manners {
+/** How the two builders differ. */
+export interface BuilderPolicy {
   /** Throws if the builder can take no more calls. */
   requireOpen(method: string): void;
   refuse(message: string, cause: Error): Error;
-  /** WebIDL ignores an option that it does not know. */
+  /** Whether an unknown option is an error. WebIDL ignores one. */
   refusesUnknownOptions: boolean;
-  /** Reads the only argument of `constant`, if it may have just one. */
+  /** Reads the argument of `constant`, if this builder lets it have just one. */
   constantTensor?(tensor: unknown): [MLOperandDescriptor, () => Uint8Array];
 }
 
@@ -46,7 +46,7 @@ function readMembers(
   }
 }
 
-/** As in `conv2d [stem] (input float32[1,3,8,8], filter float32[4,2,3,3])`. */
+/** Describes a call for a message, as in `conv2d [stem] (input float32[1,3,8,8], filter float32[4,2,3,3])`. */
 function describe({ method, label, operands }: Call): string {
   const shown = operands
     .filter(([name]) => !name.startsWith(":"))
@@ -57,11 +57,11 @@ function describe({ method, label, operands }: Call): string {
 
 class Recorder {
   readonly #recipe: Recipe;
-  readonly #manners: Manners;
+  readonly #policy: BuilderPolicy;
 
-  constructor(recipe: Recipe, manners: Manners) {
+  constructor(recipe: Recipe, policy: BuilderPolicy) {
     this.#recipe = recipe;
-    this.#manners = manners;
+    this.#policy = policy;
   }
 
   static {
@@ -86,7 +86,7 @@ class Recorder {
   constant(...args: [MLOperandDescriptor, BufferData] | [MLOperandDataType, MLNumber]): MLOperand {
     const [first, second] = args;
     const read: Reader = (call) => {
-      const tensor = (args as unknown[]).length < 2 && this.#manners.constantTensor?.(first);
+      const tensor = (args as unknown[]).length < 2 && this.#policy.constantTensor?.(first);
       if (tensor) {
         [call.arguments, call.data] = [{ ...tensor[0] }, tensor[1]];
       } else if (typeof first === "string") {
@@ -127,20 +127,20 @@ class Recorder {
       call.label = string(label, "label");
       readMembers(call, parameters, (_, index) => args[index], true);
       readMembers(call, known, (name) => options[name], false);
-      if (this.#manners.refusesUnknownOptions) requireKnown(options, [...Object.keys(known), "label"]);
+      if (this.#policy.refusesUnknownOptions) requireKnown(options, [...Object.keys(known), "label"]);
     });
   }
 
   #record(method: string, read: Reader): MLOperand[] {
-    this.#manners.requireOpen(method);
+    this.#policy.requireOpen(method);
     const call: Call = { method, label: "", operands: [], arguments: {} };
     try {
       read(call);
       return this.#recipe.add(call).map(makeOperand);
     } catch (cause) {
-      throw this.#manners.refuse(`${describe(call)}: ${(cause as Error).message}`, cause as Error);
+      throw this.#policy.refuse(`${describe(call)}: ${(cause as Error).message}`, cause as Error);
     }
   }
 }
 
-export const Builder = Recorder as new (recipe: Recipe, manners: Manners) => Recorder & Operators & GraphBuilder;
+export const Builder = Recorder as new (recipe: Recipe, policy: BuilderPolicy) => Recorder & Operators & GraphBuilder;

@@ -6,11 +6,11 @@ import type { MLOperandDescriptor } from "../idl/types.js";
 export interface Call {
   method: string;
   label: string;
-  /** In the order of the signature. The items of a list share its name. */
+  /** The operands, in the order of the method's signature. The items of a list share its name. */
   operands: [name: string, result: Result][];
   /** Each is a boolean, a number, a bigint, a string, an array of numbers or of strings, or an object of these. */
   arguments: Record<string, unknown>;
-  /** Of an input. */
+  /** The name of an input. */
   name?: string;
   /** Gives a constant's bytes. */
   data?: () => Uint8Array;

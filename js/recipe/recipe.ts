@@ -17,7 +17,7 @@ export class Recipe {
     return !this.#calls;
   }
 
-  /** The descriptors of a call's results. The core throws if it is invalid. */
+  /** Gives the descriptors of a call's results. The core throws if the call is invalid. */
   check(call: Call): MLOperandDescriptor[] {
     for (const [name, result] of call.operands) this.#own(name, result);
     return this.#checker.check(writeCall(call));
@@ -48,7 +48,7 @@ export class Recipe {
         throw new TypeError(`the output ${JSON.stringify(name)} is the builder's ${method}. Pass it through identity`);
       needed.add(result.call);
     }
-    // A set also visits what is added meanwhile.
+    // A set's iterator also visits what is added meanwhile.
     for (const index of needed) for (const [, { call }] of at(calls, index).operands) needed.add(call);
     const parts = writeRecipe(
       calls.map((call, index) => (needed.has(index) || (call.name && !isStandard) ? call : null)),

@@ -1,4 +1,4 @@
-// The names and kinds of each method's arguments. What they mean, and which values are valid, is the core's business.
+// The names and kinds of each method's arguments. The core decides what they mean, and which values are valid.
 import {
   anyNumber,
   type Converter,
@@ -123,5 +123,5 @@ export const SIGNATURES: Record<keyof Operators, Signature> = {
   where: [{ condition: operand, trueValue: operand, falseValue: operand }],
 };
 
-/** These give an array of operands, however many there are. */
+/** These methods give an array of operands, even if there is only one. */
 export const GIVES_LIST: readonly string[] = ["gru", "lstm", "lstmCell", "split"];

@@ -26,7 +26,7 @@ export function locate(asset: Asset): URL {
   return locateNamed(nameOf(asset), () => platform.assetUrl(asset));
 }
 
-/** `shipped` gives where the file is unless a host has moved it. */
+/** `shipped` gives the file's default URL, which a host may override. */
 export function locateNamed(name: string, shipped: () => URL): URL {
   try {
     const moved = locateFile?.(name);
@@ -38,14 +38,17 @@ export function locateNamed(name: string, shipped: () => URL): URL {
   }
 }
 
-/** The URLs of the files that the worker may need, by name. It cannot find them itself once a bundler has renamed them. */
+/**
+ * Gives the URLs of the files that the worker may need, by name. The worker cannot find them itself once a bundler has
+ * renamed them.
+ */
 export function locateForWorker(): Record<string, string> {
   const urls: Record<string, string> = {};
   for (const asset of ["thread", "plain"] as const) {
     try {
       urls[nameOf(asset)] = locate(asset).href;
     } catch {
-      // The worker reports the lack if it comes to need the file.
+      // The worker reports the problem if it ever needs the file.
     }
   }
   return urls;

@@ -8,7 +8,7 @@ const downloads = new Downloads<WebAssembly.Module>();
 const attempted = new Set<string>();
 
 async function downloadAndCompile({ href }: URL, signal: AbortSignal): Promise<WebAssembly.Module> {
-  // What failed may be in the browser's cache.
+  // The response that failed last time may be in the browser's cache.
   const init = attempted.has(href) ? { cache: "reload" as const } : undefined;
   attempted.add(href);
   let streamed: Promise<WebAssembly.Module | undefined> | undefined;

@@ -27,20 +27,23 @@ export class Instance {
     return this.#hasTrapped;
   }
 
-  /** The wasm memory, to `end` at least. Its buffer is replaced when it grows, but asking for that is slow. */
+  /**
+   * Gives the wasm memory's buffer, which reaches at least to `end`. The buffer is replaced when the memory grows, but
+   * getting it is slow, so it is cached.
+   */
   memoryTo(end: number): ArrayBufferLike {
     if (this.#memory.byteLength <= end) this.#memory = this.#core.wasmMemory.buffer;
     return this.#memory;
   }
 
-  /** For the next call that takes text. */
+  /** Writes the text that the next call takes. */
   writeText(text: string | Uint8Array): void {
     const bytes = typeof text === "string" ? new TextEncoder().encode(text) : text;
     const address = this.guard((core) => core.reserveText(bytes.length));
     new Uint8Array(this.memoryTo(address + bytes.length), address, bytes.length).set(bytes);
   }
 
-  /** Makes a call, and throws its failure. */
+  /** Makes a call into the core, and throws if it fails. */
   guard<T>(call: (core: Core) => T | Failure): T {
     let result: T | Failure;
     try {
@@ -57,7 +60,10 @@ export class Instance {
   }
 }
 
-/** Downloads and compiles the wasm file, once. If that fails, is given up by all, or the file moves, the next call tries again. */
+/**
+ * Downloads and compiles the wasm file, once. The next call tries again if that fails, if all callers abort, or if the
+ * file moves.
+ */
 export async function loadModule(signal?: AbortSignal): Promise<CompiledCore> {
   const variant = chooseVariant();
   const module = adoptedCore(variant)?.module ?? compiled.get(variant) ?? (await compileFile(locate(variant), signal));

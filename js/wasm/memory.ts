@@ -3,7 +3,7 @@
 import { platform } from "#platform";
 
 const PAGE_BYTES = 65536;
-/** 256 MiB. A device that cannot spare this much is better served by the plain build. */
+/** This is 256 MiB. A device that cannot spare this much is better served by the plain build. */
 const SMALLEST_MAXIMUM_PAGES = 4096;
 const NO_ROOM = "This device has no room for a shared memory";
 
@@ -17,12 +17,15 @@ export function sharedMemoryObstacle(): string | undefined {
     // Even an empty memory takes address space, so an engine that has made one is not asked again.
     isKnown ||= !(new WebAssembly.Memory({ initial: 0, maximum: 1, shared: true }).buffer instanceof ArrayBuffer);
   } catch {
-    // The engine has none, or has no room for one.
+    // The engine has no shared memory, or has no room for one.
   }
   return isKnown ? undefined : "This JavaScript engine gives no shared memory";
 }
 
-/** Halves the maximum until the engine agrees. If it never does, that is an obstacle until `forgetRefusal`. */
+/**
+ * Halves the maximum until the engine accepts it. If it never does, `sharedMemoryObstacle` says so until
+ * `forgetRefusal` is called.
+ */
 export function createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory {
   // Half of the room is left for workers and for the program itself.
   const most = (platform.freeAddressSpace?.() ?? Infinity) / 2 / PAGE_BYTES;
@@ -30,7 +33,7 @@ export function createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor
     try {
       if (maximum <= most) return new WebAssembly.Memory({ ...wanted, maximum });
     } catch {
-      // The next may fit.
+      // A smaller maximum may fit.
     }
   }
   isRefused = true;

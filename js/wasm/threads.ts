@@ -21,7 +21,7 @@ export class Threads {
     this.#pthread = pthread;
   }
 
-  /** Readies the workers. Gives the number of threads to use, and the reason if that is less than wanted. */
+  /** Starts the workers. Gives the number of threads to use, and the reason if that is fewer than wanted. */
   async reserve(wanted: number | "auto"): Promise<{ threads: number; reason?: string }> {
     if (wanted === 1) return { threads: 1 };
     const obstacle = threadObstacle();
@@ -38,7 +38,7 @@ export class Threads {
   }
 }
 
-/** Workers join Emscripten's list only once all are loaded, so that no thread takes one that is not. */
+/** Workers join Emscripten's list only once all are loaded, so that no thread takes a worker that is not ready. */
 async function startWorkers(pthread: PThread, count: number): Promise<string | undefined> {
   const workers: Worker[] = [];
   try {

@@ -2,7 +2,7 @@ import { messageOf } from "../../errors.js";
 import { record } from "../../idl/convert.js";
 import type { MLOperand } from "../../idl/operand.js";
 import type { GraphBuilder } from "../../idl/types.js";
-import { Builder, type Manners } from "../../recipe/builder.js";
+import { Builder, type BuilderPolicy } from "../../recipe/builder.js";
 import { operand } from "../../recipe/call.js";
 import { Recipe } from "../../recipe/recipe.js";
 import { internals } from "../shared/internals.js";
@@ -12,7 +12,7 @@ import { MLGraph } from "./graph.js";
 import { bytesIn, type MLTensor, tensorState } from "./tensor.js";
 import type { Timeline } from "./timeline.js";
 
-function standardManners(timeline: Timeline, recipe: Recipe): Manners {
+function standardPolicy(timeline: Timeline, recipe: Recipe): BuilderPolicy {
   return {
     refuse: typeError,
     refusesUnknownOptions: false,
@@ -35,22 +35,22 @@ const Base = Builder as unknown as new (...args: unknown[]) => GraphBuilder & { 
 export class MLGraphBuilder extends Base {
   readonly #timeline: Timeline;
   readonly #recipe: Recipe;
-  readonly #manners: Manners;
+  readonly #policy: BuilderPolicy;
 
   constructor(context: MLContext) {
     const timeline = timelineOf(context, "context");
     timeline.requireAlive("MLGraphBuilder");
     const recipe = new Recipe(timeline.checker);
-    const manners = standardManners(timeline, recipe);
-    super(recipe, manners);
+    const policy = standardPolicy(timeline, recipe);
+    super(recipe, policy);
     this.#timeline = timeline;
     this.#recipe = recipe;
-    this.#manners = manners;
+    this.#policy = policy;
   }
 
   async build(outputs: Readonly<Record<string, MLOperand>>): Promise<MLGraph> {
     const timeline = this.#timeline;
-    this.#manners.requireOpen("build");
+    this.#policy.requireOpen("build");
     let file: Uint8Array;
     try {
       file = this.#recipe.finish(record(operand)(outputs, "outputs"), true);

@@ -18,20 +18,27 @@ add_custom_command(
   OUTPUT ${readers}
   COMMAND ${TOOLS}/bin/flatc --cpp --cpp-std c++17 --scoped-enums --no-emit-min-max-enum-values -o ${GENERATED} ${schemas}
   DEPENDS ${schemas})
+add_custom_target(readers DEPENDS ${readers})
 
 # The CPU backend's kernels need XNNPACK, which is built for wasm only.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(cpu_sources ${sources})
 list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
-list(FILTER cpu_sources EXCLUDE REGEX "/(arena|memory_plan)\\.cpp$")
+list(FILTER cpu_sources EXCLUDE REGEX "/(arena[a-z_]*|memory_plan)\\.cpp$")
 # The TOSA exporter is a wasm file of its own.
-file(GLOB tosa_sources CONFIGURE_DEPENDS src/export/tosa/*.cpp)
+file(GLOB_RECURSE tosa_sources CONFIGURE_DEPENDS src/export/tosa/*.cpp)
 list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources})
 
-add_library(core OBJECT ${sources} ${readers})
+add_library(core OBJECT ${sources})
+add_dependencies(core readers)
 target_compile_definitions(core PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${GENERATED})
+
+# Parsing these again for each file would take most of the build's time. clang-tidy does without them, and so finds missing includes.
+set(standard_headers <algorithm> <array> <bit> <cmath> <cstring> <deque> <functional> <map> <memory> <numeric> <optional>
+    <ranges> <set> <span> <string> <variant> <vector>)
+target_precompile_headers(core PUBLIC ${standard_headers} <formats/tflite/schema.h> <graph/builder.h>)
 
 if(EMSCRIPTEN)
   include(cmake/wasm.cmake)

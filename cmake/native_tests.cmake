@@ -7,9 +7,6 @@ target_compile_options(core PUBLIC ${OPTIMIZATION} -gline-tables-only ${sanitize
                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_definitions(core PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(core PUBLIC ${sanitizers})
-# Parsing these would take most of the build's time. The wasm build has no such header, and so finds missing includes.
-target_precompile_headers(core PUBLIC <algorithm> <cmath> <deque> <functional> <map> <memory> <optional> <span> <string>
-                          <variant> <vector>)
 
 file(GLOB tests CONFIGURE_DEPENDS tests/native/*.cpp)
 add_executable(core_tests ${tests})

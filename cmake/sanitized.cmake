@@ -7,8 +7,9 @@ add_dependencies(sanitized core)
 set_target_properties(sanitized PROPERTIES SUFFIX .js EXPORT_COMPILE_COMMANDS OFF
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/../sanitized/modules)
 target_include_directories(sanitized PRIVATE src)
-target_include_directories(sanitized SYSTEM PRIVATE ${XNNPACK}/include)
-target_compile_definitions(sanitized PRIVATE NDEBUG TENSORLANE_FENCES)
+target_include_directories(sanitized SYSTEM PRIVATE ${GENERATED} ${XNNPACK}/include)
+target_compile_definitions(sanitized PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0 TENSORLANE_FENCES)
+target_precompile_headers(sanitized PRIVATE ${standard_headers} <graph/graph.h>)
 # The stack is left alone: an exception from code that is not sanitized would leave it poisoned.
 target_compile_options(sanitized PRIVATE -O1 -fsanitize=address "SHELL:-mllvm -asan-stack=0" ${wasm_features})
 target_link_libraries(sanitized PRIVATE ${PROJECT_BINARY_DIR}/../sanitized/libxnnpack.a embind)

@@ -1,7 +1,9 @@
 # The core is compiled once, and linked into each variant that js/wasm/variants.ts chooses from.
-file(GLOB simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
 list(REMOVE_ITEM cpu_sources ${simd_sources})
-target_sources(core PRIVATE ${cpu_sources} bindings/core.cpp)
+file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cpp)
+list(FILTER bindings EXCLUDE REGEX "/bindings/tosa\\.cpp$")
+target_sources(core PRIVATE ${cpu_sources} ${bindings})
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
 set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
@@ -11,8 +13,11 @@ foreach(simd relaxed fixed)
   add_library(${simd}_tiles OBJECT ${simd_sources})
   target_include_directories(${simd}_tiles PRIVATE src)
   target_compile_options(${simd}_tiles PRIVATE -O2 -fno-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+  target_precompile_headers(${simd}_tiles PRIVATE ${standard_headers})
 endforeach()
 target_compile_options(relaxed_tiles PRIVATE -mrelaxed-simd)
+add_custom_target(objects)
+add_dependencies(objects core fixed_tiles relaxed_tiles)
 
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
@@ -26,6 +31,14 @@ set_source_files_properties(
   src/backends/reference/elementwise.cpp src/numerics/fourier.cpp
   src/formats/tflite/operators/lstm_integer.cpp src/numerics/fixed_point.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
+# A header that was precompiled for size cannot serve a file that is compiled for speed.
+get_target_property(core_sources core SOURCES)
+foreach(source ${core_sources})
+  get_source_file_property(options ${source} COMPILE_OPTIONS)
+  if("-O2" IN_LIST options)
+    set_property(SOURCE ${source} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+endforeach()
 
 set(module_options -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
     -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
@@ -55,7 +68,7 @@ add_module(plain.web web,worker fixed plain)
 include(cmake/sanitized.cmake)
 
 # The TOSA exporter takes from the core what it refers to. It has no glue, so one file serves the web and Node.
-add_executable(tosa "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu|bindings)/[a-z_/]+\\.cpp\\.o$>")
+add_executable(tosa "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu|bindings)/[a-z0-9_/]+\\.cpp\\.o$>")
 add_dependencies(tosa core)
 target_link_options(tosa PRIVATE -O2 -fwasm-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
                     -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { SEEDS } from "../tests/fuzz/seeds.js";
-import { build, configureNative } from "./lib/cmake.js";
+import { buildNative } from "./lib/cmake.js";
 import { root } from "./lib/paths.js";
 import { announce, main } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
@@ -29,8 +29,7 @@ await main(async () => {
   if (unknown) throw new Error(`${unknown} is not one of ${Object.keys(SEEDS).join(", ")}`);
   const minutes = Number(values.minutes ?? 0);
   const toolchain = await installToolchain();
-  const folder = configureNative(toolchain, { optimized: minutes > 0 });
-  build(toolchain, folder, "fuzzer");
+  const folder = await buildNative(toolchain, "fuzzer", { optimized: minutes > 0 });
   const env = { UBSAN_OPTIONS: "print_stacktrace=1", ...toolchain.env, TENSORLANE_SCHEMAS: join(folder, "generated") };
 
   for (const name of positionals.length > 0 ? positionals : Object.keys(SEEDS)) {

@@ -32,14 +32,14 @@ async function runFromPypi(name, args) {
  * @param {string} name
  * @param {string[]} args
  */
-function runFromNpm(name, args) {
-  installNodeModules();
+async function runFromNpm(name, args) {
+  await installNodeModules();
   run(join(root, "node_modules/.bin", name), args);
 }
 
 async function checkLayers() {
   // The check reads imports with TypeScript's scanner, which may not be installed yet.
-  installNodeModules();
+  await installNodeModules();
   (await import("./lib/layers.js")).checkLayers();
 }
 

@@ -1,5 +1,5 @@
 # XNNPACK for WebAssembly, which its own CMake files do not cover. Of pthreadpool, only the header is used.
-# SOURCES is a folder that holds xnnpack, pthreadpool and fxdiv.
+# SOURCES is a folder that holds xnnpack, pthreadpool and fxdiv. Unless WHOLE is set, only the files in linked.txt are compiled.
 cmake_minimum_required(VERSION 3.25)
 project(xnnpack_wasm C CXX)
 
@@ -8,6 +8,14 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_INSTALL_MESSAGE NEVER)
 set(XNN ${SOURCES}/xnnpack)
 set(POOL ${SOURCES}/pthreadpool)
+
+# emcc takes longer to start than Clang takes to compile most of these files, so Clang is run with the flags that emcc would add.
+execute_process(COMMAND ${CMAKE_C_COMPILER} --cflags OUTPUT_VARIABLE emcc_flags OUTPUT_STRIP_TRAILING_WHITESPACE
+                COMMAND_ERROR_IS_FATAL ANY)
+foreach(language C CXX)
+  string(REPLACE "<CMAKE_${language}_COMPILER>" "\"$ENV{EM_LLVM_ROOT}/clang\" ${emcc_flags}"
+         CMAKE_${language}_COMPILE_OBJECT "${CMAKE_${language}_COMPILE_OBJECT}")
+endforeach()
 
 # With atomics and bulk memory, the same objects link with and without threads.
 add_compile_options(-msimd128 -matomics -mbulk-memory -w -ffile-prefix-map=${SOURCES}=.)
@@ -24,6 +32,19 @@ list(TRANSFORM relaxed_kernels PREPEND ${XNN}/)
 file(GLOB operators ${XNN}/src/*.c ${XNN}/src/operators/*.c ${XNN}/src/configs/*.c ${XNN}/src/enums/*.c
      ${XNN}/src/tables/*.c ${XNN}/src/reference/*.cc)
 list(FILTER operators EXCLUDE REGEX "/src/(subgraph|runtime|tensor|memory-planner)\\.c$")
+
+# The linker would drop the other files' code. `npm run list-xnnpack` writes the list.
+if(NOT WHOLE)
+  file(STRINGS linked.txt linked)
+  foreach(group fixed_kernels relaxed_kernels operators)
+    foreach(path ${${group}})
+      cmake_path(GET path FILENAME name)
+      if(NOT name IN_LIST linked)
+        list(REMOVE_ITEM ${group} ${path})
+      endif()
+    endforeach()
+  endforeach()
+endif()
 
 function(add_xnnpack_library name type)
   add_library(${name} ${type} ${ARGN})

@@ -1,13 +1,28 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cache } from "./paths.js";
+import { cache, root } from "./paths.js";
 import { announce } from "./shell.js";
 
 /** @param {string | Uint8Array} data */
 export function sha256(data) {
   return createHash("sha256").update(data).digest("hex");
+}
+
+/**
+ * Digests the names and contents of files, and of all that is in folders.
+ * @param {string[]} paths Those that start at the repository give the same digest in every checkout.
+ * @returns {string}
+ */
+export function digestOfFiles(...paths) {
+  const digests = paths.map((path) => {
+    const location = resolve(root, path);
+    if (!statSync(location).isDirectory()) return path + sha256(readFileSync(location));
+    const names = readdirSync(location).filter((name) => !name.startsWith("."));
+    return digestOfFiles(...names.sort().map((name) => join(path, name)));
+  });
+  return sha256(digests.join());
 }
 
 /**
@@ -35,6 +50,26 @@ export async function cached(name, key, fill) {
     rmSync(lock, { force: true });
   }
   return folder;
+}
+
+/**
+ * Notes that a folder of the cache was used, and deletes all but the most recently used folders of its name.
+ * @param {string} folder what `cached` gave
+ * @param {number} count how many to keep
+ */
+export function keepLastUsed(folder, count) {
+  const now = new Date();
+  utimesSync(join(folder, ".complete"), now, now);
+  const prefix = basename(folder).replace(/\w+$/, "");
+  const siblings = readdirSync(cache)
+    .filter((name) => name.startsWith(prefix) && !name.endsWith(".lock"))
+    .map((name) => ({ name, stamp: statSync(join(cache, name, ".complete"), { throwIfNoEntry: false }) }))
+    .flatMap(({ name, stamp }) => (stamp ? [{ name, used: stamp.mtimeMs }] : []));
+  for (const { name } of siblings.sort((a, b) => b.used - a.used).slice(count)) {
+    // The stamp goes first, so that a folder that is half deleted does not pass for complete.
+    rmSync(join(cache, name, ".complete"), { force: true });
+    rmSync(join(cache, name), { recursive: true, force: true });
+  }
 }
 
 /**

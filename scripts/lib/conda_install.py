@@ -9,7 +9,7 @@ from rattler import VirtualPackage, install, solve
 
 async def create(prefix: str, specs: list[str]) -> None:
     records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
-    await install(records, target_prefix=prefix, show_progress=True)
+    await install(records, target_prefix=prefix, show_progress=False)
 
 
 asyncio.run(create(sys.argv[1], sys.argv[2:]))

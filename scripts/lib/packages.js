@@ -4,20 +4,20 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached, sha256 } from "./cache.js";
 import { root } from "./paths.js";
-import { announce, findProgram, run } from "./shell.js";
+import { runLogged } from "./progress.js";
+import { findProgram } from "./shell.js";
 
 const RATTLER = "py-rattler==0.30.0";
 
 /** Installs node_modules, unless it matches the lock file. */
-export function installNodeModules() {
+export async function installNodeModules() {
   const stamp = join(root, "node_modules", ".lock-digest");
   const digest = sha256(readFileSync(join(root, "package-lock.json")));
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   // npm runs `postprepare` right after its own install, which must not be replaced under it.
   if (process.env.npm_lifecycle_event !== "postprepare" || !existsSync(join(root, "node_modules", "typescript"))) {
-    announce("Installing the development dependencies");
     const flags = ["--ignore-scripts", "--include=dev", "--no-dry-run", "--no-audit", "--no-fund", "--loglevel=error"];
-    run("npm", ["ci", ...flags]);
+    await runLogged({ log: "npm", title: "Installing the development dependencies" }, "npm", ["ci", ...flags]);
   }
   writeFileSync(stamp, digest);
 }
@@ -29,13 +29,14 @@ export function installNodeModules() {
  */
 export function condaPrefix(name, specs) {
   return cached(name, specs, async (prefix) => {
-    announce(`Installing ${specs.join(", ")} into ${prefix}`);
+    const options = { log: name, title: `Installing ${name} from conda-forge into ${prefix}` };
     const conda = findProgram("micromamba", "mamba", "conda");
     if (conda) {
-      run(conda, ["create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", ...specs]);
+      const channel = ["--override-channels", "--channel", "conda-forge"];
+      await runLogged(options, conda, ["create", "--yes", "--prefix", prefix, ...channel, ...specs]);
     } else {
       const { python, env } = await pythonPackages("rattler", [RATTLER]);
-      run(python, [join(root, "scripts/lib/conda_install.py"), prefix, ...specs], { env });
+      await runLogged({ ...options, env }, python, [join(root, "scripts/lib/conda_install.py"), prefix, ...specs]);
     }
   });
 }
@@ -65,8 +66,8 @@ export async function pythonPackages(name, requirements) {
   /** @type {[string, number[]]} */
   const [python, version] = JSON.parse(execFileSync("python3", ["-c", query], { encoding: "utf8" }));
   const folder = await cached(name, [requirements, python, version], (target) => {
-    announce(`Installing ${requirements.join(", ")} into ${target}`);
-    run(python, ["-m", "pip", "install", "--disable-pip-version-check", "--target", target, ...requirements]);
+    const args = ["-m", "pip", "install", "--disable-pip-version-check", "--target", target, ...requirements];
+    return runLogged({ log: name, title: `Installing ${name} from PyPI into ${target}` }, python, args);
   });
   return { python, bin: join(folder, "bin"), env: { ...process.env, PYTHONPATH: folder } };
 }

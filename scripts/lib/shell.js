@@ -26,7 +26,8 @@ export function findProgram(...names) {
 
 /** @param {string} message */
 export function announce(message) {
-  console.error(`==> ${message}`);
+  // Jest would add a stack trace to what `console` prints.
+  process.stderr.write(`==> ${message}\n`);
 }
 
 /**

@@ -1,6 +1,5 @@
 // Runs clang-tidy on every core. All files are read as the wasm build compiles them, since that is what ships.
 import { execFile } from "node:child_process";
-import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { build, configureWasm } from "./cmake.js";
@@ -10,9 +9,9 @@ import { installToolchain } from "./toolchain.js";
 /** @returns {Promise<string[]>} clang-tidy's arguments, once the headers that they point to exist */
 async function prepareArguments() {
   const toolchain = await installToolchain();
-  const folder = await configureWasm(toolchain);
-  const schemas = readdirSync(join(root, "schema")).filter((file) => file.endsWith(".fbs"));
-  build(toolchain, folder, ...schemas.map((file) => `generated/${file.replace(".fbs", "_generated.h")}`));
+  // clang-tidy cannot read another version's precompiled header. Without one, it also finds the includes that a file lacks.
+  const folder = await configureWasm(toolchain, "tidy", { CMAKE_DISABLE_PRECOMPILE_HEADERS: "ON" });
+  await build(toolchain, folder, ["readers"]);
   const flags = [
     // What em++ would add.
     "--target=wasm32-unknown-emscripten",

@@ -1,13 +1,14 @@
 // Fuzzes the readers: `npm run fuzz -- [--minutes 20] [reader...]`. Without minutes it replays what was once found, and
 // runs a short, seeded round.
-import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { SEEDS } from "../tests/fuzz/seeds.js";
+import { sampleSeed } from "../tests/support/sample.js";
 import { buildNative } from "./lib/cmake.js";
 import { root } from "./lib/paths.js";
-import { announce, main } from "./lib/shell.js";
+import { runLogged } from "./lib/progress.js";
+import { main, onEveryCore } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
 
 const SHORT_ROUND = 3000;
@@ -32,21 +33,32 @@ await main(async () => {
   const folder = await buildNative(toolchain, "fuzzer", { optimized: minutes > 0 });
   const env = { UBSAN_OPTIONS: "print_stacktrace=1", ...toolchain.env, TENSORLANE_SCHEMAS: join(folder, "generated") };
 
+  /** @type {{ name: string, seedCount: number, args: string[] }[]} */
+  const rounds = [];
   for (const name of positionals.length > 0 ? positionals : Object.keys(SEEDS)) {
     const [corpus, seeds] = [join(folder, "corpus", name), join(folder, "seeds", name)];
     const files = (await SEEDS[name]()).filter(({ length }) => length <= MOST_BYTES);
-    announce(`Fuzzing ${name}, from ${files.length} seeds`);
     fill(seeds, files);
     // A long run goes on from the corpus of the last.
     if (minutes === 0 || !existsSync(corpus)) fill(corpus, []);
     const length =
       minutes > 0
         ? [`-max_total_time=${60 * minutes}`]
-        : ["-seed=1", `-runs=${files.length + SHORT_ROUND}`, "-verbosity=0"];
+        : [`-seed=${sampleSeed ?? 1}`, `-runs=${files.length + SHORT_ROUND}`, "-verbosity=0"];
     const limits = [`-max_len=${MOST_BYTES}`, "-len_control=0", "-timeout=25", `-artifact_prefix=${folder}/${name}-`];
     const inputs = [corpus, seeds, join(root, "tests/fuzz/findings", name)].filter(existsSync);
-    const args = [`--target=${name}`, ...length, ...limits, "-print_final_stats=1", ...inputs];
-    if (spawnSync(join(folder, "fuzzer"), args, { env, stdio: "inherit" }).status !== 0)
-      throw new Error(`Mend what the fuzzer found, and keep its input in tests/fuzz/findings/${name}`);
+    const args = [`--target=${name}`, ...length, ...limits, "-print_funcs=0", "-print_final_stats=1", ...inputs];
+    rounds.push({ name, seedCount: files.length, args });
   }
+
+  /** @type {string[]} */
+  const failed = [];
+  await onEveryCore(rounds, async ({ name, seedCount, args }) => {
+    const options = { log: `fuzz-${name}`, title: `Fuzzing ${name}, from ${seedCount} seeds`, env };
+    await runLogged(options, join(folder, "fuzzer"), args).catch((error) => {
+      console.error(error.message);
+      failed.push(`tests/fuzz/findings/${name}`);
+    });
+  });
+  if (failed.length > 0) throw new Error(`Mend what the fuzzer found, and keep its input in ${failed.join(" or ")}`);
 });

@@ -1,10 +1,12 @@
 // Checks our schema against LiteRT's, runs the whole differential suite, and holds layers and encoders to PyTorch.
 // tests/peers/README.md describes it.
 // With --write, it rewrites docs/operators.md instead of checking it.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { writeCircleCases } from "../tests/circle/cases.js";
 import { corpusFolder, corpusModel } from "../tests/support/corpus.js";
+import { sample, sampleSeed } from "../tests/support/sample.js";
 import { runTorch } from "../tests/support/torch.js";
 import { pythonPackages, readRequirements } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
@@ -22,6 +24,15 @@ function jest(settings, ...args) {
   run("npm", ["run", "--silent", "jest", "--", "--verbose=false", ...args], { env: { ...process.env, ...settings } });
 }
 
+/** @returns {string} the file of the cases that the browsers run, since they take the longest over them */
+function casesForBrowsers() {
+  if (!sampleSeed) return cases;
+  const file = join(root, "build/sampled-operators.json.gz");
+  const all = JSON.parse(gunzipSync(readFileSync(cases)).toString());
+  writeFileSync(file, gzipSync(JSON.stringify(sample(all, 4, "operators in browsers"))));
+  return file;
+}
+
 await main(async () => {
   const requirements = readRequirements(join(peers, "requirements.txt"));
   const { python, env } = await pythonPackages("peers", requirements);
@@ -35,7 +46,8 @@ await main(async () => {
   run(python, [join(peers, "generate.py"), cases], { env });
 
   announce("Running the cases");
-  jest({ TENSORLANE_CASES: cases }, "tests/node/operators", "tests/browser/operators");
+  jest({ TENSORLANE_CASES: cases }, "tests/node/operators");
+  jest({ TENSORLANE_CASES: casesForBrowsers() }, "tests/browser/operators");
 
   announce("Checking the reference backend's rounding");
   const rounding = join(root, "build/rounding.json.gz");

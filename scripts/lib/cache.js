@@ -11,18 +11,22 @@ export function sha256(data) {
 }
 
 /**
+ * @param {string} path a file or a folder
+ * @returns {string[]} the files there, other than hidden ones
+ */
+function listFiles(path) {
+  if (!statSync(resolve(root, path)).isDirectory()) return [path];
+  const names = readdirSync(resolve(root, path)).filter((name) => !name.startsWith("."));
+  return names.sort().flatMap((name) => listFiles(join(path, name)));
+}
+
+/**
  * Digests the names and contents of files, and of all that is in folders.
- * @param {string[]} paths Those that start at the repository give the same digest in every checkout.
- * @returns {string}
+ * @param {string[]} paths Those that are relative to the repository give the same digest in every checkout.
  */
 export function digestOfFiles(...paths) {
-  const digests = paths.map((path) => {
-    const location = resolve(root, path);
-    if (!statSync(location).isDirectory()) return path + sha256(readFileSync(location));
-    const names = readdirSync(location).filter((name) => !name.startsWith("."));
-    return digestOfFiles(...names.sort().map((name) => join(path, name)));
-  });
-  return sha256(digests.join());
+  const files = paths.flatMap(listFiles);
+  return sha256(files.map((file) => file + sha256(readFileSync(resolve(root, file)))).join());
 }
 
 /**

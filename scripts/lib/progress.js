@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createWriteStream, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { root } from "./paths.js";
 import { announce } from "./shell.js";
 
@@ -14,15 +14,16 @@ const MOST_LINES_SHOWN = 200;
 /**
  * Shows the progress of a program until the returned function is called. A terminal has one line rewritten, and a log
  * gets a line now and then.
+ * @param {string} name
  * @param {() => string} readOutput
  */
-function showProgress(readOutput) {
+function showProgress(name, readOutput) {
   const { isTTY } = process.stderr;
   const start = Date.now();
   function show() {
     const step = [...readOutput().matchAll(NINJA_STEP)].at(-1);
     const count = step ? `${step[1]} of ${step[2]} steps, ` : "";
-    const line = `    ${count}${Math.round((Date.now() - start) / 1000)} s`;
+    const line = `    ${name}: ${count}${Math.round((Date.now() - start) / 1000)} s`;
     process.stderr.write(isTTY ? `\x1b[K${line}\r` : `${line}\n`);
   }
   const timer = setInterval(show, isTTY ? 1000 : 45_000);
@@ -41,7 +42,7 @@ function showProgress(readOutput) {
 export async function runLogged({ log, title, env }, program, args) {
   if (title) announce(title);
   const path = join(root, "build/logs", `${log}.log`);
-  mkdirSync(join(path, ".."), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
   const file = createWriteStream(path);
   const child = spawn(program, args, { cwd: root, env, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
@@ -51,7 +52,7 @@ export async function runLogged({ log, title, env }, program, args) {
       file.write(text);
     });
   }
-  const stopShowing = showProgress(() => output);
+  const stopShowing = showProgress(log, () => output);
   const [status, signal] = await once(child, "close").finally(() => {
     stopShowing();
     file.end();

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
 import { root } from "./paths.js";
 
@@ -22,6 +23,20 @@ export function run(program, args, options = {}) {
 export function findProgram(...names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
   return names.find((name) => folders.some((folder) => existsSync(join(folder, name))));
+}
+
+/**
+ * Calls `work` on each item, with as many calls under way at once as there are cores.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => Promise<void>} work
+ */
+export async function onEveryCore(items, work) {
+  const waiting = items.values();
+  async function drain() {
+    for (const item of waiting) await work(item);
+  }
+  await Promise.all(Array.from({ length: availableParallelism() }, drain));
 }
 
 /** @param {string} message */

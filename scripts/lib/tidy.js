@@ -1,9 +1,9 @@
 // Runs clang-tidy on every core. All files are read as the wasm build compiles them, since that is what ships.
 import { execFile } from "node:child_process";
-import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import { build, configureWasm } from "./cmake.js";
 import { root } from "./paths.js";
+import { onEveryCore } from "./shell.js";
 import { installToolchain } from "./toolchain.js";
 
 /** @returns {Promise<string[]>} clang-tidy's arguments, once the headers that they point to exist */
@@ -48,17 +48,13 @@ export async function runClangTidy({ program, env }, files) {
       });
     });
 
-  const waiting = translationUnits(files).values();
   /** @type {Set<string>} */
   const findings = new Set();
-  async function work() {
-    for (const file of waiting) {
-      for (const finding of (await complaintsAbout(file))?.split(/^(?=.+:\d+:\d+: error: )/m) ?? []) {
-        if (!findings.has(finding)) console.error(finding.replaceAll(root, "").trimEnd());
-        findings.add(finding);
-      }
+  await onEveryCore(translationUnits(files), async (file) => {
+    for (const finding of (await complaintsAbout(file))?.split(/^(?=.+:\d+:\d+: error: )/m) ?? []) {
+      if (!findings.has(finding)) console.error(finding.replaceAll(root, "").trimEnd());
+      findings.add(finding);
     }
-  }
-  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  });
   if (findings.size > 0) throw new Error(`clang-tidy has ${findings.size} finding(s)`);
 }

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { launchChromium } from "../support/browser.js";
 import { corpusModel } from "../support/corpus.js";
+import { sample } from "../support/sample.js";
 import { startServer } from "../support/server.js";
 import { MODELS } from "./models.js";
 
@@ -17,7 +18,7 @@ describe.each([1, 2].map((threads) => ({ backend: "wasm", threads })))("in Chrom
   });
   afterAll(() => Promise.all([browser?.close(), server?.close()]));
 
-  test.each(MODELS)("%s", async (name) => {
+  test.each(sample(MODELS, 3, `Chromium with ${options.threads} threads`))("%s", async (name) => {
     const entry = corpusModel(name);
     // A page for each model, so that one which crashes it fails alone.
     const page = await browser.open(server.url);

@@ -5,6 +5,7 @@ import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { bars, search, serveDemo, serveModel, withPage } from "../support/demo.js";
 import { encoderFolder, ENCODERS, hub, MINI_LM } from "../support/hub.js";
 import { usePages } from "../support/pages.js";
+import { sample } from "../support/sample.js";
 import { folderOf, readAnswers, withBert } from "../support/torch-fixtures.js";
 import { cosine, errorOf, floatsOf, tryEncoder, tryRuns } from "../support/torch-trials.js";
 import { runTorch } from "../support/torch.js";
@@ -12,15 +13,23 @@ import { runTorch } from "../support/torch.js";
 const MINUTES = 60_000;
 const [folders, answers] = [{}, {}];
 
+/** These have their vocabularies in text files. */
+const TEXT_VOCABULARIES = ["dslim/bert-base-NER", "FacebookAI/roberta-base"];
+
+/** A sample has MiniLM, one of those two and one of the others. Only its models are downloaded. */
+const OTHERS = Object.keys(ENCODERS).filter((name) => name !== MINI_LM && !TEXT_VOCABULARIES.includes(name));
+const NAMES = [MINI_LM, ...[TEXT_VOCABULARIES, OTHERS].flatMap((names) => sample(names, names.length, names[0]))];
+const isChosen = (name) => NAMES.includes(name);
+
 /** One model for each kind of tokenizer. */
 const LONG_RUNS = [MINI_LM, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "FacebookAI/roberta-base"];
 
 /** An embedder and a reranker are also saved again by today's libraries, which write other files. */
-const RESAVED = [MINI_LM, "cross-encoder/ms-marco-MiniLM-L6-v2"];
+const RESAVED = [MINI_LM, "cross-encoder/ms-marco-MiniLM-L6-v2"].filter(isChosen);
 const resaved = (name) => `${name}, saved again,`;
 
 beforeAll(async () => {
-  for (const name of Object.keys(ENCODERS)) folders[name] = await encoderFolder(name);
+  for (const name of NAMES) folders[name] = await encoderFolder(name);
   for (const name of RESAVED) folders[resaved(name)] = folderOf({});
   await runTorch("tests/torch/resave.py", ...RESAVED.flatMap((name) => [folders[name], folders[resaved(name)]]));
   const file = join(folderOf({}), "answers.json.gz");
@@ -36,7 +45,7 @@ function expectPython(title, found) {
   for (const error of [found.hidden, found.logits]) expect(error).toBeLessThan(1e-4);
 }
 
-test.each([...Object.keys(ENCODERS), ...RESAVED.map(resaved)])(
+test.each([...NAMES, ...RESAVED.map(resaved)])(
   "%s matches Python",
   (name) =>
     withBert(folders[name], {}, async (bert) => {
@@ -47,7 +56,7 @@ test.each([...Object.keys(ENCODERS), ...RESAVED.map(resaved)])(
   10 * MINUTES,
 );
 
-describe.each([MINI_LM, "intfloat/e5-small-v2"])("%s", (name) => {
+describe.each([MINI_LM, "intfloat/e5-small-v2"].filter(isChosen))("%s", (name) => {
   test.each([
     ["stored", 0.99999],
     ["int8", 0.99],
@@ -64,24 +73,19 @@ describe.each([MINI_LM, "intfloat/e5-small-v2"])("%s", (name) => {
   );
 });
 
-test.each(["dslim/bert-base-NER", "FacebookAI/roberta-base"])(
-  "%s cuts text alike when its vocabulary was saved on Windows",
-  (name) => {
-    const read = (path) => readFileSync(join(folders[name], path));
-    const texts = ["config.json", "tokenizer_config.json", ...ENCODERS[name]].filter(
-      (path) => path !== "tokenizer.json",
-    );
-    const files = Object.fromEntries(
-      texts.map((path) => [path, `\ufeff${read(path).toString().replaceAll("\n", "\r\n")}`]),
-    );
-    return withBert(folderOf({ ...files, "model.safetensors": read("model.safetensors") }), {}, async (bert) => {
-      // Only tokenizer.json says that a mask takes the space before it, so Python too cuts that text otherwise here.
-      const inputs = answers[name].inputs.filter(({ input, ids }) => ids.length < 100 && !input.includes("<mask>"));
-      const encodings = await bert.encode(inputs.map(({ input }) => input));
-      expect(encodings.map(({ ids }) => [...ids])).toEqual(inputs.map(({ ids }) => ids));
-    });
-  },
-);
+test.each(TEXT_VOCABULARIES.filter(isChosen))("%s cuts text alike when its vocabulary was saved on Windows", (name) => {
+  const read = (path) => readFileSync(join(folders[name], path));
+  const texts = ["config.json", "tokenizer_config.json", ...ENCODERS[name]].filter((path) => path !== "tokenizer.json");
+  const files = Object.fromEntries(
+    texts.map((path) => [path, `\ufeff${read(path).toString().replaceAll("\n", "\r\n")}`]),
+  );
+  return withBert(folderOf({ ...files, "model.safetensors": read("model.safetensors") }), {}, async (bert) => {
+    // Only tokenizer.json says that a mask takes the space before it, so Python too cuts that text otherwise here.
+    const inputs = answers[name].inputs.filter(({ input, ids }) => ids.length < 100 && !input.includes("<mask>"));
+    const encodings = await bert.encode(inputs.map(({ input }) => input));
+    expect(encodings.map(({ ids }) => [...ids])).toEqual(inputs.map(({ ids }) => ids));
+  });
+});
 
 test("a model is read from its page on the hub", () =>
   withBert(`${hub}/${MINI_LM}`, {}, async (bert) => {

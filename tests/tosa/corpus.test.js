@@ -3,6 +3,7 @@ import { expect, test } from "@jest/globals";
 import { checkTosa } from "tensorlane/tosa";
 import { MODELS } from "../corpus/models.js";
 import { corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
+import { sample } from "../support/sample.js";
 import { TARGETS, useArm } from "./arm.js";
 
 const refusing = (reason, ...names) => names.map((name) => [name, reason]);
@@ -26,7 +27,9 @@ function targetOf({ kinds }) {
   return kinds.includes("int8") || kinds.includes("uint8") ? TARGETS.bytes : TARGETS.any;
 }
 
-test.each(MODELS.filter((name) => !REFUSED.has(name)))("%s passes, with integers exact", async (name) => {
+const EXPORTED = MODELS.filter((name) => !REFUSED.has(name));
+
+test.each(sample(EXPORTED, 3, "TOSA"))("%s passes, with integers exact", async (name) => {
   const entry = corpusModel(name);
   const options = { load: () => load(entry.path, targetOf(entry)), read: readCorpusFile, exact: true };
   expect(await checkModel(entry, options)).toEqual({ name, status: "pass" });

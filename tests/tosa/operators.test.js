@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "@jest/globals";
 import { judge, readCases } from "../support/cases.js";
+import { sample } from "../support/sample.js";
 import { TARGETS, useArm } from "./arm.js";
 
 /** Those that Arm NN maps. Only a limit of the format may stand in their way. */
@@ -20,7 +21,7 @@ const IN_FLOAT = /^int16 (DIV|x int16 FULLY_CONNECTED|\w+\(.*run-time bias)/;
 const ROUNDED_OTHERWISE = /^uint8 RESIZE_BILINEAR/;
 
 const file = process.env.TENSORLANE_CASES ?? new URL("../fixtures/operators.json.gz", import.meta.url);
-const cases = await readCases(await readFile(file));
+const cases = sample(await readCases(await readFile(file)), 2, "TOSA");
 const load = useArm();
 
 /** An export checks no index, and has an int64 input as int32. */

@@ -16,10 +16,9 @@
 #include "base/budget.h"
 #include "base/error.h"
 #include "failures.h"
+#include "formats/format.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
-#include "formats/tflite/archive.h"
-#include "formats/tflite/importer.h"
 #include "graph/work.h"
 #include "runtime/comparison.h"
 #include "runtime/description.h"
@@ -106,30 +105,20 @@ class ContextLimits : public webnn::Limits {
 uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, h.file = Bytes::uninitialized(size)); }
 
 val open_file(Handle& h, bool is_exact) {
-  h.session.emplace(std::make_shared<Model>(
-      recipe::is_recipe(h.file) ? recipe::make_importer(h.file) : tflite::make_importer(h.file), is_exact));
+  h.session.emplace(std::make_shared<Model>(import_model(h.file), is_exact));
   return val(describe(h.open()).str());
 }
 
 val survey_file(Handle& h) {
-  const tflite::Survey survey = tflite::survey(h.file);
+  const Survey survey = format_of(h.file).survey(h.file);
   Json json = describe(survey.program);
   json.set("operators", survey.operators);
   return val(json.str());
 }
 
-val list_files(Handle& h, bool is_expected) {
-  Json files = Json::array();
-  if (recipe::is_recipe(h.file)) return val(files.str());
-  for (const auto& [name, packed, is_deflated, size, checksum] : tflite::list_archive(h.file.view(), is_expected)) {
-    files.push(Json::object({{"name", name},
-                             {"start", address_of(packed.data()) - address_of(h.file.data())},
-                             {"packedSize", packed.size()},
-                             {"isDeflated", is_deflated},
-                             {"size", size},
-                             {"checksum", checksum}}));
-  }
-  return val(files.str());
+uintptr_t file_with_archive(Handle& h) {
+  const Format* format = find_format(h.file.view());
+  return lend(h, format != nullptr && format->has_archive ? h.file : Bytes());
 }
 
 void share_model(Handle& h, uintptr_t owner) { h.session.emplace(handle_at(owner)->open().model()); }
@@ -159,6 +148,8 @@ uint32_t intern_string(Handle& h) {
   const Bytes string = take_text();
   return h.open().strings().intern(string.view());
 }
+
+bool recognizes_file() { return find_format(take_text().view()) != nullptr; }
 
 val check_call() { return val(recipe::check_call(take_text()).str()); }
 
@@ -334,13 +325,14 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
       "reserveText", +[](size_t size) {
         return guarded([&] { return address_of((next_text() = Bytes::uninitialized(size)).data()); });
       });
+  emscripten::function("recognizesFile", +[] { return guarded(recognizes_file); });
   emscripten::function("checkCall", +[] { return guarded(check_call); });
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");
-  expose<list_files>("listFiles");
+  expose<file_with_archive>("fileWithArchive");
   expose<share_model>("shareModel");
   expose<reset>("reset");
   expose<undo>("undo");

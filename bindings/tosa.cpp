@@ -9,13 +9,13 @@
 #include "base/budget.h"
 #include "export/tosa/export.h"
 #include "failures.h"
-#include "formats/tflite/importer.h"
+#include "formats/format.h"
 
 namespace tensorlane {
 namespace {
 
 struct State {
-  // What JavaScript fills for the next call: the model, or the shapes of its inputs.
+  // What JavaScript fills for the next call: the model, its start, or the shapes of its inputs.
   Bytes lent;
   std::unique_ptr<Importer> importer;
   tosa::Export result;
@@ -43,7 +43,8 @@ const char* reply(Body body) {
 size_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
 Json open_file(State& s) {
-  s.importer = tflite::make_importer(std::exchange(s.lent, {}), tflite::Refusal::kWhenLowered);
+  const Format& format = format_of(s.lent);
+  s.importer = format.make_importer(std::exchange(s.lent, {}), Refusal::kWhenLowered);
   Json signatures = Json::array();
   for (const Signature& signature : s.importer->program().signatures) {
     Json inputs = Json::array();
@@ -86,6 +87,10 @@ EMSCRIPTEN_KEEPALIVE const char* reserve(size_t size) {
   return reply([size](State& s) {
     return Json::object({{"address", address_of((s.lent = Bytes::uninitialized(size)).data())}});
   });
+}
+
+EMSCRIPTEN_KEEPALIVE const char* recognizes_file() {
+  return reply([](State& s) { return Json(find_format(s.lent.view()) != nullptr); });
 }
 
 EMSCRIPTEN_KEEPALIVE const char* open_model() { return reply(open_file); }

@@ -47,7 +47,7 @@ await main(async () => {
         : [`-seed=${sampleSeed ?? 1}`, `-runs=${files.length + SHORT_ROUND}`, "-verbosity=0"];
     const limits = [`-max_len=${MOST_BYTES}`, "-len_control=0", "-timeout=25", `-artifact_prefix=${folder}/${name}-`];
     const inputs = [corpus, seeds, join(root, "tests/fuzz/findings", name)].filter(existsSync);
-    const args = [`--target=${name}`, ...length, ...limits, "-print_funcs=0", "-print_final_stats=1", ...inputs];
+    const args = [...length, ...limits, "-print_funcs=0", "-print_final_stats=1", ...inputs];
     rounds.push({ name, seedCount: files.length, args });
   }
 

@@ -6,7 +6,7 @@ import type { Runner } from "../execution/runner.js";
 import type { Build } from "../idl/types.js";
 import { abandonOnAbort } from "../io/download.js";
 import { Downloads } from "../io/downloads.js";
-import { copyModel } from "../io/source.js";
+import { copyModel, type FileOrRecipe } from "../io/source.js";
 import type { Version } from "../io/version.js";
 import type {
   BuildOptions,
@@ -138,7 +138,7 @@ class Cache implements Runtime {
         throw error;
       });
     });
-    return this.#obtain(key, epoch, options, () => bytes);
+    return this.#obtain(key, epoch, options, () => ({ bytes }));
   }
 
   async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
@@ -149,7 +149,7 @@ class Cache implements Runtime {
     const read = (known?: Version) =>
       alias
         ? this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
-            fetchHashed(source, { fetch: options.fetch, known, signal, onProgress }),
+            fetchHashed(source, { fetch: options.fetch, worker: options.worker, known, signal, onProgress }),
           )
         : fetchHashed(source, options);
     const link = (entry: Entry, { validity }: HashedFile) => {
@@ -168,8 +168,8 @@ class Cache implements Runtime {
 
     const file = answer && !answer.isUnchanged ? answer : await read();
     // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
-    const bytes = () => (options.signal && !alias ? copyModel(file.bytes) : file.bytes);
-    return this.#obtain(`${file.digest} ${build}`, epoch, options, bytes, (entry) => link(entry, file));
+    const hashed = () => (options.signal && !alias ? { ...file, bytes: copyModel(file.bytes) } : file);
+    return this.#obtain(`${file.digest} ${build}`, epoch, options, hashed, (entry) => link(entry, file));
   }
 
   /** Makes the alias lead to this entry and no other, for as long as it is valid. */
@@ -183,7 +183,7 @@ class Cache implements Runtime {
     key: string,
     epoch: number,
     options: LoadOptions,
-    read: () => Uint8Array,
+    read: () => FileOrRecipe,
     link = (entry: Entry) => entry,
   ): Promise<Model> {
     for (let found; (found = this.#entries.get(key));) {
@@ -191,8 +191,8 @@ class Cache implements Runtime {
       if (model) return model;
     }
     options.signal?.throwIfAborted();
-    const bytes = read();
-    return this.#fork(link(this.#miss(key, bytes.length, openRunner(bytes, options), epoch)), options);
+    const file = read();
+    return this.#fork(link(this.#miss(key, file.bytes.length, openRunner(file, options), epoch)), options);
   }
 
   /** Nothing for bytes, which may have changed, or for a location that cannot be read. */

@@ -1,10 +1,10 @@
 // Reads a model's file for `createRuntime`, with what the cache needs to know it again.
 import { holdsItsFile } from "../io/download.js";
-import type { ModelFile, ReadOptions } from "../io/source.js";
+import type { ModelFile } from "../io/source.js";
 import { type Version, versionOf } from "../io/version.js";
 import type { ModelSource } from "../types.js";
 import { kindOf } from "../util/values.js";
-import { fetchModel } from "./load.js";
+import { fetchModel, type FetchOptions } from "./load.js";
 
 /** How long a source stands for its file: a Blob or a file's identity does so for good, and a URL as its server says. */
 export type Validity = Version | "lasting";
@@ -24,7 +24,7 @@ async function digestOf(bytes: Uint8Array): Promise<string> {
   return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
 }
 
-export async function fetchHashed(source: ModelSource, options: ReadOptions): Promise<HashedFile> {
+export async function fetchHashed(source: ModelSource, options: FetchOptions): Promise<HashedFile> {
   const askedAt = Date.now();
   const file = await fetchModel(source, options);
   const { bytes, response, isUnchanged } = file;

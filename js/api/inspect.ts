@@ -23,7 +23,7 @@ async function inspect(source: ModelSource, options: SourceOptions): Promise<Mod
     }
     const unsupported = operators.filter(({ supported }) => !supported).map(({ name }) => name);
     if (unsupported.length === 0 && problem?.code === "unsupported-operator") unsupported.push(problem.message);
-    const description = await describe(model, found, bytes);
+    const description = await describe(model, found);
     const { metadata } = description;
     return {
       ...publicFace(description),

@@ -19,8 +19,9 @@ export interface Internals {
   /** Whether a string is a path, which has no query, rather than a URL. */
   isPath(location: string): boolean;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
-  /** Throws unless the file starts as a model does. */
-  requireModel(file: ModelFile): void;
+  /** Reads a file as `readSource` does, and throws unless it starts as a model does. */
+  fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
+  requireAttached(bytes: Uint8Array): void;
   readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
   openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
 }

@@ -2,8 +2,14 @@ import { TensorlaneError } from "../errors.js";
 import type { Runner } from "../execution/runner.js";
 import { Session } from "../execution/session.js";
 import { RemoteSession } from "../execution/worker/client.js";
-import { requireTflite } from "../io/file-kind.js";
-import { isPath, type ModelFile, type ReadOptions, readSource, requireAttached } from "../io/source.js";
+import {
+  type FileOrRecipe,
+  isPath,
+  type ModelFile,
+  type ReadOptions,
+  readSource,
+  requireAttached,
+} from "../io/source.js";
 import type { LoadOptions, Model, ModelSource } from "../types.js";
 import { abortable, stoppingOnFailure } from "../util/abort.js";
 import { INTERNALS } from "../util/internals-key.js";
@@ -12,36 +18,38 @@ import { locateNamed } from "../wasm/assets.js";
 import { loadChecker } from "../wasm/checker.js";
 import { compileFile } from "../wasm/compile.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
+import { requireModel } from "../wasm/recognize.js";
 import type { Internals } from "./internals.js";
 import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
 
-function requireModel(file: ModelFile): void {
-  requireAttached(file.bytes);
-  requireTflite(file);
-}
+export type FetchOptions = ReadOptions & Pick<LoadOptions, "worker">;
 
-/** Gets the model's file, while the wasm module downloads. If the wasm fails, the model's download stops. */
-export async function fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile> {
+/**
+ * Gets the model's file, while the wasm module downloads. If the wasm fails, the model's download stops. It refuses a file that
+ * is no model, or leaves that to the worker, so that this thread needs no wasm instance.
+ */
+export async function fetchModel(source: ModelSource, options: FetchOptions): Promise<ModelFile> {
   const [file] = await stoppingOnFailure(options.signal, ({ signal }) =>
     Promise.all([readSource(source, { ...options, signal }), loadModule(options.signal)]),
   );
-  if (!file.isUnchanged) requireModel(file);
+  requireAttached(file.bytes);
+  if (!file.isUnchanged && !options.worker) requireModel(await loadCore(), file);
   options.signal?.throwIfAborted();
   return file;
 }
 
 /** @internal Its type would bring the DOM's into the published declarations. */
-export async function openRunner(bytes: Uint8Array, options: LoadOptions): Promise<Runner> {
-  if (!options.worker) return Session.open(await loadCore(), bytes, options);
+export async function openRunner(file: FileOrRecipe, options: LoadOptions): Promise<Runner> {
+  if (!options.worker) return Session.open(await loadCore(), file.bytes, options);
   if (options.webnn) throw new TensorlaneError("invalid-option", `The option "webnn" cannot be passed to a worker`);
-  return RemoteSession.open(bytes, options);
+  return RemoteSession.open(file, options);
 }
 
-function open(read: (options: LoadOptions) => Promise<Uint8Array>, given: LoadOptions): Promise<Model> {
+function open(read: (options: LoadOptions) => Promise<FileOrRecipe>, given: LoadOptions): Promise<Model> {
   const options = { ...given };
   options.signal?.throwIfAborted();
-  const opening = read(options).then(async (bytes) => new LoadedModel(await openRunner(bytes, options), options));
+  const opening = read(options).then(async (file) => new LoadedModel(await openRunner(file, options), options));
   return abortable(opening, options.signal, (model) => model.dispose());
 }
 
@@ -51,14 +59,15 @@ function open(read: (options: LoadOptions) => Promise<Uint8Array>, given: LoadOp
  */
 export async function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
   checkOptions("loadModel", options, LOAD_RULES);
-  return open(async (fixed) => (await fetchModel(source, fixed)).bytes, options);
+  return open((fixed) => fetchModel(source, fixed), options);
 }
 
 const internals: Internals = {
   loadChecker,
   readSource,
   isPath,
-  requireModel,
+  fetchModel,
+  requireAttached,
   compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
   async compileRecipe(recipe, threads) {
     const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });
@@ -67,7 +76,7 @@ const internals: Internals = {
   },
   async openRecipe(write, options) {
     checkOptions("buildModel", options, BUILD_RULES);
-    return open(async ({ signal }) => write(await loadChecker(signal)), options);
+    return open(async ({ signal }) => ({ bytes: await write(await loadChecker(signal)) }), options);
   },
 };
 

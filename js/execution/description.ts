@@ -1,6 +1,6 @@
 // Makes a model's description from what the core says about it, and finds its signatures.
 import { noSignature, TensorlaneError } from "../errors.js";
-import { unpack } from "../io/archive.js";
+import { readArchive } from "../io/archive.js";
 import type { Metadata, Signature } from "../types.js";
 import type { CoreModel } from "../wasm/core-model.js";
 import type { CoreDescription } from "../wasm/types.js";
@@ -31,12 +31,11 @@ export function freeze<T>(value: T): T {
 export async function describe(
   model: CoreModel,
   { signatures, metadata, hasState, hasCalls }: CoreDescription,
-  bytes: Uint8Array,
 ): Promise<Description> {
   const namesFiles = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile ?? notes.calibrationFile),
   );
-  const notes = readNotes(metadata, await unpack(bytes, model.listFiles(namesFiles)));
+  const notes = readNotes(metadata, await readArchive(model.bytesIn(model.call("fileWithArchive")), namesFiles));
   return freeze({
     hasState,
     hasCalls,

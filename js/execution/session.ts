@@ -40,7 +40,7 @@ export class Session implements Runner {
     const engine = new Engine(options);
     try {
       model.writeFile(bytes);
-      const description = await describe(model, model.open({ isExact: options.backend === "reference" }), bytes);
+      const description = await describe(model, model.open({ isExact: options.backend === "reference" }));
       return new Session(engine, model, description, await engine.prepare(model));
     } catch (error) {
       engine.release();

@@ -1,6 +1,8 @@
 // Says what a file is when it is not a model, so that the error points at the real mistake.
-import { TensorlaneError } from "../errors.js";
 import type { ModelFile } from "./source.js";
+
+/** A file is known by this many bytes at its start. src/formats/format.h has the same number. */
+export const HEAD_BYTES = 512;
 
 const UNPACK = "Unpack it, and load the .tflite file inside";
 const CONVERT = "Convert it to TFLite";
@@ -32,7 +34,7 @@ const TEXT_KINDS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export function headOf(bytes: Uint8Array): string {
-  return String.fromCharCode(...bytes.subarray(0, 512));
+  return String.fromCharCode(...bytes.subarray(0, HEAD_BYTES));
 }
 
 /** Completes a sentence about a file that is text of a known kind. */
@@ -53,8 +55,7 @@ function diagnose({ bytes, name }: ModelFile): string {
   return `is not a TFLite model: it lacks the mark "TFL3", and Circle's "CIR0". It may be compressed, or damaged by being handled as text`;
 }
 
-/** Throws unless the file starts as a TFLite or a Circle one does. */
-export function requireTflite(file: ModelFile): void {
-  if (/TFL3|CIR0/.test(String.fromCharCode(...file.bytes.subarray(4, 8)))) return;
-  throw new TensorlaneError("invalid-model", `${file.name} ${diagnose(file)}.`);
+/** Gives the message for a file whose format the core has not recognized. */
+export function explainFile(file: ModelFile): string {
+  return `${file.name} ${diagnose(file)}.`;
 }

@@ -17,6 +17,12 @@ export interface ModelFile extends Partial<Downloaded> {
   name: string;
 }
 
+/** A recipe has no name. The core must recognize the format of what has one. */
+export interface FileOrRecipe {
+  bytes: Uint8Array;
+  name?: string | undefined;
+}
+
 export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init">;
 
 const UNNAMED = "The model";

@@ -1,5 +1,4 @@
 import { TensorlaneError } from "../errors.js";
-import type { PackedFile } from "../io/archive.js";
 import { requireAttached } from "../io/source.js";
 import { ARRAYS } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
@@ -73,10 +72,6 @@ export class CoreModel {
   /** An exact model is for the reference backend: its integer results are TFLite's, bit for bit. */
   open({ isExact = false } = {}): CoreDescription {
     return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
-  }
-
-  listFiles(isExpected: boolean): PackedFile[] {
-    return JSON.parse(this.call("listFiles", isExpected)) as PackedFile[];
   }
 
   /** The same model, with a fresh state. */

@@ -67,8 +67,8 @@ export interface Calls {
   surveyFile(): string;
   /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
   openFile(isExact: boolean): string;
-  /** Gives the PackedFiles, as JSON. `isExpected` says that the metadata refers to one. */
-  listFiles(isExpected: boolean): string;
+  /** Gives the whole file if its format may end in a ZIP archive, and otherwise no bytes. */
+  fileWithArchive(): Table;
   /** Opens the model that another handle has, with a state of its own. */
   shareModel(owner: number): void;
   reset(): void;
@@ -140,6 +140,8 @@ export type Core = {
   destroy(handle: number): void;
   /** Gives the address at which to write the text that the next call takes. */
   reserveText(size: number): number;
+  /** Takes the start of a file as its text, and gives 1 if that is of a known format, or else 0. */
+  recognizesFile(): number;
   /** These two give JSON, and the first takes the text. See `Checker` in js/wasm/checker.ts. */
   checkCall(): string | Failure;
   supportLimits(): string | Failure;

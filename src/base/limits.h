@@ -24,9 +24,6 @@ inline constexpr uint64_t kMaxOutputBytes = UINT32_MAX;
 inline constexpr size_t kMaxOutputStrings = size_t{1} << 22;
 // Of the strings that one table holds, and of a description.
 inline constexpr size_t kMaxTextBytes = size_t{128} << 20;
-// Of the files that are packed with a model.
-inline constexpr size_t kMaxPackedFiles = 1024;
-inline constexpr size_t kMaxUnpackedBytes = size_t{64} << 20;
 // See base/budget.h.
 inline constexpr double kMaxLoadSteps = 0x1p32;
 inline constexpr double kMaxRunSteps = 0x1p42;

@@ -87,7 +87,7 @@ class Reader {
     const size_t length = read<uint32_t>(at);
     if (field.type == reflection::String || field.element == reflection::UByte) {
       const std::string_view stored = bytes(at + 4, length);
-      if (field.name == "data" && identifier_of(stored) == "M001") return Reader(stored).root(field.name);
+      if (field.name == "data" && root_layout(identifier_of(stored)) != nullptr) return Reader(stored).root(field.name);
       return {.kind = Kind::kText, .key = field.name, .text = std::string(stored)};
     }
     Tree tree{Kind::kList, field.name, kPresent};

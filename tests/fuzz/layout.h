@@ -22,7 +22,7 @@ struct Field {
   std::map<int64_t, const Layout*> tables{};
 };
 
-// Of the root of files with this identifier. Circle's is TFLite's with its own fields added. Null if it is unknown.
+// Gives the layout of the root of files with this identifier, or null if no schema has it.
 const Layout* root_layout(std::string_view identifier);
 
 }  // namespace tensorlane::fuzz

@@ -1,8 +1,8 @@
-// libFuzzer's entry points. `--target=<name>` chooses the reader: see scripts/fuzz.js.
+// libFuzzer's entry points. The seeds that scripts/fuzz.js gives decide which format is fuzzed.
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <new>
+#include <span>
 
 #include "base/error.h"
 #include "codecs.h"
@@ -11,19 +11,6 @@
 namespace tensorlane::fuzz {
 namespace {
 
-struct Target {
-  std::string_view flag;
-  void (*attempt)(std::string_view file);
-};
-
-constexpr auto kTargets = std::to_array<Target>({
-    {"--target=tflite", try_model},
-    {"--target=circle", try_model},
-    {"--target=metadata", try_metadata},
-    {"--target=builder", try_builder},
-});
-
-const Target* target = nullptr;
 bool is_attempting = false;
 
 // Gives the size of the changed file, or 0 if it has no tree or does not fit.
@@ -71,23 +58,14 @@ extern "C" {
 
 size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
 
-int LLVMFuzzerInitialize(const int* count, char*** arguments) {
-  for (const std::string_view argument : std::span(*arguments, *count)) {
-    const auto found = std::ranges::find(kTargets, argument, &Target::flag);
-    if (found != kTargets.end()) target = &*found;
-  }
-  if (target == nullptr) tensorlane::invalid("Name a reader with --target=");
-  return 0;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   is_attempting = true;
-  target->attempt(view_of(data, size));
+  try_file(view_of(data, size));
   is_attempting = false;
   return 0;
 }
 
-// One mutation in eight is of raw bytes, for the verifier.
+// One mutation in eight is of raw bytes, for the verifier. So are all those of a file that is no FlatBuffer.
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
   const auto change = [](Tree& tree, Random& random) {
     do {

@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { loadModel } from "tensorlane";
 import { buildModel } from "tensorlane/graph";
-import { withFiles } from "../support/archive.js";
 import { METHODS, randomCall } from "../support/builder-calls.js";
 import { addCall } from "../support/builder-trials.js";
 import { tryGraph } from "../support/graphs/patterns.js";
@@ -21,15 +20,9 @@ function circle() {
 
 function metadata() {
   const notes = modelMetadata("Negator", { name: "image", mean: [1, 2], std: [3] }, { name: "y", labels: "labels" });
-  const files = [
-    ["labels", "cat\ndog\n"],
-    ["folder/", ""],
-    ["folder/words", "a ", 40],
-  ];
-  return [undefined, "serve"].flatMap((signature) => {
-    const model = writeModel({ ...elementwise(Op.NEG, ["x"]), metadata: notes, signature });
-    return [model, withFiles(model, files), withFiles(model, files, { deflate: true })];
-  });
+  return [undefined, "serve"].map((signature) =>
+    writeModel({ ...elementwise(Op.NEG, ["x"]), metadata: notes, signature }),
+  );
 }
 
 /** Copies the recipes and the calls as they go to the core. */

@@ -9,9 +9,8 @@
 #include "backends/webnn/placement.h"
 #include "base/budget.h"
 #include "base/error.h"
+#include "formats/format.h"
 #include "formats/recipe/importer.h"
-#include "formats/tflite/archive.h"
-#include "formats/tflite/importer.h"
 #include "runtime/description.h"
 
 namespace tensorlane::fuzz {
@@ -94,13 +93,14 @@ void plan(Session& session, const Signature& signature, bool channels_first) {
 
 }  // namespace
 
-void try_model(std::string_view file) {
+void try_file(std::string_view file) {
   const Bytes bytes = Bytes::copy_of(file.data(), file.size());
   const size_t hash = std::hash<std::string_view>()(file);
+  attempt([&] { describe(format_of(bytes).survey(bytes).program); });
+  attempt([&] { recipe::check_call(bytes); });
   std::unique_ptr<Session> session;
   const bool is_loaded = attempt([&] {
-    auto importer = recipe::is_recipe(bytes) ? recipe::make_importer(bytes) : tflite::make_importer(bytes);
-    session = std::make_unique<Session>(std::make_shared<Model>(std::move(importer), hash % 2 == 0));
+    session = std::make_unique<Session>(std::make_shared<Model>(import_model(bytes), hash % 2 == 0));
     describe(*session);
   });
   if (!is_loaded) return;
@@ -113,23 +113,6 @@ void try_model(std::string_view file) {
     attempt([&] { plan(*session, signature, hash % 4 < 2); });
     session->end();
   }
-}
-
-void try_metadata(std::string_view file) {
-  attempt([&] { describe(tflite::survey(Bytes::copy_of(file.data(), file.size())).program); });
-  attempt([&] {
-    for (const tflite::PackedFile& entry : tflite::list_archive(file, true)) {
-      const std::string_view packed = entry.packed;
-      require(packed.begin() >= file.begin() && packed.end() <= file.end(), "a packed file is not within the model");
-      require(entry.is_deflated || packed.size() == entry.size, "a stored file has two sizes");
-    }
-  });
-  try_model(file);
-}
-
-void try_builder(std::string_view file) {
-  attempt([&] { recipe::check_call(Bytes::copy_of(file.data(), file.size())); });
-  try_model(file);
 }
 
 }  // namespace tensorlane::fuzz

@@ -5,11 +5,8 @@
 
 namespace tensorlane::fuzz {
 
-// Loads a TFLite file, a Circle file or a recipe. Then it runs each signature, and plans it for WebNN.
-void try_model(std::string_view file);
-// Does what `inspectModel` does, before that.
-void try_metadata(std::string_view file);
-// Checks the first call of a recipe, before that.
-void try_builder(std::string_view file);
+// Takes a file of any format, or a recipe, through what `inspectModel`, the builder's check of a call, and a load do.
+// Then it runs each signature, and plans it for WebNN.
+void try_file(std::string_view file);
 
 }  // namespace tensorlane::fuzz

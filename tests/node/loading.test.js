@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "@jest/globals";
-import { loadModel } from "tensorlane";
+import { createRuntime, loadModel } from "tensorlane";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
 import { startServer } from "../support/server.js";
 import { elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
@@ -89,6 +89,13 @@ describe("says what is wrong, and loads the next model, after", () => {
     ["no source", () => undefined, /must be a URL.*not undefined/],
   ])("%s", async (_name, source, message) => {
     expect(await failure("invalid-model", () => loadModel(source()))).toMatch(message);
+  });
+
+  test("a file that is no model, in a worker", async () => {
+    const runtime = createRuntime({ worker: true });
+    const page = `${server.url}/page.html`;
+    for (const load of [() => loadModel(page, { worker: true }), () => runtime.load(page)])
+      expect(await failure("invalid-model", load)).toMatch(/page\.html is an HTML page/);
   });
 
   test("a file that is cut off anywhere", async () => {

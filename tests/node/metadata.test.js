@@ -3,6 +3,8 @@ import { execFileSync } from "node:child_process";
 import { inspectModel, loadModel } from "tensorlane";
 import { withFiles } from "../support/archive.js";
 import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
+import { mutated } from "../support/mutation.js";
+import { seeded } from "../support/random.js";
 import { elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const metadata = modelMetadata(
@@ -97,6 +99,28 @@ describe("a ZIP64 archive", () => {
     expect(await failure("limit-exceeded", () => loadModel(huge))).toMatch(/64 MiB/);
   });
 });
+
+test.each([{}, { deflate: true }, { zip64: 0 }, { zip64: 30, deflate: true, isApart: true }])(
+  "an archive of %j that is damaged at random is refused, or gives nothing that it does not hold",
+  async (options) => {
+    const random = seeded(1);
+    const texts = { "labels.txt": "cat\ndog\n", "folder/": "", "folder/words": "a ".repeat(40) };
+    const seed = withFiles(DESCRIBED, Object.entries(texts), options);
+    const tokens = ["PK\x01\x02", "PK\x03\x04", "PK\x05\x06", "PK\x06\x06", "PK\x06\x07", "/"];
+    const outcomes = new Set();
+    for (let round = 0; round < 600; round++) {
+      const file = mutated(random, seed, { first: DESCRIBED.length, tokens });
+      const info = await inspectModel(file).catch((error) => void outcomes.add(error.code ?? error));
+      if (!info) continue;
+      outcomes.add("read");
+      // A deflated file has passed its checksum, and a stored one is a part of the model's file.
+      for (const bytes of Object.values(info.metadata.files))
+        expect(Object.values(texts).includes(Buffer.from(bytes).toString()) || file.includes(bytes)).toBe(true);
+    }
+    outcomes.delete("limit-exceeded");
+    expect(outcomes).toEqual(new Set(["read", "invalid-model"]));
+  },
+);
 
 describe("a dictionary from Ultralytics' exporter", () => {
   const NAMES = ["jack-o'-lantern", 'a "b", {c}: d', 'it\'s "both"\\', "crème\u00a0\u{1f36e}\u{e0001}\t"];

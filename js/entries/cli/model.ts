@@ -28,9 +28,7 @@ export function splitOperands([source, ...rest]: readonly string[]): [source: st
 
 /** Reads a model's bytes once, for a command that hands them to several calls. */
 export async function readModel(source: string): Promise<Uint8Array> {
-  const file = await internals().readSource(source, WITH_PROGRESS);
-  internals().requireModel(file);
-  return file.bytes;
+  return (await internals().fetchModel(source, WITH_PROGRESS)).bytes;
 }
 
 export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {

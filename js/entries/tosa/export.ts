@@ -57,9 +57,9 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
     internals().readSource(source, options),
     Exporter.start(options.signal),
   ]);
-  internals().requireModel(model);
+  internals().requireAttached(model.bytes);
   options.signal?.throwIfAborted();
-  const signatures = exporter.open(model.bytes);
+  const signatures = exporter.open(model);
   const signature = signatures.find(({ name }) => options.signature === undefined || name === options.signature);
   if (!signature) {
     const names = signatures.flatMap(({ name }) => name ?? []);

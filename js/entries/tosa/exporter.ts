@@ -1,6 +1,9 @@
 // Loads the exporter's wasm file, and makes its calls. Each model gets its own instance, whose memory is freed with it.
 import { type ErrorCode, TensorlaneError } from "#tensorlane";
 import { messageOf } from "../../errors.js";
+import { explainFile, HEAD_BYTES } from "../../io/file-kind.js";
+import type { ModelFile } from "../../io/source.js";
+import { badModel } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
 import { bytesOf } from "../../util/values.js";
 import type { TosaObstacle } from "./types.js";
@@ -10,6 +13,7 @@ interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
   reserve(size: number): number;
+  recognizes_file(): number;
   open_model(): number;
   export_model(signature: number): number;
 }
@@ -63,8 +67,10 @@ export class Exporter {
     }
   }
 
-  open(model: Uint8Array): Signature[] {
-    this.#lend(model);
+  open(model: ModelFile): Signature[] {
+    this.#lend(model.bytes.subarray(0, HEAD_BYTES));
+    if (!this.#call((exports) => exports.recognizes_file())) throw badModel(explainFile(model));
+    this.#lend(model.bytes);
     return (this.#call((exports) => exports.open_model()) as { signatures: Signature[] }).signatures;
   }
 

@@ -1,6 +1,6 @@
 import { platform } from "#platform";
 import { TensorlaneError } from "../../errors.js";
-import { copyModel } from "../../io/source.js";
+import { copyModel, type FileOrRecipe } from "../../io/source.js";
 import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
 import type { Placement, Tensor } from "../../types.js";
 import { abortable } from "../../util/abort.js";
@@ -35,14 +35,17 @@ export class RemoteSession implements Runner {
     this.placement = placement;
   }
 
-  static async open(bytes: Uint8Array, { backend, device, threads }: BackendOptions): Promise<RemoteSession> {
+  static async open(
+    { bytes, name }: FileOrRecipe,
+    { backend, device, threads }: BackendOptions,
+  ): Promise<RemoteSession> {
     const obstacle = platform.workerObstacle?.();
     if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
     const files = { core: await loadModule(), urls: locateForWorker() };
     const copy = copyModel(bytes);
     const channel = Channel.get();
     return RemoteSession.#join(channel, (number) =>
-      channel.call("open", [number, files, copy, { backend, device, threads }], [copy.buffer]),
+      channel.call("open", [number, files, { bytes: copy, name }, { backend, device, threads }], [copy.buffer]),
     );
   }
 

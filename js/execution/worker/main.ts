@@ -5,6 +5,7 @@ import type { Tensor } from "../../types.js";
 import { nextTask } from "../../util/pacer.js";
 import { setLocateFile } from "../../wasm/assets.js";
 import { loadCore } from "../../wasm/instance.js";
+import { requireModel } from "../../wasm/recognize.js";
 import { adoptCore } from "../../wasm/variants.js";
 import { Session } from "../session.js";
 import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
@@ -32,10 +33,12 @@ function sessionOf(model: number): Session {
 }
 
 const service: Service = {
-  async open(model, { core, urls }, bytes, options) {
+  async open(model, { core, urls }, { bytes, name }, options) {
     setLocateFile((name) => urls[name]);
     adoptCore(core);
-    const session = await Session.open(await loadCore(), bytes, { ...options, worker: true });
+    const instance = await loadCore();
+    if (name !== undefined) requireModel(instance, { bytes, name });
+    const session = await Session.open(instance, bytes, { ...options, worker: true });
     sessions.set(model, session);
     return { description: session.description, placement: session.placement };
   },

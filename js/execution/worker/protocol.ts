@@ -1,5 +1,6 @@
 // The messages between a thread and the worker that holds its models.
 import type { ErrorCode } from "../../errors.js";
+import type { FileOrRecipe } from "../../io/source.js";
 import type { CheckedInput } from "../../tensor/inputs.js";
 import type { LoadOptions, Placement, Tensor } from "../../types.js";
 import type { Statistics } from "../../wasm/types.js";
@@ -13,7 +14,7 @@ export interface Service {
   open(
     model: number,
     files: { core: CompiledCore; urls: Record<string, string> },
-    bytes: Uint8Array,
+    file: FileOrRecipe,
     options: BackendOptions,
   ): Promise<{ description: Description; placement: Placement }>;
   fork(model: number, source: number): Placement;

@@ -57,10 +57,9 @@ const fb::Call& call_at(const fb::Recipe& recipe, uint32_t index) {
 
 class RecipeImporter : public Importer {
  public:
-  explicit RecipeImporter(const Bytes& file)
-      : file_(file),
-        recipe_(verified(file)),
-        data_(part_of(file, file.size() - static_cast<uint64_t>(recipe_.data_size()), recipe_.data_size())) {
+  explicit RecipeImporter(Bytes file) : file_(std::move(file)), recipe_(verified(file_)) {
+    const auto data_size = static_cast<uint64_t>(recipe_.data_size());
+    data_ = part_of(file_, file_.size() - data_size, data_size);
     Function& function = program_.functions.emplace_back();
     Signature& signature = program_.signatures.emplace_back();
     if (recipe_.calls()->size() > 4 * kMaxOperators)
@@ -144,7 +143,7 @@ class RecipeImporter : public Importer {
 
 bool is_recipe(const Bytes& file) { return file.size() >= 8 && fb::RecipeBufferHasIdentifier(file.data()); }
 
-std::unique_ptr<Importer> make_importer(const Bytes& file) { return std::make_unique<RecipeImporter>(file); }
+std::unique_ptr<Importer> make_importer(Bytes file) { return std::make_unique<RecipeImporter>(std::move(file)); }
 
 Json check_call(const Bytes& recipe) {
   const fb::Call& call = call_at(verified(recipe), 0);

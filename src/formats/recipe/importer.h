@@ -9,7 +9,7 @@
 namespace tensorlane::recipe {
 
 bool is_recipe(const Bytes& file);
-std::unique_ptr<Importer> make_importer(const Bytes& file);
+std::unique_ptr<Importer> make_importer(Bytes file);
 
 // Gives the types of a call's results, or throws if it is invalid. The recipe has that one call, whose operands carry
 // their types.

@@ -107,7 +107,9 @@ class TfliteImporter : public Importer {
   std::vector<Subgraph> subgraphs_;
 };
 
-}  // namespace
+bool recognizes(std::string_view head) {
+  return head.size() >= 8 && (fb::ModelBufferHasIdentifier(head.data()) || cb::ModelBufferHasIdentifier(head.data()));
+}
 
 Survey survey(Bytes bytes) {
   const File file(std::move(bytes));
@@ -129,5 +131,9 @@ Survey survey(Bytes bytes) {
 std::unique_ptr<Importer> make_importer(Bytes bytes, Refusal refusal) {
   return std::make_unique<TfliteImporter>(std::move(bytes), refusal);
 }
+
+}  // namespace
+
+const Format kFormat{recognizes, make_importer, survey, /*has_archive=*/true};
 
 }  // namespace tensorlane::tflite

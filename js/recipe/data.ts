@@ -14,7 +14,7 @@ export function spell({ dataType, shape }: MLOperandDescriptor): string {
   return `${dataType}[${shape.join()}]`;
 }
 
-/** WebNN puts two 4-bit integers in a byte, whereas the core gives each its own. */
+/** WebNN puts two 4-bit integers in a byte, whereas the core's tensors give each its own. */
 function isPacked(dataType: MLOperandDataType): boolean {
   return dataType.endsWith("int4");
 }
@@ -34,14 +34,14 @@ export function viewOf(source: unknown, described: MLOperandDescriptor, { mayBeL
   throw new TypeError(`${spell(described)} needs ${length} bytes, not ${bytes.length}`);
 }
 
-/** A copy of a constant's data, as the core holds it. Unlike a tensor, a constant takes no view of another type. */
+/** A copy of a constant's data, which stays packed. Unlike a tensor, a constant takes no view of another type. */
 export function copyConstant(source: unknown, described: MLOperandDescriptor): Uint8Array {
   const { dataType } = described;
   const own = ARRAYS[isPacked(dataType) ? "uint8" : dataType].name;
   const kinds = [own, "Uint8Array", "ArrayBuffer", "SharedArrayBuffer", dataType === "float16" && "Float16Array"];
   if (!kinds.includes(kindOf(source)))
     throw wrongValue(`the data of ${spell(described)}`, `a buffer or ${own}`, source);
-  return unpack(viewOf(source, described), dataType, new Uint8Array(unpackedLength(described)));
+  return new Uint8Array(viewOf(source, described));
 }
 
 /** Fills `target` with WebNN's bytes, as the core holds them. */

@@ -1,17 +1,14 @@
-// The builder's bookkeeping: values, nodes and constant folding.
+// The builder's bookkeeping: values and nodes.
 #include "graph/builder.h"
 
 #include <algorithm>
 
 #include "base/budget.h"
 #include "base/error.h"
-#include "graph/work.h"
 
 namespace tensorlane {
 namespace {
 
-// Each read of a deferred constant goes through its whole chain, on the stack.
-constexpr int kMostDeferred = 8;
 constexpr double kStepsPerValue = 64;
 
 }  // namespace
@@ -72,34 +69,6 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
     fail(ErrorCode::kLimitExceeded, "the graph is over the limit of ", kMaxNodes, " nodes");
   for (const TensorType& type : outputs) results.push_back(add_value(type, nullptr));
   graph_.nodes.push_back({std::move(op), inputs, results, bounds, label_});
-  return results;
-}
-
-Values Builder::fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
-  const auto* transpose = std::get_if<Transpose>(&op);
-  const bool widens = std::holds_alternative<Convert>(op) && size_of(outputs[0].dtype()) > size_of(inputs[0].dtype());
-  const bool may_wait = widens || (transpose != nullptr && inputs[0].constant().data->has_origin());
-  if (const int depth = may_wait ? inputs[0].constant().data->depth() : kMostDeferred; depth < kMostDeferred) {
-    const auto compute = [evaluate = evaluator_, op, source = inputs[0].constant(), target = outputs[0]] {
-      charge_work(static_cast<double>(target.count()));
-      const Tensor stored = source.tensor();
-      const Tensor result = Tensor::uninitialized(target);
-      evaluate(op, {}, {&stored, 1}, {&result, 1});
-      return result.bytes;
-    };
-    const std::string origin =
-        text(inputs[0].constant().data->identity(), inputs[0].element().identity(), inputs[0].shape(),
-             outputs[0].element.identity(), widens ? Ints() : transpose->permutation);
-    return {add_value(outputs[0], std::make_shared<const Constant>(compute, origin, depth + 1))};
-  }
-  charge_work(plain_work_of(op, inputs, outputs[0]));
-  std::vector<Tensor> arguments;
-  std::vector<Tensor> tensors;
-  for (const Value input : inputs) arguments.push_back(input.constant().tensor());
-  for (const TensorType& type : outputs) tensors.push_back(Tensor::uninitialized(type));
-  evaluator_(op, bounds, arguments, tensors);
-  Values results;
-  for (const Tensor& tensor : tensors) results.push_back(constant(tensor));
   return results;
 }
 

@@ -112,7 +112,15 @@ class Builder {
   Value emit_movement(Op op, const Values& inputs, const Shape& shape);
   Values fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds);
 
+  // How many folded nodes have read a deferred constant, and its data once they are many.
+  struct FoldReads {
+    int count = 0;
+    Bytes data;
+  };
+
   Graph graph_;
+  // By value.
+  std::vector<FoldReads> fold_reads_;
   Evaluator evaluator_;
   bool is_exact_;
   bool keeps_quantized_ = false;

@@ -2,36 +2,64 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
-#include <utility>
+#include <vector>
 
+#include "graph/packed_array.h"
 #include "graph/tensor.h"
 
 namespace tensorlane {
 
-// The data of a weight. Data that is widened or transposed from what a file stores is deferred:
-// it lasts only while a reader holds it, so a model holds only its file and its packed weights.
+struct BlockQuantized;
+
+// The data of a weight. Large data that is derived from what a file stores is deferred: it is computed for whoever
+// reads it and lasts only while they hold it, so a model holds only its file and its packed weights.
 class Constant {
  public:
-  // `origin` names the data uniquely within a model. Without one, the data is its own name.
-  explicit Constant(Bytes bytes, std::string origin = {}) : bytes_(std::move(bytes)), origin_(std::move(origin)) {}
-  Constant(std::function<Bytes()> compute, std::string origin, int depth = 1)
-      : compute_(std::move(compute)), origin_(std::move(origin)), depth_(depth) {}
+  // How deferred data is computed from other constants.
+  struct Derivation {
+    // Equal names mean equal results from equal sources.
+    std::string name;
+    std::vector<std::shared_ptr<const Constant>> sources;
+    std::function<Bytes(std::span<const Bytes> sources)> compute;
+    // What this step adds to `depth`.
+    int cost = 1;
+    // If not null, the same numbers in a form that kernels can read without computing them all.
+    std::shared_ptr<const BlockQuantized> blocks{};
+  };
 
-  Bytes bytes() const { return compute_ ? compute_() : bytes_; }
-  bool is_deferred() const { return static_cast<bool>(compute_); }
-  // How many computations it takes, each on the result of the last.
+  // `origin` names the data uniquely within a model. Without one, the data is named by its digest.
+  explicit Constant(Bytes bytes, std::string origin = {});
+  Constant(std::function<Bytes()> compute, std::string origin);
+  Constant(const PackedArray& packed, size_t count, std::string origin);
+  explicit Constant(Derivation derivation);
+
+  // A source that several steps of the derivation share is computed once.
+  Bytes bytes() const;
+  bool is_deferred() const { return static_cast<bool>(derivation_.compute); }
+  // The cost of the longest chain of computations that gives the data.
   int depth() const { return depth_; }
-  bool has_origin() const { return !origin_.empty(); }
+  // Whether the data has an origin, or derives from data that has.
+  bool has_origin() const { return has_origin_; }
 
-  // Equal identities mean equal data, however often the constant was lowered.
-  std::string identity() const;
+  // The stored form of a constant that was made from one, and otherwise null.
+  const PackedArray* packed() const { return packed_.bytes ? &packed_ : nullptr; }
+  const std::shared_ptr<const BlockQuantized>& blocks() const { return derivation_.blocks; }
+
+  // A digest. Within a model, equal identities mean equal data, however often the constant was lowered.
+  const std::string& identity() const;
 
  private:
+  class Evaluation;
+
   Bytes bytes_;
-  std::function<Bytes()> compute_;
-  std::string origin_;
+  PackedArray packed_;
+  // Without sources, its name is the origin.
+  Derivation derivation_;
   int depth_ = 0;
+  bool has_origin_ = false;
+  mutable std::string identity_;
 };
 
 struct ConstantTensor {

@@ -205,6 +205,12 @@ struct Gather {
   size_t batch_axes = 0;
   // As in WebNN: a negative index counts from the end, and one out of range is the nearest in range.
   bool clamps = false;
+
+  // Where an index points along an axis of `size`. Throws `bad_input` if it points nowhere.
+  int64_t position(int64_t index, int64_t size) const {
+    if (clamps && size > 0) return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1);
+    return checked_index(index, size);
+  }
 };
 
 // The first input, with the second written over it at the position that the third lists. The position is moved so that

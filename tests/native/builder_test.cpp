@@ -123,18 +123,6 @@ TEST(Folding, MakesAnEmptyResultAConstant) {
   EXPECT_THAT(std::move(b).finish({y}).nodes, IsEmpty());
 }
 
-TEST(Folding, WidensWeightsForEachReaderUnderOneIdentity) {
-  Builder b(reference::evaluate);
-  const Value stored = b.constant(integers(DType::kInt8, {2}, {4, -6}));
-  const auto widen = [&](float scale) { return b.dequantize(b.reinterpret(stored, {DType::kInt8, scale, 0})); };
-  const ConstantTensor halves = widen(0.5F).constant();
-  const Tensor first = halves.tensor();
-  EXPECT_THAT(read_reals(first), ElementsAre(2, -3));
-  EXPECT_NE(halves.tensor().bytes.data(), first.bytes.data());
-  EXPECT_EQ(widen(0.5F).constant().data->identity(), halves.data->identity());
-  EXPECT_NE(widen(0.25F).constant().data->identity(), halves.data->identity());
-}
-
 TEST(Folding, ChecksIndices) {
   Builder b(reference::evaluate);
   const Value table = b.constant(floats({3}, {10, 20, 30}));

@@ -1,5 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
+import { buildModel } from "tensorlane/graph";
+import { BLOCK_TRIALS, tryBlocks } from "../support/block-trials.js";
 import { TRIALS, tryKernels } from "../support/kernel-trials.js";
 import { NAN_TRIALS, tryNans } from "../support/nan-trials.js";
 
@@ -10,3 +12,10 @@ test.each(TRIALS)("$name in $dtype agrees with the reference on odd sizes", asyn
 test.each(NAN_TRIALS)("%s treats a NaN as the reference does", async (name) => {
   expect(await tryNans(loadModel, name)).toEqual([]);
 });
+
+test.each(BLOCK_TRIALS)(
+  "$name with blocks of $dataType and $scaleType scales agrees with JavaScript",
+  async (trial) => {
+    expect(await tryBlocks(buildModel, trial)).toEqual([]);
+  },
+);

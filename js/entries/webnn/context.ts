@@ -56,7 +56,8 @@ export class MLContext {
   async createConstantTensor(described: MLOperandDescriptor, inputData: BufferData): Promise<MLTensor> {
     const checked = this.#accept("createConstantTensor", described);
     const source = viewOf(inputData, checked);
-    const allocate = () => unpack(source, checked.dataType, new Uint8Array(unpackedLength(checked)));
+    // Only a builder reads it, and a recipe's constants stay packed.
+    const allocate = () => new Uint8Array(source);
     return this.#create(checked, { readable: false, writable: false, constant: true }, allocate);
   }
 

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/fence.h"
+#include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/steps.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
@@ -16,6 +17,7 @@ namespace {
 Graph optimize(const Graph& graph) {
   Graph result = rewrite(graph, reference::evaluate, [](Builder& b, const Node& node, const Values& inputs) {
     if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
+    if (const Value result = keep_blocks(b, node, inputs)) return Values{result};
     return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
   });
   fuse(result);

@@ -22,11 +22,7 @@ void compute(const Select& /*select*/, const KernelCall& call) {
 
 void compute(const Gather& gather, const KernelCall& call) {
   const AxisSplit split(call.input().shape(), gather.axis);
-  Ints indices = read_integers(call.inputs[1]);
-  if (gather.clamps && split.size > 0) {
-    for (int64_t& index : indices)
-      index = std::clamp<int64_t>(index < 0 ? index + split.size : index, 0, split.size - 1);
-  }
+  const Ints indices = read_integers(call.inputs[1]);
   const int64_t batches = count_between(call.input().shape(), 0, gather.batch_axes);
   const size_t batch_indices = indices.size() / batches;
   const size_t size = split.inner * size_of(call.input().dtype());
@@ -34,8 +30,8 @@ void compute(const Gather& gather, const KernelCall& call) {
   for (int64_t outer = 0; outer < split.outer; ++outer) {
     const int64_t batch = outer / (split.outer / batches);
     for (const int64_t index : std::span(indices).subspan(batch * batch_indices, batch_indices)) {
-      to = std::copy_n(call.input().bytes.data() + (outer * split.size + checked_index(index, split.size)) * size, size,
-                       to);
+      to = std::copy_n(call.input().bytes.data() + (outer * split.size + gather.position(index, split.size)) * size,
+                       size, to);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include "backends/reference/kernels.h"
 #include "base/budget.h"
 #include "base/error.h"
+#include "graph/block_quantized.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -30,7 +31,11 @@ class Interpreter : public Executable {
     for (const Node& node : graph_.nodes) {
       for (const Value output : node.outputs) data[output.id()] = Bytes::uninitialized(output.type().byte_size());
       try {
-        evaluator_(node.op, node.bounds, tensors_of(node.inputs), tensors_of(node.outputs));
+        if (const auto gather = block_gather_kernel(node.op, node.inputs)) {
+          gather(tensors_of({node.inputs[1]}), tensors_of(node.outputs));
+        } else {
+          evaluator_(node.op, node.bounds, tensors_of(node.inputs), tensors_of(node.outputs));
+        }
       } catch (Error& error) {
         error.locate(node.label);
         throw;

@@ -128,9 +128,14 @@ class RecipeImporter : public Importer {
     const MethodCall call(*stored.arguments(), {});
     const TensorType type = declared_type(call);
     if (stored.data_offset() < 0) return b.constant(call.scalar("value", type.dtype(), 0));
-    const Bytes bytes = part_of(data_, stored.data_offset(), type.byte_size());
+    // WebNN's constants have two 4-bit integers in a byte. A layer's weight is a Tensor, which has one.
+    const bool is_packed = (types(type.dtype()) & kNibbles) != 0 && !call.flag("isWeight");
+    const Bytes bytes = part_of(data_, stored.data_offset(), is_packed ? (type.byte_size() + 1) / 2 : type.byte_size());
     if ((bytes.data() - file_.data()) % Bytes::kAlignment != 0) invalid("the data is not aligned");
-    return b.constant(ConstantTensor{type, std::make_shared<const Constant>(bytes, text("constant ", index))});
+    const std::string origin = text("constant ", index);
+    if (!is_packed) return b.constant(ConstantTensor{type, std::make_shared<const Constant>(bytes, origin)});
+    const PackedArray nibbles = PackedArray::of_nibbles(bytes, type.dtype() == DType::kInt4);
+    return b.constant(ConstantTensor{type, std::make_shared<const Constant>(nibbles, type.count(), origin)});
   }
 
   Bytes file_;

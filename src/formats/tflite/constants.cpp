@@ -15,17 +15,6 @@ Bytes aligned(const Bytes& bytes, DType dtype) {
   return is_aligned ? bytes : Bytes::copy_of(bytes.data(), bytes.size());
 }
 
-// The low half of each byte comes first.
-Bytes unpack_nibbles(const Bytes& packed, size_t count, DType dtype) {
-  const int sign = dtype == DType::kInt4 ? 8 : 0;
-  charge_work(static_cast<double>(count) / 2);
-  const Bytes values = Bytes::uninitialized(count);
-  for (size_t i = 0; i < count; ++i) {
-    values.as<int8_t>()[i] = static_cast<int8_t>(((packed.as<uint8_t>()[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign);
-  }
-  return values;
-}
-
 // The count, then where each string starts and the last one ends, then the characters.
 Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& table) {
   const Bytes bytes = aligned(stored, DType::kInt32);
@@ -51,53 +40,44 @@ Constant read_numbers(const File& file, const fb::Tensor& tensor, const std::str
     unsupported("the compression ", cb::EnumNameCompressionType(own.compression_type()), " (",
                 static_cast<int>(own.compression_type()), ") is not supported");
   }
-  if (circle::is_ggml(file, tensor)) return circle::read_ggml(file, tensor, origin);
+  if (circle::is_ggml(file, tensor)) return *dequantized(circle::read_ggml(file, tensor, origin)).data;
   const TensorType type = read_stored_type(file, tensor);
   const Bytes bytes = aligned(file.buffer(tensor.buffer()), type.dtype());
   const bool packed = type.dtype() == DType::kInt4 || type.dtype() == DType::kUint4;
+  const auto nibbles = PackedArray::of_nibbles(bytes, type.dtype() == DType::kInt4);
   if (const fb::SparsityParameters* sparsity = tensor.sparsity()) {
-    const auto expand = [=] {
-      return densify(*sparsity, packed ? unpack_nibbles(bytes, 2 * bytes.size(), type.dtype()) : bytes, type);
-    };
+    const auto expand = [=] { return densify(*sparsity, packed ? nibbles.unpack(2 * bytes.size()) : bytes, type); };
     return {expand, origin};
   }
   if (bytes.size() != (packed ? (type.byte_size() + 1) / 2 : type.byte_size())) {
     invalid(bytes.size(), " bytes are stored for ", type);
   }
-  if (packed) return {[=] { return unpack_nibbles(bytes, type.count(), type.dtype()); }, origin};
   // Tensors that share a buffer share their packed weights.
-  return Constant(bytes, text("buffer ", tensor.buffer()));
+  const std::string buffer = text("buffer ", tensor.buffer());
+  return packed ? Constant(nibbles, type.count(), text(buffer, " as ", type)) : Constant(bytes, buffer);
 }
 
 // Each run of `block_size` values along the last axis has a scale, and perhaps a zero point, in another tensor.
-Constant read_blockwise(const File& file, const fb::SubGraph& subgraph, const fb::Tensor& tensor,
-                        const std::string& origin) {
-  const fb::BlockwiseQuantization& blocks = *blocks_of(file, tensor);
-  if (!file.is_circle() && length_of(blocks.block_shape()) > 0)
+ConstantTensor read_blockwise(const File& file, const fb::SubGraph& subgraph, const fb::Tensor& tensor,
+                              const std::string& origin) {
+  const fb::BlockwiseQuantization& stored = *blocks_of(file, tensor);
+  if (!file.is_circle() && length_of(stored.block_shape()) > 0)
     unsupported("blocks that span several axes are not supported");
-  const auto read = [&](const fb::Tensor& each) {
+  const auto read = [&](const fb::Tensor& each, const char* part) {
     return ConstantTensor{read_stored_type(file, each),
-                          std::make_shared<const Constant>(read_numbers(file, each, origin))};
+                          std::make_shared<const Constant>(read_numbers(file, each, origin + part))};
   };
-  const ConstantTensor values = read(tensor);
-  const ConstantTensor scales = read(entry(subgraph.tensors(), blocks.scales(), "tensor"));
-  const ConstantTensor zero_points =
-      blocks.zero_points() < 0 ? ConstantTensor() : read(entry(subgraph.tensors(), blocks.zero_points(), "tensor"));
-  const int32_t size = blocks.block_size();
-  if (size < 1 || values.type.shape.empty() || values.type.shape.back() % size != 0 ||
-      values.type.count() / size != scales.type.count() ||
-      (zero_points && zero_points.type.count() != scales.type.count())) {
-    invalid(scales.type, " cannot scale ", values.type, " in blocks of ", size);
-  }
-  const auto dequantize = [=] {
-    charge_work(static_cast<double>(values.type.count()));
-    const Reals factors = read_reals(scales.tensor());
-    const Reals offsets = zero_points ? read_reals(zero_points.tensor()) : Reals(factors.size());
-    Reals reals = read_reals(values.tensor());
-    for (size_t i = 0; i < reals.size(); ++i) reals[i] = (reals[i] - offsets[i / size]) * factors[i / size];
-    return Tensor::of_reals({DType::kFloat32, values.type.shape}, reals).bytes;
-  };
-  return {dequantize, origin};
+  BlockQuantized blocks{
+      read(tensor, " values"), read(entry(subgraph.tensors(), stored.scales(), "tensor"), " scales"), {}, {}};
+  if (stored.zero_points() >= 0)
+    blocks.zero_points = read(entry(subgraph.tensors(), stored.zero_points(), "tensor"), " zero points");
+  const Shape& shape = blocks.values.type.shape;
+  const int32_t size = stored.block_size();
+  if (size < 1 || shape.empty() || shape.back() % size != 0)
+    invalid(blocks.scales.type, " cannot scale ", blocks.values.type, " in blocks of ", size);
+  blocks.block.assign(shape.size(), 1);
+  blocks.block.back() = size;
+  return dequantized(blocks);
 }
 
 }  // namespace
@@ -115,8 +95,8 @@ ConstantTensor read_constant(const File& file, size_t subgraph, size_t index, St
   }
   if (type.dtype() == DType::kString) return made(Constant(read_strings(bytes, type, strings)));
   const std::string origin = text("tensor ", subgraph, " ", index);
-  return made(blocks_of(file, tensor) != nullptr ? read_blockwise(file, file.subgraph(subgraph), tensor, origin)
-                                                 : read_numbers(file, tensor, origin));
+  if (blocks_of(file, tensor) != nullptr) return read_blockwise(file, file.subgraph(subgraph), tensor, origin);
+  return made(read_numbers(file, tensor, origin));
 }
 
 }  // namespace tensorlane::tflite

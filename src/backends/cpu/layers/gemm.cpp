@@ -21,7 +21,9 @@ class Gemm {
     const size_t rows = layer_.batch * layer_.out.pixels();
     const size_t columns = layer_.out.channels / layer_.groups;
     const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.groups);
-    size_t parts = divide_up(rows, std::clamp(kRowsSize / windows_.row_size(), 2 * kRowUnit, kMaxRows));
+    // Blocks are dequantized again for each part of the rows.
+    const size_t least_rows = (layer_.has_blocks() ? 4 : 2) * kRowUnit;
+    size_t parts = divide_up(rows, std::clamp(kRowsSize / windows_.row_size(), least_rows, kMaxRows));
     // Threads share whichever is smaller, the rows or the weights, and divide the other.
     if (rows >= columns) parts = std::max(parts, wanted);
     row_tile_ = std::min(rows, round_up(divide_up(rows, parts), rows < kRowUnit * parts ? kRowUnit / 4 : kRowUnit));
@@ -30,7 +32,12 @@ class Gemm {
     sizes_ = {layer_.groups, rows, columns};
   }
 
-  size_t scratch_size() const { return round_up(windows_.scratch_size(row_tile_), kCacheLine); }
+  // A layer with blocks reads its rows in place, and needs room for a panel of floats instead.
+  size_t scratch_size() const {
+    return round_up(
+        layer_.has_blocks() ? panel_size(simd::WeightType::kFloat, layer_.depth()) : windows_.scratch_size(row_tile_),
+        kCacheLine);
+  }
 
   void run(const Buffers& buffers) const {
     const simd::Target target =
@@ -43,13 +50,18 @@ class Gemm {
     run_tasks<Gathered>(
         sizes_, {1, row_tile_, column_tile_}, threads_, [&](Gathered& held, size_t thread, const Job::Sizes& at) {
           const auto [group, first, column] = std::array{at[0], at[1], at[2]};
+          std::byte* scratch = aligned(buffers.workspace) + thread * scratch_size();
           if (held.group != group || held.first != first) {
             held = {group, first,
                     windows_.gather(buffers.in<std::byte>(), group, first, std::min(row_tile_, sizes_[1] - first),
-                                    aligned(buffers.workspace) + thread * scratch_size())};
+                                    scratch)};
           }
-          multiply(held.rows, columns_of(panels_of(layer_, group), column, std::min(column_tile_, sizes_[2] - column)),
-                   target.at(first, group * sizes_[2] + column));
+          const size_t columns = std::min(column_tile_, sizes_[2] - column);
+          const simd::Target part = target.at(first, group * sizes_[2] + column);
+          if (!layer_.has_blocks())
+            return multiply(held.rows, columns_of(panels_of(layer_, group), column, columns), part);
+          const std::byte* panels = layer_.weights.data() + column / simd::kPanel * layer_.blocks.panel_size();
+          multiply_blocks(held.rows, panels, layer_.blocks, columns, part, scratch);
         });
   }
 

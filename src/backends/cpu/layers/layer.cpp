@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/layers/fused_depthwise.h"
 
 namespace tensorlane::cpu {
@@ -104,6 +105,7 @@ std::optional<Layer> layer_of(const Node& node) {
   } else {
     layer.in = {1, static_cast<size_t>(x.count() / x.dim(-1)), static_cast<size_t>(x.dim(-1))};
     layer.out = {1, layer.in.width, static_cast<size_t>(y.dim(-1))};
+    layer.blocks = block_layout_of(node).value_or(simd::BlockLayout());
   }
   if (y.element().is_quantized()) {
     const auto [min, max] = stored_range(y.element(), node.bounds);

@@ -34,6 +34,7 @@ struct Slide {
 // A layer as the kernels see it. A matrix counts as an image with one row of pixels.
 struct Layer {
   bool is_float() const { return format == WeightFormat::kFloat; }
+  bool has_blocks() const { return blocks.steps > 0; }
   // Whether each result reads just the pixel at its own place.
   bool is_pointwise() const;
   // The number of inputs that one result sums, which is the GEMM's inner dimension.
@@ -66,6 +67,8 @@ struct Layer {
   // The output of the last node that was fused into the layer.
   Value output{};
 
+  // It has no steps unless the weights stay block-quantized.
+  simd::BlockLayout blocks{};
   Bytes weights{};
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/layers/blocks.h"
 #include "graph/builder.h"
 
 namespace tensorlane::cpu {
@@ -101,6 +102,7 @@ Bytes pack_filters(const Layer& layer, const Matrix& matrix) {
 }  // namespace
 
 Bytes pack_weights(const Layer& layer) {
+  if (layer.has_blocks()) return pack_blocks(layer);
   const Matrix matrix(layer);
   return layer.depthwise ? pack_filters(layer, matrix) : pack_panels(layer, matrix);
 }

@@ -1,4 +1,7 @@
-// Quantizing and its inverse. Where it can, the scale becomes part of a type, which integer kernels need.
+// The methods quantizeLinear and dequantizeLinear. Where it can, the scale becomes part of a type, which integer
+// kernels need.
+#include "ops/quantization.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -16,9 +19,11 @@ struct Parameters {
     const Shape& shape = call.input().shape();
     if (!std::ranges::equal(shape, scale.shape(), [](int64_t size, int64_t blocks) { return size % blocks == 0; }))
       invalid("the scale ", scale.shape(), " does not divide ", shape, " into blocks");
+    for (size_t axis = 0; axis < shape.size(); ++axis) block.push_back(shape[axis] / scale.shape()[axis]);
   }
 
-  // There is one if they are constants, for the whole tensor or along one axis, and the scales are positive.
+  // A quantized type can stand for the parameters if they are constants, for the whole tensor or along one axis, and
+  // the scales are positive.
   std::optional<ElementType> element(const Shape& shape) const {
     if (!scale.is_constant() || !zero_point.is_constant() || zero_point.dtype() == DType::kUint32) return {};
     const size_t axis = std::ranges::find(scale.shape(), scale.count()) - scale.shape().begin();
@@ -31,49 +36,34 @@ struct Parameters {
         {{scales.begin(), scales.end()}, {zero_points.begin(), zero_points.end()}, scale.count() > 1 ? axis : 0, true});
   }
 
-  // A float that holds every stored integer.
-  DType wide() const { return size_of(zero_point.dtype()) > 1 ? DType::kFloat64 : DType::kFloat32; }
-
   Value scale;
   Value zero_point;
+  Shape block;
 };
-
-// Repeats a parameter over its block, where broadcasting would not.
-Value spread(Builder& b, Value parameter, DType dtype, const Shape& shape) {
-  parameter = b.convert(parameter, dtype);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    Shape sizes = parameter.shape();
-    const AxisSplit split(sizes, axis);
-    if (split.size == 1) continue;
-    sizes[axis] = shape[axis];
-    const Value column = b.reshape(parameter, {split.outer * split.size, 1, split.inner});
-    parameter = b.reshape(b.broadcast(column, {column.dim(0), shape[axis] / split.size, split.inner}), sizes);
-  }
-  return parameter;
-}
 
 Value dequantize(Builder& b, const MethodCall& call) {
   const Parameters p(call);
   const Value x = call.input();
-  if (const auto element = p.element(x.shape())) return b.dequantize(b.reinterpret(x, *element));
-  const Value zero_point = spread(b, p.zero_point, p.wide(), x.shape());
-  const Value steps = b.sub(b.convert(x, p.wide()), zero_point);
-  return b.convert(b.mul(steps, spread(b, p.scale, p.wide(), x.shape())), DType::kFloat32);
+  const auto element = p.element(x.shape());
+  return b.convert(
+      element ? b.dequantize(b.reinterpret(x, *element)) : dequantize_blocks(b, x, p.scale, p.zero_point, p.block),
+      p.scale.dtype());
 }
 
 Value quantize(Builder& b, const MethodCall& call) {
   const Parameters p(call);
   const Value x = call.input();
   const DType stored = p.zero_point.dtype();
-  const bool is_narrow = p.wide() == DType::kFloat32;
+  const DType wide = float_for(stored);
+  const bool is_narrow = wide == DType::kFloat32;
   if (const auto element = p.element(x.shape()); element && is_narrow)
     return b.reinterpret(b.convert(x, *element), stored);
-  const Value steps =
-      b.convert(b.unary(UnaryOp::kRoundEven, b.div(x, spread(b, p.scale, x.dtype(), x.shape()))), p.wide());
+  const auto spread = [&](Value parameter) { return spread_over_blocks(b, parameter, p.block, x.shape()); };
+  const Value steps = b.convert(b.unary(UnaryOp::kRoundEven, b.div(x, spread(p.scale))), wide);
   // Our cast saturates, but a browser's need not.
   const auto [min, max] = range_of(stored);
   const Bounds bounds = is_narrow ? Bounds{static_cast<float>(min), static_cast<float>(max)} : Bounds{};
-  return b.convert(b.add(steps, spread(b, p.zero_point, p.wide(), x.shape()), {.bounds = bounds}), stored);
+  return b.convert(b.add(steps, spread(b.convert(p.zero_point, wide)), {.bounds = bounds}), stored);
 }
 
 constexpr Types kStored = kNibbles | types(DType::kInt8, DType::kUint8, DType::kInt32, DType::kUint32);
@@ -83,7 +73,7 @@ constexpr auto kQuantize =
     std::to_array<Rule>({{"input", kFloats}, {"scale", kFloats}, {"zeroPoint", kStored}, {"output", kStored}});
 
 constexpr auto kMethods = std::to_array<Method>({
-    {"dequantizeLinear", dequantize, kDequantize},
+    {"dequantizeLinear", dequantize, kDequantize, Halves::kKept},
     {"quantizeLinear", quantize, kQuantize},
 });
 

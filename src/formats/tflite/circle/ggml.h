@@ -2,16 +2,12 @@
 #pragma once
 
 #include "formats/tflite/file.h"
-#include "graph/builder.h"
+#include "graph/block_quantized.h"
 
 namespace tensorlane::tflite::circle {
 
 bool is_ggml(const File& file, const fb::Tensor& tensor);
 
-// As float32, which is computed for whoever reads it.
-Constant read_ggml(const File& file, const fb::Tensor& tensor, const std::string& origin);
-
-// Looks up along the first axis of a tensor that `read_ggml` took. The table stays as stored.
-Value gather_ggml(Builder& b, const File& file, const fb::Tensor& tensor, Value indices);
+BlockQuantized read_ggml(const File& file, const fb::Tensor& tensor, const std::string& origin);
 
 }  // namespace tensorlane::tflite::circle

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/tflite/circle/ggml.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
 #include "ops/composites.h"
@@ -104,7 +103,6 @@ Value look_up_rows(Builder& b, const Operator& op) {
   if (table.rank() < 2 || table.count() == 0 || options.batch_dims() != 0 ||
       resolve_axis(options.axis(), table.rank()) != 0)
     return {};
-  if (is_ggml(op.file(), op.stored_input(0))) return gather_ggml(b, op.file(), op.stored_input(0), indices);
   const Quantization* quantization = table.element().quantization();
   if (quantization == nullptr || quantization->axis != 0) return {};
   return table.element().is_per_channel() ? dequantized_rows(b, table, indices) : b.gather(table, indices, 0);

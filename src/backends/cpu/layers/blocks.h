@@ -1,0 +1,20 @@
+// The CPU's use of block-quantized weights, which it never expands whole.
+#pragma once
+
+#include <optional>
+
+#include "backends/cpu/layers/layer.h"
+#include "graph/builder.h"
+
+namespace tensorlane::cpu {
+
+// How the weights of a float32 matrix product are packed, if they are in blocks along the axis that it sums over.
+std::optional<simd::BlockLayout> block_layout_of(const Node& node);
+
+// Packs the weights and the bias of a layer that has `blocks`.
+Bytes pack_blocks(const Layer& layer);
+
+// Replaces a node that would otherwise need its blocks as floats. It gives null for any other node.
+Value keep_blocks(Builder& b, const Node& node, const Values& inputs);
+
+}  // namespace tensorlane::cpu

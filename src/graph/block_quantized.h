@@ -1,0 +1,76 @@
+// Weights that are stored as small integers, with a scale and a zero point for each block of them.
+//
+// In a graph such a weight is a float constant, which any backend can ask for its data. One that has a kernel for the
+// blocks asks `as_blocks` instead, and the floats are then never computed.
+#pragma once
+
+#include <memory>
+
+#include "graph/graph.h"
+
+namespace tensorlane {
+
+// An integer q means scale * (q - zero_point), rounded to float32.
+struct BlockQuantized {
+  ConstantTensor values;
+  // One for each block, in row-major order.
+  ConstantTensor scales;
+  // One for each block, or one for all, or none.
+  ConstantTensor zero_points;
+  // The size of a block along each axis of `values`. The last block of an axis may be cut short.
+  Shape block;
+
+  // The rest say what folding has done to the numbers since.
+  // The constant's type: float32, or float16.
+  DType dtype = DType::kFloat32;
+  // Whether they have been rounded to float16.
+  bool is_rounded = false;
+  // If not 0, `values` was seen as a matrix with this many rows, and transposed.
+  int64_t transposed_rows = 0;
+};
+
+// A float32 constant of the values' shape. Throws if the parts do not suit each other.
+ConstantTensor dequantized(const BlockQuantized& blocks);
+
+// The blocks that a constant was made from, or null.
+const BlockQuantized* as_blocks(const ConstantTensor& constant);
+
+// The blocks of the result of a node that reads only `input`, or null if it cannot be described so.
+std::shared_ptr<const BlockQuantized> blocks_after(const Op& op, const ConstantTensor& input, const TensorType& output);
+
+// Reads single numbers of a constant, from its packed form if it has one.
+class NumberReader {
+ public:
+  explicit NumberReader(const ConstantTensor& constant);
+
+  double operator[](size_t index) const;
+  // For integers of 8 bits or fewer.
+  int integer_at(size_t index) const { return (array_.byte_at(index) ^ sign_) - sign_; }
+
+ private:
+  PackedArray array_;
+  DType dtype_ = DType::kUint8;
+  int sign_ = 0;
+  bool is_uniform_ = true;
+};
+
+// Reads blocks where they are stored. An index counts through `values`, whatever `transposed_rows` says.
+class BlockReader {
+ public:
+  explicit BlockReader(const BlockQuantized& blocks);
+
+  // The index of an element's scale and zero point.
+  size_t block_of(size_t index) const;
+  // Writes `count` numbers as the blocks' `dtype`, and returns where they end.
+  std::byte* dequantize(size_t first, size_t count, std::byte* out) const;
+
+  BlockQuantized blocks;
+  NumberReader values;
+  NumberReader scales;
+  NumberReader zero_points;
+};
+
+// A kernel that takes only the indices and dequantizes only what they pick. It is null unless `op` gathers from blocks.
+decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs);
+
+}  // namespace tensorlane

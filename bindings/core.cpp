@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include <bit>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,15 +12,13 @@
 #include <utility>
 
 #include "backends/cpu/cpu.h"
-#include "backends/reference/reference.h"
-#include "backends/webnn/placement.h"
+#include "backends/device.h"
 #include "base/budget.h"
 #include "base/error.h"
 #include "failures.h"
 #include "formats/format.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
-#include "graph/work.h"
 #include "runtime/comparison.h"
 #include "runtime/description.h"
 
@@ -31,19 +30,18 @@ using emscripten::val;
 // What JavaScript holds for one model.
 struct Handle {
   Bytes file;
-  // Memory that JavaScript is to read: a string, or a constant of a WebNN plan.
+  // Memory that JavaScript is to read: a string, or a constant of a device's plan.
   Bytes lent;
+  std::shared_ptr<Model> model;
   std::optional<Session> session;
-  // Of the run in progress. Each other call has the budget of a load.
-  Budget budget = Budget::of_run();
-  bool is_running = false;
-  // The inputs of the next run, or the outputs of a segment, which JavaScript fills.
-  std::vector<Tensor> incoming;
-  // The tensors that JavaScript reads: a segment's inputs with what else its head gave, or the outputs of a run.
-  std::vector<Tensor> outgoing;
-  // The outputs of the next stage, once it has been computed.
-  std::vector<Tensor> results;
-  webnn::Plan plan;
+  // A handle that has this instead of a session holds one stage apart from any run, to build it or to try it.
+  std::optional<StageTask> held;
+  // The plans of that stage's segments.
+  std::vector<DevicePlan> plans;
+  // The budget of the run in progress. Each call outside a run has the budget of a load.
+  std::optional<Budget> budget;
+  // The tensors that JavaScript is to fill or to read: a run's inputs or outputs, or a segment's.
+  std::vector<Tensor> tensors;
   // Numbers that JavaScript is to fill or to read.
   std::vector<uint32_t> table;
 
@@ -51,18 +49,8 @@ struct Handle {
     if (!session) fail(ErrorCode::kBackendFailed, "No model is open");
     return *session;
   }
-  Model& model() { return *open().model(); }
-  const Signature& signature(size_t index) { return model().program().signatures.at(index); }
-  Stage& stage() {
-    Stage* stage = open().call().stage();
-    if (stage == nullptr) fail(ErrorCode::kBackendFailed, "The stage cannot be lowered without data");
-    return *stage;
-  }
-
-  const Partition& parts() {
-    if (!stage().parts) fail(ErrorCode::kBackendFailed, "The stage has no plan");
-    return *stage().parts;
-  }
+  const Signature& signature(size_t index) { return open().model()->program().signatures.at(index); }
+  StageTask& task() { return held ? *held : open().run().task(); }
 };
 
 Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
@@ -87,30 +75,19 @@ uintptr_t lend(Handle& h, Bytes bytes) {
   return tabulate(h, {&tensor, 1});
 }
 
-class ContextLimits : public webnn::Limits {
- public:
-  ContextLimits(val accepts, bool channels_first) : accepts_(std::move(accepts)) {
-    prefers_channels_first = channels_first;
-  }
-
-  bool accepts(std::string_view method, std::string_view operand, std::string_view data_type,
-               size_t rank) const override {
-    return accepts_(std::string(method), std::string(operand), std::string(data_type), rank).isTrue();
-  }
-
- private:
-  val accepts_;
-};
+uintptr_t lend(Handle& h, std::vector<Tensor> tensors) { return tabulate(h, h.tensors = std::move(tensors)); }
 
 uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, h.file = Bytes::uninitialized(size)); }
 
 val open_file(Handle& h, bool is_exact) {
-  h.session.emplace(std::make_shared<Model>(import_model(h.file), is_exact));
-  return val(describe(h.open()).str());
+  return blamed(false, [&] {
+    h.model = std::make_shared<Model>(import_model(h.file), is_exact);
+    return val(describe(h.session.emplace(h.model)).str());
+  });
 }
 
 val survey_file(Handle& h) {
-  const Survey survey = format_of(h.file).survey(h.file);
+  const Survey survey = blamed(false, [&] { return format_of(h.file).survey(h.file); });
   Json json = describe(survey.program);
   json.set("operators", survey.operators);
   return val(json.str());
@@ -121,15 +98,15 @@ uintptr_t file_with_archive(Handle& h) {
   return lend(h, format != nullptr && format->has_archive ? h.file : Bytes());
 }
 
-void share_model(Handle& h, uintptr_t owner) { h.session.emplace(handle_at(owner)->open().model()); }
+void share_model(Handle& h, uintptr_t owner) { h.session.emplace(h.model = handle_at(owner)->model); }
 
 void reset(Handle& h) { h.open().reset(); }
 
 void undo(Handle& h) { h.open().undo(); }
 
 val statistics(Handle& h) {
-  const BackendCounts counts = h.model().backend().counts();
-  return val(Json::object({{"stages", h.model().stages_lowered()},
+  const BackendCounts counts = h.model->backend().counts();
+  return val(Json::object({{"stages", h.model->stages_lowered()},
                            {"packings", counts.packings},
                            {"plainKernels", counts.plain_kernels},
                            {"heap", mallinfo().uordblks}})
@@ -158,7 +135,7 @@ uintptr_t read_string(Handle& h, uint32_t number) {
   return lend(h, Bytes::copy_of(string.data(), string.size()));
 }
 
-void use_cpu(Handle& h, size_t threads) { h.model().set_backend(cpu::make_backend(threads)); }
+void use_cpu(Handle& h, size_t threads) { h.model->set_backend(cpu::make_backend(threads)); }
 
 uintptr_t reserve_shapes(Handle& h, size_t count) {
   h.table.resize(count);
@@ -170,105 +147,88 @@ uintptr_t reserve_inputs(Handle& h, size_t signature) {
   for (const Port& port : h.signature(signature).inputs) {
     const auto sizes = next + 1;
     next = sizes + static_cast<ptrdiff_t>(*next);
-    h.incoming.push_back(Tensor::uninitialized({port.type.element, Shape(sizes, next)}));
+    h.tensors.push_back(Tensor::uninitialized({port.type.element, Shape(sizes, next)}));
   }
-  return tabulate(h, h.incoming);
+  return tabulate(h, h.tensors);
 }
 
 void begin(Handle& h, size_t signature) {
-  h.open().begin(h.signature(signature), std::exchange(h.incoming, {}));
+  h.open().begin(h.signature(signature), std::exchange(h.tensors, {}));
   h.budget = Budget::of_run();
-  h.is_running = true;
 }
 
 bool begin_dry_run(Handle& h, size_t signature) {
   if (has_dynamic_inputs(h.signature(signature))) return false;
-  Call& call = h.open().begin_dry_run(h.signature(signature));
-  return !call.is_done() && call.stage() != nullptr;
+  h.open().begin_dry_run(h.signature(signature));
+  return true;
 }
 
-size_t next_stage(Handle& h) { return h.open().call().is_done() ? 0 : h.stage().id; }
-
-val describe_stage(Handle& h) {
-  const auto [function, start] = h.open().call().place();
-  const Stage& stage = h.stage();
-  const bool is_last =
-      stage.end + (stage.interprets ? 1 : 0) == h.model().program().functions[function].instructions.size();
-  const auto label = [&](size_t instruction) { return Json(h.model().importer().label(function, instruction)); };
-  return val(Json::object({{"place", text(function, " ", start)},
-                           {"label", label(start)},
-                           {"interpreted", stage.interprets ? label(stage.end) : Json()},
-                           {"isEmpty", stage.graph.nodes.empty()},
-                           {"isAlone", start == 0 && is_last},
-                           {"work", stage.work}})
-                 .str());
+// The numbers are those of js/wasm/types.ts.
+double step(Handle& h, double least_stage_work, bool yields) {
+  // This takes some milliseconds.
+  constexpr double kWorkBetweenYields = 0x1p21;
+  switch (h.open().run().step({least_stage_work, yields ? kWorkBetweenYields : HUGE_VAL})) {
+    case Step::kStage: return static_cast<double>(h.task().stage()->id);
+    case Step::kYield: return -2;
+    case Step::kBlocked: return -3;
+    case Step::kDone: break;
+  }
+  return 0;
 }
 
-void compile_stage(Handle& h) { h.model().compile(h.stage()); }
+double run_work(Handle& h) { return h.open().run().work(); }
 
-void run_stage(Handle& h) {
-  const std::vector<Tensor> inputs = h.open().call().stage_inputs();
-  h.results = h.model().compile(h.stage()).run(inputs);
-}
-
-val plan_stage(Handle& h, const val& accepts, bool channels_first) {
-  Stage& stage = h.stage();
-  webnn::Placement placement = webnn::place(stage.graph, ContextLimits(accepts, channels_first), reference::evaluate);
-  const Graph& segment = placement.parts.segment;
-  const Json json = Json::object({{"plan", segment.nodes.empty() ? Json() : placement.plan.calls},
-                                  {"obstacles", placement.plan.obstacles},
-                                  {"work", work_of(segment)}});
-  h.plan = std::move(placement.plan);
-  if (!stage.parts) stage.parts = std::make_shared<const Partition>(std::move(placement.parts));
-  return val(json.str());
-}
-
-uintptr_t plan_constant(Handle& h, size_t index) { return lend(h, h.plan.constants.at(index)->bytes()); }
-
-uintptr_t segment_inputs(Handle& h) {
-  const size_t count = h.parts().segment.inputs.size();
-  h.outgoing = h.model().compile(h.stage(), Portion::kHead).run(h.open().call().stage_inputs());
-  return tabulate(h, Tensors(h.outgoing).first(count));
-}
-
-uintptr_t segment_outputs(Handle& h) {
-  h.incoming.clear();
-  for (const Value output : h.parts().segment.outputs) h.incoming.push_back(Tensor::uninitialized(output.type()));
-  return tabulate(h, h.incoming);
-}
-
-void run_tail(Handle& h) {
-  std::vector<Tensor> inputs = std::exchange(h.incoming, {});
-  for (const Tensor& bypassed : Tensors(h.outgoing).subspan(h.parts().segment.inputs.size()))
-    inputs.push_back(bypassed);
-  h.results = h.model().compile(h.stage(), Portion::kTail).run(inputs);
-}
-
-val compare_stage(Handle& h) { return val(compare_with_reference(h.model(), h.open().call(), h.results).str()); }
-
-double advance(Handle& h) {
-  constexpr double kPaused = -2;
-  // Some milliseconds.
-  constexpr double kStepsBetweenPauses = 0x1p21;
-  Call& call = h.open().call();
-  return call.advance(std::exchange(h.results, {}), kStepsBetweenPauses) ? call.work() : kPaused;
-}
-
-void go_stepwise(Handle& h) { h.model().go_stepwise(); }
-
-uintptr_t finish(Handle& h) {
-  h.open().call().run();
-  return tabulate(h, h.outgoing = h.open().commit());
-}
+uintptr_t finish(Handle& h) { return lend(h, h.open().commit()); }
 
 void end(Handle& h) {
   h.lent = {};
-  h.incoming.clear();
-  h.outgoing.clear();
-  h.results.clear();
-  h.plan = {};
-  h.is_running = false;
+  h.tensors.clear();
+  h.budget.reset();
   h.open().end();
+}
+
+void go_stepwise(Handle& h) { h.model->go_stepwise(); }
+
+val stage_info(Handle& h) { return val(describe_stage(h.task()).str()); }
+
+void hold_stage(Handle& h, uintptr_t owner) {
+  h.model = handle_at(owner)->model;
+  h.held = handle_at(owner)->task();
+  h.budget = Budget::of_run();
+}
+
+bool has_uniform_inputs(Handle& h) { return h.task().has_uniform_inputs(); }
+
+void compile_stage(Handle& h) { h.task().compile_for_cpu(); }
+
+void compute_stage(Handle& h) { h.task().compute_on_cpu(); }
+
+val plan_stage(Handle& h, const val& limit) {
+  const Bytes name = take_text();
+  const auto device =
+      make_device(name.view(), [&](std::string_view key) { return limit(std::string(key)).as<double>(); });
+  Stage& stage = *h.task().stage();
+  stage.placement = std::make_shared<Placement>(place(stage.graph, *device, h.plans));
+  return val(describe(*stage.placement, h.plans).str());
+}
+
+uintptr_t plan_constant(Handle& h, size_t segment, size_t index) {
+  return lend(h, h.plans.at(segment).constants.at(index)->bytes());
+}
+
+void forget_plans(Handle& h) {
+  h.plans.clear();
+  h.lent = {};
+}
+
+void begin_segments(Handle& h) { h.task().begin_segments(); }
+
+uintptr_t next_segment(Handle& h) { return lend(h, h.task().next_segment().value_or(std::vector<Tensor>())); }
+
+uintptr_t segment_outputs(Handle& h) { return lend(h, h.task().reserve_segment_outputs()); }
+
+val compare_stage(Handle& h, bool with_reference) {
+  return val((with_reference ? compare_with_reference(h.task()) : compare_with_cpu(h.task())).str());
 }
 
 // What a call gives if it fails. `lastFailure` then says why.
@@ -307,7 +267,7 @@ void expose(const char* name, Result (* /*function*/)(Handle&, Args...)) {
   emscripten::function(
       name, +[](uintptr_t handle, Args... args) {
         Handle& h = *handle_at(handle);
-        return guarded([&] { return kFunction(h, args...); }, h.is_running ? &h.budget : nullptr);
+        return guarded([&] { return kFunction(h, args...); }, h.budget ? &*h.budget : nullptr);
       });
 }
 
@@ -343,18 +303,21 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<reserve_shapes>("reserveShapes");
   expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");
-  expose<begin_dry_run>("rehearse");
-  expose<next_stage>("nextStage");
-  expose<describe_stage>("describeStage");
+  expose<begin_dry_run>("beginDryRun");
+  expose<step>("step");
+  expose<run_work>("runWork");
+  expose<stage_info>("describeStage");
+  expose<hold_stage>("holdStage");
+  expose<has_uniform_inputs>("hasUniformInputs");
   expose<compile_stage>("compileStage");
-  expose<run_stage>("runStage");
+  expose<compute_stage>("computeStage");
   expose<plan_stage>("planStage");
   expose<plan_constant>("planConstant");
-  expose<segment_inputs>("segmentInputs");
+  expose<forget_plans>("forgetPlans");
+  expose<begin_segments>("beginSegments");
+  expose<next_segment>("nextSegment");
   expose<segment_outputs>("segmentOutputs");
-  expose<run_tail>("runTail");
   expose<compare_stage>("compareStage");
-  expose<advance>("advance");
   expose<go_stepwise>("goStepwise");
   expose<finish>("finish");
   expose<end>("end");

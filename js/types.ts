@@ -128,7 +128,7 @@ export interface SourceOptions {
 
 export interface LoadOptions extends SourceOptions {
   /**
-   * `"auto"`, the default, takes WebNN if that can run the model, and otherwise wasm. `"webnn"` fails if WebNN
+   * `"auto"`, the default, starts on wasm, and moves to WebNN if that agrees and is faster in a trial. `"webnn"` fails if WebNN
    * can run none of the model, or if it breaks down.
    * `"reference"` is slow and plain, for checking. The list may grow.
    */
@@ -160,7 +160,14 @@ export interface RunOptions {
 
 /** Why a model runs in a slower way than it might. The list of codes may grow. */
 export interface Reason {
-  readonly code: "webnn-unavailable" | "webnn-unsupported" | "webnn-failed" | "webnn-deferred" | "threads-unavailable";
+  readonly code:
+    | "webnn-unavailable"
+    | "webnn-unsupported"
+    | "webnn-failed"
+    | "webnn-deferred"
+    | "webnn-slower"
+    | "webnn-mismatch"
+    | "threads-unavailable";
   readonly message: string;
 }
 
@@ -232,7 +239,7 @@ export interface RuntimeMetrics {
   evictions: number;
   entries: number;
   bytes: number;
-  /** Compiled models that went to wasm because WebNN refused them or failed. None do on a platform that has no WebNN. */
+  /** Compiled models that went to wasm because WebNN refused them, failed or answered wrongly. None do on a platform that has no WebNN. */
   fallbacks: number;
 }
 

@@ -1,6 +1,6 @@
 import { platform } from "#platform";
 import { loadRecorder } from "#recorder";
-import { findApi } from "../devices/webnn/context.js";
+import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import type { Runner } from "../execution/runner.js";
 import type { Build } from "../idl/types.js";
@@ -270,11 +270,13 @@ class Cache implements Runtime {
     release(entry);
   }
 
-  async #fork(entry: Entry, { concurrency, maxQueue, webnn }: LoadOptions): Promise<Model> {
-    const hasWebnn = findApi({ webnn }) !== undefined;
+  async #fork(entry: Entry, options: LoadOptions): Promise<Model> {
+    const { concurrency, maxQueue } = options;
+    const faults = DEVICES.filter((kind) => !kind.absence(options)).flatMap(({ name }) =>
+      ["unavailable", "unsupported", "failed", "mismatch"].map((cause) => `${name}-${cause}`),
+    );
     const observe = ({ backend, reasons }: Placement) => {
-      if (!hasWebnn || entry.hasFallenBack || backend !== "wasm") return;
-      if (!reasons.some(({ code }) => /^webnn-(?!deferred)/.test(code))) return;
+      if (entry.hasFallenBack || backend !== "wasm" || !reasons.some(({ code }) => faults.includes(code))) return;
       entry.hasFallenBack = true;
       this.#metrics.fallbacks++;
     };

@@ -1,3 +1,4 @@
+import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import { findSignature } from "../execution/description.js";
 import { Session } from "../execution/session.js";
@@ -7,7 +8,7 @@ import { abortable } from "../util/abort.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
 import { loadCore } from "../wasm/instance.js";
-import type { StageInfo } from "../wasm/types.js";
+import { DONE, YIELD } from "../wasm/types.js";
 import { fetchModel } from "./load.js";
 import { checkOptions, DIAGNOSE_RULES } from "./options.js";
 import { probeCapabilities } from "./probe.js";
@@ -15,7 +16,7 @@ import { probeCapabilities } from "./probe.js";
 /** An operator is repeated for this long, since a page's clock is coarse. */
 const LEAST_MILLISECONDS = 1;
 
-interface Trial {
+interface Sample {
   signature: number;
   inputs: readonly CheckedInput[];
   expected: readonly Tensor[];
@@ -35,7 +36,8 @@ function largestDifference({ data }: Tensor, expected: Tensor): number {
 
 async function measureWhole(
   session: Session,
-  { signature, inputs, expected, signal }: Trial,
+  backend: BackendReport["backend"],
+  { signature, inputs, expected, signal }: Sample,
 ): Promise<Partial<BackendReport>> {
   const outputs = await session.run(signature, inputs, signal);
   session.reset();
@@ -48,7 +50,7 @@ async function measureWhole(
   );
   return {
     placement: session.placement,
-    webnnShare: session.webnnShare,
+    ...Object.fromEntries(DEVICES.map(({ name }) => [`${name}Share`, name === backend ? session.deviceShare : 0])),
     milliseconds,
     differences: Object.fromEntries(differences),
   };
@@ -57,32 +59,51 @@ async function measureWhole(
 /** Each operator gets what this backend made of the ones before it, so an error does not spread to those after. */
 async function measureOperators(
   session: Session,
-  { signature, inputs, signal }: Trial,
+  backend: BackendReport["backend"],
+  { signature, inputs, signal }: Sample,
 ): Promise<Partial<BackendReport>> {
-  const { model, engine, placement } = session;
+  const { model, engine } = session;
+  const pace = pacer(signal);
   const operators: BackendReport["operators"] = [];
   let firstDeparture: Departure | null = null;
+
+  /** Gives the name of the backend that did it. */
+  async function compute(stage: number): Promise<string> {
+    const placed = await engine.computeStage(model, stage, signal);
+    if (!placed?.device) model.call("computeStage");
+    return placed?.device?.name ?? (placed ? "wasm" : backend);
+  }
+
+  async function nextStage(): Promise<number> {
+    for (;;) {
+      await pace();
+      const step = model.call("step", 0, true);
+      if (step !== YIELD) return step;
+    }
+  }
+
   session.reset();
   model.call("goStepwise");
   model.begin(signature, inputs);
-  for (let stage; (stage = model.call("nextStage"));) {
-    signal?.throwIfAborted();
-    const { label: operator, isEmpty, interpreted } = JSON.parse(model.call("describeStage")) as StageInfo;
-    const { webnnWork } = await engine.computeStage(model, stage, signal);
-    const departure: Departure | null = firstDeparture
-      ? null
-      : (JSON.parse(model.call("compareStage")) as Departure | null);
+  let stage = await nextStage();
+  while (stage !== DONE) {
+    const { label: operator, isEmpty, interpreted } = model.describeStage();
+    const computedBy = await compute(stage);
+    const departure: Omit<Departure, "operator"> | null = firstDeparture ? null : model.compareStage("reference");
     if (departure)
       firstDeparture = { ...departure, operator, actual: plain(departure.actual), expected: plain(departure.expected) };
 
     const start = performance.now();
     let repeats = 0;
-    for (; !isEmpty && performance.now() - start < LEAST_MILLISECONDS; repeats++)
-      await engine.computeStage(model, stage, signal);
-    await model.advance(pacer(signal));
-    const milliseconds = (performance.now() - start) / Math.max(repeats, 1);
-    const backend = webnnWork === undefined ? placement.backend.replace(/webnn|mixed/, "wasm") : "webnn";
-    if (!isEmpty || interpreted) operators.push({ operator, backend, milliseconds });
+    while (!isEmpty && performance.now() - start < LEAST_MILLISECONDS) {
+      await compute(stage);
+      repeats++;
+    }
+    const computed = performance.now();
+    stage = await nextStage();
+    // An interpreted operator does its work on the way to the next stage.
+    const milliseconds = ((interpreted ? performance.now() : computed) - start) / Math.max(repeats, 1);
+    if (!isEmpty || interpreted) operators.push({ operator, backend: computedBy, milliseconds });
   }
   return { operators, firstDeparture };
 }
@@ -104,13 +125,13 @@ async function examine(
   bytes: Uint8Array,
   options: DiagnoseOptions,
   backend: BackendReport["backend"],
-  trial: Trial,
+  sample: Sample,
 ): Promise<BackendReport> {
   const report: BackendReport = { backend };
   try {
     await withSession(bytes, { ...options, backend }, async (session) => {
-      Object.assign(report, await measureWhole(session, trial));
-      Object.assign(report, await measureOperators(session, trial));
+      Object.assign(report, await measureWhole(session, backend, sample));
+      Object.assign(report, await measureOperators(session, backend, sample));
     });
   } catch (error) {
     if (!(error instanceof TensorlaneError)) throw error;
@@ -121,16 +142,18 @@ async function examine(
 
 async function investigate(source: ModelSource, inputs: Inputs, options: DiagnoseOptions): Promise<Report> {
   const { bytes } = await fetchModel(source, options);
-  const trial = await withSession(bytes, { backend: "reference" }, async (session) => {
+  const sample = await withSession(bytes, { backend: "reference" }, async (session) => {
     const signature = findSignature("diagnose", session.description, options.signature);
     const checked = checkInputs(at(session.description.signatures, signature).inputs, inputs).map(copyInput);
     return { signature, inputs: checked, expected: await session.run(signature, checked), signal: options.signal };
   });
   const capabilities = await probeCapabilities();
-  const { backend = "auto", webnn = capabilities.webnn.available } = options;
+  const { backend = "auto" } = options;
+  // The option that is named after a device brings an implementation of it.
+  const devices = DEVICES.map(({ name }) => name).filter((name) => options[name] ?? capabilities[name].available);
   const backends: BackendReport[] = [];
-  for (const each of backend !== "auto" ? [backend] : webnn ? (["webnn", "wasm"] as const) : (["wasm"] as const)) {
-    backends.push(await examine(bytes, options, each, trial));
+  for (const each of backend === "auto" ? [...devices, "wasm" as const] : [backend]) {
+    backends.push(await examine(bytes, options, each, sample));
   }
   return { capabilities, backends };
 }

@@ -1,3 +1,4 @@
+import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import type {
   BuildOptions,
@@ -16,7 +17,7 @@ const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
 
 const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signature">> = {
-  backend: oneOf("auto", "webnn", "wasm", "reference"),
+  backend: oneOf("auto", ...DEVICES.map(({ name }) => name), "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
   threads,
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],

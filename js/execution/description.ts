@@ -17,8 +17,6 @@ export interface Description {
   readonly metadata?: Metadata;
   /** Whether a run can depend on those before it. */
   readonly hasState: boolean;
-  /** Whether it has subgraphs that a run may call, and so perhaps loops. */
-  readonly hasCalls: boolean;
 }
 
 /** Callers share a description, so it is frozen. */
@@ -30,7 +28,7 @@ export function freeze<T>(value: T): T {
 
 export async function describe(
   model: CoreModel,
-  { signatures, metadata, hasState, hasCalls }: CoreDescription,
+  { signatures, metadata, hasState }: CoreDescription,
 ): Promise<Description> {
   const namesFiles = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile ?? notes.calibrationFile),
@@ -38,7 +36,6 @@ export async function describe(
   const notes = readNotes(metadata, await readArchive(model.bytesIn(model.call("fileWithArchive")), namesFiles));
   return freeze({
     hasState,
-    hasCalls,
     signatures: signatures.map(({ name, inputs, outputs }) => ({
       name,
       inputs: inputs.map(notes.input),

@@ -1,114 +1,112 @@
-import { Accelerator, type Verdict } from "../devices/webnn/accelerator.js";
-import { printable, TensorlaneError } from "../errors.js";
+import { DEVICES } from "../devices/index.js";
 import type { LoadOptions, Placement, Reason } from "../types.js";
-import { pacer } from "../util/pacer.js";
 import type { CoreModel } from "../wasm/core-model.js";
+import { DONE } from "../wasm/types.js";
+import { AutomaticScheduler } from "./scheduling/automatic.js";
+import { Candidate } from "./scheduling/candidate.js";
+import { ForcedScheduler } from "./scheduling/forced.js";
+import type { Scheduler, StagePlacement } from "./scheduling/scheduler.js";
 
-/** What became of one stage. */
-export type Outcome = Pick<Verdict, "reason" | "needsCpu" | "webnnWork">;
+/** Where a run took place, or is expected to. */
+export interface RunPlacement {
+  readonly stages: readonly StagePlacement[];
+  /** The share of the run's multiply-adds that a device did. */
+  readonly deviceShare: number;
+}
 
-/** Stands for the stages that cannot be built before a run. WebNN may turn out to refuse them. */
-const UNDECIDED: Outcome = {
-  needsCpu: true,
-  reason: { code: "webnn-deferred", message: "What WebNN can do depends on the inputs. The first run will tell" },
-};
+const IN_WASM: RunPlacement = { stages: [], deviceShare: 0 };
 
-/** The backends of a model, which its forks share, and the choice among them. */
+/** The backends of a model, which its forks share. It leaves the choice among them to a scheduler. */
 export class Engine {
   readonly #options: LoadOptions;
-  #accelerator: Accelerator | undefined;
-  #cpu: Promise<Placement> | undefined;
+  /** There is none unless a device may take part. */
+  #scheduler: Scheduler | undefined;
+  #reserving: Promise<void> | undefined;
+  #wasm: Placement;
   #users = 1;
 
   /** It keeps no callback or signal, which could lead back to a model that has been dropped. */
-  constructor({ backend, device, threads, webnn, worker }: LoadOptions) {
-    this.#options = { backend, device, threads, webnn, worker };
+  constructor(options: LoadOptions) {
+    this.#options = { ...options, fetch: undefined, onProgress: undefined, signal: undefined };
+    this.#wasm = { backend: options.backend === "reference" ? "reference" : "wasm", threads: 1, reasons: [] };
   }
 
   /** Whether the options promise runs that never wait, on every platform. */
   get isSynchronous(): boolean {
-    return !this.#mayUseWebnn && !this.#options.worker;
-  }
-
-  get #mayUseWebnn(): boolean {
-    return this.#options.backend !== "wasm" && this.#options.backend !== "reference";
-  }
-
-  get hasWebnn(): boolean {
-    return this.#accelerator !== undefined;
+    const { backend, worker } = this.#options;
+    return (backend === "wasm" || backend === "reference") && !worker;
   }
 
   get isLost(): boolean {
-    return this.#accelerator?.loss !== undefined;
+    return this.#scheduler?.isLost ?? false;
   }
 
-  /** Corrects the placement of a model that is yet to run, if the context has been lost since. */
-  forecast(placement: Placement): Placement {
-    const loss = this.#accelerator?.loss;
-    if (!loss || placement.backend === "wasm") return placement;
-    return {
-      ...placement,
-      backend: this.#options.backend === "webnn" ? placement.backend : "wasm",
-      reasons: [{ code: "webnn-failed", message: printable(`WebNN failed: ${loss.message}`) }, ...placement.reasons],
-    };
+  /** A run stops for `computeStage` at the stages that have this much work. */
+  get leastWork(): number {
+    return this.#scheduler?.leastWork ?? Infinity;
   }
 
   /** Compiles as much of the default signature as can be without inputs, so that the first run is quick. */
-  async prepare(model: CoreModel): Promise<Placement> {
-    if (this.#options.backend === "reference") return { backend: "reference", threads: 1, reasons: [] };
-    const hasStage = model.call("rehearse", 0) === 1;
-    let outcome: Outcome = { needsCpu: true };
-    let isWholeRun = false;
-    let later: Outcome[] = [];
-    try {
-      if (this.#mayUseWebnn) {
-        this.#accelerator = await Accelerator.create(this.#options);
-        const verdict = hasStage
-          ? await this.#accelerator.withVerdict(model, model.call("nextStage"), undefined, (each) => each)
-          : undefined;
-        outcome = verdict ?? UNDECIDED;
-        isWholeRun = verdict?.isAlone ?? false;
-        if (!isWholeRun) later = [UNDECIDED];
-      }
-    } catch (error) {
-      outcome = this.#fallBack(error);
+  async prepare(model: CoreModel): Promise<RunPlacement> {
+    const { backend = "auto" } = this.#options;
+    if (backend === "reference") return IN_WASM;
+    const forced = DEVICES.find(({ name }) => name === backend);
+    if (forced) this.#scheduler = new ForcedScheduler(forced, await forced.open(this.#options));
+    else await this.#useCpu(model);
+    if (backend === "auto") this.#considerDevices();
+
+    const scheduler = this.#scheduler;
+    const stages: StagePlacement[] = [];
+    let step = model.call("beginDryRun", 0) ? model.call("step", 0, false) : undefined;
+    for (; step !== undefined && step > DONE; step = model.call("step", 0, false)) {
+      const isOffered = scheduler && model.describeStage().work >= scheduler.leastWork;
+      const placed = isOffered ? await scheduler.prepare(model, step) : undefined;
+      if (placed) stages.push(placed);
+      if (placed?.needsCpu) await this.#useCpu(model);
+      if (!placed || (placed.needsCpu && !placed.device)) model.call("compileStage");
     }
-    if (isWholeRun) this.#requireWebnn([outcome]);
-    const placement = await this.#placementOf(model, [outcome, ...later]);
-    if (hasStage && outcome.needsCpu && outcome.webnnWork === undefined) model.call("compileStage");
+    const isKnown = step === DONE;
+    if (scheduler && !isKnown) stages.push(await scheduler.prepare(model, undefined));
+    const expected = isKnown ? this.review(model, stages) : { stages, deviceShare: 0 };
+    if (expected.deviceShare < 1) await this.#useCpu(model);
     model.end();
-    return placement;
+    return expected;
   }
 
-  /** Takes a run that has begun through all of its stages. */
-  async runStages(model: CoreModel, signal?: AbortSignal): Promise<{ placement: Placement; webnnShare: number }> {
-    const outcomes: Outcome[] = [];
-    let work = 0;
-    const pace = pacer(signal);
-    for (let stage; (stage = model.call("nextStage")); work = await model.advance(pace)) {
-      outcomes.push(await this.computeStage(model, stage, signal));
-    }
-    this.#requireWebnn(outcomes);
-    const placement = await this.#placementOf(model, outcomes);
-    const webnnWork = outcomes.reduce((sum, outcome) => sum + (outcome.webnnWork ?? 0), 0);
-    return { placement, webnnShare: work > 0 ? webnnWork / work : Number(placement.backend === "webnn") };
+  /** Computes the stage at which a run has stopped on a device, or leaves it to the run's next step. */
+  computeStage(
+    model: CoreModel,
+    stage: number,
+    signal?: AbortSignal,
+  ): StagePlacement | undefined | Promise<StagePlacement> {
+    const placed = this.#scheduler?.compute(model, stage, signal);
+    if (!(placed instanceof Promise)) return placed;
+    return placed.then(async (found) => {
+      if (found.needsCpu) await this.#useCpu(model);
+      return found;
+    });
   }
 
-  /** The state stays in wasm until a run is finished, so a stage that fails on WebNN can be done again there. */
-  async computeStage(model: CoreModel, stage: number, signal?: AbortSignal): Promise<Outcome> {
-    const compute = async (verdict: Pick<Verdict, keyof Outcome | "compute">) => {
-      if (verdict.needsCpu) await this.#useCpu(model);
-      if (verdict.compute) await verdict.compute(model, signal);
-      else model.call("runStage");
-      return verdict;
-    };
-    try {
-      return await (this.#accelerator?.withVerdict(model, stage, signal, compute) ??
-        compute({ needsCpu: this.#options.backend !== "reference" }));
-    } catch (error) {
-      signal?.throwIfAborted();
-      return compute(this.#fallBack(error));
+  /** Sums up a run that is done. It throws if a device was asked for, and could take no part. */
+  review(model: CoreModel, stages: readonly StagePlacement[]): RunPlacement {
+    if (!this.#scheduler) return IN_WASM;
+    let deviceShare = 0;
+    if (stages.some(({ device }) => device)) {
+      const [work, whole] = [stages.reduce((sum, { device }) => sum + (device?.work ?? 0), 0), model.call("runWork")];
+      deviceShare = whole > 0 ? work / whole : 1;
     }
+    return { stages: this.#scheduler.review(stages, deviceShare === 1), deviceShare };
+  }
+
+  placementOf({ stages }: RunPlacement): Placement {
+    if (stages.length === 0) return this.#wasm;
+    const device = stages.find((stage) => stage.device)?.device;
+    const reasons = new Map<string, Reason>();
+    for (const reason of stages.flatMap((stage) => stage.reasons())) reasons.set(reason.message, reason);
+    if (device && !stages.some(({ needsCpu }) => needsCpu))
+      return { backend: device.name, threads: 1, reasons: [...reasons.values()] };
+    const { threads, reasons: ofWasm } = this.#wasm;
+    return { backend: device ? "mixed" : "wasm", threads, reasons: [...reasons.values(), ...ofWasm] };
   }
 
   retain(): this {
@@ -117,43 +115,24 @@ export class Engine {
   }
 
   release(): void {
-    if (--this.#users === 0) this.#accelerator?.destroy();
+    if (--this.#users === 0) this.#scheduler?.destroy();
   }
 
-  /** Under "auto", a failure of WebNN leaves the work to the CPU. Bad inputs would fare no better there. */
-  #fallBack(error: unknown): Outcome {
-    if (this.#options.backend === "webnn" || !(error instanceof TensorlaneError) || !error.code.startsWith("backend-"))
-      throw error;
-    const code = error.code === "backend-unavailable" ? "webnn-unavailable" : "webnn-failed";
-    return { needsCpu: true, reason: { code, message: error.message } };
+  /** Where the platform has no device, runs never stop to look for one. */
+  #considerDevices(): void {
+    const candidates = DEVICES.map((kind) => new Candidate(kind, this.#options));
+    const absences = candidates.flatMap(({ dismissal }) => dismissal ?? []);
+    if (absences.length < candidates.length) this.#scheduler = new AutomaticScheduler(candidates);
+    else this.#wasm = { ...this.#wasm, reasons: [...absences, ...this.#wasm.reasons] };
   }
 
-  #requireWebnn(outcomes: readonly Outcome[]): void {
-    if (this.#options.backend !== "webnn" || outcomes.some(({ webnnWork }) => webnnWork !== undefined)) return;
-    const messages = outcomes.flatMap(({ reason }) => reason?.message ?? []);
-    if (messages.length > 0) throw new TensorlaneError("unsupported-operator", messages.join("\n"));
-  }
-
-  async #placementOf(model: CoreModel, outcomes: readonly Outcome[]): Promise<Placement> {
-    const usedWebnn = outcomes.some(({ webnnWork }) => webnnWork !== undefined);
-    if (usedWebnn && !outcomes.some(({ needsCpu }) => needsCpu)) return { backend: "webnn", threads: 1, reasons: [] };
-    const cpu = await this.#useCpu(model);
-    const reasons = new Map<string, Reason>(
-      outcomes.flatMap(({ reason }) => (reason ? [[reason.message, reason]] : [])),
-    );
-    return {
-      backend: usedWebnn ? "mixed" : "wasm",
-      threads: cpu.threads,
-      reasons: [...reasons.values(), ...cpu.reasons],
-    };
-  }
-
-  #useCpu(model: CoreModel): Promise<Placement> {
-    return (this.#cpu ??= model.instance.threads
+  #useCpu(model: CoreModel): Promise<void> {
+    return (this.#reserving ??= model.instance.threads
       .reserve(this.#options.threads ?? "auto")
       .then(({ threads, reason }) => {
         model.call("useCpu", threads);
-        return { backend: "wasm", threads, reasons: reason ? [{ code: "threads-unavailable", message: reason }] : [] };
+        const reasons = reason ? [{ code: "threads-unavailable", message: reason } as const] : [];
+        this.#wasm = { backend: "wasm", threads, reasons };
       }));
   }
 }

@@ -11,7 +11,7 @@ export interface Runner {
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]>;
   /** Whether `run` never gives a promise, on any platform. */
   readonly isSynchronous: boolean;
-  /** False once its WebNN context, its wasm instance or its worker has broken down. */
+  /** False once its device, its wasm instance or its worker has broken down. */
   isSound(): boolean | Promise<boolean>;
   reset(): void | Promise<void>;
   fork(): Runner | Promise<Runner>;

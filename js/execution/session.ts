@@ -1,38 +1,34 @@
 import type { CheckedInput } from "../tensor/inputs.js";
 import type { LoadOptions, Placement, Tensor } from "../types.js";
+import { type Coroutine, drive, settled } from "../util/coroutine.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
 import { CoreModel } from "../wasm/core-model.js";
 import type { Instance } from "../wasm/instance.js";
-import type { Statistics } from "../wasm/types.js";
+import { DONE, type Statistics, YIELD } from "../wasm/types.js";
 import { describe, type Description } from "./description.js";
-import { Engine } from "./engine.js";
+import { Engine, type RunPlacement } from "./engine.js";
 import type { Runner } from "./runner.js";
-
-/** Takes a run through its stages in wasm, and lets other tasks in while its loops go on. */
-async function runPaced(model: CoreModel, signal?: AbortSignal): Promise<void> {
-  const pace = pacer(signal);
-  for (; model.call("nextStage"); await model.advance(pace)) model.call("runStage");
-}
+import type { StagePlacement } from "./scheduling/scheduler.js";
 
 /** A loaded model with its state, on this thread. */
 export class Session implements Runner {
   readonly description: Description;
-  /** Of the last run's arithmetic. */
-  webnnShare = 0;
   readonly engine: Engine;
   readonly model: CoreModel;
-  readonly #expected: Placement;
-  #lastPlacement: Placement | undefined;
-  /** Each run that is in flight needs a model of its own in the core. These have none. */
+  /** Where the last run took place, or before the first, where one is expected to. */
+  #lastRun: RunPlacement;
+  /** The placement stops changing once the model is disposed of. */
+  #finalPlacement: Placement | undefined;
+  /** Each run that is in flight needs a model of its own in the core. These have no run. */
   readonly #idle: CoreModel[];
 
-  private constructor(engine: Engine, model: CoreModel, description: Description, placement: Placement) {
+  private constructor(engine: Engine, model: CoreModel, description: Description, lastRun: RunPlacement) {
     this.engine = engine;
     this.model = model;
     this.#idle = [model];
     this.description = description;
-    this.#expected = placement;
+    this.#lastRun = lastRun;
   }
 
   static async open(instance: Instance, bytes: Uint8Array, options: LoadOptions): Promise<Session> {
@@ -50,7 +46,12 @@ export class Session implements Runner {
   }
 
   get placement(): Placement {
-    return this.#lastPlacement ?? this.engine.forecast(this.#expected);
+    return this.#finalPlacement ?? this.engine.placementOf(this.#lastRun);
+  }
+
+  /** The share of the last run's multiply-adds that a device did. */
+  get deviceShare(): number {
+    return this.#lastRun.deviceShare;
   }
 
   get isSynchronous(): boolean {
@@ -58,14 +59,7 @@ export class Session implements Runner {
   }
 
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]> {
-    if (this.engine.hasWebnn || (this.description.hasCalls && !this.isSynchronous))
-      return this.#runInStages(signature, inputs, signal);
-    try {
-      this.model.begin(signature, inputs);
-      return this.model.finish(at(this.description.signatures, signature).outputs);
-    } finally {
-      this.model.end();
-    }
+    return drive(this.#steps(signature, inputs, signal));
   }
 
   /** Runs the first signature in wasm, into arrays of its outputs' sizes. */
@@ -73,6 +67,7 @@ export class Session implements Runner {
     const { model } = this;
     try {
       model.begin(0, inputs);
+      model.call("step", Infinity, false);
       model.tensorsIn(model.call("finish")).forEach(({ bytes }, index) => {
         at(outputs, index).set(bytes);
       });
@@ -95,29 +90,42 @@ export class Session implements Runner {
 
   fork(): Session {
     const model = this.model.fork();
-    return new Session(this.engine.retain(), model, this.description, this.#lastPlacement ?? this.#expected);
+    return new Session(this.engine.retain(), model, this.description, this.#lastRun);
   }
 
   statistics(): Statistics {
-    return { ...(JSON.parse(this.model.call("statistics")) as Statistics), webnnShare: this.webnnShare };
+    return { ...(JSON.parse(this.model.call("statistics")) as Statistics), deviceShare: this.deviceShare };
   }
 
   dispose(): void {
-    // Destroying the context is no loss to report.
-    this.#lastPlacement = this.placement;
+    this.#finalPlacement = this.placement;
     this.engine.release();
     for (const model of this.#idle) model.destroy();
   }
 
-  async #runInStages(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+  /** Drives the core's step machine through one run. It waits only for a device, or to let other tasks in during a loop. */
+  *#steps(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Coroutine<Tensor[]> {
+    const { engine } = this;
     const model = this.#idle.pop() ?? this.model.fork();
     try {
       model.begin(signature, inputs);
-      const found = this.engine.hasWebnn ? await this.engine.runStages(model, signal) : undefined;
-      if (!found) await runPaced(model, signal);
-      signal?.throwIfAborted();
+      const stages: StagePlacement[] = [];
+      let pace;
+      for (;;) {
+        const step = model.call("step", engine.leastWork, !engine.isSynchronous);
+        if (step === DONE) break;
+        if (step === YIELD) {
+          pace ??= pacer(signal);
+          yield pace();
+        } else {
+          const placed = yield* settled(engine.computeStage(model, step, signal));
+          if (placed) stages.push(placed);
+        }
+        signal?.throwIfAborted();
+      }
+      const placement = engine.review(model, stages);
       const outputs = model.finish(at(this.description.signatures, signature).outputs);
-      if (found) ({ placement: this.#lastPlacement, webnnShare: this.webnnShare } = found);
+      this.#lastRun = placement;
       return outputs;
     } finally {
       this.#idle.push(model);

@@ -1,11 +1,10 @@
-import { TensorlaneError } from "../errors.js";
 import { requireAttached } from "../io/source.js";
 import { ARRAYS } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
-import type { Tensor, TensorInfo } from "../types.js";
+import type { Departure, Tensor, TensorInfo } from "../types.js";
 import { at, bytesOf } from "../util/values.js";
 import type { Instance } from "./instance.js";
-import { type Calls, type CoreDescription, type Failure, PAUSED, type Survey, type Table } from "./types.js";
+import type { Calls, CoreDescription, Failure, StageInfo, Survey, Table } from "./types.js";
 
 /** A tensor in wasm memory. The view is stale after the next call. */
 interface Held {
@@ -17,7 +16,6 @@ interface Held {
 export class CoreModel {
   readonly instance: Instance;
   readonly #handle: number;
-  #isRunning = false;
 
   constructor(instance: Instance) {
     this.instance = instance;
@@ -25,15 +23,8 @@ export class CoreModel {
   }
 
   call<Name extends keyof Calls>(name: Name, ...args: Parameters<Calls[Name]>): ReturnType<Calls[Name]> {
-    type Call = (handle: number, ...rest: typeof args) => ReturnType<Calls[Name]> | Failure;
-    try {
-      return this.instance.guard((core) => (core[name] as Call)(this.#handle, ...args));
-    } catch (error) {
-      // The same check fails on a bad constant while a model loads, and on a bad shape or index while it runs.
-      const { code, message } = error as TensorlaneError;
-      if (code !== "invalid-model" && code !== "invalid-input") throw error;
-      throw new TensorlaneError(this.#isRunning ? "invalid-input" : "invalid-model", message);
-    }
+    type Method = (handle: number, ...rest: typeof args) => ReturnType<Calls[Name]> | Failure;
+    return this.instance.guard((core) => (core[name] as Method)(this.#handle, ...args));
   }
 
   tensorsIn(table: Table): Held[] {
@@ -48,7 +39,7 @@ export class CoreModel {
     return tensors;
   }
 
-  /** For a table of one tensor. */
+  /** Gives the bytes of a table that has one tensor. */
   bytesIn(table: Table): Uint8Array {
     return at(this.tensorsIn(table), 0).bytes;
   }
@@ -74,20 +65,26 @@ export class CoreModel {
     return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
   }
 
-  /** The same model, with a fresh state. */
+  /** Gives the same model, with a fresh state. */
   fork(): CoreModel {
-    const fork = new CoreModel(this.instance);
-    try {
-      fork.call("shareModel", this.#handle);
-      return fork;
-    } catch (error) {
-      fork.destroy();
-      throw error;
-    }
+    return this.#derive("shareModel");
+  }
+
+  /** Gives a copy of the stage at which the run has stopped, with its inputs. It has no state, and outlives the run. */
+  holdStage(): CoreModel {
+    return this.#derive("holdStage");
+  }
+
+  describeStage(): StageInfo {
+    return JSON.parse(this.call("describeStage")) as StageInfo;
+  }
+
+  /** Gives the first element of the stage's results that is further from that backend's than rounding explains. */
+  compareStage(backend: "cpu" | "reference"): Omit<Departure, "operator"> | null {
+    return JSON.parse(this.call("compareStage", backend === "reference")) as Departure | null;
   }
 
   begin(signature: number, inputs: readonly CheckedInput[]): void {
-    this.#isRunning = true;
     const shapes: number[] = [];
     const sources = inputs.map(({ data, shape }) => {
       shapes.push(shape.length);
@@ -97,14 +94,6 @@ export class CoreModel {
     this.#numbersAt(this.call("reserveShapes", shapes.length), shapes.length).set(shapes);
     this.fill(this.call("reserveInputs", signature), sources);
     this.call("begin", signature);
-  }
-
-  /** Moves past the computed stage, and awaits `pace` first and while a loop goes on. Gives the arithmetic of the run so far. */
-  async advance(pace: () => Promise<void>): Promise<number> {
-    let work;
-    do await pace();
-    while ((work = this.call("advance")) === PAUSED);
-    return work;
   }
 
   finish(outputs: readonly TensorInfo[]): Tensor[] {
@@ -122,7 +111,6 @@ export class CoreModel {
   }
 
   end(): void {
-    this.#isRunning = false;
     this.call("end");
   }
 
@@ -130,6 +118,17 @@ export class CoreModel {
     this.instance.guard((core) => {
       core.destroy(this.#handle);
     });
+  }
+
+  #derive(name: "shareModel" | "holdStage"): CoreModel {
+    const derived = new CoreModel(this.instance);
+    try {
+      derived.call(name, this.#handle);
+      return derived;
+    } catch (error) {
+      derived.destroy();
+      throw error;
+    }
   }
 
   /** Reads each string once, since a small tensor can repeat a long one. */

@@ -18,7 +18,6 @@ export interface CoreDescription {
   signatures: { name: string | null; inputs: CoreTensorInfo[]; outputs: CoreTensorInfo[] }[];
   metadata: Omit<Metadata, "files"> | null;
   hasState: boolean;
-  hasCalls: boolean;
 }
 
 export interface Survey extends CoreDescription {
@@ -33,8 +32,8 @@ export interface Statistics {
   plainKernels: number;
   /** The bytes that all models have in use. */
   heap: number;
-  /** Of the last run's arithmetic. JavaScript adds it. */
-  webnnShare?: number;
+  /** The share of the last run's multiply-adds that a device did. JavaScript adds it. */
+  deviceShare?: number;
 }
 
 export interface StageInfo {
@@ -44,10 +43,20 @@ export interface StageInfo {
   label: string;
   interpreted: string | null;
   isEmpty: boolean;
-  /** Whether it is the only stage of its run. */
-  isAlone: boolean;
-  /** A rough count of its arithmetic. */
+  /** A rough count of its multiply-adds. */
   work: number;
+  /** The stages that were described earlier, and that the model has since dropped from its cache. */
+  dropped: number[];
+}
+
+/** What a device can take of a stage. */
+export interface StagePlan {
+  /** The commands that compute each segment, in a form that the device defines. */
+  segments: unknown[];
+  /** The segments' multiply-adds. */
+  work: number;
+  /** A line for each operator that keeps the device from taking the whole stage. */
+  obstacles: string[];
 }
 
 /**
@@ -55,9 +64,6 @@ export interface StageInfo {
  * sizes. It and its tensors are valid until the next call that gives one, or until `end`.
  */
 export type Table = number;
-
-/** Whether a WebNN context takes such an operand. `operand` is empty for "input", "constant" and "output". */
-export type Accepts = (method: string, operand: string, dataType: string, rank: number) => boolean;
 
 /** The calls on one model. Each also takes the model's handle first. */
 export interface Calls {
@@ -87,43 +93,52 @@ export interface Calls {
   reserveInputs(signature: number): Table;
   /** Starts a run with those inputs. */
   begin(signature: number): void;
-  /** Starts a run without data. Gives 1 if its first stage is known, and so can be compiled. */
-  rehearse(signature: number): 0 | 1;
-  /** The number of the run's next stage, or 0 if it has no more. The calls up to `advance` are about that stage. */
-  nextStage(): number;
-  /** Gives a StageInfo, as JSON. */
-  describeStage(): string;
-  compileStage(): void;
-  /** Computes the whole stage in wasm. */
-  runStage(): void;
-  /** Cuts the stage into a head, a segment for WebNN and a tail. Gives a StagePlan, as JSON. */
-  planStage(accepts: Accepts, channelsFirst: boolean): string;
-  planConstant(index: number): Table;
-  /** Computes the head. */
-  segmentInputs(): Table;
-  /** Makes room for the segment's outputs. Fill them, then call `runTail`. */
-  segmentOutputs(): Table;
-  runTail(): void;
-  /** Gives the first Departure of what was computed from the reference, or null, as JSON. */
-  compareStage(): string;
+  /** Starts a run without data, whose stages can be compiled. Gives 0 instead if the caller chooses the inputs' shapes. */
+  beginDryRun(signature: number): 0 | 1;
   /**
-   * Moves past the computed stage, and what is interpreted after it. Gives the arithmetic of the run so far, or PAUSED
-   * if it must be called again.
+   * Goes on with the run, and computes in wasm whatever stage has not been computed. Gives DONE or YIELD, or the number of
+   * the next stage that has at least that much work. A dry run that needs data gives -3. See src/runtime/run.h.
    */
-  advance(): number;
-  /** Makes each operator a stage. */
-  goStepwise(): void;
-  /** Runs the remaining stages in wasm, and gives the signature's outputs. */
+  step(leastWork: number, yields: boolean): number;
+  /** Gives the multiply-adds of the stages that are done. */
+  runWork(): number;
+  /** Keeps the state of a run that is done, and gives the signature's outputs. */
   finish(): Table;
   /** Frees what the run holds. */
   end(): void;
+  /** Makes each operator a stage. */
+  goStepwise(): void;
+
+  // The rest are about the stage at which the run has stopped, or the one that the handle holds. See src/runtime/stage_task.h.
+
+  /** Takes a copy of the stage at which another handle's run has stopped. */
+  holdStage(owner: number): void;
+  /** Gives a StageInfo, as JSON. */
+  describeStage(): string;
+  hasUniformInputs(): 0 | 1;
+  compileStage(): void;
+  /** Computes the whole stage in wasm. */
+  computeStage(): void;
+  /** Takes the text, which names a device, and cuts the stage into segments for it. Gives a StagePlan, as JSON. */
+  planStage(limit: (name: string) => number): string;
+  planConstant(segment: number, index: number): Table;
+  forgetPlans(): void;
+  beginSegments(): void;
+  /** Computes what comes before the next segment, and gives that segment's inputs. Call it once more after the last. */
+  nextSegment(): Table;
+  /** Makes room for the segment's outputs. */
+  segmentOutputs(): Table;
+  /** Gives a Departure without its operator, or null, as JSON. */
+  compareStage(withReference: boolean): string;
 }
 
 /** What any call may give instead. `lastFailure` then says why. */
 export const FAILED = -1;
 export type Failure = typeof FAILED;
 
-export const PAUSED = -2;
+/** What `step` gives if it has not stopped at a stage. */
+export const DONE = 0;
+export const YIELD = -2;
 
 /** The internals of Emscripten's threads. */
 export interface PThread {

@@ -4,6 +4,7 @@ namespace tensorlane {
 
 std::string_view name_of(ErrorCode code) {
   switch (code) {
+    case ErrorCode::kMalformedModel:
     case ErrorCode::kInvalidModel: return "invalid-model";
     case ErrorCode::kUnsupportedOperator: return "unsupported-operator";
     case ErrorCode::kInvalidInput: return "invalid-input";

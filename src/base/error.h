@@ -11,9 +11,12 @@
 namespace tensorlane {
 
 enum class ErrorCode : uint8_t {
+  // The file is at fault whatever the inputs are. Users see it as "invalid-model".
+  kMalformedModel,
+  // A size or a value does not fit. `Error::blame` decides between these two, by where that came from.
   kInvalidModel,
-  kUnsupportedOperator,
   kInvalidInput,
+  kUnsupportedOperator,
   kBackendFailed,
   kLimitExceeded,
   kOutOfMemory,
@@ -31,6 +34,11 @@ class Error : public std::exception {
 
   // Says where the error happened. Call it in a handler that rethrows.
   void locate(std::string_view place) { message_ = text(place, ": ", message_); }
+  // Says whether the sizes or values that did not fit came from a run's inputs, or from the file alone.
+  void blame(bool is_from_input) {
+    if (code_ != ErrorCode::kInvalidModel && code_ != ErrorCode::kInvalidInput) return;
+    code_ = is_from_input ? ErrorCode::kInvalidInput : ErrorCode::kMalformedModel;
+  }
 
  private:
   ErrorCode code_;
@@ -55,7 +63,24 @@ void located(std::string_view place, Work work) {
   }
 }
 
-// The model breaks a rule of its format.
+// Calls `work`, and blames any error that it throws as `is_from_input` then says.
+template <class Work>
+auto blamed(const bool& is_from_input, Work work) {
+  try {
+    return work();
+  } catch (Error& error) {
+    error.blame(is_from_input);
+    throw;
+  }
+}
+
+// The model breaks a rule of its format in a way that no input could cause or mend, as with a wrong element type.
+template <class... Parts>
+[[noreturn]] void malformed(const Parts&... message) {
+  fail(ErrorCode::kMalformedModel, message...);
+}
+
+// The model breaks a rule of its format, unless the sizes or values concerned came from a run's inputs.
 template <class... Parts>
 [[noreturn]] void invalid(const Parts&... message) {
   fail(ErrorCode::kInvalidModel, message...);

@@ -39,6 +39,9 @@ struct Port {
   std::optional<Shape> pattern;
   // What the file's metadata says, as `Notes` in js/wasm/types.ts.
   Json notes = Json::object();
+
+  // Whether it has a size that the caller chooses.
+  bool is_dynamic() const { return pattern != type.shape; }
 };
 
 struct Signature {
@@ -63,14 +66,18 @@ struct Program {
   StringTable strings;
 };
 
-// What only an interpreted instruction can use. `call` and `loop` may throw to pause the run. The instruction is then
-// lowered again, and they go on where they were. So use one of them once, and change nothing before.
+// What only an interpreted instruction can use.
+//
+// `call` and `loop` give nothing at first: they only ask the run to do the work, and `is_suspended` turns true.
+// The instruction is lowered again once the work is done, and they then give its results. So use one of them once, and
+// change nothing before.
 class Host {
  public:
   virtual ~Host() = default;
   virtual std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) = 0;
   // Replaces `carried` with what `body` makes of it, for as long as `condition` holds for it.
   virtual std::vector<Tensor> loop(size_t condition, size_t body, const std::vector<Tensor>& carried) = 0;
+  virtual bool is_suspended() const = 0;
   virtual StringTable& strings() = 0;
   virtual bool is_assigned(size_t variable) = 0;
 };
@@ -99,6 +106,8 @@ class Scope {
   virtual bool is_interpreted(Slot slot) = 0;
   // The results of another function. It becomes part of the stage if it can, and is otherwise interpreted.
   virtual Values call(size_t function, const Values& arguments) = 0;
+  // Whether a call or a loop has yet to give its results. The lowering must then return without setting anything.
+  virtual bool is_suspended() { return false; }
 
   // The number of the model's variable with this name. Without a first value, it must be stored before it is loaded.
   // Names that are new are numbered in order.

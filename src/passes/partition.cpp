@@ -11,39 +11,46 @@
 namespace tensorlane {
 namespace {
 
-enum class Part : uint8_t { kHead, kSegment, kTail };
+using Nodes = std::vector<const Node*>;
 
-// The refused nodes before some cut go to the head with all that they need, and the others to the tail with all that
-// needs them. This tries every cut at once: a node is in the segment for the cuts from `first` to `last`.
-std::vector<Part> choose_parts(const Graph& graph, const std::vector<bool>& refused) {
-  const size_t count = graph.nodes.size();
+// Each cut leaves two sides that may be cut again, so a graph has at most 15 segments.
+constexpr int kMostCutDepth = 4;
+// A further segment must do this much work for each byte that it sends or receives, besides that of a round trip.
+constexpr double kWorkPerByte = 16;
+
+// Gives the nodes before the segment with the most work, those in it, and those after it.
+//
+// The refused nodes before some cut go first with all that they need, and the others go last with all that needs them.
+// This tries every cut at once: a node is in the segment for the cuts from `first` to `last`.
+std::array<Nodes, 3> cut(const Graph& graph, const Nodes& nodes, const std::vector<bool>& refused) {
+  const auto is_refused = [&](size_t i) { return refused[nodes[i] - graph.nodes.data()]; };
+  const size_t count = nodes.size();
   std::vector<size_t> first(count);
   std::vector<size_t> last(count, count);
   std::vector<size_t> of_value(graph.values.size());
   for (size_t i = 0; i < count; ++i) {
-    for (const Value input : graph.nodes[i].inputs) first[i] = std::max(first[i], of_value[input.id()]);
-    if (refused[i]) first[i] = i + 1;
-    for (const Value output : graph.nodes[i].outputs) of_value[output.id()] = first[i];
+    for (const Value input : nodes[i]->inputs) first[i] = std::max(first[i], of_value[input.id()]);
+    if (is_refused(i)) first[i] = i + 1;
+    for (const Value output : nodes[i]->outputs) of_value[output.id()] = first[i];
   }
   of_value.assign(of_value.size(), count);
   std::vector<double> gain(count + 2);
   for (size_t i = count; i-- > 0;) {
-    for (const Value output : graph.nodes[i].outputs) last[i] = std::min(last[i], of_value[output.id()]);
-    if (refused[i]) last[i] = i;
-    for (const Value input : graph.nodes[i].inputs) of_value[input.id()] = std::min(of_value[input.id()], last[i]);
+    for (const Value output : nodes[i]->outputs) last[i] = std::min(last[i], of_value[output.id()]);
+    if (is_refused(i)) last[i] = i;
+    for (const Value input : nodes[i]->inputs) of_value[input.id()] = std::min(of_value[input.id()], last[i]);
     if (first[i] > last[i]) continue;
-    gain[first[i]] += work_of(graph.nodes[i]);
-    gain[last[i] + 1] -= work_of(graph.nodes[i]);
+    gain[first[i]] += work_of(*nodes[i]);
+    gain[last[i] + 1] -= work_of(*nodes[i]);
   }
   for (size_t i = 1; i < gain.size(); ++i) gain[i] += gain[i - 1];
-  const size_t cut = std::max_element(gain.begin(), gain.end() - 1) - gain.begin();
-  std::vector<Part> parts;
-  for (size_t i = 0; i < count; ++i)
-    parts.push_back(cut > last[i] ? Part::kHead : cut < first[i] ? Part::kTail : Part::kSegment);
-  return parts;
+  const size_t best = std::max_element(gain.begin(), gain.end() - 1) - gain.begin();
+  std::array<Nodes, 3> sides;
+  for (size_t i = 0; i < count; ++i) sides[best > last[i] ? 0 : best < first[i] ? 2 : 1].push_back(nodes[i]);
+  return sides;
 }
 
-Graph extract(const std::vector<const Node*>& nodes, const Values& inputs, const Values& outputs) {
+Graph extract(const Nodes& nodes, const Values& inputs, const Values& outputs) {
   Builder b;
   std::map<size_t, Value> copies;
   const auto copies_of = [&](const Values& values) {
@@ -62,38 +69,59 @@ Graph extract(const std::vector<const Node*>& nodes, const Values& inputs, const
   return std::move(b).finish(std::move(results));
 }
 
+// The part reads what its nodes do not make, and gives what anything else reads.
+Part make_part(const Graph& graph, const Nodes& nodes, bool is_segment) {
+  std::vector<int> other_readers = count_readers(graph);
+  std::vector<bool> is_known(graph.values.size());
+  Part part{{}, {}, {}, is_segment};
+  for (const Node* node : nodes) {
+    for (const Value input : node->inputs) {
+      --other_readers[input.id()];
+      if (!input.is_constant() && !is_known[input.id()]) part.inputs.push_back(input);
+      is_known[input.id()] = true;
+    }
+    for (const Value output : node->outputs) is_known[output.id()] = true;
+  }
+  for (const Node* node : nodes) {
+    for (const Value output : node->outputs) {
+      if (other_readers[output.id()] > 0) part.outputs.push_back(output);
+    }
+  }
+  part.graph = extract(nodes, part.inputs, part.outputs);
+  return part;
+}
+
+bool outweighs_transfers(const Part& segment) {
+  double bytes = 0;
+  for (const Values* list : {&segment.inputs, &segment.outputs}) {
+    for (const Value value : *list) bytes += static_cast<double>(value.type().byte_size());
+  }
+  return work_of(segment.graph) >= kRoundTripWork + kWorkPerByte * bytes;
+}
+
+void add_parts(const Graph& graph, const Nodes& nodes, const std::vector<bool>& refused, int depth,
+               std::vector<Part>& parts) {
+  if (nodes.empty()) return;
+  const auto [before, middle, after] = cut(graph, nodes, refused);
+  Part segment = make_part(graph, middle, true);
+  if (middle.empty() || depth == kMostCutDepth || (depth > 0 && !outweighs_transfers(segment))) {
+    Part rest = make_part(graph, nodes, false);
+    parts.push_back(std::move(rest));
+    return;
+  }
+  add_parts(graph, before, refused, depth + 1, parts);
+  parts.push_back(std::move(segment));
+  add_parts(graph, after, refused, depth + 1, parts);
+}
+
 }  // namespace
 
-Partition partition(const Graph& graph, const std::vector<bool>& refused) {
-  const std::vector<Part> parts = choose_parts(graph, refused);
-  std::array<std::vector<const Node*>, 3> nodes;
-  std::vector<Part> maker(graph.values.size(), Part::kHead);
-  // By the part that makes a value, and the later one that reads it.
-  std::array<std::array<Values, 3>, 3> crossing;
-  // By value, and the part that reads it.
-  std::vector<std::array<bool, 3>> is_listed(graph.values.size());
-  const auto read = [&](const Values& values, Part reader) {
-    const auto to = static_cast<size_t>(reader);
-    for (const Value value : values) {
-      const auto from = static_cast<size_t>(maker[value.id()]);
-      if (!value.is_constant() && from != to && !std::exchange(is_listed[value.id()][to], true))
-        crossing[from][to].push_back(value);
-    }
-  };
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const Node& node = *nodes[static_cast<size_t>(parts[i])].emplace_back(&graph.nodes[i]);
-    read(node.inputs, parts[i]);
-    for (const Value output : node.outputs) maker[output.id()] = parts[i];
-  }
-  read(graph.outputs, Part::kTail);
-
-  const auto with_bypass = [&](Values values) {
-    values.insert(values.end(), crossing[0][2].begin(), crossing[0][2].end());
-    return values;
-  };
-  return {extract(nodes[0], graph.inputs, with_bypass(crossing[0][1])),
-          extract(nodes[1], crossing[0][1], crossing[1][2]),
-          extract(nodes[2], with_bypass(crossing[1][2]), graph.outputs)};
+std::vector<Part> partition(const Graph& graph, const std::vector<bool>& refused) {
+  Nodes nodes;
+  for (const Node& node : graph.nodes) nodes.push_back(&node);
+  std::vector<Part> parts;
+  add_parts(graph, nodes, refused, 0, parts);
+  return parts;
 }
 
 Graph isolate(const Node& node) {

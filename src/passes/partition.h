@@ -1,4 +1,4 @@
-// Cuts a graph into the part that an accelerator takes, and what the CPU must do before and after it.
+// Cuts a graph into the segments that a device takes, and the parts that the CPU computes around them.
 #pragma once
 
 #include <vector>
@@ -7,16 +7,20 @@
 
 namespace tensorlane {
 
-struct Partition {
-  // Takes the graph's inputs. It gives those of the segment, and then what the tail needs from before.
-  Graph head;
-  Graph segment;
-  // Takes the segment's outputs and then the rest of the head's. It gives the graph's outputs.
-  Graph tail;
+// The CPU does about this much work in the time of a round trip to a device.
+inline constexpr double kRoundTripWork = 0x1p21;
+
+struct Part {
+  Graph graph;
+  // The values of the whole graph that this one's inputs and outputs stand for.
+  Values inputs;
+  Values outputs;
+  bool is_segment = false;
 };
 
-// The segment has no node that `refused` marks, and as much of the work as one piece can have.
-Partition partition(const Graph& graph, const std::vector<bool>& refused);
+// Gives the parts in the order in which they run. No segment has a node that `refused` marks. One segment has as much
+// of the work as an unbroken piece can have. There are others only where their work outweighs their transfers.
+std::vector<Part> partition(const Graph& graph, const std::vector<bool>& refused);
 
 // The node as a graph. Its inputs are the operands that are not constants.
 Graph isolate(const Node& node);

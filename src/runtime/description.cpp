@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "base/error.h"
+#include "graph/work.h"
 
 namespace tensorlane {
 namespace {
@@ -34,10 +35,7 @@ Json describe(const std::vector<Signature>& signatures, const Program& program) 
                             {"inputs", inputs},
                             {"outputs", outputs}}));
   }
-  return Json::object({{"signatures", list},
-                       {"metadata", program.metadata},
-                       {"hasState", program.has_state},
-                       {"hasCalls", program.functions.size() > 1}});
+  return Json::object({{"signatures", list}, {"metadata", program.metadata}, {"hasState", program.has_state}});
 }
 
 Signature with_true_outputs(Session& session, const Signature& signature) {
@@ -47,7 +45,8 @@ Signature with_true_outputs(Session& session, const Signature& signature) {
     inferred = session.infer_outputs(signature);
   } catch (const Error& error) {
     // A file stores 1 for a size that may vary, and the model need not work at that size.
-    if (!dynamic || error.code() == ErrorCode::kUnsupportedOperator) throw;
+    if (!dynamic || error.code() == ErrorCode::kUnsupportedOperator || error.code() == ErrorCode::kMalformedModel)
+      throw;
   }
   session.end();
   Signature refined = signature;
@@ -58,9 +57,7 @@ Signature with_true_outputs(Session& session, const Signature& signature) {
 
 }  // namespace
 
-bool has_dynamic_inputs(const Signature& signature) {
-  return std::ranges::any_of(signature.inputs, [](const Port& port) { return port.pattern != port.type.shape; });
-}
+bool has_dynamic_inputs(const Signature& signature) { return std::ranges::any_of(signature.inputs, &Port::is_dynamic); }
 
 Json describe(const Program& program) { return describe(program.signatures, program); }
 
@@ -69,6 +66,27 @@ Json describe(Session& session) {
   std::vector<Signature> signatures;
   for (const Signature& signature : program.signatures) signatures.push_back(with_true_outputs(session, signature));
   return describe(signatures, program);
+}
+
+Json describe_stage(const StageTask& task) {
+  const Stage& stage = *task.stage();
+  Model& model = task.model();
+  const auto label = [&](size_t instruction) { return Json(model.importer().label(task.function(), instruction)); };
+  model.watch(task.stage());
+  return Json::object({{"place", text(task.function(), " ", task.start())},
+                       {"label", label(task.start())},
+                       {"interpreted", stage.interprets ? label(stage.end) : Json()},
+                       {"isEmpty", stage.graph.nodes.empty()},
+                       {"work", stage.work},
+                       {"dropped", model.take_dropped()}});
+}
+
+Json describe(const Placement& placement, const std::vector<DevicePlan>& plans) {
+  Json commands = Json::array();
+  for (const DevicePlan& plan : plans) commands.push(plan.commands);
+  double work = 0;
+  for (const Placement::Entry& entry : placement.entries) work += entry.part.is_segment ? work_of(entry.part.graph) : 0;
+  return Json::object({{"segments", commands}, {"work", work}, {"obstacles", placement.obstacles}});
 }
 
 }  // namespace tensorlane

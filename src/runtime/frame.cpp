@@ -19,7 +19,10 @@ Cell& Variables::operator[](size_t number) {
 
 const Cell& Frame::read(Location at) {
   const Cell& cell = (*this)[at];
-  if (!cell.assigned) invalid(at.is_variable ? "a variable" : "a tensor", " is read before it has a value");
+  if (!cell.assigned) {
+    if (at.is_variable) invalid("a variable is read before it has a value");
+    malformed("a tensor is read before it has a value");
+  }
   return cell;
 }
 

@@ -14,10 +14,12 @@ namespace tensorlane {
 // What a slot or a variable holds. It has only a type while a model is examined without being run.
 struct Cell {
   Tensor tensor;
-  // Set instead of the tensor's bytes if a stage folded the value, so that later stages see a constant too.
+  // This is set instead of the tensor's bytes if a stage folded the value, so that later stages see a constant too.
   std::shared_ptr<const Constant> constant{};
   bool assigned = true;
   bool interpreted = false;
+  // Whether a run's inputs decided its shape, or its data if it is a constant. If so, they get the blame for a misfit.
+  bool follows_input = false;
 
   static Cell unassigned() { return {.tensor = {}, .assigned = false}; }
   Tensor data() const { return constant ? Tensor{tensor.type, constant->bytes()} : tensor; }

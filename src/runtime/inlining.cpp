@@ -7,7 +7,7 @@
 namespace tensorlane {
 
 const Function& find_function(const Program& program, size_t function, int depth) {
-  if (function >= program.functions.size()) invalid("there is no subgraph ", function);
+  if (function >= program.functions.size()) malformed("there is no subgraph ", function);
   if (depth > kMaxCallDepth) fail(ErrorCode::kLimitExceeded, "subgraphs nest more than ", kMaxCallDepth, " deep");
   return program.functions[function];
 }
@@ -28,7 +28,7 @@ InlineScope::InlineScope(const Program& program, size_t function, int depth)
 
 Values InlineScope::lower(const Values& arguments) {
   if (arguments.size() != body_.inputs.size())
-    invalid("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
+    malformed("expected ", body_.inputs.size(), " tensors, found ", arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i) set(body_.inputs[i], arguments[i]);
   for (size_t i = 0; i < body_.instructions.size(); ++i) lower_instruction(i);
   Values results;
@@ -38,7 +38,7 @@ Values InlineScope::lower(const Values& arguments) {
 
 Value InlineScope::get(Slot slot) {
   if (values_[slot]) return values_[slot];
-  if (!body_.constants[slot]) invalid("a tensor is read before it has a value");
+  if (!body_.constants[slot]) malformed("a tensor is read before it has a value");
   return values_[slot] = builder().constant(body_.constants[slot]);
 }
 

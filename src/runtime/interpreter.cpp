@@ -17,7 +17,7 @@ class InterpreterScope : public Scope {
 
   Value get(Slot slot) override { return builder_.constant(known(slot)); }
   void set(Slot slot, Value value) override {
-    frame_.slots[slot] = {.tensor = value.constant().tensor(), .interpreted = true};
+    frame_.slots[slot] = {.tensor = value.constant().tensor(), .interpreted = true, .follows_input = true};
   }
 
   Tensor known(Slot slot) override {
@@ -26,6 +26,7 @@ class InterpreterScope : public Scope {
   }
 
   Host& interpret() override { return host_; }
+  bool is_suspended() override { return host_.is_suspended(); }
   bool is_interpreted(Slot slot) override { return frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
@@ -40,7 +41,9 @@ class InterpreterScope : public Scope {
     return frame_.variables.declare(name, first);
   }
   Value load(size_t variable) override { return builder_.constant(frame_.read({variable, true}).data()); }
-  void store(size_t variable, Value value) override { frame_.variables[variable] = {value.constant().tensor()}; }
+  void store(size_t variable, Value value) override {
+    frame_.variables[variable] = {.tensor = value.constant().tensor(), .follows_input = true};
+  }
 
  private:
   const Function& function_;
@@ -54,7 +57,10 @@ class InterpreterScope : public Scope {
 void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
   charge_work(kStepsPerInstruction);
   InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
-  located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
+  // An instruction is interpreted because it needs the run's data, so that gets the blame for a misfit.
+  blamed(true, [&] {
+    located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
+  });
 }
 
 }  // namespace tensorlane

@@ -15,7 +15,11 @@ Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
 
 void Model::set_backend(std::unique_ptr<Backend> backend) {
   for (const auto& [start, stages] : stages_) {
-    for (const auto& stage : stages) stage->executables = {};
+    for (const auto& stage : stages) {
+      stage->executable = nullptr;
+      if (!stage->placement) continue;
+      for (Placement::Entry& entry : stage->placement->entries) entry.executable = nullptr;
+    }
   }
   backend_ = std::move(backend);
 }
@@ -38,13 +42,13 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
   return stage;
 }
 
-Executable& Model::compile(Stage& stage, Portion portion) {
-  const Graph& graph = portion == Portion::kWhole  ? stage.graph
-                       : portion == Portion::kHead ? stage.parts->head
-                                                   : stage.parts->tail;
-  std::unique_ptr<Executable>& executable = stage.executables[static_cast<size_t>(portion)];
-  if (!executable) executable = backend_->compile(graph);
-  return *executable;
+std::vector<size_t> Model::take_dropped() {
+  std::vector<size_t> dropped;
+  std::erase_if(watched_, [&](const auto& entry) {
+    if (entry.second.expired()) dropped.push_back(entry.first);
+    return entry.second.expired();
+  });
+  return dropped;
 }
 
 void Model::go_stepwise() {

@@ -24,14 +24,18 @@ class Model {
   // Drops what the previous backend compiled.
   void set_backend(std::unique_ptr<Backend> backend);
 
-  // The stage that starts at an instruction and suits the frame. Null if lowering needs data which a cell lacks.
+  // The stage that starts at an instruction and suits the frame. It is null if lowering needs data which a cell lacks.
   std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame);
-  Executable& compile(Stage& stage, Portion portion = Portion::kWhole);
   bool is_exact() const { return is_exact_; }
   // Makes each instruction a stage, so that it can be timed and checked by itself.
   void go_stepwise();
 
-  const Backend& backend() const { return *backend_; }
+  // Notes that the caller keeps something for a stage, such as a device's graph.
+  void watch(const std::shared_ptr<Stage>& stage) { watched_.emplace_back(stage->id, stage); }
+  // Gives the id of each watched stage that has been dropped since the last call, and that no run is at.
+  std::vector<size_t> take_dropped();
+
+  Backend& backend() const { return *backend_; }
   VariableTable& variables() { return variables_; }
   size_t stages_lowered() const { return stages_lowered_; }
 
@@ -39,10 +43,11 @@ class Model {
   std::unique_ptr<Importer> importer_;
   std::unique_ptr<Backend> backend_;
   VariableTable variables_;
-  // By function.
+  // There is one for each function.
   std::vector<ReadEnds> read_ends_;
-  // By function and instruction, the most recently used first.
+  // The key is a function and an instruction. The most recently used stage comes first.
   std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
+  std::vector<std::pair<size_t, std::weak_ptr<Stage>>> watched_;
   size_t stages_lowered_ = 0;
   size_t instructions_per_stage_ = SIZE_MAX;
   bool is_exact_;

@@ -17,44 +17,48 @@ Session::Session(std::shared_ptr<Model> model)
 }
 
 void Session::reset() {
-  call_.reset();
+  run_.reset();
   const Program& program = model_->program();
   StringTable strings(&program.strings);
   Variables variables(model_->variables());
-  for (const size_t function : program.initializers) Call(*model_, function, {}, variables, strings).run();
+  for (const size_t function : program.initializers)
+    blamed(false, [&] { Run(*model_, function, {}, variables, strings).step(); });
   variables_ = std::move(variables);
   strings_ = std::move(strings);
   kept_strings_ = strings_.size();
 }
 
-Call& Session::begin(const Signature& signature, const std::vector<Tensor>& inputs) {
-  std::vector<Tensor> arguments(model_->program().functions[signature.function].inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) arguments[signature.inputs[i].position] = inputs[i];
+Run& Session::begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry) {
+  std::vector<Cell> arguments(model_->program().functions[signature.function].inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Port& port = signature.inputs[i];
+    arguments[port.position] = {.tensor = inputs[i], .follows_input = port.is_dynamic()};
+  }
   signature_ = &signature;
   pending_variables_ = variables_;
-  return call_.emplace(*model_, signature.function, arguments, pending_variables_, strings_);
+  return run_.emplace(*model_, signature.function, arguments, pending_variables_, strings_, is_dry);
 }
 
-Call& Session::begin_dry_run(const Signature& signature) {
+Run& Session::begin_dry_run(const Signature& signature) {
   std::vector<Tensor> inputs;
   for (const Port& port : signature.inputs) inputs.push_back({port.type, {}});
-  return begin(signature, inputs);
+  return begin(signature, inputs, true);
 }
 
-Call& Session::call() {
-  if (!call_) fail(ErrorCode::kBackendFailed, "No run is in progress");
-  return *call_;
+Run& Session::run() {
+  if (!run_) fail(ErrorCode::kBackendFailed, "No run is in progress");
+  return *run_;
 }
 
 std::vector<Tensor> Session::outputs() {
-  const std::vector<Tensor> results = call().results();
+  const std::vector<Tensor> results = run().results();
   std::vector<Tensor> outputs;
   uint64_t bytes = 0;
   uint64_t strings = 0;
   for (const Port& port : signature_->outputs) {
     const Tensor& output = outputs.emplace_back(results[port.position]);
     if (output.dtype() != port.type.dtype()) {
-      invalid("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type);
+      malformed("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type);
     }
     bytes += output.type.byte_size();
     strings += output.dtype() == DType::kString ? output.count() : 0;
@@ -77,19 +81,13 @@ std::vector<Tensor> Session::commit() {
 }
 
 void Session::end() {
-  call_.reset();
+  run_.reset();
   pending_variables_ = Variables(model_->variables());
   strings_.shrink_to(kept_strings_);
 }
 
 std::optional<std::vector<TensorType>> Session::infer_outputs(const Signature& signature) {
-  for (Call& run = begin_dry_run(signature); !run.is_done();) {
-    const Stage* stage = run.stage();
-    if (stage == nullptr || stage->interprets) return std::nullopt;
-    std::vector<Tensor> placeholders;
-    for (const Value output : stage->graph.outputs) placeholders.push_back({output.type(), {}});
-    run.complete_stage(placeholders);
-  }
+  if (begin_dry_run(signature).step() != Step::kDone) return std::nullopt;
   std::vector<TensorType> types;
   for (const Tensor& output : outputs()) types.push_back(output.type);
   return types;

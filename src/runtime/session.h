@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/call.h"
+#include "runtime/run.h"
 
 namespace tensorlane {
 
@@ -22,10 +22,10 @@ class Session {
   void reset();
 
   // Starts a run, in place of any that was not committed. `inputs` follow the signature's.
-  Call& begin(const Signature& signature, const std::vector<Tensor>& inputs);
+  Run& begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry = false);
   // Starts a run that has no data, with the input shapes that the file declares. Its stages can be compiled.
-  Call& begin_dry_run(const Signature& signature);
-  Call& call();
+  Run& begin_dry_run(const Signature& signature);
+  Run& run();
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();
   // Takes the last commit back.
@@ -48,7 +48,7 @@ class Session {
   const Signature* signature_ = nullptr;
   Variables pending_variables_;
   Variables earlier_variables_;
-  std::optional<Call> call_;
+  std::optional<Run> run_;
 };
 
 }  // namespace tensorlane

@@ -1,6 +1,7 @@
 #include "runtime/stage.h"
 
 #include <map>
+#include <utility>
 
 #include "backends/reference/reference.h"
 #include "base/error.h"
@@ -58,13 +59,13 @@ class StageScope : public Scope {
   Builder& builder() override { return builder_; }
 
   Value get(Slot slot) override {
-    Value& value = slots_[slot].value;
+    Held& held = slots_[slot];
     const ConstantTensor& constant = function_.constants[slot];
-    if (!value) value = constant ? builder_.constant(constant) : read({slot});
-    return value;
+    if (constant && !held.value) held.value = builder_.constant(constant);
+    return read(held, {slot});
   }
 
-  void set(Slot slot, Value value) override { slots_[slot] = {value, true}; }
+  void set(Slot slot, Value value) override { slots_[slot] = {value, true, follows_input_}; }
 
   Tensor known(Slot slot) override {
     const Value value = get(slot);
@@ -72,19 +73,16 @@ class StageScope : public Scope {
     const Cell& cell = frame_.slots[slot];
     if (slots_[slot].stored || !cell.tensor) throw NotKnownYet();
     stage_->guards.push_back({{slot}, cell});
-    slots_[slot].value = builder_.constant(cell.tensor);
+    follows_input_ = true;
+    slots_[slot] = {builder_.constant(cell.tensor), false, true};
     return cell.tensor;
   }
 
-  Value load(size_t variable) override {
-    Value& value = variables_[variable].value;
-    if (!value) value = read({variable, true});
-    return value;
-  }
+  Value load(size_t variable) override { return read(variables_[variable], {variable, true}); }
 
   void store(size_t variable, Value value) override {
     static_cast<void>(frame_.variables[variable]);  // Checks the number.
-    variables_[variable] = {value, true};
+    variables_[variable] = {value, true, follows_input_};
   }
 
   size_t variable(const std::string& name, const FirstValue& first) override {
@@ -98,9 +96,13 @@ class StageScope : public Scope {
     return CalleeScope(*this, importer_, lowered_, function, 1).lower(arguments);
   }
 
+  // Whether the current instruction has read a shape or a value that a run's inputs decided.
+  const bool& follows_input() const { return follows_input_; }
+
   // Notes that an instruction starts.
   void mark() {
     count_instruction(lowered_);
+    stage_->follows_input |= std::exchange(follows_input_, false);
     marked_guards_ = stage_->guards.size();
     marked_sources_ = stage_->sources.size();
   }
@@ -116,17 +118,20 @@ class StageScope : public Scope {
     for (const auto& [slot, held] : slots_) {
       if (!held.stored || read_ends[slot] <= end) continue;
       if (held.value.is_constant()) {
-        stage_->folded.emplace_back(slot, held.value.constant());
+        const auto [type, data] = held.value.constant();
+        const Cell cell{.tensor = {type, {}}, .constant = data, .follows_input = held.follows_input};
+        stage_->folded.emplace_back(slot, cell);
       } else {
         outputs.push_back(held.value);
-        stage_->targets.push_back({slot});
+        stage_->targets.push_back({{slot}, held.follows_input});
       }
     }
     for (const auto& [index, variable] : variables_) {
       if (!variable.stored) continue;
       outputs.push_back(variable.value);
-      stage_->targets.push_back({index, true});
+      stage_->targets.push_back({{index, true}, variable.follows_input});
     }
+    stage_->follows_input |= follows_input_;
     stage_->end = end;
     stage_->interprets = interprets;
     stage_->graph = std::move(builder_).finish(outputs);
@@ -142,14 +147,23 @@ class StageScope : public Scope {
   struct Held {
     Value value;
     bool stored = false;
+    bool follows_input = false;
   };
 
-  Value read(Location location) {
-    const Cell& cell = frame_.read(location);
-    stage_->guards.push_back({location, {{cell.tensor.type, {}}, cell.constant}});
-    if (cell.constant) return builder_.constant(ConstantTensor{cell.tensor.type, cell.constant});
-    stage_->sources.push_back(location);
-    return builder_.input(cell.tensor.type);
+  // The first read takes the value from the frame.
+  Value read(Held& held, Location location) {
+    if (!held.value) {
+      // Another signature may have to run first, so a variable that has no value can be the caller's fault.
+      follows_input_ |= !frame_[location].assigned;
+      const Cell& cell = frame_.read(location);
+      stage_->guards.push_back({location, {{cell.tensor.type, {}}, cell.constant}});
+      if (!cell.constant) stage_->sources.push_back(location);
+      held.value = cell.constant ? builder_.constant(ConstantTensor{cell.tensor.type, cell.constant})
+                                 : builder_.input(cell.tensor.type);
+      held.follows_input = cell.follows_input;
+    }
+    follows_input_ |= held.follows_input;
+    return held.value;
   }
 
   const Importer& importer_;
@@ -157,11 +171,12 @@ class StageScope : public Scope {
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
-  // Only those that it uses, since a long function may have as many stages as instructions.
+  // These hold only what the stage uses, since a long function may have as many stages as instructions.
   std::map<Slot, Held> slots_;
   std::map<size_t, Held> variables_;
-  // The instructions so far, with those of the functions that they call.
+  // The number of instructions so far, including those of called functions.
   size_t lowered_ = 0;
+  bool follows_input_ = false;
   size_t marked_guards_ = 0;
   size_t marked_sources_ = 0;
 };
@@ -197,7 +212,7 @@ std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, co
       const std::string label = importer.label(function, end);
       scope.builder().set_label(label);
       scope.mark();
-      located(label, [&] { importer.lower(function, end, scope); });
+      blamed(scope.follows_input(), [&] { located(label, [&] { importer.lower(function, end, scope); }); });
     }
   } catch (const NotKnownYet&) {
     if (end == start) return nullptr;

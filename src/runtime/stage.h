@@ -1,15 +1,14 @@
 // A stage is the part of a function that can be lowered to one static graph with what is known when it starts.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "backends/backend.h"
 #include "formats/importer.h"
-#include "passes/partition.h"
 #include "runtime/frame.h"
+#include "runtime/placement.h"
 
 namespace tensorlane {
 
@@ -21,11 +20,15 @@ struct Guard {
   bool holds(Frame& frame) const;
 };
 
-// What of a stage the CPU can be asked to run.
-enum class Portion : uint8_t { kWhole, kHead, kTail };
+// Where one of a stage's outputs goes.
+struct Target {
+  Location location;
+  // See Cell.
+  bool follows_input;
+};
 
 struct Stage {
-  // Unique within a model.
+  // It is unique within a model.
   size_t id = 0;
   // The stage serves any frame for which all of these hold.
   std::vector<Guard> guards;
@@ -33,24 +36,28 @@ struct Stage {
   Graph graph;
   // Where the graph's inputs come from, and where its outputs go.
   std::vector<Location> sources;
-  std::vector<Location> targets;
-  std::vector<std::pair<Slot, ConstantTensor>> folded;
+  std::vector<Target> targets;
+  // The slots whose values turned out to be constants.
+  std::vector<std::pair<Slot, Cell>> folded;
+  // Whether a run's inputs decided any shape in the graph.
+  bool follows_input = false;
 
   // The first instruction that the graph does not cover. It may have to be interpreted.
   size_t end = 0;
   bool interprets = false;
 
+  // The graph's multiply-adds, roughly.
   double work = 0;
-  // Set once WebNN has been given a segment of the graph.
-  std::shared_ptr<const Partition> parts;
-  // By Portion. Each is compiled when it first runs on the CPU.
-  std::array<std::unique_ptr<Executable>, 3> executables;
+  // The whole graph is compiled when it first runs on the CPU.
+  std::unique_ptr<Executable> executable;
+  // A stage has one once a device has planned it.
+  std::shared_ptr<Placement> placement;
 };
 
-// One that folds constants with the reference kernels.
+// Makes a builder that folds constants with the reference kernels.
 Builder make_builder(bool is_exact);
 
-// By slot: the instruction from which on nothing reads it.
+// For each slot, the index of the instruction after its last reader.
 using ReadEnds = std::vector<size_t>;
 ReadEnds find_read_ends(const Function& function);
 

@@ -419,8 +419,10 @@ describe("in a browser with WebNN and a fake webcam", () => {
     visit(async (page) => {
       await button(page, "Face detection").click();
       await settled(page);
+      await page.selectOption("#backend", "webnn");
+      await page.locator("#placement .running", { hasText: "WebNN" }).waitFor();
+      await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
-      expect(await page.innerText("#placement .running")).toBe("WebNN");
       expect((await compare(page)).WebNN).toMatch(/ ms$/);
     }),
   );

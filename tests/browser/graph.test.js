@@ -57,9 +57,11 @@ describe("where WebNN works", () => {
         const { buildModel } = await import("tensorlane/graph");
         const { randomCall } = await import("/tests/support/builder-calls.js");
         const { addCall, firstDifference, numbersOf } = await import("/tests/support/builder-trials.js");
+        const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
         async function run(call, backend) {
           let added;
-          const model = await buildModel((b) => (added = addCall(b, call)).results, { backend, threads: 1 });
+          const load = (options) => buildModel((b) => (added = addCall(b, call)).results, { ...options, threads: 1 });
+          const model = await (backend === "webnn" ? preferWebnn(load) : load({ backend }));
           const outputs = Object.values(
             await model.run(
               Object.values(added.inputs).map(({ data }) =>
@@ -80,15 +82,12 @@ describe("where WebNN works", () => {
             const call = randomCall(method, seed);
             const expected = await run(call, "reference").catch(({ code }) => code);
             if (expected === "invalid-model") continue;
-            const actual = await run(call, "auto");
+            const actual = await run(call, "webnn").catch((error) => error);
             // Chromium declares uint64, and then fails to build with it.
-            const failure =
-              actual.descriptors[0].dataType === "uint64"
-                ? undefined
-                : actual.placement.reasons.find(({ code }) => code === "webnn-failed");
-            const problem = failure?.message ?? firstDifference(actual, expected);
+            if (actual.code === "backend-failed" && expected.descriptors[0].dataType === "uint64") continue;
+            const problem = actual.message ?? firstDifference(actual, expected);
             if (problem) tally.differences.push(`${problem} in ${JSON.stringify(call)}`);
-            tally.backends[actual.placement.backend]++;
+            else tally.backends[actual.placement.backend]++;
           }
         }
         return tally;

@@ -166,19 +166,19 @@ test("a worker ends with its last model, whether that is disposed of, fails to l
   await expectCollected(page, async () => [(await ledgerOf(page)).live.workers, page.workers().length], [0, 0]);
 });
 
-test("a context that stops answering is destroyed, and its model goes on in wasm", async () => {
+test("a context that stops answering is destroyed, and its run fails", async () => {
   const { page } = await open();
   await page.evaluate(keepLedger);
   await page.clock.install();
   await page.evaluate(async () => {
-    globalThis.model = await (await import("tensorlane")).loadModel("/negate.tflite", { threads: 1 });
+    globalThis.model = await (await import("tensorlane")).loadModel("/negate.tflite", { backend: "webnn" });
     await new Promise((isAsked) => {
       globalThis.MLContext.prototype.readTensor = () => new Promise(() => isAsked());
-      globalThis.running = globalThis.model.run(Float32Array.of(1, 2, 3, 4));
+      globalThis.running = globalThis.model.run(Float32Array.of(1, 2, 3, 4)).catch(({ code }) => code);
     });
   });
   expect((await ledgerOf(page)).live.contexts).toBe(1);
   await page.clock.runFor(120_000);
-  expect(await page.evaluate(async () => [...(await globalThis.running).y.data])).toEqual([-1, -2, -3, -4]);
+  expect(await page.evaluate(() => globalThis.running)).toBe("backend-failed");
   expect((await ledgerOf(page)).live.contexts).toBe(0);
 });

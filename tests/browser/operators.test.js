@@ -10,17 +10,16 @@ const cases = await readFile(process.env.TENSORLANE_CASES ?? new URL("../fixture
 async function judgeAll(options) {
   const { loadModel } = await import("tensorlane");
   const { judge, readCases } = await import("/tests/support/cases.js");
+  const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
   const problems = [];
   const backends = [];
   for (const testCase of await readCases(await (await fetch("/cases")).arrayBuffer())) {
     let model;
-    const found = await judge(testCase, async (bytes) => (model = await loadModel(bytes, options)));
-    // The plan must foresee what the browser would refuse.
-    const failures = model.placement.reasons
-      .filter(({ code }) => code === "webnn-failed")
-      .map(({ message }) => message);
-    problems.push(...[...found, ...failures].map((problem) => `${testCase.name}: ${problem}`));
-    backends.push(model.placement.backend);
+    const load = (bytes) =>
+      options.backend ? loadModel(bytes, options) : preferWebnn((more) => loadModel(bytes, { ...options, ...more }));
+    const found = await judge(testCase, async (bytes) => (model = await load(bytes)));
+    problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
+    backends.push(model?.placement.backend);
   }
   return { problems, backends };
 }

@@ -2,17 +2,18 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "@jest/globals";
 import { launchChromium } from "../support/browser.js";
-import { negateInPage, probeInPage, usePages } from "../support/pages.js";
+import { negateInPage, probeInPage, settleInPage, usePages } from "../support/pages.js";
+import { ACCUMULATOR } from "../support/tflite.js";
 
 const open = usePages(launchChromium);
 const reason = (code, pattern) => ({ code, message: expect.stringMatching(pattern) });
 const wasmFiles = (server) => server.requests.filter((path) => path.endsWith(".wasm"));
 
 test('"auto" runs on wasm and says why, and "webnn" fails', async () => {
-  const { page } = await open();
+  const { page } = await open({ routes: { "/accumulator": ACCUMULATOR } });
   expect(await page.evaluate(() => "ml" in navigator)).toBe(true);
   const reasons = [reason("webnn-unavailable", /createContext failed: \w/)];
-  expect(await page.evaluate(negateInPage, { threads: 2 })).toEqual({ last: -4, backend: "wasm", threads: 2, reasons });
+  expect(await page.evaluate(settleInPage, { threads: 2 })).toEqual({ backend: "wasm", threads: 2, reasons });
   expect(await page.evaluate(negateInPage, { backend: "webnn" })).toEqual(
     reason("backend-unavailable", /createContext/),
   );

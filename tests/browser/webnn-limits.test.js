@@ -7,7 +7,10 @@ import { elementwise, Op, writeModel } from "../support/tflite.js";
 const open = usePages(launchWebnnChromium);
 const refusal = (pattern) => ({ code: "webnn-unsupported", message: expect.stringMatching(pattern) });
 
-/** Builds `y = body(builder, x, ones)` under "auto", where `ones(...shape)` is a constant. Runs it on `data`, if any. */
+/**
+ * Builds `y = body(builder, x, ones)` for WebNN, where `ones(...shape)` is a constant. Runs it on `data`, if any.
+ * If WebNN can take nothing of it, wasm runs it, and the refusal is the reason.
+ */
 async function build(page, { shape, dataType = "float32", data, body }) {
   await page.evaluate(`globalThis.body = ${body}; undefined`);
   return page.evaluate(
@@ -18,9 +21,14 @@ async function build(page, { shape, dataType = "float32", data, body }) {
           b.constant({ dataType: "float32", shape: sizes }, new Float32Array(sizes.reduce((a, n) => a * n)).fill(1));
         return { y: globalThis.body(b, b.input("x", { dataType, shape }), ones) };
       };
-      const model = await buildModel(describe, { threads: 1 });
+      let refused;
+      const model = await buildModel(describe, { backend: "webnn", threads: 1 }).catch((error) => {
+        if (error.code !== "unsupported-operator") throw error;
+        refused = { reasons: [{ code: "webnn-unsupported", message: error.message }] };
+        return buildModel(describe, { backend: "wasm", threads: 1 });
+      });
       const y = data && [...(await model.run(Float32Array.from(data))).y.data];
-      return { y, ...model.placement };
+      return { y, ...model.placement, ...refused };
     },
     { shape, dataType, data },
   );
@@ -165,5 +173,22 @@ test("a result of a rank that the context cannot give is refused by name", async
   expect(await build(page, { shape: [1], data: [3], body: (b, x) => b.expand(x, [1, 1, 2]) })).toMatchObject({
     y: [3, 3],
     reasons: [refusal(/expand does not take float32 of rank 3 as its output/)],
+  });
+});
+
+test("a tensor over the context's maxTensorByteLength stays on wasm", async () => {
+  const { page } = await open();
+  await page.evaluate(() => {
+    const { prototype } = globalThis.MLContext;
+    const { opSupportLimits } = prototype;
+    prototype.opSupportLimits = function () {
+      return { ...opSupportLimits.call(this), maxTensorByteLength: 16 };
+    };
+  });
+  const body = (b, x) => b.neg(b.reduceSum(b.expand(x, [5])));
+  expect(await build(page, { shape: [1], data: [3], body })).toMatchObject({
+    y: [-15],
+    backend: "mixed",
+    reasons: [refusal(/expand: float32\[5\] is over this context's maxTensorByteLength of 16/)],
   });
 });

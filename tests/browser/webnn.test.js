@@ -1,10 +1,12 @@
-// In a Chromium whose WebNN works.
+// The backend "webnn", in a Chromium whose WebNN works. auto.test.js has the choice between it and wasm.
 import { expect, test } from "@jest/globals";
 import { launchWebnnChromium } from "../support/browser.js";
+import { keepLedger } from "../support/ledger.js";
 import { negateInPage, probeInPage, usePages } from "../support/pages.js";
 import { CHAIN, elementwise, Op, writeModel } from "../support/tflite.js";
 
 const open = usePages(launchWebnnChromium);
+const FORCED = { backend: "webnn" };
 const reason = (code, pattern) => ({ code, message: expect.stringMatching(pattern) });
 
 test("the probe reads a context's limits", async () => {
@@ -17,21 +19,23 @@ test("the probe reads a context's limits", async () => {
   });
 });
 
-test.each([{}, { backend: "webnn" }, { device: "cpu" }])("%j runs on WebNN", async (options) => {
+test.each([FORCED, { ...FORCED, device: "cpu" }])("%j runs on WebNN", async (options) => {
   const { page } = await open();
   expect(await page.evaluate(negateInPage, options)).toEqual({ last: -4, backend: "webnn", threads: 1, reasons: [] });
 });
 
-test("what WebNN cannot run goes to wasm, or is refused by name", async () => {
+test("what WebNN cannot run is refused by name", async () => {
   const FLOAT64 = 10;
   const { page } = await open({
-    routes: { "/wide": writeModel(elementwise(Op.NEG, ["x"], { dtype: FLOAT64, shape: [1] })) },
+    routes: { "/negate.wide": writeModel(elementwise(Op.NEG, ["x"], { dtype: FLOAT64, shape: [2 ** 21] })) },
   });
   const [automatic, forced] = await page.evaluate(async () => {
     const { loadModel } = await import("tensorlane");
-    const model = await loadModel("/wide");
-    const { y } = await model.run(Float64Array.of(0.1));
-    const { code, message } = await loadModel("/wide", { backend: "webnn" }).catch((error) => error);
+    const model = await loadModel("/negate.wide");
+    let y;
+    do ({ y } = await model.run(new Float64Array(2 ** 21).fill(0.1)));
+    while (model.placement.reasons[0].code === "webnn-deferred");
+    const { code, message } = await loadModel("/negate.wide", { backend: "webnn" }).catch((error) => error);
     return [
       { y: y.data[0], ...model.placement },
       { code, message },
@@ -45,43 +49,47 @@ test("what WebNN cannot run goes to wasm, or is refused by name", async () => {
   expect(forced).toEqual(reason("unsupported-operator", /#0 NEG/));
 });
 
-test("a failed build leads to wasm", async () => {
+test("a failed build is an error", async () => {
   const { page } = await open();
   await page.evaluate(() => {
     globalThis.MLGraphBuilder.prototype.build = () => Promise.reject(new Error("out of luck"));
   });
-  const reasons = [reason("webnn-failed", /build failed: out of luck/)];
-  expect(await page.evaluate(negateInPage, {})).toMatchObject({ last: -4, backend: "wasm", reasons });
-  expect(await page.evaluate(negateInPage, { backend: "webnn" })).toEqual(reason("backend-failed", /build failed/));
+  expect(await page.evaluate(negateInPage, FORCED)).toEqual(reason("backend-failed", /build failed: out of luck/));
 });
 
-test("overlapping runs each get their own answer, even if the context is lost among them", async () => {
+test("overlapping runs each get their own answer", async () => {
   const { page } = await open();
-  const { answers, placement } = await page.evaluate(async () => {
-    const { loadModel } = await import("tensorlane");
-    const context = await navigator.ml.createContext();
-    const webnn = { ml: { createContext: async () => context }, MLGraphBuilder: globalThis.MLGraphBuilder };
-    const model = await loadModel("negate.tflite", { webnn });
+  const answers = await page.evaluate(async () => {
+    const model = await (await import("tensorlane")).loadModel("negate.tflite", { backend: "webnn", concurrency: 4 });
     const reused = new Float32Array(4);
     const runs = Array.from({ length: 50 }, (_, index) => model.run(reused.fill(index + 1)));
-    await runs[20];
-    context.destroy();
-    return { answers: (await Promise.all(runs)).map(({ y }) => y.data[0]), placement: model.placement };
+    return (await Promise.all(runs)).map(({ y }) => y.data[0]);
   });
   expect(answers).toEqual(Array.from({ length: 50 }, (_, index) => -1 - index));
-  expect(placement).toMatchObject({ backend: "wasm", reasons: [reason("webnn-failed", /lost/)] });
 });
 
-test("a context that never comes leads to wasm", async () => {
-  const { page } = await open();
-  await page.evaluate(() => {
-    navigator.ml.createContext = () => new Promise(() => {});
+test("two heavy segments go to WebNN, with wasm between them", async () => {
+  const square = (name) => ({ name, shape: [200, 200] });
+  const product = { op: Op.BATCH_MATMUL, options: { tag: 101, fields: [] } };
+  const file = writeModel({
+    tensors: [square("x"), { name: "rows", dtype: "int32", shape: [200] }, ...["a", "b", "y"].map(square)],
+    inputs: [0, 1],
+    outputs: [4],
+    operators: [
+      { ...product, inputs: [0, 0], outputs: [2] },
+      { op: Op.GATHER, inputs: [2, 1], outputs: [3] },
+      { ...product, inputs: [3, 0], outputs: [4] },
+    ],
   });
-  expect(await page.evaluate(negateInPage, {})).toMatchObject({
-    last: -4,
-    backend: "wasm",
-    reasons: [reason("webnn-unavailable", /no answer/)],
+  const { page } = await open({ routes: { "/model": file } });
+  await page.evaluate(keepLedger);
+  const found = await page.evaluate(async () => {
+    const model = await (await import("tensorlane")).loadModel("/model", { backend: "webnn", threads: 1 });
+    const diagonal = Float32Array.from({ length: 200 ** 2 }, (_, index) => (index % 201 ? 0 : index / 201));
+    const { y } = await model.run([diagonal, new Int32Array(200).fill(3)]);
+    return [[...y.data.subarray(200, 205)], model.placement.backend, globalThis.ledger().made.graphs];
   });
+  expect(found).toEqual([[0, 0, 0, 27, 0], "mixed", 2]);
 });
 
 test("the CPU takes what comes before and after WebNN's segment, and still checks indices", async () => {
@@ -123,7 +131,7 @@ test("the CPU takes what comes before and after WebNN's segment, and still check
   });
 });
 
-test("the first shape goes to WebNN, and later ones once they repeat, on the same tensors", async () => {
+test("the runs of one shape use the same tensors", async () => {
   const { page } = await open({ routes: { "/model": writeModel(elementwise(Op.NEG, ["x"], { shape: [-1] })) } });
   const found = await page.evaluate(async () => {
     const { createTensor } = globalThis.MLContext.prototype;
@@ -132,7 +140,7 @@ test("the first shape goes to WebNN, and later ones once they repeat, on the sam
       tensors++;
       return createTensor.call(this, descriptor);
     };
-    const model = await (await import("tensorlane")).loadModel("/model");
+    const model = await (await import("tensorlane")).loadModel("/model", { backend: "webnn" });
     const backends = [];
     for (const length of [2, 3, 3, 2, 3, 3]) {
       const { y } = await model.run(new Float32Array(length).fill(1));
@@ -141,7 +149,7 @@ test("the first shape goes to WebNN, and later ones once they repeat, on the sam
     return { backends, tensors };
   });
   expect(found).toEqual({
-    backends: ["webnn -1,-1", "wasm -1,-1,-1", "wasm -1,-1,-1", "webnn -1,-1", "webnn -1,-1,-1", "webnn -1,-1,-1"],
+    backends: ["webnn -1,-1", "webnn -1,-1,-1", "webnn -1,-1,-1", "webnn -1,-1", "webnn -1,-1,-1", "webnn -1,-1,-1"],
     tensors: 4,
   });
 });
@@ -171,13 +179,13 @@ test("a thread that is busy while the context is created still gets WebNN", asyn
       return createContext(options);
     };
   });
-  expect(await page.evaluate(negateInPage, {})).toMatchObject({ backend: "webnn" });
+  expect(await page.evaluate(negateInPage, FORCED)).toMatchObject({ backend: "webnn" });
 });
 
 test("a model with dynamic inputs claims WebNN only once it has run there", async () => {
   const { page } = await open({ routes: { "/model": writeModel(elementwise(Op.NEG, ["x"], { shape: [-1] })) } });
   const placements = await page.evaluate(async () => {
-    const model = await (await import("tensorlane")).loadModel("/model");
+    const model = await (await import("tensorlane")).loadModel("/model", { backend: "webnn" });
     return [model.placement, await model.run(new Float32Array(2)).then(() => model.placement)];
   });
   expect(placements).toMatchObject([
@@ -199,41 +207,44 @@ function allowLoss() {
   };
 }
 
-test.each([
-  [{}, "wasm"],
-  [{ backend: "webnn" }, "webnn"],
-  [{ worker: true }, "wasm"],
-])("with %j, a lost context shows in forks, and the cache compiles anew", async (options, backend) => {
-  const { page } = await open();
-  // This starts the worker, if there is to be one.
-  await page.evaluate(async (options) => {
-    const { createRuntime, loadModel } = await import("tensorlane");
-    await loadModel("negate.tflite", options);
-    globalThis.runtime = createRuntime({ ...options, threads: 1 });
-  }, options);
-  const owner = options.worker ? page.workers()[0] : page;
-  await owner.evaluate(allowLoss);
-  await page.evaluate(async () => (globalThis.model = await globalThis.runtime.load("negate.tflite")));
-  await owner.evaluate(() => globalThis.lose());
-  const found = await page.evaluate(async () => {
-    const { model, runtime } = globalThis;
-    const again = await runtime.load("negate.tflite");
-    const { y } = await again.run(Float32Array.of(1, 2, 3, 4));
-    return { fork: (await model.fork()).placement, again: [again.placement.backend, y.data[3]], ...runtime.metrics() };
-  });
-  expect(found).toMatchObject({
-    fork: { backend, reasons: [reason("webnn-failed", /lost/)] },
-    again: ["webnn", -4],
-    hits: 0,
-    misses: 2,
-    entries: 1,
-  });
-});
+test.each([FORCED, { ...FORCED, worker: true }])(
+  "with %j, a lost context shows in forks, and the cache compiles anew",
+  async (options) => {
+    const { page } = await open();
+    // This starts the worker, if there is to be one.
+    await page.evaluate(async (options) => {
+      const { createRuntime, loadModel } = await import("tensorlane");
+      await loadModel("negate.tflite", options);
+      globalThis.runtime = createRuntime({ ...options, threads: 1 });
+    }, options);
+    const owner = options.worker ? page.workers()[0] : page;
+    await owner.evaluate(allowLoss);
+    await page.evaluate(async () => (globalThis.model = await globalThis.runtime.load("negate.tflite")));
+    await owner.evaluate(() => globalThis.lose());
+    const found = await page.evaluate(async () => {
+      const { model, runtime } = globalThis;
+      const again = await runtime.load("negate.tflite");
+      const { y } = await again.run(Float32Array.of(1, 2, 3, 4));
+      return {
+        fork: (await model.fork()).placement,
+        again: [again.placement.backend, y.data[3]],
+        ...runtime.metrics(),
+      };
+    });
+    expect(found).toMatchObject({
+      fork: { backend: "webnn", reasons: [reason("webnn-failed", /lost/)] },
+      again: ["webnn", -4],
+      hits: 0,
+      misses: 2,
+      entries: 1,
+    });
+  },
+);
 
 test("disposing of a model leaves its placement as it was", async () => {
   const { page } = await open();
   const placement = await page.evaluate(async () => {
-    const model = await (await import("tensorlane")).loadModel("negate.tflite");
+    const model = await (await import("tensorlane")).loadModel("negate.tflite", { backend: "webnn" });
     await model.dispose();
     return model.placement;
   });

@@ -1,22 +1,25 @@
 // Runs in Node and in pages alike, so the caller brings the checker and the files.
 
 import { loadModel } from "tensorlane";
+import { preferWebnn } from "../support/prefer-webnn.js";
 import { statisticsOf } from "../support/statistics.js";
 
 /**
  * The checker's verdict on one model, and the `placement` after its last run: a right answer from a fallback would
  * say nothing about the backend under test.
  */
-export async function judge(entry, source, options, { checkModel, readCorpusFile, exact }) {
+export async function judge(entry, source, { prefersWebnn, ...options }, { checkModel, readCorpusFile, exact }) {
   let placement;
   let webnnShare;
   async function load() {
-    const model = await loadModel(source, options);
+    const model = await (prefersWebnn
+      ? preferWebnn((more) => loadModel(source, { ...options, ...more }))
+      : loadModel(source, options));
     return {
       async run(inputs, runOptions) {
         const outputs = await model.run(inputs, runOptions);
         placement = model.placement;
-        webnnShare ??= statisticsOf(model).webnnShare;
+        webnnShare ??= statisticsOf(model.current ?? model).deviceShare;
         return outputs;
       },
       dispose: () => model.dispose(),

@@ -11,10 +11,9 @@ const shares = [];
 
 test.each(MODELS)("%s", async (name) => {
   const entry = corpusModel(name);
-  const options = { backend: WHOLE_ON_WEBNN.includes(name) ? "webnn" : "auto", webnn };
-  const { verdict, placement, webnnShare } = await judge(entry, entry.path, options, { checkModel, readCorpusFile });
+  const options = { backend: "webnn", prefersWebnn: !WHOLE_ON_WEBNN.includes(name), webnn };
+  const { verdict, webnnShare } = await judge(entry, entry.path, options, { checkModel, readCorpusFile });
   expect(verdict).toEqual({ name, status: "pass" });
-  expect(placement.reasons.filter(({ code }) => /failed|unavailable/.test(code))).toEqual([]);
   shares.push(webnnShare);
 });
 

@@ -8,10 +8,10 @@ const open = usePages(launchWebnnChromium);
 
 async function judgeInPage(entry) {
   const { judge } = await import("/tests/corpus/judge.js");
-  return judge(entry, entry.url, {}, await import("/tests/support/corpus-page.js"));
+  return judge(entry, entry.url, { prefersWebnn: true }, await import("/tests/support/corpus-page.js"));
 }
 
-describe.each(["nhwc", "nchw"])('under "auto", in a context that prefers %s', (layout) => {
+describe.each(["nhwc", "nchw"])("in a context that prefers %s", (layout) => {
   const shares = {};
 
   test.each(MODELS)("%s", async (name) => {
@@ -19,7 +19,6 @@ describe.each(["nhwc", "nchw"])('under "auto", in a context that prefers %s', (l
     if (layout === "nchw") await page.evaluate(preferChannelsFirst);
     const { verdict, placement, webnnShare } = await page.evaluate(judgeInPage, corpusModel(name));
     expect(verdict).toEqual({ name, status: "pass" });
-    expect(placement.reasons.filter(({ code }) => /failed|unavailable/.test(code))).toEqual([]);
     expect(placement.backend).toMatch(WHOLE_ON_WEBNN.includes(name) ? /^webnn$/ : /./);
     shares[name] = webnnShare;
   });
@@ -49,32 +48,42 @@ test("NCHW costs a MobileNet a transpose at its input, not one for each layer", 
   expect(calls.length).toBeGreaterThan(50);
 });
 
-test.each(["wake_word_okay_nabu_v2", "lyra_soundstream_encoder"])(
-  "%s keeps its state when the context is lost in its stream",
+test.each(["mobilenet_v2_inat_bird_quant", "face_landmark", "lyra_soundstream_encoder"])(
+  'under "auto", %s agrees with a device that is faster, and loses nothing when that is lost',
   async (name) => {
     const { page } = await open();
     const { verdict, backends } = await page.evaluate(async (entry) => {
       const { checkModel, readCorpusFile } = await import("/tests/support/corpus-page.js");
       const { loadModel } = await import("tensorlane");
+      // On this clock, a dispatch takes half as long as anything else.
+      let now = 0;
+      performance.now = () => ++now;
       const context = await navigator.ml.createContext();
+      const { dispatch } = context;
+      context.dispatch = (...args) => {
+        now -= 0.5;
+        dispatch.apply(context, args);
+      };
       const model = await loadModel(entry.url, {
+        threads: 1,
         webnn: { ml: { createContext: async () => context }, MLGraphBuilder: globalThis.MLGraphBuilder },
       });
       const backends = [];
       async function run(...args) {
+        if (backends.length === 0) {
+          do await model.run(...args);
+          while (model.placement.reasons.some(({ code }) => code === "webnn-deferred"));
+          backends.push(model.placement.backend);
+          await model.reset();
+        }
         const running = model.run(...args);
-        if (backends.length === 1) context.destroy();
+        if (backends.length === Math.min(entry.cases[0].steps.length, 2)) context.destroy();
         const outputs = await running;
         backends.push(model.placement.backend);
         return outputs;
       }
-      return {
-        verdict: await checkModel(entry, {
-          load: () => ({ run, dispose: () => model.dispose() }),
-          read: readCorpusFile,
-        }),
-        backends,
-      };
+      const load = () => model.reset().then(() => ({ run, dispose() {} }));
+      return { verdict: await checkModel(entry, { load, read: readCorpusFile }), backends };
     }, corpusModel(name));
     expect(verdict).toEqual({ name, status: "pass" });
     expect([backends[0] === "wasm", backends.at(-1)]).toEqual([false, "wasm"]);

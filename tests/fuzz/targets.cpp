@@ -5,8 +5,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "backends/reference/reference.h"
-#include "backends/webnn/placement.h"
+#include "backends/device.h"
 #include "base/budget.h"
 #include "base/error.h"
 #include "formats/format.h"
@@ -40,13 +39,6 @@ bool attempt(Work work) {
   }
 }
 
-class AnyOperand : public webnn::Limits {
-  bool accepts(std::string_view /*method*/, std::string_view /*operand*/, std::string_view /*data_type*/,
-               size_t /*rank*/) const override {
-    return true;
-  }
-};
-
 // Tame elements are 0, 1 or 2, which most indices, sizes and counts can be. Wild ones have any bits.
 Tensor make_input(const Port& port, bool is_wild, StringTable& strings, std::minstd_rand& random) {
   TensorType type = port.type;
@@ -71,24 +63,24 @@ void run(Session& session, const Signature& signature, bool is_wild) {
   std::minstd_rand random(signature.inputs.size() + 1);
   std::vector<Tensor> inputs;
   for (const Port& port : signature.inputs) inputs.push_back(make_input(port, is_wild, session.strings(), random));
-  Call& call = session.begin(signature, inputs);
-  while (!call.is_done()) {
-    const std::vector<Tensor> operands = call.stage_inputs();
-    std::vector<Tensor> results = session.model()->compile(*call.stage()).run(operands);
-    while (!call.advance(std::exchange(results, {}), 0x1p12)) {
-    }
+  Run& running = session.begin(signature, inputs);
+  while (running.step({.least_stage_work = 0, .most_step_work = 0x1p12}) != Step::kDone) {
   }
   for (const Tensor& output : session.commit())
     require(output.bytes.size() == output.type.byte_size(), "an output's data does not fill its type");
 }
 
 void plan(Session& session, const Signature& signature, bool channels_first) {
-  Call& call = session.begin_dry_run(signature);
-  if (call.is_done() || call.stage() == nullptr) return;
-  AnyOperand limits;
-  limits.prefers_channels_first = channels_first;
-  for (const auto& constant : webnn::place(call.stage()->graph, limits, reference::evaluate).plan.constants)
-    constant->bytes();
+  Run& dry = session.begin_dry_run(signature);
+  if (dry.step({.least_stage_work = 0}) != Step::kStage) return;
+  // The context takes every operand, of any size.
+  const auto device = make_device(
+      "webnn", [&](std::string_view limit) { return limit == "prefersChannelsFirst" && !channels_first ? 0 : 0x1p32; });
+  std::vector<DevicePlan> plans;
+  place(dry.task().stage()->graph, *device, plans);
+  for (const DevicePlan& plan : plans) {
+    for (const auto& constant : plan.constants) constant->bytes();
+  }
 }
 
 }  // namespace

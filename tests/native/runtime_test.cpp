@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "runtime/comparison.h"
 #include "runtime/session.h"
 #include "support.h"
 
@@ -89,7 +90,8 @@ using HostStep = std::function<std::vector<Tensor>(Host& host, const std::vector
 Line interpreted(const char* label, Slot x, const HostStep& step) {
   return {label, {x}, [step](Scope& s, const auto& in, Slot out) {
             Host& host = s.interpret();
-            s.set(out, s.builder().constant(step(host, {s.known(in[0])})[0]));
+            const std::vector<Tensor> results = step(host, {s.known(in[0])});
+            if (!s.is_suspended()) s.set(out, s.builder().constant(results[0]));
           }};
 }
 
@@ -100,7 +102,7 @@ std::shared_ptr<Model> model_of(const std::vector<TensorType>& inputs, std::vect
 const Signature& signature_of(const Session& session) { return session.model()->program().signatures[0]; }
 
 Reals invoke(Session& session, const std::vector<Tensor>& inputs) {
-  session.begin(signature_of(session), inputs).run();
+  session.begin(signature_of(session), inputs).step();
   const Tensor output = session.commit()[0];
   session.end();
   return read_reals(output);
@@ -144,7 +146,9 @@ TEST(Stages, EndWhereAShapeNeedsAComputedValue) {
 
 TEST(Stages, DoNotEndForAValueThatFollowsFromShapes) {
   Session session(model_of({float32({}), float32({2})}, {shape_of(1), add(2, 2), fill(0, 3)}));
-  EXPECT_EQ(session.begin_dry_run(signature_of(session)).stage()->end, 3U);
+  auto& dry = session.begin_dry_run(signature_of(session));
+  ASSERT_EQ(dry.step({.least_stage_work = 0}), Step::kStage);
+  EXPECT_EQ(dry.task().stage()->end, 3U);
   EXPECT_THAT(session.infer_outputs(signature_of(session)), Optional(ElementsAre(float32({4}))));
   EXPECT_THAT(invoke(session, {number(7), floats({1}, {0})}), ElementsAre(7, 7));
 }
@@ -175,21 +179,86 @@ TEST(Stages, GoOnAfterAnInterpretedInstruction) {
   EXPECT_THAT(invoke(session, {floats({3}, {-1, 2, -3})}), ElementsAre(8));
 }
 
-TEST(Stages, CanBeComputedByTheCaller) {
-  Session session(model_of({float32({})}, {add(0, 0)}));
-  Call& call = session.begin(signature_of(session), {number(4)});
-  EXPECT_THAT(read_reals(call.stage_inputs().at(0)), ElementsAre(4));
-  call.complete_stage({number(-1)});
-  EXPECT_TRUE(call.is_done());
-  EXPECT_THAT(read_reals(session.commit()[0]), ElementsAre(-1));
+// It plans nothing, and refuses the nodes that have one label.
+class DeviceWithout : public Device {
+ public:
+  explicit DeviceWithout(std::string_view label) : label_(label) {}
+
+  std::string_view excess_of(const Graph& /*graph*/) const override { return ""; }
+  DevicePlan plan(const Graph& graph) const override {
+    DevicePlan plan;
+    for (const Node& node : graph.nodes) {
+      if (node.label == label_) plan.obstacles.push_back(node.label);
+    }
+    return plan;
+  }
+
+ private:
+  std::string_view label_;
+};
+
+// Takes the task through its segments, whose work the reference backend does. Returns their number.
+size_t compute_in_segments(StageTask& task, const Device& device) {
+  std::vector<DevicePlan> plans;
+  const auto placement = std::make_shared<Placement>(place(task.stage()->graph, device, plans));
+  task.stage()->placement = placement;
+  task.begin_segments();
+  for (const auto& [part, executable] : placement->entries) {
+    if (!part.is_segment) continue;
+    const std::vector<Tensor> results = run(part.graph, task.next_segment().value_or(std::vector<Tensor>()));
+    const std::vector<Tensor> room = task.reserve_segment_outputs();
+    for (size_t i = 0; i < room.size(); ++i) write_reals(read_reals(results[i]), room[i]);
+  }
+  EXPECT_FALSE(task.next_segment());
+  return plans.size();
 }
 
-TEST(Stages, NameTheInstructionThatFails) {
-  Session session(model_of({float32({2}), float32({2})}, {add(0, 1)}));
-  EXPECT_THAT(failure_of([&] { invoke(session, {floats({2}, {1, 2}), floats({3}, {1, 2, 3})}); }),
-              is_error("invalid-model", {"ADD: ", "[2]", "[3]"}));
-  Session early(model_of({float32({})}, {add(0, 2), add(0, 0)}));
-  EXPECT_THAT(failure_of([&] { invoke(early, {number(1)}); }), is_error("invalid-model", {"ADD: ", "before it has"}));
+Line square(Slot x) {
+  return {"MATMUL", {x}, [](Scope& s, const auto& in, Slot out) {
+            s.set(out, s.builder().matmul(s.get(in[0]), s.get(in[0])));
+          }};
+}
+
+TEST(Stages, HaveASecondSegmentOnlyIfItsWorkOutweighsItsTransfers) {
+  for (const auto& [size, segments] : {std::pair<int64_t, size_t>{4, 1}, {200, 2}}) {
+    const Tensor ones = floats({size, size}, Reals(size * size, 1));
+    Session session(model_of({ones.type}, {square(0), add(1, 0), square(2), add(3, 1)}));
+    auto& run = session.begin(signature_of(session), {ones});
+    ASSERT_EQ(run.step({.least_stage_work = 0}), Step::kStage);
+    EXPECT_EQ(compute_in_segments(run.task(), DeviceWithout("ADD")), segments);
+    ASSERT_EQ(run.step(), Step::kDone);
+    EXPECT_THAT(read_reals(session.commit()[0]), testing::Each((size + 1) * (size + 1) * size + size));
+  }
+}
+
+TEST(Stages, TakeTheResultsOfTheirLastComputation) {
+  for (const bool is_redone : {false, true}) {
+    Session session(model_of({float32({})}, {add(0, 0)}));
+    auto& run = session.begin(signature_of(session), {number(4)});
+    ASSERT_EQ(run.step({.least_stage_work = 0}), Step::kStage);
+    StageTask& task = run.task();
+    compute_in_segments(task, DeviceWithout(""));
+    EXPECT_EQ(compare_with_cpu(task).str(), "null");
+    write_reals(Reals{-1}, task.outputs()[0]);
+    EXPECT_THAT(compare_with_cpu(task).str(), testing::HasSubstr(R"("actual":-1,"expected":8)"));
+    if (is_redone) task.compute_on_cpu();
+    ASSERT_EQ(run.step(), Step::kDone);
+    EXPECT_THAT(read_reals(session.commit()[0]), ElementsAre(is_redone ? 8 : -1));
+  }
+}
+
+TEST(Errors, BlameWhoeverChoseTheSizesThatDoNotFit) {
+  const Line misfit{"MISFIT", {}, [](Scope& s, const auto& /*in*/, Slot out) {
+                      s.set(out, s.builder().add(s.builder().indices({1, 2}), s.builder().indices({1, 2, 3})));
+                    }};
+  const std::vector<Tensor> inputs{floats({2}, {1, 2}), floats({3}, {1, 2, 3})};
+  const auto failure_with = [&](std::vector<Line> lines) {
+    Session session(model_of({float32({2}), float32({2})}, std::move(lines)));
+    return failure_of([&] { invoke(session, inputs); });
+  };
+  EXPECT_THAT(failure_with({add(0, 0), add(2, 1)}), is_error("invalid-input", {"ADD: ", "[2]", "[3]"}));
+  EXPECT_THAT(failure_with({add(0, 0), misfit}), is_error("invalid-model", {"MISFIT: ", "[2]", "[3]"}));
+  EXPECT_THAT(failure_with({add(0, 3), add(0, 0)}), is_error("invalid-model", {"ADD: ", "before it has"}));
 }
 
 TEST(Stages, StopAFunctionThatCallsItself) {
@@ -214,8 +283,22 @@ TEST(Variables, BelongToASessionAndStartOverOnReset) {
 
 TEST(Variables, KeepTheirValueIfARunIsNotCommitted) {
   Session session(model_of({float32({})}, {accumulate(0)}));
-  session.begin(signature_of(session), {number(100)}).run();
+  session.begin(signature_of(session), {number(100)}).step();
   EXPECT_THAT(invoke(session, {number(1)}), ElementsAre(1));
+}
+
+TEST(Variables, AreNotAdvancedByACopyOfATask) {
+  Session session(model_of({float32({})}, {accumulate(0)}));
+  auto& run = session.begin(signature_of(session), {number(3)});
+  ASSERT_EQ(run.step({.least_stage_work = 0}), Step::kStage);
+  StageTask trial = run.task();
+  run.step();
+  session.commit();
+  for (int round = 0; round < 2; ++round) {
+    trial.compute_on_cpu();
+    EXPECT_THAT(read_reals(trial.outputs()[0]), ElementsAre(3));
+  }
+  EXPECT_THAT(invoke(session, {number(1)}), ElementsAre(4));
 }
 
 TEST(Variables, KeepTheirValueIfALaterStageFails) {

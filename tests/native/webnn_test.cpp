@@ -2,7 +2,8 @@
 #include <utility>
 
 #include "backends/webnn/legalize.h"
-#include "backends/webnn/placement.h"
+#include "backends/webnn/plan.h"
+#include "runtime/placement.h"
 #include "support.h"
 
 namespace tensorlane::webnn {
@@ -39,9 +40,9 @@ Graph graph_of(const TensorType& input, const Body& body) {
   return std::move(b).finish({y});
 }
 
-std::vector<std::string> methods_of(const Plan& plan) {
+std::vector<std::string> methods_of(const DevicePlan& plan) {
   constexpr std::string_view kKey = R"("method":")";
-  const std::string& json = plan.calls.str();
+  const std::string& json = plan.commands.str();
   std::vector<std::string> methods;
   for (size_t at = json.find(kKey); at != std::string::npos; at = json.find(kKey, at)) {
     at += kKey.size();
@@ -62,22 +63,29 @@ TEST(WebnnPlacement, TakesTheSideWithMoreWork) {
       const Value refused = b.unary(UnaryOp::kAbs, (is_heavy_first ? product : negate)(b, x));
       return b.add((is_heavy_first ? negate : product)(b, refused), x);
     });
-    const auto [parts, plan] = place(graph, AllBut(is_heavy_first ? "neg" : "abs"));
-    EXPECT_THAT(plan.obstacles, testing::SizeIs(1));
-    EXPECT_THAT(methods_of(plan), testing::Contains("gemm"));
-    EXPECT_EQ(parts.head.nodes.empty(), is_heavy_first);
-
-    std::vector<Tensor> between = run(parts.head, {input});
-    const auto bypass = between.begin() + std::ssize(parts.segment.inputs);
-    std::vector<Tensor> rest = run(parts.segment, {between.begin(), bypass});
-    rest.insert(rest.end(), bypass, between.end());
-    EXPECT_EQ(read_reals(run(parts.tail, rest)[0]),
-              is_heavy_first ? Reals({-6, -8, -12, -18}) : Reals({8, 12, 18, 26}));
+    const auto device = make_device("webnn", [&](std::string_view limit) {
+      if (limit == "maxTensorByteLength") return 1e9;
+      return limit == "prefersChannelsFirst" || limit.starts_with("abs ") ? 0.0 : 1.0;
+    });
+    std::vector<DevicePlan> plans;
+    const Placement placement = place(graph, *device, plans);
+    EXPECT_THAT(placement.obstacles, testing::SizeIs(1));
+    ASSERT_THAT(plans, testing::SizeIs(1));
+    EXPECT_THAT(methods_of(plans[0]), testing::Contains("gemm"));
+    EXPECT_EQ(placement.entries[0].part.is_segment, is_heavy_first);
   }
 }
 
+TEST(WebnnPlan, RefusesATensorThatIsOverTheContextsLimit) {
+  AllBut limits;
+  limits.max_tensor_bytes = 16;
+  EXPECT_THAT(make_plan(graph_of(float32({4}), negate), limits).obstacles, IsEmpty());
+  EXPECT_THAT(make_plan(graph_of(float32({5}), negate), limits).obstacles,
+              ElementsAre(HasSubstr("maxTensorByteLength of 16")));
+}
+
 TEST(WebnnPlan, WrapsQuantizedArithmeticInConversions) {
-  const Plan plan = make_plan(graph_of({{DType::kInt8, 0.5F, 0}, {2}}, negate), AllBut());
+  const DevicePlan plan = make_plan(graph_of({{DType::kInt8, 0.5F, 0}, {2}}, negate), AllBut());
   EXPECT_THAT(plan.obstacles, IsEmpty());
   EXPECT_THAT(methods_of(plan), ElementsAre("input", "constant", "constant", "dequantizeLinear", "neg", "constant",
                                             "constant", "quantizeLinear"));
@@ -88,7 +96,7 @@ TEST(WebnnPlan, ComputesEachOutputOnceAndDeclaresNoUnusedInput) {
   b.input(float32({2}));
   const Value x = b.input(float32({2}));
   const Value y = b.add(x, x, {.bounds = {.min = 0}});
-  const Plan plan = make_plan(std::move(b).finish({y, y, x}), AllBut());
+  const DevicePlan plan = make_plan(std::move(b).finish({y, y, x}), AllBut());
   EXPECT_THAT(plan.obstacles, IsEmpty());
   EXPECT_THAT(methods_of(plan), ElementsAre("input", "add", "relu", "reshape", "reshape"));
 }

@@ -7,7 +7,7 @@ import { BroadcastChannel } from "node:worker_threads";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { configure, createRuntime } from "tensorlane";
 import { failure, statisticsOf, withModel } from "../support/expectations.js";
-import { elementwise, NEGATE, Op, RUNNING_SUM, SUM, writeModel } from "../support/tflite.js";
+import { ACCUMULATOR, asCircle, elementwise, NEGATE, Op, RUNNING_SUM, SUM, writeModel } from "../support/tflite.js";
 
 const ONES = Float32Array.of(1, 1, 1, 1);
 const RELU = writeModel(elementwise(Op.RELU, ["x"]));
@@ -117,7 +117,12 @@ test("clear() during a load lets it finish, keeps nothing, and frees everything"
 test("a refused context is a fallback, once for each compiled model", async () => {
   const webnn = { ml: { createContext: () => Promise.reject(new Error("refused")) }, MLGraphBuilder: class {} };
   const runtime = createRuntime({ webnn });
-  await touch(runtime, NEGATE, NEGATE, RELU);
+  for (const file of [ACCUMULATOR, ACCUMULATOR, asCircle(ACCUMULATOR)]) {
+    const model = await runtime.load(file);
+    do await model.run({ x: { data: new Float32Array(64 * 128), shape: [64, 1, 128] } });
+    while (model.placement.reasons[0].code === "webnn-deferred");
+    await model.dispose();
+  }
   expect(runtime.metrics().fallbacks).toBe(2);
 });
 

@@ -46,3 +46,11 @@ export function preferChannelsFirst() {
     return { ...opSupportLimits.call(this), preferredInputLayout: "nchw" };
   };
 }
+
+/** For `page.evaluate`: runs /accumulator until "auto" has decided where it runs, and gives that placement. */
+export async function settleInPage(options) {
+  const model = await (await import("tensorlane")).loadModel("/accumulator", options);
+  do await model.run({ x: { data: new Float32Array(64 * 128).fill(1), shape: [64, 1, 128] } });
+  while (model.placement.reasons.some(({ code }) => code === "webnn-deferred"));
+  return model.placement;
+}

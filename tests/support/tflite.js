@@ -186,6 +186,20 @@ export const RUNNING_SUM = writeModel({
   operators: [{ op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [0, 1, 1, 2, 3], outputs: [4] }],
 });
 
+/** The same for float32[64,any,128], which is just enough work for "auto" to try a device. */
+export const ACCUMULATOR = writeModel({
+  tensors: [
+    { name: "x", shape: [64, -1, 128] },
+    { name: "identity", shape: [128, 128], data: Float32Array.from({ length: 128 ** 2 }, (_, i) => i % 129 === 0) },
+    { name: "zero", shape: [128], data: new Float32Array(128) },
+    { name: "total", shape: [64, 128], isVariable: true },
+    { name: "y", shape: [64, -1, 128] },
+  ],
+  inputs: [0],
+  outputs: [4],
+  operators: [{ op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [0, 1, 1, 2, 3], outputs: [4] }],
+});
+
 /** The fields of a TensorMetadata table. `labels` names a file, and `calibration` is `{ file, transformation, defaultScore }`. */
 function tensorMetadata({ name, mean, std, labels, calibration, minScore }) {
   const units = [

@@ -8,22 +8,26 @@ import { Limits } from "./limits.js";
 import type { Api, MLContext, MLGraphBuilder } from "./types.js";
 
 const CREATION_SECONDS = 5;
-/** For any later step. Compiling for an NPU can take most of this. */
+/** Any later step may take this long. Compiling for an NPU can need most of it. */
 const STEP_SECONDS = 120;
 
 /** The implementation of WebNN that a load would use, if there is one. Our own is only a detour to wasm, so it must be asked for. */
-export function findApi({ webnn, backend }: LoadOptions): Api | undefined {
+function findApi({ webnn, backend }: LoadOptions): Api | undefined {
   if (webnn) return webnn as Api;
   const { navigator, MLGraphBuilder } = globalThis as Partial<Api> & { navigator?: Partial<Api> };
   const ml = navigator?.ml;
   return ml && MLGraphBuilder && (backend === "webnn" || !(INTERNALS in ml)) ? { ml, MLGraphBuilder } : undefined;
 }
 
-function absence(): TensorlaneError {
+function explainAbsence(): string {
   const { isSecureContext } = globalThis as { isSecureContext?: boolean };
   const cause =
     isSecureContext === false ? "WebNN needs a secure context, such as HTTPS" : "This platform has no WebNN";
-  return new TensorlaneError("backend-unavailable", `${cause}: there is no native navigator.ml`);
+  return `${cause}: there is no native navigator.ml`;
+}
+
+export function absence(options: LoadOptions): string | undefined {
+  return findApi(options) ? undefined : explainAbsence();
 }
 
 type DeviceOption = "deviceType" | "accelerated";
@@ -63,7 +67,7 @@ export class Context {
 
   static async create(options: LoadOptions): Promise<Context> {
     const api = findApi(options);
-    if (!api) throw absence();
+    if (!api) throw new TensorlaneError("backend-unavailable", explainAbsence());
     const read = new Set<DeviceOption>();
     let raw: MLContext | undefined;
     try {

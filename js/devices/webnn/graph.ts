@@ -1,4 +1,5 @@
 import { at } from "../../util/values.js";
+import type { Program } from "../device.js";
 import type { Context } from "./context.js";
 import { type Binding, build, type Plan } from "./plan.js";
 import type { Destroyable, MLGraph, MLTensor } from "./types.js";
@@ -10,7 +11,7 @@ function byName(bindings: readonly Bound[]): Record<string, MLTensor> {
 }
 
 /** A built WebNN graph, with the tensors that all of its runs use. A context does its work in order, so they may overlap. */
-export class Graph {
+export class Graph implements Program {
   readonly #context: Context;
   readonly #graph: MLGraph;
   readonly #inputs: readonly Bound[];
@@ -52,7 +53,6 @@ export class Graph {
     }
   }
 
-  /** Takes the segment's inputs, which it reads before it returns, and gives its outputs. */
   run(inputs: readonly Uint8Array[]): Promise<ArrayBuffer[]> {
     const { raw } = this.#context;
     return this.#context.step("dispatch", () => {

@@ -1,4 +1,3 @@
-import type { Accepts } from "../../wasm/types.js";
 import type { OperandLimits } from "./types.js";
 
 /** What a context's `opSupportLimits()` says. */
@@ -18,11 +17,19 @@ export class Limits {
     return Object.keys(this.#table).filter((method) => Object.values(this.#operands(method)).some(takesAny));
   }
 
-  readonly accepts: Accepts = (method, operand, dataType, rank) => {
+  /**
+   * Answers src/backends/webnn/device.cpp. Most names are "method operand dataType rank", and ask whether the context takes such
+   * an operand. `operand` is empty for "input", "constant" and "output".
+   */
+  answer(name: string): number {
+    if (name === "prefersChannelsFirst") return Number(this.preferredInputLayout === "nchw");
+    if (name === "maxTensorByteLength") return Number(this.#table.maxTensorByteLength ?? Infinity);
+    const [method = "", operand, dataType = "", rank] = name.split(" ");
     const operands = this.#operands(method);
     const { dataTypes = [], rankRange } = (operand ? operands[operand] : (operands as OperandLimits)) ?? {};
-    return dataTypes.includes(dataType) && (!rankRange || (rank >= rankRange.min && rank <= rankRange.max));
-  };
+    const { min = 0, max = Infinity } = rankRange ?? {};
+    return Number(dataTypes.includes(dataType) && Number(rank) >= min && Number(rank) <= max);
+  }
 
   #operands(method: string): Partial<Record<string, OperandLimits>> {
     return Object(this.#table[method]) as Partial<Record<string, OperandLimits>>;

@@ -2,7 +2,7 @@
 import { at } from "../../util/values.js";
 import type { Descriptor, MLGraph, MLGraphBuilder, MLOperand } from "./types.js";
 
-/** An input or an output of the WebNN graph, and its index among the stage's. */
+/** An input or an output of the WebNN graph, and its index among the segment's. */
 export interface Binding {
   name: string;
   index: number;
@@ -14,15 +14,6 @@ export interface Plan {
   calls: { method: string; args: unknown[] }[];
   inputs: Binding[];
   outputs: (Binding & { operand: unknown })[];
-}
-
-export interface StagePlan {
-  /** Of the segment that WebNN can take, if there is one. */
-  plan: Plan | null;
-  /** The segment's arithmetic. */
-  work: number;
-  /** A line for each operator that keeps it from being the whole stage. */
-  obstacles: string[];
 }
 
 /** `constant` gives the data of a `$constant`, which WebNN copies at once. */

@@ -38,15 +38,15 @@ const fitLoosely: Planner = (lengths) => {
   return 2 * count > rows ? { count, rows, length } : { count: 1, rows: 1, length };
 };
 
-/** `isOnWebnn` is called before each batch, since the backend can change. */
+/** `mayUseDevice` is called before each batch, since the backend can change. */
 export function* batchesOf<Text extends { ids: ArrayLike<number> }>(
   texts: readonly Text[],
-  isOnWebnn: () => boolean,
+  mayUseDevice: () => boolean,
 ): Generator<Batch<Text>> {
   const sorted = [...texts].sort((a, b) => b.ids.length - a.ids.length);
   for (let done = 0; done < sorted.length;) {
     const next = sorted.slice(done, done + MOST_TOKENS);
-    const { count, ...shape } = (isOnWebnn() ? fitLoosely : fitClosely)(next.map(({ ids }) => ids.length || 1));
+    const { count, ...shape } = (mayUseDevice() ? fitLoosely : fitClosely)(next.map(({ ids }) => ids.length || 1));
     yield { texts: next.slice(0, count), ...shape };
     done += count;
   }

@@ -164,10 +164,10 @@ export class LoadedBert implements Bert {
       runs.forEach((tokens, run) => texts.push({ ...tokens, index, run }));
       if (runs[0]?.truncated) onTruncated?.(index);
     }
-    const isOnWebnn = () =>
-      ["webnn", "mixed"].includes(this.placement.backend) ||
-      this.placement.reasons.some(({ code }) => code === "webnn-deferred");
-    for (const batch of batchesOf(texts, isOnWebnn)) {
+    const mayUseDevice = () =>
+      !["wasm", "reference"].includes(this.placement.backend) ||
+      this.placement.reasons.some(({ code }) => code.endsWith("-deferred"));
+    for (const batch of batchesOf(texts, mayUseDevice)) {
       await pace();
       const states = await this.#parts.network.run(batch, signal);
       batch.texts.forEach((text, row) => (at(results, text.index)[text.run] = task.finish(at(states, row), text)));

@@ -273,12 +273,13 @@ Operand bounded(Recorder& r, Operand x, Bounds bounds) {
   return r.call("clamp", {{"input", x}}, {Json::object({{"minValue", bounds.min}, {"maxValue", bounds.max}})});
 }
 
-Plan record(const Graph& legal, const Limits& limits) {
+DevicePlan record(const Graph& legal, const Limits& limits) {
   Recorder recorder(legal, limits);
-  Plan plan;
+  DevicePlan plan;
   std::string_view refused;
   for (const Node& node : legal.nodes) {
     try {
+      recorder.check_sizes(node);
       const size_t call = std::visit([&](const auto& kind) { return emit(recorder, kind, node); }, node.op).call;
       recorder.set(node.output(), bounded(recorder, {call, node.output().dtype(), node.output().rank()}, node.bounds));
     } catch (const Error& error) {
@@ -309,8 +310,8 @@ Graph lower(const Graph& graph, const Limits& limits, Evaluator evaluator) {
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
-  Plan refusal;
+DevicePlan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  DevicePlan refusal;
   try {
     return record(lower(graph, limits, evaluator), limits);
   } catch (const Error& error) {

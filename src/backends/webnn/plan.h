@@ -1,12 +1,10 @@
 // Turns a graph into a flat list of MLGraphBuilder calls, which js/devices/webnn/ replays.
 #pragma once
 
-#include <string>
+#include <cmath>
 #include <string_view>
-#include <vector>
 
-#include "base/json.h"
-#include "graph/builder.h"
+#include "backends/device.h"
 
 namespace tensorlane::webnn {
 
@@ -19,18 +17,11 @@ class Limits {
                        size_t rank) const = 0;
 
   bool prefers_channels_first = false;
+  double max_tensor_bytes = HUGE_VAL;
 };
 
-struct Plan {
-  // As `Plan` in js/devices/webnn/plan.ts. It is complete only if there are no obstacles.
-  Json calls;
-  // The data that the calls refer to by index.
-  std::vector<std::shared_ptr<const Constant>> constants;
-  // One line for each operator of the model that this context cannot run.
-  std::vector<std::string> obstacles;
-};
-
+// The commands are a `Plan` of js/devices/webnn/plan.ts.
 // With an evaluator, weights that must be rearranged are so already in the plan.
-Plan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator = nullptr);
+DevicePlan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator = nullptr);
 
 }  // namespace tensorlane::webnn

@@ -36,6 +36,16 @@ Json Recorder::checked(std::string_view method, const Named& named) const {
   return operand.json();
 }
 
+void Recorder::check_sizes(const Node& node) const {
+  for (const Values* list : {&node.inputs, &node.outputs}) {
+    for (const Value value : *list) {
+      if (static_cast<double>(value.type().byte_size()) <= limits_.max_tensor_bytes) continue;
+      unsupported(value.type(), " is over this context's maxTensorByteLength of ",
+                  static_cast<int64_t>(limits_.max_tensor_bytes));
+    }
+  }
+}
+
 Operand Recorder::record(std::string_view method, const Json& arguments, DType dtype, size_t rank) {
   calls_.push_back(Json::object({{"method", method}, {"args", arguments}}));
   return {calls_.size() - 1, dtype, rank};
@@ -71,7 +81,7 @@ Operand Recorder::get(Value value) {
   return operand.emplace(input);
 }
 
-void Recorder::finish(Plan& plan) {
+void Recorder::finish(DevicePlan& plan) {
   Json outputs = Json::array();
   // By value: whether it is an input, or is read by a node.
   std::vector<bool> is_taken(graph_.values.size());
@@ -94,7 +104,7 @@ void Recorder::finish(Plan& plan) {
     is_named[operand.call] = true;
   }
   if (graph_.outputs.empty()) unsupported("there is nothing to compute");
-  plan.calls = Json::object({{"calls", calls_}, {"inputs", inputs_}, {"outputs", outputs}});
+  plan.commands = Json::object({{"calls", calls_}, {"inputs", inputs_}, {"outputs", outputs}});
   plan.constants = std::move(constants_);
 }
 

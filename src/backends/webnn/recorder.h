@@ -33,6 +33,9 @@ class Recorder {
   Operand get(Value value);
   void set(Value value, Operand operand) { operands_[value.id()] = operand; }
 
+  // Throws if one of the node's tensors has more bytes than the context allows.
+  void check_sizes(const Node& node) const;
+
   Operand constant(const ConstantTensor& constant);
   // The arguments are the operands, then the rest. By default the result has the first operand's type and rank.
   Operand call(std::string_view method, std::initializer_list<Named> operands, std::initializer_list<Json> rest = {});
@@ -41,7 +44,7 @@ class Recorder {
   Operand record(std::string_view method, const Json& arguments, DType dtype, size_t rank);
 
   // Binds the graph's outputs, and fills in the calls and constants.
-  void finish(Plan& plan);
+  void finish(DevicePlan& plan);
 
  private:
   const Graph& graph_;

@@ -120,7 +120,7 @@ size_t Operator::own_variable(const TensorType& type) const {
 
 void Operator::assign(Slot slot, Value value) const {
   const ElementType& element = subgraph_.declared[slot].element;
-  if (value.dtype() != element.dtype()) invalid("it gives ", value.type(), ", but the file declares ", element);
+  if (value.dtype() != element.dtype()) malformed("it gives ", value.type(), ", but the file declares ", element);
   // LiteRT's operators that move data copy its bytes, whatever scale the output declares.
   const Value stored = scope_.builder().reinterpret(value, element);
   if (subgraph_.is_state[slot]) scope_.store(variable_of(slot), stored);
@@ -132,8 +132,9 @@ void Operator::update(size_t i, Value value) const {
 }
 
 void Operator::finish(const Values& outputs) const {
+  if (scope_.is_suspended()) return;
   if (outputs.size() != output_count())
-    invalid("it gives ", outputs.size(), " output(s), but the file lists ", output_count());
+    malformed("it gives ", outputs.size(), " output(s), but the file lists ", output_count());
   for (size_t i = 0; i < outputs.size(); ++i) assign(output_slot(i), outputs[i]);
 }
 

@@ -44,7 +44,7 @@ export function showPlacement(placement, asked) {
   const reasons = placement.reasons.map(({ code, message }) => (code === "webnn-unavailable" ? NO_WEBNN : message));
   if (asked !== "auto") reasons.unshift("You asked for this backend.");
   else if (["webnn", "mixed"].includes(placement.backend))
-    reasons.unshift("WebNN works here, and can do at least half of this model's arithmetic.");
+    reasons.unshift("In a trial, WebNN gave the same answer as WebAssembly, and was faster.");
   fill(
     byId("placement"),
     element("p.running", placementName(placement)),

@@ -1,0 +1,30 @@
+// The table of devices.
+#include <array>
+#include <utility>
+
+#include "backends/device.h"
+#include "backends/webnn/device.h"
+#include "base/error.h"
+
+namespace tensorlane {
+namespace {
+
+struct DeviceEntry {
+  std::string_view name;
+  std::unique_ptr<Device> (*make)(DeviceLimits limits);
+};
+
+constexpr auto kDevices = std::to_array<DeviceEntry>({
+    {"webnn", webnn::make_device},
+});
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(std::string_view name, DeviceLimits limits) {
+  for (const DeviceEntry& device : kDevices) {
+    if (device.name == name) return device.make(std::move(limits));
+  }
+  fail(ErrorCode::kBackendFailed, "There is no device ", quote(name));
+}
+
+}  // namespace tensorlane

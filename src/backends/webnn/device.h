@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backends/device.h"
+
+namespace tensorlane::webnn {
+
+// js/devices/webnn/limits.ts answers for the limits.
+std::unique_ptr<Device> make_device(DeviceLimits limits);
+
+}  // namespace tensorlane::webnn

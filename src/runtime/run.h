@@ -1,0 +1,98 @@
+// The step machine. It keeps its calls on a stack of its own, so it can stop between any two steps and C++ never waits.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "runtime/stage_task.h"
+
+namespace tensorlane {
+
+// Why `Run::step` has returned.
+enum class Step : uint8_t {
+  kDone,
+  // The caller may compute `task()` wherever it likes. If it does not, the next step computes it on the CPU.
+  kStage,
+  // The run has been busy for a while, and the caller may let other work in.
+  kYield,
+  // A dry run can go no further without data.
+  kBlocked,
+};
+
+// Where a run stops before it is done. By default it never does.
+struct Stops {
+  // It stops at each stage that has this much work. One in a called function also needs the work of a round trip.
+  double least_stage_work = HUGE_VAL;
+  // It yields at a call, once a step has been charged this much work.
+  double most_step_work = HUGE_VAL;
+};
+
+// One call of a function, with all the calls that it makes.
+class Run : private Host {
+ public:
+  // The arguments of a dry run have only types. It lowers stages, and computes none.
+  Run(Model& model, size_t function, const std::vector<Cell>& arguments, Variables& variables, StringTable& strings,
+      bool is_dry = false);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  // After it has thrown, the run cannot go on.
+  Step step(const Stops& stops = {});
+  // The stage at which the run has stopped.
+  StageTask& task();
+  // The multiply-adds of the stages that are done, including those of called functions.
+  double work() const { return work_; }
+  // The function's results, once the run is done.
+  std::vector<Tensor> results();
+
+ private:
+  // A call or a loop that an interpreted instruction has asked for.
+  struct Transfer {
+    enum class Phase : uint8_t { kCondition, kBody, kFinished };
+
+    size_t body;
+    // Only a loop has one.
+    std::optional<size_t> condition;
+    // These are the arguments, then what a loop carries, and in the end the results.
+    std::vector<Cell> values;
+    Phase phase;
+  };
+
+  // One entry of the stack.
+  struct Call {
+    size_t function;
+    Frame frame;
+    size_t position = 0;
+    // Whether the instruction at `position` is to be interpreted.
+    bool is_interpreting = false;
+    std::optional<Transfer> transfer{};
+  };
+
+  std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) override;
+  std::vector<Tensor> loop(size_t condition, size_t body, const std::vector<Tensor>& carried) override;
+  bool is_suspended() const override;
+  StringTable& strings() override { return strings_; }
+  bool is_assigned(size_t variable) override { return variables_[variable].assigned; }
+
+  Step advance(const Stops& stops);
+  bool begin_stage();
+  void complete_stage();
+  void interpret_instruction();
+  std::vector<Tensor> transfer(size_t body, std::optional<size_t> condition, const std::vector<Tensor>& arguments);
+  void push(size_t function, const std::vector<Cell>& arguments);
+  void pop();
+  std::vector<Cell> result_cells();
+  const Function& function_of(const Call& call) const { return model_.program().functions[call.function]; }
+
+  Model& model_;
+  Variables& variables_;
+  StringTable& strings_;
+  bool is_dry_;
+  std::vector<Call> stack_;
+  std::optional<StageTask> task_;
+  size_t call_count_ = 0;
+  double work_ = 0;
+};
+
+}  // namespace tensorlane

@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <limits>
-#include <new>
 
 #include "base/budget.h"
 #include "base/error.h"
@@ -12,11 +11,15 @@ namespace tensorlane {
 Bytes Bytes::uninitialized(size_t size) {
   // Whoever allocates them also writes them.
   charge_work(static_cast<double>(size) / 16);
-  static constexpr std::align_val_t kAligned{kAlignment};
   const bool fits = size < std::numeric_limits<size_t>::max() - 2 * (kSlack + kAlignment);
-  void* memory = fits ? operator new(size + kSlack, kAligned, std::nothrow) : nullptr;
-  if (memory == nullptr) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", size, " bytes");
-  return {{static_cast<std::byte*>(memory), [](std::byte* data) { operator delete(data, kAligned); }}, size};
+  HeapBlock block = fits ? try_allocate(size + kSlack) : nullptr;
+  if (!block) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", size, " bytes");
+  return adopt(std::move(block), size);
+}
+
+Bytes Bytes::adopt(HeapBlock block, size_t size) {
+  std::byte* data = data_of(block);
+  return {{std::shared_ptr<std::byte>(std::move(block)), data}, size};
 }
 
 Bytes Bytes::zeroed(size_t size) {

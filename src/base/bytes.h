@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/heap.h"
+
 namespace tensorlane {
 
 // A shared handle to a range of memory. Whoever allocates it fills it, and after that it does not change.
@@ -17,13 +19,15 @@ class Bytes {
 #else
   static constexpr size_t kSlack = 0;
 #endif
-  static constexpr size_t kAlignment = 16;
+  static constexpr size_t kAlignment = kHeapAlignment;
 
   Bytes() = default;
 
   static Bytes uninitialized(size_t size);
   static Bytes zeroed(size_t size);
   static Bytes copy_of(const void* data, size_t size);
+  // Takes over a block, which must have room for the slack too.
+  static Bytes adopt(HeapBlock block, size_t size);
   // Does not keep `data` alive.
   static Bytes borrowed(std::byte* data, size_t size);
 
@@ -33,6 +37,8 @@ class Bytes {
   std::byte* data() const { return data_.get(); }
   size_t size() const { return size_; }
   explicit operator bool() const { return data() != nullptr; }
+  // How many handles keep this memory alive. It is 0 for borrowed memory.
+  size_t use_count() const { return data_.use_count(); }
 
   template <class T>
   std::span<T> as() const {

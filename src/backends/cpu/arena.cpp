@@ -23,11 +23,12 @@ constexpr uint64_t kGap = 0;
 
 uint64_t end_of(uint64_t offset, const Block& block) {
   const uint64_t end = (offset + block.size + kGap + Bytes::kAlignment - 1) / Bytes::kAlignment * Bytes::kAlignment;
-  if (end > UINT32_MAX) fail(ErrorCode::kOutOfMemory, "The model needs more than 4 GiB for its intermediate tensors");
+  if (end > UINT32_MAX - Bytes::kSlack - Bytes::kAlignment)
+    fail(ErrorCode::kOutOfMemory, "The model needs more than 4 GiB for its intermediate tensors");
   return end;
 }
 
-// Each goes into the lowest gap that stays free for as long as it lives.
+// Each block goes into the lowest gap that stays free for as long as it lives.
 uint64_t fit(std::span<Block*> blocks) {
   std::vector<const Block*> by_offset;
   uint64_t total = 0;
@@ -45,7 +46,7 @@ uint64_t fit(std::span<Block*> blocks) {
   return total;
 }
 
-// Each takes the place of a block of its size that has died, or else a new one at the top.
+// Each block takes the place of one of its size that has died, or else a new one at the top.
 uint64_t stack(std::span<Block*> blocks, uint64_t top) {
   std::multimap<uint64_t, Block*> by_first;
   for (Block* block : blocks) by_first.emplace(block->first, block);

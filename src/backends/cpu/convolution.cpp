@@ -155,12 +155,16 @@ MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn) {
     for (WindowAxis* axis : {&geometry.window.height, &geometry.window.width}) axis->pad_before = axis->pad_after = 0;
   }
   const auto steps = [=, pool = xnn.pool()]<class T>(auto api, T /*element*/) {
+    const auto reshape_to = [=](size_t rows, size_t columns) {
+      return [=](xnn_operator_t op, size_t* workspace) {
+        return api.reshape(op, batch, rows, columns, workspace, Xnnpack::ignored_alignment(), nullptr, nullptr, pool);
+      };
+    };
     return XnnSteps{
         {},
-        [=](xnn_operator_t op, size_t* workspace) {
-          return api.reshape(op, batch, height, width, workspace, Xnnpack::ignored_alignment(), nullptr, nullptr, pool);
-        },
-        [=](xnn_operator_t op, const Buffers& b) { return api.setup(op, b.workspace, b.in<T>(), b.out<T>()); }};
+        reshape_to(height, width),
+        [=](xnn_operator_t op, const Buffers& b) { return api.setup(op, b.workspace, b.in<T>(), b.out<T>()); },
+        reshape_to(1, 1)};
   };
   return packed_kernel(
       node, xnn, geometry,
@@ -183,13 +187,21 @@ MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& 
   geometry.extra_rows = fit(geometry.window.height, height, node.output().dim(1));
   geometry.extra_columns = fit(geometry.window.width, width, node.output().dim(2));
   if (!suits_transposed(geometry.window, node.inputs[0], node.output())) return std::nullopt;
-  const auto steps = [=, rows = geometry.extra_rows, columns = geometry.extra_columns, pool = xnn.pool()]<class T>(
-                         auto api, T /*element*/) {
+  // An input of this size gives an output that covers the first stride, as `suits_transposed` requires.
+  const auto least = [](const WindowAxis& axis, int64_t size) {
+    return std::min(size, 2 + (axis.pad_before + axis.pad_after + axis.stride - 1) / axis.stride);
+  };
+  const auto steps = [&, pool = xnn.pool()]<class T>(auto api, T /*element*/) {
+    const auto reshape_to = [&](size_t rows, size_t columns) {
+      return [=, extra_rows = geometry.extra_rows, extra_columns = geometry.extra_columns](xnn_operator_t op,
+                                                                                           size_t* /*workspace*/) {
+        return api.reshape(op, batch, rows, columns, extra_rows, extra_columns, nullptr, nullptr, pool);
+      };
+    };
     return XnnSteps{{},
-                    [=](xnn_operator_t op, size_t* /*workspace*/) {
-                      return api.reshape(op, batch, height, width, rows, columns, nullptr, nullptr, pool);
-                    },
-                    [=](xnn_operator_t op, const Buffers& b) { return api.setup(op, b.in<T>(), b.out<T>()); }};
+                    reshape_to(height, width),
+                    [=](xnn_operator_t op, const Buffers& b) { return api.setup(op, b.in<T>(), b.out<T>()); },
+                    reshape_to(least(geometry.window.height, height), least(geometry.window.width, width))};
   };
   return packed_kernel(node, xnn, geometry,
                        Api{xnn_create_deconvolution2d_nhwc_f32, xnn_reshape_deconvolution2d_nhwc_f32,

@@ -6,6 +6,7 @@
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
+#include "base/heap.h"
 #include "passes/float_expansion.h"
 #include "passes/fusion.h"
 #include "passes/rewrite.h"
@@ -24,24 +25,29 @@ Graph optimize(const Graph& graph) {
   return result;
 }
 
+// It holds no memory for intermediate values between runs. Each run takes an arena from the heap and gives it back, so
+// all the models of an instance use the same memory in turn.
 class KernelList : public Executable {
  public:
-  // Only one stage of a model runs at a time, so they all use `arena`, which grows to suit the largest.
-  KernelList(const Graph& graph, Xnnpack& xnn, Bytes& arena) : graph_(optimize(graph)), arena_(arena) {
+  KernelList(const Graph& graph, Xnnpack& xnn) : graph_(optimize(graph)) {
     steps_ = choose_steps(graph_, xnn, stand_ins_);
     plan_ = plan_memory(graph_, steps_);
     constants_.resize(graph_.values.size());
     addresses_.resize(graph_.values.size());
     places_.resize(graph_.values.size());
+    // Whatever a run allocates and keeps may come to lie high in the heap, so this is done now.
+    for (const Step& step : steps_) operands_.reserve(step.node->inputs.size() + step.node->outputs.size());
     for (const Value constant : plan_.constants) {
       constants_[constant.id()] = xnn.weights().data_of(*constant.constant().data);
       addresses_[constant.id()] = constants_[constant.id()].data();
     }
-    reserve_arena();
   }
 
+  size_t arena_size() const { return plan_.arena_size; }
+  // Makes the runs from now on use the caller's memory as their arena.
+  void lend_arena(std::byte* data) { lent_arena_ = data; }
+
   std::vector<Tensor> run(std::span<const Tensor> inputs) override {
-    reserve_arena();
     std::vector<Bytes> outside;
     const auto place = [&](Value value, Bytes bytes) {
       addresses_[value.id()] = bytes.data();
@@ -50,9 +56,14 @@ class KernelList : public Executable {
     };
     for (size_t i = 0; i < inputs.size(); ++i) place(graph_.inputs[i], inputs[i].bytes);
     for (const Value result : plan_.results) place(result, Bytes::uninitialized(result.type().byte_size()));
-    for (const auto& [value, offset] : plan_.intermediates) addresses_[value.id()] = arena_.data() + offset;
 
-    for (const Step& step : steps_) run(step);
+    // The arena is allocated last, so that it lies above the results, which may outlive it.
+    const HeapBlock owned = lent_arena_ == nullptr ? try_allocate(arena_size() + Bytes::kSlack) : nullptr;
+    if (std::byte* arena = owned ? data_of(owned) : lent_arena_) {
+      run_in_arena(Bytes::borrowed(arena, arena_size()));
+    } else {
+      run_in_pieces();
+    }
 
     std::vector<Tensor> outputs;
     for (const Value output : graph_.outputs) {
@@ -63,22 +74,42 @@ class KernelList : public Executable {
   }
 
  private:
-  void reserve_arena() {
-    if (arena_ && arena_.size() >= plan_.arena_size) return;
-    arena_ = {};  // Frees it first, so that the new one can take its place.
-    arena_ = Bytes::uninitialized(plan_.arena_size);
+  void run_in_arena(const Bytes& arena) {
+    for (const auto& [value, offset] : plan_.intermediates) addresses_[value.id()] = arena.data() + offset;
+    for (const Step& step : steps_) run(step, arena, arena.data() + step.workspace_offset);
   }
 
-  void run(const Step& step) {
+  // The heap may have the room, but not in one piece. So this allocates each block for just the steps that use it.
+  void run_in_pieces() {
+    std::vector<Bytes> held(plan_.blocks.size());
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const Node& node = *steps_[i].node;
+      for (const Value output : node.outputs) {
+        const std::optional<size_t> block = plan_.block_of[output.id()];
+        if (!block) continue;
+        if (!held[*block]) held[*block] = Bytes::uninitialized(plan_.blocks[*block].size);
+        addresses_[output.id()] = held[*block].data();
+      }
+      const Bytes workspace = Bytes::uninitialized(steps_[i].kernel.workspace_size);
+      run(steps_[i], workspace, workspace.data());
+      for (const Values* values : {&node.inputs, &node.outputs}) {
+        for (const Value value : *values) {
+          const std::optional<size_t> block = plan_.block_of[plan_.owners[value.id()].id()];
+          if (block && plan_.blocks[*block].last == i) held[*block] = {};
+        }
+      }
+    }
+  }
+
+  void run(const Step& step, const Bytes& arena, std::byte* workspace) {
     const Node& node = *step.node;
     operands_.clear();
     for (const Value input : node.inputs) operands_.push_back(addresses_[plan_.owners[input.id()].id()]);
     for (const Value output : node.outputs) operands_.push_back(addresses_[output.id()]);
     const std::span operands(operands_);
-    const Fence fence(arena_, step, operands);
+    const Fence fence(arena, step, workspace, operands);
     try {
-      step.kernel.run({operands.first(node.inputs.size()), operands.last(node.outputs.size()),
-                       arena_.data() + step.workspace_offset});
+      step.kernel.run({operands.first(node.inputs.size()), operands.last(node.outputs.size()), workspace});
     } catch (Error& error) {
       error.locate(node.label);
       throw;
@@ -86,11 +117,11 @@ class KernelList : public Executable {
   }
 
   Graph graph_;
-  Bytes& arena_;
+  std::byte* lent_arena_ = nullptr;
   std::deque<Node> stand_ins_;
   std::vector<Step> steps_;
   MemoryPlan plan_;
-  // All three by value. A place is among a run's inputs and results.
+  // These three are indexed by a value's id. A place is a position among a run's inputs and results.
   std::vector<Bytes> constants_;
   std::vector<std::byte*> addresses_;
   std::vector<size_t> places_;
@@ -101,25 +132,26 @@ class CpuBackend : public Backend {
  public:
   explicit CpuBackend(size_t threads) : xnn_(threads) {}
 
-  std::unique_ptr<Executable> compile(const Graph& graph) override {
-    return std::make_unique<KernelList>(graph, xnn_, arena_);
-  }
+  std::unique_ptr<Executable> compile(const Graph& graph) override { return std::make_unique<KernelList>(graph, xnn_); }
 
   BackendCounts counts() const override { return xnn_.counts(); }
 
  private:
   Xnnpack xnn_;
-  Bytes arena_;
 };
 
 }  // namespace
 
-// The body runs while its stage does, so it has an arena of its own.
+// The body's arena is the kernel's workspace, and so a part of the stage's arena.
 MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
-  const auto arena = std::make_shared<Bytes>();
-  const auto body = std::make_shared<KernelList>(*scan.body, xnn, *arena);
-  return tensor_kernel(node,
-                       [&scan, arena, body](Tensors in, Tensors out) { reference::run_scan(scan, *body, in, out); });
+  const auto body = std::make_shared<KernelList>(*scan.body, xnn);
+  Kernel steps =
+      tensor_kernel(node, [&scan, body](Tensors in, Tensors out) { reference::run_scan(scan, *body, in, out); });
+  const auto run = [body, run_steps = std::move(steps.run)](const Buffers& buffers) {
+    body->lend_arena(buffers.workspace);
+    run_steps(buffers);
+  };
+  return Kernel{.run = run, .workspace_size = body->arena_size()};
 }
 
 std::unique_ptr<Backend> make_backend(size_t threads) { return std::make_unique<CpuBackend>(threads); }

@@ -17,7 +17,7 @@ namespace tensorlane::cpu {
 class Fence {
  public:
 #ifdef TENSORLANE_FENCES
-  Fence(const Bytes& arena, const Step& step, std::span<std::byte* const> operands)
+  Fence(const Bytes& arena, const Step& step, const std::byte* workspace, std::span<std::byte* const> operands)
       : arena_(arena), node_(*step.node), outputs_(operands.last(node_.outputs.size())) {
     const auto open = [&](const std::byte* data, size_t size) {
       if (size > 0 && data >= arena.data() && data < arena.data() + arena.size())
@@ -25,7 +25,7 @@ class Fence {
     };
     slack_ = read_slack();
     __asan_poison_memory_region(arena.data(), arena.size() + Bytes::kSlack);
-    open(arena.data() + step.workspace_offset, step.kernel.workspace_size);
+    open(workspace, step.kernel.workspace_size);
     for (size_t i = 0; i < node_.inputs.size(); ++i) open(operands[i], node_.inputs[i].type().byte_size());
     for (size_t i = 0; i < outputs_.size(); ++i) open(outputs_[i], node_.outputs[i].type().byte_size());
   }
@@ -53,7 +53,8 @@ class Fence {
   std::span<std::byte* const> outputs_;
   std::string slack_;
 #else
-  Fence(const Bytes& /*arena*/, const Step& /*step*/, std::span<std::byte* const> /*operands*/) {}
+  Fence(const Bytes& /*arena*/, const Step& /*step*/, const std::byte* /*workspace*/,
+        std::span<std::byte* const> /*operands*/) {}
 #endif
 };
 

@@ -67,7 +67,7 @@ template <class T, class Create, class ReshapeFunction, class Setup>
 MaybeKernel max_pool(const Window& window, const Node& node, Xnnpack& xnn, T min, T max, Create create,
                      ReshapeFunction reshape, Setup setup) {
   return xnn.kernel({
-      [&](xnn_operator_t* op) {
+      [=](xnn_operator_t* op) {
         const auto& [h, w, same] = window;
         return create(h.pad_before, w.pad_after, h.pad_after, w.pad_before, h.size, w.size, h.stride, w.stride, 1, 1,
                       min, max, 0, op);
@@ -76,6 +76,8 @@ MaybeKernel max_pool(const Window& window, const Node& node, Xnnpack& xnn, T min
         return image.reshape(reshape, op, nullptr, nullptr, pool);
       },
       [=](xnn_operator_t op, const Buffers& b) { return setup(op, b.in<T>(), b.out<T>()); },
+      {},
+      /*can_recreate=*/true,
   });
 }
 
@@ -83,11 +85,13 @@ template <class T, class Create, class ReshapeFunction, class Setup>
 MaybeKernel bilinear(uint32_t flags, const Node& node, Xnnpack& xnn, Create create, ReshapeFunction reshape,
                      Setup setup) {
   return xnn.kernel({
-      [&](xnn_operator_t* op) { return create(node.output().dim(1), node.output().dim(2), flags, op); },
+      [=, result = Image(node.output())](xnn_operator_t* op) { return create(result.height, result.width, flags, op); },
       [=, image = Image(node.inputs[0]), pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
         return image.reshape(reshape, op, workspace, Xnnpack::ignored_alignment(), pool);
       },
       [=](xnn_operator_t op, const Buffers& b) { return setup(op, b.workspace, b.in<T>(), b.out<T>()); },
+      {},
+      /*can_recreate=*/true,
   });
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "backends/cpu/arena.h"
-
 namespace tensorlane::cpu {
 namespace {
 
@@ -38,9 +36,10 @@ MemoryPlan plan_memory(const Graph& graph, std::span<Step> steps) {
   }
 
   // The first blocks are the steps' workspaces.
-  std::vector<Block> blocks;
+  auto& blocks = plan.blocks;
   for (size_t i = 0; i < steps.size(); ++i) blocks.push_back({steps[i].kernel.workspace_size, i, i});
-  std::vector<std::optional<size_t>> block_of(graph.values.size());
+  auto& block_of = plan.block_of;
+  block_of.resize(graph.values.size());
   for (size_t i = 0; i < steps.size(); ++i) {
     const Node& node = *steps[i].node;
     for (const Value output : node.outputs) {

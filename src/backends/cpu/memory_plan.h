@@ -1,9 +1,11 @@
 // Decides where each value of a graph lives while it runs.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "backends/cpu/arena.h"
 #include "backends/cpu/kernel.h"
 
 namespace tensorlane::cpu {
@@ -23,12 +25,15 @@ struct MemoryPlan {
 
   // For each value, the one whose memory it uses. Everything below is in terms of these owners.
   Values owners;
-  // Those that a kernel or the caller reads as they are.
+  // The constants that a kernel or the caller reads as they are.
   Values constants;
-  // Those that the caller keeps, which are allocated for each run.
+  // The values that the caller keeps. They are allocated for each run.
   Values results;
   std::vector<Placed> intermediates;
   size_t arena_size = 0;
+  // The arena's blocks, and the one that holds each intermediate value, by the value's id.
+  std::vector<Block> blocks;
+  std::vector<std::optional<size_t>> block_of;
 };
 
 // Also sets the steps' workspace offsets.

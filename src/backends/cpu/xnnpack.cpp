@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/cpu/indirection.h"
 #include "base/error.h"
 
 namespace tensorlane::cpu {
@@ -22,7 +23,7 @@ bool is_accepted(xnn_status status) {
 
 }  // namespace
 
-struct Xnnpack::Operator {
+struct Xnnpack::Operator final : IndirectionOwner {
   Operator() = default;
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
@@ -30,13 +31,33 @@ struct Xnnpack::Operator {
     if (handle != nullptr) xnn_delete_operator(handle);
   }
 
+  xnn_status reshape_for(size_t user, const decltype(XnnSteps::reshape)& reshape, size_t* workspace_size) {
+    shaped_for = 0;
+    begin_measuring();
+    const xnn_status status = reshape(handle, workspace_size);
+    end_measuring();
+    if (status == xnn_status_success) shaped_for = user;
+    return status;
+  }
+
+  // If this fails for want of memory, the operator keeps its buffer and still works.
+  void release_indirection() override {
+    shaped_for = 0;
+    size_t workspace_size = 0;
+    xnn_operator_t fresh = nullptr;
+    if (shrink) shrink(handle, &workspace_size);
+    if (recreate && recreate(&fresh) == xnn_status_success) xnn_delete_operator(std::exchange(handle, fresh));
+  }
+
   xnn_operator_t handle = nullptr;
-  // Kernels that share it are numbered from 1. It has the shapes of this one, or of none if 0.
+  decltype(XnnSteps::shrink) shrink;
+  decltype(XnnSteps::create) recreate;
+  // Kernels that share it are numbered from 1. `shaped_for` is the one whose shapes it has, or 0.
   size_t users = 0;
   size_t shaped_for = 0;
 };
 
-Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(nullptr)); }
+Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(&measuring_allocator())); }
 
 size_t* Xnnpack::ignored_alignment() {
   static size_t alignment = 0;
@@ -49,6 +70,8 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
   if (!op) {
     op = std::make_shared<Operator>();
     if (!is_accepted(steps.create(&op->handle))) return std::nullopt;
+    op->shrink = std::move(steps.shrink);
+    if (steps.can_recreate) op->recreate = std::move(steps.create);
     // Sweeping only now and then keeps the cost of loading linear.
     if (shared_.size() > 2 * swept_size_) {
       std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
@@ -58,19 +81,15 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
     counts_.packings += key.empty() ? 0 : 1;
   }
   Kernel kernel{.run = {}, .owns_weights = !key.empty()};
-  op->shaped_for = 0;
-  if (!is_accepted(steps.reshape(op->handle, &kernel.workspace_size))) return std::nullopt;
-  op->shaped_for = ++op->users;
+  if (!is_accepted(op->reshape_for(++op->users, steps.reshape, &kernel.workspace_size))) return std::nullopt;
+  IndirectionOwner::trim();
   kernel.run = [op, user = op->users, pool = pool(), reshape = std::move(steps.reshape),
                 setup = std::move(steps.setup)](const Buffers& buffers) {
-    if (op->shaped_for != user) {
-      size_t workspace_size = 0;
-      op->shaped_for = 0;
-      check(reshape(op->handle, &workspace_size));
-      op->shaped_for = user;
-    }
+    size_t workspace_size = 0;
+    if (op->shaped_for != user) check(op->reshape_for(user, reshape, &workspace_size));
     check(setup(op->handle, buffers));
     check(xnn_run_operator(op->handle, pool));
+    IndirectionOwner::trim();
   };
   return kernel;
 }

@@ -23,9 +23,14 @@ struct XnnSteps {
   std::function<xnn_status(xnn_operator_t* op)> create;
   std::function<xnn_status(xnn_operator_t op, size_t* workspace_size)> reshape;
   std::function<xnn_status(xnn_operator_t op, const Buffers& buffers)> setup;
+  // An operator with an indirection buffer needs one of these two ways to release it: see indirection.h. `shrink`
+  // reshapes it for a tiny image. An operator without weights is created anew instead, so its `create` must own its
+  // arguments.
+  decltype(reshape) shrink{};
+  bool can_recreate = false;
 };
 
-// One for each model.
+// Each model has one of these.
 class Xnnpack {
  public:
   explicit Xnnpack(size_t threads);
@@ -35,7 +40,7 @@ class Xnnpack {
   pthreadpool_t pool() const { return shared_work_ ? pool_ : nullptr; }
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
-  // Declines if XNNPACK refuses the parameters. `create` is called before this returns, or not at all.
+  // Declines if XNNPACK refuses the parameters. Unless `can_recreate`, `create` is not called after this returns.
   // Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights again.
   MaybeKernel kernel(XnnSteps steps, const std::string& key = {});
 

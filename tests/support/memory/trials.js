@@ -1,0 +1,62 @@
+// Programs whose memory the tests and the benchmark measure. child.js runs each in a process of its own.
+import { createHash } from "node:crypto";
+import { loadModel } from "tensorlane";
+import { tableModel, UNET } from "./models.js";
+
+const WASM = { backend: "wasm" };
+
+/** Refuses a wasm memory of more than 256 MiB, as a phone may. */
+function actAsSmallDevice() {
+  WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+    construct(Memory, [descriptor]) {
+      if (descriptor.maximum > 4096) throw new RangeError("could not allocate memory");
+      return new Memory(descriptor);
+    },
+  });
+}
+
+/** Gives a digest of the result, or the code of the error. */
+async function runUnet(model, [height, width]) {
+  const data = new Float32Array(height * width * 3);
+  for (let i = 0; i < data.length; i += 7) data[i] = i % 251;
+  try {
+    const { Identity } = await model.run({ a_0: { data, shape: [1, height, width, 3] } });
+    return `ran: ${createHash("sha1").update(Identity.data).digest("hex")}`;
+  } catch (error) {
+    return error.code;
+  }
+}
+
+/** Loads copies of the U-Net, runs each once, and keeps them all. */
+export async function runCopies(copies, size) {
+  const [models, outcomes] = [[], []];
+  while (models.length < copies) {
+    models.push(await loadModel(UNET, WASM));
+    outcomes.push(await runUnet(models.at(-1), size));
+  }
+  return outcomes;
+}
+
+/** Runs one U-Net at each size, and loads another model after each run. */
+export async function runSizes(sizes, { isSmallDevice = false } = {}) {
+  if (isSmallDevice) actAsSmallDevice();
+  const [models, outcomes] = [[await loadModel(UNET, WASM)], []];
+  for (const size of sizes) {
+    outcomes.push(await runUnet(models[0], size));
+    models.push(await loadModel(tableModel(2 ** 20), WASM));
+  }
+  return outcomes;
+}
+
+/** Runs the U-Net on a small device, before and after another model comes to lie in the middle of the heap. */
+export async function runAroundModel(size) {
+  actAsSmallDevice();
+  const unet = await loadModel(UNET, WASM);
+  const before = await runUnet(unet, size);
+  const lower = await loadModel(tableModel(100e6), WASM);
+  const middle = await loadModel(tableModel(20e6), WASM);
+  await lower.dispose();
+  const after = await runUnet(unet, size);
+  await middle.dispose();
+  return { before, after };
+}

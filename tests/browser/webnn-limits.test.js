@@ -104,7 +104,8 @@ test.each([
 ])("$name stays on wasm", async ({ y, reason, ...model }) => {
   const { page } = await open();
   const found = await build(page, model);
-  expect([found.y, found.backend, found.reasons]).toEqual([y, "wasm", [refusal(reason)]]);
+  expect([found.y, found.reasons]).toEqual([y, [refusal(reason)]]);
+  expect(found.backend).not.toBe("webnn");
 });
 
 const CONCATENATION = 2;

@@ -69,10 +69,10 @@ test("overlapping runs each get their own answer", async () => {
 });
 
 test("two heavy segments go to WebNN, with wasm between them", async () => {
-  const square = (name) => ({ name, shape: [200, 200] });
+  const square = (name) => ({ name, shape: [320, 320] });
   const product = { op: Op.BATCH_MATMUL, options: { tag: 101, fields: [] } };
   const file = writeModel({
-    tensors: [square("x"), { name: "rows", dtype: "int32", shape: [200] }, ...["a", "b", "y"].map(square)],
+    tensors: [square("x"), { name: "rows", dtype: "int32", shape: [320] }, ...["a", "b", "y"].map(square)],
     inputs: [0, 1],
     outputs: [4],
     operators: [
@@ -85,9 +85,9 @@ test("two heavy segments go to WebNN, with wasm between them", async () => {
   await page.evaluate(keepLedger);
   const found = await page.evaluate(async () => {
     const model = await (await import("tensorlane")).loadModel("/model", { backend: "webnn", threads: 1 });
-    const diagonal = Float32Array.from({ length: 200 ** 2 }, (_, index) => (index % 201 ? 0 : index / 201));
-    const { y } = await model.run([diagonal, new Int32Array(200).fill(3)]);
-    return [[...y.data.subarray(200, 205)], model.placement.backend, globalThis.ledger().made.graphs];
+    const diagonal = Float32Array.from({ length: 320 ** 2 }, (_, index) => (index % 321 ? 0 : index / 321));
+    const { y } = await model.run([diagonal, new Int32Array(320).fill(3)]);
+    return [[...y.data.subarray(320, 325)], model.placement.backend, globalThis.ledger().made.graphs];
   });
   expect(found).toEqual([[0, 0, 0, 27, 0], "mixed", 2]);
 });

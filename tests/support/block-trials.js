@@ -41,8 +41,12 @@ function drawMatrix(random, { dataType, scaleType }, columns, blocks, block) {
     return (column, index) => numbers[column * width + index];
   };
   const narrow = scaleType === "float16" ? roundToHalf : fround;
-  // The smaller scales give subnormal float16 weights.
-  const [size, least, hasZeros] = [random.pick(0.1, 0.1, 1e-5), random.pick(-1, 0.1), random.chance(0.6)];
+  // The smallest scales give subnormal float16 weights, and the largest are rounded in another way.
+  const [size, least, hasZeros] = [
+    random.pick(0.1, 0.1, 1e-5, dataType.endsWith("4") ? 1000 : 10),
+    random.pick(-1, 0.1),
+    random.chance(0.6),
+  ];
   const value = table(blocks * block, () => random.int(...RANGES[dataType]));
   const scale = table(blocks, () => narrow(size * random.real(least, 1)));
   const zero = table(blocks, () => (hasZeros ? random.int(...RANGES[dataType]) : 0));

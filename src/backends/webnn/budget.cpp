@@ -6,6 +6,7 @@
 
 #include "backends/webnn/legalize.h"
 #include "base/text.h"
+#include "graph/block_quantized.h"
 
 namespace tensorlane::webnn {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr double kMostNodes = 16384;
 constexpr double kMostAddedBytes = 0x1p29;
 constexpr double kMostWeightBytes = 0x1p32;
+constexpr double kMostExpandedTableBytes = 0x1p26;
 constexpr std::string_view kAddsTooMuch = "WebNN would need over 512 MiB of tables and copied weights";
 
 double real(int64_t size) { return static_cast<double>(size); }
@@ -86,6 +88,10 @@ bool is_mostly_padding(const Node& node) {
 
 std::string_view excess_of(const Node& node) {
   if (is_mostly_padding(node)) return "its window spans far more than its tensors";
+  // The browser would be given the whole table as floats, where wasm dequantizes only the rows that are picked.
+  const bool looks_up_blocks = node.as<Gather>() != nullptr && as_blocks(node.inputs[0].constant()) != nullptr;
+  if (looks_up_blocks && bytes_of(node.inputs[0]) > kMostExpandedTableBytes)
+    return "its quantized table would take over 64 MiB as floats";
   return added_bytes(node) > kMostAddedBytes ? kAddsTooMuch : "";
 }
 

@@ -1,8 +1,10 @@
 #include "backends/cpu/layers/blocks.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/budget.h"
+#include "base/float16.h"
 #include "graph/block_quantized.h"
 
 namespace tensorlane::cpu {
@@ -30,6 +32,12 @@ int64_t block_along(const BlockQuantized& blocks, int64_t depth, int64_t stride)
     if (strides[axis] == stride && shape[axis] % block == 0 && depth % block == 0) return block;
   }
   return blocks.scales.type.count() == 1 ? depth : 1;
+}
+
+// A float16 scale times at most 255 steps cannot lose bits as a subnormal number.
+simd::Rounding rounding_for(float scale) {
+  const bool is_modest = std::fabs(scale) <= 256 && Float16::narrow(scale).widen() == scale;
+  return is_modest ? simd::Rounding::kPrecision : simd::Rounding::kFloat16;
 }
 
 // A call for each block lets the engine optimize it while the first are packed.
@@ -62,7 +70,7 @@ std::optional<simd::BlockLayout> block_layout_of(const Node& node) {
   const size_t bits = stored == DType::kInt4 || stored == DType::kUint4 ? 4 : 8;
   // Bytes with a scale for each column are mostly those of small models, which are faster as floats in the cache.
   if (block < kLeastBlock || (bits == 8 && block == depth)) return std::nullopt;
-  return simd::BlockLayout{static_cast<size_t>(depth), static_cast<size_t>(block), bits, blocks->is_rounded};
+  return simd::BlockLayout{static_cast<size_t>(depth), static_cast<size_t>(block), bits};
 }
 
 Bytes pack_blocks(const Layer& layer) {
@@ -79,14 +87,18 @@ Bytes pack_blocks(const Layer& layer) {
   const bool by_column = is_stored_by_column(*node.as<MatMul>(), reader.blocks);
   const size_t stride = by_column ? 1 : columns;
   const auto least = static_cast<int>(range_of(reader.blocks.values.type.dtype()).min);
-  size_t offset = simd::kBiasSize;
+  size_t offset = simd::kPanelHeaderSize;
   for (size_t step = 0; step < layout.steps; step += layout.block, offset += layout.block_size(layout.block)) {
     for (size_t column = 0; column < columns; ++column) {
-      std::byte* header = packed.data() + column / kPanel * size + offset;
+      std::byte* panel = packed.data() + column / kPanel * size;
+      std::byte* header = panel + offset;
       const size_t first = step * stride + column * (by_column ? layout.steps : 1);
       const size_t block = reader.block_of(first);
       const size_t lane = column % 4 * 2 + column / 4 % 2;
-      reinterpret_cast<float*>(header)[column % kPanel] = static_cast<float>(reader.scales[block]);
+      const auto scale = static_cast<float>(reader.scales[block]);
+      reinterpret_cast<float*>(header)[column % kPanel] = scale;
+      if (reader.blocks.is_rounded)
+        panel[simd::kBiasSize] = std::max(panel[simd::kBiasSize], static_cast<std::byte>(rounding_for(scale)));
       header[kPanel * sizeof(float) + lane] =
           static_cast<std::byte>(static_cast<int>(reader.zero_points[block]) - least);
       pack_block(reader, first, stride, std::min(layout.block, layout.steps - step), layout.bits, least,

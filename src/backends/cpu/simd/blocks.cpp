@@ -3,18 +3,15 @@
 #include <algorithm>
 
 #include "backends/cpu/simd/finish.h"
+#include "base/float16.h"
 
 namespace tensorlane::cpu::simd {
 namespace {
 
-// Adding and taking away a number whose last place is that of a float16 rounds to it. The products then overflow where
-// a float16 would.
-[[gnu::always_inline]] inline Vector round_to_float16(Vector x) {
-  const Vector power =
-      clamp(x & wasm_i32x4_const_splat(0x7F800000), wasm_f32x4_const_splat(0x1p-14F), wasm_f32x4_const_splat(0x1p16F));
-  const Vector shifter = wasm_f32x4_mul(power, wasm_f32x4_const_splat(0x1.8p13F));
-  const Vector rounded = wasm_f32x4_sub(wasm_f32x4_add(x, shifter), shifter);
-  return wasm_f32x4_mul(wasm_f32x4_mul(rounded, wasm_f32x4_const_splat(0x1p112F)), wasm_f32x4_const_splat(0x1p-112F));
+// Veltkamp's splitting, which rounds to the nearest number of 11 bits, with ties to even.
+[[gnu::always_inline]] inline Vector cut_precision(Vector x, Vector splitter) {
+  const Vector product = wasm_f32x4_mul(x, splitter);
+  return wasm_f32x4_sub(product, wasm_f32x4_sub(product, x));
 }
 
 // Calls `use(left, right)` with the two halves of the panel's weights, step by step.
@@ -23,9 +20,11 @@ template <size_t kBits, bool kRounds, class Use>
   // The engine would build a vector constant anew at each use, so these are made to look variable.
   Vector mask = wasm_i16x8_splat((1 << kBits) - 1);
   Vector even_lanes = wasm_i32x4_splat(1);
+  Vector splitter = wasm_f32x4_splat(0x1p13F + 1);
+  pin(splitter);
   pin(mask);
   pin(even_lanes);
-  const std::byte* at = panel + kBiasSize;
+  const std::byte* at = panel + kPanelHeaderSize;
   for (size_t remaining = layout.steps; remaining > 0;) {
     const Vector left_scales = wasm_v128_load(at);
     const Vector right_scales = wasm_v128_load(at + 16);
@@ -42,7 +41,7 @@ template <size_t kBits, bool kRounds, class Use>
         const Vector left =
             wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_dot_i16x8(centered, even_lanes)), left_scales);
         const Vector right = wasm_f32x4_mul(wasm_f32x4_convert_i32x4(wasm_i32x4_shr(centered, 16)), right_scales);
-        use(kRounds ? round_to_float16(left) : left, kRounds ? round_to_float16(right) : right);
+        use(kRounds ? cut_precision(left, splitter) : left, kRounds ? cut_precision(right, splitter) : right);
         if (--steps == 0) break;
       }
     }
@@ -76,17 +75,22 @@ void read_panel(const std::byte* panel, const BlockLayout& layout, const std::by
 
 void multiply_blocks(const Rows& rows, const std::byte* panels, const BlockLayout& layout, size_t columns,
                      const Target& target, std::byte* scratch) {
-  const auto read = layout.bits == 4 ? (layout.is_rounded ? read_panel<4, true> : read_panel<4, false>)
-                                     : (layout.is_rounded ? read_panel<8, true> : read_panel<8, false>);
   const size_t size = layout.panel_size();
   for (size_t column = 0; column < columns; column += kPanel, panels += size) {
+    const auto rounding = static_cast<Rounding>(panels[kBiasSize]);
+    const bool cuts = rounding == Rounding::kPrecision;
+    const auto read = layout.bits == 4 ? (cuts ? read_panel<4, true> : read_panel<4, false>)
+                                       : (cuts ? read_panel<8, true> : read_panel<8, false>);
     // One row uses each weight once, so it is not worth storing.
-    if (rows.count == 1 && columns - column >= kPanel) {
+    if (rows.count == 1 && columns - column >= kPanel && rounding != Rounding::kFloat16) {
       Tile<1, 2> sums;
       read(panels, layout, rows.data, reinterpret_cast<std::byte*>(&sums));
       finish<1>(sums, 1, target, 0, column);
     } else {
       read(panels, layout, nullptr, scratch);
+      auto* weights = reinterpret_cast<float*>(scratch + kBiasSize);
+      for (size_t i = 0; rounding == Rounding::kFloat16 && i < kPanel * layout.steps; ++i)
+        weights[i] = Float16::narrow(weights[i]).widen();
       multiply(rows, {scratch, WeightType::kFloat, layout.steps, std::min(kPanel, columns - column)},
                target.at(0, column));
     }

@@ -80,16 +80,22 @@ inline Panels columns_of(const Panels& panels, size_t first, size_t count) {
 
 void multiply(const Rows& rows, const Panels& panels, const Target& target);
 
+// Whether a panel's weights are rounded to float16 before they are used. kPrecision only cuts them to 11 bits, which is
+// quicker, and is the same if none can overflow and the subnormal ones are exact.
+enum class Rounding : uint8_t { kNone, kPrecision, kFloat16 };
+
 inline constexpr size_t kBiasSize = kPanel * sizeof(float);
+inline constexpr size_t kPanelHeaderSize = kBiasSize + 8;
 inline constexpr size_t kBlockHeaderSize = kPanel * (sizeof(float) + 1);
 
-// A panel of block-quantized weights has the initial sums, and then its blocks. A block has a float32 scale for each
-// column, a byte for each zero point, and then vectors of eight 16-bit lanes. A lane holds the next few values of one
-// column, from its low bits up. Values and zero points are made unsigned, and are in the order of columns 0, 4, 1, 5...
+// A panel of block-quantized weights has the initial sums, its Rounding, and then its blocks. A block has a float32
+// scale for each column, a byte for each zero point, and then vectors of eight 16-bit lanes. A lane holds the next few
+// values of one column, from its low bits up. Values and zero points are made unsigned, and are in the order of columns
+// 0, 4, 1, 5...
 struct BlockLayout {
   size_t block_size(size_t count) const { return kBlockHeaderSize + (count * bits + 15) / 16 * 16; }
   size_t panel_size() const {
-    return kBiasSize + steps / block * block_size(block) + (steps % block == 0 ? 0 : block_size(steps % block));
+    return kPanelHeaderSize + steps / block * block_size(block) + (steps % block == 0 ? 0 : block_size(steps % block));
   }
 
   size_t steps = 0;
@@ -97,8 +103,6 @@ struct BlockLayout {
   size_t block = 0;
   // Of a value: 4 or 8.
   size_t bits = 0;
-  // Whether a weight is rounded to float16 before it is used.
-  bool is_rounded = false;
 };
 
 // The rows are float32. `scratch` has room for one float panel.

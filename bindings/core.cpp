@@ -137,6 +137,12 @@ uintptr_t read_string(Handle& h, uint32_t number) {
 
 void use_cpu(Handle& h, size_t threads) { h.model->set_backend(cpu::make_backend(threads)); }
 
+void release_file(Handle& h) {
+  if (!h.model->release_file(h.file)) return;
+  h.session.emplace(h.model);
+  h.file = {};
+}
+
 uintptr_t reserve_shapes(Handle& h, size_t count) {
   h.table.resize(count);
   return address_of(h.table.data());
@@ -300,6 +306,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<intern_string>("internString");
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");
+  expose<release_file>("releaseFile");
   expose<reserve_shapes>("reserveShapes");
   expose<reserve_inputs>("reserveInputs");
   expose<begin>("begin");

@@ -113,7 +113,7 @@ async function withSession<T>(
   options: DiagnoseOptions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = await Session.open(await loadCore(), bytes, options);
+  const session = await Session.open(await loadCore(), bytes, options, { keepsFile: true });
   try {
     return await use(session);
   } finally {

@@ -73,6 +73,11 @@ export class Engine {
     return expected;
   }
 
+  /** Lets a model that has just been prepared free its file, unless a device may yet ask for its weights. */
+  releaseFile(model: CoreModel): void {
+    if (!this.#scheduler) model.call("releaseFile");
+  }
+
   /** Computes the stage at which a run has stopped on a device, or leaves it to the run's next step. */
   computeStage(
     model: CoreModel,

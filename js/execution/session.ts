@@ -31,13 +31,21 @@ export class Session implements Runner {
     this.#lastRun = lastRun;
   }
 
-  static async open(instance: Instance, bytes: Uint8Array, options: LoadOptions): Promise<Session> {
+  /** With `keepsFile`, the model can be lowered again even if its runs would never need that. */
+  static async open(
+    instance: Instance,
+    bytes: Uint8Array,
+    options: LoadOptions,
+    { keepsFile = false } = {},
+  ): Promise<Session> {
     const model = new CoreModel(instance);
     const engine = new Engine(options);
     try {
       model.writeFile(bytes);
       const description = await describe(model, model.open({ isExact: options.backend === "reference" }));
-      return new Session(engine, model, description, await engine.prepare(model));
+      const expected = await engine.prepare(model);
+      if (!keepsFile) engine.releaseFile(model);
+      return new Session(engine, model, description, expected);
     } catch (error) {
       engine.release();
       model.destroy();

@@ -87,6 +87,8 @@ export interface Calls {
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): void;
+  /** Frees the file if no run can need it again. The model must have no fork yet, and must stay on the CPU. */
+  releaseFile(): void;
   /** Gives the address at which to write so many 32-bit numbers: each input's rank and sizes. */
   reserveShapes(count: number): number;
   /** Makes room for inputs of those shapes. */

@@ -14,6 +14,9 @@ class Executable {
   virtual ~Executable() = default;
   // The inputs have the types of the graph's. The outputs may share memory with them, but not with the executable.
   virtual std::vector<Tensor> run(std::span<const Tensor> inputs) = 0;
+  // Lets go of the graph's constants, after copying those that runs read from `file`. It declines, and changes nothing,
+  // if that would be more than `most_copied` bytes.
+  virtual bool detach_from(const Bytes& /*file*/, size_t /*most_copied*/) { return false; }
 };
 
 // What a backend has done so far, for tests and for docs/operators.md.

@@ -3,8 +3,48 @@
 #include <algorithm>
 
 #include "backends/reference/reference.h"
+#include "base/error.h"
 
 namespace tensorlane {
+namespace {
+
+// What is left of an importer without its file: the outline of its program.
+class ReleasedImporter : public Importer {
+ public:
+  explicit ReleasedImporter(const Program& program) {
+    program_.functions = program.functions;
+    program_.signatures = program.signatures;
+    for (Function& function : program_.functions) {
+      for (ConstantTensor& constant : function.constants) constant = {};
+    }
+  }
+
+  const Program& program() const override { return program_; }
+  std::string label(size_t /*function*/, size_t instruction) const override { return text("#", instruction); }
+  void lower(size_t /*function*/, size_t /*instruction*/, Scope& /*scope*/) const override {
+    fail(ErrorCode::kBackendFailed, "the model's file has been released");
+  }
+
+ private:
+  Program program_;
+};
+
+// Whether the stage does the whole of the function, for any data, without reading the file through anything but its
+// graph's constants. The kernel of an opaque node may point into the file, and a loop's body has constants of its own.
+bool stands_alone(const Stage& stage, const Function& function) {
+  for (const Guard& guard : stage.guards) {
+    if (guard.location.is_variable || guard.expected.tensor) return false;
+  }
+  for (const Node& node : stage.graph.nodes) {
+    if (node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr) return false;
+  }
+  for (const Slot slot : function.outputs) {
+    if (function.constants[slot]) return false;
+  }
+  return stage.end == function.instructions.size() && !stage.interprets && stage.folded.empty();
+}
+
+}  // namespace
 
 Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
     : importer_(std::move(importer)),
@@ -40,6 +80,23 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
   if (stages.size() == kStagesPerStart) stages.pop_back();
   stages.insert(stages.begin(), stage);
   return stage;
+}
+
+bool Model::release_file(const Bytes& file) {
+  const Program& whole = program();
+  if (whole.signatures.size() != 1 || whole.has_state || !whole.initializers.empty() || whole.strings.size() > 1)
+    return false;
+  const Signature& signature = whole.signatures[0];
+  const auto& stages = stages_[{signature.function, 0}];
+  if (std::ranges::any_of(signature.inputs, &Port::is_dynamic) || stages.size() != 1) return false;
+  Stage& stage = *stages[0];
+  if (!stage.executable || stage.placement || !stands_alone(stage, whole.functions[signature.function])) return false;
+  auto released = std::make_unique<ReleasedImporter>(whole);
+  // Wasm memory never shrinks, so a large copy would cost more than it saves.
+  if (!stage.executable->detach_from(file, file.size() / 4)) return false;
+  for (ValueData& value : stage.graph.values) value.constant = nullptr;
+  importer_ = std::move(released);
+  return true;
 }
 
 std::vector<size_t> Model::take_dropped() {

@@ -30,6 +30,10 @@ class Model {
   // Makes each instruction a stage, so that it can be timed and checked by itself.
   void go_stepwise();
 
+  // Frees the importer, and with it the stored weights, if every run is sure to use one stage that has been compiled.
+  // Returns whether it did. The model's sessions must then be replaced, and it can never lower or compile again.
+  bool release_file(const Bytes& file);
+
   // Notes that the caller keeps something for a stage, such as a device's graph.
   void watch(const std::shared_ptr<Stage>& stage) { watched_.emplace_back(stage->id, stage); }
   // Gives the id of each watched stage that has been dropped since the last call, and that no run is at.

@@ -7,8 +7,10 @@ TYPES[17] = "int4";
 export const Op = {
   ADD: 0,
   AVERAGE_POOL_2D: 1,
+  CONCATENATION: 2,
   CONV_2D: 3,
   DEPTHWISE_CONV_2D: 4,
+  DEQUANTIZE: 6,
   FULLY_CONNECTED: 9,
   L2_POOL_2D: 12,
   LOGISTIC: 14,
@@ -23,9 +25,11 @@ export const Op = {
   GATHER: 36,
   TRANSPOSE: 39,
   STRIDED_SLICE: 45,
+  CAST: 53,
   PRELU: 54,
   LESS: 58,
   NEG: 59,
+  SLICE: 65,
   TRANSPOSE_CONV: 67,
   POW: 78,
   LEAKY_RELU: 98,
@@ -85,9 +89,16 @@ function quantizationFields({ scale, zeroPoint = 0, axis }) {
   return [undefined, undefined, scales, zeroPoints, undefined, undefined, { int: axis }];
 }
 
-function tensorFields({ name, dtype = "float32", shape, data, scale, zeroPoint, axis, isVariable, range }, buffers) {
+function blockwiseFields({ scales, size }) {
+  return [...Array(4), { byte: 2 }, { table: [{ int: scales }, { int: -1 }, { int: size }] }];
+}
+
+function tensorFields(
+  { name, dtype = "float32", shape, data, scale, zeroPoint, axis, blocks, isVariable, range },
+  buffers,
+) {
   const buffer = range ? [undefined, ...range.map((long) => ({ long }))] : data && [bytesOf(data)];
-  const quantization = scale && quantizationFields({ scale, zeroPoint, axis });
+  const quantization = blocks ? blockwiseFields(blocks) : scale && quantizationFields({ scale, zeroPoint, axis });
   return [
     ints(shape.map(Math.abs)),
     { byte: typeof dtype === "number" ? dtype : TYPES.indexOf(dtype) },
@@ -116,6 +127,7 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
  * `metadata` is the fields of a ModelMetadata table.
  * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free. In place of
  * `data` it may have a `range`, the offset and the size of data that follows the flatbuffer. With an `axis`, `scale` is a list.
+ * In place of a `scale` it may have `blocks`: their `size`, and the index of the tensor that holds their `scales`.
  * An operator is `{ op, inputs, outputs, options: { tag, fields } }`, where `op` is a code or a custom name.
  */
 export function writeModel(...subgraphs) {

@@ -68,9 +68,26 @@ class KernelList : public Executable {
     std::vector<Tensor> outputs;
     for (const Value output : graph_.outputs) {
       const Value owner = plan_.owners[output.id()];
-      outputs.push_back({output.type(), owner.is_constant() ? constants_[owner.id()] : outside[places_[owner.id()]]});
+      outputs.push_back(
+          {output.type(), constants_[owner.id()] ? constants_[owner.id()] : outside[places_[owner.id()]]});
     }
     return outputs;
+  }
+
+  bool detach_from(const Bytes& file, size_t most_copied) override {
+    const auto is_in_file = [&](const Bytes& bytes) {
+      return bytes.data() >= file.data() && bytes.data() < file.data() + file.size();
+    };
+    uint64_t copied = 0;
+    for (const Bytes& bytes : constants_) copied += is_in_file(bytes) ? bytes.size() : 0;
+    if (copied > most_copied) return false;
+    for (size_t id = 0; id < constants_.size(); ++id) {
+      if (!is_in_file(constants_[id])) continue;
+      constants_[id] = Bytes::copy_of(constants_[id].data(), constants_[id].size());
+      addresses_[id] = constants_[id].data();
+    }
+    for (ValueData& value : graph_.values) value.constant = nullptr;
+    return true;
   }
 
  private:

@@ -1,6 +1,7 @@
 // Programs whose memory the tests and the benchmark measure. child.js runs each in a process of its own.
 import { createHash } from "node:crypto";
 import { loadModel } from "tensorlane";
+import { buildModel } from "tensorlane/graph";
 import { tableModel, UNET } from "./models.js";
 
 const WASM = { backend: "wasm" };
@@ -59,4 +60,25 @@ export async function runAroundModel(size) {
   const after = await runUnet(unet, size);
   await middle.dispose();
   return { before, after };
+}
+
+/**
+ * Multiplies a row of ones by 4-bit weights in blocks of 32, which all stand for 0.75. Gives the distinct sums, and the
+ * resident bytes at the start, when the caller has its arrays.
+ */
+export async function multiplyBlocks(depth, columns) {
+  const blocks = [depth / 32, columns];
+  const count = (depth / 32) * columns;
+  const [values, scales] = [new Uint8Array(16 * count).fill(0x33), new Float32Array(count).fill(0.25)];
+  await loadModel(tableModel(1), WASM);
+  const start = process.memoryUsage.rss();
+  const model = await buildModel((b) => {
+    const weights = b.dequantizeLinear(
+      b.constant({ dataType: "int4", shape: [depth, columns] }, values),
+      b.constant({ dataType: "float32", shape: blocks }, scales),
+      b.constant({ dataType: "int4", shape: blocks }, new Uint8Array(count / 2)),
+    );
+    return b.matmul(b.input("x", { dataType: "float32", shape: [1, depth] }), weights);
+  }, WASM);
+  return { start, sums: [...new Set(model.runSync(new Float32Array(depth).fill(1)).output.data)] };
 }

@@ -8,12 +8,28 @@
 
 namespace tensorlane {
 
+// The runtime's leave for one execution to write an UpdateSlice over its input, and not into a copy of it.
+class WritePermit {
+ public:
+  // Whether this input may be overwritten. Ask before making any other handle to its memory.
+  virtual bool covers(const Tensor& input) = 0;
+  // Call this before each such write, with the node's first input, the shape of its second, and its third.
+  virtual void before_update(const Tensor& target, const Shape& update, const Tensor& starts) = 0;
+
+ protected:
+  ~WritePermit() = default;
+};
+
 // A compiled graph.
 class Executable {
  public:
   virtual ~Executable() = default;
   // The inputs have the types of the graph's. The outputs may share memory with them, but not with the executable.
   virtual std::vector<Tensor> run(std::span<const Tensor> inputs) = 0;
+  // Gives the same outputs, but it may leave the inputs that the permit covers changed, even if it throws.
+  virtual std::vector<Tensor> run_in_place(std::span<const Tensor> inputs, WritePermit& /*permit*/) {
+    return run(inputs);
+  }
   // Lets go of the graph's constants, after copying those that runs read from `file`. It declines, and changes nothing,
   // if that would be more than `most_copied` bytes.
   virtual bool detach_from(const Bytes& /*file*/, size_t /*most_copied*/) { return false; }

@@ -31,7 +31,7 @@ struct VariableTable {
   std::vector<Cell> firsts;
 };
 
-// One session's variables. Copying them shares their data, which never changes.
+// One session's variables. Copying them shares their data, which changes only as a StagePermit allows.
 class Variables {
  public:
   explicit Variables(VariableTable& table) : table_(&table) {}

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "runtime/inlining.h"
 #include "runtime/interpreter.h"
+#include "runtime/stage_permit.h"
 
 namespace tensorlane {
 namespace {
@@ -25,8 +26,8 @@ std::vector<Tensor> tensors_of(const std::vector<Cell>& cells) {
 }  // namespace
 
 Run::Run(Model& model, size_t function, const std::vector<Cell>& arguments, Variables& variables, StringTable& strings,
-         bool is_dry)
-    : model_(model), variables_(variables), strings_(strings), is_dry_(is_dry) {
+         UndoLog* log, bool is_dry)
+    : model_(model), variables_(variables), strings_(strings), log_(log), is_dry_(is_dry) {
   push(function, arguments);
 }
 
@@ -46,11 +47,13 @@ Step Run::advance(const Stops& stops) {
   const double yield_at = work_charged() + stops.most_step_work;
   while (true) {
     if (task_) complete_stage();
-    const Call& call = stack_.back();
+    Call& call = stack_.back();
     if (call.transfer && is_suspended()) {
-      const Transfer& transfer = *call.transfer;
+      Transfer& transfer = *call.transfer;
       const bool is_test = transfer.phase == Transfer::Phase::kCondition;
-      push(is_test ? transfer.condition.value_or(0) : transfer.body, transfer.values);
+      // The body gets the only handles to what a loop carries, so it can update that in place.
+      const std::vector<Cell> arguments = is_test ? transfer.values : std::exchange(transfer.values, {});
+      push(is_test ? transfer.condition.value_or(0) : transfer.body, arguments);
       if (work_charged() > yield_at) return Step::kYield;
     } else if (call.is_interpreting) {
       if (is_dry_) return Step::kBlocked;
@@ -89,9 +92,12 @@ void Run::complete_stage() {
   Call& call = stack_.back();
   StageTask& done = task();
   const Stage& stage = *done.stage();
+  StagePermit permit(stage, call.frame, log_);
+  const Tensors outputs = is_dry_ ? Tensors() : done.final_outputs(permit);
+  for (const Slot slot : stage.last_reads) call.frame.slots[slot].tensor.bytes = {};
   for (size_t i = 0; i < stage.targets.size(); ++i) {
     const auto& [location, follows_input] = stage.targets[i];
-    call.frame[location] = {.tensor = is_dry_ ? Tensor{stage.graph.outputs[i].type(), {}} : done.outputs()[i],
+    call.frame[location] = {.tensor = is_dry_ ? Tensor{stage.graph.outputs[i].type(), {}} : outputs[i],
                             .follows_input = follows_input};
   }
   for (const auto& [slot, cell] : stage.folded) call.frame.slots[slot] = cell;

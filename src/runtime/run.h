@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/stage_task.h"
+#include "runtime/undo_log.h"
 
 namespace tensorlane {
 
@@ -31,9 +32,10 @@ struct Stops {
 // One call of a function, with all the calls that it makes.
 class Run : private Host {
  public:
-  // The arguments of a dry run have only types. It lowers stages, and computes none.
+  // The arguments of a dry run have only types. It lowers stages, and computes none. The `log` gets what the run
+  // overwrites in the variables' memory.
   Run(Model& model, size_t function, const std::vector<Cell>& arguments, Variables& variables, StringTable& strings,
-      bool is_dry = false);
+      UndoLog* log = nullptr, bool is_dry = false);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -88,6 +90,7 @@ class Run : private Host {
   Model& model_;
   Variables& variables_;
   StringTable& strings_;
+  UndoLog* log_;
   bool is_dry_;
   std::vector<Call> stack_;
   std::optional<StageTask> task_;

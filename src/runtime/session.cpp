@@ -12,7 +12,7 @@ Session::Session(std::shared_ptr<Model> model)
       variables_(model_->variables()),
       strings_(&model_->program().strings),
       pending_variables_(variables_),
-      earlier_variables_(variables_) {
+      log_(variables_) {
   reset();
 }
 
@@ -23,6 +23,8 @@ void Session::reset() {
   Variables variables(model_->variables());
   for (const size_t function : program.initializers)
     blamed(false, [&] { Run(*model_, function, {}, variables, strings).step(); });
+  log_.clear();
+  earlier_variables_.reset();
   variables_ = std::move(variables);
   strings_ = std::move(strings);
   kept_strings_ = strings_.size();
@@ -35,8 +37,12 @@ Run& Session::begin(const Signature& signature, const std::vector<Tensor>& input
     arguments[port.position] = {.tensor = inputs[i], .follows_input = port.is_dynamic()};
   }
   signature_ = &signature;
+  run_.reset();
+  if (earlier_variables_) log_.clear();
+  earlier_variables_.reset();
+  log_.roll_back();
   pending_variables_ = variables_;
-  return run_.emplace(*model_, signature.function, arguments, pending_variables_, strings_, is_dry);
+  return run_.emplace(*model_, signature.function, arguments, pending_variables_, strings_, &log_, is_dry);
 }
 
 Run& Session::begin_dry_run(const Signature& signature) {
@@ -78,6 +84,11 @@ std::vector<Tensor> Session::commit() {
   }
   earlier_variables_ = std::exchange(variables_, pending_variables_);
   return results;
+}
+
+void Session::undo() {
+  if (earlier_variables_) variables_ = *std::move(earlier_variables_);
+  earlier_variables_.reset();
 }
 
 void Session::end() {

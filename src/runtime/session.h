@@ -28,8 +28,8 @@ class Session {
   Run& run();
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();
-  // Takes the last commit back.
-  void undo() { variables_ = earlier_variables_; }
+  // Takes the last commit back, unless another run has begun since.
+  void undo();
   // Frees what the last run held, its strings too.
   void end();
 
@@ -47,7 +47,10 @@ class Session {
 
   const Signature* signature_ = nullptr;
   Variables pending_variables_;
-  Variables earlier_variables_;
+  // From a commit until the next run, these are the variables from before it.
+  std::optional<Variables> earlier_variables_;
+  // Without `earlier_variables_`, it is of a run that did not count, and the next run starts by rolling it back.
+  UndoLog log_;
   std::optional<Run> run_;
 };
 

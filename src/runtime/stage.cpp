@@ -131,6 +131,9 @@ class StageScope : public Scope {
       outputs.push_back(variable.value);
       stage_->targets.push_back({{index, true}, variable.follows_input});
     }
+    for (const auto [index, is_variable] : stage_->sources) {
+      if (!is_variable && read_ends[index] <= end) stage_->last_reads.push_back(index);
+    }
     stage_->follows_input |= follows_input_;
     stage_->end = end;
     stage_->interprets = interprets;

@@ -37,6 +37,8 @@ struct Stage {
   // Where the graph's inputs come from, and where its outputs go.
   std::vector<Location> sources;
   std::vector<Target> targets;
+  // The sources that no later instruction reads.
+  std::vector<Slot> last_reads;
   // The slots whose values turned out to be constants.
   std::vector<std::pair<Slot, Cell>> folded;
   // Whether a run's inputs decided any shape in the graph.

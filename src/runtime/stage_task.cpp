@@ -69,6 +69,14 @@ std::vector<Tensor> StageTask::reserve_segment_outputs() {
 
 const std::vector<Tensor>& StageTask::outputs() { return device_outputs_ ? *device_outputs_ : cpu_outputs(); }
 
+const std::vector<Tensor>& StageTask::final_outputs(WritePermit& permit) {
+  if (!device_outputs_ && !cpu_outputs_) {
+    Executable& executable = compile(stage_->graph, stage_->executable);
+    cpu_outputs_ = blamed(true, [&] { return executable.run_in_place(inputs_, permit); });
+  }
+  return outputs();
+}
+
 const std::vector<Tensor>& StageTask::cpu_outputs() {
   return cpu_outputs_ ? *cpu_outputs_
                       : cpu_outputs_.emplace(execute(compile(stage_->graph, stage_->executable), inputs_));

@@ -36,7 +36,10 @@ class StageTask {
 
   // The results of the computation that finished last. If none has, the CPU computes them now.
   const std::vector<Tensor>& outputs();
-  // The same, but of the CPU's last computation.
+  // The same, but the CPU may overwrite the inputs that the permit covers. The task cannot be computed again after
+  // this.
+  const std::vector<Tensor>& final_outputs(WritePermit& permit);
+  // The same as `outputs`, but of the CPU's last computation.
   const std::vector<Tensor>& cpu_outputs();
 
  private:

@@ -1,5 +1,7 @@
 #include "backends/cpu/cpu.h"
 
+#include <algorithm>
+
 #include "backends/cpu/fence.h"
 #include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/steps.h"
@@ -41,40 +43,18 @@ class KernelList : public Executable {
       constants_[constant.id()] = xnn.weights().data_of(*constant.constant().data);
       addresses_[constant.id()] = constants_[constant.id()].data();
     }
+    require_room();
   }
 
   size_t arena_size() const { return plan_.arena_size; }
   // Makes the runs from now on use the caller's memory as their arena.
   void lend_arena(std::byte* data) { lent_arena_ = data; }
 
-  std::vector<Tensor> run(std::span<const Tensor> inputs) override {
-    std::vector<Bytes> outside;
-    const auto place = [&](Value value, Bytes bytes) {
-      addresses_[value.id()] = bytes.data();
-      places_[value.id()] = outside.size();
-      outside.push_back(std::move(bytes));
-    };
-    for (size_t i = 0; i < inputs.size(); ++i) place(graph_.inputs[i], inputs[i].bytes);
-    for (const Value result : plan_.results) place(result, Bytes::uninitialized(result.type().byte_size()));
-
-    // The arena is allocated last, so that it lies above the results, which may outlive it.
-    const HeapBlock owned = lent_arena_ == nullptr ? try_allocate(arena_size() + Bytes::kSlack) : nullptr;
-    if (std::byte* arena = owned ? data_of(owned) : lent_arena_) {
-      run_in_arena(Bytes::borrowed(arena, arena_size()));
-    } else {
-      run_in_pieces();
-    }
-
-    std::vector<Tensor> outputs;
-    for (const Value output : graph_.outputs) {
-      const Value owner = plan_.owners[output.id()];
-      outputs.push_back(
-          {output.type(), constants_[owner.id()] ? constants_[owner.id()] : outside[places_[owner.id()]]});
-    }
-    return outputs;
-  }
+  std::vector<Tensor> run(Tensors inputs) override { return execute(inputs, nullptr); }
+  std::vector<Tensor> run_in_place(Tensors inputs, WritePermit& permit) override { return execute(inputs, &permit); }
 
   bool detach_from(const Bytes& file, size_t most_copied) override {
+    if (std::ranges::any_of(graph_.outputs, &Value::is_constant)) return false;
     const auto is_in_file = [&](const Bytes& bytes) {
       return bytes.data() >= file.data() && bytes.data() < file.data() + file.size();
     };
@@ -91,6 +71,52 @@ class KernelList : public Executable {
   }
 
  private:
+  std::vector<Tensor> execute(Tensors inputs, WritePermit* permit) {
+    permit_ = permit;
+    for (const auto [step, input] : plan_.updates)
+      steps_[step].overwrites_input = permit != nullptr && permit->covers(inputs[input]);
+
+    std::vector<Bytes> outside;
+    const auto place = [&](Value value, Bytes bytes) {
+      addresses_[value.id()] = bytes.data();
+      places_[value.id()] = outside.size();
+      outside.push_back(std::move(bytes));
+    };
+    for (size_t i = 0; i < inputs.size(); ++i) place(graph_.inputs[i], inputs[i].bytes);
+    for (const Value result : plan_.results) addresses_[result.id()] = nullptr;
+    for (const auto [step, input] : plan_.updates) {
+      if (steps_[step].overwrites_input) place(steps_[step].node->output(), inputs[input].bytes);
+    }
+    for (const Value result : plan_.results) {
+      if (addresses_[result.id()] == nullptr) place(result, Bytes::uninitialized(result.type().byte_size()));
+    }
+
+    // The arena is allocated last, so that it lies above the results, which may outlive it.
+    const HeapBlock owned = lent_arena_ == nullptr ? try_allocate(arena_size() + Bytes::kSlack) : nullptr;
+    if (std::byte* arena = owned ? data_of(owned) : lent_arena_) {
+      run_in_arena(Bytes::borrowed(arena, arena_size()));
+    } else {
+      run_in_pieces();
+    }
+
+    std::vector<Tensor> outputs;
+    for (const Value output : graph_.outputs) {
+      const Value owner = plan_.owners[output.id()];
+      // A deferred constant is computed anew, and not taken from the cache, since a variable that gets it may overwrite
+      // it.
+      outputs.push_back(
+          {output.type(), owner.is_constant() ? owner.constant().data->bytes() : outside[places_[owner.id()]]});
+    }
+    return outputs;
+  }
+
+  // A model whose largest tensor cannot fit fails when it is compiled, which is mostly while it loads.
+  void require_room() const {
+    size_t largest = 0;
+    for (const Block& block : plan_.blocks) largest = std::max(largest, block.size);
+    if (!try_allocate(largest)) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", largest, " bytes");
+  }
+
   void run_in_arena(const Bytes& arena) {
     for (const auto& [value, offset] : plan_.intermediates) addresses_[value.id()] = arena.data() + offset;
     for (const Step& step : steps_) run(step, arena, arena.data() + step.workspace_offset);
@@ -122,6 +148,13 @@ class KernelList : public Executable {
     const Node& node = *step.node;
     operands_.clear();
     for (const Value input : node.inputs) operands_.push_back(addresses_[plan_.owners[input.id()].id()]);
+    if (step.overwrites_input) {
+      const auto operand = [&](size_t i) {
+        return Tensor{node.inputs[i].type(), Bytes::borrowed(operands_[i], node.inputs[i].type().byte_size())};
+      };
+      permit_->before_update(operand(0), node.inputs[1].shape(), operand(2));
+      addresses_[node.output().id()] = operands_[0];
+    }
     for (const Value output : node.outputs) operands_.push_back(addresses_[output.id()]);
     const std::span operands(operands_);
     const Fence fence(arena, step, workspace, operands);
@@ -135,6 +168,8 @@ class KernelList : public Executable {
 
   Graph graph_;
   std::byte* lent_arena_ = nullptr;
+  // It is valid only during a run.
+  WritePermit* permit_ = nullptr;
   std::deque<Node> stand_ins_;
   std::vector<Step> steps_;
   MemoryPlan plan_;

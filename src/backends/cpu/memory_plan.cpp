@@ -20,6 +20,22 @@ std::span<const Value> inputs_read(const Step& step) {
   return std::span(step.node->inputs).first(step.kernel.owns_weights ? 1 : step.node->inputs.size());
 }
 
+// Follows each input through the updates of it, and of their results.
+void find_updates(const Graph& graph, std::span<const Step> steps, std::span<const std::optional<size_t>> last_read,
+                  MemoryPlan& plan) {
+  for (size_t input = 0; input < graph.inputs.size(); ++input) {
+    for (Value value = graph.inputs[input];;) {
+      const size_t step = last_read[value.id()].value_or(kForever);
+      if (step == kForever || steps[step].node->as<UpdateSlice>() == nullptr) break;
+      const Node& node = *steps[step].node;
+      const auto is_value = [&](size_t operand) { return plan.owners[node.inputs[operand].id()] == value; };
+      if (is_value(1) || is_value(2)) break;
+      plan.updates.push_back({step, input});
+      value = node.output();
+    }
+  }
+}
+
 }  // namespace
 
 MemoryPlan plan_memory(const Graph& graph, std::span<Step> steps) {
@@ -30,10 +46,11 @@ MemoryPlan plan_memory(const Graph& graph, std::span<Step> steps) {
   for (size_t i = 0; i < steps.size(); ++i) {
     for (const Value input : inputs_read(steps[i])) last_read[owner(input).id()] = i;
   }
-  for (const Value output : graph.outputs) last_read[owner(output).id()] = kForever;
   for (const ValueData& value : graph.values) {
     if (value.constant && last_read[value.id]) plan.constants.emplace_back(&value);
   }
+  for (const Value output : graph.outputs) last_read[owner(output).id()] = kForever;
+  find_updates(graph, steps, last_read, plan);
 
   // The first blocks are the steps' workspaces.
   auto& blocks = plan.blocks;

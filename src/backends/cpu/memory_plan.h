@@ -15,6 +15,8 @@ struct Step {
   const Node* node;
   Kernel kernel;
   size_t workspace_offset = 0;
+  // Whether, in the current run, it writes over one of the graph's inputs.
+  bool overwrites_input = false;
 };
 
 struct MemoryPlan {
@@ -23,13 +25,21 @@ struct MemoryPlan {
     size_t offset;
   };
 
+  // An UpdateSlice that can be done in the memory of one of the graph's inputs, since nothing later reads what it
+  // replaces.
+  struct Update {
+    size_t step;
+    size_t input;
+  };
+
   // For each value, the one whose memory it uses. Everything below is in terms of these owners.
   Values owners;
-  // The constants that a kernel or the caller reads as they are.
+  // The constants that a kernel reads as they are.
   Values constants;
   // The values that the caller keeps. They are allocated for each run.
   Values results;
   std::vector<Placed> intermediates;
+  std::vector<Update> updates;
   size_t arena_size = 0;
   // The arena's blocks, and the one that holds each intermediate value, by the value's id.
   std::vector<Block> blocks;

@@ -142,12 +142,17 @@ void compute(const Reshape& /*reshape*/, const KernelCall& call) {
   std::memcpy(call.output().bytes.data(), call.input().bytes.data(), call.output().bytes.size());
 }
 
+Ints update_position(const Shape& whole, const Shape& update, const Tensor& starts) {
+  Ints position = read_integers(starts);
+  for (size_t axis = 0; axis < position.size(); ++axis)
+    position[axis] = std::clamp<int64_t>(position[axis], 0, whole[axis] - update[axis]);
+  return position;
+}
+
 void compute(const UpdateSlice& /*update*/, const KernelCall& call) {
   const Tensor& update = call.inputs[1];
   const Tensor& y = call.output();
-  Ints position = read_integers(call.inputs[2]);
-  for (size_t axis = 0; axis < position.size(); ++axis)
-    position[axis] = std::clamp<int64_t>(position[axis], 0, y.shape()[axis] - update.shape()[axis]);
+  const Ints position = update_position(y.shape(), update.shape(), call.inputs[2]);
   if (y.bytes.data() != call.input().bytes.data())
     std::memcpy(y.bytes.data(), call.input().bytes.data(), y.bytes.size());
   std::byte* const source = update.bytes.data();

@@ -10,6 +10,9 @@
 
 namespace tensorlane::reference {
 
+// Where an UpdateSlice writes: at `starts`, moved so that the update fits.
+Ints update_position(const Shape& whole, const Shape& update, const Tensor& starts);
+
 class Movement {
  public:
   // For a Transpose, Broadcast, Concat, Slice or Pad.

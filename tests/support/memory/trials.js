@@ -1,8 +1,11 @@
 // Programs whose memory the tests and the benchmark measure. child.js runs each in a process of its own.
 import { createHash } from "node:crypto";
+import { openAsBlob } from "node:fs";
 import { loadModel } from "tensorlane";
+import { loadBert } from "tensorlane/bert";
 import { buildModel } from "tensorlane/graph";
 import { tableModel, UNET } from "./models.js";
+import { tableWriter, writeInputs } from "./variables.js";
 
 const WASM = { backend: "wasm" };
 
@@ -81,4 +84,38 @@ export async function multiplyBlocks(depth, columns) {
     return b.matmul(b.input("x", { dataType: "float32", shape: [1, depth] }), weights);
   }, WASM);
   return { start, sums: [...new Set(model.runSync(new Float32Array(depth).fill(1)).output.data)] };
+}
+
+/** Writes rows of 16 KB into a variable of so many bytes, and then fails a run that has written one. */
+export async function writeRows(bytes, { isSmallDevice = false } = {}) {
+  if (isSmallDevice) actAsSmallDevice();
+  const model = await loadModel(tableWriter(bytes / 4, 4096), WASM);
+  const inputs = (value, index) => writeInputs(new Int32Array(4096).fill(value), 4096, index);
+  const [sevens, times] = [inputs(7, 4096), []];
+  while (times.length < 21) {
+    const start = performance.now();
+    model.runSync(sevens);
+    times.push(performance.now() - start);
+  }
+  const peek = () => model.runSync(writeInputs(new Int32Array(4096), 0, 4096)).y.data[0];
+  const written = peek();
+  const failure = await model.run(inputs(9, bytes)).catch(({ code }) => code);
+  return { written, failure, restored: peek(), milliseconds: times.sort((a, b) => a - b)[10] };
+}
+
+/** Loads the model of `denseModel`, and gives its first output for an input of ones. `kind` says how it is passed. */
+export async function loadDense(location, kind, options) {
+  const sources = { location: () => location, response: () => fetch(location), blob: () => openAsBlob(location) };
+  const model = await loadModel(await sources[kind](), { ...WASM, ...options });
+  const { y } = await model.run(new Float32Array(model.inputs[0].shape[1]).fill(1));
+  await model.dispose();
+  return y.data[0];
+}
+
+/** Loads an encoder, and gives the length of a text's embedding. */
+export async function loadEncoder(folder, options) {
+  const bert = await loadBert(folder, { ...WASM, ...options });
+  const [embedding] = await bert.embed(["A short text."]);
+  await bert.dispose();
+  return embedding.length;
 }

@@ -15,6 +15,7 @@
 #include "backends/device.h"
 #include "base/budget.h"
 #include "base/error.h"
+#include "base/growing_bytes.h"
 #include "failures.h"
 #include "formats/format.h"
 #include "formats/recipe/importer.h"
@@ -29,6 +30,8 @@ using emscripten::val;
 
 // What JavaScript holds for one model.
 struct Handle {
+  // JavaScript writes the file here, chunk by chunk.
+  GrowingBytes arriving;
   Bytes file;
   // Memory that JavaScript is to read: a string, or a constant of a device's plan.
   Bytes lent;
@@ -77,7 +80,9 @@ uintptr_t lend(Handle& h, Bytes bytes) {
 
 uintptr_t lend(Handle& h, std::vector<Tensor> tensors) { return tabulate(h, h.tensors = std::move(tensors)); }
 
-uintptr_t reserve_file(Handle& h, size_t size) { return lend(h, h.file = Bytes::uninitialized(size)); }
+uintptr_t reserve_file(Handle& h, size_t size) { return address_of(h.arriving.reserve(size)); }
+
+void finish_file(Handle& h, size_t size) { h.file = h.arriving.take(size); }
 
 val open_file(Handle& h, bool is_exact) {
   return blamed(false, [&] {
@@ -296,6 +301,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
+  expose<finish_file>("finishFile");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");
   expose<file_with_archive>("fileWithArchive");

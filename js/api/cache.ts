@@ -20,7 +20,7 @@ import type {
 } from "../types.js";
 import { abortable } from "../util/abort.js";
 import type { Rules } from "../util/rules.js";
-import { ASYNC_DISPOSE, describeValue, kindOf } from "../util/values.js";
+import { ASYNC_DISPOSE, describeValue, joinBytes, kindOf } from "../util/values.js";
 import { loadChecker } from "../wasm/checker.js";
 import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
 import { openRunner } from "./load.js";
@@ -133,7 +133,8 @@ class Cache implements Runtime {
 
     const bytes = await this.#recordings.join(`${epoch} ${key}`, { signal: options.signal }, async () => {
       const [{ recordGraph }, checker] = await Promise.all([loadRecorder(), loadChecker()]);
-      return recordGraph(build, checker).catch((error: unknown) => {
+      // The parts may be the caller's own arrays, and compiling goes on after an abort has handed those back.
+      return recordGraph(build, checker).then(joinBytes, (error: unknown) => {
         this.#metrics.misses++;
         throw error;
       });

@@ -7,6 +7,7 @@ import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Re
 import { abortable } from "../util/abort.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
+import { CoreModel } from "../wasm/core-model.js";
 import { loadCore } from "../wasm/instance.js";
 import { DONE, YIELD } from "../wasm/types.js";
 import { fetchModel } from "./load.js";
@@ -113,7 +114,7 @@ async function withSession<T>(
   options: DiagnoseOptions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = await Session.open(await loadCore(), bytes, options, { keepsFile: true });
+  const session = await Session.open(CoreModel.withFile(await loadCore(), [bytes]), options, { keepsFile: true });
   try {
     return await use(session);
   } finally {

@@ -9,9 +9,8 @@ import { checkOptions, SOURCE_RULES } from "./options.js";
 
 async function inspect(source: ModelSource, options: SourceOptions): Promise<ModelInfo> {
   const { bytes } = await fetchModel(source, options);
-  const model = new CoreModel(await loadCore());
+  const model = CoreModel.withFile(await loadCore(), [bytes]);
   try {
-    model.writeFile(bytes);
     const { operators, ...declared } = model.survey();
     let found = declared;
     let problem: ModelInfo["problem"];

@@ -1,4 +1,5 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
+import type { Upload } from "../execution/upload.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
 import type { BuildOptions, Model, ModelSource, TensorInfo } from "../types.js";
 import type { Checker } from "../wasm/checker.js";
@@ -15,7 +16,7 @@ export interface Executable {
 export interface Internals {
   /** Of a wasm file that another entry point has. It gives a `WebAssembly.Module`, a type that Node's own lack. */
   compileFile(name: string, shipped: () => URL, signal?: AbortSignal): Promise<object>;
-  compileRecipe(recipe: Uint8Array, threads: BuildOptions["threads"]): Promise<Executable>;
+  compileRecipe(recipe: readonly Uint8Array[], threads: BuildOptions["threads"]): Promise<Executable>;
   /** Whether a string is a path, which has no query, rather than a URL. */
   isPath(location: string): boolean;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
@@ -23,5 +24,9 @@ export interface Internals {
   fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
   requireAttached(bytes: Uint8Array): void;
   readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
-  openRecipe(write: (checker: Checker) => Uint8Array | Promise<Uint8Array>, options: BuildOptions): Promise<Model>;
+  /** `write` gives the parts of a recipe. It may first write constants to the upload. */
+  openRecipe(
+    write: (checker: Checker, upload: Upload) => Promise<readonly Uint8Array[]>,
+    options: BuildOptions,
+  ): Promise<Model>;
 }

@@ -1,7 +1,6 @@
-import { TensorlaneError } from "../errors.js";
 import type { Runner } from "../execution/runner.js";
 import { Session } from "../execution/session.js";
-import { RemoteSession } from "../execution/worker/client.js";
+import { Upload } from "../execution/upload.js";
 import {
   type FileOrRecipe,
   isPath,
@@ -17,6 +16,7 @@ import { at } from "../util/values.js";
 import { locateNamed } from "../wasm/assets.js";
 import { loadChecker } from "../wasm/checker.js";
 import { compileFile } from "../wasm/compile.js";
+import { CoreModel } from "../wasm/core-model.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
 import { requireModel } from "../wasm/recognize.js";
 import type { Internals } from "./internals.js";
@@ -40,16 +40,24 @@ export async function fetchModel(source: ModelSource, options: FetchOptions): Pr
 }
 
 /** @internal Its type would bring the DOM's into the published declarations. */
-export async function openRunner(file: FileOrRecipe, options: LoadOptions): Promise<Runner> {
-  if (!options.worker) return Session.open(await loadCore(), file.bytes, options);
-  if (options.webnn) throw new TensorlaneError("invalid-option", `The option "webnn" cannot be passed to a worker`);
-  return RemoteSession.open(file, options);
+export function openRunner({ bytes, name }: FileOrRecipe, options: LoadOptions): Promise<Runner> {
+  return Upload.use(options, (upload) =>
+    name === undefined ? upload.openRecipe([bytes]) : upload.openFile({ bytes, name }),
+  );
 }
 
-function open(read: (options: LoadOptions) => Promise<FileOrRecipe>, given: LoadOptions): Promise<Model> {
+/** The file downloads while the wasm does. If the wasm fails, the file's download stops. */
+async function streamModel(source: ModelSource, upload: Upload, options: LoadOptions): Promise<Runner> {
+  const [file] = await stoppingOnFailure(options.signal, ({ signal }) =>
+    Promise.all([readSource(source, { ...options, signal, sink: upload }), upload.ready]),
+  );
+  return upload.openFile(file);
+}
+
+function open(load: (upload: Upload, options: LoadOptions) => Promise<Runner>, given: LoadOptions): Promise<Model> {
   const options = { ...given };
   options.signal?.throwIfAborted();
-  const opening = read(options).then(async (file) => new LoadedModel(await openRunner(file, options), options));
+  const opening = Upload.use(options, async (upload) => new LoadedModel(await load(upload, options), options));
   return abortable(opening, options.signal, (model) => model.dispose());
 }
 
@@ -59,7 +67,7 @@ function open(read: (options: LoadOptions) => Promise<FileOrRecipe>, given: Load
  */
 export async function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
   checkOptions("loadModel", options, LOAD_RULES);
-  return open((fixed) => fetchModel(source, fixed), options);
+  return open((upload, fixed) => streamModel(source, upload, fixed), options);
 }
 
 const internals: Internals = {
@@ -70,13 +78,16 @@ const internals: Internals = {
   requireAttached,
   compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
   async compileRecipe(recipe, threads) {
-    const session = await Session.open(await loadCore(), recipe, { backend: "wasm", threads });
+    const session = await Session.open(CoreModel.withFile(await loadCore(), recipe), { backend: "wasm", threads });
     const { inputs, outputs } = at(session.description.signatures, 0);
     return { inputs, outputs, run: session.runInto.bind(session), dispose: session.dispose.bind(session) };
   },
   async openRecipe(write, options) {
     checkOptions("buildModel", options, BUILD_RULES);
-    return open(async ({ signal }) => ({ bytes: await write(await loadChecker(signal)) }), options);
+    return open(
+      async (upload, { signal }) => upload.openRecipe(await write(await loadChecker(signal), upload)),
+      options,
+    );
   },
 };
 

@@ -3,8 +3,7 @@ import type { LoadOptions, Placement, Tensor } from "../types.js";
 import { type Coroutine, drive, settled } from "../util/coroutine.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
-import { CoreModel } from "../wasm/core-model.js";
-import type { Instance } from "../wasm/instance.js";
+import type { CoreModel } from "../wasm/core-model.js";
 import { DONE, type Statistics, YIELD } from "../wasm/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine, type RunPlacement } from "./engine.js";
@@ -31,17 +30,13 @@ export class Session implements Runner {
     this.#lastRun = lastRun;
   }
 
-  /** With `keepsFile`, the model can be lowered again even if its runs would never need that. */
-  static async open(
-    instance: Instance,
-    bytes: Uint8Array,
-    options: LoadOptions,
-    { keepsFile = false } = {},
-  ): Promise<Session> {
-    const model = new CoreModel(instance);
+  /**
+   * Takes over a model that has its file, and destroys it on failure. With `keepsFile`, the model can be lowered again even if
+   * its runs would never need that.
+   */
+  static async open(model: CoreModel, options: LoadOptions, { keepsFile = false } = {}): Promise<Session> {
     const engine = new Engine(options);
     try {
-      model.writeFile(bytes);
       const description = await describe(model, model.open({ isExact: options.backend === "reference" }));
       const expected = await engine.prepare(model);
       if (!keepsFile) engine.releaseFile(model);

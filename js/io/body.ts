@@ -1,10 +1,13 @@
-// Collects a file's bytes from one response, or from several that continue each other.
-import { TensorlaneError } from "../errors.js";
+// Takes in a file's bytes, from a disk, from one response, or from several that continue each other.
+import { messageOf, TensorlaneError } from "../errors.js";
 import type { SourceOptions } from "../types.js";
-import { kindOf } from "../util/values.js";
+import type { Sink } from "../util/sink.js";
+import { joinBytes, kindOf } from "../util/values.js";
 import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
 
 const MOST_BYTES = 2 ** 31 - 1;
+/** Of a file that goes to a sink, at least this much of the start is kept, to tell what it is. */
+const KEPT_BYTES = 2 ** 14;
 
 export function requireSize(size: number, name: string): void {
   if (size > MOST_BYTES) throw new TensorlaneError("limit-exceeded", `${name} is over the limit of 2 GiB for a file`);
@@ -26,60 +29,87 @@ export function discard(response: Response): void {
 export async function readChunks(
   response: Response,
   signal: AbortSignal | undefined,
-  take: (chunk: Uint8Array) => boolean,
+  take: (chunk: Uint8Array) => boolean | Promise<boolean>,
   seconds = SILENT_SECONDS,
 ): Promise<void> {
   const reader = streamOf(response)?.getReader();
   if (!reader) {
-    take(new Uint8Array(await unlessStalled(response.arrayBuffer(), UNSEEN_SECONDS, signal)));
+    await take(new Uint8Array(await unlessStalled(response.arrayBuffer(), UNSEEN_SECONDS, signal)));
     return;
   }
   try {
     for (;;) {
       const { done, value } = await unlessStalled(reader.read(), seconds, signal);
-      if (done || !take(value)) return;
+      if (done || !(await take(value))) return;
     }
   } finally {
     reader.cancel().catch(() => undefined);
   }
 }
 
-export class Body {
-  /** The response with which the file began. */
-  readonly response: Response;
-  /** The file's size, or zero if it is unknown. */
-  readonly total: number;
+/** Counts a file's bytes against the limit. It keeps them all, or passes them on to a sink. */
+export class Intake implements Sink {
   loaded = 0;
   readonly #name: string;
-  readonly #chunks: Uint8Array[] = [];
+  readonly #sink: Sink | undefined;
+  readonly #kept: Uint8Array[] = [];
 
-  constructor(response: Response, name: string) {
-    const { headers } = response;
-    this.response = response;
+  constructor(name: string, sink: Sink | undefined) {
     this.#name = name;
-    // The length of an encoded body is not that of the file.
-    this.total = headers.has("Content-Encoding") ? 0 : Number(headers.get("Content-Length")) || 0;
-    if (this.total > MOST_BYTES) discard(response);
-    requireSize(this.total, name);
+    this.#sink = sink;
   }
 
-  /** Reads the rest of the file, and gives all of it. After a failure, what has arrived is kept. */
+  /** It is called once. */
+  start(total: number): void {
+    requireSize(total, this.#name);
+    this.#sink?.start(total);
+  }
+
+  async write(chunk: Uint8Array): Promise<void> {
+    requireSize(this.loaded + chunk.length, this.#name);
+    if (!this.#sink) this.#kept.push(chunk);
+    else if (this.loaded < KEPT_BYTES) this.#kept.push(new Uint8Array(chunk.subarray(0, KEPT_BYTES - this.loaded)));
+    this.loaded += chunk.length;
+    try {
+      await this.#sink?.write(chunk);
+    } catch (cause) {
+      // Any other kind of error would be taken for the network's, and the download would go on without this chunk.
+      if (cause instanceof TensorlaneError) throw cause;
+      throw new TensorlaneError("out-of-memory", `${this.#name} cannot be stored: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  /** Gives the bytes that were kept, once. */
+  take(): Uint8Array {
+    return joinBytes(this.#kept.splice(0));
+  }
+}
+
+export class Body extends Intake {
+  /** The response with which the file began. */
+  readonly response: Response;
+  /** It is zero if the size is unknown. */
+  readonly total: number;
+
+  constructor(response: Response, name: string, sink?: Sink) {
+    super(name, sink);
+    const { headers } = response;
+    this.response = response;
+    // The length of an encoded body is not that of the file.
+    this.total = headers.has("Content-Encoding") ? 0 : Math.max(0, Number(headers.get("Content-Length")) || 0);
+    if (this.total > MOST_BYTES) discard(response);
+    this.start(this.total);
+  }
+
+  /** Reads the rest of the file, and gives what `take` does. After a failure, it can go on from what has arrived. */
   async finish(rest: Response, { onProgress, signal }: SourceOptions, seconds?: number): Promise<Uint8Array> {
-    const take = (chunk: Uint8Array) => {
-      this.loaded += chunk.length;
+    const write = async (chunk: Uint8Array) => {
+      await this.write(chunk);
       const { loaded, total } = this;
-      requireSize(loaded, this.#name);
-      this.#chunks.push(chunk);
       onProgress?.(loaded <= total ? { loaded, total } : { loaded });
       return true;
     };
-    await readChunks(rest, signal, take, seconds);
-    const bytes = new Uint8Array(this.loaded);
-    let filled = 0;
-    for (const chunk of this.#chunks.splice(0)) {
-      bytes.set(chunk, filled);
-      filled += chunk.length;
-    }
-    return bytes;
+    await readChunks(rest, signal, write, seconds);
+    return this.take();
   }
 }

@@ -3,6 +3,7 @@ import { platform } from "#platform";
 import type { SourceOptions } from "../types.js";
 import { onAbort, stoppingOnFailure } from "../util/abort.js";
 import { Timeout } from "../util/deadline.js";
+import type { Sink } from "../util/sink.js";
 import { kindOf } from "../util/values.js";
 import { Body, discard } from "./body.js";
 import { refusalOf } from "./refusal.js";
@@ -17,6 +18,8 @@ export interface DownloadOptions extends SourceOptions {
   init?: { method?: "HEAD"; cache?: "reload" } | undefined;
   /** A callback that gets each response that starts the file, before its body is read. */
   onStart?: (response: Response) => void;
+  /** It gets the bytes as they arrive, and only the first few are kept. */
+  sink?: Sink | undefined;
 }
 
 export interface Downloaded {
@@ -109,7 +112,7 @@ class Download {
       return this.attempt(signal);
     }
     if (!response.ok) throw await refusalOf(response, this.#location, signal);
-    this.body = new Body(response, this.#name);
+    this.body = new Body(response, this.#name, this.#options.sink);
     onStart?.(response);
     return { bytes: await this.body.finish(response, { onProgress, signal }), response };
   }

@@ -4,7 +4,7 @@ import { messageOf, TensorlaneError } from "../errors.js";
 import type { SourceOptions, ModelSource } from "../types.js";
 import { publicPart, safeCause } from "../util/redact.js";
 import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
-import { Body, requireSize } from "./body.js";
+import { Body, Intake, requireSize } from "./body.js";
 import { abandonOnAbort, download, type Downloaded, type DownloadOptions } from "./download.js";
 import { Downloads } from "./downloads.js";
 import { refusalOf } from "./refusal.js";
@@ -15,6 +15,8 @@ export interface ModelFile extends Partial<Downloaded> {
   bytes: Uint8Array;
   /** How messages refer to it: by its path or URL, if it has one. */
   name: string;
+  /** Whether the file went to the sink, so that `bytes` is only its start. Bytes in memory never do. */
+  isStreamed?: boolean;
 }
 
 /** A recipe has no name. The core must recognize the format of what has one. */
@@ -23,7 +25,7 @@ export interface FileOrRecipe {
   name?: string | undefined;
 }
 
-export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init">;
+export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init" | "sink">;
 
 const UNNAMED = "The model";
 
@@ -49,17 +51,26 @@ export function copyModel(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
 async function readResponse(
   response: Response,
   name: string,
-  options: SourceOptions,
+  options: ReadOptions,
   seconds?: number,
 ): Promise<ModelFile> {
   if (!response.ok) throw await refusalOf(response, response.url, options.signal);
-  return { bytes: await new Body(response, name).finish(response, options, seconds), name };
+  return {
+    bytes: await new Body(response, name, options.sink).finish(response, options, seconds),
+    name,
+    isStreamed: !!options.sink,
+  };
 }
 
 async function readLocation(location: string, name: string, options: ReadOptions): Promise<ModelFile> {
-  const file = platform.readLocalFile?.(location, options.signal);
-  if (file) return whole(await file, name, options);
-  return { ...(await download(location, name, options)), name };
+  const { sink, signal, onProgress } = options;
+  const intake = new Intake(name, sink);
+  const file = platform.readLocalFile?.(location, signal, sink && intake);
+  if (!file) return { ...(await download(location, name, options)), name, isStreamed: !!sink };
+  const bytes = await file;
+  if (!sink) return whole(bytes, name, options);
+  onProgress?.({ loaded: intake.loaded, total: intake.loaded });
+  return { bytes: intake.take(), name, isStreamed: true };
 }
 
 function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {

@@ -1,4 +1,4 @@
-import { readFile, stat } from "node:fs/promises";
+import { open, readFile, stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { pathToFileURL } from "node:url";
 import { parentPort, type Worker as NodeWorker } from "node:worker_threads";
@@ -6,6 +6,7 @@ import fixed from "#glue/fixed.node";
 import plain from "#glue/plain.web";
 import relaxed from "#glue/relaxed.node";
 import { TensorlaneError } from "../errors.js";
+import type { Sink } from "../util/sink.js";
 import { freeAddressSpace, spawnWorker } from "./node-address-space.js";
 import { findFile, shippedUrl } from "./node-files.js";
 import type { Platform } from "./types.js";
@@ -15,9 +16,31 @@ function localPath(location: string): string | URL | undefined {
   return /^file:/i.test(location) ? new URL(location) : location;
 }
 
-async function readModelFile(path: string | URL, signal?: AbortSignal): Promise<Uint8Array> {
+const READ_BYTES = 2 ** 22;
+
+async function streamFile(path: string | URL, sink: Sink, signal?: AbortSignal): Promise<void> {
+  const file = await open(path);
   try {
-    return await readFile(path, { signal });
+    // A pipe has no size.
+    const { size } = await file.stat();
+    sink.start(size);
+    const buffer = new Uint8Array(Math.min(size || READ_BYTES, READ_BYTES));
+    for (;;) {
+      signal?.throwIfAborted();
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
+      if (bytesRead === 0) return;
+      await sink.write(buffer.subarray(0, bytesRead));
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+async function readModelFile(path: string | URL, signal?: AbortSignal, sink?: Sink): Promise<Uint8Array> {
+  try {
+    if (!sink) return await readFile(path, { signal });
+    await streamFile(path, sink, signal);
+    return new Uint8Array();
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") throw Object.assign(new Error("no such file", { cause: error }), { status: 404 });
@@ -77,8 +100,8 @@ export const platform: Platform = {
     (worker as unknown as NodeWorker).unref();
   },
 
-  readLocalFile(location, signal) {
+  readLocalFile(location, signal, sink) {
     const path = localPath(location);
-    return path === undefined ? undefined : readModelFile(path, signal);
+    return path === undefined ? undefined : readModelFile(path, signal, sink);
   },
 };

@@ -1,3 +1,4 @@
+import type { Sink } from "../util/sink.js";
 import type { Asset, Variant } from "./assets.js";
 
 /** The default export of Emscripten's glue. It gives the `Core` of js/wasm/types.ts. A thread passes no settings. */
@@ -49,6 +50,6 @@ export interface Platform {
    * Gives a key for a location. The key changes with the contents, if the platform can tell that without reading them.
    */
   identify(location: string): Promise<string>;
-  /** Reads a path or a file URL. Gives nothing for a location that must be fetched. */
-  readLocalFile?(location: string, signal?: AbortSignal): Promise<Uint8Array> | undefined;
+  /** Reads a path or a file URL, into the result or else into the `sink`. Gives nothing for a location that must be fetched. */
+  readLocalFile?(location: string, signal?: AbortSignal, sink?: Sink): Promise<Uint8Array> | undefined;
 }

@@ -12,8 +12,8 @@ export interface Call {
   arguments: Record<string, unknown>;
   /** The name of an input. */
   name?: string;
-  /** Gives a constant's bytes. */
-  data?: () => Uint8Array;
+  /** Gives a constant's bytes, or their offset if they have been uploaded. */
+  data?: () => Uint8Array | number;
 }
 
 /** One result of one call. */

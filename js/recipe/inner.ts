@@ -10,7 +10,26 @@ export interface InnerWeight {
   dataType: NumericType;
   shape: readonly number[];
   /** These bytes are not copied until the graph is finished. */
-  bytes: Uint8Array;
+  bytes: Uint8Array | number;
+}
+
+const PADDING = new Uint8Array(16);
+
+/** Each constant of a recipe starts at a multiple of 16 bytes. This gives the bytes that lead up to the next. */
+export const paddingAfter = (length: number) => PADDING.subarray(0, -length & (PADDING.length - 1));
+
+/** A layer's weight whose bytes were written to wasm before the recipe was. */
+export class UploadedTensor implements InnerWeight {
+  readonly dataType: NumericType;
+  readonly shape: readonly number[];
+  /** The offset into the recipe's data. */
+  readonly bytes: number;
+
+  constructor(dataType: NumericType, shape: readonly number[], offset: number) {
+    this.dataType = dataType;
+    this.shape = shape;
+    this.bytes = offset;
+  }
 }
 
 export interface InnerCall {

@@ -1,17 +1,15 @@
 // Writes the file that src/formats/recipe reads: a FlatBuffer of schema/recipe.fbs, and then the constants' data.
 import { Builder } from "flatbuffers";
+import { joinBytes } from "../util/values.js";
 import type { Call, Result } from "./call.js";
+import { paddingAfter } from "./inner.js";
 
-const ALIGNMENT = 16;
-const PADDING = new Uint8Array(ALIGNMENT);
 const MAX_MAGNITUDE = 2n ** 64n - 1n;
 
 type Named = readonly [name: string, result: Pick<Result, "call" | "index"> & Partial<Result>];
 
 /** A field is absent, an offset, or a function that adds a scalar. */
 type Field = number | false | undefined | (() => void);
-
-const paddingAfter = (length: number) => PADDING.subarray(0, -length & (ALIGNMENT - 1));
 
 /** Each method writes the table or the vector that it is named after, and gives its offset. */
 class Writer {
@@ -122,15 +120,20 @@ export function writeCall(call: Call): Uint8Array {
 
 /**
  * Gives the file as parts that follow each other. The constants' bytes are among them, and are not copied. A call that is
- * null is left empty.
+ * null is left empty. The first `uploadedSize` bytes of the data are in wasm already, and belong after the first part.
  */
-export function writeRecipe(calls: readonly (Call | null)[], outputs: ReadonlyMap<string, Result>): Uint8Array[] {
+export function writeRecipe(
+  calls: readonly (Call | null)[],
+  outputs: ReadonlyMap<string, Result>,
+  uploadedSize: number,
+): Uint8Array[] {
   const writer = new Writer();
   const data: Uint8Array[] = [];
-  let dataSize = 0;
+  let dataSize = uploadedSize;
   const tables = calls.map((call) => {
     if (!call?.data) return writer.call(call ?? { method: "", label: "", operands: [], arguments: {} });
     const [padding, bytes] = [paddingAfter(dataSize), call.data()];
+    if (typeof bytes === "number") return writer.call(call, { dataOffset: bytes });
     const dataOffset = dataSize + padding.length;
     data.push(padding, bytes);
     dataSize = dataOffset + bytes.length;
@@ -138,16 +141,5 @@ export function writeRecipe(calls: readonly (Call | null)[], outputs: ReadonlyMa
   });
   const inputs = calls.flatMap((call, index): Named[] => (call?.name ? [[call.name, { call: index, index: 0 }]] : []));
   const head = writer.recipe(tables, inputs, [...outputs], dataSize);
-  return [head, paddingAfter(head.length), ...data];
-}
-
-/** Copies the parts into one file. */
-export function joinParts(parts: readonly Uint8Array[]): Uint8Array {
-  const file = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
-  let filled = 0;
-  for (const part of parts) {
-    file.set(part, filled);
-    filled += part.length;
-  }
-  return file;
+  return [joinBytes([head, paddingAfter(head.length)]), ...data];
 }

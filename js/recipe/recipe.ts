@@ -3,7 +3,7 @@ import type { MLOperandDescriptor } from "../idl/types.js";
 import { at } from "../util/values.js";
 import type { Checker } from "../wasm/checker.js";
 import { type Call, Result } from "./call.js";
-import { joinParts, writeCall, writeRecipe } from "./recipe-file.js";
+import { writeCall, writeRecipe } from "./recipe-file.js";
 
 export class Recipe {
   readonly #checker: Checker;
@@ -34,10 +34,10 @@ export class Recipe {
   }
 
   /**
-   * Gives the file, and lets go of the calls. By the standard's rules, each output must be computed, and an input that
+   * Gives the file's parts, and lets go of the calls. By the standard's rules, each output must be computed, and an input that
    * none depends on is dropped.
    */
-  finish(outputs: ReadonlyMap<string, Result>, isStandard: boolean): Uint8Array {
+  finish(outputs: ReadonlyMap<string, Result>, isStandard: boolean, uploadedSize = 0): Uint8Array[] {
     const calls = this.#calls ?? [];
     if (outputs.size === 0) throw new TypeError("there are no outputs");
     const needed = new Set<number>();
@@ -53,9 +53,10 @@ export class Recipe {
     const parts = writeRecipe(
       calls.map((call, index) => (needed.has(index) || (call.name && !isStandard) ? call : null)),
       outputs,
+      uploadedSize,
     );
     this.#calls = undefined;
-    return joinParts(parts);
+    return parts;
   }
 
   #own(name: string, result: Result): Result {

@@ -7,7 +7,7 @@ import { Builder } from "./builder.js";
 import { operand } from "./call.js";
 import { Recipe } from "./recipe.js";
 
-export async function recordGraph(build: Build, checker: Checker): Promise<Uint8Array> {
+export async function recordGraph(build: Build, checker: Checker, uploadedSize = 0): Promise<Uint8Array[]> {
   const { TensorlaneError } = checker;
   const refuse = (message: string, cause?: Error) =>
     new TensorlaneError(cause instanceof TensorlaneError ? cause.code : "invalid-model", message);
@@ -25,7 +25,7 @@ export async function recordGraph(build: Build, checker: Checker): Promise<Uint8
     const named = kindOf(outputs) === "MLOperand" ? { output: outputs } : outputs;
     if (kindOf(named) !== "Object")
       throw new TypeError(`it must return its outputs by name, not ${describeValue(named)}`);
-    return recipe.finish(record(operand)(named, "outputs"), false);
+    return recipe.finish(record(operand)(named, "outputs"), false, uploadedSize);
   } catch (cause) {
     throw refuse(`The function that builds the model: ${(cause as Error).message}`);
   }

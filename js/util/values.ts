@@ -47,3 +47,14 @@ export function at<T>(list: ArrayLike<T>, index: number): T {
 /** Compilers use this symbol for `await using` where the platform has none. */
 export const ASYNC_DISPOSE: typeof Symbol.asyncDispose =
   (Symbol as Partial<SymbolConstructor>).asyncDispose ?? (Symbol.for("Symbol.asyncDispose") as never);
+
+/** Copies the parts into one array. */
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    whole.set(part, filled);
+    filled += part.length;
+  }
+  return whole;
+}

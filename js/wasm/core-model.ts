@@ -51,9 +51,37 @@ export class CoreModel {
     });
   }
 
-  writeFile(file: Uint8Array): void {
-    requireAttached(file);
-    this.fill(this.call("reserveFile", file.length), [file]);
+  /** Gives a model whose file is a copy of these parts. */
+  static withFile(instance: Instance, parts: readonly Uint8Array[]): CoreModel {
+    parts.forEach(requireAttached);
+    const size = parts.reduce((sum, { length }) => sum + length, 0);
+    const model = new CoreModel(instance);
+    try {
+      let offset = 0;
+      for (const part of parts) {
+        model.writeChunk(offset, part, size);
+        offset += part.length;
+      }
+      model.finishFile(size);
+      return model;
+    } catch (error) {
+      model.destroy();
+      throw error;
+    }
+  }
+
+  /** Copies a part of the file. Room is made for `expectedSize` at once, and for more if more comes. */
+  writeChunk(offset: number, chunk: Uint8Array, expectedSize: number): void {
+    this.#reserveFile(Math.max(offset + chunk.length, expectedSize)).set(chunk, offset);
+  }
+
+  /** Makes the file of the `prefix` and the first `size` bytes that were written. */
+  finishFile(size: number, prefix?: Uint8Array): void {
+    if (prefix)
+      this.#reserveFile(prefix.length + size)
+        .copyWithin(prefix.length, 0, size)
+        .set(prefix);
+    this.call("finishFile", (prefix?.length ?? 0) + size);
   }
 
   survey(): Survey {
@@ -146,6 +174,11 @@ export class CoreModel {
       this.instance.writeText(text);
       return this.call("internString");
     });
+  }
+
+  #reserveFile(size: number): Uint8Array {
+    const address = this.call("reserveFile", Math.min(size, 2 ** 31));
+    return new Uint8Array(this.instance.memoryTo(address + size), address, size);
   }
 
   #numbersAt(address: number, count: number): Uint32Array {

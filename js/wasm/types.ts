@@ -68,7 +68,10 @@ export type Table = number;
 /** The calls on one model. Each also takes the model's handle first. */
 export interface Calls {
   /** Makes room to write the file in. */
-  reserveFile(size: number): Table;
+  /** Makes room for so many bytes of the file, keeps those that have been written, and gives the address of the first. */
+  reserveFile(size: number): number;
+  /** Takes the first `size` of the bytes that have been written as the file. */
+  finishFile(size: number): void;
   /** Gives a Survey of the file, as JSON. */
   surveyFile(): string;
   /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */

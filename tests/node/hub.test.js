@@ -190,6 +190,21 @@ describe("from a hub", () => {
   });
 });
 
+test.each([
+  ["go on", { ETag: '"1"' }, false],
+  ["start again", {}, false],
+  ["start again for a worker", {}, true],
+])("weights that break off among their matrices %s", (_name, headers, worker) => {
+  const weights = FILES["model.safetensors"];
+  const answers = [file(weights, headers, { most: weights.length - 1001 }), file(weights, headers)];
+  const serve = (request, response) =>
+    (request.url.endsWith("/model.safetensors") ? answers.shift() : site(status(404)))(request, response);
+  return withServer(serve, async (url) => {
+    await expectPython(`${url}/model`, { worker });
+    expect(answers).toEqual([]);
+  });
+});
+
 test("a page that was saved in place of a file is an error", async () => {
   for (const name of OPTIONAL) {
     const folder = tinyEncoder(NAME, { ...FILES, [name]: "\ufeff\r\n<HTML><body>Sign in</body></HTML>" });
@@ -205,7 +220,6 @@ test("without the wasm, no weights are fetched, and a model's download stops", (
     const unavailable = { code: "backend-unavailable" };
     await withServer(site(status(404)), async (url, requests) => {
       await expect(loadBert(`${url}/model`)).rejects.toMatchObject(unavailable);
-      await expect(loadSafetensors(`${url}/model/model.safetensors`)).rejects.toMatchObject(unavailable);
       expect(requests.filter(({ url }) => url.includes("safetensors"))).toEqual([]);
     });
     const signals = [];

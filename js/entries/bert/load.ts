@@ -2,7 +2,6 @@ import { LOAD_RULES } from "../../api/options.js";
 import { stoppingOnFailure } from "../../util/abort.js";
 import { oneOf, type Rules } from "../../util/rules.js";
 import { describeValue, kindOf } from "../../util/values.js";
-import { readCheckpoint } from "../shared/checkpoint/load.js";
 import { findRoot } from "../shared/checkpoint/root.js";
 import { badModel, checkOptions } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
@@ -15,7 +14,6 @@ import { mayRerank, readScoring } from "./scores.js";
 import { Settings } from "./settings.js";
 import { Tokenizer } from "./tokens/tokenizer.js";
 import type { Bert, BertOptions } from "./types.js";
-import { pickWeights } from "./weights.js";
 
 const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
 
@@ -42,7 +40,6 @@ async function readBert(location: string, options: BertOptions): Promise<Bert> {
   const isChat = modules.length === 1 && (tokenizer.hasChatTemplate || Boolean(template));
   const embedder = await Embedder.open(assembly, architecture);
   try {
-    const weights = pickWeights(await readCheckpoint(folder, onProgress), architecture, format === "int8");
     return new LoadedBert({
       architecture,
       tokenizers,
@@ -50,7 +47,7 @@ async function readBert(location: string, options: BertOptions): Promise<Bert> {
       scoring,
       chats: { embed: isChat, classify: isChat && mayRerank(config, assembly, architecture.labels.length) },
       embedder,
-      network: await Network.open(architecture, weights, rest),
+      network: await Network.open(architecture, folder, { ...rest, onProgress, weights: format }),
     });
   } catch (error) {
     await embedder.dispose();

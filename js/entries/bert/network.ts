@@ -3,14 +3,19 @@
 // graph of each shape.
 import type { Build } from "../../idl/types.js";
 import { type InnerBuilder, RECORD } from "../../recipe/inner.js";
-import type { BuildOptions, Model, Tensor } from "../../types.js";
+import { recordGraph } from "../../recipe/record.js";
+import type { Model, Tensor } from "../../types.js";
 import { layers, masks } from "../graph/layers.js";
-import { buildModel } from "../graph/model.js";
+import type { Folder } from "../shared/checkpoint/folder.js";
+import { readCheckpoint } from "../shared/checkpoint/load.js";
+import { internals } from "../shared/internals.js";
 import type { Architecture } from "./architecture.js";
 import type { Batch } from "./batches.js";
 import { type FloatTensor, rowOf } from "./floats.js";
+import { Matrices } from "./matrices.js";
 import type { Tokens } from "./tokens/tokenizer.js";
-import type { EncoderWeights } from "./weights.js";
+import type { BertOptions } from "./types.js";
+import { type EncoderWeights, pickWeights } from "./weights.js";
 
 /** Views of a batch's outputs, for one text and without its padding. */
 export interface States {
@@ -18,7 +23,9 @@ export interface States {
   logits: Float32Array;
 }
 
-function describeGraph(architecture: Architecture, weights: EncoderWeights["layers"]): Build {
+function describeGraph(architecture: Architecture, named: EncoderWeights["layers"]): Build {
+  // The layers also take uploaded tensors, which their public types leave out.
+  const weights = named as Record<string, Tensor>;
   const { family, features, heads, activation, epsilon, head } = architecture;
   return (builder) => {
     const input = (name: string, shape: number[]) =>
@@ -46,11 +53,6 @@ function describeGraph(architecture: Architecture, weights: EncoderWeights["laye
   };
 }
 
-/** Copies a table, so that it does not keep the whole file in memory. */
-function detached(table: FloatTensor): FloatTensor {
-  return { ...table, data: table.data.slice() } as FloatTensor;
-}
-
 export class Network {
   readonly model: Model;
   readonly #architecture: Architecture;
@@ -61,13 +63,25 @@ export class Network {
   private constructor(model: Model, architecture: Architecture, { words, positions, types }: EncoderWeights) {
     this.model = model;
     this.#architecture = architecture;
-    this.#words = detached(words);
-    this.#positions = detached(positions);
-    this.#types = types && detached(types);
+    this.#words = words;
+    this.#positions = positions;
+    this.#types = types;
   }
 
-  static async open(architecture: Architecture, weights: EncoderWeights, options: BuildOptions): Promise<Network> {
-    return new Network(await buildModel(describeGraph(architecture, weights.layers), options), architecture, weights);
+  /** Streams the folder's checkpoint into a model. */
+  static async open(
+    architecture: Architecture,
+    folder: Folder,
+    { weights: format, onProgress, ...options }: Omit<BertOptions, "fetch">,
+  ): Promise<Network> {
+    let weights!: EncoderWeights;
+    const model = await internals().openRecipe(async (checker, upload) => {
+      const matrices = new Matrices(upload, format === "int8");
+      const tensors = await readCheckpoint(folder, { onProgress, divert: () => matrices.nextFile() });
+      weights = pickWeights(tensors, architecture, matrices);
+      return recordGraph(describeGraph(architecture, weights.layers), checker, upload.size);
+    }, options);
+    return new Network(model, architecture, weights);
   }
 
   async run({ texts, rows, length }: Batch<Tokens>, signal?: AbortSignal): Promise<States[]> {

@@ -1,17 +1,19 @@
 // Picks an encoder's weights from its checkpoint, checks them against its configuration, and gives them BERT's names.
 import { quoted } from "../../errors.js";
+import type { UploadedTensor } from "../../recipe/inner.js";
 import type { Tensor } from "../../types.js";
 import type { Tensors } from "../shared/checkpoint/load.js";
 import { badModel } from "../shared/errors.js";
 import type { Architecture, Family } from "./architecture.js";
-import { type FloatTensor, isFloats, toInt8 } from "./floats.js";
+import { type FloatTensor, isFloats } from "./floats.js";
+import type { Matrices } from "./matrices.js";
 
 export interface EncoderWeights {
   words: FloatTensor;
   positions: FloatTensor;
   types: FloatTensor | undefined;
   /** The weights for `layers`, under the prefixes "norm", "encoder" and "head". */
-  layers: Record<string, Tensor>;
+  layers: Record<string, Tensor | UploadedTensor>;
 }
 
 type Size = "features" | "innerFeatures";
@@ -46,7 +48,7 @@ export function takeWeight(tensors: Tensors, name: string, shape: readonly numbe
   return tensor;
 }
 
-export function pickWeights(tensors: Tensors, architecture: Architecture, asInt8: boolean): EncoderWeights {
+export function pickWeights(tensors: Tensors, architecture: Architecture, matrices: Matrices): EncoderWeights {
   const { family, features, head, labels } = architecture;
   const base = [...tensors.keys()].some((name) => name.startsWith(`${family}.`)) ? `${family}.` : "";
   const table = (name: string, rows: number) =>
@@ -57,10 +59,10 @@ export function pickWeights(tensors: Tensors, architecture: Architecture, asInt8
     types: architecture.types > 0 ? table("token_type", architecture.types) : undefined,
     layers: {},
   };
-  const addModule = (name: string, stored: string, shape: number[], isQuantized = false) => {
+  const addModule = (name: string, stored: string, shape: number[]) => {
     const weight = takeWeight(tensors, `${stored}.weight`, shape);
     const bias = takeWeight(tensors, `${stored}.bias`, shape.slice(0, 1));
-    for (const [part, tensor] of Object.entries({ ...(isQuantized ? toInt8(weight) : { weight }), bias }))
+    for (const [part, tensor] of Object.entries({ ...matrices.partsOf(weight), bias }))
       weights.layers[`${name}.${part}`] = tensor;
   };
 
@@ -70,7 +72,7 @@ export function pickWeights(tensors: Tensors, architecture: Architecture, asInt8
       const own = `encoder.layer.${index}.${name}`;
       const stored = family === "distilbert" ? `transformer.layer.${index}.${distilled}` : own;
       const shape = sizes.map((size) => architecture[size]);
-      addModule(own, base + stored, shape, asInt8 && shape.length === 2);
+      addModule(own, base + stored, shape);
     }
   }
   if (head === "token") addModule("head", "classifier", [labels.length, features]);

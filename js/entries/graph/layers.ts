@@ -2,7 +2,7 @@
 import { quoted } from "../../errors.js";
 import { type Converter, dictionary, double, requireKnown, sequence, string, wrongValue } from "../../idl/convert.js";
 import type { MLOperand } from "../../idl/operand.js";
-import { type InnerBuilder, type InnerCall, type InnerWeight, RECORD } from "../../recipe/inner.js";
+import { type InnerBuilder, type InnerCall, type InnerWeight, RECORD, UploadedTensor } from "../../recipe/inner.js";
 import type { Members } from "../../recipe/signatures.js";
 import { ARRAYS, elementCount, itemsPerElement, type NumericType } from "../../tensor/dtypes.js";
 import type { Tensor } from "../../types.js";
@@ -17,6 +17,7 @@ function record(builder: unknown, method: string, describeCall: () => InnerCall)
 }
 
 function readWeight(tensor: unknown, name: string): InnerWeight {
+  if (tensor instanceof UploadedTensor) return tensor;
   const subject = `the weight ${quoted(name)}`;
   const { dtype = "float32", data, shape: given } = Object(tensor) as Partial<Tensor<NumericType>>;
   if (!Object.hasOwn(ARRAYS, dtype) || !given) throw wrongValue(subject, "{ dtype, data, shape }", tensor);

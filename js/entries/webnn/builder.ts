@@ -51,7 +51,7 @@ export class MLGraphBuilder extends Base {
   async build(outputs: Readonly<Record<string, MLOperand>>): Promise<MLGraph> {
     const timeline = this.#timeline;
     this.#policy.requireOpen("build");
-    let file: Uint8Array;
+    let file: Uint8Array[];
     try {
       file = this.#recipe.finish(record(operand)(outputs, "outputs"), true);
     } catch (error) {

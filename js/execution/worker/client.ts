@@ -1,16 +1,11 @@
-import { platform } from "#platform";
-import { TensorlaneError } from "../../errors.js";
-import { copyModel, type FileOrRecipe } from "../../io/source.js";
 import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
 import type { Placement, Tensor } from "../../types.js";
 import { abortable } from "../../util/abort.js";
-import { locateForWorker } from "../../wasm/assets.js";
-import { loadModule } from "../../wasm/instance.js";
 import type { Statistics } from "../../wasm/types.js";
 import { type Description, freeze } from "../description.js";
 import type { Runner } from "../runner.js";
-import { Channel } from "./channel.js";
-import { type BackendOptions, buffersOf } from "./protocol.js";
+import type { Channel } from "./channel.js";
+import { buffersOf } from "./protocol.js";
 
 let tickets = 0;
 
@@ -24,42 +19,12 @@ export class RemoteSession implements Runner {
   /** Settles once the worker is done with the aborted runs, and has taken them back. */
   #aftermath: Promise<unknown> | undefined;
 
-  private constructor(
-    channel: Channel,
-    number: number,
-    { description, placement }: Pick<Runner, "description" | "placement">,
-  ) {
+  /** Takes over a number that the channel has given. */
+  constructor(channel: Channel, number: number, { description, placement }: Pick<Runner, "description" | "placement">) {
     this.#channel = channel;
     this.#number = number;
     this.description = freeze(description);
     this.placement = placement;
-  }
-
-  static async open(
-    { bytes, name }: FileOrRecipe,
-    { backend, device, threads }: BackendOptions,
-  ): Promise<RemoteSession> {
-    const obstacle = platform.workerObstacle?.();
-    if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
-    const files = { core: await loadModule(), urls: locateForWorker() };
-    const copy = copyModel(bytes);
-    const channel = Channel.get();
-    return RemoteSession.#join(channel, (number) =>
-      channel.call("open", [number, files, { bytes: copy, name }, { backend, device, threads }], [copy.buffer]),
-    );
-  }
-
-  static async #join(
-    channel: Channel,
-    make: (number: number) => Promise<Pick<Runner, "description" | "placement">>,
-  ): Promise<RemoteSession> {
-    const number = channel.join();
-    try {
-      return new RemoteSession(channel, number, await make(number));
-    } catch (error) {
-      channel.leave();
-      throw error;
-    }
   }
 
   async run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
@@ -89,11 +54,15 @@ export class RemoteSession implements Runner {
     await this.#channel.call("reset", [this.#number]);
   }
 
-  fork(): Promise<RemoteSession> {
-    return RemoteSession.#join(this.#channel, async (number) => {
+  async fork(): Promise<RemoteSession> {
+    const number = this.#channel.join();
+    try {
       const placement = await this.#channel.call("fork", [number, this.#number]);
-      return { description: this.description, placement };
-    });
+      return new RemoteSession(this.#channel, number, { description: this.description, placement });
+    } catch (error) {
+      this.#channel.leave();
+      throw error;
+    }
   }
 
   statistics(): Promise<Statistics> {

@@ -5,11 +5,12 @@ import type { Tensor } from "../../types.js";
 import { nextTask } from "../../util/pacer.js";
 import { setLocateFile } from "../../wasm/assets.js";
 import { loadCore } from "../../wasm/instance.js";
-import { requireModel } from "../../wasm/recognize.js";
 import { adoptCore } from "../../wasm/variants.js";
-import { Session } from "../session.js";
+import { Loader } from "../loader.js";
+import type { Session } from "../session.js";
 import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
 
+const loaders = new Map<number, Loader>();
 const sessions = new Map<number, Session>();
 /** Of the runs that have a signal, by ticket. */
 const controllers = new Map<number, AbortController>();
@@ -26,19 +27,30 @@ function takeTurn(signal: AbortSignal | undefined): Promise<void> {
   return turn;
 }
 
-function sessionOf(model: number): Session {
-  const session = sessions.get(model);
-  if (!session) throw new TensorlaneError("disposed", "The model has been disposed of");
-  return session;
+function find<T>(entries: ReadonlyMap<number, T>, model: number): T {
+  const found = entries.get(model);
+  if (!found) throw new TensorlaneError("disposed", "The model has been disposed of");
+  return found;
 }
 
+const sessionOf = (model: number) => find(sessions, model);
+
 const service: Service = {
-  async open(model, { core, urls }, { bytes, name }, options) {
+  async prepare(model, { core, urls }) {
     setLocateFile((name) => urls[name]);
     adoptCore(core);
-    const instance = await loadCore();
-    if (name !== undefined) requireModel(instance, { bytes, name });
-    const session = await Session.open(instance, bytes, { ...options, worker: true });
+    loaders.set(model, new Loader(await loadCore()));
+  },
+  write(model, ...chunk) {
+    find(loaders, model).write(...chunk);
+  },
+  discard(model) {
+    loaders.get(model)?.discard();
+    loaders.delete(model);
+  },
+  async open(model, file, options) {
+    const session = await find(loaders, model).open(file, { ...options, worker: true });
+    loaders.delete(model);
     sessions.set(model, session);
     return { description: session.description, placement: session.placement };
   },

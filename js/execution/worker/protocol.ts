@@ -1,22 +1,25 @@
 // The messages between a thread and the worker that holds its models.
 import type { ErrorCode } from "../../errors.js";
-import type { FileOrRecipe } from "../../io/source.js";
 import type { CheckedInput } from "../../tensor/inputs.js";
 import type { LoadOptions, Placement, Tensor } from "../../types.js";
 import type { Statistics } from "../../wasm/types.js";
 import type { CompiledCore } from "../../wasm/variants.js";
 import type { Description } from "../description.js";
+import type { WrittenFile } from "../loader.js";
 
 export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">;
 
 /** The caller numbers the models, and each call takes one's number first. */
 export interface Service {
+  /** Starts a load, which goes on with `write` and ends with `open` or `discard`. See `Destination`. */
+  prepare(model: number, files: { core: CompiledCore; urls: Record<string, string> }): Promise<void>;
+  write(model: number, offset: number, chunk: Uint8Array, expectedSize: number): void;
   open(
     model: number,
-    files: { core: CompiledCore; urls: Record<string, string> },
-    file: FileOrRecipe,
+    file: WrittenFile,
     options: BackendOptions,
   ): Promise<{ description: Description; placement: Placement }>;
+  discard(model: number): void;
   fork(model: number, source: number): Placement;
   isSound(model: number): boolean;
   run(

@@ -5,7 +5,7 @@ import { Op, writeModel } from "../tflite.js";
 export const UNET = new URL("../../fixtures/unet.tflite", import.meta.url);
 
 /** Where the data of a model starts, if it follows the flatbuffer. */
-export const DATA_OFFSET = 2 ** 16;
+const DATA_OFFSET = 2 ** 17;
 
 /** A model that looks up one of `size` bytes, which are all zeros. */
 export function tableModel(size) {
@@ -18,4 +18,24 @@ export function tableModel(size) {
   const operators = [{ op: Op.GATHER, inputs: [0, 1], outputs: [2] }];
   file.set(writeModel({ tensors, inputs: [1], outputs: [2], operators }));
   return file;
+}
+
+/**
+ * Gives the chunks of a model of dense layers, each with 4 MiB of float weights. Every weight is 2⁻¹⁰, so an input of ones
+ * gives ones.
+ */
+export function denseModel(layers) {
+  const [width, layerBytes] = [1024, 2 ** 22];
+  const vectors = Array.from({ length: layers + 1 }, (_, i) => ({
+    name: i < layers ? `x${i}` : "y",
+    shape: [1, width],
+  }));
+  const weights = Array.from({ length: layers }, (_, i) => ({
+    shape: [width, width],
+    range: [DATA_OFFSET + i * layerBytes, layerBytes],
+  }));
+  const operators = weights.map((_, i) => ({ op: Op.FULLY_CONNECTED, inputs: [i, layers + 1 + i], outputs: [i + 1] }));
+  const head = new Uint8Array(DATA_OFFSET);
+  head.set(writeModel({ tensors: [...vectors, ...weights], inputs: [0], outputs: [layers], operators }));
+  return [head, ...Array(layers).fill(new Uint8Array(new Float32Array(width * width).fill(1 / width).buffer))];
 }

@@ -2,7 +2,7 @@
 import { TensorlaneError } from "#tensorlane";
 import { messageOf, quoted } from "../../../errors.js";
 import { diagnoseText, headOf } from "../../../io/file-kind.js";
-import type { ModelFile } from "../../../io/source.js";
+import type { ModelFile, ReadOptions } from "../../../io/source.js";
 import type { SourceOptions } from "../../../types.js";
 import { badModel } from "../errors.js";
 import { internals } from "../internals.js";
@@ -40,6 +40,9 @@ function splitQuery(location: string | URL): [path: string, query: string] {
 /** A file, or else the error that reading it gave, with the server's answer if there was one. */
 export type Outcome =
   { file: ModelFile; answer?: never } | { file?: never; error: unknown; answer: Answer | undefined };
+
+/** Says where one file's progress and bytes go. */
+export type Reading = Pick<ReadOptions, "onProgress" | "sink">;
 
 export class Folder {
   readonly #path: string;
@@ -102,10 +105,10 @@ export class Folder {
     return new Folder(this.#path + this.#query, this.#options, absence);
   }
 
-  async ask(name: string, onProgress?: SourceOptions["onProgress"]): Promise<Outcome> {
+  async ask(name: string, reading?: Reading): Promise<Outcome> {
     const location = this.#locate(name);
     try {
-      const file = await internals().readSource(location, { ...this.#options, onProgress });
+      const file = await internals().readSource(location, { ...this.#options, ...reading });
       if (!isPage(file)) return { file };
       const message = `${file.name} is an HTML page, not the file itself`;
       if (!file.response) return { error: badModel(message), answer: undefined };
@@ -128,14 +131,14 @@ export class Folder {
     throw error;
   }
 
-  async read(name: string, onProgress?: SourceOptions["onProgress"]): Promise<ModelFile> {
-    const outcome = await this.ask(name, onProgress);
+  async read(name: string, reading?: Reading): Promise<ModelFile> {
+    const outcome = await this.ask(name, reading);
     if (outcome.file) return outcome.file;
     throw outcome.error;
   }
 
-  async find(name: string, onProgress?: SourceOptions["onProgress"]): Promise<ModelFile | undefined> {
-    return this.settle(await this.ask(name, onProgress));
+  async find(name: string, reading?: Reading): Promise<ModelFile | undefined> {
+    return this.settle(await this.ask(name, reading));
   }
 
   /** A checkpoint names some of its own files, and must not reach any outside its folder. */

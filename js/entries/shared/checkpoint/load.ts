@@ -7,23 +7,29 @@ import type { ModelSource, SourceOptions, Tensor } from "../../../types.js";
 import { kindOf } from "../../../util/values.js";
 import { badModel, checkOptions } from "../errors.js";
 import { internals } from "../internals.js";
-import { Folder, jsonOf } from "./folder.js";
+import { Folder, jsonOf, type Reading } from "./folder.js";
 import { commitOf } from "./hub.js";
 import { readSafetensors } from "./safetensors.js";
+import { type Diversion, TensorSink } from "./tensor-sink.js";
 
 export type Tensors = Map<string, Tensor>;
 
-type Shard = (onProgress: SourceOptions["onProgress"]) => Promise<ModelFile>;
+type Shard = (reading: Reading) => Promise<ModelFile>;
 
-async function readShards(shards: readonly Shard[], options: SourceOptions): Promise<Tensors> {
+interface CheckpointOptions extends Pick<SourceOptions, "onProgress"> {
+  /** Is called before each file of weights is read. */
+  divert?: () => Diversion;
+}
+
+async function readShards(shards: readonly Shard[], { onProgress, divert }: CheckpointOptions): Promise<Tensors> {
   const all: Tensors = new Map();
-  const { onProgress } = options;
   let before = 0;
   const report = ({ loaded }: { loaded: number }) => onProgress?.({ loaded: before + loaded });
   for (const shard of shards) {
-    const file = await shard(onProgress && report);
-    before += file.bytes.length;
-    for (const [name, tensor] of readSafetensors(file)) {
+    const sink = new TensorSink(divert?.());
+    const file = await shard({ onProgress: onProgress && report, sink });
+    before += file.isStreamed ? sink.size : file.bytes.length;
+    for (const [name, tensor] of file.isStreamed ? sink.finish(file) : readSafetensors(file)) {
       if (all.has(name)) throw badModel(`${file.name} repeats the tensor ${quoted(name)} of an earlier shard`);
       all.set(name, tensor);
     }
@@ -31,13 +37,13 @@ async function readShards(shards: readonly Shard[], options: SourceOptions): Pro
   return all;
 }
 
-async function readIndexed(index: ModelFile, folder: Folder, options: SourceOptions): Promise<Tensors> {
+async function readIndexed(index: ModelFile, folder: Folder, options: CheckpointOptions): Promise<Tensors> {
   const { weight_map: places } = Object(jsonOf(index)) as { weight_map?: Record<string, unknown> };
   const files = [...new Set(Object.values(places ?? {}))];
   if (!places || kindOf(places) !== "Object" || !files.every((file) => typeof file === "string"))
     throw badModel(`${index.name} is not an index of shards: it needs a "weight_map" from names to files`);
   const tensors = await readShards(
-    files.map((file) => (onProgress) => folder.read(file, onProgress)),
+    files.map((file) => (reading) => folder.read(file, reading)),
     options,
   );
   const missing = Object.keys(places).find((name) => !tensors.has(name));
@@ -46,12 +52,12 @@ async function readIndexed(index: ModelFile, folder: Folder, options: SourceOpti
 }
 
 /** Reads the weights that Hugging Face's `save_pretrained` wrote into the folder. */
-export async function readCheckpoint(folder: Folder, onProgress?: SourceOptions["onProgress"]): Promise<Tensors> {
-  const options = { signal: folder.signal, onProgress };
+export async function readCheckpoint(folder: Folder, options: CheckpointOptions = {}): Promise<Tensors> {
   // If the wasm cannot start, no weights are worth downloading.
   await internals().loadChecker(folder.signal);
-  const whole = await folder.find("model.safetensors", onProgress);
-  if (whole) return readSafetensors(whole);
+  const sink = new TensorSink(options.divert?.());
+  const whole = await folder.find("model.safetensors", { onProgress: options.onProgress, sink });
+  if (whole) return sink.finish(whole);
   const index = await folder.find("model.safetensors.index.json");
   if (index) return readIndexed(index, folder, options);
   throw badModel(
@@ -67,7 +73,7 @@ function looksLikeJson(bytes: Uint8Array): boolean {
 async function read(source: ModelSource | readonly ModelSource[], options: SourceOptions): Promise<Tensors> {
   if (Array.isArray(source)) {
     const shardOf = (each: ModelSource): Shard => {
-      return (onProgress) => internals().readSource(each, { ...options, onProgress });
+      return (reading) => internals().readSource(each, { ...options, ...reading });
     };
     return readShards(Array.from(source as ModelSource[], shardOf), options);
   }

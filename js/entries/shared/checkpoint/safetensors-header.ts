@@ -137,19 +137,20 @@ function readEntry(name: string, entry: unknown): StoredTensor {
   return { name, dtype, shape, start, end };
 }
 
-function requireTiling(tensors: readonly StoredTensor[], dataSize: number): void {
+function requireTiling(tensors: readonly StoredTensor[], dataSize?: number): void {
   let filled = 0;
   for (const { name, start, end } of [...tensors].sort((a, b) => a.start - b.start || a.end - b.end)) {
     if (start < filled) throw badModel(`the tensor ${quoted(name)} overlaps the one before it`);
     if (start > filled) throw badModel(`there is a gap of ${start - filled} bytes before the tensor ${quoted(name)}`);
     filled = end;
   }
+  if (dataSize === undefined) return;
   if (filled > dataSize) throw badModel(`the file is cut off: it has ${dataSize} of its tensors' ${filled} bytes`);
   if (filled < dataSize) throw badModel(`there is a gap of ${dataSize - filled} bytes after the last tensor`);
 }
 
-/** Lists the tensors of a header that starts with a brace. Throws unless they cover all `dataSize` bytes, each once. */
-export function readHeader(header: Uint8Array, dataSize: number): StoredTensor[] {
+/** Lists the tensors of a header that starts with a brace. Throws unless they cover all the data, each byte once. */
+export function readHeader(header: Uint8Array, dataSize?: number): StoredTensor[] {
   const tensors = parse(header).map(([name, entry]) =>
     located(`the tensor ${quoted(name)}`, () => readEntry(name, entry)),
   );

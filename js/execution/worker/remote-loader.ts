@@ -1,0 +1,75 @@
+// Sends a file to the worker in chunks, and opens it there.
+import { platform } from "#platform";
+import { TensorlaneError } from "../../errors.js";
+import type { LoadOptions } from "../../types.js";
+import { locateForWorker } from "../../wasm/assets.js";
+import type { CompiledCore } from "../../wasm/variants.js";
+import type { Destination, WrittenFile } from "../loader.js";
+import { Channel } from "./channel.js";
+import { RemoteSession } from "./client.js";
+
+/** `write` takes no longer chunks, and joins shorter ones up to this. */
+export const CHUNK_BYTES = 2 ** 20;
+const MOST_CHUNKS_IN_FLIGHT = 8;
+
+export class RemoteLoader implements Destination {
+  readonly #channel = Channel.get();
+  readonly #number = this.#channel.join();
+  /** The answers that are yet to be awaited, oldest first. */
+  readonly #answers: Promise<void>[] = [];
+  /** The next message is the first `#filled` bytes of this, which belong at `#offset`. */
+  readonly #staged = new Uint8Array(CHUNK_BYTES);
+  #filled = 0;
+  #offset = 0;
+  #expectedSize = 0;
+  #ownsNumber = true;
+
+  static async connect(core: CompiledCore): Promise<RemoteLoader> {
+    const obstacle = platform.workerObstacle?.();
+    if (obstacle) throw new TensorlaneError("backend-unavailable", `${obstacle}. Load the model without "worker"`);
+    const files = { core, urls: locateForWorker() };
+    const loader = new RemoteLoader();
+    try {
+      await loader.#channel.call("prepare", [loader.#number, files]);
+      return loader;
+    } catch (error) {
+      loader.#channel.leave();
+      throw error;
+    }
+  }
+
+  write(offset: number, chunk: Uint8Array, expectedSize: number): Promise<void> | undefined {
+    if (offset !== this.#offset + this.#filled || this.#filled + chunk.length > CHUNK_BYTES) {
+      this.#send();
+      this.#offset = offset;
+    }
+    this.#staged.set(chunk, this.#filled);
+    this.#filled += chunk.length;
+    this.#expectedSize = expectedSize;
+    return this.#answers.length > MOST_CHUNKS_IN_FLIGHT ? this.#answers.shift() : undefined;
+  }
+
+  async open(file: WrittenFile, { backend, device, threads }: LoadOptions): Promise<RemoteSession> {
+    this.#send();
+    await Promise.all(this.#answers);
+    const opened = await this.#channel.call("open", [this.#number, file, { backend, device, threads }]);
+    this.#ownsNumber = false;
+    return new RemoteSession(this.#channel, this.#number, opened);
+  }
+
+  discard(): void {
+    if (!this.#ownsNumber) return;
+    this.#ownsNumber = false;
+    this.#channel.call("discard", [this.#number]).catch(() => undefined);
+    this.#channel.leave();
+  }
+
+  #send(): void {
+    const chunk = this.#staged.slice(0, this.#filled);
+    this.#filled = 0;
+    const answer = this.#channel.call("write", [this.#number, this.#offset, chunk, this.#expectedSize], [chunk.buffer]);
+    // A failure is thrown when its turn comes, which it may never do.
+    answer.catch(() => undefined);
+    this.#answers.push(answer);
+  }
+}

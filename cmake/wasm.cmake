@@ -6,7 +6,9 @@ list(FILTER bindings EXCLUDE REGEX "/bindings/tosa\\.cpp$")
 target_sources(core PRIVATE ${cpu_sources} ${bindings})
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
-set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno)
+# The names that RTTI keeps for each lambda in a std::function would be in the download. embind works without them.
+set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno -fno-rtti
+    -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 target_compile_options(core PRIVATE -Oz ${wasm_features})
 
 foreach(simd relaxed fixed)
@@ -41,8 +43,8 @@ foreach(source ${core_sources})
   endif()
 endforeach()
 
-set(module_options -fwasm-exceptions -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
-    -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
+set(module_options -fwasm-exceptions -fno-rtti -Wno-version-check -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0
+    -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=1MB -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory)
 # Workers are added once they are known to load: see js/wasm/threads.ts.
 set(thread_options -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0 -sDEFAULT_PTHREAD_STACK_SIZE=128KB
     -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
@@ -83,5 +85,5 @@ foreach(target tosa tosa_by_file)
   target_include_directories(${target} PRIVATE src)
   target_include_directories(${target} SYSTEM PRIVATE ${GENERATED})
   target_compile_definitions(${target} PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
-  target_compile_options(${target} PRIVATE -Oz -fwasm-exceptions -msimd128 -mbulk-memory -fno-math-errno)
+  target_compile_options(${target} PRIVATE -Oz -fwasm-exceptions -msimd128 -mbulk-memory -fno-math-errno -fno-rtti)
 endforeach()

@@ -30,7 +30,7 @@ set(relaxed_kernels ${PROD_WASMRELAXEDSIMD_MICROKERNEL_SRCS})
 list(TRANSFORM fixed_kernels PREPEND ${XNN}/)
 list(TRANSFORM relaxed_kernels PREPEND ${XNN}/)
 file(GLOB operators ${XNN}/src/*.c ${XNN}/src/operators/*.c ${XNN}/src/configs/*.c ${XNN}/src/enums/*.c
-     ${XNN}/src/tables/*.c ${XNN}/src/reference/*.cc)
+     ${XNN}/src/tables/*.c ${XNN}/src/reference/packing.cc)
 list(FILTER operators EXCLUDE REGEX "/src/(subgraph|runtime|tensor|memory-planner)\\.c$")
 
 # The linker would drop the other files' code. `npm run list-xnnpack` writes the list.
@@ -45,6 +45,24 @@ if(NOT WHOLE)
     endforeach()
   endforeach()
 endif()
+
+# The element-wise operators refer to every kernel that they can choose. This leaves out those that the core never asks
+# for: see src/backends/cpu/xnnpack_omissions.cpp. Take a name off its list to use that kernel.
+function(omit_configs file kind)
+  list(TRANSFORM ARGN REPLACE ".+" "xnn_init_\\0_config=tensorlane_no_${kind}_config")
+  set_property(SOURCE ${XNN}/src/operators/${file} APPEND PROPERTY COMPILE_DEFINITIONS ${ARGN})
+endfunction()
+omit_configs(unary-elementwise-nc.c unary f32_clamp f32_elu f32_exp f32_gelu f32_log f32_rsqrt f32_sqrt f32_to_f16_cvt
+             f16_to_f32_cvt qs8_cvt qu8_cvt qs8_lrelu qu8_lrelu)
+omit_configs(unary-elementwise-nc.c lut x8_lut)
+omit_configs(reduce-nd.c unary f32_to_f16_cvt)
+omit_configs(binary-elementwise-nd.c binary f32_vadd f32_vcopysign f32_vdiv f32_vmax f32_vmin f32_vmul f32_vprelu
+             f32_vsqrdiff f32_vsub)
+
+# Code that only creates, reshapes and sets up operators is compiled for size.
+set(cold ${operators})
+list(FILTER cold INCLUDE REGEX "/src/(operators/.*|configs/.*|microparams-init|normalization)\\.c$")
+set_property(SOURCE ${cold} PROPERTY COMPILE_OPTIONS -Oz)
 
 function(add_xnnpack_library name type)
   add_library(${name} ${type} ${ARGN})

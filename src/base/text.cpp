@@ -1,21 +1,52 @@
 #include "base/text.h"
 
-#include <array>
-#include <cstdio>
+#include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "base/budget.h"
 
 namespace tensorlane {
+namespace {
+
+// This many digits identify a float32.
+constexpr int kDigits = 9;
+
+// Rounds `number` times 10 to the power of `shift`.
+int64_t shifted(double number, int shift) {
+  // The least doubles need more than the greatest power.
+  constexpr int kMostShift = 300;
+  if (shift > kMostShift) return shifted(number * std::pow(10., kMostShift), shift - kMostShift);
+  const double power = std::pow(10., std::abs(shift));
+  return static_cast<int64_t>(std::nearbyint(shift < 0 ? number / power : number * power));
+}
+
+void append_positive(std::string& out, double number) {
+  // The estimate is right, or one too low.
+  auto exponent = static_cast<int>(std::floor(std::log(number) * std::numbers::log10e - 1e-6));
+  std::string digits = text(shifted(number, kDigits - 1 - exponent));
+  while (digits.size() > kDigits) digits = text(shifted(number, kDigits - 1 - ++exponent));
+  const bool is_scientific = exponent < -4 || exponent >= kDigits;
+  const int place = is_scientific ? 0 : exponent;
+  digits.insert(0, std::max(-place, 0), '0');
+  digits.insert(std::max(place, 0) + 1, 1, '.');
+  while (digits.back() == '0') digits.pop_back();
+  if (digits.back() == '.') digits.pop_back();
+  out += digits;
+  if (is_scientific) out += text(exponent < 0 ? "e-" : "e+", std::abs(exponent) < 10 ? "0" : "", std::abs(exponent));
+}
+
+}  // namespace
 
 void append(std::string& out, std::string_view text) { out += text; }
 
 void append(std::string& out, int64_t number) { out += std::to_string(number); }
 
+// It writes what printf's "%.9g" does, without adding printf to the download.
 void append(std::string& out, double number) {
-  // Nine digits identify a float32.
-  std::array<char, 32> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.9g", number);
-  out += digits.data();
+  if (std::signbit(number)) out += '-';
+  if (std::isfinite(number) && number != 0) return append_positive(out, std::abs(number));
+  out += number == 0 ? "0" : (std::isnan(number) ? "nan" : "inf");
 }
 
 void append(std::string& out, std::span<const int64_t> numbers) {

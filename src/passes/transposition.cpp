@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "graph/shape_rules.h"
 #include "passes/rewrite.h"
 
 namespace tensorlane {
@@ -31,8 +32,7 @@ bool reorder(Pad& pad, const Ints& order) {
 }
 
 bool reorder(Reduce& reduce, const Ints& order) {
-  reduce.axes = permuted(inverse_of(order), reduce.axes);
-  std::ranges::sort(reduce.axes);
+  reduce.axes = sorted_axes(permuted(inverse_of(order), reduce.axes), order.size());
   return true;
 }
 

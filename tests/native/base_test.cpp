@@ -1,6 +1,10 @@
 // 16-bit floats, messages and JSON.
+#include <array>
+#include <bit>
 #include <cmath>
+#include <cstdio>
 #include <limits>
+#include <random>
 #include <utility>
 
 #include "base/float16.h"
@@ -80,6 +84,25 @@ TEST(Text, JoinsValuesOfManyTypes) {
   EXPECT_EQ(text("a ", std::string("b "), -3, " ", 0.5, " ", Ints{1, -2}, Ints{}), "a b -3 0.5 [1,-2][]");
   EXPECT_EQ(text(INT64_MIN), "-9223372036854775808");
   EXPECT_EQ(text(TensorType{{DType::kInt8, 0.5F, 0}, {2, 3}}), "quantized int8[2,3]");
+}
+
+TEST(Text, WritesNumbersAsPrintfDoes) {
+  std::vector<double> numbers{0., -0., HUGE_VAL, -HUGE_VAL, NAN, 999999999.4, 999999999.6, 0.000099999999996};
+  for (int exponent = -1074; exponent < 1024; ++exponent) numbers.push_back(std::ldexp(1, exponent));
+  for (int exponent = -320; exponent < 309; ++exponent) {
+    const double power = std::pow(10., exponent);
+    numbers.insert(numbers.end(), {power, std::nextafter(power, 0), 0.999999 * power, -1.5 * power});
+  }
+  std::mt19937_64 random(numbers.size());
+  for (int i = 0; i < 5000; ++i) {
+    numbers.push_back(std::bit_cast<float>(static_cast<uint32_t>(random())));
+    numbers.push_back(std::bit_cast<double>(random()));
+  }
+  for (const double number : numbers) {
+    std::array<char, 32> expected{};
+    std::snprintf(expected.data(), expected.size(), "%.9g", number);
+    ASSERT_EQ(text(number), expected.data());
+  }
 }
 
 TEST(Text, QuotesAsJsonDoes) {

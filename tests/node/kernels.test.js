@@ -2,6 +2,7 @@ import { expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import { buildModel } from "tensorlane/graph";
 import { BLOCK_TRIALS, tryBlocks } from "../support/block-trials.js";
+import { statisticsOf } from "../support/expectations.js";
 import { TRIALS, tryKernels } from "../support/kernel-trials.js";
 import { NAN_TRIALS, tryNans } from "../support/nan-trials.js";
 
@@ -19,3 +20,25 @@ test.each(BLOCK_TRIALS)(
     expect(await tryBlocks(buildModel, trial)).toEqual([]);
   },
 );
+
+// The build leaves out XNNPACK's fallback kernels and those of its own that it does not use.
+test("element-wise operators on floats, and conversions to and from 8 bits, need no reference kernel", async () => {
+  const unary = "abs ceil clamp elu exp floor gelu hardSwish leakyRelu log neg roundEven sigmoid sqrt tanh".split(" ");
+  const binary = "add div max min mul pow prelu sub".split(" ");
+  const model = await buildModel(
+    (b) => {
+      const [x, y] = ["x", "y"].map((name) => b.input(name, { dataType: "float32", shape: [3, 5] }));
+      const outputs = [...unary.map((name) => b[name](x)), ...binary.map((name) => b[name](x, y))];
+      for (const dataType of ["int8", "uint8"]) {
+        const scale = b.constant({ dataType: "float32", shape: [1, 1] }, Float32Array.of(0.5));
+        const zeroPoint = b.constant({ dataType, shape: [1, 1] }, Uint8Array.of(3));
+        const stored = b.input(dataType, { dataType, shape: [3, 5] });
+        outputs.push(b.quantizeLinear(x, scale, zeroPoint), b.dequantizeLinear(stored, scale, zeroPoint));
+      }
+      return Object.fromEntries(outputs.entries());
+    },
+    { backend: "wasm" },
+  );
+  expect(statisticsOf(model).plainKernels).toBe(0);
+  await model.dispose();
+});

@@ -5,11 +5,11 @@
 namespace tensorlane::cpu {
 namespace {
 
+// XNNPACK computes these on 8-bit tensors. Floats have kernels of our own.
 xnn_binary_operator operator_of(BinaryOp op) {
   switch (op) {
     case BinaryOp::kAdd: return xnn_binary_add;
     case BinaryOp::kMul: return xnn_binary_multiply;
-    case BinaryOp::kPow: return xnn_binary_pow;
     case BinaryOp::kSub: return xnn_binary_subtract;
     default: return xnn_binary_invalid;
   }
@@ -27,7 +27,7 @@ bool scales_fit(BinaryOp op, const Node& node) {
 }  // namespace
 
 bool has_8_bit_kernel(const Binary& binary, const Node& node) {
-  return operator_of(binary.op) != xnn_binary_invalid && binary.op != BinaryOp::kPow && scales_fit(binary.op, node);
+  return operator_of(binary.op) != xnn_binary_invalid && scales_fit(binary.op, node);
 }
 
 MaybeKernel make_kernel(const Select& /*select*/, const Node& node, Xnnpack& xnn) {

@@ -11,7 +11,7 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Those that XNNPACK has SIMD kernels for.
+// XNNPACK has SIMD kernels for these. cmake/xnnpack/CMakeLists.txt leaves its others out of the build.
 xnn_unary_operator operator_of(UnaryOp op) {
   switch (op) {
     case UnaryOp::kAbs: return xnn_unary_abs;

@@ -14,6 +14,10 @@ flexbuffers::Reference member(const Bytes& bytes, const char* name) {
   return flexbuffers::GetRoot(bytes.as<uint8_t>().data(), bytes.size()).AsMap()[name];
 }
 
+// FlexBuffers would also parse a string as a number. With its code inlined here, that case goes, and strtod is not
+// linked.
+[[gnu::flatten]] double number_in(flexbuffers::Reference value) { return value.IsString() ? NAN : value.AsDouble(); }
+
 }  // namespace
 
 // The copy is aligned, as the reader expects.
@@ -28,7 +32,7 @@ FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_o
 
 double FlexOptions::number(const char* name, std::optional<double> otherwise) const {
   const flexbuffers::Reference value = member(bytes_, name);
-  if (value.IsNumeric() || value.IsBool()) return value.AsDouble();
+  if (value.IsNumeric() || value.IsBool()) return number_in(value);
   if (!value.IsNull() || !otherwise) invalid("its option ", name, " must be a number");
   return *otherwise;
 }

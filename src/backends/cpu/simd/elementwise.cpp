@@ -82,6 +82,11 @@ Pack power_of_e(const Pack& x) { return exponential(x); }
 Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
 Pack inverse_root(const Pack& x) { return each(wasm_f32x4_div, constant<1.F>(), root(x)); }
 
+Floats power(Floats base, Floats exponent) {
+  UNROLLED for (int lane = 0; lane < 4; ++lane) base[lane] = std::pow(base[lane], exponent[lane]);
+  return base;
+}
+
 template <Floats (*kFunction)(Floats, Floats), bool kCompares = false>
 void map_two(const Plane& shared) {
   const Plane plane = shared;
@@ -123,6 +128,7 @@ Mapper mapper_for(BinaryOp op) {
     case BinaryOp::kMax: return map_two<[](Floats a, Floats b) -> Floats { return wasm_f32x4_max(a, b); }>;
     case BinaryOp::kMin: return map_two<[](Floats a, Floats b) -> Floats { return wasm_f32x4_min(a, b); }>;
     case BinaryOp::kMul: return map_two<[](Floats a, Floats b) { return a * b; }>;
+    case BinaryOp::kPow: return map_two<power>;
     case BinaryOp::kPrelu: return map_two<[](Floats a, Floats b) { return choose(a < 0, a * b, a); }>;
     case BinaryOp::kSquaredDifference: return map_two<[](Floats a, Floats b) { return (a - b) * (a - b); }>;
     case BinaryOp::kSub: return map_two<[](Floats a, Floats b) { return a - b; }>;

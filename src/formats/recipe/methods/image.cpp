@@ -200,7 +200,7 @@ Value resample2d(Builder& b, const MethodCall& call) {
   checked_type(x.dtype(), shape);
   if (call.choice("mode", {"nearest-neighbor", "linear"}) != "linear")
     return nearest_along(b, nearest_along(b, x, axes[0], sizes[0]), axes[1], sizes[1]);
-  std::ranges::sort(axes);
+  axes = sorted_axes(axes, 4);
   Ints order = iota(4);
   std::erase_if(order, [&](int64_t axis) { return axis == axes[0] || axis == axes[1]; });
   order.insert(order.begin() + 1, axes.begin(), axes.end());

@@ -2,6 +2,7 @@
 // bits.
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "base/budget.h"
 #include "base/wrapping.h"
@@ -162,7 +163,8 @@ Value pcan(Builder& b, const Operator& op) {
 int64_t natural_log(int64_t x) {
   const auto correction = [](int64_t point) {
     const double fraction = static_cast<double>(point) / 128;
-    return std::llround(65536 * (std::log2(1 + fraction) - fraction));
+    // std::log2 would add its tables to the download.
+    return std::llround(65536 * (std::log(1 + fraction) * std::numbers::log2e - fraction));
   };
   const int64_t exponent = std::bit_width(static_cast<uint64_t>(x)) - 1;
   const int64_t fraction = (x << 16 >> exponent) & 0xFFFF;

@@ -5,6 +5,7 @@ import { type ModelFile, requireAttached } from "../io/source.js";
 import type { LoadOptions } from "../types.js";
 import { Timeout, withDeadline } from "../util/deadline.js";
 import type { Sink } from "../util/sink.js";
+import { freeIfTemporary } from "../util/temporary.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
 import { type Destination, Loader, type WrittenFile } from "./loader.js";
 import type { Runner } from "./runner.js";
@@ -101,6 +102,7 @@ export class Upload implements Sink {
     for (const part of parts) {
       requireAttached(part);
       await this.write(part);
+      freeIfTemporary(part);
     }
   }
 

@@ -2,6 +2,7 @@
 import { type Converter, dictionary, sizes, string, wrongValue } from "../idl/convert.js";
 import type { MLOperandDataType, MLOperandDescriptor } from "../idl/types.js";
 import { ARRAYS, elementCount } from "../tensor/dtypes.js";
+import { temporaryCopy } from "../util/temporary.js";
 import { bytesOf, DETACHED, isDetached, kindOf } from "../util/values.js";
 
 export const descriptor: Converter<MLOperandDescriptor> = (value, name) => {
@@ -41,7 +42,7 @@ export function copyConstant(source: unknown, described: MLOperandDescriptor): U
   const kinds = [own, "Uint8Array", "ArrayBuffer", "SharedArrayBuffer", dataType === "float16" && "Float16Array"];
   if (!kinds.includes(kindOf(source)))
     throw wrongValue(`the data of ${spell(described)}`, `a buffer or ${own}`, source);
-  return new Uint8Array(viewOf(source, described));
+  return temporaryCopy(viewOf(source, described));
 }
 
 /** Fills `target` with WebNN's bytes, as the core holds them. */

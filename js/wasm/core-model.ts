@@ -2,6 +2,7 @@ import { requireAttached } from "../io/source.js";
 import { ARRAYS } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
 import type { Departure, Tensor, TensorInfo } from "../types.js";
+import { freeIfTemporary } from "../util/temporary.js";
 import { at, bytesOf } from "../util/values.js";
 import type { Instance } from "./instance.js";
 import type { Calls, CoreDescription, Failure, StageInfo, Survey, Table } from "./types.js";
@@ -61,6 +62,7 @@ export class CoreModel {
       for (const part of parts) {
         model.writeChunk(offset, part, size);
         offset += part.length;
+        freeIfTemporary(part);
       }
       model.finishFile(size);
       return model;

@@ -4,10 +4,11 @@ import { buildModel } from "tensorlane/graph";
 import { ml, MLGraphBuilder } from "tensorlane/webnn";
 import { statisticsOf, withModel } from "../support/expectations.js";
 import { inNewProcess } from "../support/memory/child.js";
-import { DATA_OFFSET } from "../support/memory/models.js";
 import { NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const WASM = { backend: "wasm", threads: 1 };
+/** Where a weight starts, after the flatbuffer. */
+const DATA_OFFSET = 2 ** 14;
 const SIDE = 512;
 const SQUARE = [SIDE, SIDE];
 const FLOAT_BYTES = 4 * SIDE * SIDE;

@@ -67,13 +67,12 @@ export async function runAroundModel(size) {
 
 /**
  * Multiplies a row of ones by 4-bit weights in blocks of 32, which all stand for 0.75. Gives the distinct sums, and the
- * resident bytes at the start, when the caller has its arrays.
+ * resident bytes at the start, when the caller has its arrays and wasm is yet to be loaded.
  */
 export async function multiplyBlocks(depth, columns) {
   const blocks = [depth / 32, columns];
   const count = (depth / 32) * columns;
   const [values, scales] = [new Uint8Array(16 * count).fill(0x33), new Float32Array(count).fill(0.25)];
-  await loadModel(tableModel(1), WASM);
   const start = process.memoryUsage.rss();
   const model = await buildModel((b) => {
     const weights = b.dequantizeLinear(

@@ -27,7 +27,7 @@ Words root_fractions(double exponent) {
 
 void absorb(State& state, const char* block) {
   using std::rotr;
-  static const Words kRounds = root_fractions(1. / 3);
+  static const Words rounds = root_fractions(1. / 3);
   Words w{};
   for (size_t i = 0; i < kBlockSize; ++i) w[i / 4] = w[i / 4] << 8 | static_cast<uint8_t>(block[i]);
   auto [a, b, c, d, e, f, g, h] = state;
@@ -37,7 +37,7 @@ void absorb(State& state, const char* block) {
       const uint32_t y = w[i - 2];
       w[i] = w[i - 16] + (rotr(x, 7) ^ rotr(x, 18) ^ x >> 3) + w[i - 7] + (rotr(y, 17) ^ rotr(y, 19) ^ y >> 10);
     }
-    const uint32_t t = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) + kRounds[i] + w[i];
+    const uint32_t t = h + (rotr(e, 6) ^ rotr(e, 11) ^ rotr(e, 25)) + ((e & f) ^ (~e & g)) + rounds[i] + w[i];
     const uint32_t next = t + (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
     h = g;
     g = f;
@@ -55,9 +55,9 @@ void absorb(State& state, const char* block) {
 }  // namespace
 
 std::string sha256(std::string_view message) {
-  static const Words kInitial = root_fractions(0.5);
+  static const Words initial = root_fractions(0.5);
   State state{};
-  for (size_t i = 0; i < state.size(); ++i) state[i] = kInitial[i];
+  for (size_t i = 0; i < state.size(); ++i) state[i] = initial[i];
   const size_t whole = message.size() / kBlockSize * kBlockSize;
   for (size_t at = 0; at < whole; at += kBlockSize) absorb(state, message.data() + at);
 

@@ -130,8 +130,8 @@ double NumberReader::operator[](size_t index) const {
   }
 }
 
-BlockReader::BlockReader(const BlockQuantized& quantized)
-    : blocks(quantized), values(blocks.values), scales(blocks.scales), zero_points(blocks.zero_points) {}
+BlockReader::BlockReader(const BlockQuantized& blocks)
+    : blocks(blocks), values(blocks.values), scales(blocks.scales), zero_points(blocks.zero_points) {}
 
 size_t BlockReader::block_of(size_t index) const {
   size_t found = 0;

@@ -13,10 +13,10 @@ using testing::Each;
 using testing::ElementsAre;
 
 // Large enough to be deferred.
-const Shape kShape{40, 40};
+Shape square() { return {40, 40}; }
 
 // Element i is `first + i`.
-Value weight(Builder& b, const char* origin, double first = 0, const Shape& shape = kShape) {
+Value weight(Builder& b, const char* origin, double first = 0, const Shape& shape = square()) {
   Reals values(element_count(shape));
   for (double& value : values) value = first++;
   const Tensor tensor = Tensor::of_reals(float32(shape), values);
@@ -24,7 +24,7 @@ Value weight(Builder& b, const char* origin, double first = 0, const Shape& shap
 }
 
 // A weight of ones, which counts how often it is computed.
-Value counted_weight(Builder& b, int& computations, const Shape& shape = kShape) {
+Value counted_weight(Builder& b, int& computations, const Shape& shape = square()) {
   const auto compute = [&computations, shape] {
     ++computations;
     return Tensor::of_reals(float32(shape), Reals(element_count(shape), 1)).bytes;
@@ -113,7 +113,7 @@ TEST(Deferral, NamesDataFromARunByItsContents) {
   const auto name = [&](double last) {
     Reals values(1600);
     values.back() = last;
-    return b.add(weight(b, "w"), b.constant(Tensor::of_reals(float32(kShape), values))).constant().data->identity();
+    return b.add(weight(b, "w"), b.constant(Tensor::of_reals(float32(square()), values))).constant().data->identity();
   };
   EXPECT_EQ(name(1), name(1));
   EXPECT_NE(name(1), name(2));

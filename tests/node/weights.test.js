@@ -8,7 +8,7 @@ import { NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const WASM = { backend: "wasm", threads: 1 };
 /** Where a weight starts, after the flatbuffer. */
-const DATA_OFFSET = 2 ** 14;
+const DATA_OFFSET = 2 ** 16;
 const SIDE = 512;
 const SQUARE = [SIDE, SIDE];
 const FLOAT_BYTES = 4 * SIDE * SIDE;

@@ -23,6 +23,8 @@ export interface BuilderPolicy {
   refuse(message: string, cause: Error): Error;
   /** Whether an unknown option is an error. WebIDL ignores one. */
   refusesUnknownOptions: boolean;
+  /** Whether `gelu` uses the approximate erf that the standard's conformance cases were computed with. */
+  hasBaselineGelu?: boolean;
   /** Reads the argument of `constant`, if this builder lets it have just one. */
   constantTensor?(tensor: unknown): [MLOperandDescriptor, () => Uint8Array];
 }
@@ -127,6 +129,7 @@ class Recorder {
       call.label = string(label, "label");
       readMembers(call, parameters, (_, index) => args[index], true);
       readMembers(call, known, (name) => options[name], false);
+      if (method === "gelu" && this.#policy.hasBaselineGelu) call.arguments.isBaseline = true;
       if (this.#policy.refusesUnknownOptions) requireKnown(options, [...Object.keys(known), "label"]);
     });
   }

@@ -6,6 +6,7 @@
 #include "base/budget.h"
 #include "base/error.h"
 #include "base/float16.h"
+#include "graph/shape_rules.h"
 
 namespace tensorlane {
 namespace {
@@ -187,8 +188,8 @@ decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs)
     std::byte* to = out[0].bytes.data();
     for (int64_t outer = 0; outer < split.outer; ++outer) {
       for (const int64_t index : indices)
-        to =
-            reader.dequantize((outer * split.size + gather.position(index, split.size)) * split.inner, split.inner, to);
+        to = reader.dequantize((outer * split.size + resolve_index(index, split.size, gather.rule)) * split.inner,
+                               split.inner, to);
     }
   };
 }

@@ -11,6 +11,18 @@ namespace {
 
 constexpr double kStepsPerValue = 64;
 
+// The element type of a tensor under another shape. There is none if its axis of channels is merged or split.
+std::optional<ElementType> reshaped_element(const TensorType& type, const Shape& shape) {
+  if (!type.element.is_per_channel()) return type.element;
+  Quantization quantization = *type.element.quantization();
+  const AxisSplit channels(type.shape, quantization.axis);
+  for (quantization.axis = 0; quantization.axis < shape.size(); ++quantization.axis) {
+    const AxisSplit split(shape, quantization.axis);
+    if (split.outer == channels.outer && split.size == channels.size) return ElementType(type.dtype(), quantization);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Graph Builder::finish(Values outputs) && {
@@ -52,6 +64,28 @@ Value Builder::emit_one(Op op, const Values& inputs, const TensorType& output, B
   return emit(std::move(op), inputs, {output}, bounds).front();
 }
 
+// `op` has folded `x` into `y`. A quantized form follows the moves by which importers lay weights out.
+void Builder::note_quantized_form(const Op& op, Value x, Value y) {
+  if (y.dtype() != DType::kFloat32) return;
+  Value form;
+  if (std::holds_alternative<Convert>(op) && x.element().is_quantized()) {
+    form = x;
+  } else if (x.id() < quantized_forms_.size() && quantized_forms_[x.id()]) {
+    const Value source = constant(quantized_forms_[x.id()]);
+    if (const auto* moved = std::get_if<Transpose>(&op)) {
+      form = transpose(source, moved->permutation);
+    } else if (const auto element = reshaped_element(source.type(), y.shape());
+               element && std::holds_alternative<Reshape>(op)) {
+      form = reinterpret(source, {*element, y.shape()});
+    } else if (const auto* range = std::get_if<Slice>(&op); range != nullptr && !source.element().is_per_channel()) {
+      form = slice(source, *range, y.shape());
+    }
+  }
+  if (!form) return;
+  quantized_forms_.resize(graph_.values.size());
+  quantized_forms_[y.id()] = form.constant();
+}
+
 Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
   if (!(bounds.min <= bounds.max))
     invalid("the bounds ", double{bounds.min}, " and ", double{bounds.max}, " are empty");
@@ -61,9 +95,13 @@ Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>&
     return results;
   }
   if (std::ranges::all_of(inputs, &Value::is_constant)) {
-    if (std::holds_alternative<Reshape>(op)) return {add_value(outputs[0], inputs[0].constant().data)};
-    const bool is_kept = keeps_quantized_ && std::holds_alternative<Convert>(op) && inputs[0].element().is_quantized();
-    if (evaluator_ != nullptr && !is_kept) return fold(op, inputs, outputs, bounds);
+    if (std::holds_alternative<Reshape>(op)) {
+      results = {add_value(outputs[0], inputs[0].constant().data)};
+    } else if (evaluator_ != nullptr) {
+      results = fold(op, inputs, outputs, bounds);
+    }
+    if (!results.empty() && inputs.size() == 1) note_quantized_form(op, inputs[0], results[0]);
+    if (!results.empty()) return results;
   }
   if (graph_.nodes.size() == kMaxNodes)
     fail(ErrorCode::kLimitExceeded, "the graph is over the limit of ", kMaxNodes, " nodes");

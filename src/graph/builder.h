@@ -31,8 +31,8 @@ class Builder {
   Evaluator evaluator() const { return evaluator_; }
   // Whether integer results must be the format's own to the bit, even if only an opaque node can give them.
   bool is_exact() const { return is_exact_; }
-  // Leaves the dequantization of a constant as a node, for `fuse_quantization` to find.
-  void keep_quantized_constants() { keeps_quantized_ = true; }
+  // By value: the quantized constant that a folded one is the dequantization of, if any. The list may be cut short.
+  const std::vector<ConstantTensor>& quantized_forms() const { return quantized_forms_; }
   // Labels the nodes that follow.
   void set_label(std::string label) { label_ = std::move(label); }
   Graph finish(Values outputs) &&;
@@ -62,6 +62,8 @@ class Builder {
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
 
   Value arg_extreme(Value x, int64_t axis, bool largest, DType index);
+  // The positions of the `k` largest or least values along the last axis.
+  Value top_k(Value x, int64_t k, bool largest);
   Value cumsum(Value x, int64_t axis, bool exclusive, const Result& result = {});
 
   // These three take an optional bias, one for each output channel. With a quantized input it is an integer, in units
@@ -92,6 +94,9 @@ class Builder {
   // An index out of range fails the run.
   Value gather(Value x, Value indices, int64_t axis, size_t batch_axes = 0);
   Value gather(Value x, Value indices, const Gather& gather);
+  Value flat_index(Value coordinates, const FlatIndex& index);
+  // `x` broadcasts to `shape`. The updates have the shape of the indices, and then that of a row.
+  Value scatter(Value x, const Shape& shape, Value indices, Value updates, Scatter scatter = {});
   // Writes `update` over `x`. `starts` has an integer for each axis, which is clamped so that the update fits.
   Value update_slice(Value x, Value update, Value starts);
 
@@ -110,6 +115,7 @@ class Builder {
   Value emit_arithmetic(Op op, const Values& inputs, const Shape& shape, const Result& result);
   Value emit_weighted(Op op, Value x, Value weights, Value bias, const Shape& shape, const Result& result);
   Value emit_movement(Op op, const Values& inputs, const Shape& shape);
+  void note_quantized_form(const Op& op, Value x, Value y);
   Values fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds);
 
   // How many folded nodes have read a deferred constant, and its data once they are many.
@@ -123,7 +129,7 @@ class Builder {
   std::vector<FoldReads> fold_reads_;
   Evaluator evaluator_;
   bool is_exact_;
-  bool keeps_quantized_ = false;
+  std::vector<ConstantTensor> quantized_forms_;
   std::string label_;
 };
 

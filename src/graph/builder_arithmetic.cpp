@@ -134,6 +134,12 @@ Value Builder::arg_extreme(Value x, int64_t axis, bool largest, DType index) {
   return x.dim(axis) == 0 ? zeros(type) : emit_one(ArgExtreme{resolve_axis(axis, x.rank()), largest}, {x}, type);
 }
 
+Value Builder::top_k(Value x, int64_t k, bool largest) {
+  require_numbers(x.dtype());
+  if (k < 0 || k > x.dim(-1)) invalid("cannot take the top ", k, " of ", x.shape());
+  return emit_one(TopK{largest}, {x}, {DType::kInt32, joined(axes_between(x.shape(), 0, x.rank() - 1), {k})});
+}
+
 Value Builder::cumsum(Value x, int64_t axis, bool exclusive, const Result& result) {
   return emit_arithmetic(Cumsum{resolve_axis(axis, x.rank()), exclusive}, {x}, x.shape(), result);
 }

@@ -124,6 +124,26 @@ Value Builder::gather(Value x, Value indices, const Gather& gather) {
                        gather_shape(x.shape(), indices.shape(), gather));
 }
 
+Value Builder::flat_index(Value coordinates, const FlatIndex& index) {
+  require_indices(coordinates);
+  if (coordinates.dim(-1) != std::ssize(index.sizes) || index.strides.size() != index.sizes.size())
+    invalid("the indices ", coordinates.shape(), " do not address ", index.sizes);
+  return emit_one(index, {reinterpret(coordinates, coordinates.dtype())},
+                  {DType::kInt32, reduce_shape(coordinates.shape(), {-1}, false)});
+}
+
+Value Builder::scatter(Value x, const Shape& shape, Value indices, Value updates, Scatter scatter) {
+  require_same_element(x, updates);
+  require_indices(indices);
+  if (shape.empty() || broadcast_shape(x.shape(), shape) != shape)
+    invalid("cannot scatter into ", shape, " from ", x.shape());
+  updates.require_shape(joined(indices.shape(), axes_between(shape, 1)));
+  if (scatter.reduction &&
+      (scatter.reduction == ReduceOp::kMean || x.dtype() == DType::kString || is_complex(x.dtype())))
+    unsupported("cannot combine ", updates.type());
+  return emit_movement(scatter, {x, reinterpret(indices, indices.dtype()), updates}, shape);
+}
+
 Value Builder::update_slice(Value x, Value update, Value starts) {
   require_same_element(x, update);
   require_indices(starts.require_shape({std::ssize(x.shape())}));

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "graph/tensor.h"
 
@@ -170,6 +173,12 @@ struct ArgExtreme {
   bool largest;
 };
 
+// The int32 positions of the largest or least values along the last axis, the most extreme first. The output's shape
+// gives their count. Of equal values the first comes first, and NaN comes last.
+struct TopK {
+  bool largest;
+};
+
 struct Cumsum {
   size_t axis;
   bool exclusive;
@@ -200,24 +209,79 @@ struct Pad {
   double value = 0;  // In real units.
 };
 
+// What an index means along an axis of some size.
+enum class IndexRule : uint8_t {
+  kChecked,  // One that is out of range fails the run.
+  kWrapped,  // A negative one counts from the end, and one that is still out of range fails the run.
+  kClamped,  // A negative one counts from the end, and one that is still out of range is the nearest in range.
+};
+
 struct Gather {
   size_t axis;
   size_t batch_axes = 0;
-  // As in WebNN: a negative index counts from the end, and one out of range is the nearest in range.
-  bool clamps = false;
+  IndexRule rule = IndexRule::kChecked;
+};
 
-  // Where an index points along an axis of `size`. Throws `bad_input` if it points nowhere.
-  int64_t position(int64_t index, int64_t size) const {
-    if (clamps && size > 0) return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size - 1);
-    return checked_index(index, size);
-  }
+// Turns each run of coordinates, along the last axis, into one int32: the sum of each coordinate times its stride.
+struct FlatIndex {
+  Shape sizes;
+  Ints strides;
+  IndexRule rule = IndexRule::kChecked;
+};
+
+// The first input, broadcast to the output's shape, with the third written to the rows that the second lists.
+// A row is an index of the first axis, and one that is out of range fails the run.
+struct Scatter {
+  // How an update is combined with its row. Without one it replaces the row, and the last update of a row stays.
+  std::optional<ReduceOp> reduction{};
+  // Whether an update with a negative index is left out.
+  bool skips_negative = false;
 };
 
 // The first input, with the second written over it at the position that the third lists. The position is moved so that
 // the update fits. The kernel also works in place, with the first input's memory as its output.
 struct UpdateSlice {};
 
+class Builder;
+class Value;
 struct Graph;
+struct Node;
+
+// A node that carries its own definition in terms of other nodes. A backend that has a kernel for it takes it whole,
+// and any other runs what `decompose` in graph/composite.h gives. The functions in src/ops check and build these nodes.
+struct Composite {
+  Value (*definition)(Builder& b, const Node& node, const std::vector<Value>& inputs);
+};
+
+enum class NormOp : uint8_t { kLayer, kRms };
+
+// Divides the first input by the root of epsilon plus its mean square over the axes. A layer norm first subtracts the
+// mean. The scale and then the bias follow if there are any; they have the input's sizes on those axes, and 1
+// elsewhere.
+struct Normalization : Composite {
+  NormOp op;
+  Ints axes;  // Ascending.
+  double epsilon;
+  bool has_scale;
+  bool has_bias;
+};
+
+// softmax(scale * queries * keys' + mask) * values, for inputs of [..., queries, depth], [..., keys, depth] and
+// [..., keys, width], whose other axes broadcast. The optional mask broadcasts to [..., queries, keys].
+struct Attention : Composite {
+  double scale = 1;
+  // Whether the keys are [..., depth, keys] instead.
+  bool keys_are_columns = false;
+  // A mask of bool is not added. Where it is false, this takes the place of the score.
+  double masked_score = -HUGE_VAL;
+  Denormals denormals = Denormals::kFlushed;  // Of the softmax.
+};
+
+// Reduces a window that slides along every axis. Padding does not count.
+struct ReduceWindow : Composite {
+  ReduceOp op;
+  std::vector<WindowAxis> window;
+};
 
 // Runs `body` for each index along the first axis of the `sequences`, which are the first inputs. The next inputs are
 // states, which the body's outputs replace, and any others are passed to it as they are.
@@ -231,7 +295,6 @@ struct Scan {
 enum class Formula : uint8_t {
   kUnknown,
   kEachElement,      // A function of one element.
-  kOffsets,          // Of the coordinates along the last axis, within the sizes that the second input lists.
   kLogSoftmax,       // As in fixed_point_rows.h.
   kL2Normalization,  // Likewise.
 };
@@ -243,7 +306,7 @@ struct Opaque {
 };
 
 using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
-                        Reduce, ArgExtreme, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather,
-                        UpdateSlice, Scan, Opaque>;
+                        Reduce, ArgExtreme, TopK, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather,
+                        FlatIndex, Scatter, UpdateSlice, Normalization, Attention, ReduceWindow, Scan, Opaque>;
 
 }  // namespace tensorlane

@@ -100,7 +100,7 @@ Shape conv_transpose2d_shape(const Shape& input, const Shape& filter, const Wind
 }
 
 Shape gather_shape(const Shape& input, const Shape& indices, const Gather& gather) {
-  const auto [axis, batch_axes, clamps] = gather;
+  const auto [axis, batch_axes, rule] = gather;
   if (axis >= input.size() || batch_axes > axis || batch_axes > indices.size() ||
       !std::ranges::equal(std::span(input).first(batch_axes), std::span(indices).first(batch_axes))) {
     invalid("cannot gather ", indices, " indices from ", input, " along axis ", axis, " with ", batch_axes,
@@ -141,6 +141,12 @@ Shape pad_shape(const Shape& input, const Pad& pad) {
   Shape result = input;
   for (size_t i = 0; i < input.size(); ++i) result[i] += pad.before[i] + pad.after[i];
   return result;
+}
+
+int64_t resolve_index(int64_t index, int64_t size, IndexRule rule) {
+  if (rule != IndexRule::kChecked && index < 0 && index >= -size) index += size;
+  if (rule == IndexRule::kClamped && size > 0) index = std::clamp<int64_t>(index, 0, size - 1);
+  return checked_index(index, size);
 }
 
 Ints sorted_axes(const Ints& axes, size_t rank) {

@@ -24,6 +24,9 @@ Shape reshape_shape(const Shape& input, const Shape& target);
 // The shape that the scale and the bias of a layer normalization must have.
 Shape layer_norm_parameter_shape(const Shape& input, const Ints& axes);
 
+// The index from 0 to size - 1 that `index` means. Throws `bad_input` if there is none.
+int64_t resolve_index(int64_t index, int64_t size, IndexRule rule);
+
 // Makes axes non-negative and ascending, without repeats.
 Ints sorted_axes(const Ints& axes, size_t rank);
 

@@ -13,6 +13,23 @@ double work_of(const Op& op, const Values& inputs, const TensorType& output) {
   if (const auto* scan = std::get_if<Scan>(&op)) return real(x.dim(0)) * work_of(*scan->body);
   if (const auto* pool = std::get_if<Pool2d>(&op))
     return count * real(std::min(pool->window.height.size, x.dim(1)) * std::min(pool->window.width.size, x.dim(2)));
+  // A norm goes through its input about six times.
+  if (std::holds_alternative<Normalization>(op)) return 6 * count;
+  if (std::holds_alternative<Attention>(op)) {
+    const double scores = count / real(output.shape.back()) * real(inputs[2].dim(-2));
+    return scores * real(x.dim(-1) + output.shape.back() + 2);
+  }
+  if (const auto* sliding = std::get_if<ReduceWindow>(&op)) {
+    // It reduces one axis at a time.
+    double elements = real(x.count());
+    double work = 0;
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      elements *= real(output.shape[axis]) / real(std::max<int64_t>(x.shape()[axis], 1));
+      work += elements * real(sliding->window[axis].size);
+    }
+    return work;
+  }
+  if (std::holds_alternative<Scatter>(op)) return count + real(inputs[2].count());
   if (std::holds_alternative<MatMul>(op)) return count * real(x.dim(-1));
   if (std::holds_alternative<Conv2d>(op)) return count / real(output.shape[3]) * real(inputs[1].count());
   if (std::holds_alternative<ConvTranspose2d>(op))

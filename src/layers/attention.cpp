@@ -6,6 +6,8 @@
 #include "graph/shape_rules.h"
 #include "layers/basic.h"
 #include "layers/masks.h"
+#include "ops/attention.h"
+#include "ops/rope.h"
 
 namespace tensorlane::layers {
 
@@ -15,22 +17,16 @@ Value rotate(Builder& b, Value x, const Rotary& rotary) {
   if (x.dim(-1) % 2 != 0) invalid("cannot pair the ", x.dim(-1), " features of ", x.shape());
   if (!(rotary.base > 0)) invalid("the base must be more than 0, not ", rotary.base);
   Reals rates;
-  for (int64_t i = 0; i < pairs; ++i)
-    rates.push_back(std::pow(rotary.base, -static_cast<double>(i) / static_cast<double>(pairs)));
-  const Value positions = b.convert(b.reshape(b.indices(iota(tokens)), {tokens, 1, 1}), DType::kFloat64);
-  const Shape table = rotary.is_interleaved ? Shape{pairs, 1} : Shape{1, pairs};
+  for (int64_t i = 0; i < 2 * pairs; ++i) {
+    const int64_t pair = rotary.is_interleaved ? i / 2 : i % pairs;
+    rates.push_back(std::pow(rotary.base, -static_cast<double>(pair) / static_cast<double>(pairs)));
+  }
+  const Value positions = b.convert(b.reshape(b.indices(iota(tokens)), {tokens, 1}), DType::kFloat64);
   const Value angles = b.mul(b.add(positions, b.scalar(static_cast<double>(rotary.offset), DType::kFloat64)),
-                             b.constant(Tensor::of_reals({DType::kFloat64, table}, rates)));
-  const Value cosines = b.convert(b.unary(UnaryOp::kCos, angles), DType::kFloat32);
-  const Value sines = b.convert(b.unary(UnaryOp::kSin, angles), DType::kFloat32);
-
-  const int64_t axis = rotary.is_interleaved ? 3 : 2;
-  const Value paired = b.reshape(x, rotary.is_interleaved ? Shape{-1, tokens, pairs, 2} : Shape{-1, tokens, 2, pairs});
-  const Value first = b.slice_axis(paired, axis, 0, 1);
-  const Value second = b.slice_axis(paired, axis, 1, 1);
-  const Values turned{b.sub(b.mul(first, cosines), b.mul(second, sines)),
-                      b.add(b.mul(second, cosines), b.mul(first, sines))};
-  return b.reshape(b.concat(turned, axis), x.shape());
+                             b.constant(Tensor::of_reals({DType::kFloat64, {2 * pairs}}, rates)));
+  const auto table = [&](UnaryOp op) { return b.convert(b.unary(op, angles), DType::kFloat32); };
+  return rope(b, x, table(UnaryOp::kCos), table(UnaryOp::kSin),
+              rotary.is_interleaved ? Pairing::kInterleaved : Pairing::kHalves);
 }
 
 Value attend(Builder& b, Value queries, Value keys, Value values, const Attention& attention) {
@@ -42,16 +38,18 @@ Value attend(Builder& b, Value queries, Value keys, Value values, const Attentio
   const auto by_head = [&](Value x) { return b.transpose(b.reshape(x, split), heads_first); };
   const auto placed = [&](Value x) { return attention.rotary ? rotate(b, x, *attention.rotary) : x; };
   const Value scale = b.scalar(1 / std::sqrt(static_cast<double>(split[3])));
-  Value scores = b.matmul(placed(by_head(b.mul(queries, scale))), placed(by_head(keys)), {}, {true});
-  if (attention.mask) {
-    if (require_mask(attention.mask).dim(3) != tokens ||
-        broadcast_shape(attention.mask.shape(), scores.shape()) != scores.shape())
-      invalid("the mask ", attention.mask.shape(), " does not suit the scores ", scores.shape());
-    scores = b.add(scores, attention.mask);
+  if (const Value mask = attention.mask) {
+    const Shape scores{batch, attention.heads, tokens, tokens};
+    if (require_mask(mask).dim(3) != tokens || broadcast_shape(mask.shape(), scores) != scores)
+      invalid("the mask ", mask.shape(), " does not suit the scores ", scores);
   }
-  // The exact kernel sums in an order which padding does not change, so a text's result is the same in any batch.
-  const Value shares = b.softmax(scores, {}, Denormals::kExact);
-  return b.reshape(b.transpose(b.matmul(shares, by_head(values)), heads_first), queries.shape());
+  // The exact softmax sums in an order which padding does not change, so a text's result is the same in any batch.
+  tensorlane::Attention options{};
+  options.denormals = Denormals::kExact;
+  // The queries are scaled, since they are usually fewer than the scores.
+  const Value y = tensorlane::attention(b, placed(by_head(b.mul(queries, scale))), placed(by_head(keys)),
+                                        by_head(values), attention.mask, options);
+  return b.reshape(b.transpose(y, heads_first), queries.shape());
 }
 
 Value self_attention(Builder& b, Value x, const Weights& w, const Attention& attention) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "ops/composites.h"
+#include "ops/norms.h"
 
 namespace tensorlane::layers {
 namespace {
@@ -67,10 +67,10 @@ Value feed_forward(Builder& b, Value x, const Weights& w, Activation activation)
   return linear(b, b.mul(gate, linear(b, x, w["up_proj"], gate.dim(-1))), w["down_proj"], x.dim(-1));
 }
 
-Value normalize(Builder& b, Value x, const Weights& w, Norm norm, double epsilon) {
+Value normalize(Builder& b, Value x, const Weights& w, NormOp op, double epsilon) {
   const Value scale = w.required(b, "weight", {x.dim(-1)});
-  if (norm == Norm::kLayer) return layer_norm(b, x, scale, w.optional(b, "bias", {x.dim(-1)}), {-1}, epsilon);
-  return b.mul(rms_norm(b, x, epsilon), scale);
+  const Value bias = op == NormOp::kLayer ? w.optional(b, "bias", {x.dim(-1)}) : Value();
+  return tensorlane::normalize(b, op, x, scale, bias, {-1}, epsilon);
 }
 
 Value conv_block(Builder& b, Value x, const Weights& w, const ConvBlock& block) {

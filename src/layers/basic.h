@@ -20,10 +20,8 @@ Value mlp(Builder& b, Value x, std::span<const Weights> linears, Activation acti
 // Two linear layers, or three with a gate.
 Value feed_forward(Builder& b, Value x, const Weights& w, Activation activation);
 
-enum class Norm : uint8_t { kLayer, kRms };
-
 // Over the last axis.
-Value normalize(Builder& b, Value x, const Weights& w, Norm norm, double epsilon);
+Value normalize(Builder& b, Value x, const Weights& w, NormOp op, double epsilon);
 
 struct ConvBlock {
   int64_t stride;

@@ -9,7 +9,7 @@ namespace tensorlane::layers {
 struct Encoder {
   Attention attention;
   Activation activation;
-  Norm norm;
+  NormOp norm;
   double epsilon;
 };
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 namespace {
 
 constexpr std::array<uint64_t, 3> kPrimes{0xc3a5c85c97cb3127, 0xb492b66fbe98f273, 0x9ae16a3b2f90404f};
@@ -83,4 +83,4 @@ uint64_t fingerprint(std::string_view key) {
                merge(s.low[1], s.high[1], factor) + s.x, factor);
 }
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

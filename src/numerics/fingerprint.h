@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 
 // Computes FarmHash's Fingerprint64 of a key, which must have at least 4 bytes.
 uint64_t fingerprint(std::string_view key);
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

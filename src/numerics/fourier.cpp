@@ -8,7 +8,7 @@
 #include "base/budget.h"
 #include "base/error.h"
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 
 size_t fourier_length(int64_t length, int64_t least) {
   if (length < least || !std::has_single_bit(static_cast<uint64_t>(length))) {
@@ -140,4 +140,4 @@ void Fourier<T>::of_reals(const T* in, T* out) const {
 template class Fourier<Doubles>;
 template class Fourier<int64_t>;
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

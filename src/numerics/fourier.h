@@ -6,7 +6,7 @@
 
 #include "graph/shape.h"
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 
 // Two transforms are done at once, one in each lane.
 using Doubles = double __attribute__((vector_size(16)));
@@ -49,4 +49,4 @@ class Fourier {
 // Throws unless `length` is a power of two, and at least `least`.
 size_t fourier_length(int64_t length, int64_t least);
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

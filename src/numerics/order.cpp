@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 
 int64_t order_key(double value) {
   if (std::isnan(value)) return INT64_MIN;
@@ -34,4 +34,4 @@ Ints descending_order(std::span<const int64_t> keys, size_t count) {
   return order;
 }
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

@@ -3,7 +3,7 @@
 
 #include "graph/tensor.h"
 
-namespace tensorlane::tflite {
+namespace tensorlane {
 
 // Gives an integer that sorts as the value does. NaN is below everything, and the two zeros are equal.
 int64_t order_key(double value);
@@ -12,4 +12,4 @@ Ints order_keys(const Tensor& tensor);
 // Gives the positions of the `count` largest keys, from the largest down. Equal keys keep their order.
 Ints descending_order(std::span<const int64_t> keys, size_t count);
 
-}  // namespace tensorlane::tflite
+}  // namespace tensorlane

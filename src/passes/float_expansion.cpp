@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/composites.h"
+#include "ops/rows.h"
 
 namespace tensorlane {
 namespace {

@@ -14,6 +14,7 @@ bool is_bytes(Value x) { return x && size_of(x.dtype()) == 1 && !x.element().is_
 
 // Whether each element of the result is one of the data's, or 0, so that it makes no difference how they are stored.
 bool only_picks(const Node& node) {
+  if (!node.bounds.is_open()) return false;
   if (const auto* pad = node.as<Pad>()) return pad->value == 0;
   if (const auto* pool = node.as<Pool2d>()) return pool->op == PoolOp::kMax;
   return node.as<Reshape>() != nullptr || node.as<Transpose>() != nullptr || node.as<Slice>() != nullptr ||
@@ -57,14 +58,32 @@ bool sums_fit(int64_t terms, Value bias) {
   return room >= 0;
 }
 
-// It is called for each node in order. Every result is still made in float, and dropped if nobody reads that.
+bool has_form(std::span<const ConstantTensor> forms, Value x) { return x.id() < forms.size() && forms[x.id()]; }
+
+// Every fusion starts at a node whose first input has been dequantized.
+bool reads_dequantized(const Graph& graph, std::span<const ConstantTensor> forms) {
+  std::vector<bool> is_dequantized(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    const Value x = node.inputs[0];
+    if (is_dequantized[x.id()] || has_form(forms, x)) return true;
+    is_dequantized[node.output().id()] =
+        node.as<Convert>() != nullptr && x.element().is_quantized() && node.output().dtype() == DType::kFloat32;
+  }
+  return false;
+}
+
+// A Rewriter. It still makes every result in float too, and the builder drops those that nobody reads.
 class Fuser {
  public:
-  explicit Fuser(const Graph& graph) : targets_(find_targets(graph)) {}
+  Fuser(const Graph& graph, std::span<const ConstantTensor> forms) : targets_(find_targets(graph)), forms_(forms) {}
 
   Values operator()(Builder& b, const Node& node, const Values& inputs) {
     const Value y = node.output();
-    if (const Value x = stored(inputs[0]); x && node.as<Convert>() != nullptr && y.element().is_quantized())
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (has_form(forms_, node.inputs[i])) stored_[inputs[i].id()] = b.constant(forms_[node.inputs[i].id()]);
+    }
+    if (const Value x = stored(inputs[0]);
+        node.as<Convert>() != nullptr && y.element().is_quantized() && is_bytes(x) && is_bytes(y))
       return {b.convert(x, y.element())};
     const Value integers = y.dtype() == DType::kFloat32 ? in_integers(b, node, inputs) : Value();
     if (!integers) return copy_node(b, node, inputs);
@@ -104,6 +123,7 @@ class Fuser {
   static bool suits_weights(const Node& node, const Values& operands) {
     if (!has_weights(node.op) || !operands[1] || !operands[1].is_constant() || size_of(operands[1].dtype()) > 1)
       return false;
+    if (dynamic_range_of(node.op) != DynamicRange::kNone) return false;
     const ElementType& weights = operands[1].element();
     const size_t axis = output_channel_axis(node.op, operands[1].rank());
     if (weights.is_per_channel() && weights.quantization()->axis != axis) return false;
@@ -114,12 +134,15 @@ class Fuser {
   }
 
   Values targets_;
+  std::span<const ConstantTensor> forms_;
   // By value.
   std::map<size_t, Value> stored_;
 };
 
 }  // namespace
 
-Graph fuse_quantization(const Graph& graph, Evaluator evaluator) { return rewrite(graph, evaluator, Fuser(graph)); }
+void fuse_quantization(Graph& graph, std::span<const ConstantTensor> forms, Evaluator evaluator) {
+  if (reads_dequantized(graph, forms)) graph = rewrite(graph, evaluator, Fuser(graph, forms));
+}
 
 }  // namespace tensorlane

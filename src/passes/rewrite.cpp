@@ -1,5 +1,7 @@
 #include "passes/rewrite.h"
 
+#include "graph/composite.h"
+
 namespace tensorlane {
 
 Values replay(Builder& b, const Graph& graph, const Values& inputs, const Rewriter& rewriter) {
@@ -28,6 +30,10 @@ Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter)
   for (const Value input : graph.inputs) inputs.push_back(b.input(input.type()));
   Values outputs = replay(b, graph, inputs, rewriter);
   return std::move(b).finish(std::move(outputs));
+}
+
+Values expand_composite(Builder& b, const Node& node, const Values& inputs, const Rewriter& rewriter) {
+  return replay(b, decompose(node), inputs, rewriter);
 }
 
 Values copy_node(Builder& b, const Node& node, const Values& inputs) {

@@ -15,6 +15,9 @@ Values replay(Builder& b, const Graph& graph, const Values& inputs, const Rewrit
 // A new graph with the same inputs and outputs. Constants fold only if there is an evaluator.
 Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter);
 
+// Builds the decomposition of a composite node, and passes each of its nodes to `rewriter`.
+Values expand_composite(Builder& b, const Node& node, const Values& inputs, const Rewriter& rewriter);
+
 // The Rewriter that changes nothing.
 Values copy_node(Builder& b, const Node& node, const Values& inputs);
 

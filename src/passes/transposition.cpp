@@ -31,14 +31,25 @@ bool reorder(Pad& pad, const Ints& order) {
   return true;
 }
 
+void reorder_axes(Ints& axes, const Ints& order) {
+  axes = sorted_axes(permuted(inverse_of(order), axes), order.size());
+}
+
+// A quantized product is rounded after each factor, so their order matters.
 bool reorder(Reduce& reduce, const Ints& order) {
-  reduce.axes = sorted_axes(permuted(inverse_of(order), reduce.axes), order.size());
+  reorder_axes(reduce.axes, order);
+  return reduce.op != ReduceOp::kProduct;
+}
+
+bool reorder(Normalization& norm, const Ints& order) {
+  reorder_axes(norm.axes, order);
   return true;
 }
 
 bool reorder(Gather& gather, const Ints& order) {
+  if (gather.batch_axes > 0) return false;
   gather.axis = inverse_of(order)[gather.axis];
-  return gather.batch_axes == 0;
+  return true;
 }
 
 bool swaps_last_axes(Ints order) {
@@ -46,12 +57,37 @@ bool swaps_last_axes(Ints order) {
   return order.size() >= 2 && std::ranges::is_sorted(order);
 }
 
-// It is called for each node in order. Every result is still made in its own order, and dropped if nobody reads that.
+// Whether any node could take in the transpose that it reads.
+bool has_movable_transpose(const Graph& graph) {
+  // By value: the order of the transpose that makes it.
+  std::vector<const Ints*> orders(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    const auto* transpose = node.as<Transpose>();
+    for (const Value input : node.inputs) {
+      const Ints* order = orders[input.id()];
+      if (order == nullptr) continue;
+      Op op = node.op;
+      const bool follows = input.rank() == node.output().rank() && permute_axes(op, *order);
+      if (transpose != nullptr || follows || (node.as<MatMul>() != nullptr && swaps_last_axes(*order))) return true;
+    }
+    if (transpose != nullptr) orders[node.output().id()] = &transpose->permutation;
+  }
+  return false;
+}
+
+double transposed_bytes(const Graph& graph) {
+  double bytes = 0;
+  for (const Node& node : graph.nodes) {
+    if (node.as<Transpose>() != nullptr) bytes += static_cast<double>(node.output().type().byte_size());
+  }
+  return bytes;
+}
+
+// A Rewriter. It still makes every result in its own order too, and the builder drops those that nobody reads.
 class Sinker {
  public:
   Values operator()(Builder& b, const Node& node, const Values& inputs) {
     if (const auto* transpose = node.as<Transpose>()) return {transposed(b, inputs[0], transpose->permutation)};
-    if (node.as<Reshape>() != nullptr) return {reshaped(b, inputs[0], node.output().type())};
     const Value y = node.as<MatMul>() != nullptr ? multiply(b, node, inputs) : sink(b, node, inputs);
     return y ? Values{y} : copy_node(b, node, inputs);
   }
@@ -66,14 +102,6 @@ class Sinker {
   const Origin* origin_of(Value x) const {
     const auto found = origins_.find(x.id());
     return found == origins_.end() ? nullptr : &found->second;
-  }
-
-  // Reshapes that undo each other would hide a transpose.
-  Value reshaped(Builder& b, Value x, const TensorType& type) {
-    if (const auto found = unreshaped_.find(x.id()); found != unreshaped_.end()) x = found->second;
-    const Value y = b.reinterpret(x, type);
-    if (y != x) unreshaped_[y.id()] = x;
-    return y;
   }
 
   Value transposed(Builder& b, Value x, Ints order) {
@@ -121,9 +149,8 @@ class Sinker {
     return transposed(b, b.emit(op, inputs, {{type.element, permuted(type.shape, back)}}, node.bounds)[0], order);
   }
 
-  // Both by value.
+  // By value.
   std::map<size_t, Origin> origins_;
-  std::map<size_t, Value> unreshaped_;
 };
 
 }  // namespace
@@ -132,6 +159,10 @@ bool permute_axes(Op& op, const Ints& order) {
   return std::visit([&](auto& kind) { return reorder(kind, order); }, op);
 }
 
-Graph sink_transposes(const Graph& graph, Evaluator evaluator) { return rewrite(graph, evaluator, Sinker()); }
+void sink_transposes(Graph& graph, Evaluator evaluator) {
+  if (!has_movable_transpose(graph)) return;
+  Graph sunk = rewrite(graph, evaluator, Sinker());
+  if (transposed_bytes(sunk) <= transposed_bytes(graph)) graph = std::move(sunk);
+}
 
 }  // namespace tensorlane

@@ -10,6 +10,7 @@ bool permute_axes(Op& op, const Ints& order);
 
 // Moves transposes past the nodes that work in any order of axes, so that they meet and cancel. A network that was
 // written in NCHW is then transposed only at its ends.
-Graph sink_transposes(const Graph& graph, Evaluator evaluator);
+// The graph stays as it is if that would transpose more bytes.
+void sink_transposes(Graph& graph, Evaluator evaluator);
 
 }  // namespace tensorlane

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "graph/work.h"
+#include "passes/pipeline.h"
 #include "runtime/inlining.h"
 
 namespace tensorlane {
@@ -137,7 +138,7 @@ class StageScope : public Scope {
     stage_->follows_input |= follows_input_;
     stage_->end = end;
     stage_->interprets = interprets;
-    stage_->graph = std::move(builder_).finish(outputs);
+    stage_->graph = optimize(std::move(builder_), outputs);
     stage_->graph.inputs.resize(stage_->sources.size());
     stage_->work = work_of(stage_->graph);
     if (stage_->work > kMaxRunSteps)

@@ -2,7 +2,7 @@
 #include <tuple>
 #include <utility>
 
-#include "ops/composites.h"
+#include "ops/norms.h"
 #include "support.h"
 
 namespace tensorlane {
@@ -59,7 +59,7 @@ TEST(Builder, RefusesWhatCannotBeComputed) {
       {[&] { b.matmul(real, weights, {}, by_rows); }, invalid, {"float32[2,3]", "quantized int8[3,3]"}},
       {[&] { b.matmul(quantized, weights, triple, by_rows); }, invalid, {"bias float32[3]"}},
       {[&] { b.matmul(quantized, weights); }, unsupported, {"axis 0"}},
-      {[&] { layer_norm(b, real, pair, {}, {1}, 0); }, invalid, {"[2,3]", "[3]", "[2]"}},
+      {[&] { normalize(b, NormOp::kLayer, real, pair, {}, {1}, 0); }, invalid, {"[2,3]", "[3]", "[2]"}},
   };
   for (const auto& [action, code, facts] : rows) EXPECT_THAT(failure_of(action), is_error(code, facts));
 }
@@ -154,7 +154,8 @@ TEST(LayerNorm, AgreesWithNumPy) {
     SCOPED_TRACE(text("axes ", row.axes));
     Builder b(reference::evaluate);
     const auto parameter = [&](const Tensor& tensor) { return tensor ? b.constant(tensor) : Value(); };
-    const Value y = layer_norm(b, b.input(x.type), parameter(row.scale), parameter(row.bias), row.axes, row.epsilon);
+    const Value y =
+        normalize(b, NormOp::kLayer, b.input(x.type), parameter(row.scale), parameter(row.bias), row.axes, row.epsilon);
     EXPECT_EQ(y.type(), x.type);
     EXPECT_THAT(read_reals(run(std::move(b).finish({y}), {x})[0]), Pointwise(DoubleNear(1e-5), row.expected));
   }

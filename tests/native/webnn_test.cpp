@@ -3,6 +3,7 @@
 
 #include "backends/webnn/legalize.h"
 #include "backends/webnn/plan.h"
+#include "ops/norms.h"
 #include "runtime/placement.h"
 #include "support.h"
 
@@ -101,6 +102,16 @@ TEST(WebnnPlan, ComputesEachOutputOnceAndDeclaresNoUnusedInput) {
   EXPECT_THAT(methods_of(plan), ElementsAre("input", "add", "relu", "reshape", "reshape"));
 }
 
+TEST(WebnnPlan, TakesALayerNormWholeIfTheContextDoes) {
+  const Graph graph = graph_of(float32({2, 3}), [](Builder& b, Value x) {
+    return normalize(b, NormOp::kLayer, x, b.constant(floats({3}, {1, 2, 3})), {}, {1}, 1e-5);
+  });
+  EXPECT_THAT(methods_of(make_plan(graph, AllBut())), ElementsAre("constant", "input", "layerNormalization"));
+  const Plan decomposed = make_plan(graph, AllBut("layerNormalization"));
+  EXPECT_THAT(decomposed.obstacles, IsEmpty());
+  EXPECT_THAT(methods_of(decomposed), testing::Contains("reduceMean").Times(2));
+}
+
 TEST(WebnnPlan, NamesTheObstacle) {
   struct Row {
     TensorType input;
@@ -168,7 +179,7 @@ TEST(WebnnLegalization, KeepsAnswers) {
   };
   const Tensor input = floats({1, 1, 3, 1}, {1, 4, 16});
   for (const auto& [body, expected] : rows) {
-    const Graph legal = legalize(graph_of(input.type, body), reference::evaluate);
+    const Graph legal = legalize(graph_of(input.type, body), AllBut(), reference::evaluate);
     EXPECT_THAT(read_reals(run(legal, {input})[0]), Pointwise(DoubleNear(1e-6), expected));
   }
 }

@@ -17,6 +17,14 @@ async function valuesOf(model, inputs) {
 }
 
 describe("buildModel", () => {
+  test.each(["wasm", "reference"])("gelu uses the true erf, on %s", async (backend) => {
+    const model = await buildModel((b) => b.gelu(b.input("x", floats(3))), { backend });
+    const { output } = await valuesOf(model, Float32Array.of(-3, -5, -8));
+    // These are x times the normal distribution's tables. An approximate erf is 0.2% off at -5.
+    for (const [i, expected] of [-3 * 1.349898e-3, -5 * 2.866516e-7, -8 * 6.220961e-16].entries())
+      expect(output[i] / expected).toBeCloseTo(1, 5);
+  });
+
   test.each([{}, { backend: "reference" }, { backend: "webnn", webnn }, { worker: true }])(
     "gives a Model, with %o",
     async (options) => {

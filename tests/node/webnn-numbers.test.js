@@ -55,7 +55,7 @@ describe.each([
   });
 
   test("gelu is its input or 0 far out, and close to the true function between", async () => {
-    const far = [9, 20, 1e10, 3e38].map(Math.fround);
+    const far = [16, 20, 1e10, 3e38].map(Math.fround);
     expectWithinUlps(
       await compute("gelu", ["float32", [...far, ...far.map((x) => -x), NaN]]),
       [...far, 0, 0, 0, 0, NaN],

@@ -34,6 +34,7 @@ export const Op = {
   POW: 78,
   LEAKY_RELU: 98,
   ELU: 111,
+  QUANTIZE: 114,
   HARD_SWISH: 117,
   IF: 118,
   WHILE: 119,

@@ -16,6 +16,7 @@ function standardPolicy(timeline: Timeline, recipe: Recipe): BuilderPolicy {
   return {
     refuse: typeError,
     refusesUnknownOptions: false,
+    hasBaselineGelu: true,
     requireOpen(method) {
       timeline.requireAlive(method);
       if (recipe.isFinished) throw invalidState(`${method}: the builder has built its graph`);

@@ -9,6 +9,7 @@
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "graph/composite.h"
 #include "passes/float_expansion.h"
 #include "passes/fusion.h"
 #include "passes/rewrite.h"
@@ -17,12 +18,15 @@
 namespace tensorlane::cpu {
 namespace {
 
+Values rewrite_node(Builder& b, const Node& node, const Values& inputs) {
+  if (as_composite(node.op) != nullptr) return expand_composite(b, node, inputs, rewrite_node);
+  if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
+  if (const Value result = keep_blocks(b, node, inputs)) return Values{result};
+  return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
+}
+
 Graph optimize(const Graph& graph) {
-  Graph result = rewrite(graph, reference::evaluate, [](Builder& b, const Node& node, const Values& inputs) {
-    if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
-    if (const Value result = keep_blocks(b, node, inputs)) return Values{result};
-    return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
-  });
+  Graph result = rewrite(graph, reference::evaluate, rewrite_node);
   fuse(result);
   return result;
 }

@@ -2,8 +2,25 @@
 #include <algorithm>
 
 #include "backends/reference/kernels.h"
+#include "graph/shape_rules.h"
+#include "numerics/accumulate.h"
 
 namespace tensorlane::reference {
+namespace {
+
+// A negative row is left out.
+template <class T>
+std::vector<T> combine_rows(ReduceOp op, std::vector<T> totals, const Ints& rows, const std::vector<T>& updates,
+                            size_t length) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] < 0) continue;
+    T* total = &totals[rows[i] * length];
+    for (size_t j = 0; j < length; ++j) total[j] = accumulate(op, total[j], updates[i * length + j]);
+  }
+  return totals;
+}
+
+}  // namespace
 
 void compute(const Select& /*select*/, const KernelCall& call) {
   const Shape& shape = call.output().shape();
@@ -30,9 +47,40 @@ void compute(const Gather& gather, const KernelCall& call) {
   for (int64_t outer = 0; outer < split.outer; ++outer) {
     const int64_t batch = outer / (split.outer / batches);
     for (const int64_t index : std::span(indices).subspan(batch * batch_indices, batch_indices)) {
-      to = std::copy_n(call.input().bytes.data() + (outer * split.size + gather.position(index, split.size)) * size,
-                       size, to);
+      to = std::copy_n(
+          call.input().bytes.data() + (outer * split.size + resolve_index(index, split.size, gather.rule)) * size, size,
+          to);
     }
+  }
+}
+
+void compute(const FlatIndex& index, const KernelCall& call) {
+  const Ints coordinates = read_integers(call.input());
+  const int64_t* coordinate = coordinates.data();
+  for (int32_t& offset : call.output().bytes.as<int32_t>()) {
+    int64_t sum = 0;
+    for (size_t axis = 0; axis < index.sizes.size(); ++axis)
+      sum += resolve_index(*coordinate++, index.sizes[axis], index.rule) * index.strides[axis];
+    offset = static_cast<int32_t>(sum);
+  }
+}
+
+void compute(const Scatter& scatter, const KernelCall& call) {
+  const Tensor& y = call.output();
+  const Tensor& updates = call.inputs[2];
+  const Ints rows = read_integers(call.inputs[1]);
+  for (const int64_t row : rows) {
+    if (row >= 0 || !scatter.skips_negative) checked_index(row, y.shape()[0]);
+  }
+  move_elements(Broadcast{}, {call.inputs.first(1), call.outputs, {}});
+  const size_t length = y.count() / y.shape()[0];
+  if (scatter.reduction && call.is_real())
+    return call.finish(combine_rows(*scatter.reduction, read_reals(y), rows, read_reals(updates), length));
+  if (scatter.reduction)
+    return call.finish(combine_rows(*scatter.reduction, read_integers(y), rows, read_integers(updates), length));
+  const size_t size = length * size_of(y.dtype());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i] >= 0) std::copy_n(updates.bytes.data() + i * size, size, y.bytes.data() + rows[i] * size);
   }
 }
 

@@ -68,6 +68,7 @@ void compute(const Resize& resize, const KernelCall& call);
 void compute(const Softmax& softmax, const KernelCall& call);
 void compute(const Reduce& reduce, const KernelCall& call);
 void compute(const ArgExtreme& extreme, const KernelCall& call);
+void compute(const TopK& top, const KernelCall& call);
 void compute(const Cumsum& cumsum, const KernelCall& call);
 
 // movement.cpp
@@ -78,6 +79,8 @@ void move_elements(const Op& op, const KernelCall& call);
 // indexing.cpp
 void compute(const Select& select, const KernelCall& call);
 void compute(const Gather& gather, const KernelCall& call);
+void compute(const FlatIndex& index, const KernelCall& call);
+void compute(const Scatter& scatter, const KernelCall& call);
 
 // reference.cpp
 void compute(const Scan& scan, const KernelCall& call);

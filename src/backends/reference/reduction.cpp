@@ -7,6 +7,7 @@
 #include "backends/reference/kernels.h"
 #include "graph/shape_rules.h"
 #include "numerics/accumulate.h"
+#include "numerics/order.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -104,6 +105,22 @@ void compute(const ArgExtreme& extreme, const KernelCall& call) {
     case DType::kInt64: return find(x.bytes.as<int64_t>());
     case DType::kUint64: return find(with_signs_flipped(read_integers(x)));
     default: return find(read_reals(x));
+  }
+}
+
+void compute(const TopK& top, const KernelCall& call) {
+  Ints keys = order_keys(call.input());
+  if (!top.largest) {
+    // NaN has the least key, and keeps it.
+    const bool has_nan = is_float(call.input().dtype());
+    for (int64_t& key : keys) key = has_nan && key == INT64_MIN ? key : ~key;
+  }
+  const size_t length = call.input().shape().back();
+  int32_t* to = call.output().bytes.as<int32_t>().data();
+  for (size_t first = 0; first < keys.size(); first += length) {
+    for (const int64_t position :
+         descending_order(std::span(keys).subspan(first, length), call.output().shape().back()))
+      *to++ = static_cast<int32_t>(position);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "base/budget.h"
 #include "base/error.h"
 #include "graph/block_quantized.h"
+#include "graph/composite.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -37,7 +38,7 @@ class Interpreter : public Executable {
           evaluator_(node.op, node.bounds, tensors_of(node.inputs), tensors_of(node.outputs));
         }
       } catch (Error& error) {
-        error.locate(node.label);
+        if (!node.label.empty()) error.locate(node.label);
         throw;
       }
       for (const Value input : node.inputs) {
@@ -64,6 +65,15 @@ class ReferenceBackend : public Backend {
  private:
   Evaluator evaluator_;
 };
+
+void run_decomposed(const Op& op, Tensors inputs, const Tensor& output) {
+  Builder b;
+  Node node{op, {}, {b.input(output.type)}, {}, {}};
+  for (const Tensor& input : inputs) node.inputs.push_back(b.input(input.type));
+  const Graph graph = decompose(node);
+  Interpreter interpreter(graph, evaluate);
+  std::ranges::copy(interpreter.run(inputs)[0].bytes.as<std::byte>(), output.bytes.data());
+}
 
 }  // namespace
 
@@ -94,6 +104,7 @@ void compute(const Scan& scan, const KernelCall& call) {
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   if (!inputs.empty() && is_approximated(op, inputs[0].type, outputs[0].type))
     return approximate(op, {inputs, outputs, bounds});
+  if (as_composite(op) != nullptr) return run_decomposed(op, inputs, outputs[0]);
   const KernelCall call{inputs, outputs, bounds};
   std::visit(
       [&](const auto& kind) {

@@ -72,7 +72,7 @@ Value decompose(Builder& b, const Gather& gather, const Values& inputs, const Te
   if (gather.batch_axes > 0 || (inputs[1].rank() == 1 && type.shape.size() <= 4)) return {};
   const auto [outer, size, inner] = AxisSplit(inputs[0].shape(), gather.axis);
   return b.reshape(
-      b.gather(b.reshape(inputs[0], {outer, size, inner}), b.reshape(inputs[1], {-1}), Gather{1, 0, gather.clamps}),
+      b.gather(b.reshape(inputs[0], {outer, size, inner}), b.reshape(inputs[1], {-1}), Gather{1, 0, gather.rule}),
       type.shape);
 }
 

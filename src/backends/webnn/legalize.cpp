@@ -1,9 +1,11 @@
 #include "backends/webnn/legalize.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "backends/webnn/decompose.h"
+#include "graph/composite.h"
 #include "passes/float_expansion.h"
 #include "passes/rewrite.h"
 
@@ -13,8 +15,20 @@ namespace {
 // A longer loop is left to the CPU: its graph would take longer to build than to run.
 constexpr int64_t kMostUnrolledNodes = 4096;
 
-Values unroll(Builder& b, const Node& node, const Values& inputs) {
-  if (!is_unrolled(node)) return copy_node(b, node, inputs);
+// WebNN has no method for the other composites.
+bool has_layer_normalization(const Node& node, const Limits& limits) {
+  const auto* norm = node.as<Normalization>();
+  if (norm == nullptr || norm->op != NormOp::kLayer || norm->axes.empty() || !std::isfinite(norm->epsilon))
+    return false;
+  const auto accepts = [&](std::string_view operand, size_t rank) {
+    return limits.accepts("layerNormalization", operand, "float32", rank);
+  };
+  return std::ranges::all_of(node.inputs, [](Value x) { return x.dtype() == DType::kFloat32; }) &&
+         accepts("input", node.output().rank()) && (!norm->has_scale || accepts("scale", norm->axes.size())) &&
+         (!norm->has_bias || accepts("bias", norm->axes.size()));
+}
+
+Values unroll(Builder& b, const Node& node, const Values& inputs, const Rewriter& rewriter) {
   const auto* scan = node.as<Scan>();
   Values arguments = inputs;
   const std::span states = std::span(arguments).subspan(scan->sequences, node.outputs.size() - 1);
@@ -23,7 +37,7 @@ Values unroll(Builder& b, const Node& node, const Values& inputs) {
     for (size_t i = 0; i < scan->sequences; ++i) {
       arguments[i] = b.reshape(b.slice_axis(inputs[i], 0, step, 1), scan->body->inputs[i].shape());
     }
-    std::ranges::copy(replay(b, *scan->body, arguments, copy_node), states.begin());
+    std::ranges::copy(replay(b, *scan->body, arguments, rewriter), states.begin());
     history.push_back(b.expand_dims(states[0], 0));
   }
   Values results{b.concat(history, 0)};
@@ -79,8 +93,13 @@ bool is_unrolled(const Node& node) {
          node.output().dim(0) * std::max<int64_t>(std::ssize(scan->body->nodes), 1) <= kMostUnrolledNodes;
 }
 
-Graph legalize(const Graph& graph, Evaluator evaluator) {
-  const Graph reordered = rewrite(rewrite(graph, evaluator, unroll), evaluator, flatten_rows);
+Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator) {
+  const Rewriter write_out = [&](Builder& b, const Node& node, const Values& inputs) {
+    if (as_composite(node.op) != nullptr && !has_layer_normalization(node, limits))
+      return expand_composite(b, node, inputs, copy_node);
+    return is_unrolled(node) ? unroll(b, node, inputs, write_out) : copy_node(b, node, inputs);
+  };
+  const Graph reordered = rewrite(rewrite(graph, evaluator, write_out), evaluator, flatten_rows);
   // From here on nothing is folded, so that the browser sees quantized weights as they are.
   return rewrite(rewrite(reordered, nullptr, dequantize_node), nullptr, decompose_node);
 }

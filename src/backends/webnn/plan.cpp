@@ -192,6 +192,22 @@ Operand emit(Recorder& r, const Softmax& /*softmax*/, const Node& node) {
   return r.call("softmax", {input_of(r, node)}, {node.output().rank() - 1});
 }
 
+// `legalize` leaves only layer norms. WebNN wants the scale and the bias without the axes that are not normalized.
+Operand emit(Recorder& r, const Normalization& norm, const Node& node) {
+  constexpr std::string_view kMethod = "layerNormalization";
+  const Shape shape = permuted(node.output().shape(), norm.axes);
+  Json options = Json::object({{"axes", norm.axes}, {"epsilon", norm.epsilon}});
+  const auto add_parameter = [&](const char* name, Value value) {
+    Operand operand = value.is_constant() ? r.constant({{value.element(), shape}, value.constant().data})
+                                          : r.call("reshape", {{"input", r.get(value)}}, {shape});
+    operand.rank = shape.size();
+    options.set(name, r.checked(kMethod, {name, operand}));
+  };
+  if (norm.has_scale) add_parameter("scale", node.inputs[1]);
+  if (norm.has_bias) add_parameter("bias", node.inputs.back());
+  return r.call(kMethod, {input_of(r, node)}, {options});
+}
+
 Operand emit(Recorder& r, const Reduce& reduce, const Node& node) {
   // In the order of ReduceOp.
   constexpr std::array kMethods{"reduceMax", "reduceMean", "reduceMin", "reduceProduct", "reduceSum"};
@@ -258,8 +274,9 @@ Operand emit(Recorder& r, const Pad& pad, const Node& node) {
 
 Operand emit(Recorder& r, const Gather& gather, const Node& node) {
   const Value indices = node.inputs[1];
-  const auto is_inside = [&](int64_t index) { return index >= 0 && index < node.inputs[0].shape()[gather.axis]; };
-  if (!gather.clamps &&
+  const int64_t least = gather.rule == IndexRule::kWrapped ? -node.inputs[0].shape()[gather.axis] : 0;
+  const auto is_inside = [&](int64_t index) { return index >= least && index < node.inputs[0].shape()[gather.axis]; };
+  if (gather.rule != IndexRule::kClamped &&
       (!indices.is_constant() || !std::ranges::all_of(read_integers(indices.constant().tensor()), is_inside))) {
     unsupported("WebNN would hide an index that is out of range");
   }
@@ -303,7 +320,7 @@ Graph lower(const Graph& graph, const Limits& limits, Evaluator evaluator) {
   for (const Node& node : graph.nodes) {
     if (const std::string_view excess = excess_of(node); !excess.empty()) unsupported(excess);
   }
-  Graph legal = legalize(graph, evaluator);
+  Graph legal = legalize(graph, limits, evaluator);
   if (limits.prefers_channels_first) legal = to_channels_first(legal, evaluator);
   return legal;
 }

@@ -6,6 +6,7 @@
 #include "export/tosa/magnitudes.h"
 #include "export/tosa/site.h"
 #include "export/tosa/trace.h"
+#include "graph/composite.h"
 #include "passes/float_expansion.h"
 
 namespace tensorlane::tosa {
@@ -42,6 +43,7 @@ class Translation {
 
   void add(const Node& node) {
     if (const auto* scan = node.as<Scan>()) return unroll(*scan, node);
+    if (as_composite(node.op) != nullptr) return expand(node);
     const Site site{w_, node, [this](Value value) { return get(value); }};
     type_of(node.output().dtype());
     const Term result = std::visit(
@@ -67,6 +69,13 @@ class Translation {
   }
 
  private:
+  void expand(const Node& node) {
+    Terms inputs;
+    for (const Value input : node.inputs) inputs.push_back(get(input));
+    const Graph graph = decompose(node);
+    set(node.output(), Translation(w_, graph).run(inputs)[0]);
+  }
+
   Term in_float(const Node& node) {
     if (reference::is_approximated(node.op, node.inputs[0].type(), node.output().type()))
       unsupported("TOSA cannot round this as TFLite does for ", node.inputs[0].dtype());

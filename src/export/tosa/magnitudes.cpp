@@ -25,6 +25,11 @@ double of_binary(BinaryOp op, double a, double b) {
   }
 }
 
+double of_reduction(ReduceOp op, double x, double count) {
+  if (op == ReduceOp::kProduct) return std::pow(x, count);
+  return op == ReduceOp::kSum ? x * count : x;
+}
+
 }  // namespace
 
 double Magnitudes::of(Value value) const {
@@ -44,10 +49,12 @@ double Magnitudes::of_result(const Node& node) const {
   if (const auto* unary = node.as<Unary>()) return unary->op == UnaryOp::kSquare ? of(x) * of(x) : of(x);
   if (const auto* cumsum = node.as<Cumsum>()) return of(x) * static_cast<double>(x.shape()[cumsum->axis]);
   if (const auto* pad = node.as<Pad>()) return std::max(of(x), std::fabs(pad->value));
-  if (const auto* reduce = node.as<Reduce>()) {
-    const double count = static_cast<double>(x.count()) / static_cast<double>(node.output().count());
-    if (reduce->op == ReduceOp::kProduct) return std::pow(of(x), count);
-    return reduce->op == ReduceOp::kSum ? of(x) * count : of(x);
+  if (const auto* reduce = node.as<Reduce>())
+    return of_reduction(reduce->op, of(x), static_cast<double>(x.count()) / static_cast<double>(node.output().count()));
+  if (const auto* sliding = node.as<ReduceWindow>()) {
+    double taps = 1;
+    for (const WindowAxis& axis : sliding->window) taps *= static_cast<double>(axis.size);
+    return of_reduction(sliding->op, of(x), taps);
   }
   double largest = 0;
   for (const Value input : node.inputs) largest = std::max(largest, of(input));

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "export/tosa/site.h"
+#include "graph/shape_rules.h"
 
 namespace tensorlane::tosa {
 namespace {
@@ -75,14 +76,20 @@ Term translate(const Pad& padding, const Site& site) {
 
 Term translate(const Gather& gathering, const Site& site) {
   const int64_t size = site.input().shape()[gathering.axis];
-  Term indices = site.centered(1);
-  if (gathering.clamps) {
-    const auto count = static_cast<double>(size);
-    indices = clamp(indices + cast(less(indices, 0), Type::INT32) * count, 0, count - 1);
-  } else if (const Value given = site.node.inputs[1]; given.is_constant()) {
-    for (const int64_t index : read_integers(given.constant().tensor())) checked_index(index, size);
+  if (const Value given = site.node.inputs[1]; given.is_constant()) {
+    for (const int64_t index : read_integers(given.constant().tensor())) resolve_index(index, size, gathering.rule);
   }
+  Term indices = site.centered(1);
+  const auto count = static_cast<double>(size);
+  if (gathering.rule != IndexRule::kChecked) indices = indices + cast(less(indices, 0), Type::INT32) * count;
+  if (gathering.rule == IndexRule::kClamped) indices = clamp(indices, 0, count - 1);
   return gather(site.input(), indices, gathering.axis, gathering.batch_axes);
+}
+
+Term translate(const FlatIndex& index, const Site& site) {
+  if (index.rule != IndexRule::kChecked) unsupported("it has no translation for negative indices");
+  const Term steps = site.centered() * constant(site.w, Type::INT32, {std::ssize(index.strides)}, index.strides);
+  return reshape(reduce(Code::REDUCE_SUM, steps, steps.rank() - 1), site.shape());
 }
 
 }  // namespace tensorlane::tosa

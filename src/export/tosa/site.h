@@ -51,6 +51,7 @@ Term translate(const Concat& joining, const Site& site);
 Term translate(const Slice& range, const Site& site);
 Term translate(const Pad& padding, const Site& site);
 Term translate(const Gather& gathering, const Site& site);
+Term translate(const FlatIndex& index, const Site& site);
 Term translate(const Opaque& opaque, const Site& site);
 
 // Translates an element-wise node from one quantized operand of up to 16 bits to a quantized result, by tabulating what

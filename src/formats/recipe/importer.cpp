@@ -7,9 +7,6 @@
 #include "base/limits.h"
 #include "formats/recipe/layer_calls.h"
 #include "formats/recipe/method.h"
-#include "passes/quantization_fusion.h"
-#include "passes/rewrite.h"
-#include "passes/transposition.h"
 #include "recipe_generated.h"
 
 namespace tensorlane::recipe {
@@ -83,27 +80,23 @@ class RecipeImporter : public Importer {
 
   std::string label(size_t /*function*/, size_t /*instruction*/) const override { return "The graph"; }
 
-  // The whole graph is one instruction, since its passes look across calls.
+  // The whole graph is one instruction, since no call needs the data of another.
   void lower(size_t /*function*/, size_t /*instruction*/, Scope& scope) const override {
     const Function& function = program_.functions[0];
     Values inputs;
     for (const Slot slot : function.inputs) inputs.push_back(scope.get(slot));
-    Builder& b = scope.builder();
-    const Graph graph = sink_transposes(fuse_quantization(build(inputs, b.evaluator()), b.evaluator()), b.evaluator());
-    const Values outputs = replay(b, graph, inputs, copy_node);
+    const Values outputs = build(scope.builder(), inputs);
     for (size_t i = 0; i < outputs.size(); ++i) scope.set(function.outputs[i], outputs[i]);
   }
 
  private:
-  Graph build(const Values& inputs, Evaluator evaluator) const {
-    Builder b(evaluator);
-    b.keep_quantized_constants();
+  Values build(Builder& b, const Values& inputs) const {
     std::vector<Values> results(recipe_.calls()->size());
     const auto find = [&](const fb::Operand& operand) {
       const Values& made = results[checked_index(operand.call(), std::ssize(results))];
       return made[checked_index(operand.result(), std::ssize(made))];
     };
-    for (size_t i = 0; i < inputs.size(); ++i) results[recipe_.inputs()->Get(i)->call()] = {b.input(inputs[i].type())};
+    for (size_t i = 0; i < inputs.size(); ++i) results[recipe_.inputs()->Get(i)->call()] = {inputs[i]};
     for (size_t i = 0; i < results.size(); ++i) {
       const fb::Call& call = call_at(recipe_, i);
       const std::string_view method = GetStringView(call.method());
@@ -121,7 +114,7 @@ class RecipeImporter : public Importer {
     }
     Values outputs;
     for (const fb::Operand* output : *recipe_.outputs()) outputs.push_back(find(*output));
-    return std::move(b).finish(outputs);
+    return outputs;
   }
 
   Value constant(Builder& b, const fb::Call& stored, size_t index) const {

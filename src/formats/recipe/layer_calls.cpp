@@ -13,7 +13,6 @@ namespace tensorlane::recipe {
 namespace {
 
 using layers::Activation;
-using layers::Norm;
 using layers::Weights;
 
 // The defaults are PyTorch's.
@@ -47,7 +46,7 @@ layers::Attention attention_of(const MethodCall& call) {
 
 layers::Encoder encoder_of(const MethodCall& call) {
   const bool is_rms = call.choice("norm", {"layer", "rms"}) == "rms";
-  return {attention_of(call), activation_of(call), is_rms ? Norm::kRms : Norm::kLayer,
+  return {attention_of(call), activation_of(call), is_rms ? NormOp::kRms : NormOp::kLayer,
           epsilon_of(call, is_rms ? kRmsEpsilon : kEpsilon)};
 }
 
@@ -91,11 +90,11 @@ constexpr auto kLayerCalls = std::to_array<LayerCall>({
      }},
     {"layers.layerNorm",
      [](Builder& b, const MethodCall& call, const Weights& w) {
-       return normalize(b, call.operand("input"), w, Norm::kLayer, epsilon_of(call, kEpsilon));
+       return normalize(b, call.operand("input"), w, NormOp::kLayer, epsilon_of(call, kEpsilon));
      }},
     {"layers.rmsNorm",
      [](Builder& b, const MethodCall& call, const Weights& w) {
-       return normalize(b, call.operand("input"), w, Norm::kRms, epsilon_of(call, kRmsEpsilon));
+       return normalize(b, call.operand("input"), w, NormOp::kRms, epsilon_of(call, kRmsEpsilon));
      }},
     {"layers.feedForward",
      [](Builder& b, const MethodCall& call, const Weights& w) {
@@ -115,9 +114,9 @@ constexpr auto kLayerCalls = std::to_array<LayerCall>({
                           const Weights& w) { return encoder_stack(b, call.operand("input"), w, encoder_of(call)); }},
     {"layers.bertEncoder",
      [](Builder& b, const MethodCall& call, const Weights& w) {
-       return bert_encoder(
-           b, call.operand("input"), w,
-           {attention_of(call), activation_of(call, Activation::kGelu), Norm::kLayer, epsilon_of(call, kBertEpsilon)});
+       return bert_encoder(b, call.operand("input"), w,
+                           {attention_of(call), activation_of(call, Activation::kGelu), NormOp::kLayer,
+                            epsilon_of(call, kBertEpsilon)});
      }},
     {"masks.causal",
      [](Builder& b, const MethodCall& call, const Weights&) { return layers::causal_mask(b, call.integer("length")); }},

@@ -19,6 +19,12 @@ Value unary(Builder& b, const MethodCall& call) {
   return b.unary({.op = call.variant<UnaryOp>(), .denormals = Denormals::kExact}, call.input());
 }
 
+// Only "tensorlane/webnn" asks for the baseline, since one of the standard's conformance cases is 36 ULP from the
+// truth.
+Value gelu(Builder& b, const MethodCall& call) {
+  return b.unary(call.flag("isBaseline") ? UnaryOp::kGeluBaseline : UnaryOp::kGelu, call.input());
+}
+
 Value sloped(Builder& b, const MethodCall& call) {
   const auto op = call.variant<UnaryOp>();
   return b.unary({op, static_cast<float>(call.number("alpha", op == UnaryOp::kElu ? 1 : 0.01))}, call.input());
@@ -145,7 +151,7 @@ constexpr auto kMethods = std::to_array<Method>({
     {"erf", unary, kOfFloats, UnaryOp::kErf},
     {"exp", unary, kOfFloats, UnaryOp::kExp},
     {"floor", unary, kOfFloats, UnaryOp::kFloor},
-    {"gelu", unary, kOfFloats, UnaryOp::kGeluBaseline},
+    {"gelu", gelu, kOfFloats},
     {"greater", binary, kComparison, BinaryOp::kGreater},
     {"greaterOrEqual", binary, kComparison, BinaryOp::kGreaterEqual},
     {"hardSigmoid", hard_sigmoid, kOfFloats},

@@ -1,14 +1,13 @@
 // Methods that move elements to places that are known beforehand.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "base/error.h"
 #include "formats/recipe/method.h"
 #include "graph/shape_rules.h"
-#include "ops/composites.h"
+#include "ops/padding.h"
 
 namespace tensorlane::recipe {
 namespace {
@@ -74,34 +73,14 @@ Value tile(Builder& b, const MethodCall& call) {
   return tiled(b, call.input(), repetitions);
 }
 
-// What is put before or after `x` along an axis.
-Value margin(Builder& b, Value x, int64_t axis, int64_t count, bool is_after, std::string_view mode, Value fill) {
-  const int64_t size = x.dim(axis);
-  if (mode == "reflection") {
-    if (count >= size) invalid("cannot reflect ", count, " of the ", size, " elements along axis ", axis);
-    return b.slice_axis(x, axis, is_after ? size - 2 : count, count, -1);
-  }
-  Shape shape = x.shape();
-  shape[axis] = count;
-  return b.broadcast(mode == "edge" ? b.slice_axis(x, axis, is_after ? size - 1 : 0, 1) : fill, shape);
-}
-
 Value pad(Builder& b, const MethodCall& call) {
-  Value x = call.input();
+  const Value x = call.input();
   const std::string_view mode = call.choice("mode", {"constant", "edge", "reflection"});
-  const Tensor fill = call.scalar("value", x.dtype(), 0);
-  const Pad amounts{call.integers("beginningPadding"), call.integers("endingPadding"), read_reals(fill)[0]};
+  const Value fill = b.constant(call.scalar("value", x.dtype(), 0));
+  const Pad amounts{call.integers("beginningPadding"), call.integers("endingPadding")};
   checked_type(x.dtype(), pad_shape(x.shape(), amounts));
-  // A node's value is a double, which does not hold every 64-bit integer.
-  if (mode == "constant" && (size_of(x.dtype()) < 8 || std::fabs(amounts.value) < 0x1p53)) return b.pad(x, amounts);
-  for (int64_t axis = 0; std::cmp_less(axis, x.rank()); ++axis) {
-    Values parts{x};
-    if (amounts.before[axis] > 0)
-      parts.insert(parts.begin(), margin(b, x, axis, amounts.before[axis], false, mode, b.constant(fill)));
-    if (amounts.after[axis] > 0) parts.push_back(margin(b, x, axis, amounts.after[axis], true, mode, b.constant(fill)));
-    x = b.concat(parts, axis);
-  }
-  return x;
+  if (mode == "constant") return pad_with_scalar(b, x, amounts, fill);
+  return pad_from_edges(b, x, amounts, mode == "edge" ? PadMode::kEdge : PadMode::kReflect);
 }
 
 Value triangular(Builder& b, const MethodCall& call) {

@@ -3,47 +3,43 @@
 #include <utility>
 
 #include "formats/recipe/method.h"
-#include "ops/composites.h"
+#include "ops/norms.h"
 
 namespace tensorlane::recipe {
 namespace {
 
 constexpr double kEpsilon = 1e-5;
 
-// An optional operand with one value for each index of an axis, laid out to broadcast over the input.
-Value along(Builder& b, const MethodCall& call, const char* name, int64_t axis) {
-  const Value x = call.input();
-  const Value parameter = call.optional(name, {x.dim(axis)});
-  return parameter ? b.reshape(parameter, joined({x.dim(axis)}, Shape(x.rank() - 1 - axis, 1))) : parameter;
-}
-
-Value scale_and_shift(Builder& b, const MethodCall& call, Value y, int64_t axis) {
-  if (const Value scale = along(b, call, "scale", axis)) y = b.mul(y, scale);
-  const Value bias = along(b, call, "bias", axis);
-  return bias ? b.add(y, bias) : y;
+// Applies the optional scale and bias, which have one value for each index of an axis.
+Value with_parameters(Builder& b, const MethodCall& call, Value y, int64_t axis) {
+  const Value scale = call.optional("scale", {y.dim(axis)});
+  return scale_and_shift(b, y, scale, call.optional("bias", {y.dim(axis)}), axis);
 }
 
 Value batch_normalization(Builder& b, const MethodCall& call) {
-  const auto axis = static_cast<int64_t>(resolve_axis(call.integer("axis", 1), call.input().rank()));
-  call.operand("mean");
-  call.operand("variance");
-  const Value variance = b.add(along(b, call, "variance", axis), b.scalar(call.number("epsilon", kEpsilon)));
-  const Value centered = b.sub(call.input(), along(b, call, "mean", axis));
-  return scale_and_shift(b, call, b.div(centered, b.unary(UnaryOp::kSqrt, variance)), axis);
+  const Value x = call.input();
+  const int64_t axis = call.integer("axis", 1);
+  const auto statistic = [&](const char* name) {
+    call.optional(name, {x.dim(axis)});
+    return along_axis(b, call.operand(name), x, axis);
+  };
+  const Value centered = b.sub(x, statistic("mean"));
+  const Value variance = b.add(statistic("variance"), b.scalar(call.number("epsilon", kEpsilon)));
+  return with_parameters(b, call, b.div(centered, b.unary(UnaryOp::kSqrt, variance)), axis);
 }
 
 Value instance_normalization(Builder& b, const MethodCall& call) {
   const bool channels_last = call.choice("layout", {"nchw", "nhwc"}) == "nhwc";
-  const Value y =
-      layer_norm(b, call.input(), {}, {}, channels_last ? Ints{1, 2} : Ints{2, 3}, call.number("epsilon", kEpsilon));
-  return scale_and_shift(b, call, y, channels_last ? 3 : 1);
+  const Value y = normalize(b, NormOp::kLayer, call.input(), {}, {}, channels_last ? Ints{1, 2} : Ints{2, 3},
+                            call.number("epsilon", kEpsilon));
+  return with_parameters(b, call, y, channels_last ? 3 : 1);
 }
 
 Value layer_normalization(Builder& b, const MethodCall& call) {
   Ints after_batch = iota(call.input().rank());
   std::erase(after_batch, 0);
-  return layer_norm(b, call.input(), call.optional("scale"), call.optional("bias"), call.axes(after_batch),
-                    call.number("epsilon", kEpsilon));
+  return normalize(b, NormOp::kLayer, call.input(), call.optional("scale"), call.optional("bias"),
+                   call.axes(after_batch), call.number("epsilon", kEpsilon));
 }
 
 Value softmax(Builder& b, const MethodCall& call) {

@@ -1,4 +1,6 @@
 // GRU and LSTM layers, and their cells. Terms are added in the specification's order.
+#include "ops/recurrent.h"
+
 #include <array>
 
 #include "base/error.h"
@@ -18,11 +20,6 @@ struct CellWeights {
   Value recurrent_bias;
   Value peephole;
 };
-
-Value sum(Builder& b, Value x, Value y) {
-  if (x && y) return b.add(x, y);
-  return x ? x : y;
-}
 
 class Cell {
  public:
@@ -54,16 +51,17 @@ class Cell {
 
   // `projected` is the step's input times its weights.
   Values advance(Builder& b, const CellWeights& w, Value projected, const Values& states) const {
-    return is_lstm_ ? lstm(b, w, projected, states[0], states[1]) : Values{gru(b, w, projected, states[0])};
+    const CellActivation activate = [this](Builder& builder, CellPart part, Value x) {
+      const std::string_view name = activations_[static_cast<size_t>(part)];
+      if (name == "relu") return builder.clamp(x, {.min = 0});
+      return builder.unary({.op = name == "tanh" ? UnaryOp::kTanh : UnaryOp::kSigmoid, .denormals = Denormals::kExact},
+                           x);
+    };
+    if (is_lstm_) return lstm_step(b, lstm(b, w, projected, states[0]), states[1], activate);
+    return {gru_step(b, gru(b, w, projected, states[0]), states[0], activate)};
   }
 
  private:
-  Value activate(Builder& b, size_t index, Value x) const {
-    if (activations_[index] == "relu") return b.clamp(x, {.min = 0});
-    return b.unary(
-        {.op = activations_[index] == "tanh" ? UnaryOp::kTanh : UnaryOp::kSigmoid, .denormals = Denormals::kExact}, x);
-  }
-
   Value gate(Builder& b, Value x, char letter, int64_t axis = -1) const {
     return part(b, x, layout_.find(letter), axis);
   }
@@ -72,42 +70,24 @@ class Cell {
     return x ? b.slice_axis(x, axis, static_cast<int64_t>(index) * size_, size_) : x;
   }
 
-  Value gru(Builder& b, const CellWeights& w, Value projected, Value hidden) const {
-    const auto recur = [&](Value x, char letter) { return b.matmul(x, gate(b, w.recurrent, letter, 0), {}, {true}); };
-    const auto before_activation = [&](Value x, char letter) {
-      const Value recurred = recur(x, letter);
-      const Value products = b.add(gate(b, projected, letter), recurred);
-      return sum(b, products, gate(b, sum(b, w.bias, w.recurrent_bias), letter));
+  GruStep gru(Builder& b, const CellWeights& w, Value projected, Value hidden) const {
+    const auto terms = [&](char letter, bool has_product) {
+      return GruStep::Gate{gate(b, projected, letter),
+                           has_product ? b.matmul(hidden, gate(b, w.recurrent, letter, 0), {}, {true}) : Value(),
+                           gate(b, w.bias, letter), gate(b, w.recurrent_bias, letter)};
     };
-    const Value update = activate(b, 0, before_activation(hidden, 'z'));
-    const Value reset = activate(b, 0, before_activation(hidden, 'r'));
-    Value candidate;
-    if (resets_after_) {
-      const Value recurred = recur(hidden, 'n');
-      const Value kept = b.mul(reset, sum(b, recurred, gate(b, w.recurrent_bias, 'n')));
-      const Value products = b.add(gate(b, projected, 'n'), kept);
-      candidate = sum(b, products, gate(b, w.bias, 'n'));
-    } else {
-      candidate = before_activation(b.mul(reset, hidden), 'n');
-    }
-    candidate = activate(b, 1, candidate);
-    const Value fresh = b.mul(candidate, b.sub(b.scalar(1), update));
-    return b.add(b.mul(update, hidden), fresh);
+    return {terms('z', true), terms('r', true), terms('n', resets_after_),
+            resets_after_ ? Value() : gate(b, w.recurrent, 'n', 0)};
   }
 
-  Values lstm(Builder& b, const CellWeights& w, Value projected, Value hidden, Value cell) const {
+  LstmStep lstm(Builder& b, const CellWeights& w, Value projected, Value hidden) const {
     const Value products = b.add(projected, b.matmul(hidden, w.recurrent, {}, {true}));
-    const Value gates = sum(b, products, sum(b, w.bias, w.recurrent_bias));
-    const auto open = [&](char letter) {
-      const Value peephole = part(b, w.peephole, std::string_view("iof").find(letter), 0);
-      const Value peeped = peephole ? b.mul(cell, peephole) : peephole;
-      return activate(b, 0, sum(b, gate(b, gates, letter), peeped));
+    const Value sums = add_optional(b, products, add_optional(b, w.bias, w.recurrent_bias));
+    const auto terms = [&](char letter) {
+      const size_t peephole = std::string_view("iof").find(letter);
+      return LstmStep::Gate{gate(b, sums, letter), letter == 'g' ? Value() : part(b, w.peephole, peephole, 0)};
     };
-    const Value candidate = activate(b, 1, gate(b, gates, 'g'));
-    const Value fresh = b.mul(open('i'), candidate);
-    const Value next = b.add(b.mul(open('f'), cell), fresh);
-    const Value shown = activate(b, 2, next);
-    return {b.mul(open('o'), shown), next};
+    return {.gates = {terms('i'), terms('f'), terms('g'), terms('o')}, .peeps_at_new_cell = false};
   }
 
   bool is_lstm_;
@@ -115,6 +95,7 @@ class Cell {
   // A letter for each gate.
   std::string_view layout_;
   bool resets_after_;
+  // By CellPart.
   std::array<std::string_view, 3> activations_;
 };
 

@@ -4,7 +4,7 @@
 
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
-#include "ops/composites.h"
+#include "ops/rows.h"
 
 namespace tensorlane::tflite::circle {
 namespace {

@@ -5,7 +5,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/tensors.h"
 #include "graph/shape_rules.h"
-#include "ops/composites.h"
+#include "ops/complex.h"
 
 namespace tensorlane::tflite {
 namespace {

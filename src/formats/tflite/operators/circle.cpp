@@ -1,22 +1,13 @@
 // The operators that Circle adds to TFLite's. Their operands are never quantized: see circle/quantized.h.
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/recurrence.h"
-#include "ops/composites.h"
+#include "ops/norms.h"
+#include "ops/recurrent.h"
+#include "ops/rope.h"
 #include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {
-
-// Multiplies by input 1 and adds input 2, if there is one. Each has one value, or one for each index of `axis`.
-Value scale_and_shift(Builder& b, const Operator& op, Value x, int64_t axis) {
-  const auto along_axis = [&](Value parameter) {
-    if (parameter.count() != 1 && parameter.count() != x.dim(axis))
-      invalid(parameter.type(), " does not match axis ", axis, " of ", x.shape());
-    return b.reshape(parameter, joined({-1}, Shape(x.rank() - 1 - resolve_axis(axis, x.rank()), 1)));
-  };
-  const Value scaled = b.mul(x, along_axis(op.input(1)));
-  return op.has_input(2) ? b.add(scaled, along_axis(op.input(2))) : scaled;
-}
 
 // As in onert, an epsilon of 0 stands for the default.
 double epsilon_or(float stored, double fallback) { return stored == 0 ? fallback : stored; }
@@ -28,33 +19,27 @@ Value instance_norm(Builder& b, const Operator& op) {
   const bool is_sequence = x.rank() == 3;
   if (!is_sequence) x.require_rank(4);
   const Value normal =
-      layer_norm(b, x, {}, {}, is_sequence ? Ints{2} : Ints{1, 2}, epsilon_or(options.epsilon(), 1e-5));
-  return activate(b, scale_and_shift(b, op, normal, is_sequence ? 1 : 3),
+      normalize(b, NormOp::kLayer, x, {}, {}, is_sequence ? Ints{2} : Ints{1, 2}, epsilon_or(options.epsilon(), 1e-5));
+  return activate(b, scale_and_shift(b, normal, op.input(1), op.optional_input(2), is_sequence ? 1 : 3),
                   Activation{options.fused_activation_function()});
 }
 
 // Early files have a shift too.
 Value root_mean_square_norm(Builder& b, const Operator& op) {
   const double epsilon = epsilon_or(op.options<cb::RmsNormOptions>().epsilon(), 1e-6);
-  return scale_and_shift(b, op, rms_norm(b, op.input(0), epsilon), -1);
+  const Value x = op.input(0);
+  // The node's scale has a value for each channel, but the file's may have one for all.
+  const Value scale = b.broadcast(along_axis(b, op.input(1), x, -1), {x.dim(-1)});
+  return scale_and_shift(b, normalize(b, NormOp::kRms, x, scale, {}, {-1}, epsilon), {}, op.optional_input(2), -1);
 }
 
-// Turns pairs of the last axis: its halves for GPT-NeoX, and neighbours for GPT-J.
-// The tables of sines and cosines are as wide as the input, and broadcast over its other axes.
-Value rope(Builder& b, const Operator& op) {
+// The table of sines comes before that of cosines.
+Value rotate(Builder& b, const Operator& op) {
   const cb::RoPEMode mode = op.options<cb::RoPEOptions>().mode();
   if (mode != cb::RoPEMode::GPT_NEOX && mode != cb::RoPEMode::GPT_J)
     unsupported("the mode ", static_cast<int>(mode), " is not supported");
-  const Value x = op.input(0);
-  const int64_t width = x.dim(-1);
-  if (width % 2 != 0 || op.input(1).dim(-1) != width || op.input(2).dim(-1) != width)
-    invalid("the tables ", op.input(1).shape(), " and ", op.input(2).shape(), " cannot turn the pairs of ", x.shape());
-  if (x.count() == 0) return x;
-  const Value pairs = b.reshape(x, {-1, mode == cb::RoPEMode::GPT_J ? 2 : width});
-  const int64_t half = pairs.dim(1) / 2;
-  const Value turned =
-      b.concat({b.unary(UnaryOp::kNeg, b.slice_axis(pairs, 1, half, half)), b.slice_axis(pairs, 1, 0, half)}, 1);
-  return b.add(b.mul(x, op.input(2)), b.mul(b.reshape(turned, x.shape()), op.input(1))).require_shape(x.shape());
+  return rope(b, op.input(0), op.input(2), op.input(1),
+              mode == cb::RoPEMode::GPT_J ? Pairing::kInterleaved : Pairing::kHalves);
 }
 
 // Keras's cell: the gates are update, reset and candidate, and the reset comes after the recurrent product.
@@ -82,12 +67,11 @@ Value gru(Builder& b, const Operator& op) {
       const Value before = step.states[0];
       const Value memory = s.matmul(before, step.use(op.input(recurrent).require_shape({3 * units, units})),
                                     step.use(op.optional_input(recurrent + 1)), {true});
-      const auto part = [&](Value all, int64_t gate) { return s.slice_axis(all, 1, gate * units, units); };
       const auto gate = [&](int64_t i) {
-        return s.unary(UnaryOp::kSigmoid, s.add(part(step.items[0], i), part(memory, i)));
+        return GruStep::Gate{s.slice_axis(step.items[0], 1, i * units, units),
+                             s.slice_axis(memory, 1, i * units, units)};
       };
-      const Value candidate = s.unary(UnaryOp::kTanh, s.add(part(step.items[0], 2), s.mul(gate(1), part(memory, 2))));
-      return Values{s.add(candidate, s.mul(gate(0), s.sub(before, candidate)))};
+      return Values{gru_step(s, {gate(0), gate(1), gate(2)}, before, usual_activation)};
     });
     return options.return_sequences() ? results[0] : b.expand_dims(results[1], 0);
   });
@@ -99,7 +83,7 @@ constexpr auto kOperators = std::to_array<Lowering>({
     {cb::BuiltinOperator::GRU, gru},
     {cb::BuiltinOperator::INSTANCE_NORM, instance_norm},
     {cb::BuiltinOperator::RMS_NORM, root_mean_square_norm},
-    {cb::BuiltinOperator::ROPE, rope},
+    {cb::BuiltinOperator::ROPE, rotate},
 });
 
 }  // namespace

@@ -1,59 +1,12 @@
 // Non-maximum suppression, by itself and as the last step of an SSD.
 #include <cmath>
 
-#include "base/budget.h"
 #include "formats/tflite/flex_options.h"
 #include "formats/tflite/lowering.h"
-#include "numerics/order.h"
+#include "numerics/suppression.h"
 
 namespace tensorlane::tflite {
 namespace {
-
-// The least y and x, then the greatest.
-using Box = std::array<float, 4>;
-
-float overlap(const Box& a, const Box& b) {
-  const auto area = [](const Box& box) { return std::max(box[2] - box[0], 0.F) * std::max(box[3] - box[1], 0.F); };
-  if (area(a) <= 0 || area(b) <= 0) return 0;
-  const float shared = area({std::max(a[0], b[0]), std::max(a[1], b[1]), std::min(a[2], b[2]), std::min(a[3], b[3])});
-  return shared / (area(a) + area(b) - shared);
-}
-
-struct Detection {
-  size_t box;
-  float score;
-  size_t label = 0;
-};
-
-using Detections = std::vector<Detection>;
-
-// The `count` best. Of equal ones, the first comes first.
-Detections best(const Detections& all, size_t count) {
-  charge_work(8 * static_cast<double>(all.size()));
-  Ints keys;
-  for (const Detection& detection : all) keys.push_back(order_key(detection.score));
-  Detections sorted;
-  for (const int64_t i : descending_order(keys, std::min(count, all.size()))) sorted.push_back(all[i]);
-  return sorted;
-}
-
-// Takes the best candidate, drops those that overlap it by `limit` or more, and fades the scores of the others.
-Detections suppress(std::span<const Box> boxes, Detections candidates, size_t most, float limit, float least,
-                    float sigma) {
-  Detections chosen;
-  while (chosen.size() < most) {
-    charge_work(2 * static_cast<double>(candidates.size()));
-    std::erase_if(candidates, [&](const Detection& each) { return !(each.score > least); });
-    if (candidates.empty()) break;
-    const Detection taken = chosen.emplace_back(*std::ranges::max_element(candidates, {}, &Detection::score));
-    for (Detection& other : candidates) {
-      const float share = overlap(boxes[taken.box], boxes[other.box]);
-      if (sigma > 0) other.score *= std::exp(-0.5F / sigma * share * share);
-      if (share >= limit || other.box == taken.box) other.score = least;
-    }
-  }
-  return chosen;
-}
 
 template <bool kSoft>
 Values non_max_suppression(Builder& b, const Operator& op) {
@@ -151,13 +104,13 @@ class PostProcess {
       for (const Detection& each : suppress(boxes, candidates, std::min(most, most_per_class_), limit_, least_, 0))
         all.push_back(each);
     }
-    return best(all, most);
+    return best_detections(all, most);
   }
 
   Detections best_labels(size_t box, std::span<const float> scores) const {
     Detections all;
     for (size_t label = 0; label < classes; ++label) all.push_back({box, scores[box * classes + label], label});
-    return best(all, labels_per_box);
+    return best_detections(all, labels_per_box);
   }
 
   size_t most_per_class_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "formats/tflite/lowering.h"
-#include "ops/composites.h"
+#include "ops/complex.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/wrapping.h"
 #include "formats/tflite/lowering.h"
 #include "graph/shape_rules.h"
-#include "ops/composites.h"
+#include "ops/padding.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -98,44 +98,26 @@ Value dilate(Builder& b, const Operator& op) {
   return x;
 }
 
-Value mirror_pad(Builder& b, const Operator& op) {
-  Value x = op.input(0);
-  const Ints amounts = op.ints(1, 2 * x.rank());
-  // A reflection does not repeat the edge.
-  const int64_t edge = op.options<fb::MirrorPadOptions>().mode() == fb::MirrorPadMode::REFLECT ? 1 : 0;
-  for (int64_t axis = 0; axis < std::ssize(x.shape()); ++axis) {
-    const int64_t before = amounts[2 * axis];
-    const int64_t after = amounts[2 * axis + 1];
-    const int64_t room = std::max<int64_t>(x.dim(axis) - edge, 0);
-    if (std::min(before, after) < 0 || std::max(before, after) > room)
-      invalid("cannot mirror ", amounts, " around ", op.input(0).shape());
-    if (before + after == 0) continue;
-    x = b.concat({b.reverse(b.slice_axis(x, axis, edge, before), axis), x,
-                  b.reverse(b.slice_axis(x, axis, room - after, after), axis)},
-                 axis);
+Pad read_padding(const Operator& op) {
+  const Ints amounts = op.ints(1, 2 * op.input(0).rank());
+  Pad padding;
+  for (size_t i = 0; i < amounts.size(); i += 2) {
+    padding.before.push_back(amounts[i]);
+    padding.after.push_back(amounts[i + 1]);
   }
-  return x;
+  return padding;
+}
+
+Value mirror_pad(Builder& b, const Operator& op) {
+  const bool reflects = op.options<fb::MirrorPadOptions>().mode() == fb::MirrorPadMode::REFLECT;
+  return pad_from_edges(b, op.input(0), read_padding(op), reflects ? PadMode::kReflect : PadMode::kSymmetric);
 }
 
 // Serves PADV2 too, whose third input is the value.
 Value pad(Builder& b, const Operator& op) {
-  const Value x = op.input(0);
-  const Ints amounts = op.ints(1, 2 * x.rank());
-  Pad padding;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    padding.before.push_back(amounts[2 * axis]);
-    padding.after.push_back(amounts[2 * axis + 1]);
-  }
-  const Value source = b.reinterpret(x, op.declared_output().element);
-  if (!op.has_input(2)) return b.pad(source, padding);
-  const Value value = b.reshape(b.reinterpret(op.input(2), source.element()), {});
-  if (value.is_constant() && value.dtype() != DType::kInt64) {
-    padding.value = read_reals(value.constant().tensor())[0];
-    return b.pad(source, padding);
-  }
-  // The node's value is a constant double, so any other is put in afterwards.
-  const Value inside = b.pad(b.broadcast(b.scalar(1, DType::kBool), x.shape()), padding);
-  return b.select(inside, b.pad(source, padding), value);
+  const Pad padding = read_padding(op);
+  const Value x = b.reinterpret(op.input(0), op.declared_output().element);
+  return op.has_input(2) ? pad_with_scalar(b, x, padding, b.reinterpret(op.input(2), x.element())) : b.pad(x, padding);
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({

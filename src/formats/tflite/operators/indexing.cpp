@@ -1,8 +1,8 @@
 // Operators that pick elements by index.
-#include <algorithm>
+
+#include "ops/indexing.h"
 
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/operators/coordinates.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -17,34 +17,11 @@ Value gather(Builder& b, const Operator& op) {
   return b.gather(x, indices, options.axis(), batch < 0 ? resolve_axis(batch, indices.rank()) : batch);
 }
 
-Value gather_nd(Builder& b, const Operator& op) {
-  const Value x = op.input(0);
-  const size_t depth = op.input(1).dim(-1);
-  const Shape addressed = axes_between(x.shape(), 0, depth);
-  const Value rows = b.reshape(x, joined({element_count(addressed)}, axes_between(x.shape(), depth)));
-  return b.gather(rows, flat_offsets(b, op.input(1), addressed), 0);
-}
+Value gather_slices(Builder& b, const Operator& op) { return gather_nd(b, op.input(0), op.input(1)); }
 
 Value reverse_sequence(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::ReverseSequenceOptions>();
-  const Value x = op.input(0);
-  const size_t time = resolve_axis(options.seq_dim(), x.rank());
-  const size_t batch = resolve_axis(options.batch_dim(), x.rank());
-  const int64_t steps = x.shape()[time];
-  const Value lengths = op.input(1).require_shape({x.shape()[batch]});
-  const Value sources =
-      b.opaque_one({lengths}, {DType::kInt32, {lengths.count(), steps}}, [steps](Tensors in, Tensors out) {
-        Ints all;
-        for (const int64_t length : read_integers(in[0])) {
-          checked_index(length, steps + 1);
-          for (int64_t i = 0; i < steps; ++i) all.push_back(i < length ? length - 1 - i : i);
-        }
-        write_integers(all, out[0]);
-      });
-  // A gather's batch axis comes first.
-  Ints order = iota(x.rank());
-  std::swap(order[0], order[batch]);
-  return b.transpose(b.gather(b.transpose(x, order), sources, order[time], 1), order);
+  return reverse_sequences(b, op.input(0), op.input(1), options.seq_dim(), options.batch_dim());
 }
 
 // LiteRT copies stored values, whatever scale the update declares.
@@ -57,7 +34,7 @@ Value dynamic_update_slice(Builder& b, const Operator& op) {
 constexpr auto kOperators = std::to_array<Lowering>({
     {Code::DYNAMIC_UPDATE_SLICE, dynamic_update_slice},
     {Code::GATHER, gather},
-    {Code::GATHER_ND, gather_nd},
+    {Code::GATHER_ND, gather_slices},
     {Code::REVERSE_SEQUENCE, reverse_sequence},
 });
 

@@ -1,11 +1,10 @@
 // Operators that look rows up in a table.
 #include <algorithm>
-#include <cmath>
 
 #include "formats/tflite/lowering.h"
-#include "formats/tflite/operators/coordinates.h"
 #include "formats/tflite/operators/weights.h"
-#include "ops/composites.h"
+#include "ops/indexing.h"
+#include "ops/rows.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -27,27 +26,18 @@ Value embedding_lookup_sparse(Builder& b, const Operator& op) {
   const Value ids = op.input(0);
   const auto [count, rank] = op.input(1).dims<2>();
   const Shape bags = axes_between(op.ints(2, rank), 0, rank - 1);
-  element_count(bags);
-  const Value targets = flat_offsets(b, b.slice_axis(op.input(1), 1, 0, rank - 1), bags);
-  const Value rows = b.gather(op.input(4), ids.require_shape({count}), 0);
-  const TensorType type{{}, joined(bags, axes_between(rows.shape(), 1))};
-  const size_t length = count_between(rows.shape(), 1, rows.rank());
-  return b.opaque_one({rows, op.input(3).require_shape({count}), targets}, type, [=](Tensors in, Tensors out) {
-    const Reals values = read_reals(in[0]);
-    const Reals weights = read_reals(in[1]);
-    const Ints bag_of = read_integers(in[2]);
-    Reals sums(out[0].count());
-    Reals divisors(sums.size() / length);
-    for (size_t i = 0; i < weights.size(); ++i)
-      divisors[bag_of[i]] += combiner == fb::CombinerType::SQRTN ? weights[i] * weights[i] : weights[i];
-    for (size_t i = 0; i < weights.size(); ++i) {
-      double weight = weights[i];
-      if (combiner == fb::CombinerType::MEAN) weight /= divisors[bag_of[i]];
-      if (combiner == fb::CombinerType::SQRTN) weight /= std::sqrt(divisors[bag_of[i]]);
-      for (size_t j = 0; j < length; ++j) sums[bag_of[i] * length + j] += weight * values[i * length + j];
-    }
-    write_reals(sums, out[0]);
-  });
+  const Value targets = b.slice_axis(op.input(1), 1, 0, rank - 1);
+  const auto sum_by_bag = [&](Value x) {
+    return scatter_nd(b, b.scalar(0), joined(bags, axes_between(x.shape(), 1)), targets, x, ReduceOp::kSum);
+  };
+  Value weights = b.convert(op.input(3).require_shape({count}), DType::kFloat32);
+  if (combiner == fb::CombinerType::MEAN) weights = b.div(weights, gather_nd(b, sum_by_bag(weights), targets));
+  if (combiner == fb::CombinerType::SQRTN) {
+    const Value squares = gather_nd(b, sum_by_bag(b.unary(UnaryOp::kSquare, weights)), targets);
+    weights = b.div(weights, b.unary(UnaryOp::kSqrt, squares));
+  }
+  const Value rows = b.convert(b.gather(op.input(4), ids.require_shape({count}), 0), DType::kFloat32);
+  return sum_by_bag(b.mul(rows, b.reshape(weights, joined({count}, Shape(rows.rank() - 1, 1)))));
 }
 
 // The keys are in ascending order. One that is missing gives zeros.

@@ -71,9 +71,7 @@ Values basic_lstm(Builder& b, const Operator& op) {
   if (integer) {
     states = basic_integer_step(b, gates, memory, op.declared_output().element);
   } else {
-    const auto gated = [&](size_t g, Value x) { return b.mul(b.unary(UnaryOp::kSigmoid, gates[g]), x); };
-    const Value cell = b.add(gated(kInputGate, b.unary(UnaryOp::kTanh, gates[kCellGate])), gated(kForgetGate, memory));
-    states = {gated(kOutputGate, b.unary(UnaryOp::kTanh, cell)), cell};
+    states = lstm_step(b, {.gates = {{{gates[0]}, {gates[1]}, {gates[2]}, {gates[3]}}}}, memory, usual_activation);
   }
   op.update(1, states[0]);
   op.update(4, states[1]);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "formats/tflite/operator.h"
+#include "ops/recurrent.h"
 
 namespace tensorlane::tflite {
 
@@ -16,8 +17,6 @@ struct LstmGate {
   Value bias;
   Value norm;
 };
-
-enum LstmGateIndex : uint8_t { kInputGate, kForgetGate, kCellGate, kOutputGate };
 
 struct LstmCell {
   std::array<LstmGate, 4> gates{};

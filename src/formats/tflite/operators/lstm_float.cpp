@@ -2,26 +2,23 @@
 #include "formats/tflite/operators/lstm_cell.h"
 #include "formats/tflite/operators/recurrence.h"
 #include "formats/tflite/operators/weights.h"
-#include "ops/composites.h"
 #include "ops/scan.h"
 
 namespace tensorlane::tflite {
 namespace {
 
-Value clip(Builder& b, Value x, float limit) { return limit > 0 ? b.clamp(x, {-limit, limit}) : x; }
+Bounds clip_bounds(float limit) { return limit > 0 ? Bounds{-limit, limit} : Bounds{}; }
 
-// Adds to a gate's sum what the states give.
-Value finish_sum(ScanStep& step, const LstmGate& gate, Value sum, Value memory, bool asymmetric) {
+// Adds what the hidden state gives to `sum`, which is what the input gave.
+LstmStep::Gate gate_terms(ScanStep& step, const LstmGate& gate, Value sum, bool asymmetric) {
   Builder& b = step.b;
   const Value output = step.states[0];
-  const auto scaled = [&](Value x, Value factors) {
-    return b.mul(x, b.dequantize(weights_for(b, x, step.use(factors))));
-  };
+  const auto factors = [&](Value weights) { return b.dequantize(weights_for(b, output, step.use(weights))); };
   // The recurrent weights may be a diagonal.
-  sum = b.add(sum, gate.recurrent.rank() == 1 ? scaled(output, gate.recurrent)
-                                              : project(b, output, step.use(gate.recurrent), {}, asymmetric));
-  if (gate.peephole) sum = b.add(sum, scaled(memory, gate.peephole));
-  return gate.norm ? layer_norm(b, sum, step.use(gate.norm), step.use(gate.bias), {1}, 1e-8) : sum;
+  const Value recurrent = gate.recurrent.rank() == 1 ? b.mul(output, factors(gate.recurrent))
+                                                     : project(b, output, step.use(gate.recurrent), {}, asymmetric);
+  return {b.add(sum, recurrent), gate.peephole ? factors(gate.peephole) : Value(), step.use(gate.norm),
+          gate.norm ? step.use(gate.bias) : Value()};
 }
 
 }  // namespace
@@ -38,21 +35,17 @@ Values float_lstm(Builder& b, const LstmCell& cell, Value x, Value auxiliary) {
   }
   return scan(b, sums, cell.states, [&](ScanStep& step) -> Values {
     Builder& s = step.b;
-    const auto sum = [&](size_t g, Value memory) {
-      return finish_sum(step, cell.gates[g], step.items[g + sums.size() - 4], memory, cell.asymmetric);
-    };
-    const Value before = step.states[1];
-    const Value kept = s.unary(UnaryOp::kSigmoid, sum(kForgetGate, before));
-    const Value taken =
-        sums.size() == 4 ? s.unary(UnaryOp::kSigmoid, sum(kInputGate, before)) : s.sub(s.scalar(1), kept);
-    const Value fresh = activate(s, sum(kCellGate, before), cell.activation);
-    const Value memory = clip(s, s.add(s.mul(kept, before), s.mul(taken, fresh)), cell.cell_clip);
-    const Value hidden =
-        s.mul(s.unary(UnaryOp::kSigmoid, sum(kOutputGate, memory)), activate(s, memory, cell.activation));
-    if (!cell.projection) return {hidden, memory};
+    LstmStep terms{.bounds = clip_bounds(cell.cell_clip), .norm_epsilon = 1e-8};
+    const size_t first = 4 - sums.size();
+    for (size_t g = first; g < 4; ++g)
+      terms.gates[g] = gate_terms(step, cell.gates[g], step.items[g - first], cell.asymmetric);
+    Values states = lstm_step(s, terms, step.states[1], [&](Builder& builder, CellPart part, Value sum) {
+      return part == CellPart::kGate ? usual_activation(builder, part, sum) : activate(builder, sum, cell.activation);
+    });
+    if (!cell.projection) return states;
     const Value projected =
-        project(s, hidden, step.use(cell.projection), step.use(cell.projection_bias), cell.asymmetric);
-    return {clip(s, projected, cell.projection_clip), memory};
+        project(s, states[0], step.use(cell.projection), step.use(cell.projection_bias), cell.asymmetric);
+    return {s.clamp(projected, clip_bounds(cell.projection_clip)), states[1]};
   });
 }
 

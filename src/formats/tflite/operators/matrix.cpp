@@ -1,7 +1,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/weights.h"
 #include "formats/tflite/tensors.h"
-#include "ops/composites.h"
+#include "ops/rows.h"
 
 namespace tensorlane::tflite {
 namespace {

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "formats/tflite/lowering.h"
-#include "graph/shape_rules.h"
+#include "ops/windows.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -38,22 +38,15 @@ std::pair<ReduceOp, BinaryOp> operators_of(fb::ReduceWindowFunction function) {
   }
 }
 
-// A window is reduced one axis at a time.
-Value reduce_window(Builder& b, const Operator& op) {
+Value reduce_sliding(Builder& b, const Operator& op) {
   const auto [reduction, combination] = operators_of(op.options<fb::ReduceWindowOptions>().reduce_function());
-  Value x = op.input(0);
+  const Value x = op.input(0);
   const Ints sizes = op.ints(2, x.rank());
   const Ints strides = op.ints(3, x.rank());
   const Ints dilations = op.ints(4, x.rank());
-  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
-    const WindowAxis window{sizes[axis], strides[axis], dilations[axis]};
-    check_window({window, {}});
-    const int64_t count = x.dim(axis) < window.extent() ? 0 : (x.dim(axis) - window.extent()) / window.stride + 1;
-    Ints taps = iota(element_count(Shape{count, window.size}));
-    for (int64_t i = 0; i < std::ssize(taps); ++i) taps[i] = window.source(i / window.size, i % window.size);
-    x = b.reduce(reduction, b.gather(x, b.reshape(b.indices(taps), {count, window.size}), axis), {axis + 1}, false);
-  }
-  return b.binary(combination, x, b.reshape(op.input(1), {}));
+  std::vector<WindowAxis> window(x.rank());
+  for (size_t axis = 0; axis < x.rank(); ++axis) window[axis] = {sizes[axis], strides[axis], dilations[axis]};
+  return b.binary(combination, reduce_window(b, reduction, x, window), b.reshape(op.input(1), {}));
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
@@ -64,7 +57,7 @@ constexpr auto kOperators = std::to_array<Lowering>({
     {Code::REDUCE_MAX, reduce<ReduceOp::kMax>},
     {Code::REDUCE_MIN, reduce<ReduceOp::kMin>},
     {Code::REDUCE_PROD, reduce<ReduceOp::kProduct>},
-    {Code::REDUCE_WINDOW, reduce_window},
+    {Code::REDUCE_WINDOW, reduce_sliding},
     {Code::SUM, reduce<ReduceOp::kSum>},
 });
 

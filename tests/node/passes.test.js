@@ -1,0 +1,65 @@
+// The passes between lowering and compiling also serve TFLite files.
+import { expect, jest, test } from "@jest/globals";
+import { loadModel } from "tensorlane";
+import * as webnn from "tensorlane/webnn";
+import { Op, writeModel } from "../support/tflite.js";
+
+test("a network in NCHW is transposed only at its ends", async () => {
+  const tensors = [{ name: "x", shape: [1, 2, 1, 3] }];
+  const operators = [];
+  const add = (tensor) => tensors.push({ name: `t${tensors.length}`, ...tensor }) - 1;
+  const apply = (op, inputs, options) => {
+    operators.push({ op, inputs, options, outputs: [add({ shape: [1] })] });
+    return tensors.length - 1;
+  };
+  const transpose = (x, ...order) =>
+    apply(Op.TRANSPOSE, [x, add({ dtype: "int32", shape: [4], data: Int32Array.from(order) })]);
+  // Each layer makes the channels (a, b) into (a + b, a - b), and rectifies them.
+  const filter = add({ shape: [2, 1, 1, 2], data: Float32Array.of(1, 1, 1, -1) });
+  const unitStrides = { tag: 1, fields: [{ byte: 1 }, { int: 1 }, { int: 1 }] };
+  let y = 0;
+  for (let layer = 0; layer < 3; layer++) {
+    const sums = apply(Op.CONV_2D, [transpose(y, 0, 2, 3, 1), filter, -1], unitStrides);
+    y = apply(Op.RELU, [transpose(sums, 0, 3, 1, 2)]);
+  }
+  tensors[y].name = "y";
+
+  const transposes = jest.spyOn(webnn.MLGraphBuilder.prototype, "transpose");
+  const file = writeModel({ tensors, inputs: [0], outputs: [y], operators });
+  const model = await loadModel(file, { backend: "webnn", webnn });
+  const outputs = await model.run(Float32Array.of(1, 2, 3, 3, 1, -5));
+  expect([...outputs.y.data]).toEqual([8, 6, 8, 0, 2, 8]);
+  expect(transposes).toHaveBeenCalledTimes(2);
+  transposes.mockRestore();
+  await model.dispose();
+});
+
+test("a layer between DEQUANTIZE and QUANTIZE runs on the integer kernel", async () => {
+  // The products add up to 2^24, and float32 cannot hold the bias of -(2^24 + 1). Only integers give -1.
+  const least = new Int8Array(1024).fill(-128);
+  const bytes = (name, shape, data) => ({ name, dtype: "int8", scale: 1, shape, data });
+  const file = writeModel({
+    tensors: [
+      bytes("x", [1, 1024]),
+      bytes("weights", [1, 1024], least),
+      { name: "bias", dtype: "int32", scale: 1, shape: [1], data: Int32Array.of(-(2 ** 24) - 1) },
+      ...[[1, 1024], [1, 1024], [1], [1, 1]].map((shape, index) => ({ name: `real${index}`, shape })),
+      bytes("y", [1, 1]),
+    ],
+    inputs: [0],
+    outputs: [7],
+    operators: [
+      ...[0, 1, 2].map((index) => ({ op: Op.DEQUANTIZE, inputs: [index], outputs: [index + 3] })),
+      { op: Op.FULLY_CONNECTED, inputs: [3, 4, 5], outputs: [6] },
+      { op: Op.QUANTIZE, inputs: [6], outputs: [7] },
+    ],
+  });
+  const answers = [];
+  for (const backend of ["wasm", "reference"]) {
+    const model = await loadModel(file, { backend });
+    answers.push((await model.run(least)).y.data[0]);
+    await model.dispose();
+  }
+  // The reference backend computes what the file spells out.
+  expect(answers).toEqual([-1, 0]);
+});

@@ -1,5 +1,6 @@
-import { expect, test } from "@jest/globals";
-import { launchChromium } from "../support/browser.js";
+import { describe, expect, test } from "@jest/globals";
+import { BLOCK_TRIALS } from "../support/block-trials.js";
+import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { TRIALS } from "../support/kernel-trials.js";
 import { NAN_TRIALS } from "../support/nan-trials.js";
 import { usePages } from "../support/pages.js";
@@ -28,4 +29,27 @@ test("with relaxed SIMD, a NaN is treated as by the reference", async () => {
     return found;
   }, NAN_TRIALS);
   expect(faults).toEqual(NAN_TRIALS.map((name) => [name, []]));
+});
+
+describe("block-quantized weights give what JavaScript does", () => {
+  const openWithWebnn = usePages(launchWebnnChromium);
+  const products = BLOCK_TRIALS.filter(({ name }) => name === "a product").map((trial) => ({ ...trial, seeds: 2 }));
+
+  test.each([
+    ["wasm", open, BLOCK_TRIALS],
+    ["webnn", openWithWebnn, products],
+  ])("on %s", async (backend, openPage, trials) => {
+    const { page } = await openPage();
+    const faults = await page.evaluate(
+      async ([all, options]) => {
+        const { buildModel } = await import("tensorlane/graph");
+        const { tryBlocks } = await import("/tests/support/block-trials.js");
+        const found = [];
+        for (const trial of all) found.push(...(await tryBlocks(buildModel, trial, [options])));
+        return found;
+      },
+      [trials, { backend }],
+    );
+    expect(faults).toEqual([]);
+  });
 });

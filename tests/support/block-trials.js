@@ -124,15 +124,15 @@ function drawLookup(random, types) {
 }
 
 const DRAWS = { "a product": drawProduct, "a lookup": drawLookup };
-const OPTIONS = [{ backend: "reference" }, { backend: "wasm", threads: 1 }, { backend: "wasm", threads: 3 }];
+const ON_THE_CPU = [{ backend: "reference" }, { backend: "wasm", threads: 1 }, { backend: "wasm", threads: 3 }];
 
 /** @returns {Promise<string[]>} the faults */
-export async function tryBlocks(buildModel, { name, seeds, ...types }) {
+export async function tryBlocks(buildModel, { name, seeds, ...types }, backends = ON_THE_CPU) {
   const faults = [];
   const first = 1000 * Object.keys(RANGES).indexOf(types.dataType) + (types.scaleType === "float16" ? 500 : 0);
   for (let seed = first; seed < first + seeds; seed++) {
     const { build, inputs, expected, tolerance } = DRAWS[name](seeded(seed), types);
-    for (const options of OPTIONS) {
+    for (const options of backends) {
       const model = await buildModel(build, options);
       const { data } = (await model.run(inputs).finally(() => model.dispose())).output;
       if (data.length !== expected.length || !expected.every((value, i) => abs(data[i] - value) <= tolerance))

@@ -24,10 +24,10 @@ add_dependencies(objects core fixed_tiles relaxed_tiles)
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
 set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.cpp src/graph/quantization.cpp
-                            src/formats/tflite/operators/detection.cpp
+                            src/graph/block_quantized.cpp src/formats/tflite/operators/detection.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
-  src/backends/cpu/layers/blocks.cpp src/graph/block_quantized.cpp src/graph/packed_array.cpp
+  src/backends/cpu/layers/blocks.cpp src/graph/packed_array.cpp
   src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/fused_depthwise.cpp src/backends/cpu/layers/windows.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
   src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp

@@ -1,4 +1,5 @@
 // Takes in a file's bytes, from a disk, from one response, or from several that continue each other.
+import { platform } from "#platform";
 import { messageOf, TensorlaneError } from "../errors.js";
 import type { SourceOptions } from "../types.js";
 import type { Sink } from "../util/sink.js";
@@ -8,6 +9,15 @@ import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
 const MOST_BYTES = 2 ** 31 - 1;
 /** Of a file that goes to a sink, at least this much of the start is kept, to tell what it is. */
 const KEPT_BYTES = 2 ** 14;
+const REUSED_BYTES = 2 ** 20;
+
+const ofBlobs = new WeakSet<Response>();
+
+export function responseOf(blob: Blob): Response {
+  const response = new Response(blob, { headers: { "Content-Length": String(blob.size) } });
+  ofBlobs.add(response);
+  return response;
+}
 
 export function requireSize(size: number, name: string): void {
   if (size > MOST_BYTES) throw new TensorlaneError("limit-exceeded", `${name} is over the limit of 2 GiB for a file`);
@@ -25,14 +35,44 @@ export function discard(response: Response): void {
     .catch(() => undefined);
 }
 
-/** Hands each chunk of the body to `take`, until that gives false. */
+interface Reader {
+  read(): Promise<ReadableStreamReadResult<Uint8Array>>;
+  cancel(): Promise<void>;
+}
+
+/**
+ * Reads each chunk into the same buffer, since a browser lets over 100 MB of dropped chunks pile up. Only its own streams are
+ * read so. One that a script has made may never end such a read.
+ */
+function reusingReader(response: Response): Reader | undefined {
+  if (platform.name !== "browser" || (response.type === "default" && !ofBlobs.has(response))) return undefined;
+  try {
+    const reader = (response.body as ReadableStream).getReader({ mode: "byob" });
+    let buffer = new ArrayBuffer(REUSED_BYTES);
+    return {
+      async read() {
+        const result = await reader.read(new Uint8Array(buffer));
+        buffer = result.value?.buffer ?? buffer;
+        return result;
+      },
+      cancel: () => reader.cancel(),
+    };
+  } catch {
+    // This browser's bodies are no byte streams.
+    return undefined;
+  }
+}
+
+/** Hands each chunk of the body to `take`, until that gives false. Unless `keepsChunks`, the next may overwrite it. */
 export async function readChunks(
   response: Response,
   signal: AbortSignal | undefined,
   take: (chunk: Uint8Array) => boolean | Promise<boolean>,
   seconds = SILENT_SECONDS,
+  keepsChunks = true,
 ): Promise<void> {
-  const reader = streamOf(response)?.getReader();
+  const reader: Reader | undefined =
+    (keepsChunks ? undefined : reusingReader(response)) ?? streamOf(response)?.getReader();
   if (!reader) {
     await take(new Uint8Array(await unlessStalled(response.arrayBuffer(), UNSEEN_SECONDS, signal)));
     return;
@@ -51,27 +91,27 @@ export async function readChunks(
 export class Intake implements Sink {
   loaded = 0;
   readonly #name: string;
-  readonly #sink: Sink | undefined;
+  protected readonly sink: Sink | undefined;
   readonly #kept: Uint8Array[] = [];
 
   constructor(name: string, sink: Sink | undefined) {
     this.#name = name;
-    this.#sink = sink;
+    this.sink = sink;
   }
 
   /** It is called once. */
   start(total: number): void {
     requireSize(total, this.#name);
-    this.#sink?.start(total);
+    this.sink?.start(total);
   }
 
   async write(chunk: Uint8Array): Promise<void> {
     requireSize(this.loaded + chunk.length, this.#name);
-    if (!this.#sink) this.#kept.push(chunk);
+    if (!this.sink) this.#kept.push(chunk);
     else if (this.loaded < KEPT_BYTES) this.#kept.push(new Uint8Array(chunk.subarray(0, KEPT_BYTES - this.loaded)));
     this.loaded += chunk.length;
     try {
-      await this.#sink?.write(chunk);
+      await this.sink?.write(chunk);
     } catch (cause) {
       // Any other kind of error would be taken for the network's, and the download would go on without this chunk.
       if (cause instanceof TensorlaneError) throw cause;
@@ -109,7 +149,7 @@ export class Body extends Intake {
       onProgress?.(loaded <= total ? { loaded, total } : { loaded });
       return true;
     };
-    await readChunks(rest, signal, write, seconds);
+    await readChunks(rest, signal, write, seconds, !this.sink);
     return this.take();
   }
 }

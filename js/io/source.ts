@@ -4,7 +4,7 @@ import { messageOf, TensorlaneError } from "../errors.js";
 import type { SourceOptions, ModelSource } from "../types.js";
 import { publicPart, safeCause } from "../util/redact.js";
 import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
-import { Body, Intake, requireSize } from "./body.js";
+import { Body, Intake, requireSize, responseOf } from "./body.js";
 import { abandonOnAbort, download, type Downloaded, type DownloadOptions } from "./download.js";
 import { Downloads } from "./downloads.js";
 import { refusalOf } from "./refusal.js";
@@ -106,9 +106,8 @@ async function read(source: ModelSource, options: ReadOptions): Promise<ModelFil
     case "Blob":
     case "File": {
       const name = (source as Partial<File>).name ?? UNNAMED;
-      const headers = { "Content-Length": String((source as Blob).size) };
       // A file may have to come from a cloud drive first.
-      return reading(name, readResponse(new Response(source as Blob, { headers }), name, options, UNSEEN_SECONDS));
+      return reading(name, readResponse(responseOf(source as Blob), name, options, UNSEEN_SECONDS));
     }
     case "Response": {
       const { url } = source as Response;

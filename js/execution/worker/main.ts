@@ -41,8 +41,9 @@ const service: Service = {
     adoptCore(core);
     loaders.set(model, new Loader(await loadCore()));
   },
-  write(model, ...chunk) {
-    find(loaders, model).write(...chunk);
+  write(model, offset, chunk, expectedSize) {
+    find(loaders, model).write(offset, chunk, expectedSize);
+    return chunk.buffer;
   },
   discard(model) {
     loaders.get(model)?.discard();
@@ -92,7 +93,8 @@ const service: Service = {
 async function answer({ id, name, args }: Question): Promise<void> {
   try {
     const result = await (service[name] as (...rest: unknown[]) => unknown)(...args);
-    post({ id, result } satisfies Answer, buffersOf((result as { outputs?: Tensor[] } | undefined)?.outputs));
+    const { outputs } = Object(result) as { outputs?: Tensor[] };
+    post({ id, result } satisfies Answer, name === "write" ? [result as ArrayBuffer] : buffersOf(outputs));
   } catch (error) {
     const code = error instanceof TensorlaneError ? error.code : "backend-failed";
     post({ id, error: { code, message: messageOf(error) } } satisfies Answer);

@@ -13,7 +13,8 @@ export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">
 export interface Service {
   /** Starts a load, which goes on with `write` and ends with `open` or `discard`. See `Destination`. */
   prepare(model: number, files: { core: CompiledCore; urls: Record<string, string> }): Promise<void>;
-  write(model: number, offset: number, chunk: Uint8Array, expectedSize: number): void;
+  /** Gives the chunk's buffer back. */
+  write(model: number, offset: number, chunk: Uint8Array<ArrayBuffer>, expectedSize: number): ArrayBuffer;
   open(
     model: number,
     file: WrittenFile,

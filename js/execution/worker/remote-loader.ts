@@ -17,8 +17,10 @@ export class RemoteLoader implements Destination {
   readonly #number = this.#channel.join();
   /** The answers that are yet to be awaited, oldest first. */
   readonly #answers: Promise<void>[] = [];
+  /** The worker hands each buffer back. If it dropped them, they would pile up until its next garbage collection. */
+  readonly #spare: ArrayBuffer[] = [];
   /** The next message is the first `#filled` bytes of this, which belong at `#offset`. */
-  readonly #staged = new Uint8Array(CHUNK_BYTES);
+  #staged: ArrayBuffer | undefined;
   #filled = 0;
   #offset = 0;
   #expectedSize = 0;
@@ -43,7 +45,8 @@ export class RemoteLoader implements Destination {
       this.#send();
       this.#offset = offset;
     }
-    this.#staged.set(chunk, this.#filled);
+    this.#staged ??= this.#spare.pop() ?? new ArrayBuffer(CHUNK_BYTES);
+    new Uint8Array(this.#staged).set(chunk, this.#filled);
     this.#filled += chunk.length;
     this.#expectedSize = expectedSize;
     return this.#answers.length > MOST_CHUNKS_IN_FLIGHT ? this.#answers.shift() : undefined;
@@ -65,9 +68,12 @@ export class RemoteLoader implements Destination {
   }
 
   #send(): void {
-    const chunk = this.#staged.slice(0, this.#filled);
-    this.#filled = 0;
-    const answer = this.#channel.call("write", [this.#number, this.#offset, chunk, this.#expectedSize], [chunk.buffer]);
+    if (!this.#staged) return;
+    const chunk = new Uint8Array(this.#staged, 0, this.#filled);
+    [this.#staged, this.#filled] = [undefined, 0];
+    const answer = this.#channel
+      .call("write", [this.#number, this.#offset, chunk, this.#expectedSize], [chunk.buffer])
+      .then((buffer) => void this.#spare.push(buffer));
     // A failure is thrown when its turn comes, which it may never do.
     answer.catch(() => undefined);
     this.#answers.push(answer);

@@ -57,7 +57,7 @@ void IndirectionOwner::trim() {
   if (ledger().total <= kBudget) return;
   while (!ledger().owners.empty()) {
     IndirectionOwner* owner = ledger().owners.back();
-    owner->set_size(0);
+    owner->leave_ledger();
     owner->release_indirection();
   }
 }
@@ -65,15 +65,19 @@ void IndirectionOwner::trim() {
 void IndirectionOwner::begin_measuring() { ledger().last_reallocation = 0; }
 
 void IndirectionOwner::end_measuring() {
-  if (ledger().last_reallocation > 0) set_size(ledger().last_reallocation);
+  auto& [owners, total, last_reallocation] = ledger();
+  if (last_reallocation == 0) return;
+  if (size_ == 0) owners.push_back(this);
+  total += last_reallocation - size_;
+  size_ = last_reallocation;
 }
 
-void IndirectionOwner::set_size(size_t size) {
-  auto& [owners, total, last_reallocation] = ledger();
-  if (size_ == 0 && size > 0) owners.push_back(this);
-  if (size_ > 0 && size == 0) owners.erase(std::find(owners.rbegin(), owners.rend(), this).base() - 1);
-  total += size - size_;
-  size_ = size;
+void IndirectionOwner::leave_ledger() {
+  if (size_ == 0) return;
+  std::vector<IndirectionOwner*>& owners = ledger().owners;
+  owners.erase(std::find(owners.rbegin(), owners.rend(), this).base() - 1);
+  ledger().total -= size_;
+  size_ = 0;
 }
 
 }  // namespace tensorlane::cpu

@@ -17,20 +17,19 @@ class IndirectionOwner {
   IndirectionOwner() = default;
   IndirectionOwner(const IndirectionOwner&) = delete;
   IndirectionOwner& operator=(const IndirectionOwner&) = delete;
+  virtual ~IndirectionOwner() { leave_ledger(); }
 
   // If the buffers are over their budget, releases them all. Those that are still needed are built again.
   static void trim();
 
  protected:
-  ~IndirectionOwner() { set_size(0); }
-
   // Call these before and after the operator is reshaped.
   static void begin_measuring();
   void end_measuring();
 
  private:
   virtual void release_indirection() = 0;
-  void set_size(size_t size);
+  void leave_ledger();
 
   size_t size_ = 0;
 };

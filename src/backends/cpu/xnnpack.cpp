@@ -27,7 +27,7 @@ struct Xnnpack::Operator final : IndirectionOwner {
   Operator() = default;
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
-  ~Operator() {
+  ~Operator() override {
     if (handle != nullptr) xnn_delete_operator(handle);
   }
 

@@ -37,9 +37,9 @@ class Executable {
 
 // What a backend has done so far, for tests and for docs/operators.md.
 struct BackendCounts {
-  // Of weights, into the order that a kernel wants.
+  // How many times weights were packed into the order that a kernel wants.
   size_t packings = 0;
-  // Nodes that compute, and for which it had no fast kernel.
+  // How many nodes that compute had no fast kernel.
   size_t plain_kernels = 0;
 };
 

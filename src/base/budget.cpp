@@ -4,7 +4,7 @@
 
 namespace tensorlane {
 
-// Workers only run kernels' inner loops, which spend nothing.
+// This need not be thread-local, since workers only run kernels' inner loops, which charge nothing.
 Budget*& Budget::current() {
   static Budget* budget = nullptr;
   return budget;

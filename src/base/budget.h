@@ -7,11 +7,12 @@
 
 namespace tensorlane {
 
-// A plain step takes a few nanoseconds, as one product does in a simple loop. A compiled one is a product or an element
-// of a stage's graph, which a backend may compute a hundred times faster.
+// A budget of work, in two kinds of step. A plain step takes a few nanoseconds, as one multiply-add does in a simple
+// loop. A compiled step is a multiply-add or an element of a stage's graph, which a backend may compute a hundred times
+// faster.
 class Budget {
  public:
-  // While it lives, all spending on this thread comes from the budget. Without one, nothing is counted.
+  // While one of these lives, all work on this thread is charged to the budget. Without one, nothing is counted.
   class Use {
    public:
     explicit Use(Budget& budget) : outer_(std::exchange(current(), &budget)) {}
@@ -46,12 +47,12 @@ class Budget {
   Account compiled_;
 };
 
-// Both throw past the limit. Call them before work that can be out of proportion to the size of the file and of the
-// tensors that it gives.
+// Both throw if the budget is exceeded. Call them before work that can be out of proportion to the size of the file and
+// of the tensors that it gives.
 void charge_work(double steps);
 void charge_compiled_work(double steps);
 
-// Of the budget in use, in plain steps.
+// The plain steps that have been charged to the budget in use.
 double work_charged();
 
 }  // namespace tensorlane

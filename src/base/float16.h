@@ -16,17 +16,17 @@ struct Float16 {
     const double size = std::fabs(value);
     if (std::isnan(value)) return {static_cast<uint16_t>(sign | 0x7E00)};
     if (size >= 65520) return {static_cast<uint16_t>(sign | 0x7C00)};
-    // Count steps of the last place. A count that rounds up to 2048 carries into the exponent by itself.
+    // Count units in the last place. A count that rounds up to 2048 carries into the exponent by itself.
     const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
     const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
     return {static_cast<uint16_t>(sign | (((exponent + 14) << 10) + steps))};
   }
 
-  // The same for a float32, in steps that a compiler can vectorize.
+  // Like `nearest` for a float32, in steps that a compiler can vectorize.
   static Float16 narrow(float value) {
     const uint32_t size = std::bit_cast<uint32_t>(value) & 0x7FFFFFFF;
     const uint32_t normal = (size - (112 << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
-    // The last place of a half is that of the subnormal numbers, so the sum rounds to them.
+    // The last place of 0.5 in float32 is that of float16's subnormal numbers, so the sum rounds to one of them.
     const uint32_t subnormal =
         std::bit_cast<uint32_t>(std::bit_cast<float>(size) + 0.5F) - std::bit_cast<uint32_t>(0.5F);
     const uint32_t number = size < std::bit_cast<uint32_t>(0x1p-14F) ? subnormal : std::min<uint32_t>(normal, 0x7C00);

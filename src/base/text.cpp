@@ -53,7 +53,7 @@ void append(std::string& out, std::span<const int64_t> numbers) {
   out += '[';
   for (size_t i = 0; i < numbers.size(); ++i) {
     if (i > 0) out += ',';
-    // Shapes and geometries, which are parts of keys, are far shorter.
+    // A long list is cut short. Shapes and geometries, which are parts of cache keys, are far shorter than this.
     if (i == 256) {
       out += "...";
       break;

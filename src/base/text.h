@@ -44,7 +44,7 @@ std::string text(const Parts&... parts) {
   return join({Piece(parts)...});
 }
 
-// A JSON string literal. Use it for all text from a model, so that control characters stay visible and inert.
+// Gives a JSON string literal. Use it for all text from a model, so that control characters stay visible and inert.
 std::string quote(std::string_view raw);
 
 }  // namespace tensorlane

@@ -14,7 +14,7 @@ struct Traits {
   IntegerRange range{};
 };
 
-// In the order of DType.
+// The rows are in the order of DType.
 constexpr auto kTraits = std::to_array<Traits>({
     {"float16", 2},
     {"bfloat16", 2},

@@ -34,7 +34,7 @@ constexpr bool is_integer(DType dtype) { return dtype >= DType::kInt4 && dtype <
 constexpr bool is_complex(DType dtype) { return dtype >= DType::kComplex64; }
 
 std::string_view name_of(DType dtype);
-// Throws if there is none.
+// Throws if there is no type of that name.
 DType dtype_named(std::string_view name);
 size_t size_of(DType dtype);
 
@@ -45,7 +45,7 @@ struct IntegerRange {
   bool operator==(const IntegerRange&) const = default;
 };
 
-// Of an integer type or bool. That of uint64 stops at the largest int64.
+// Gives the range of an integer type or of bool. That of uint64 stops at the largest int64.
 IntegerRange range_of(DType dtype);
 
 inline void append(std::string& out, DType dtype) { out += name_of(dtype); }

@@ -17,7 +17,7 @@ struct ValueData {
   std::shared_ptr<const Constant> constant;
 };
 
-// A tensor of a graph, valid while the graph lives. A default one stands for an omitted operand.
+// A tensor of a graph, which is valid while the graph lives. A default-constructed value stands for an omitted operand.
 class Value {
  public:
   Value() = default;
@@ -26,7 +26,7 @@ class Value {
   explicit operator bool() const { return data_ != nullptr; }
   bool operator==(const Value&) const = default;
 
-  // Its index in Graph::values.
+  // The value's index in Graph::values.
   size_t id() const { return data_->id; }
   const TensorType& type() const { return data_->type; }
   const ElementType& element() const { return type().element; }
@@ -37,7 +37,7 @@ class Value {
   // Throws if there is no such axis. A negative one counts from the end.
   int64_t dim(int64_t axis) const { return shape()[resolve_axis(axis, rank())]; }
 
-  // Throws if the rank is another.
+  // Throws unless the rank is `kRank`.
   template <size_t kRank>
   std::array<int64_t, kRank> dims() const {
     require_rank(kRank);
@@ -46,7 +46,7 @@ class Value {
     return sizes;
   }
   void require_rank(size_t expected) const;
-  // Both return the value, if it is as expected.
+  // Both return the value if it is as expected, and throw otherwise.
   Value require_shape(const Shape& expected) const;
   Value require_dtype(DType expected) const;
 
@@ -64,7 +64,7 @@ struct Node {
   Values inputs;
   Values outputs;
   Bounds bounds;
-  // The model's operator that it came from, for messages.
+  // The model's operator that the node came from, for messages.
   std::string label;
 
   template <class Kind>
@@ -72,7 +72,7 @@ struct Node {
     return std::get_if<Kind>(&op);
   }
   Value output() const { return outputs.front(); }
-  // The bias of a convolution or a matrix product, if it has one.
+  // The bias of a convolution or a matrix multiplication, if it has one.
   Value bias() const { return inputs.size() > 2 ? inputs[2] : Value(); }
 };
 
@@ -88,7 +88,7 @@ struct Graph {
   Values outputs;
 };
 
-// By value: how many nodes read it, with one more for each time that it is an output.
+// Counts the nodes that read each value, with one more for each time that it is an output.
 std::vector<int> count_readers(const Graph& graph);
 
 // Drops the nodes that no output depends on.

@@ -33,7 +33,7 @@ bool spans_unit(const ElementType& element) {
 }
 
 FixedPoint::FixedPoint(double factor) {
-  // A product of scales can overflow, and a quotient of such be NaN.
+  // A product of scales can overflow, and a quotient of such products can be NaN.
   int64_t rounded = std::llround(std::frexp(std::fmin(factor, 0x1p62), &shift) * 0x1p31);
   if (rounded > INT32_MAX) {
     rounded /= 2;

@@ -20,13 +20,13 @@ struct Bounds {
   bool operator==(const Bounds&) const = default;
 };
 
-// The stored integers that lie within `bounds`.
+// Gives the range of stored integers that lie within `bounds`.
 IntegerRange stored_range(const ElementType& element, Bounds bounds);
 
 // Whether the bounds exclude anything that the type can hold.
 bool are_binding(Bounds bounds, const ElementType& element);
 
-// Whether the element is from 0 to 1, as the softmax's kernel takes its output to be.
+// Whether the type spans 0 to 1, as the softmax's kernel assumes of its output.
 bool spans_unit(const ElementType& element);
 
 // A real factor as multiplier * 2^(shift - 31).
@@ -36,9 +36,9 @@ struct FixedPoint {
 
   // Rounds twice: to the multiplier's precision, then after the shift. The result saturates.
   int32_t times(int32_t x) const;
-  // For the sums of 16-bit models. It rounds once, with a multiplier of 16 bits.
+  // Scales the sums of 16-bit models. It rounds once, with a multiplier of 16 bits.
   int64_t times_wide(int64_t x) const;
-  // For a mean. The multiplier is first shifted as far left as it can be.
+  // Gives the factor of a mean. The multiplier is first shifted as far left as it can be.
   FixedPoint divided_by(int64_t count) const;
   // The factor that `times_wide` really applies.
   double wide_factor() const { return std::ldexp(narrow_multiplier(), shift - 15); }
@@ -48,14 +48,14 @@ struct FixedPoint {
   int shift = 0;
 };
 
-// What scales the sums of a convolution or a matrix product, in one output channel.
+// Gives the factor that requantizes the sums of a convolution or a matrix multiplication, in one output channel.
 FixedPoint output_factor(const ElementType& input, const ElementType& weights, const ElementType& output,
                          size_t channel);
 
-// Whether a convolution or a matrix product scales its sums with `times_wide`. Without a bias, it does as with int64.
+// Whether a convolution or a matrix multiplication scales its sums with `times_wide`. No bias counts as an int64 bias.
 inline bool has_wide_sums(DType input, DType bias) { return input == DType::kInt16 && bias == DType::kInt64; }
 
-// How a float input is quantized to int8, row by row, before it meets quantized weights.
+// How a float input is quantized to int8, row by row, before it is multiplied by quantized weights.
 enum class DynamicRange : uint8_t { kNone, kSymmetric, kAsymmetric };
 
 struct RowQuantization {
@@ -64,7 +64,7 @@ struct RowQuantization {
   float inverse;
 };
 
-// For a row whose values, and 0, lie from `low` to `high`.
+// Chooses the quantization of a row whose values lie from `low` to `high`, a range that includes 0.
 RowQuantization row_quantization(float low, float high, DynamicRange mode);
 RowQuantization quantize_row(std::span<const float> row, DynamicRange mode, int8_t* out);
 

@@ -12,11 +12,11 @@ struct ResizeTap {
   int64_t low;
   int64_t high;
   float weight;
-  // In pixels of the input, before it is held within the edges.
+  // The position in pixels of the input, before it is clamped to the edges.
   float position;
 };
 
-// Where each output pixel along one axis comes from.
+// Gives where each output pixel along one axis comes from.
 std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_size, int64_t output_size);
 
 // For signed integers, TFLite samples output pixel i at (i * step + offset) / 1024.

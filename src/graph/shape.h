@@ -9,13 +9,13 @@ namespace tensorlane {
 
 // A list with one number for each axis, or a list of axes.
 using Ints = std::vector<int64_t>;
-// Row-major sizes, none negative.
+// The sizes of a row-major tensor. None is negative.
 using Shape = Ints;
 
 // Throws if a size is negative, or if the sizes other than 0 multiply to more than a tensor may hold.
 int64_t element_count(std::span<const int64_t> shape);
 
-// The elements of the axes from `first` up to `last`.
+// Counts the elements of the axes from `first` up to `last`.
 int64_t count_between(const Shape& shape, size_t first, size_t last);
 
 // The distance, in elements, between neighbours along each axis.
@@ -30,14 +30,14 @@ size_t resolve_axis(int64_t axis, size_t rank);
 // Throws `bad_input` unless 0 <= index < size.
 int64_t checked_index(int64_t index, int64_t size);
 
-// The sizes from axis `first` up to `last`, and two lists of sizes as one.
+// These give the sizes from axis `first` up to `last`, and the concatenation of two lists of sizes.
 Shape axes_between(const Shape& shape, size_t first, size_t last = SIZE_MAX);
 Shape joined(Shape first, const Shape& second);
 
-// 0, 1, ..., count - 1.
+// Gives 0, 1, ..., count - 1.
 Ints iota(size_t count);
 
-// The list in another order, whose item i is `list[order[i]]`, and the order that undoes one.
+// These give the list whose item i is `list[order[i]]`, and the inverse of a permutation.
 Ints permuted(const Ints& list, const Ints& order);
 Ints inverse_of(const Ints& order);
 

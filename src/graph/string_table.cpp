@@ -22,9 +22,10 @@ std::string_view StringTable::at(uint32_t number) const {
 }
 
 void StringTable::shrink_to(uint32_t size) {
-  for (; this->size() > size; strings_.pop_back()) {
+  while (this->size() > size) {
     bytes_ -= strings_.back()->first.size();
     numbers_.erase(strings_.back());
+    strings_.pop_back();
   }
 }
 

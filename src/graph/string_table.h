@@ -8,11 +8,12 @@
 
 namespace tensorlane {
 
-// Numbers strings, so that a string tensor has a fixed size and equal strings have equal elements. 0 is "".
+// Interns strings as numbers, so that a string tensor has a fixed size and equal strings have equal elements. The
+// number 0 is the empty string.
 class StringTable {
  public:
   StringTable() { intern(""); }
-  // Goes on from `base`, which must outlive this table and not grow.
+  // Makes a table that extends `base`, which must outlive it and must not grow.
   explicit StringTable(const StringTable* base) : base_(base), first_(base->size()) {}
   StringTable(StringTable&&) = default;
   StringTable& operator=(StringTable&&) = default;

@@ -18,7 +18,7 @@ struct Tensor {
   static Tensor uninitialized(const TensorType& type) { return {type, Bytes::uninitialized(type.byte_size())}; }
   // Every element means 0, which in a quantized tensor is its zero point.
   static Tensor zeros(const TensorType& type);
-  // A scalar. Any type can be 0.
+  // Makes a scalar. Every type can hold the value 0.
   static Tensor filled(const ElementType& element, double value);
   static Tensor of_reals(const TensorType& type, std::span<const double> values);
   static Tensor of_integers(const TensorType& type, std::span<const int64_t> values);
@@ -26,20 +26,20 @@ struct Tensor {
   const Shape& shape() const { return type.shape; }
   DType dtype() const { return type.dtype(); }
   size_t count() const { return type.count(); }
-  // False for an omitted operand, and for a tensor of which only the type is known.
+  // This is false for an omitted operand, and for a tensor of which only the type is known.
   explicit operator bool() const { return static_cast<bool>(bytes); }
 };
 
 using Tensors = std::span<const Tensor>;
 using Reals = std::vector<double>;
 
-// What the elements mean, so quantized ones are dequantized.
+// Reads the numbers that the elements stand for, so quantized ones are dequantized.
 Reals read_reals(const Tensor& tensor);
-// The elements less their zero points, but not scaled.
+// Reads the elements less their zero points, but not scaled.
 Reals read_centered(const Tensor& tensor);
-// The same as integers, for a tensor with one zero point.
+// Does the same as integers, for a tensor with one zero point.
 Ints read_steps(const Tensor& tensor);
-// The elements as stored. A uint64 keeps its bits.
+// Reads the elements as they are stored. A uint64 keeps its bits.
 Ints read_integers(const Tensor& tensor);
 
 // Throws unless the tensor is one bool.
@@ -47,7 +47,7 @@ bool read_condition(const Tensor& tensor);
 
 // Rounds to a quantized type, truncates to a plain integer, and saturates in both.
 void write_reals(std::span<const double> values, const Tensor& tensor, Bounds bounds = {});
-// Stores steps from the one zero point, and saturates.
+// Adds the tensor's one zero point to each value, and stores it with saturation.
 void write_steps(Ints steps, const Tensor& tensor, Bounds bounds = {});
 // Stores the values as they are. Those that do not fit wrap around.
 void write_integers(std::span<const int64_t> values, const Tensor& tensor, Bounds bounds = {});

@@ -33,10 +33,10 @@ class ElementType {
   const Quantization* quantization() const { return quantization_.get(); }
   bool is_quantized() const { return quantization_ != nullptr; }
   bool is_per_channel() const { return is_quantized() && quantization_->scales.size() > 1; }
-  // Whether it stands for real numbers, not for counts, indices or truth values.
+  // Whether the type stands for real numbers, and not for counts, indices or booleans.
   bool is_real() const { return is_float(dtype_) || is_quantized(); }
 
-  // 1 and 0 without quantization.
+  // Without quantization, these give 1 and 0.
   float scale(size_t channel = 0) const;
   int32_t zero_point(size_t channel = 0) const;
   bool ties_to_even() const { return is_quantized() && quantization_->ties_to_even; }

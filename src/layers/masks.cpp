@@ -5,7 +5,8 @@
 namespace tensorlane::layers {
 namespace {
 
-// With an infinity, a query that may see nothing would give NaNs, and the next layer would spread them to all.
+// This is finite because with an infinity, a query that may see nothing would give NaNs, which the next layer would
+// spread to all tokens.
 constexpr float kHidden = -1e30F;
 
 Value hide_unless(Builder& b, Value is_seen) { return b.select(is_seen, b.scalar(0), b.scalar(kHidden)); }
@@ -16,7 +17,8 @@ Value with_four_axes(Builder& b, Value x) {
 }
 
 Value positions(Builder& b, int64_t length) {
-  // Attention over more keys would have more scores than a tensor holds, so this refuses them before they are counted.
+  // Attention over more keys would have more scores than a tensor can hold, so this refuses the length before the
+  // positions are allocated.
   static_cast<void>(TensorType{DType::kFloat32, {length, length}}.byte_size());
   return b.convert(b.indices(iota(length)), DType::kFloat32);
 }

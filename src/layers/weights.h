@@ -15,7 +15,7 @@ namespace tensorlane::layers {
 class Checkpoint {
  public:
   void add(std::string_view name, Value value) { entries_[std::string(name)] = {value}; }
-  // A weight that no layer took is a misspelt one, or part of a variant that we would compute wrongly.
+  // Throws for a weight that no layer took. It is either misspelt, or part of a variant that we would compute wrongly.
   void require_all_taken() const;
 
  private:
@@ -35,22 +35,23 @@ class Weights {
   Weights(Checkpoint& checkpoint, std::string prefix) : checkpoint_(&checkpoint), prefix_(std::move(prefix)) {}
 
   Weights operator[](std::string_view child) const { return {*checkpoint_, text(prefix_, child, ".")}; }
-  // The first child that has weights, or else the first.
+  // Gives the first of these children that has weights, or else the first one.
   Weights either(std::initializer_list<std::string_view> children) const;
-  // Each with `stem` and then a number for its name, in the order of those numbers.
+  // Gives the children whose names are `stem` and then a number, in the order of those numbers.
   std::vector<Weights> numbered(std::string_view stem) const;
-  // What follows the prefix in each name.
+  // Lists what follows the prefix in each name.
   std::vector<std::string_view> names() const;
   bool is_empty() const { return names().empty(); }
 
-  // As stored. In the shape that it must have, -1 is any size. It is omitted if there is none.
+  // Gives a weight as it is stored, or an omitted value if there is none. It must have the shape, in which -1 is any
+  // size.
   Value stored(std::string_view name, const Shape& shape) const;
   // These two give float32.
   Value optional(Builder& b, std::string_view name, const Shape& shape) const;
   Value required(Builder& b, std::string_view name, const Shape& shape) const;
   void ignore(std::string_view name) const;
 
-  // For messages.
+  // Names a weight for a message.
   std::string describe(std::string_view name) const { return text("the weight ", quote(text(prefix_, name))); }
 
  private:

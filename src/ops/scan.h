@@ -12,11 +12,11 @@ class ScanStep {
  public:
   ScanStep(const Builder& outer, Values& inputs) : b(outer.evaluator()), inputs_(inputs) {}
 
-  // Makes a value of the outer graph one of the body's. An omitted one stays so.
+  // Makes a value of the outer graph available in the body. An omitted value stays omitted.
   Value use(Value outer);
 
   Builder b;
-  // One element of each sequence.
+  // The current element of each sequence.
   Values items;
   Values states;
 

@@ -21,7 +21,7 @@ bool only_picks(const Node& node) {
          node.as<Concat>() != nullptr || node.as<Gather>() != nullptr;
 }
 
-// By value: the quantized one that it alone turns into, through nothing but clamps and changes of shape.
+// Gives, for each value, the quantized value that it alone turns into, through nothing but clamps and changes of shape.
 Values find_targets(const Graph& graph) {
   const std::vector<int> readers = count_readers(graph);
   Values targets(graph.values.size());
@@ -49,7 +49,7 @@ bool suits_sums(Value bias, const ElementType& x, const ElementType& weights) {
   return true;
 }
 
-// Whether sums of `terms` products of bytes, less their zero points, are sure to fit the 32 bits that kernels have.
+// Whether sums of `terms` products of bytes, less their zero points, are sure to fit the kernels' 32-bit accumulators.
 bool sums_fit(int64_t terms, Value bias) {
   int64_t room = INT32_MAX - terms * 255 * 255;
   if (bias)
@@ -93,7 +93,7 @@ class Fuser {
   }
 
  private:
-  // What `x` is the dequantization of, if anything.
+  // Gives the value that `x` is the dequantization of, if there is one.
   Value stored(Value x) const {
     const auto found = stored_.find(x.id());
     return found == stored_.end() ? Value() : found->second;
@@ -135,7 +135,7 @@ class Fuser {
 
   Values targets_;
   std::span<const ConstantTensor> forms_;
-  // By value.
+  // The quantized form of each value that has one, by its id.
   std::map<size_t, Value> stored_;
 };
 

@@ -4,8 +4,8 @@
 
 namespace tensorlane {
 
-// Rewrites a node's attributes for operands and a result that are transposed by `order`. Says whether it can have
-// those.
+// Rewrites a node's attributes for operands and a result that are transposed by `order`. Returns whether the node can
+// take those.
 bool permute_axes(Op& op, const Ints& order);
 
 // Moves transposes past the nodes that work in any order of axes, so that they meet and cancel. A network that was

@@ -1,4 +1,4 @@
-// A transposed convolution whose windows lie side by side is a pointwise one, with a channel for each tap.
+// A transposed convolution whose windows do not overlap is a pointwise convolution with a channel for each tap.
 #pragma once
 
 #include "graph/builder.h"

@@ -5,7 +5,7 @@
 
 namespace tensorlane::cpu {
 
-// Memory that is in use from the step `first` to the step `last`, both included.
+// A block of memory that is in use from the step `first` to the step `last`, both included.
 struct Block {
   size_t size;
   size_t first;

@@ -6,7 +6,7 @@
 
 namespace tensorlane::cpu {
 
-// That leaves as much again for what XNNPACK adds.
+// This limit leaves as much again for what XNNPACK adds.
 bool can_allocate(double bytes) { return bytes <= kMaxTensorBytes; }
 
 bool can_address(const Window& window, Value image) {

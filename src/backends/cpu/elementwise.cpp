@@ -8,7 +8,7 @@
 namespace tensorlane::cpu {
 namespace {
 
-// In elements: a few microseconds of work.
+// The number of elements in a task, which is a few microseconds of work.
 constexpr size_t kTaskSize = 8192;
 
 struct Mapping {

@@ -1,4 +1,4 @@
-// Runs a loop of simd/planes.h over the whole of a node.
+// Runs a loop of simd/elementwise.h over the whole of a node.
 #pragma once
 
 #include "backends/cpu/kernel.h"
@@ -9,7 +9,7 @@ namespace tensorlane::cpu {
 // The node's inputs are broadcast to its output.
 Kernel mapping_kernel(simd::Mapper mapper, const Node& node, size_t threads);
 
-// Shares rows of `length` elements out. Each is computed by itself, and may take the place of its input.
+// Divides rows of `length` elements among threads. Each row is computed by itself, and may overwrite its input.
 using RowFunction = std::function<void(const Buffers& buffers, size_t first, size_t count)>;
 Kernel row_kernel(RowFunction compute, size_t rows, size_t length, size_t threads);
 

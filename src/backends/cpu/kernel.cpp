@@ -70,7 +70,7 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
   }
   // The reference kernels of these two copy whole runs, which is as fast as it gets.
   xnn.counts().plain_kernels += node.as<Gather>() == nullptr && node.as<UpdateSlice>() == nullptr ? 1 : 0;
-  // The others pay for the elements that they read, and do little more.
+  // Only nodes with windows are charged here. The others do little more than read elements, which is charged already.
   const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;
   const double work = has_windows ? plain_work_of(node.op, node.inputs, node.output().type()) : 0;
   return tensor_kernel(node, [&node, work](Tensors in, Tensors out) {

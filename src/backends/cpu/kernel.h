@@ -30,15 +30,15 @@ struct Buffers {
 struct Kernel {
   std::function<void(const Buffers&)> run;
   size_t workspace_size = 0;
-  // It has packed every input but the first, so their buffers are null.
+  // Whether the kernel has packed every input but the first. Their buffers are then null.
   bool owns_weights = false;
-  // Its output may take the place of an input of the same type.
+  // Whether the kernel's output may overwrite an input of the same type.
   bool works_in_place = false;
 };
 
 using MaybeKernel = std::optional<Kernel>;
 
-// Each of these gives a fast kernel for the node, or declines. No operand is empty.
+// Each of these gives a fast kernel for the node, or nothing if it has none. No operand is empty.
 MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn);
@@ -62,10 +62,10 @@ MaybeKernel make_kernel(const Kind& /*kind*/, const Node& /*node*/, Xnnpack& /*x
   return std::nullopt;
 }
 
-// A kernel that is given its operands as tensors.
+// Makes a kernel that gets its operands as tensors.
 Kernel tensor_kernel(const Node& node, decltype(Opaque::kernel) compute);
 
-// A fast kernel if there is one, and otherwise the reference one. The node must outlive it.
+// Gives a fast kernel if there is one, and otherwise the reference kernel. The node must outlive the result.
 Kernel choose_kernel(const Node& node, Xnnpack& xnn);
 
 // Whether the node has no fast kernel for its types, but has one in float32.

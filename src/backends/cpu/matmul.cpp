@@ -72,7 +72,7 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
                          quantize_row({b.in<float>() + row * k, k}, mode, stored + row * k);
                      header[row] = {zero_point, scale};
                    }
-                   // A tile that reaches past the last row computes that row again.
+                   // XNNPACK's last tile may reach past the last row, and then computes that row again.
                    std::fill(header + rows, header + headers, header[rows - 1]);
                    return xnn_setup_fully_connected_nc_qd8_f32_qc8w(op, stored, b.out<float>(), header);
                  }};

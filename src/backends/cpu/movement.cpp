@@ -32,7 +32,7 @@ Kernel copies(const Node& node) {
 }  // namespace
 
 MaybeKernel make_kernel(const Transpose& transpose, const Node& node, Xnnpack& xnn) {
-  // XNNPACK gains by working in tiles, where the last axis moves.
+  // XNNPACK's tiled transpose gains only if the last axis moves.
   const size_t rank = node.output().rank();
   if (rank > XNN_MAX_TENSOR_DIMS || rank == 0 || std::cmp_equal(transpose.permutation.back(), rank - 1))
     return copies(node);

@@ -11,7 +11,8 @@ namespace {
 
 using tensorlane::cpu::Job;
 
-// A task takes its context, perhaps its thread, where its tile starts, and the tile's size along the last axes.
+// A task's arguments are its context, perhaps its thread, the start of its tile, and the tile's size along the last
+// axes.
 template <size_t kRank, bool kWithThread, class Task, size_t... kArgument>
 void call(const Job& job, size_t thread, const Job::Sizes& at, std::index_sequence<kArgument...> /*arguments*/) {
   const auto argument = [&](size_t i) {

@@ -23,7 +23,8 @@ Kernel extremes(const Reduce& reduce, const Node& node) {
   }};
 }
 
-// XNNPACK keeps each sum in 32 bits, and then scales it by a float32. An infinite factor would make NaN of a 0.
+// XNNPACK keeps each sum in 32 bits, and then scales it by a float32. An infinite factor would turn a sum of 0 into a
+// NaN.
 bool suits_integer_sums(Value x, Value y) {
   return x.count() / y.count() < 1 << 23 && can_allocate(static_cast<double>(y.count()) * sizeof(int32_t)) &&
          std::isfinite(x.element().scale() / y.element().scale());
@@ -38,7 +39,7 @@ MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& /*
   if (split.inner > 1 || words == 0 || (dtype != DType::kFloat32 && dtype != DType::kInt8 && dtype != DType::kUint8))
     return std::nullopt;
   return Kernel{[=](const Buffers& b) {
-    // The high halves of int64 stay 0.
+    // The upper halves of int64 indices stay 0.
     std::fill_n(b.out<int32_t>(), split.outer * words, 0);
     simd::find_extremes(b.inputs[0], split.outer, split.size, dtype, extreme.largest, b.out<int32_t>(), words);
   }};

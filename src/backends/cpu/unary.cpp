@@ -48,7 +48,7 @@ MaybeKernel xnn_unary(xnn_unary_operator kind, xnn_unary_params params, Value x,
 }
 
 MaybeKernel clamp(Value x, Bounds bounds, Xnnpack& xnn) {
-  // XNNPACK's would turn a NaN into a number.
+  // XNNPACK's clamp would turn a NaN into a number.
   if (x.dtype() == DType::kFloat32) {
     const Unary unary{UnaryOp::kClamp};
     return mapping_kernel(simd::mapper_for(unary), {unary, {x}, {x}, bounds, {}}, xnn.threads());
@@ -56,7 +56,7 @@ MaybeKernel clamp(Value x, Bounds bounds, Xnnpack& xnn) {
   return xnn_unary(xnn_unary_clamp, {.clamp = {bounds.min, bounds.max}}, x, x, xnn);
 }
 
-// A loop of our own, which the compiler vectorizes where it can.
+// Makes a kernel of a plain loop, which the compiler vectorizes where it can.
 template <class From, class To, class Function>
 Kernel map(const Node& node, const Function& function) {
   return {.run = [function, count = node.output().count()](
@@ -101,7 +101,7 @@ MaybeKernel cast_to_float(const Node& node) {
   }
 }
 
-// It divides, whereas XNNPACK multiplies by an inverse, and so misses some ties.
+// This divides by the scale. XNNPACK multiplies by its inverse, and so misses some ties.
 template <class To>
 Kernel quantize(const Node& node) {
   const ElementType& to = node.output().element();
@@ -113,7 +113,7 @@ Kernel quantize(const Node& node) {
   });
 }
 
-// The conversions to and from float32 for which XNNPACK will not do.
+// Gives our own kernel for the conversions to and from float32 that XNNPACK lacks or rounds differently.
 MaybeKernel own_conversion(const Node& node) {
   const ElementType& from = node.inputs[0].element();
   const ElementType& to = node.output().element();
@@ -147,7 +147,7 @@ MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) 
   if (is_8_bit(x.element()) && is_8_bit(y.element())) return table_lookup(convert, {}, node);
   if (y.dtype() == DType::kFloat32 && !x.element().is_quantized()) return cast_to_float(node);
   if (MaybeKernel kernel = own_conversion(node)) return kernel;
-  // XNNPACK multiplies by the inverse of the scale, which for a subnormal one can be infinite.
+  // XNNPACK multiplies by the inverse of the scale, which can be infinite if the scale is subnormal.
   if (!std::isnormal(y.element().scale())) return std::nullopt;
   return xnn_unary(xnn_unary_convert, {}, x, y, xnn);
 }

@@ -15,7 +15,7 @@ class WeightCache {
     WeakBytes& held = held_[key];
     Bytes bytes = held.lock();
     if (!bytes) held = bytes = make();
-    // Sweeping only now and then keeps the cost of loading linear.
+    // Removing dead entries only now and then keeps the cost of loading linear.
     if (held_.size() > 2 * swept_size_) {
       std::erase_if(held_, [](const auto& entry) { return !entry.second.lock(); });
       swept_size_ = held_.size();

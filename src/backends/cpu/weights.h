@@ -1,4 +1,4 @@
-// What convolutions and matrix products need to pack their weights.
+// What convolutions and matrix multiplications need to pack their weights.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ enum class WeightFormat : uint8_t { kNone, kFloat, kInt8, kUint8, kDynamic };
 
 WeightFormat weight_format(const Node& node);
 
-// Says which packed weights serve the node. `geometry` is whatever else the operator is created with.
+// Gives the cache key of the node's packed weights. `geometry` is whatever else the operator is created with.
 std::string packing_key(const Node& node, const Ints& geometry);
 
 // The arguments with which an operator is created. Deferred weights are held only for as long as this lives.
@@ -31,7 +31,7 @@ struct XnnWeights {
 
   Bytes filter_bytes;
   Bytes bias_bytes;
-  // One for each output channel.
+  // There is one scale for each output channel.
   std::vector<float> scales;
   ElementType x;
   ElementType w;

@@ -12,13 +12,13 @@
 namespace tensorlane::cpu {
 namespace {
 
-// About a tenth of a millisecond: longer than most gaps between the operators of one run.
+// A worker spins for about a tenth of a millisecond, which is longer than most gaps between the operators of one run.
 constexpr int kSpins = 200'000;
 constexpr uint32_t kOpen = 1U << 31;
-// More than a thread's stack and records take.
+// This is more than a thread's stack and bookkeeping take.
 constexpr size_t kThreadSize = 256 << 10;
 
-// A thread's part of the tiles. It works from the first up, and others take from the last down.
+// A thread's share of the tiles. Its owner works from the first up, and other threads steal from the last down.
 struct alignas(64) Share {
   bool claim() { return left.load(std::memory_order_relaxed) > 0 && left.fetch_sub(1, std::memory_order_relaxed) > 0; }
 
@@ -27,11 +27,11 @@ struct alignas(64) Share {
   std::atomic<ptrdiff_t> left;
 };
 
-struct Crew {
-  // Counts the jobs. Workers that have spun for long enough sleep on it.
+struct Pool {
+  // This counts the jobs. Workers that have spun for long enough sleep on it.
   alignas(64) std::atomic<int32_t> jobs;
   std::atomic<int32_t> sleepers;
-  // kOpen while workers may join, plus the number of those at work.
+  // This has the bit kOpen while workers may join, plus the number of those at work.
   alignas(64) std::atomic<uint32_t> gate;
   const Job* job = nullptr;
   size_t threads = 0;
@@ -39,8 +39,8 @@ struct Crew {
   std::array<Share, kMaxThreads> shares{};
 };
 
-Crew& crew() {
-  static constinit Crew instance{};
+Pool& pool() {
+  static constinit Pool instance{};
   return instance;
 }
 
@@ -64,12 +64,16 @@ void advance(const Job& job, Job::Sizes& at) {
 }
 
 void work(size_t thread) {
-  Crew& c = crew();
-  const Job& job = *c.job;
-  Share& own = c.shares[thread];
-  for (Job::Sizes at = position_of(job, own.first); own.claim(); advance(job, at)) job.run(job, thread, at);
-  for (size_t i = 1; i < c.threads; ++i) {
-    Share& other = c.shares[(thread + i) % c.threads];
+  Pool& shared = pool();
+  const Job& job = *shared.job;
+  Share& own = shared.shares[thread];
+  Job::Sizes at = position_of(job, own.first);
+  while (own.claim()) {
+    job.run(job, thread, at);
+    advance(job, at);
+  }
+  for (size_t i = 1; i < shared.threads; ++i) {
+    Share& other = shared.shares[(thread + i) % shared.threads];
     while (other.claim()) job.run(job, thread, position_of(job, --other.end));
   }
 }
@@ -78,22 +82,23 @@ int32_t* address_of(std::atomic<int32_t>& word) { return reinterpret_cast<int32_
 
 void* serve(void* number) {
   const auto thread = std::bit_cast<size_t>(number);
-  Crew& c = crew();
-  for (int spins = 0;;) {
-    const int32_t seen = c.jobs;
-    uint32_t gate = c.gate;
-    while ((gate & kOpen) != 0 && !c.gate.compare_exchange_weak(gate, gate + 1)) {
+  Pool& shared = pool();
+  int spins = 0;
+  while (true) {
+    const int32_t seen = shared.jobs;
+    uint32_t gate = shared.gate;
+    while ((gate & kOpen) != 0 && !shared.gate.compare_exchange_weak(gate, gate + 1)) {
     }
     if ((gate & kOpen) != 0) {
-      spins = thread < c.threads ? kSpins : 0;
-      if (thread < c.threads) work(thread);
-      --c.gate;
+      spins = thread < shared.threads ? kSpins : 0;
+      if (thread < shared.threads) work(thread);
+      --shared.gate;
     }
-    while (spins > 0 && c.jobs.load(std::memory_order_relaxed) == seen) --spins;
+    while (spins > 0 && shared.jobs.load(std::memory_order_relaxed) == seen) --spins;
     if (spins > 0) continue;
-    ++c.sleepers;
-    __builtin_wasm_memory_atomic_wait32(address_of(c.jobs), seen, -1);
-    --c.sleepers;
+    ++shared.sleepers;
+    __builtin_wasm_memory_atomic_wait32(address_of(shared.jobs), seen, -1);
+    --shared.sleepers;
   }
 }
 
@@ -101,7 +106,7 @@ void* serve(void* number) {
 
 // Workers are never stopped: on a page's main thread, that would wait for threads which need the event loop.
 void reserve_threads(size_t threads) {
-  for (size_t& started = crew().started; started < threads; ++started) {
+  for (size_t& started = pool().started; started < threads; ++started) {
     // Emscripten does not check that it got the thread's memory, and would use address 0. This throws instead.
     Bytes::uninitialized(kThreadSize);
     pthread_t thread{};
@@ -115,25 +120,30 @@ void run_job(const Job& job, size_t threads) {
   size_t count = 1;
   for (size_t axis = 0; axis < job.rank; ++axis) count *= tiles_along(job, axis);
   if (threads <= 1 || count <= 1) {
-    for (Job::Sizes at{}; count-- > 0; advance(job, at)) job.run(job, 0, at);
+    Job::Sizes at{};
+    for (size_t tile = 0; tile < count; ++tile) {
+      job.run(job, 0, at);
+      advance(job, at);
+    }
     return;
   }
-  Crew& c = crew();
-  c.job = &job;
-  c.threads = threads;
+  Pool& shared = pool();
+  shared.job = &job;
+  shared.threads = threads;
   for (size_t thread = 0, first = 0; thread < threads; ++thread) {
     const size_t size = count / threads + (thread < count % threads ? 1 : 0);
-    Share& share = c.shares[thread];
+    Share& share = shared.shares[thread];
     share.first = first;
-    share.end = first += size;
+    first += size;
+    share.end = first;
     share.left = static_cast<ptrdiff_t>(size);
   }
-  c.gate = kOpen;
-  ++c.jobs;
-  if (c.sleepers > 0) __builtin_wasm_memory_atomic_notify(address_of(c.jobs), UINT32_MAX);
+  shared.gate = kOpen;
+  ++shared.jobs;
+  if (shared.sleepers > 0) __builtin_wasm_memory_atomic_notify(address_of(shared.jobs), UINT32_MAX);
   work(0);
-  c.gate &= ~kOpen;
-  while (c.gate != 0) {
+  shared.gate &= ~kOpen;
+  while (shared.gate != 0) {
   }
 }
 

@@ -13,7 +13,7 @@ inline constexpr size_t kMaxThreads = 64;
 struct Job {
   using Sizes = std::array<size_t, 6>;
 
-  // Does the tile that starts at `at`. `thread` is less than the number of threads that the job was given.
+  // Computes the tile that starts at `at`. `thread` is less than the number of threads that the job was given.
   void (*run)(const Job& job, size_t thread, const Sizes& at);
   void* task;
   void* context;
@@ -22,10 +22,11 @@ struct Job {
   Sizes tiles;
 };
 
-// Starts workers until there are `threads` with the caller. In wasm, a Worker must already be loaded for each new one.
+// Starts workers until there are `threads`, counting the caller. In wasm, a Worker must already be loaded for each new
+// one.
 void reserve_threads(size_t threads);
 
-// Returns when every tile is done. Only one thread may call it.
+// Runs a job, and returns when every tile is done. Only one thread may call this.
 void run_job(const Job& job, size_t threads);
 
 }  // namespace tensorlane::cpu

@@ -1,4 +1,5 @@
-// TFLite's int16 kernels that are many steps from the true result. A model is checked against those, so we follow them.
+// TFLite's int16 kernels whose results are many quantization steps from the true ones. Models are validated against
+// those kernels, so we follow them.
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -14,10 +15,10 @@ namespace {
 
 int64_t to_int16(int64_t x) { return std::clamp<int64_t>(x, INT16_MIN, INT16_MAX); }
 
-// A function of int16, as 512 straight lines. Each is moved by half of its error in the middle.
+// A function of int16 as 512 linear segments. Each is shifted by half of its error at its middle.
 class Polyline {
  public:
-  // The function is given the real input, and gives the real output. `T` is the precision in which TFLite does this.
+  // `function` maps a real input to a real output. `T` is the precision in which TFLite builds the table.
   template <class T, class Function>
   Polyline(T input_scale, int32_t input_zero, T output_scale, Function function) {
     const T first = input_scale * static_cast<T>(INT16_MIN - input_zero);
@@ -46,7 +47,7 @@ class Polyline {
   std::array<int32_t, 513> points_{};
 };
 
-// The argument of the tables of logistic and tanh. A scale that is not 2^-12 is cut to 15 bits.
+// Gives the argument of the tables of logistic and tanh. A scale that is not 2^-12 is cut to 15 bits.
 int32_t table_position(int64_t x, float scale) {
   double factor = scale * 4096. * 3;
   int shift = 0;
@@ -126,7 +127,7 @@ Ints approximate_resize(const Resize& resize, const Ints& values, const Shape& i
   return results;
 }
 
-// Each factor brings an equal share of the change of scale, and the product is rounded after each.
+// Each factor applies an equal share of the change of scale, and the product is rounded after each.
 Ints approximate_product(const Reduce& reduce, const Ints& values, const KernelCall& call) {
   const Shape& shape = call.input().shape();
   Ints products(call.output().count());

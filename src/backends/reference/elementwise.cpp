@@ -98,13 +98,14 @@ int64_t remainder(int64_t a, int64_t b) { return wrapping_sub(a, wrapping_mul(qu
 
 int64_t power(int64_t base, uint64_t exponent) {
   int64_t result = 1;
-  for (; exponent > 0; exponent /= 2, base = wrapping_mul(base, base)) {
+  for (; exponent > 0; exponent /= 2) {
     if (exponent % 2 == 1) result = wrapping_mul(result, base);
+    base = wrapping_mul(base, base);
   }
   return result;
 }
 
-// For the operators that would misread a uint64 whose highest bit is set.
+// Computes the operators that would misread a uint64 whose highest bit is set.
 std::optional<uint64_t> apply_unsigned(BinaryOp op, uint64_t a, uint64_t b) {
   if (is_comparison(op)) return compare(op, a, b);
   if (op == BinaryOp::kMax || op == BinaryOp::kMin) return (a < b) == (op == BinaryOp::kMax) ? b : a;
@@ -163,7 +164,7 @@ void compute(const Convert& /*convert*/, const KernelCall& call) {
   const Tensor& x = call.input();
   const Tensor& y = call.output();
   if (x.dtype() == DType::kFloat16 && y.dtype() == DType::kFloat32) {
-    // Most weights come this way while a model loads, so it skips the copy in doubles.
+    // Most weights take this path while a model loads, so it skips the copy in doubles.
     std::ranges::transform(x.bytes.as<Float16>(), y.bytes.as<float>().begin(),
                            [](Float16 half) { return half.widen(); });
   } else if (call.is_real() || y.type.element.is_real() || y.dtype() == DType::kBool) {

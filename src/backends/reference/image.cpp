@@ -9,7 +9,7 @@
 namespace tensorlane::reference {
 namespace {
 
-// The pixels along one axis that the window at `position` covers. A window can be far larger than its image.
+// Lists the pixels along one axis that the window at `position` covers. A window can be far larger than its image.
 Ints covered(const WindowAxis& axis, int64_t position, int64_t size) {
   const int64_t first = std::max<int64_t>(0, (axis.dilation - 1 - axis.source(position, 0)) / axis.dilation);
   Ints pixels;

@@ -9,7 +9,7 @@
 
 namespace tensorlane::reference {
 
-// One for each array, in bytes.
+// An offset or a stride for each array, in bytes.
 using Offsets = std::array<ptrdiff_t, 4>;
 
 struct Axis {
@@ -17,13 +17,14 @@ struct Axis {
   Offsets strides{};
 };
 
-// Its strides are in elements.
+// An array's layout, with strides in elements.
 struct Strided {
   Ints strides;
   size_t element_size;
 };
 
-// Neighbouring axes that every array runs through evenly are merged. The last two make a plane.
+// Neighbouring axes that are contiguous in every array are merged. The last two axes are the rows and the columns of a
+// plane, and the outer axes count the planes.
 class LoopNest {
  public:
   LoopNest(const Shape& shape, const std::vector<Strided>& arrays);
@@ -35,7 +36,7 @@ class LoopNest {
   Axis columns;
 
  private:
-  // The innermost first.
+  // The outer axes, with the innermost first.
   std::vector<Axis> outer_;
   size_t planes_ = 1;
 };

@@ -9,15 +9,16 @@
 namespace tensorlane::reference {
 namespace {
 
-// Of the row of elements that padding is copied from.
+// The most elements in the row that padding is copied from.
 constexpr int64_t kMaxPaddingRun = 4096;
 
-// Short runs are copied in pieces of a fixed size, the last of which may overlap, since a call costs more than they do.
+// Short runs are copied in pieces of a fixed size, the last of which may overlap, since a call of memcpy costs more
+// than they do.
 template <size_t kPiece>
 void copy_plane(const LoopNest& nest, size_t run, const std::byte* from, std::byte* to) {
   const auto [count, strides] = nest.columns;
   for (ptrdiff_t row = 0; std::cmp_less(row, nest.rows.size); ++row) {
-    // One stride past the last column might not fit 32 bits, so offsets are not counted up.
+    // One stride past the last column might not fit 32 bits, so offsets are multiplied out and not accumulated.
     for (ptrdiff_t column = 0; std::cmp_less(column, count); ++column) {
       const ptrdiff_t source = row * nest.rows.strides[0] + column * strides[0];
       const ptrdiff_t target = row * nest.rows.strides[1] + column * strides[1];
@@ -80,7 +81,8 @@ Movement::Region Movement::region_at(const Shape& shape, const Ints& position) {
 
 void Movement::add(std::optional<size_t> input, Shape shape, Region from, Region to) {
   if (element_count(shape) == 0) return;
-  // The last axes that are contiguous on both sides make one run. Padding is the same everywhere, so any will do.
+  // The last axes that are contiguous on both sides make one run. Padding is the same everywhere, so it counts as
+  // contiguous.
   int64_t run = 1;
   const auto continues = [&] {
     return to.strides.back() == run && (input ? from.strides.back() == run : run * shape.back() <= kMaxPaddingRun);
@@ -96,7 +98,7 @@ void Movement::add(std::optional<size_t> input, Shape shape, Region from, Region
                      LoopNest(shape, {{from.strides, element_size_}, {to.strides, element_size_}})});
 }
 
-// Each axis adds the two slabs beside what the axes before it leave.
+// Each axis adds two slabs of padding, within what the axes before it have left.
 void Movement::add_padding(const Pad& pad, const Shape& input, const TensorType& output) {
   Shape slab = output.shape;
   Ints corner(slab.size());

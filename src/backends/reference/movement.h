@@ -1,4 +1,5 @@
-// The nodes that only move elements, as copies of boxes. The CPU backend plans them once, and so shares this.
+// Computes the nodes that only move elements, as copies of boxes. The CPU backend shares this, and plans the copies
+// once.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ Ints update_position(const Shape& whole, const Shape& update, const Tensor& star
 
 class Movement {
  public:
-  // For a Transpose, Broadcast, Concat, Slice or Pad.
+  // Plans a Transpose, Broadcast, Concat, Slice or Pad.
   Movement(const Op& op, const std::vector<Shape>& inputs, const TensorType& output);
   // Copies one input to a position within the output, and leaves the rest of the output as it is.
   Movement(const Shape& input, const Ints& position, const TensorType& output);
@@ -30,7 +31,7 @@ class Movement {
   };
 
   struct Copy {
-    // The padding, if there is none.
+    // The index of the input to copy from. Without one, the source is the padding.
     std::optional<size_t> input;
     ptrdiff_t from;
     ptrdiff_t to;

@@ -9,16 +9,17 @@
 
 namespace tensorlane::reference {
 
-// An Evaluator: fills `outputs`, which are allocated already.
+// An Evaluator that fills `outputs`, which must be allocated already.
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
-// The same, but a quantized node gives what TFLite's reference kernel does, rather than the step nearest to the truth.
+// Like `evaluate`, but a quantized node gives what TFLite's reference kernel does, rather than the value nearest to the
+// real result.
 void evaluate_exactly(const Op& op, Bounds bounds, Tensors inputs, Tensors outputs);
 
 // Whether the kernel follows an approximation of TFLite's, so that computing in float would give another result.
 bool is_approximated(const Op& op, const TensorType& input, const TensorType& output);
 
-// Of the int16 softmax: 513 points of exp(x) from -10 to 0, and of 1 / (1 + x) from 0 to 1.
+// The tables of the int16 softmax: 513 points of exp(x) from -10 to 0, and of 1 / (1 + x) from 0 to 1.
 struct SoftmaxTables {
   std::span<const int32_t> exp;
   std::span<const int32_t> reciprocal;
@@ -28,7 +29,7 @@ SoftmaxTables int16_softmax_tables();
 // Fills the outputs of a Scan, whose body has been compiled by any backend.
 void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs);
 
-// Runs a graph node by node, just as it was built.
+// Makes a backend that runs a graph node by node, just as it was built.
 std::unique_ptr<Backend> make_backend(Evaluator evaluator = evaluate);
 
 }  // namespace tensorlane::reference

@@ -1,4 +1,4 @@
-// Convolutions and matrix products. Each sums products of elements less their zero points, and scales the sums
+// Convolutions and matrix multiplications. Each sums products of elements less their zero points, and scales the sums
 // afterwards. Doubles hold such sums of integers exactly, so one loop serves every type.
 #include <algorithm>
 #include <numeric>
@@ -10,7 +10,7 @@ namespace {
 
 class Accumulation {
  public:
-  // With a dynamic range, the input is quantized in `rows` equal parts, each of which makes as large a part of the
+  // With a dynamic range, the input is quantized in `rows` equal parts, each of which gives an equal part of the
   // output.
   Accumulation(const KernelCall& call, DynamicRange dynamic_range, int64_t rows)
       : weights(read_centered(call.inputs[1])), sums(call.output().count()), call_(call) {
@@ -82,7 +82,7 @@ double dot(const double* a, const double* b, int64_t count, int64_t b_stride = 1
 // count pixels: of the grid of windows, and of the image that they slide over.
 template <class Use>
 void for_each_tap(const Window& window, const Shape& grid, const Shape& image, Use use) {
-  // Without channels there is nothing to sum, and no memory holds the other sizes down.
+  // Without channels there is nothing to sum, and the other sizes can be huge because the tensor takes no memory.
   if (grid[3] == 0 || image[3] == 0) return;
   for (int64_t position = 0; position < grid[0] * grid[1] * grid[2]; ++position) {
     const int64_t batch = position / (grid[1] * grid[2]);
@@ -142,7 +142,7 @@ void compute(const MatMul& matmul, const KernelCall& call) {
     const double* right = a.weights.data() + rights.next() * k * n;
     for (int64_t row = first_row; row < first_row + m; ++row) {
       const double* left = a.input.data() + row * k;
-      // Empty weights have no address to count from.
+      // Empty weights have a null address, to which no offset may be added.
       for (int64_t j = 0; j < n; ++j)
         *sum++ = matmul.transpose_b || k == 0 ? dot(left, right + j * k, k) : dot(left, right + j, k, n);
       rows.push_back(row);

@@ -26,7 +26,7 @@ double nodes_for(const Values& list) { return real(std::ssize(list)) / 4; }
 // A browser may hold any weight as floats.
 double bytes_of(Value constant) { return real(constant.count()) * (size_of(constant.dtype()) > 4 ? 8 : 4); }
 
-// About how many bytes the tables take that lowering makes for the node.
+// Estimates the bytes of the tables that lowering makes for the node.
 double table_bytes(const Node& node) {
   const Value y = node.output();
   double bytes = 0;
@@ -44,7 +44,7 @@ double table_bytes(const Node& node) {
   return bytes;
 }
 
-// The bytes that the node adds to one copy of its constants. Each step of a loop has its own.
+// Gives the bytes that the node needs beyond one copy of its constants. Each step of an unrolled loop has its own copy.
 double added_bytes(const Node& node) {
   if (!is_unrolled(node)) return table_bytes(node);
   double step = 0;
@@ -56,7 +56,8 @@ double added_bytes(const Node& node) {
   return steps > 1 ? steps * step : 0;
 }
 
-// The elements of an image with its padding, or of a transposed convolution's uncut result and its dilated filter.
+// Counts the elements of an image with its padding, or of a transposed convolution's uncropped result and its dilated
+// filter.
 double spanned_elements(const Node& node) {
   const Value x = node.inputs[0];
   if (const auto* conv = node.as<ConvTranspose2d>()) {
@@ -74,7 +75,7 @@ double spanned_elements(const Node& node) {
 
 bool is_mostly_padding(const Node& node) {
   if (node.inputs.empty()) return false;
-  // A browser visits each tap of a pool, also those in the padding.
+  // A browser visits each tap of a pool, even those in the padding.
   if (const auto* pool = node.as<Pool2d>()) {
     const Value x = node.inputs[0];
     if (pool->window.height.size > 2 * x.dim(1) + 64 || pool->window.width.size > 2 * x.dim(2) + 64) return true;

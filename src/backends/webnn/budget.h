@@ -1,5 +1,5 @@
-// What a plan may cost. A small file can describe a graph that WebNN needs far more time or memory for than the CPU,
-// which shares weights, loops and skips padding. docs/backends.md states these limits to users.
+// Limits what a plan may cost. A small file can describe a graph for which WebNN needs far more time or memory than the
+// CPU, which shares weights, runs loops as loops, and skips padding. docs/backends.md states these limits to users.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,7 @@
 
 namespace tensorlane::webnn {
 
-// Both say what is too large, or nothing. Neither reads a constant or lowers a node.
+// These say what is too large, or give an empty string. Neither reads a constant or lowers a node.
 std::string_view excess_of(const Node& node);
 // A node that is too large by itself stays on the CPU, so its weights and tables do not count here.
 std::string_view excess_of(const Graph& graph);

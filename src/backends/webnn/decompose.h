@@ -4,7 +4,7 @@
 
 namespace tensorlane::webnn {
 
-// A Rewriter that puts a node which is not quantized in terms that WebNN has, and that browsers get right.
+// A Rewriter that expresses an unquantized node with operators that WebNN has, and that browsers get right.
 Values decompose_node(Builder& b, const Node& node, const Values& inputs);
 
 }  // namespace tensorlane::webnn

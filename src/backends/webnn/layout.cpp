@@ -12,7 +12,8 @@ namespace {
 Ints first_order() { return {0, 3, 1, 2}; }
 Ints last_order() { return {0, 2, 3, 1}; }
 
-// It is called for each node in order. It keeps a copy of the graph in NHWC, of which what nobody reads is dropped.
+// A Rewriter that is called for each node in order. It also keeps an NHWC copy of each result, which is dropped if
+// nobody reads it.
 class Relayout {
  public:
   explicit Relayout(Evaluator evaluator) : evaluator_(evaluator) {}
@@ -54,7 +55,7 @@ class Relayout {
     return source != sources_.end() && source->second.element().is_per_channel();
   }
 
-  // A transpose goes before a dequantization, so as not to part that from the node which it is fused with.
+  // A transpose goes before a dequantization, so as not to separate that from the node which it is fused with.
   Value transposed(Builder& b, Value x, const Ints& order) {
     if (x.rank() == 0) return x;
     const auto source = sources_.find(x.id());
@@ -73,7 +74,7 @@ class Relayout {
   }
 
   Evaluator evaluator_;
-  // By value: what was computed in NCHW and gave it, and what was converted to give it.
+  // By the id of a value, these hold its NCHW form, and the value that it was converted from.
   std::map<size_t, Value> natives_;
   std::map<size_t, Value> sources_;
 };

@@ -72,8 +72,9 @@ Term whole_power(Term x, Value exponent) {
   const double count = read_reals(exponent.constant().tensor())[0];
   if (count < 1 || count > 16 || count != std::floor(count)) return {};
   Term result;
-  for (auto left = static_cast<int>(count); left > 0; left /= 2, x = x * x) {
+  for (auto left = static_cast<int>(count); left > 0; left /= 2) {
     if (left % 2 == 1) result = result ? result * x : x;
+    x = x * x;
   }
   return result;
 }

@@ -5,7 +5,7 @@
 
 namespace tensorlane::recipe {
 
-// Unlike a method's, such a name has a dot.
+// The name of a layer's call has a dot, and that of a builder's method has none.
 inline bool is_layer_call(std::string_view name) { return name.find('.') != std::string_view::npos; }
 
 // An operand whose name starts with a colon is a weight.

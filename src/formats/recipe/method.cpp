@@ -38,7 +38,7 @@ void check(const Rule& rule, const TensorType& type) {
 }
 
 void check_operands(std::span<const Rule> rules, std::span<const Operand> operands) {
-  // The first operand for each set of types.
+  // This holds the first operand for each set of types, which the others must match.
   std::vector<std::pair<Types, const Operand*>> leaders;
   for (const Operand& operand : operands) {
     const auto rule = std::ranges::find_if(rules, [&](const Rule& each) { return operand.name == each.name; });

@@ -26,8 +26,8 @@ inline constexpr Types kSigned = kFloats | types(DType::kInt8, DType::kInt32, DT
 inline constexpr Types kNumbers = kSigned | types(DType::kUint8, DType::kUint32, DType::kUint64);
 inline constexpr Types kAny = kNumbers | kNibbles;
 
-// What an operand may be, as `opSupportLimits` tells it. The operands of a call that have equal `types` must be of one
-// type. A name that starts with "output" is that of a result.
+// What an operand may be, as `opSupportLimits` reports it. The operands of a call that have equal `types` must be of
+// one type. A name that starts with "output" is that of a result.
 struct Rule {
   const char* name;
   Types types;
@@ -84,7 +84,7 @@ Methods quantization_methods();
 Methods recurrent_methods();
 Methods reduction_methods();
 
-// Throws if there is none.
+// Throws if there is no such method.
 const Method& find_method(std::string_view name);
 
 // Throws unless WebNN has tensors of this type.

@@ -22,8 +22,8 @@ struct Operand {
 
 using Choices = std::initializer_list<std::string_view>;
 
-// Operands and other arguments are found by the specification's names, whether they were given in place or as options.
-// An accessor without a fallback throws if there is none.
+// Operands and other arguments are found by the specification's names, whether they were positional or options. An
+// accessor without a fallback throws if the argument is missing.
 class MethodCall {
  public:
   MethodCall(const fb::Arguments& arguments, std::vector<Operand> operands, DType dtype = {}, uint8_t variant = 0)
@@ -39,7 +39,7 @@ class MethodCall {
 
   Value input() const { return operands_.front().value; }
   Value operand(std::string_view name) const;
-  // These two give an omitted value if there is none.
+  // These two give an omitted value if there is no such operand.
   Value optional(std::string_view name) const;
   Value optional(std::string_view name, const Shape& shape) const;
   Values list(std::string_view name) const;
@@ -52,11 +52,11 @@ class MethodCall {
   int64_t integer(std::string_view name, int64_t fallback) const;
   int64_t signed_integer(std::string_view name, int64_t fallback) const;
   Ints integers(std::string_view name) const;
-  // There must be as many as the fallback has.
+  // The list must be as long as the fallback.
   Ints integers(std::string_view name, const Ints& fallback) const;
-  // An axis of the first operand. It is 0 by default.
+  // Gives the argument "axis", an axis of the first operand. It is 0 by default.
   int64_t axis() const;
-  // Axes of the first operand, without repeats.
+  // Gives the argument "axes", which are axes of the first operand without repeats.
   Ints axes(const Ints& fallback) const;
   double number(std::string_view name, double fallback) const;
   std::vector<double> numbers(std::string_view name) const;

@@ -7,7 +7,8 @@
 
 namespace tensorlane::tflite {
 
-// Empty if the file has no data for the tensor. Data that is packed, sparse or blockwise is expanded when it is used.
+// The result is empty if the file has no data for the tensor. Data that is packed, sparse or blockwise is expanded when
+// it is used.
 ConstantTensor read_constant(const File& file, size_t subgraph, size_t index, StringTable& strings);
 
 }  // namespace tensorlane::tflite

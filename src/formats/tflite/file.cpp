@@ -9,10 +9,10 @@
 namespace tensorlane::tflite {
 namespace {
 
-// Buffers may follow the flatbuffer, beyond the size that one can have.
+// Buffers may follow the flatbuffer, so a file can be larger than a flatbuffer's maximum size.
 size_t verifiable_size(const Bytes& bytes) { return std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1); }
 
-// Enough for the most operators, each with its options, its tensors and their buffers.
+// This allows enough tables for the most operators, each with its options, its tensors and their buffers.
 constexpr flatbuffers::Verifier::Options kVerification{.max_tables = 32 * kMaxOperators};
 
 }  // namespace
@@ -30,7 +30,7 @@ std::string string_of(const flatbuffers::String* string) {
 }
 
 const void* table_or_empty(const void* table) {
-  // A vtable without fields, then a table that points back to it.
+  // This is a vtable without fields, and then a table that points back to it.
   alignas(4) static constexpr std::array<uint8_t, 8> kEmpty{4, 0, 4, 0, 4, 0, 0, 0};
   return table != nullptr ? table : &kEmpty[4];
 }
@@ -47,7 +47,7 @@ File::File(Bytes bytes)
   flatbuffers::Verifier verifier(bytes_.as<uint8_t>().data(), verifiable_size(bytes_), kVerification);
   if (!verifier.VerifyBuffer<fb::Model>(is_circle_ ? cb::ModelIdentifier() : fb::ModelIdentifier())) cut_off();
   if (is_circle_ && !cb::VerifyModelBuffer(verifier)) cut_off();
-  // Circle's writers store 0 or 3, and its readers do not look.
+  // Circle's writers store the version 0 or 3, and its readers do not check it.
   if (!is_circle_ && model().version() != 3)
     invalid("This file has version ", model().version(), " of TFLite's schema, not 3");
   for (size_t i = 0; i < length_of(model().buffers()); ++i) buffer(i);

@@ -20,7 +20,7 @@ size_t length_of(const flatbuffers::Vector<T>* vector) {
 Ints ints_of(const flatbuffers::Vector<int32_t>* vector);
 std::string string_of(const flatbuffers::String* string);
 
-// Any number of tables can point at one long list, so each copy of a list is paid for.
+// Any number of tables can point at one long list, so each copy of a list is charged to the budget.
 void charge_for_copy(size_t length);
 
 template <class T>
@@ -31,7 +31,7 @@ const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_
 
 const void* table_or_empty(const void* table);
 
-// A table of a Circle file, as that format's own schema reads it.
+// Views a table of a Circle file through that format's own schema.
 template <class CircleTable, class Table>
 const CircleTable& as_circle(const Table& table) {
   return reinterpret_cast<const CircleTable&>(table);
@@ -56,10 +56,10 @@ struct OperatorCode {
   fb::BuiltinOperator builtin;
   std::string custom;
   int32_t version;
-  // Whether it is one of the negative codes that Circle adds.
+  // Whether the code is one of the negative ones that Circle adds.
   bool is_circle = false;
 
-  // Safe to print.
+  // The operator's name, which is safe to print.
   std::string name() const;
 };
 
@@ -72,7 +72,7 @@ class File {
   const fb::Model& model() const { return *fb::GetModel(bytes_.data()); }
   const fb::SubGraph& subgraph(size_t index) const;
   OperatorCode code_of(const fb::Operator& op) const;
-  // Shares the file's memory, so it may be unaligned. Null if the buffer is empty.
+  // Gives a buffer's data, or null if it is empty. It shares the file's memory, so it may be unaligned.
   Bytes buffer(size_t index) const;
   std::span<const uint8_t> custom_options(const fb::Operator& op) const;
   // Whether the tensor's data is in another file.
@@ -80,7 +80,7 @@ class File {
 
  private:
   [[noreturn]] void cut_off() const;
-  // What is stored after the flatbuffer.
+  // Gives data that is stored after the flatbuffer.
   Bytes range(uint64_t offset, uint64_t size) const;
 
   Bytes bytes_;

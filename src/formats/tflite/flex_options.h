@@ -14,7 +14,7 @@ class FlexOptions {
   explicit FlexOptions(std::span<const uint8_t> stored);
 
   double number(const char* name, std::optional<double> otherwise = {}) const;
-  // Throws unless it is within the limits.
+  // Throws unless the value is within the limits.
   int32_t integer(const char* name, int32_t least = 0, int32_t most = INT32_MAX,
                   std::optional<double> otherwise = {}) const;
   bool flag(const char* name) const { return number(name, 0) != 0; }

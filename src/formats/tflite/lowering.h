@@ -20,7 +20,7 @@ struct Lowering {
   constexpr Lowering(std::string_view name, One lower) : custom(name), one(lower) {}
   constexpr Lowering(std::string_view name, Many lower) : custom(name), many(lower) {}
 
-  // Marks an operator that keeps anything from run to run, other than in a tensor which the file calls a variable.
+  // Marks an operator that keeps state from run to run, other than in a tensor which the file calls a variable.
   constexpr Lowering stateful() const {
     Lowering marked = *this;
     marked.has_state = true;
@@ -68,7 +68,7 @@ Family signal_frames_operators();
 Family slicing_operators();
 Family spectral_operators();
 
-// Null if the operator is not supported.
+// Gives null if the operator is not supported.
 const Lowering* find_lowering(const OperatorCode& code);
 
 }  // namespace tensorlane::tflite

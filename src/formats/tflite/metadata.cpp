@@ -13,12 +13,12 @@ void set_string(Json& json, std::string_view key, const flatbuffers::String* str
 }
 
 Reals reals_of(const flatbuffers::Vector<float>* vector) {
-  // Each is also written as text.
+  // Each number is also written as text, so it costs more than a copy.
   charge_for_copy(16 * length_of(vector));
   return vector == nullptr ? Reals() : Reals(vector->begin(), vector->end());
 }
 
-// The name of the first file that has one of the types. Any later ones are translations.
+// Gives the name of the first file that has one of the types. Any later ones are translations.
 const flatbuffers::String* file_name(const meta::TensorMetadata& tensor,
                                      std::initializer_list<meta::AssociatedFileType> types) {
   charge_for_copy(length_of(tensor.associated_files()));

@@ -1,4 +1,4 @@
-// What a file says about its model. None of it needs the model to be one that can run.
+// Reads a file's metadata. None of this needs the model to be one that can run.
 #pragma once
 
 #include "base/json.h"
@@ -7,8 +7,8 @@
 
 namespace tensorlane::tflite {
 
-// Fills in the notes of the signatures' ports. Returns what is said of the whole model, or null. Throws if it is
-// damaged.
+// Fills in the notes of the signatures' ports, and returns the metadata of the whole model, or null. Throws if the
+// metadata is damaged.
 Json read_metadata(const File& file, std::vector<Signature>& signatures);
 
 }  // namespace tensorlane::tflite

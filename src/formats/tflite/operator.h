@@ -11,7 +11,7 @@ namespace tensorlane::tflite {
 
 using Activation = fb::ActivationFunctionType;
 
-// Throws for an activation that is more than bounds.
+// Gives a fused activation as bounds. Throws for an activation that is more than a clamp.
 Bounds bounds_of(Activation activation);
 
 // A subgraph, with the types that its tensors declare.
@@ -19,9 +19,9 @@ struct Subgraph {
   const File* file = nullptr;
   size_t index = 0;
   std::vector<TensorType> declared;
-  // By tensor: whether it keeps its value from run to run.
+  // Whether each tensor keeps its value from run to run.
   std::vector<bool> is_state;
-  // Whether its operators take and give images as NCHW, which only Circle's can.
+  // Whether the operators take and give images as NCHW, which only Circle's can.
   bool channels_first = false;
 
   const fb::Tensor& tensor(int64_t slot) const { return entry(file->subgraph(index).tensors(), slot, "tensor"); }
@@ -38,7 +38,8 @@ class Operator {
   OperatorCode code() const { return file().code_of(op_); }
   int32_t version() const { return code().version; }
 
-  // These have a lowering see something else than the file says. Use them on a copy, and not the one to `finish`.
+  // These make a lowering see something other than what the file says. Use them on a copy, and not on the operator that
+  // will `finish`.
   void replace_input(size_t i, Value value);
   void replace_output(size_t i, const TensorType& type);
 
@@ -48,17 +49,18 @@ class Operator {
   Value optional_input(size_t i) const { return has_input(i) ? input(i) : Value(); }
   Values inputs() const;
   const TensorType& declared_input(size_t i) const { return subgraph_.declared[input_slot(i)]; }
-  // For what an input's type does not say.
+  // Gives the file's own table, for what an input's type does not say.
   const fb::Tensor& stored_input(size_t i) const { return subgraph_.tensor(input_slot(i)); }
   bool has_interpreted_input() const;
 
-  // The data of an input that decides a shape. If it is computed at run time, the stage ends here: see Scope::known.
+  // Gives the data of an input that decides a shape. If it is computed at run time, the stage ends here: see
+  // Scope::known.
   Tensor known(size_t i) const;
   Ints ints(size_t i) const;
-  // Also checks how many there are.
+  // This also checks how many integers there are.
   Ints ints(size_t i, size_t count) const;
   int64_t integer(size_t i) const { return ints(i, 1)[0]; }
-  // Has the operator interpreted, unless these inputs are constants: see Scope::interpret.
+  // Makes the operator interpreted, unless these inputs are constants: see Scope::interpret.
   void interpret_unless_constant(std::initializer_list<size_t> inputs) const;
 
   size_t output_count() const { return length_of(op_.outputs()); }
@@ -74,11 +76,12 @@ class Operator {
   }
   std::span<const uint8_t> custom_options() const { return subgraph_.file->custom_options(op_); }
 
-  // Gives an input that holds state the value that it has from now on.
+  // Assigns a new value to an input that holds state.
   void update(size_t i, Value value) const;
-  // The number of a variable that belongs to this operator alone. Its row must be marked as stateful.
+  // Gives the number of a variable that belongs to this operator alone. The operator's row in the table must be marked
+  // as stateful.
   size_t own_variable(const TensorType& type, const FirstValue& first) const;
-  // One that starts as zeros.
+  // This variable starts as zeros.
   size_t own_variable(const TensorType& type) const;
 
   // Gives the outputs their values.

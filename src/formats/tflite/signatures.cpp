@@ -34,10 +34,11 @@ std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, con
     Port port = read_port(file, entry(subgraph.tensors(), tensors[position], "tensor"), position, is_input);
     const auto [first, last] = unused.equal_range(tensors[position]);
     if (first == last && (is_input || names == nullptr)) ports.push_back(port);
-    for (auto name = first; name != last; name = unused.erase(name)) {
+    for (auto name = first; name != last; ++name) {
       port.name = string_of(name->second);
       ports.push_back(port);
     }
+    unused.erase(first, last);
   }
   if (!unused.empty()) invalid("a signature names a tensor that its subgraph does not take or give");
   // Tensors need not have different names, but the API's keys must.

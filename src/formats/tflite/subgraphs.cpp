@@ -11,7 +11,7 @@ class SubgraphList {
   explicit SubgraphList(const File& file) : file_(file), is_listed_(length_of(file.model().subgraphs())) {}
 
   void add(size_t index) {
-    file_.subgraph(index);  // Checks the index.
+    file_.subgraph(index);  // This checks the index.
     if (!is_listed_[index]) indices.push_back(index);
     is_listed_[index] = true;
   }

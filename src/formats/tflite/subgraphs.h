@@ -7,9 +7,9 @@
 namespace tensorlane::tflite {
 
 struct Reach {
-  // The subgraphs that a run can come to. Others, such as those that validate a model, may hold anything.
+  // The subgraphs that a run can reach. Others, such as those that validate a model, may hold anything.
   std::vector<size_t> subgraphs;
-  // Those among them that CALL_ONCE runs.
+  // The subgraphs among them that CALL_ONCE runs.
   std::vector<size_t> initializers;
 };
 

@@ -13,7 +13,7 @@ struct OperatorUse {
   bool supported = false;
 };
 
-// By name.
+// Counts the operators of these subgraphs by name.
 std::map<std::string, OperatorUse> count_operators(const File& file, const std::vector<size_t>& subgraphs);
 
 // Throws one error that names every operator of these subgraphs which has no lowering.

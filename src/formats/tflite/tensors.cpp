@@ -70,7 +70,7 @@ ElementType read_scaled_element(const File& file, const fb::Tensor& tensor) {
   }
   // Zero points that are all equal may be stored once.
   if (quantization.zero_points.size() == 1) quantization.zero_points.resize(count, quantization.zero_points[0]);
-  // A pruned channel may have the scale 0. The least float32 gives the same zeros, and can be divided by.
+  // A pruned channel may have the scale 0. The smallest float32 gives the same zeros, and can be divided by.
   std::ranges::replace(quantization.scales, 0.F, std::numeric_limits<float>::min());
   return {dtype, quantization};
 }
@@ -78,7 +78,7 @@ ElementType read_scaled_element(const File& file, const fb::Tensor& tensor) {
 const fb::BlockwiseQuantization* blocks_of(const File& file, const fb::Tensor& tensor) {
   if (tensor.quantization() == nullptr) return nullptr;
   if (!file.is_circle()) return tensor.quantization()->details_as_BlockwiseQuantization();
-  // It has another tag in Circle, and the same fields but for the last.
+  // Circle's table has another tag, and the same fields except for the last.
   return reinterpret_cast<const fb::BlockwiseQuantization*>(
       as_circle<cb::Tensor>(tensor).quantization()->details_as_BlockwiseQuantization());
 }

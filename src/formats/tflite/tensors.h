@@ -6,16 +6,17 @@
 
 namespace tensorlane::tflite {
 
-// The type that the tensor has in the graph. Blockwise and GGML weights are float32. Integers of more than 16 bits are
-// plain, as most of LiteRT's kernels take them: the scales of a bias follow from its operator's other inputs.
+// Gives the type that the tensor has in the graph. Blockwise and GGML weights are float32. Integers of more than 16
+// bits are unquantized, as most of LiteRT's kernels take them, since the scales of a bias follow from its operator's
+// other inputs.
 TensorType read_type(const File& file, const fb::Tensor& tensor);
 
-// Without any scales.
+// Gives the type as it is stored, without any scales.
 TensorType read_stored_type(const File& file, const fb::Tensor& tensor);
-// With the scales, however wide the integers are.
+// Gives the element type with its scales, however wide the integers are.
 ElementType read_scaled_element(const File& file, const fb::Tensor& tensor);
 
-// Null unless the tensor has blockwise quantization.
+// Gives null unless the tensor has blockwise quantization.
 const fb::BlockwiseQuantization* blocks_of(const File& file, const fb::Tensor& tensor);
 
 }  // namespace tensorlane::tflite

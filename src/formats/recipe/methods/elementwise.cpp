@@ -87,7 +87,7 @@ Value divide(Builder& b, const MethodCall& call) {
   return b.select(is_zero, like(b, x, 0), b.div(x, b.select(is_zero, like(b, x, 1), divisor)));
 }
 
-// Of integers, a negative power truncates to 0 unless the base is 1 or -1.
+// For integers, a negative power truncates to 0 unless the base is 1 or -1.
 Value power(Builder& b, const MethodCall& call) {
   using enum BinaryOp;
   const Value x = call.input();

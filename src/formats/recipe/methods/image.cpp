@@ -1,4 +1,5 @@
-// Convolutions, pools and resampling. Images go to NHWC and back, and `sink_transposes` cancels what it can of that.
+// Convolutions, pools and resampling. Images are transposed to NHWC and back, and `sink_transposes` later cancels what
+// it can of that.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -114,7 +115,8 @@ Window pool_window(const MethodCall& call, Value x) {
   return up;
 }
 
-// For the types and windows that a Pool2d node does not take. A tap in the padding stands on another of its window.
+// Max-pools along one axis, for the types and windows that a Pool2d node does not take. A tap in the padding is
+// replaced by another tap of its window.
 Value largest_along(Builder& b, Value x, int64_t axis, const WindowAxis& window, int64_t positions) {
   if (is_checking(b)) return b.gather(x, b.input({DType::kInt32, {positions}}), axis);
   const auto pixels_under = [&](int64_t tap) {
@@ -181,7 +183,7 @@ Ints resampled_sizes(const MethodCall& call, const Ints& axes) {
   return call.integers("sizes", sizes);
 }
 
-// Halfway between two pixels, it takes the first.
+// Halfway between two pixels, this takes the first.
 Value nearest_along(Builder& b, Value x, int64_t axis, int64_t size) {
   if (size == x.dim(axis)) return x;
   if (is_checking(b)) return b.gather(x, b.input({DType::kInt32, {size}}), axis);

@@ -1,4 +1,4 @@
-// Matrix products.
+// Matrix multiplications.
 #include <array>
 
 #include "base/error.h"

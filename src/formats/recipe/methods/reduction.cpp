@@ -30,7 +30,7 @@ Value log_sum(Builder& b, const MethodCall& call) {
   return b.unary(UnaryOp::kLog, reduced(b, call, ReduceOp::kSum, call.input()));
 }
 
-// The largest element is taken out first, so that the sum cannot overflow.
+// The largest element is subtracted first, so that the sum cannot overflow.
 Value log_sum_exp(Builder& b, const MethodCall& call) {
   constexpr float kLargest = std::numeric_limits<float>::max();
   const Value peak = b.clamp(b.reduce(ReduceOp::kMax, call.input(), axes_of(call), true), {-kLargest, kLargest});

@@ -37,7 +37,8 @@ Role role_of(Code code) {
 
 size_t image_input(Code code) { return code == Code::TRANSPOSE_CONV ? 2 : 0; }
 
-// Whether an operator that makes `y` of `x` can have its channels along this axis. `other` is its input 1.
+// Whether an operator with the input `x` and the output `y` can have its channels along this axis. `other` is its input
+// 1.
 bool fits(Role role, const Shape& x, const Shape& other, const Shape& y, size_t axis) {
   if (x.size() != 4 || y.size() != 4) return true;
   const bool is_filter = other.size() == 4 && other[3] > 0 && x[axis] > 0;

@@ -11,7 +11,7 @@ Values branch(Builder& /*b*/, const Operator& op) {
   return op.scope().call(taken, {inputs.begin() + 1, inputs.end()});
 }
 
-// What the loop carries is never a constant to its body, which is thus compiled once for each set of shapes.
+// The loop-carried values are never constants in the body, which is thus compiled once for each set of shapes.
 Values loop(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::WhileOptions>();
   Host& host = op.scope().interpret();
@@ -23,7 +23,7 @@ Values loop(Builder& b, const Operator& op) {
   return results;
 }
 
-// Its subgraph is one of the program's initializers.
+// CALL_ONCE does nothing here, since its subgraph is one of the program's initializers.
 Values call_once(Builder& /*b*/, const Operator& /*op*/) { return {}; }
 
 Values composite(Builder& /*b*/, const Operator& op) {

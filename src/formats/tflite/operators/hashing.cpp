@@ -48,7 +48,7 @@ Value lsh_projection(Builder& b, const Operator& op) {
 struct Grams {
   // Lists the longer grams before the one that they start with.
   void extend(const std::string& gram, size_t last, int32_t length) {
-    // Their number is exponential in the size of a gram.
+    // The number of grams is exponential in their size.
     charge_work(256 + 4 * static_cast<double>(gram.size()));
     for (size_t next = last + 1; length < options.ngram_size() && next < words.size(); ++next) {
       if (std::cmp_greater(next - last - 1, options.max_skip_size())) break;
@@ -71,8 +71,11 @@ Value skip_gram(Builder& b, const Operator& op) {
   if (sentences.empty()) invalid("there is no sentence");
   const std::string_view sentence = grams.strings.at(sentences[0]);
   constexpr std::string_view kSpaces = " \t\n\v\f\r";
-  for (size_t start = 0; (start = sentence.find_first_not_of(kSpaces, start)) != std::string_view::npos;) {
-    start += grams.words.emplace_back(sentence.substr(start, sentence.find_first_of(kSpaces, start) - start)).size();
+  size_t start = sentence.find_first_not_of(kSpaces);
+  while (start != std::string_view::npos) {
+    const size_t end = sentence.find_first_of(kSpaces, start);
+    grams.words.emplace_back(sentence.substr(start, end - start));
+    start = sentence.find_first_not_of(kSpaces, end);
   }
   if (std::ssize(grams.words) >= size) {
     for (size_t first = 0; first < grams.words.size(); ++first) grams.extend(grams.words[first], first, 1);

@@ -1,4 +1,4 @@
-// Pooling, resizing, and trading pixels for channels.
+// Pooling, resizing, depth-to-space and space-to-depth.
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/window.h"
 

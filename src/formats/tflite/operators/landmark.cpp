@@ -1,4 +1,5 @@
-// MediaPipe's operators that crop an image around landmarks. A transform is a 4x4 matrix, of which two rows count.
+// MediaPipe's operators that crop an image around landmarks. A transform is a 4x4 matrix, of which only two rows
+// matter.
 #include <cmath>
 
 #include "formats/tflite/flex_options.h"
@@ -19,7 +20,8 @@ Value operand(const Operator& op, size_t i) {
 
 Value matrix_of(Builder& b, const Operator& op) { return b.reshape(operand(op, 1), {4, 4}); }
 
-// The matrix maps the crop's pixels to the image's. The crop bounds some landmarks, and is turned to level two others.
+// The matrix maps the crop's pixels to the image's. The crop bounds some landmarks, and is rotated to make two others
+// level.
 Value landmarks_to_matrix(Builder& b, const Operator& op) {
   const Value landmarks = operand(op, 0);
   const FlexOptions options(op.custom_options());

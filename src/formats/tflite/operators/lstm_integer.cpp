@@ -1,4 +1,5 @@
-// The LSTMs of integer activations. An error of one step can grow from step to step, so these round as TFLite does.
+// The LSTMs with integer activations. A rounding error can grow from one time step to the next, so these round exactly
+// as TFLite does.
 #include <cmath>
 
 #include "base/budget.h"
@@ -23,7 +24,7 @@ using Row = std::vector<int32_t>;
 int32_t saturate(int64_t x, IntegerRange range) { return static_cast<int32_t>(std::clamp(x, range.min, range.max)); }
 int32_t to_int16(int64_t x) { return saturate(x, {INT16_MIN, INT16_MAX}); }
 
-// The stored integers within a clip, which LiteRT does not move by the zero point.
+// Gives the range of stored integers within a clip. LiteRT does not shift that range by the zero point.
 IntegerRange clipped(const ElementType& element, float clip) {
   const IntegerRange range = range_of(element.dtype());
   const auto limit =
@@ -52,12 +53,12 @@ class Dense {
 
   explicit operator bool() const { return static_cast<bool>(weights_); }
 
-  // `x` is less its zero point.
+  // The zero point has already been subtracted from `x`.
   int64_t apply(size_t row, const Row& x) const {
     charge_compiled_work(16 * static_cast<double>(x.size()));
     const int8_t* weights = weights_.as<int8_t>().data() + row * x.size();
     int64_t sum = std::clamp(bias_[row], -(int64_t{1} << 47), int64_t{1} << 47);
-    // So many products cannot overflow 32 bits, which makes the inner loop a fast one.
+    // A block of 256 products cannot overflow 32 bits, which makes the inner loop fast.
     for (size_t first = 0; first < x.size(); first += 256) {
       int32_t part = 0;
       for (size_t i = first; i < std::min(first + 256, x.size()); ++i) part += weights[i] * x[i];
@@ -75,7 +76,7 @@ class Dense {
 
 // Layer normalization, to the scale that an activation takes.
 struct Norm {
-  // The mean has 10 more bits than the values.
+  // The mean has 10 more fraction bits than the values.
   void in_integers(Row& values) const {
     int64_t sum = 0;
     int64_t squares = 0;
@@ -116,7 +117,7 @@ struct Norm {
   float scale = 0;
 };
 
-// What the input or the output state gives to a gate. In 8x8_8, it goes through an int8 with a scale of its own.
+// What the input or the output state contributes to a gate. In 8x8_8, it goes through an int8 with a scale of its own.
 struct Term {
   int32_t apply(size_t row, const Row& x, int32_t sum) const {
     if (!through) return to_int16(sum + dense.apply(row, x));
@@ -162,7 +163,7 @@ class IntegerCell {
                         hidden_.scale(), output_.scale(), variant_ != Variant::k8x8To16);
   }
 
-  // Takes an item and the two states, and gives the two states.
+  // Takes one time step's input and the two states, and gives the two new states.
   void operator()(Tensors in, Tensors out) const {
     const std::array<Ints, 3> stored{read_integers(in[0]), read_integers(in[1]), read_integers(in[2])};
     const auto row_of = [&](size_t i, int64_t row) {
@@ -241,7 +242,7 @@ class IntegerCell {
     return sums;
   }
 
-  // A product of two 16-bit numbers, over 2^bits.
+  // Multiplies two 16-bit numbers, and divides by 2^bits with rounding.
   int64_t product(int32_t a, int32_t b, int bits) const {
     return variant_ == Variant::k16x8 ? FixedPoint(1 << 30, 1 - bits).times(a * b)
                                       : rounding_shift(int64_t{a} * b, bits);
@@ -269,7 +270,8 @@ class IntegerCell {
     return projected;
   }
 
-  // As stored if it is the output. Otherwise it is less its zero point, which LiteRT negates here.
+  // Gives the stored value if the hidden state is the output. Otherwise the value is less its zero point, which LiteRT
+  // negates here.
   int32_t hidden_value(int64_t scaled) const {
     const int32_t zero = hidden_.zero_point();
     if (!projection_) return saturate(scaled + zero, output_range_);

@@ -18,7 +18,7 @@ Fields struct_options(const Operator& op) {
   return fields;
 }
 
-// The C enumeration starts with "unknown".
+// The C enumeration starts with "unknown", so its numbers are one higher than the schema's.
 fb::Padding c_padding(int32_t padding) {
   if (padding != 1 && padding != 2) invalid("there is no padding mode ", padding);
   return padding == 1 ? fb::Padding::SAME : fb::Padding::VALID;
@@ -50,7 +50,7 @@ struct PoolFields {
   int32_t padding, stride_width, stride_height, width, height, activation;
 };
 
-// A position is within its window, row by row. It is a float, with a tenth added so that it truncates safely.
+// Each argmax is a row-major position within its window. It is a float, with a tenth added so that it truncates safely.
 Values max_pool_with_argmax(Builder& b, const Operator& op) {
   const auto options = struct_options<PoolFields>(op);
   const Value x = op.input(0).require_dtype(DType::kFloat32);

@@ -15,7 +15,7 @@ Value softmax(Builder& b, const Operator& op) {
   return b.softmax(beta == 1 ? x : b.mul(b.dequantize(x), b.scalar(beta)), op.result());
 }
 
-// Whether TFLite's 8-bit kernel is wanted, and the output is quantized as it demands.
+// Whether the builder wants TFLite's exact 8-bit kernel, and the output is quantized as that kernel demands.
 bool needs_fixed_point(const Builder& b, const Operator& op, float scale, int32_t unsigned_zero_point) {
   const Value x = op.input(0);
   const bool is_signed = x.dtype() == DType::kInt8;

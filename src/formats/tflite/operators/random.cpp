@@ -12,7 +12,7 @@
 namespace tensorlane::tflite {
 namespace {
 
-// Philox 4x32, with 10 rounds. Each operator keeps one in a variable.
+// The generator Philox 4x32, with 10 rounds. Each operator keeps its own in a variable.
 struct Stream {
   using Block = std::array<uint32_t, 4>;
 
@@ -85,7 +85,7 @@ Value random_floats(Builder& b, const Operator& op) {
   });
 }
 
-// The running totals of the classes' weights. A logit that is not finite has none.
+// Gives the running totals of the classes' weights. A logit that is not finite has no weight.
 Reals cumulative_weights(std::span<const double> logits) {
   double peak = -HUGE_VAL;
   for (const double logit : logits) peak = std::isfinite(logit) ? std::max(peak, logit) : peak;

@@ -5,7 +5,7 @@
 namespace tensorlane::tflite {
 namespace {
 
-// Between the operator's layout and time first, either way.
+// Converts between the operator's layout and time-major, in either direction.
 Value reorder(Builder& b, Value x, bool time_major) {
   x.require_rank(3);
   return time_major ? x : b.transpose(x, {1, 0, 2});

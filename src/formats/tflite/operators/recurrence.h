@@ -7,13 +7,13 @@
 
 namespace tensorlane::tflite {
 
-// Takes every activation, also those that are not bounds.
+// Applies any activation, even one that is not a clamp.
 Value activate(Builder& b, Value x, Activation activation);
 
-// The dense layer `project`, on each step of a [time, batch, depth] sequence.
+// Applies the dense layer `project` to each step of a [time, batch, depth] sequence.
 Value project_sequence(Builder& b, Value sequence, Value weights, Value bias, bool asymmetric);
 
-// One direction of a layer: the outputs for a [time, batch, depth] sequence, and perhaps an auxiliary one.
+// One direction of a layer, which gives the outputs for a [time, batch, depth] sequence and perhaps an auxiliary one.
 using Direction = std::function<Value(Value x, Value auxiliary, bool is_backward)>;
 
 Value run_step(Builder& b, const Operator& op, const Direction& direction);

@@ -13,7 +13,7 @@ Value reverse_v2(Builder& b, const Operator& op) {
   return x;
 }
 
-// The size of a block along each of the axes that follow the batch.
+// Reads the size of a block along each of the axes that follow the batch.
 Ints read_block(const Operator& op) {
   Ints block = op.ints(1);
   if (element_count(block) == 0 || block.size() >= op.input(0).rank())
@@ -21,7 +21,7 @@ Ints read_block(const Operator& op) {
   return block;
 }
 
-// The padding or the cropping of those axes.
+// Reads the padding or the cropping of those axes.
 Pad read_borders(const Operator& op, size_t count) {
   const Ints amounts = op.ints(2, 2 * count);
   Pad borders{Ints(op.input(0).rank()), Ints(op.input(0).rank())};
@@ -29,7 +29,7 @@ Pad read_borders(const Operator& op, size_t count) {
     borders.before[i + 1] = amounts[2 * i];
     borders.after[i + 1] = amounts[2 * i + 1];
   }
-  pad_shape(op.input(0).shape(), borders);  // Checks them.
+  pad_shape(op.input(0).shape(), borders);  // This checks the amounts.
   return borders;
 }
 

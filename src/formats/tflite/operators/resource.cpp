@@ -1,5 +1,5 @@
-// Variables and hash tables. A resource is the number of a variable; a table has its keys there, and its values in the
-// next.
+// Variables and hash tables. A resource is the number of a variable. A table has its keys in that variable, and its
+// values in the next.
 #include <algorithm>
 
 #include "formats/tflite/lowering.h"
@@ -21,7 +21,8 @@ Value var_handle(Builder& b, const Operator& op) {
 
 Value read_variable(Builder& /*b*/, const Operator& op) { return op.scope().load(op.integer(0)); }
 
-// Each reader has its own scale. Without one here, all assignments leave the same type, which one stage serves.
+// A variable is stored without a scale, since each reader has its own. All assignments then leave the same type, which
+// one stage serves.
 Values assign_variable(Builder& b, const Operator& op) {
   const size_t variable = op.integer(0);
   op.scope().store(variable, b.reinterpret(op.input(1), op.input(1).dtype()));

@@ -40,7 +40,7 @@ Values bidirectional_rnn(Builder& b, const Operator& op) {
                        cell<Options>(b, op));
 }
 
-// Sums, in 32 bits, the products of `a` and `w` along `axes`, adds a bias, and gives that the scale of `element`.
+// Sums the products of `a` and `w` along `axes` in 32 bits, adds a bias, and requantizes the result to `element`.
 Value integer_sums(Builder& b, Value a, Value w, const Ints& axes, Value bias, const ElementType& element) {
   const auto centered = [&](Value x) {
     if (x.element().is_per_channel()) unsupported("its weights cannot have a scale for each channel");
@@ -59,7 +59,8 @@ Value integer_sums(Builder& b, Value a, Value w, const Ints& axes, Value bias, c
   });
 }
 
-// A dense layer, then a filter over the last few values of each of its results. `rank` of those add up to a unit.
+// SVDF is a dense layer, and then a filter over the last few values of each of its results. `rank` of those add up to
+// one unit.
 Value svdf(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::SVDFOptions>();
   const Value x = op.input(0);

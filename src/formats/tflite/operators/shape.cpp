@@ -62,7 +62,7 @@ Value rescaled(Builder& b, Value x, const ElementType& element) {
                                                                      : b.convert(x, element);
 }
 
-// The inputs, each with the output's scale.
+// Gives the inputs, each converted to the output's scale.
 Values rescaled_inputs(Builder& b, const Operator& op) {
   const ElementType& element = op.declared_output().element;
   Values parts = op.inputs();

@@ -41,7 +41,7 @@ Value window(Builder& b, const Operator& op) {
   });
 }
 
-// Shifts the samples as far left as they can go, and says how far that was.
+// Shifts the samples as far left as they can go, and gives the shift as a second output.
 Values auto_scale(Builder& b, const Operator& op) {
   const Value x = operand(b, op, 0, DType::kInt16);
   return b.opaque({x}, {x.type(), {DType::kInt32, op.declared_output(1).shape}}, [](Tensors in, Tensors out) {
@@ -68,7 +68,7 @@ Value energy(Builder& b, const Operator& op) {
       DType::kUint32);
 }
 
-// Triangular filters. Each band of bins falls to one channel by its weights, and rises to the next by its "unweights".
+// Applies triangular filters. Each band of bins goes to one channel by its weights, and to the next by its "unweights".
 Value filter_bank(Builder& b, const Operator& op) {
   const int64_t channels = FlexOptions(op.custom_options()).integer("num_channels", 0, INT16_MAX);
   Values operands{operand(b, op, 0, DType::kUint32)};
@@ -91,7 +91,7 @@ Value filter_bank(Builder& b, const Operator& op) {
   });
 }
 
-// To the nearest integer that has half as many bits as the argument, which has 32 or 64.
+// Gives the square root, rounded to the nearest integer that has half as many bits as the argument, which has 32 or 64.
 int64_t rounded_root(uint64_t x) {
   uint64_t root = 0;
   for (uint64_t bit = uint64_t{1} << 31; bit > 0; bit /= 2) {
@@ -108,7 +108,7 @@ Value square_root(Builder& b, const Operator& op) {
   });
 }
 
-// Keeps a running estimate of each channel's noise, and takes it away. Odd channels have a smoothing of their own.
+// Keeps a running estimate of each channel's noise, and subtracts it. Odd channels have a smoothing of their own.
 Values spectral_subtraction(Builder& b, const Operator& op) {
   const FlexOptions options(op.custom_options());
   const Value x = operand(b, op, 0, DType::kUint32).require_shape({options.integer("num_channels")});
@@ -159,7 +159,7 @@ Value pcan(Builder& b, const Operator& op) {
   });
 }
 
-// In units of 2^-16. The fraction of the binary logarithm is corrected at 128 points.
+// The result is in units of 2^-16. The fraction of the binary logarithm is corrected at 128 points.
 int64_t natural_log(int64_t x) {
   const auto correction = [](int64_t point) {
     const double fraction = static_cast<double>(point) / 128;

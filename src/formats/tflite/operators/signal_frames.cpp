@@ -14,7 +14,7 @@ Value after_history(Builder& b, const Operator& op, Value x, int64_t kept) {
   return all;
 }
 
-// Adds to a counter, and gives what it was. It goes from `limit` on to `restart`.
+// Adds to a counter, and gives its earlier value. Past `limit`, it goes back to `restart`.
 Value count_up(Builder& b, const Operator& op, int64_t step, int64_t limit, int64_t restart) {
   const auto number = [&](int64_t value) { return b.scalar(static_cast<double>(value), DType::kInt64); };
   const size_t variable = op.own_variable({DType::kInt64, {}});
@@ -38,7 +38,8 @@ Value delay(Builder& b, const Operator& op) {
                       x.dim(-1));
 }
 
-// A frame is given once all of it has come. Without a prefill of zeros, the first starts at the first sample.
+// A frame is given once all of its samples have arrived. Without a prefill of zeros, the first frame starts at the
+// first sample.
 Values framer(Builder& b, const Operator& op) {
   const FlexOptions options(op.custom_options());
   const int32_t size = options.integer("frame_size", 1);

@@ -25,7 +25,7 @@ struct Subscript {
   std::optional<int64_t> begin{};
   std::optional<int64_t> end{};
   int64_t stride = 1;
-  // The end counts from the beginning.
+  // Whether the end is an offset from the beginning.
   bool relative = false;
 
   // Returns the first index and the count.

@@ -5,7 +5,7 @@
 
 namespace tensorlane::tflite {
 
-// A window with the padding that it needs to slide over an image of the given size.
+// Gives the window with the padding that it needs to slide over an image of the given size.
 inline Window padded(const Window& window, fb::Padding padding, int64_t height, int64_t width) {
   if (padding == fb::Padding::VALID) return window;
   if (padding != fb::Padding::SAME) invalid("there is no padding mode ", static_cast<int>(padding));

@@ -6,7 +6,7 @@ import type { Build } from "./idl/types.js";
 
 /** The array that holds each type of element. The list may grow. */
 export interface TensorData {
-  /** 0 or 1. */
+  /** Each element is 0 or 1. */
   bool: Uint8Array;
   /** The bits of each number. */
   bfloat16: Uint16Array;
@@ -46,9 +46,9 @@ export interface Quantization {
 
 /** A score `x` of a class becomes `scale / (1 + exp(-(slope * transformation(x) + offset)))`. */
 export interface Calibration {
-  /** The list may grow. */
+  /** The function that is applied to a score before the sigmoid. The list may grow. */
   readonly transformation: "identity" | "log" | "inverse-logistic" | "unknown";
-  /** For a class that has no numbers, and in place of a score below its class's least. */
+  /** The score for a class that has no sigmoid, and for a score that is below its class's minimum. */
   readonly defaultScore: number;
   /** The numbers on each line of the file: none, or `[scale, slope, offset, least?]`. They have not been checked. */
   readonly sigmoids: readonly (readonly number[])[];
@@ -57,18 +57,18 @@ export interface Calibration {
 export interface TensorInfo {
   readonly name: string;
   readonly dtype: DType;
-  /** A size of -1 may be anything. Null if even the number of axes is known only after a run. */
+  /** A size of -1 is dynamic. The shape is null if even the rank is known only after a run. */
   readonly shape: readonly number[] | null;
   readonly quantization?: Quantization;
-  /** What the model's metadata calls it. */
+  /** The tensor's name in the model's metadata. */
   readonly metadataName?: string;
   /** The names of its classes, by index. */
   readonly labels?: readonly string[];
   /** The model expects `(x - mean) / std`. There is one pair, or one for each channel. */
   readonly normalization?: { readonly mean: readonly number[]; readonly std: readonly number[] };
-  /** How its scores are to be corrected, which `calibrate` in "tensorlane/vision" does. */
+  /** The correction for the tensor's scores, which `calibrate` in "tensorlane/vision" applies. */
   readonly calibration?: Calibration;
-  /** A class whose calibrated score is lower is to be left out. */
+  /** A class whose calibrated score is lower than this should be left out. */
   readonly minScore?: number;
 }
 
@@ -78,7 +78,7 @@ export interface Metadata {
   readonly version?: string;
   readonly author?: string;
   readonly license?: string;
-  /** What Ultralytics' exporter says that the model does, such as "classify" or "detect". */
+  /** The task that Ultralytics' exporter recorded, such as "classify" or "detect". */
   readonly task?: string;
   /** The files that are packed with the model, such as labels and vocabularies, by name. */
   readonly files: Readonly<Record<string, Uint8Array>>;
@@ -93,9 +93,11 @@ export interface OperatorInfo {
 export interface ModelInfo extends Signature {
   readonly signatures: Readonly<Record<string, Signature>>;
   readonly metadata?: Metadata;
-  /** Those that a run can reach, by name. */
+  /** The operators that a run can reach, by name. */
   readonly operators: readonly OperatorInfo[];
-  /** The names of the operators that are not supported, or else a line on the type or option that is not. */
+  /**
+   * The names of the unsupported operators. If there are none, a message about an unsupported type or option, if any.
+   */
   readonly unsupported: readonly string[];
   /** Why `loadModel` would refuse the model, if it would. */
   readonly problem?: { readonly code: ErrorCode; readonly message: string };
@@ -108,10 +110,10 @@ export interface Signature {
 
 export type InputData = TensorData[DType] | Uint8ClampedArray | readonly string[];
 
-/** Bare data takes the input's own shape. */
+/** Data that is passed without a shape takes the input's declared shape. */
 export type Input = InputData | { data: InputData; shape: readonly number[]; dtype?: DType | undefined };
 
-/** By name; in the order of `model.inputs`; or a model's only input. */
+/** A run's inputs: by name, in the order of `model.inputs`, or a model's only input by itself. */
 export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
 
 /** A string is a URL, or in Node a path. */
@@ -120,7 +122,10 @@ export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blo
 export interface SourceOptions {
   /** Fetches the model, if the source is a URL. */
   fetch?: typeof fetch | undefined;
-  /** Is called as the model's bytes arrive. `total` is there if it is known. What it throws rejects the call. */
+  /**
+   * A callback that is called as the model's bytes arrive, with `total` if that is known. If it throws, the call
+   * rejects.
+   */
   onProgress?: ((progress: { loaded: number; total?: number }) => void) | undefined;
   /** Makes the call reject with the signal's reason. */
   signal?: AbortSignal | undefined;
@@ -135,7 +140,7 @@ export interface LoadOptions extends SourceOptions {
   backend?: "auto" | "webnn" | "wasm" | "reference" | undefined;
   /** A hint to WebNN. By default the browser chooses. */
   device?: "gpu" | "npu" | "cpu" | undefined;
-  /** For wasm, from 1 to 64. `"auto"`, the default, is the number of cores up to 4. */
+  /** The number of threads for wasm, from 1 to 64. `"auto"`, the default, is the number of cores up to 4. */
   threads?: "auto" | number | undefined;
   /** Does the model's work in a worker, so that it does not block the calling thread. */
   worker?: boolean | undefined;
@@ -150,7 +155,7 @@ export interface LoadOptions extends SourceOptions {
 export type BuildOptions = Omit<LoadOptions, "fetch" | "onProgress">;
 
 export interface RunOptions {
-  /** A key of `model.signatures`. By default, the first. */
+  /** A key of `model.signatures`. The default is the first. */
   signature?: string | undefined;
   /** Gives quantized outputs as the float32 numbers that they stand for. */
   dequantize?: boolean | undefined;
@@ -172,7 +177,7 @@ export interface Reason {
 }
 
 export interface Placement {
-  /** The list may grow. */
+  /** The backend that computes the model. The list may grow. */
   readonly backend: "webnn" | "wasm" | "mixed" | "reference";
   /** How many threads wasm computes on. */
   readonly threads: number;
@@ -193,9 +198,11 @@ export interface Model extends Signature, AsyncDisposable {
   run<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
   /** Like `run`, for a model that was loaded with the backend `"wasm"` or `"reference"`, and no worker. */
   runSync<Outputs = Record<string, Tensor>>(inputs: Inputs, options?: RunOptions): Outputs;
-  /** Another model with the same weights and a fresh state. It has its own `dispose()`, and may outlive this one. */
+  /**
+   * Makes another model with the same weights and a fresh state. It has its own `dispose()`, and may outlive this one.
+   */
   fork(): Promise<Model>;
-  /** Puts a stateful model back as it was loaded, after the runs that were called before. */
+  /** Restores the state that the model had when it was loaded, once the earlier runs are done. */
   reset(): Promise<void>;
   /** Waits for the runs that were accepted, and frees the model. It may be called again. */
   dispose(): Promise<void>;
@@ -205,17 +212,17 @@ export interface Capabilities {
   webnn: {
     /** Whether a context was created. */
     available: boolean;
-    /** Why not. */
+    /** Why no context could be created. */
     reason?: string;
-    /** The layout in which the context likes its images. */
+    /** The context's preferred layout of images. */
     preferredInputLayout?: "nchw" | "nhwc";
-    /** The option by which this revision of the API is told of a device, if it reads either. */
+    /** The option through which this revision of the API takes a device, if it reads either. */
     deviceOption?: "deviceType" | "accelerated";
     /** The operators for which the context takes any type at all. */
     operators?: string[];
   };
   wasm: {
-    /** Tensorlane cannot run without it. */
+    /** Whether the engine has SIMD, without which Tensorlane cannot run. */
     simd: boolean;
     relaxedSimd: boolean;
     threads: boolean;
@@ -227,7 +234,7 @@ export interface Capabilities {
 export interface RuntimeOptions extends Omit<LoadOptions, "signal"> {
   /** How many compiled models are kept, 32 by default. */
   maxModels?: number | undefined;
-  /** The total size of their files, 64 MiB by default. */
+  /** The limit on the total size of their files, 64 MiB by default. */
   maxBytes?: number | undefined;
 }
 
@@ -265,35 +272,38 @@ export interface Departure {
   operator: string;
   tensor: string;
   index: number;
-  /** As stored. One that is not finite is a string. */
+  /** The values as they are stored. A value that is not finite is a string. */
   actual: number | string;
   expected: number | string;
 }
 
 export interface BackendReport {
   backend: "webnn" | "wasm" | "reference";
-  /** Why it could not run the model. The members that it did not get to are then missing. */
+  /** Why the backend could not run the model. The members that it did not get to are then missing. */
   error?: { code: string; message: string };
   placement?: Placement;
   /** The share of the run's arithmetic that WebNN did, from 0 to 1. */
   webnnShare?: number;
-  /** Of one whole run, after a first. */
+  /** The time of one whole run, after a first run to warm up. */
   milliseconds?: number;
   /** By output, the largest difference from the reference's stored values. It is a string if it is not finite. */
   differences?: Record<string, number | string>;
-  /** Each is run by itself, so nothing is fused. */
+  /** The time of each operator, which is run by itself, so nothing is fused. */
   operators?: { operator: string; backend: string; milliseconds: number }[];
   firstDeparture?: Departure | null;
 }
 
-/** It is plain JSON, and holds no input and no weight. */
+/** The result of `diagnose`. It is plain JSON, and holds no input and no weight. */
 export interface Report {
   capabilities: Capabilities;
   backends: BackendReport[];
 }
 
 export interface Configuration {
-  /** Gives the URL, or in Node the path, of one of the package's files, such as "relaxed.wasm". Nothing leaves it where it is. */
+  /**
+   * Gives the URL, or in Node the path, of one of the package's files, such as "relaxed.wasm". Return undefined to keep
+   * the default.
+   */
   locateFile?: ((name: string) => string | URL | undefined) | undefined;
   /** One of the package's wasm files as a ready `WebAssembly.Module`, for a host that cannot compile bytes. */
   wasm?: object | undefined;

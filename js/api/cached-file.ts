@@ -1,4 +1,4 @@
-// Reads a model's file for `createRuntime`, with what the cache needs to know it again.
+// Reads a model's file for `createRuntime`, with what the cache needs to recognize it later.
 import { holdsItsFile } from "../io/download.js";
 import type { ModelFile } from "../io/source.js";
 import { type Version, versionOf } from "../io/version.js";
@@ -6,13 +6,18 @@ import type { ModelSource } from "../types.js";
 import { kindOf } from "../util/values.js";
 import { fetchModel, type FetchOptions } from "./load.js";
 
-/** How long a source stands for its file: a Blob or a file's identity does so for good, and a URL as its server says. */
+/**
+ * How long a source stands for the same file: for good if it is a Blob or a file's identity, and as long as the server
+ * says if it is a URL.
+ */
 export type Validity = Version | "lasting";
 
 export interface HashedFile extends ModelFile {
-  /** A page that is not a secure context cannot hash, so there each file that is read has a new one. */
+  /**
+   * The file's SHA-256. A page that is not a secure context cannot hash, so there each read gets a new number instead.
+   */
   digest: string;
-  /** Undefined if the source must be read each time. */
+  /** This is undefined if the source must be read each time. */
   validity: Validity | undefined;
 }
 

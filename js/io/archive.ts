@@ -53,14 +53,17 @@ function uint(bytes: Uint8Array, at: number, length: number): number {
 
 const uint16 = (bytes: Uint8Array, at: number) => uint(bytes, at, 2);
 const uint32 = (bytes: Uint8Array, at: number) => uint(bytes, at, 4);
-/** It is rounded beyond 2 ** 53, which is far beyond any file's size. */
+/** The result is rounded above 2 ** 53, which is far beyond any file's size. */
 const uint64 = (bytes: Uint8Array, at: number) => uint(bytes, at, 8);
 
 function hasRecord(file: Uint8Array, at: number, signature: number): boolean {
   return file[at] === 0x50 && file[at + 1] === 0x4b && at + 4 <= file.length && uint32(file, at) === signature;
 }
 
-/** The record ends at its locator, whose offset is of no use while it is unknown where offsets count from. */
+/**
+ * Finds the ZIP64 end record, which ends at its locator. The locator's offset is of no use, since it is not yet known
+ * where offsets count from.
+ */
 function readEnd64(file: Uint8Array, locator: number): Directory {
   for (let at = locator - END_64_SIZE; at >= 0; at--) {
     if (hasRecord(file, at, END_64) && at + 12 + uint64(file, at + 4) === locator)
@@ -102,7 +105,7 @@ function readEntry(file: Uint8Array, at: number, base: number): Entry {
   // A decoder takes no shared memory.
   const name = new TextDecoder().decode(new Uint8Array(part(file, at + 46, uint16(file, at + 28))));
   const method = uint16(file, at + 10);
-  // The ZIP64 field has only the numbers whose own places are all ones, in the order in which they are read here.
+  // The ZIP64 field has only the numbers whose ordinary fields are all ones, in the order in which they are read here.
   let taken = 0;
   const wide = (place: number) =>
     uint32(file, place) === ALL_ONES ? uint64(extra64(file, at), 8 * taken++) : uint32(file, place);
@@ -114,13 +117,18 @@ function readEntry(file: Uint8Array, at: number, base: number): Entry {
   return { name, packed, isDeflated: method === DEFLATED, size, checksum: uint32(file, at + 16) };
 }
 
+/** An entry has 46 bytes, and then its name, its extra fields and its comment. */
+function entrySize(file: Uint8Array, at: number): number {
+  return 46 + uint16(file, at + 28) + uint16(file, at + 30) + uint16(file, at + 32);
+}
+
 function listEntries(file: Uint8Array, { end, size, offset }: Directory): Entry[] {
   const first = end - size;
   // Offsets count from the start of the file or from that of the archive, according to the tool.
   const base = first - offset;
   const entries: Entry[] = [];
   let total = 0;
-  for (let at = first; at < end; at += 46 + uint16(file, at + 28) + uint16(file, at + 30) + uint16(file, at + 32)) {
+  for (let at = first; at < end; at += entrySize(file, at)) {
     const entry = readEntry(file, at, base);
     // Entries may share their packed bytes, which take time even if they unpack to nothing.
     total += Math.max(entry.size, entry.packed.length);

@@ -24,7 +24,7 @@ export function unpackedLength({ dataType, shape }: MLOperandDescriptor): number
   return elementCount(shape) * ARRAYS[dataType].BYTES_PER_ELEMENT;
 }
 
-/** The bytes of the caller's buffer or view, which must have such a tensor's length. */
+/** Gives the bytes of the caller's buffer or view, which must have the described tensor's length. */
 export function viewOf(source: unknown, described: MLOperandDescriptor, { mayBeLonger = false } = {}): Uint8Array {
   const isView = ArrayBuffer.isView(source);
   if (!isView && !kindOf(source).endsWith("ArrayBuffer")) throw wrongValue("the data", "a buffer or a view", source);
@@ -35,7 +35,7 @@ export function viewOf(source: unknown, described: MLOperandDescriptor, { mayBeL
   throw new TypeError(`${spell(described)} needs ${length} bytes, not ${bytes.length}`);
 }
 
-/** A copy of a constant's data, which stays packed. Unlike a tensor, a constant takes no view of another type. */
+/** Copies a constant's data, which stays packed. Unlike a tensor, a constant takes no view of another type. */
 export function copyConstant(source: unknown, described: MLOperandDescriptor): Uint8Array {
   const { dataType } = described;
   const own = ARRAYS[isPacked(dataType) ? "uint8" : dataType].name;
@@ -45,7 +45,7 @@ export function copyConstant(source: unknown, described: MLOperandDescriptor): U
   return temporaryCopy(viewOf(source, described));
 }
 
-/** Fills `target` with WebNN's bytes, as the core holds them. */
+/** Fills `target` with WebNN's bytes, in the core's layout. */
 export function unpack(bytes: Uint8Array, dataType: MLOperandDataType, target: Uint8Array): Uint8Array {
   if (isPacked(dataType)) {
     const sign = dataType === "int4" ? 8 : 0;
@@ -56,7 +56,7 @@ export function unpack(bytes: Uint8Array, dataType: MLOperandDataType, target: U
   return target;
 }
 
-/** A copy of the core's bytes, as WebNN lays them out. */
+/** Copies the core's bytes into WebNN's layout. */
 export function pack(bytes: Uint8Array, dataType: MLOperandDataType): Uint8Array<ArrayBuffer> {
   if (!isPacked(dataType)) return bytes.slice();
   const pair = (_: number, i: number) => ((bytes[2 * i] ?? 0) & 15) | ((bytes[2 * i + 1] ?? 0) << 4);

@@ -9,7 +9,7 @@
 namespace tensorlane {
 
 Bytes Bytes::uninitialized(size_t size) {
-  // Whoever allocates them also writes them.
+  // Whoever allocates the bytes also writes them, which is work.
   charge_work(static_cast<double>(size) / 16);
   const bool fits = size < std::numeric_limits<size_t>::max() - 2 * (kSlack + kAlignment);
   HeapBlock block = fits ? try_allocate(size + kSlack) : nullptr;

@@ -13,7 +13,7 @@ namespace tensorlane {
 class Bytes {
  public:
   // SIMD kernels may read this far past the end of a tensor, so every allocation has as much to spare. The native build
-  // has none of them, and spare bytes would hide faults from its sanitizer.
+  // has no such kernels, and spare bytes would hide faults from its sanitizer.
 #ifdef __wasm__
   static constexpr size_t kSlack = 64;
 #else
@@ -28,10 +28,10 @@ class Bytes {
   static Bytes copy_of(const void* data, size_t size);
   // Takes over a block, which must have room for the slack too.
   static Bytes adopt(HeapBlock block, size_t size);
-  // Does not keep `data` alive.
+  // Wraps memory that the result does not keep alive.
   static Bytes borrowed(std::byte* data, size_t size);
 
-  // Shares the memory. The caller has checked the range.
+  // Gives a range that shares the memory. The caller must have checked the range.
   Bytes slice(size_t offset, size_t size) const;
 
   std::byte* data() const { return data_.get(); }
@@ -59,7 +59,7 @@ class Bytes {
 class WeakBytes {
  public:
   WeakBytes(const Bytes& bytes = {}) : data_(bytes.data_), size_(bytes.size_) {}
-  // Null once no Bytes holds the memory.
+  // Gives null once no Bytes holds the memory.
   Bytes lock() const { return {data_.lock(), size_}; }
 
  private:

@@ -18,7 +18,7 @@ enum class Refusal : uint8_t { kAtOnce, kWhenLowered };
 
 // What `inspectModel` can tell of a model that may not run.
 struct Survey {
-  // It has only signatures and metadata, and no signatures if their types are not supported.
+  // This has only signatures and metadata, and no signatures if their types are not supported.
   Program program;
   // This is `OperatorInfo[]` in js/types.ts.
   Json operators = Json::array();
@@ -37,7 +37,7 @@ struct Format {
 // Gives the format of a user's file that starts with these bytes, or null.
 const Format* find_format(std::string_view start);
 
-// The same, but it throws if there is none.
+// Like `find_format`, but throws if no format recognizes the file.
 const Format& format_of(const Bytes& file);
 
 // Opens a user's file, or the recipe of a graph that was built in JavaScript.

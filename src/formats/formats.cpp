@@ -9,8 +9,8 @@
 namespace tensorlane {
 namespace {
 
-// The first that recognizes a file gets it. So a format without a magic number, which can only judge whether the first
-// bytes are plausible, goes after those that have one.
+// The first format that recognizes a file gets it. So a format without a magic number, which can only judge whether the
+// first bytes are plausible, goes after those that have one.
 constexpr std::array kFormats{
     &tflite::kFormat,
 };

@@ -21,7 +21,8 @@ struct Instruction {
 };
 
 struct Function {
-  // One entry for each slot. Unless the file gives its data, it has at most the type that the file declares.
+  // There is one entry for each slot. Unless the file gives its data, an entry has at most the type that the file
+  // declares.
   std::vector<ConstantTensor> constants;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
@@ -31,11 +32,11 @@ struct Function {
 // An input or an output of a signature.
 struct Port {
   std::string name;
-  // Its index among the function's inputs or outputs.
+  // The port's index among the function's inputs or outputs.
   size_t position = 0;
-  // As the file declares it.
+  // The type that the file declares.
   TensorType type;
-  // The shapes that it may have, with -1 for any size. Empty if even the rank is unknown.
+  // The shapes that the port may have, with -1 for any size. It is empty if even the rank is unknown.
   std::optional<Shape> pattern;
   // What the file's metadata says, as `Notes` in js/wasm/types.ts.
   Json notes = Json::object();
@@ -45,7 +46,7 @@ struct Port {
 };
 
 struct Signature {
-  // Empty if the file names no signatures.
+  // The name is empty if the file names no signatures.
   std::optional<std::string> name;
   size_t function = 0;
   std::vector<Port> inputs;
@@ -54,7 +55,7 @@ struct Signature {
 
 struct Program {
   std::vector<Function> functions;
-  // The first is the default.
+  // The first signature is the default.
   std::vector<Signature> signatures;
   // Functions that run before anything else, and again on a reset.
   std::vector<size_t> initializers;
@@ -97,20 +98,20 @@ class Scope {
   virtual Value get(Slot slot) = 0;
   virtual void set(Slot slot, Value value) = 0;
 
-  // The data of a slot, for when a shape depends on it. A stage is compiled for each value that turns up.
+  // Gives the data of a slot on which a shape depends. A stage is compiled for each value that occurs.
   virtual Tensor known(Slot slot) = 0;
-  // Has the instruction lowered afresh on every run, with each input a constant, so that it folds and nothing is
+  // Makes the instruction be lowered afresh on every run, with each input a constant, so that it folds and nothing is
   // compiled. This is for control flow, and for shapes that depend on data which seldom repeats.
   virtual Host& interpret() = 0;
   // Whether an interpreted instruction gave the slot its value, whose shape may then be new on every run.
   virtual bool is_interpreted(Slot slot) = 0;
-  // The results of another function. It becomes part of the stage if it can, and is otherwise interpreted.
+  // Gives the results of another function, which is inlined into the stage if it can be, and is otherwise interpreted.
   virtual Values call(size_t function, const Values& arguments) = 0;
   // Whether a call or a loop has yet to give its results. The lowering must then return without setting anything.
   virtual bool is_suspended() { return false; }
 
-  // The number of the model's variable with this name. Without a first value, it must be stored before it is loaded.
-  // Names that are new are numbered in order.
+  // Gives the number of the model's variable with this name. A variable without a first value must be stored before it
+  // is loaded. New names are numbered in order.
   virtual size_t variable(const std::string& name, const FirstValue& first) = 0;
   virtual Value load(size_t variable) = 0;
   virtual void store(size_t variable, Value value) = 0;

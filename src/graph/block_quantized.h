@@ -13,29 +13,29 @@ namespace tensorlane {
 // An integer q means scale * (q - zero_point), rounded to float32.
 struct BlockQuantized {
   ConstantTensor values;
-  // One for each block, in row-major order.
+  // There is one scale for each block, in row-major order.
   ConstantTensor scales;
-  // One for each block, or one for all, or none.
+  // There is one zero point for each block, or one for all, or none.
   ConstantTensor zero_points;
   // The size of a block along each axis of `values`. The last block of an axis may be cut short.
   Shape block;
 
-  // The rest say what folding has done to the numbers since.
-  // The constant's type: float32, or float16.
+  // The remaining members say what folding has done to the numbers since. This is the constant's type: float32 or
+  // float16.
   DType dtype = DType::kFloat32;
-  // Whether they have been rounded to float16.
+  // Whether the numbers have been rounded to float16.
   bool is_rounded = false;
   // If not 0, `values` was seen as a matrix with this many rows, and transposed.
   int64_t transposed_rows = 0;
 };
 
-// A float32 constant of the values' shape. Throws if the parts do not suit each other.
+// Makes a float32 constant of the values' shape. Throws if the parts do not suit each other.
 ConstantTensor dequantized(const BlockQuantized& blocks);
 
-// The blocks that a constant was made from, or null.
+// Gives the blocks that a constant was made from, or null.
 const BlockQuantized* as_blocks(const ConstantTensor& constant);
 
-// The blocks of the result of a node that reads only `input`, or null if it cannot be described so.
+// Gives the result of a node that reads only `input` as blocks, or null if it cannot be described so.
 std::shared_ptr<const BlockQuantized> blocks_after(const Op& op, const ConstantTensor& input, const TensorType& output);
 
 // Reads single numbers of a constant, from its packed form if it has one.
@@ -44,7 +44,7 @@ class NumberReader {
   explicit NumberReader(const ConstantTensor& constant);
 
   double operator[](size_t index) const;
-  // For integers of 8 bits or fewer.
+  // This is only for integers of 8 bits or fewer.
   int integer_at(size_t index) const { return (array_.byte_at(index) ^ sign_) - sign_; }
 
  private:
@@ -70,7 +70,8 @@ class BlockReader {
   NumberReader zero_points;
 };
 
-// A kernel that takes only the indices and dequantizes only what they pick. It is null unless `op` gathers from blocks.
+// Gives a kernel that takes only the indices and dequantizes only what they pick. It is null unless `op` gathers from
+// blocks.
 decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs);
 
 }  // namespace tensorlane

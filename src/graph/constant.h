@@ -25,7 +25,7 @@ class Constant {
     std::function<Bytes(std::span<const Bytes> sources)> compute;
     // What this step adds to `depth`.
     int cost = 1;
-    // If not null, the same numbers in a form that kernels can read without computing them all.
+    // If this is not null, it has the same numbers in a form that kernels can read without computing them all.
     std::shared_ptr<const BlockQuantized> blocks{};
   };
 
@@ -55,7 +55,7 @@ class Constant {
 
   Bytes bytes_;
   PackedArray packed_;
-  // Without sources, its name is the origin.
+  // If the derivation has no sources, its name is the origin.
   Derivation derivation_;
   int depth_ = 0;
   bool has_origin_ = false;

@@ -24,8 +24,8 @@ constexpr int kMaxDeferredReaders = 16;
 // Reference kernels copy their operands as doubles, so they are given this many elements at a time.
 constexpr size_t kPartElements = 1 << 16;
 
-// Every attribute of a node that is one pass over its elements and cannot fail. It is empty for any other node.
-// The structured bindings stop compiling when an attribute is added.
+// Spells out every attribute of a node that is one pass over its elements and cannot fail. The result is empty for any
+// other node. The structured bindings stop compiling when an attribute is added.
 std::string attributes_of(const Op& op, const ElementType& input) {
   if (const auto* unary = std::get_if<Unary>(&op)) {
     const auto& [kind, alpha, denormals] = *unary;
@@ -59,7 +59,7 @@ std::string attributes_of(const Op& op, const ElementType& input) {
   return has_none ? "none" : "";
 }
 
-// The indices from `first` to `last` of an axis, before which all axes have one index.
+// Slices an axis from `first` to `last`. All the axes before it must have the size 1.
 Tensor part_of(const Tensor& tensor, size_t axis, int64_t first, int64_t last) {
   TensorType type = tensor.type;
   const size_t stride = tensor.bytes.size() / type.shape[axis];

@@ -14,12 +14,12 @@ struct PackedArray {
     return {.bytes = std::move(bytes), .bits = 4, .sign = static_cast<uint8_t>(is_signed ? 8 : 0)};
   }
 
-  // Where an element of whole bytes starts. It may not be aligned.
+  // Gives the address of an element of whole bytes. It may not be aligned.
   const std::byte* address_of(size_t index) const {
     return bytes.data() + (run == 0 ? index * (bits / 8) : index / run * stride + index % run * (bits / 8));
   }
 
-  // An element of 4 or 8 bits, as the byte that a Tensor would hold.
+  // Gives an element of 4 or 8 bits, as the byte that a Tensor would hold.
   uint8_t byte_at(size_t index) const {
     if (bits == 8) return static_cast<uint8_t>(*address_of(index));
     const size_t start = run == 0 ? 0 : index / run * stride;
@@ -30,11 +30,11 @@ struct PackedArray {
     return static_cast<uint8_t>((nibble ^ sign) - sign);
   }
 
-  // The first `count` elements, as a Tensor holds them.
+  // Gives the first `count` elements, as a Tensor holds them.
   Bytes unpack(size_t count) const;
 
   Bytes bytes;
-  // Of one element: 4, or a multiple of 8.
+  // The bits of one element: 4, or a multiple of 8.
   size_t bits = 8;
   // The sign bit of a 4-bit element, or 0 if it has none.
   uint8_t sign = 0;

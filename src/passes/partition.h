@@ -22,7 +22,7 @@ struct Part {
 // of the work as an unbroken piece can have. There are others only where their work outweighs their transfers.
 std::vector<Part> partition(const Graph& graph, const std::vector<bool>& refused);
 
-// The node as a graph. Its inputs are the operands that are not constants.
+// Makes a graph of one node. Its inputs are the operands that are not constants.
 Graph isolate(const Node& node);
 
 }  // namespace tensorlane

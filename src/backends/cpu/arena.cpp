@@ -11,10 +11,10 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Fitting takes quadratic time, so only so many of the largest blocks are fitted. The rest are stacked above them.
+// Fitting takes quadratic time, so only this many of the largest blocks are fitted. The rest are stacked above them.
 constexpr size_t kMostFitted = 4096;
 
-// Keeps the slack of one block out of the next: see fence.h.
+// This gap keeps the slack of one block out of the next: see fence.h.
 #ifdef TENSORLANE_FENCES
 constexpr uint64_t kGap = 2 * Bytes::kSlack;
 #else
@@ -50,7 +50,7 @@ uint64_t fit(std::span<Block*> blocks) {
 uint64_t stack(std::span<Block*> blocks, uint64_t top) {
   std::multimap<uint64_t, Block*> by_first;
   for (Block* block : blocks) by_first.emplace(block->first, block);
-  // By size, and then by their last step.
+  // The blocks are ordered by size, and then by their last step.
   std::multimap<uint64_t, Block*> placed;
   const auto key_of = [](uint64_t size, size_t last) { return size << 32 | last; };
   for (const auto& [first, block] : by_first) {

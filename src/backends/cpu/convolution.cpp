@@ -11,7 +11,7 @@
 namespace tensorlane::cpu {
 namespace {
 
-// The reference kernel takes about this many times as long for each product.
+// The reference kernel takes about this many times as long for each multiply-add.
 constexpr double kMostWaste = 64;
 
 double pixels_of(Value image) { return static_cast<double>(image.dim(1) * image.dim(2)); }
@@ -98,13 +98,14 @@ MaybeKernel packed_kernel(const Node& node, Xnnpack& xnn, const Geometry& geomet
                            p.filter<uint8_t>(), p.bias<int32_t>(), p.y.zero_point(), p.y.scale(), p.range.min,
                            p.range.max);
   };
-  // An operator keeps its table of pointers while the input's size stays, even if that of the output does not.
+  // An operator keeps its indirection buffer while the input's size stays the same, even if the output's size does not.
   const Ints identity = joined(geometry.numbers(), {geometry.extra_rows, geometry.extra_columns});
   MaybeKernel kernel = xnn.kernel(std::move(chosen), packing_key(node, identity));
   return format == WeightFormat::kFloat ? with_bounds(std::move(kernel), node, xnn) : kernel;
 }
 
-// For a filter that only scales each channel. XNNPACK's kernel for that always clamps, and so would lose a NaN.
+// Makes the kernel of a filter that only scales each channel. XNNPACK's kernel for that always clamps, and so would
+// lose a NaN.
 Kernel scaling_kernel(const Node& node, size_t threads) {
   const XnnWeights p(node);
   const size_t channels = node.output().dim(3);
@@ -128,11 +129,12 @@ bool suits_transposed(const Window& window, Value x, Value y) {
   const auto& [down, across, same] = window;
   // XNNPACK overruns a buffer if the output ends within its first stride.
   if (y.dim(1) < down.stride || y.dim(2) < across.stride || !can_address(window, y)) return false;
-  // It splits a filter that covers its strides into one for each offset. Otherwise it tries each tap on each result.
+  // XNNPACK splits a filter that covers its strides into one for each offset. Otherwise it tries each tap on each
+  // result.
   const bool splits = down.dilation * across.dilation == 1 && down.stride <= down.size && across.stride <= across.size;
   const int64_t parts = splits ? down.stride * across.stride : 1;
   if (pixels_of(y) > kMostWaste * static_cast<double>(parts) * pixels_of(x)) return false;
-  // Either way it makes room for all of those pointers. Each part of a row comes in tiles of up to eight.
+  // Either way it allocates all of those pointers. Each part of a row comes in tiles of up to eight.
   const int64_t row = y.dim(2) + 8 * (splits ? across.stride : 1);
   return can_point_to(static_cast<double>(y.dim(1) * row) * static_cast<double>(down.size * across.size));
 }

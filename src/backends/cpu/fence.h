@@ -13,7 +13,7 @@
 
 namespace tensorlane::cpu {
 
-// While it lives, a step may touch only its workspace and its operands, and read the slack after them.
+// While a fence lives, a step may touch only its workspace and its operands, and read the slack after them.
 class Fence {
  public:
 #ifdef TENSORLANE_FENCES

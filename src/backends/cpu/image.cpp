@@ -8,7 +8,8 @@
 namespace tensorlane::cpu {
 namespace {
 
-// XNNPACK resizes with positions in float32. On a longer side, the last can round to one past the input.
+// XNNPACK resizes with positions in float32. On a longer side than this, the last position can round to one past the
+// input.
 constexpr int64_t kLongestResizedSide = 1 << 22;
 
 struct Image {
@@ -26,13 +27,13 @@ struct Image {
   size_t channels;
 };
 
-// The pointers for one row of results. Neighbouring windows share those of the columns that they both cover.
+// Counts the pointers for one row of results. Neighbouring windows share those of the columns that they both cover.
 double taps_in_row(const Window& window, Value y) {
   const auto& [h, w, same] = window;
   return static_cast<double>(h.size) * static_cast<double>(w.size + (y.dim(2) - 1) * std::min(w.stride, w.size));
 }
 
-// XNNPACK's pools would make -infinity of a NaN, or lose the numbers next to it.
+// This is our own kernel, because XNNPACK's pools would turn a NaN into -infinity, or lose the numbers next to it.
 Kernel float_pool(const Pool2d& pool, const Node& node, size_t threads) {
   const Image image(node.inputs[0]);
   const Image result(node.output());
@@ -102,7 +103,8 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
   // XNNPACK keeps a pointer for each tap of each window, padding included.
   if (window.height.size > 2 * node.inputs[0].dim(1) + 8 || window.width.size > 2 * node.inputs[0].dim(2) + 8)
     return std::nullopt;
-  // In place of a dilated window's padding, it reads a pixel that can lie outside the window, or the image.
+  // In place of a dilated window's padding, XNNPACK reads a pixel that can lie outside the window, or outside the
+  // image.
   if (window.height.dilation * window.width.dilation > 1 || !can_address(window, node.inputs[0])) return std::nullopt;
   if (is_all(node, DType::kFloat32)) return float_pool(pool, node, xnn.threads());
   const ElementType& element = node.output().element();

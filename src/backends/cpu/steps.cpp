@@ -9,7 +9,7 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Less takes a few microseconds, which is what it costs to share it out.
+// Less work than this takes a few microseconds, which is what it costs to divide it among threads.
 constexpr double kLeastSharedProducts = 100'000;
 constexpr double kLeastSharedElements = 16'000;
 

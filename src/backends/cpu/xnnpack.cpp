@@ -52,7 +52,7 @@ struct Xnnpack::Operator final : IndirectionOwner {
   xnn_operator_t handle = nullptr;
   decltype(XnnSteps::shrink) shrink;
   decltype(XnnSteps::create) recreate;
-  // Kernels that share it are numbered from 1. `shaped_for` is the one whose shapes it has, or 0.
+  // The kernels that share the operator are numbered from 1. `shaped_for` is the one whose shapes it has, or 0.
   size_t users = 0;
   size_t shaped_for = 0;
 };
@@ -72,7 +72,7 @@ MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
     if (!is_accepted(steps.create(&op->handle))) return std::nullopt;
     op->shrink = std::move(steps.shrink);
     if (steps.can_recreate) op->recreate = std::move(steps.create);
-    // Sweeping only now and then keeps the cost of loading linear.
+    // Removing dead entries only now and then keeps the cost of loading linear.
     if (shared_.size() > 2 * swept_size_) {
       std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
       swept_size_ = shared_.size();

@@ -15,7 +15,8 @@
 
 namespace tensorlane::cpu {
 
-// What XNNPACK's float kernels are given. Those that clamp make a number of a NaN, so `with_bounds` does that instead.
+// The bounds that XNNPACK's float kernels are given. Their clamp would turn a NaN into a number, so `with_bounds`
+// clamps instead.
 inline constexpr Bounds kUnbounded;
 
 // The three steps in the life of an operator. `reshape` sets the size of the workspace, if the operator needs one.
@@ -40,15 +41,16 @@ class Xnnpack {
   pthreadpool_t pool() const { return shared_work_ ? pool_ : nullptr; }
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
-  // Declines if XNNPACK refuses the parameters. Unless `can_recreate`, `create` is not called after this returns.
-  // Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights again.
+  // Makes a kernel, or nothing if XNNPACK refuses the parameters. Unless `can_recreate`, `create` is not called after
+  // this returns. Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights
+  // again.
   MaybeKernel kernel(XnnSteps steps, const std::string& key = {});
 
   BackendCounts& counts() { return counts_; }
   const BackendCounts& counts() const { return counts_; }
   WeightCache& weights() { return weights_; }
 
-  // Where XNNPACK reports a workspace's alignment. It never exceeds the arena's.
+  // A place for XNNPACK to report a workspace's alignment, which never exceeds the arena's.
   static size_t* ignored_alignment();
 
  private:
@@ -62,7 +64,7 @@ class Xnnpack {
   BackendCounts counts_;
 };
 
-// Invalid for a type that XNNPACK's generic operators are not given.
+// Gives the invalid datatype for a type that XNNPACK's generic operators are not given.
 xnn_datatype datatype_of(const ElementType& element);
 
 inline xnn_quantization_params quantization_of(Value value) {

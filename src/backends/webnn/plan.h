@@ -20,8 +20,8 @@ class Limits {
   double max_tensor_bytes = HUGE_VAL;
 };
 
-// The commands are a `Plan` of js/devices/webnn/plan.ts.
-// With an evaluator, weights that must be rearranged are so already in the plan.
+// The commands are a `Plan` of js/devices/webnn/plan.ts. With an evaluator, the plan's weights have already been
+// rearranged where they need to be.
 DevicePlan make_plan(const Graph& graph, const Limits& limits, Evaluator evaluator = nullptr);
 
 }  // namespace tensorlane::webnn

@@ -83,13 +83,13 @@ Operand Recorder::get(Value value) {
 
 void Recorder::finish(DevicePlan& plan) {
   Json outputs = Json::array();
-  // By value: whether it is an input, or is read by a node.
+  // This marks each value that is an input, or is read by a node.
   std::vector<bool> is_taken(graph_.values.size());
   for (const Value input : graph_.inputs) is_taken[input.id()] = true;
   for (const Node& node : graph_.nodes) {
     for (const Value input : node.inputs) is_taken[input.id()] = true;
   }
-  // By call. Each output adds two at most.
+  // This marks each call whose result is already an output. Each output adds at most two calls.
   std::vector<bool> is_named(calls_.size() + 2 * graph_.outputs.size());
   for (size_t index = 0; index < graph_.outputs.size(); ++index) {
     const Value output = graph_.outputs[index];

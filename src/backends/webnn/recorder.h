@@ -22,7 +22,7 @@ struct Operand {
 class Recorder {
  public:
   struct Named {
-    // Its key in the limits.
+    // The operand's key in the limits.
     std::string_view name;
     Operand operand;
   };
@@ -39,7 +39,7 @@ class Recorder {
   Operand constant(const ConstantTensor& constant);
   // The arguments are the operands, then the rest. By default the result has the first operand's type and rank.
   Operand call(std::string_view method, std::initializer_list<Named> operands, std::initializer_list<Json> rest = {});
-  // For an operand that is not an argument by itself, but goes into the options or into a list.
+  // Checks an operand that is not an argument by itself, but goes into the options or into a list.
   Json checked(std::string_view method, const Named& named) const;
   Operand record(std::string_view method, const Json& arguments, DType dtype, size_t rank);
 
@@ -50,14 +50,14 @@ class Recorder {
   const Graph& graph_;
   const Limits& limits_;
   std::vector<std::optional<Operand>> operands_;
-  // By value: its index among the graph's inputs, if it is one.
+  // Each value's index among the graph's inputs, if it is one.
   std::vector<size_t> input_indices_;
   std::vector<Json> calls_;
   std::vector<std::shared_ptr<const Constant>> constants_;
   Json inputs_ = Json::array();
 };
 
-// The name of the type in WebNN, which holds truth values as uint8.
+// Gives the name of the type in WebNN, which holds booleans as uint8.
 std::string_view data_type_name(DType dtype);
 
 }  // namespace tensorlane::webnn

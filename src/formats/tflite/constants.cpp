@@ -15,7 +15,7 @@ Bytes aligned(const Bytes& bytes, DType dtype) {
   return is_aligned ? bytes : Bytes::copy_of(bytes.data(), bytes.size());
 }
 
-// The count, then where each string starts and the last one ends, then the characters.
+// The stored form is the count, then where each string starts and the last one ends, then the characters.
 Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& table) {
   const Bytes bytes = aligned(stored, DType::kInt32);
   const std::span<const uint32_t> header = bytes.as<uint32_t>();
@@ -32,7 +32,7 @@ Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& tab
   return numbers;
 }
 
-// The stored numbers, without their scales.
+// Reads the stored numbers, without their scales.
 Constant read_numbers(const File& file, const fb::Tensor& tensor, const std::string& origin) {
   if (file.is_external(tensor)) unsupported("weights in other files are not supported");
   if (const auto& own = as_circle<cb::Tensor>(tensor);

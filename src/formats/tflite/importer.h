@@ -4,7 +4,7 @@
 
 namespace tensorlane::tflite {
 
-// It also takes Circle files.
+// This format also covers Circle files.
 extern const Format kFormat;
 
 }  // namespace tensorlane::tflite

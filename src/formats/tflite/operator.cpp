@@ -103,7 +103,7 @@ std::vector<ElementType> Operator::intermediates() const {
 
 size_t Operator::variable_of(Slot slot) const {
   const TensorType& type = subgraph_.declared[slot];
-  // LiteRT starts only int8 at its zero point.
+  // LiteRT starts an int8 variable at its zero point, and any other with zero bytes.
   const auto first = [&] {
     return type.dtype() == DType::kInt8 ? Tensor::zeros(type) : Tensor{type, Bytes::zeroed(type.byte_size())};
   };

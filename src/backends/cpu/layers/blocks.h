@@ -8,7 +8,8 @@
 
 namespace tensorlane::cpu {
 
-// How the weights of a float32 matrix product are packed, if they are in blocks along the axis that it sums over.
+// Says how the weights of a float32 matrix multiplication are packed, if they are in blocks along the axis that it sums
+// over.
 std::optional<simd::BlockLayout> block_layout_of(const Node& node);
 
 // Packs the weights and the bias of a layer that has `blocks`.

@@ -1,5 +1,5 @@
-// Matrix products with block-quantized weights. Each weight is dequantized to the float32 that it stands for, in
-// registers, so the results are those of the float kernel.
+// GEMM with block-quantized weights. Each weight is dequantized in registers to the float32 that it stands for, so the
+// results are those of the float kernel.
 #include <algorithm>
 
 #include "backends/cpu/simd/finish.h"

@@ -32,9 +32,9 @@ interface Entry {
   key: string;
   runner: Promise<Runner>;
   bytes: number;
-  /** The other keys that lead to it, from the URLs, files and Blobs that it came from. */
+  /** The other keys that lead to the entry, from the URLs, files and Blobs that it came from. */
   aliases: Map<string, Validity>;
-  /** The cache, if it is there, and the loads that are yet to fork it. */
+  /** A reference count: one if the entry is in the cache, and one for each load that has yet to fork it. */
   holders: number;
   isCounted: boolean;
   hasFallenBack: boolean;
@@ -55,9 +55,12 @@ class Cache implements Runtime {
   readonly #defaults: LoadOptions;
   readonly #maxModels: number;
   readonly #maxBytes: number;
-  /** By key, the least recently used first. Those that are still compiling do not count towards the budgets. */
+  /**
+   * The entries by key, with the least recently used first. Those that are still compiling do not count towards the
+   * budgets.
+   */
   readonly #entries = new Map<string, Entry>();
-  /** By alias. */
+  /** The downloads that are under way, by alias. */
   readonly #downloads = new Downloads<HashedFile>();
   readonly #recordings = new Downloads<Uint8Array>();
   readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
@@ -119,7 +122,7 @@ class Cache implements Runtime {
     };
   }
 
-  /** The options that affect compiling. */
+  /** Makes a key of the options that affect compiling. */
   #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn }: LoadOptions): string {
     return [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
   }
@@ -187,7 +190,9 @@ class Cache implements Runtime {
     read: () => FileOrRecipe,
     link = (entry: Entry) => entry,
   ): Promise<Model> {
-    for (let found; (found = this.#entries.get(key));) {
+    for (;;) {
+      const found = this.#entries.get(key);
+      if (!found) break;
       const model = await this.#reuse(link(found), options);
       if (model) return model;
     }
@@ -196,7 +201,9 @@ class Cache implements Runtime {
     return this.#fork(link(this.#miss(key, file.bytes.length, openRunner(file, options), epoch)), options);
   }
 
-  /** Nothing for bytes, which may have changed, or for a location that cannot be read. */
+  /**
+   * Gives a key for a source. There is none for bytes, which may have changed, or for a location that cannot be read.
+   */
   async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
     const kind = kindOf(source);
     if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
@@ -210,7 +217,7 @@ class Cache implements Runtime {
     return (object && this.#numbers.get(object)) ?? 0;
   }
 
-  /** Gives nothing if the entry has broken down, and drops it. */
+  /** Forks an entry. If the entry has broken down, this drops it and gives nothing. */
   async #reuse(entry: Entry, options: LoadOptions): Promise<Model | undefined> {
     this.#entries.delete(entry.key);
     this.#entries.set(entry.key, entry);
@@ -292,7 +299,10 @@ class Cache implements Runtime {
   }
 }
 
-/** A cache of compiled models, for a program that loads the same ones again and again. The options are those of its loads. */
+/**
+ * Creates a cache of compiled models, for a program that loads the same ones again and again. The options are the
+ * defaults for its loads.
+ */
 export function createRuntime(options: RuntimeOptions = {}): Runtime {
   checkOptions("createRuntime", options, RUNTIME_RULES);
   return new Cache(options);

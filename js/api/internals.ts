@@ -1,4 +1,4 @@
-// What the other entry points need of the main bundle, which has the only wasm instance. It is no part of the API.
+// What the other entry points need of the main bundle, which has the only wasm instance. It is not part of the API.
 import type { Upload } from "../execution/upload.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
 import type { BuildOptions, Model, ModelSource, TensorInfo } from "../types.js";
@@ -8,13 +8,16 @@ import type { Checker } from "../wasm/checker.js";
 export interface Executable {
   inputs: readonly TensorInfo[];
   outputs: readonly TensorInfo[];
-  /** Trusts that the tensors are as described. */
+  /** Runs the recipe, and trusts that the tensors are as described. */
   run(inputs: readonly { data: Uint8Array; shape: readonly number[] }[], outputs: readonly Uint8Array[]): void;
   dispose(): void;
 }
 
 export interface Internals {
-  /** Of a wasm file that another entry point has. It gives a `WebAssembly.Module`, a type that Node's own lack. */
+  /**
+   * Compiles a wasm file of another entry point. It gives a `WebAssembly.Module`, a type that Node's own declarations
+   * lack.
+   */
   compileFile(name: string, shipped: () => URL, signal?: AbortSignal): Promise<object>;
   compileRecipe(recipe: readonly Uint8Array[], threads: BuildOptions["threads"]): Promise<Executable>;
   /** Whether a string is a path, which has no query, rather than a URL. */

@@ -26,8 +26,8 @@ import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
 export type FetchOptions = ReadOptions & Pick<LoadOptions, "worker">;
 
 /**
- * Gets the model's file, while the wasm module downloads. If the wasm fails, the model's download stops. It refuses a file that
- * is no model, or leaves that to the worker, so that this thread needs no wasm instance.
+ * Gets the model's file while the wasm module downloads. If the wasm fails, the model's download stops. It refuses a
+ * file that is not a model, or leaves that to the worker, so that this thread needs no wasm instance.
  */
 export async function fetchModel(source: ModelSource, options: FetchOptions): Promise<ModelFile> {
   const [file] = await stoppingOnFailure(options.signal, ({ signal }) =>

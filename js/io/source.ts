@@ -10,16 +10,16 @@ import { Downloads } from "./downloads.js";
 import { refusalOf } from "./refusal.js";
 import { UNSEEN_SECONDS } from "./stall.js";
 
-/** It has a response if it was fetched from a URL. */
+/** A model's file, which has a response if it was fetched from a URL. */
 export interface ModelFile extends Partial<Downloaded> {
   bytes: Uint8Array;
-  /** How messages refer to it: by its path or URL, if it has one. */
+  /** The name by which messages refer to the file: its path or URL, if it has one. */
   name: string;
   /** Whether the file went to the sink, so that `bytes` is only its start. Bytes in memory never do. */
   isStreamed?: boolean;
 }
 
-/** A recipe has no name. The core must recognize the format of what has one. */
+/** A recipe has no name. Anything with a name is a user's file, whose format the core must recognize. */
 export interface FileOrRecipe {
   bytes: Uint8Array;
   name?: string | undefined;
@@ -38,7 +38,7 @@ function nameOf(location: string): string {
   return /^data:/i.test(location) ? UNNAMED : publicPart(location);
 }
 
-/** A caller's bytes are not copied at once, so this is asked again after each wait. */
+/** A caller's bytes are not copied at once, so this check is repeated after each wait. */
 export function requireAttached(bytes: unknown): void {
   if (isDetached(bytes)) throw new TensorlaneError("invalid-model", `${UNNAMED} ${DETACHED}`);
 }

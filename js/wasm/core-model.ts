@@ -77,7 +77,7 @@ export class CoreModel {
     this.#reserveFile(Math.max(offset + chunk.length, expectedSize)).set(chunk, offset);
   }
 
-  /** Makes the file of the `prefix` and the first `size` bytes that were written. */
+  /** Ends the file, which is the `prefix` and then the first `size` bytes that were written. */
   finishFile(size: number, prefix?: Uint8Array): void {
     if (prefix)
       this.#reserveFile(prefix.length + size)

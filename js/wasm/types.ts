@@ -26,7 +26,7 @@ export interface Survey extends CoreDescription {
 
 /** See BackendCounts in src/backends/backend.h. */
 export interface Statistics {
-  /** How many the model has lowered. */
+  /** How many stages the model has lowered. */
   stages: number;
   packings: number;
   plainKernels: number;
@@ -37,7 +37,7 @@ export interface Statistics {
 }
 
 export interface StageInfo {
-  /** Where it starts. Stages for other shapes or values start at the same place. */
+  /** Where the stage starts. Stages for other shapes or values start at the same place. */
   place: string;
   /** Its first operator, and the one that is interpreted after it, if any. */
   label: string;
@@ -67,8 +67,9 @@ export type Table = number;
 
 /** The calls on one model. Each also takes the model's handle first. */
 export interface Calls {
-  /** Makes room to write the file in. */
-  /** Makes room for so many bytes of the file, keeps those that have been written, and gives the address of the first. */
+  /**
+   * Makes room for `size` bytes of the file, keeps those that have been written, and gives the address of the first.
+   */
   reserveFile(size: number): number;
   /** Takes the first `size` of the bytes that have been written as the file. */
   finishFile(size: number): void;
@@ -85,14 +86,16 @@ export interface Calls {
   undo(): void;
   /** Gives Statistics, as JSON. */
   statistics(): string;
-  /** Takes the text. The elements of a string tensor are these numbers, which last until `end`. */
+  /**
+   * Interns the text, and gives its number. The elements of a string tensor are these numbers, which last until `end`.
+   */
   internString(): number;
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
   useCpu(threads: number): void;
   /** Frees the file if no run can need it again. The model must have no fork yet, and must stay on the CPU. */
   releaseFile(): void;
-  /** Gives the address at which to write so many 32-bit numbers: each input's rank and sizes. */
+  /** Gives the address at which to write `count` 32-bit numbers: each input's rank and sizes. */
   reserveShapes(count: number): number;
   /** Makes room for inputs of those shapes. */
   reserveInputs(signature: number): Table;
@@ -137,7 +140,7 @@ export interface Calls {
   compareStage(withReference: boolean): string;
 }
 
-/** What any call may give instead. `lastFailure` then says why. */
+/** Any call may give this instead of its result. `lastFailure` then says why. */
 export const FAILED = -1;
 export type Failure = typeof FAILED;
 

@@ -46,7 +46,7 @@ struct MemoryPlan {
   std::vector<std::optional<size_t>> block_of;
 };
 
-// Also sets the steps' workspace offsets.
+// Plans the arena, and also sets the steps' workspace offsets.
 MemoryPlan plan_memory(const Graph& graph, std::span<Step> steps);
 
 }  // namespace tensorlane::cpu

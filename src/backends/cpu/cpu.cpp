@@ -207,7 +207,8 @@ MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
     body->lend_arena(buffers.workspace);
     run_steps(buffers);
   };
-  return Kernel{.run = run, .workspace_size = body->arena_size()};
+  // An empty workspace has no place of its own, so the body's fence would cover another tensor.
+  return Kernel{.run = run, .workspace_size = std::max(body->arena_size(), Bytes::kAlignment)};
 }
 
 std::unique_ptr<Backend> make_backend(size_t threads) { return std::make_unique<CpuBackend>(threads); }

@@ -178,7 +178,7 @@ bool begin_dry_run(Handle& h, size_t signature) {
 double step(Handle& h, double least_stage_work, bool yields) {
   // This takes some milliseconds.
   constexpr double kWorkBetweenYields = 0x1p21;
-  switch (h.open().run().step({least_stage_work, yields ? kWorkBetweenYields : HUGE_VAL})) {
+  switch (h.open().step({least_stage_work, yields ? kWorkBetweenYields : HUGE_VAL})) {
     case Step::kStage: return static_cast<double>(h.task().stage()->id);
     case Step::kYield: return -2;
     case Step::kBlocked: return -3;

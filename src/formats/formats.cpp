@@ -26,7 +26,7 @@ const Format* find_format(std::string_view start) {
 
 const Format& format_of(const Bytes& file) {
   const Format* format = find_format(file.view());
-  if (format == nullptr) invalid("The file is not a model");
+  if (format == nullptr) malformed("The file is not a model");
   return *format;
 }
 

@@ -55,7 +55,7 @@ ConstantTensor dequantized(const BlockQuantized& blocks) {
   }
   const size_t zero_points = blocks.zero_points ? blocks.zero_points.type.count() : 1;
   if (!fits || blocks.scales.type.count() != count || (zero_points != count && zero_points != 1))
-    invalid(blocks.scales.type, " cannot scale ", blocks.values.type, " in blocks of ", blocks.block);
+    malformed(blocks.scales.type, " cannot scale ", blocks.values.type, " in blocks of ", blocks.block);
 
   Constant::Derivation derivation{text("blocks", blocks.block), {}, {}, 1, std::make_shared<BlockQuantized>(blocks)};
   for (const ConstantTensor* part : {&blocks.values, &blocks.scales, &blocks.zero_points}) {

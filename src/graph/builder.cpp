@@ -88,7 +88,7 @@ void Builder::note_quantized_form(const Op& op, Value x, Value y) {
 
 Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
   if (!(bounds.min <= bounds.max))
-    invalid("the bounds ", double{bounds.min}, " and ", double{bounds.max}, " are empty");
+    malformed("the bounds ", double{bounds.min}, " and ", double{bounds.max}, " are empty");
   Values results;
   if (std::ranges::all_of(outputs, [](const TensorType& type) { return type.byte_size() == 0; })) {
     for (const TensorType& type : outputs) results.push_back(constant(Tensor::uninitialized(type)));

@@ -4,12 +4,13 @@
 #include "base/error.h"
 #include "graph/builder.h"
 #include "graph/shape_rules.h"
+#include "graph/size_conflict.h"
 
 namespace tensorlane {
 namespace {
 
 void require_real(Value x) {
-  if (!x.element().is_real()) invalid("expected float or quantized values, found ", x.type());
+  if (!x.element().is_real()) malformed("expected float or quantized values, found ", x.type());
 }
 
 void require_numbers(DType dtype) {
@@ -18,7 +19,7 @@ void require_numbers(DType dtype) {
 
 void require_alike(const ElementType& a, const ElementType& b) {
   if (a.is_per_channel() || b.is_per_channel()) unsupported("only weights can have a scale for each channel");
-  if (a != b && !(a.is_real() && b.is_real())) invalid("cannot mix ", a, " with ", b);
+  if (a != b && !(a.is_real() && b.is_real())) malformed("cannot mix ", a, " with ", b);
 }
 
 bool takes_integers(UnaryOp op) {
@@ -60,18 +61,20 @@ Value Builder::emit_weighted(Op op, Value x, Value weights, Value bias, const Sh
   const bool integer = x.element().is_quantized();
   const bool dynamic = dynamic_range_of(op) != DynamicRange::kNone;
   if (integer || dynamic ? !weights.element().is_quantized() : !is_float(weights.dtype())) {
-    invalid("cannot multiply ", x.type(), " by ", weights.type());
+    malformed("cannot multiply ", x.type(), " by ", weights.type());
   }
-  if (dynamic && x.dtype() != DType::kFloat32) invalid("a dynamic range needs float32, not ", x.type());
+  if (dynamic && x.dtype() != DType::kFloat32) malformed("a dynamic range needs float32, not ", x.type());
   if (weights.element().is_per_channel() &&
       weights.element().quantization()->axis != output_channel_axis(op, weights.rank())) {
     unsupported("the weights' scales run along axis ", weights.element().quantization()->axis, ", not the outputs'");
   }
   Values inputs{x, weights};
   if (bias) {
-    if (bias.shape() != Shape{shape.back()}) invalid("the bias ", bias.shape(), " does not match the result ", shape);
+    if (bias.shape() != Shape{shape.back()})
+      sizes_conflict(element_count(bias.shape()), shape.back(), "the bias ", bias.shape(),
+                     " does not match the result ", shape);
     if (integer ? !is_integer(bias.dtype()) : !is_float(bias.dtype())) {
-      invalid("the input ", x.type(), " cannot have the bias ", bias.type());
+      malformed("the input ", x.type(), " cannot have the bias ", bias.type());
     }
     inputs.push_back(reinterpret(bias, bias.dtype()));
   }
@@ -96,7 +99,11 @@ Value Builder::binary(BinaryOp op, Value a, Value b, const Result& result) {
     return emit_one(Binary{op}, {a, b}, {DType::kBool, shape});
   }
   if (op == kAtan2) require_real(a);
-  if ((op == kXor || op == kShiftRight) && a.element().is_real()) invalid("expected integers, found ", a.type());
+  if ((op == kXor || op == kShiftRight) && a.element().is_real()) malformed("expected integers, found ", a.type());
+  if (!a.element().is_real() && !b.element().is_real() && element_count(shape) > 0 &&
+      (op == kDiv || op == kFloorDiv || op == kFloorMod || op == kPow)) {
+    for (const int64_t number : constant_integers(b)) op == kPow ? check_exponent(number) : check_divisor(number);
+  }
   return emit_arithmetic(Binary{op}, {a, b}, shape, result);
 }
 
@@ -129,7 +136,7 @@ Value Builder::reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, co
 
 Value Builder::arg_extreme(Value x, int64_t axis, bool largest, DType index) {
   require_numbers(x.dtype());
-  if (!is_integer(index)) invalid("a position cannot be ", index);
+  if (!is_integer(index)) malformed("a position cannot be ", index);
   const TensorType type{index, reduce_shape(x.shape(), {axis}, false)};
   return x.dim(axis) == 0 ? zeros(type) : emit_one(ArgExtreme{resolve_axis(axis, x.rank()), largest}, {x}, type);
 }

@@ -9,11 +9,11 @@ namespace tensorlane {
 namespace {
 
 void require_same_element(Value a, Value b) {
-  if (a.element() != b.element()) invalid("cannot mix ", a.type(), " with ", b.type());
+  if (a.element() != b.element()) malformed("cannot mix ", a.type(), " with ", b.type());
 }
 
 void require_indices(Value indices) {
-  if (!is_integer(indices.dtype())) invalid("indices cannot be ", indices.type());
+  if (!is_integer(indices.dtype())) malformed("indices cannot be ", indices.type());
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ Value Builder::broadcast(Value x, const Shape& shape) {
 }
 
 Value Builder::select(Value condition, Value if_true, Value if_false) {
-  if (condition.dtype() != DType::kBool) invalid("a condition cannot be ", condition.type());
+  if (condition.dtype() != DType::kBool) malformed("a condition cannot be ", condition.type());
   require_same_element(if_true, if_false);
   const Shape shape = broadcast_shape(condition.shape(), broadcast_shape(if_true.shape(), if_false.shape()));
   return emit_movement(Select{}, {if_true, if_false, condition}, shape);
@@ -120,8 +120,11 @@ Value Builder::gather(Value x, Value indices, int64_t axis, size_t batch_axes) {
 
 Value Builder::gather(Value x, Value indices, const Gather& gather) {
   require_indices(indices);
-  return emit_movement(gather, {x, reinterpret(indices, indices.dtype())},
-                       gather_shape(x.shape(), indices.shape(), gather));
+  const Shape shape = gather_shape(x.shape(), indices.shape(), gather);
+  if (element_count(shape) > 0) {
+    for (const int64_t index : constant_integers(indices)) resolve_index(index, x.shape()[gather.axis], gather.rule);
+  }
+  return emit_movement(gather, {x, reinterpret(indices, indices.dtype())}, shape);
 }
 
 Value Builder::flat_index(Value coordinates, const FlatIndex& index) {
@@ -141,6 +144,9 @@ Value Builder::scatter(Value x, const Shape& shape, Value indices, Value updates
   if (scatter.reduction &&
       (scatter.reduction == ReduceOp::kMean || x.dtype() == DType::kString || is_complex(x.dtype())))
     unsupported("cannot combine ", updates.type());
+  for (const int64_t row : constant_integers(indices)) {
+    if (row >= 0 || !scatter.skips_negative) checked_index(row, shape[0]);
+  }
   return emit_movement(scatter, {x, reinterpret(indices, indices.dtype()), updates}, shape);
 }
 

@@ -44,7 +44,7 @@ std::string_view name_of(DType dtype) { return traits(dtype).name; }
 
 DType dtype_named(std::string_view name) {
   const auto found = std::ranges::find(kTraits, name, &Traits::name);
-  if (found == kTraits.end()) invalid("there is no type ", quote(name));
+  if (found == kTraits.end()) malformed("there is no type ", quote(name));
   return static_cast<DType>(found - kTraits.begin());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/budget.h"
 #include "base/error.h"
 
 namespace tensorlane {
@@ -18,6 +19,12 @@ Value Value::require_shape(const Shape& expected) const {
 Value Value::require_dtype(DType expected) const {
   if (dtype() != expected) unsupported("expected ", expected, " values, found ", type());
   return *this;
+}
+
+Ints constant_integers(Value value) {
+  if (!value.is_constant()) return {};
+  charge_work(static_cast<double>(value.count()));
+  return read_integers(value.constant().tensor());
 }
 
 std::vector<int> count_readers(const Graph& graph) {

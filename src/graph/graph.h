@@ -59,6 +59,10 @@ class Value {
 
 using Values = std::vector<Value>;
 
+// Gives the elements of a constant, and none for any other value. With it the builder finds the faults that a kernel
+// would blame on a run's data.
+Ints constant_integers(Value value);
+
 struct Node {
   Op op;
   Values inputs;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "graph/size_conflict.h"
 
 namespace tensorlane {
 namespace {
@@ -46,18 +47,25 @@ void check_window(const Window& window) {
 
 Shape broadcast_shape(const Shape& a, const Shape& b) {
   std::optional<Shape> result = try_broadcast(a, b);
-  if (!result) invalid("cannot broadcast ", a, " with ", b);
-  return *std::move(result);
+  if (result) return *std::move(result);
+  const auto fit = [](int64_t x, int64_t y) { return x == y || x == 1 || y == 1; };
+  const auto [x, y] = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend(), fit);
+  sizes_conflict(*x, *y, "cannot broadcast ", a, " with ", b);
 }
 
 Shape concat_shape(std::span<const Shape> parts, size_t axis) {
-  if (parts.empty()) invalid("there is nothing to concatenate");
+  if (parts.empty()) malformed("there is nothing to concatenate");
   Shape result = parts.front();
   resolve_axis(static_cast<int64_t>(axis), result.size());
   for (const Shape& part : parts.subspan(1)) {
     Shape expected = parts.front();
     if (part.size() == expected.size()) expected[axis] = part[axis];
-    if (part != expected) invalid("cannot concatenate ", parts.front(), " and ", part, " along axis ", axis);
+    if (part != expected) {
+      const auto [x, y] = std::ranges::mismatch(expected, part);
+      const bool is_same_rank = part.size() == expected.size();
+      sizes_conflict(is_same_rank ? *x : std::ssize(expected), is_same_rank ? *y : std::ssize(part),
+                     "cannot concatenate ", parts.front(), " and ", part, " along axis ", axis);
+    }
     result[axis] += part[axis];
   }
   return result;
@@ -85,7 +93,8 @@ Shape conv2d_shape(const Shape& input, const Shape& filter, const Conv2d& conv) 
   result[3] = filter[out_first ? 0 : 3];
   if (conv.groups < 1 || input[3] % conv.groups != 0 || input[3] / conv.groups != group_inputs ||
       result[3] % conv.groups != 0 || (!out_first && group_inputs != 1)) {
-    invalid("the channels of the input ", input, " do not match the filter ", filter, " in ", conv.groups, " group(s)");
+    sizes_conflict(input[3], filter[3], "the channels of the input ", input, " do not match the filter ", filter,
+                   " in ", conv.groups, " group(s)");
   }
   return result;
 }
@@ -95,7 +104,8 @@ Shape conv_transpose2d_shape(const Shape& input, const Shape& filter, const Wind
   check_image(input);
   check_filter(filter, window);
   check_window(window);
-  if (input[3] != filter[3]) invalid("the channels of the input ", input, " do not match the filter ", filter);
+  if (input[3] != filter[3])
+    sizes_conflict(input[3], filter[3], "the channels of the input ", input, " do not match the filter ", filter);
   return {input[0], height, width, filter[0]};
 }
 
@@ -149,6 +159,14 @@ int64_t resolve_index(int64_t index, int64_t size, IndexRule rule) {
   return checked_index(index, size);
 }
 
+void check_divisor(int64_t divisor) {
+  if (divisor == 0) bad_input("an integer is divided by 0");
+}
+
+void check_exponent(int64_t exponent) {
+  if (exponent < 0) bad_input("an integer is raised to the negative power ", exponent);
+}
+
 Ints sorted_axes(const Ints& axes, size_t rank) {
   std::vector<bool> chosen(rank);
   for (const int64_t axis : axes) chosen[resolve_axis(axis, rank)] = true;
@@ -169,14 +187,17 @@ Shape reduce_shape(const Shape& input, const Ints& axes, bool keep_axes) {
 }
 
 Shape matmul_shape(const Shape& a, const Shape& b, bool transpose_b) {
-  if (a.size() >= 2 && b.size() >= 2 && a.back() == b[b.size() - (transpose_b ? 1 : 2)]) {
+  const char* how = transpose_b ? "the transpose of " : "";
+  if (a.size() >= 2 && b.size() >= 2) {
+    const int64_t depth = b[b.size() - (transpose_b ? 1 : 2)];
+    if (a.back() != depth) sizes_conflict(a.back(), depth, "cannot multiply ", a, " by ", how, b);
     if (auto result = try_broadcast(std::span(a).first(a.size() - 2), std::span(b).first(b.size() - 2))) {
       result->push_back(a[a.size() - 2]);
       result->push_back(b[b.size() - (transpose_b ? 2 : 1)]);
       return *result;
     }
   }
-  invalid("cannot multiply ", a, " by ", transpose_b ? "the transpose of " : "", b);
+  invalid("cannot multiply ", a, " by ", how, b);
 }
 
 Shape transpose_shape(const Shape& input, const Ints& permutation) {

@@ -17,7 +17,7 @@ uint32_t StringTable::intern(std::string_view string) {
 }
 
 std::string_view StringTable::at(uint32_t number) const {
-  if (number >= size()) invalid("a string tensor holds something that is not a string");
+  if (number >= size()) malformed("a string tensor holds something that is not a string");
   return number < first_ ? base_->at(number) : strings_[number - first_]->first;
 }
 

@@ -29,7 +29,7 @@ void with_integers(const Tensor& tensor, Use use) {
     case DType::kString:
     case DType::kUint32: return use(bytes.as<uint32_t>());
     case DType::kUint64: return use(bytes.as<uint64_t>());
-    default: invalid("expected integers, found ", tensor.type);
+    default: malformed("expected integers, found ", tensor.type);
   }
 }
 
@@ -75,7 +75,8 @@ Tensor Tensor::zeros(const TensorType& type) {
 }
 
 bool read_condition(const Tensor& tensor) {
-  if (tensor.dtype() != DType::kBool || tensor.count() != 1) invalid("a condition cannot be ", tensor.type);
+  if (tensor.dtype() != DType::kBool) malformed("a condition cannot be ", tensor.type);
+  if (tensor.count() != 1) invalid("a condition cannot be ", tensor.type);
   return tensor.bytes.as<uint8_t>()[0] != 0;
 }
 

@@ -11,16 +11,16 @@ namespace tensorlane {
 
 ElementType::ElementType(DType dtype, Quantization quantization) : dtype_(dtype) {
   const auto& [scales, zero_points, axis, ties_to_even] = quantization;
-  if (!is_integer(dtype)) invalid(dtype, " cannot be quantized");
+  if (!is_integer(dtype)) malformed(dtype, " cannot be quantized");
   if (scales.empty() || scales.size() != zero_points.size()) {
-    invalid("there are ", scales.size(), " scales for ", zero_points.size(), " zero points");
+    malformed("there are ", scales.size(), " scales for ", zero_points.size(), " zero points");
   }
   for (const double scale : scales) {
-    if (!std::isfinite(scale) || scale <= 0) invalid("the scale ", scale, " is not a positive number");
+    if (!std::isfinite(scale) || scale <= 0) malformed("the scale ", scale, " is not a positive number");
   }
   const auto [min, max] = range_of(dtype);
   for (const int32_t zero_point : zero_points) {
-    if (zero_point < min || zero_point > max) invalid("the zero point ", zero_point, " does not fit ", dtype);
+    if (zero_point < min || zero_point > max) malformed("the zero point ", zero_point, " does not fit ", dtype);
   }
   if (scales.size() == 1) quantization.axis = 0;
   quantization_ = std::make_shared<const Quantization>(std::move(quantization));

@@ -8,7 +8,7 @@ namespace tensorlane::layers {
 
 void Checkpoint::require_all_taken() const {
   for (const auto& [name, entry] : entries_) {
-    if (!entry.is_taken) invalid("the weight ", quote(name), " is not one of this layer's. Check the prefix");
+    if (!entry.is_taken) malformed("the weight ", quote(name), " is not one of this layer's. Check the prefix");
   }
 }
 
@@ -61,13 +61,13 @@ Value Weights::stored(std::string_view name, const Shape& shape) const {
 
 Value Weights::optional(Builder& b, std::string_view name, const Shape& shape) const {
   const Value value = stored(name, shape);
-  if (value && !is_float(value.dtype())) invalid(describe(name), " must hold floats, not ", value.dtype());
+  if (value && !is_float(value.dtype())) malformed(describe(name), " must hold floats, not ", value.dtype());
   return value ? b.convert(value, DType::kFloat32) : value;
 }
 
 Value Weights::required(Builder& b, std::string_view name, const Shape& shape) const {
   const Value value = optional(b, name, shape);
-  if (!value) invalid(describe(name), " is missing");
+  if (!value) malformed(describe(name), " is missing");
   return value;
 }
 

@@ -17,7 +17,7 @@ void find_sizes(const Tensor& in, const Tensor& out, Size size_of_parts) {
 }  // namespace
 
 std::array<Value, 2> split_complex(Builder& b, Value x) {
-  if (!is_complex(x.dtype())) invalid("expected complex numbers, found ", x.type());
+  if (!is_complex(x.dtype())) malformed("expected complex numbers, found ", x.type());
   const Value pairs =
       b.reinterpret(x, {x.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, {x.count(), 2}});
   return {b.reshape(b.slice_axis(pairs, 1, 0, 1), x.shape()), b.reshape(b.slice_axis(pairs, 1, 1, 1), x.shape())};

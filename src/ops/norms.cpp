@@ -46,7 +46,7 @@ Value normalize(Builder& b, NormOp op, Value x, Value scale, Value bias, const I
     if (parameter) inputs.push_back(align_parameter(b, parameter, x, axes));
   }
   for (const Value input : inputs) {
-    if (!is_float(input.dtype())) invalid("expected floats, found ", input.type());
+    if (!is_float(input.dtype())) malformed("expected floats, found ", input.type());
   }
   const Normalization norm{{define_normalization}, op, sorted_axes(axes, x.rank()), epsilon, static_cast<bool>(scale),
                            static_cast<bool>(bias)};

@@ -75,7 +75,7 @@ Value reduce_window(Builder& b, ReduceOp op, Value x, const std::vector<WindowAx
   if (window.size() != x.rank()) invalid("a window of ", window.size(), " axes cannot slide over ", x.shape());
   // The reduction checks the type.
   b.reduce(op, x, {}, false);
-  if (op == ReduceOp::kMean && !x.element().is_real()) invalid("cannot average ", x.type());
+  if (op == ReduceOp::kMean && !x.element().is_real()) malformed("cannot average ", x.type());
   Shape shape = x.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const WindowAxis& along = window[axis];

@@ -12,7 +12,7 @@ size_t Variables::declare(const std::string& name, const FirstValue& first) {
 }
 
 Cell& Variables::operator[](size_t number) {
-  if (number >= size()) invalid("there is no variable ", number);
+  if (number >= size()) malformed("there is no variable ", number);
   while (cells_.size() <= number) cells_.push_back(table_->firsts[cells_.size()]);
   return cells_[number];
 }

@@ -1,5 +1,7 @@
 #include "runtime/session.h"
 
+#include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "base/error.h"
@@ -32,11 +34,18 @@ void Session::reset() {
 
 Run& Session::begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry) {
   std::vector<Cell> arguments(model_->program().functions[signature.function].inputs.size());
+  bool has_free_sizes = false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Port& port = signature.inputs[i];
     arguments[port.position] = {.tensor = inputs[i], .follows_input = port.is_dynamic()};
+    has_free_sizes |= arguments[port.position].follows_input;
   }
   signature_ = &signature;
+  argument_types_.clear();
+  if (has_free_sizes) {
+    argument_types_ = arguments;
+    for (Cell& argument : argument_types_) argument.tensor.bytes = {};
+  }
   run_.reset();
   if (earlier_variables_) log_.clear();
   earlier_variables_.reset();
@@ -54,6 +63,39 @@ Run& Session::begin_dry_run(const Signature& signature) {
 Run& Session::run() {
   if (!run_) fail(ErrorCode::kBackendFailed, "No run is in progress");
   return *run_;
+}
+
+Step Session::step(const Stops& stops) {
+  try {
+    return run().step(stops);
+  } catch (SizeConflict& conflict) {
+    if (conflict.code() == ErrorCode::kInvalidInput && recurs_with_other_sizes(conflict)) conflict.blame(false);
+    throw;
+  }
+}
+
+// A tensor with one free size has others that the file fixes. A dry run with every free size changed tells them apart.
+bool Session::recurs_with_other_sizes(const SizeConflict& conflict) {
+  if (argument_types_.empty()) return false;
+  std::vector<Cell> arguments = argument_types_;
+  for (const Port& port : signature_->inputs) {
+    if (!port.pattern) return false;
+    Shape& shape = arguments[port.position].tensor.type.shape;
+    for (size_t axis = 0; axis < std::min(shape.size(), port.pattern->size()); ++axis) {
+      // Strides divide the sizes of an image or a sequence, so those change by enough to show after that. A batch need
+      // not.
+      if ((*port.pattern)[axis] < 0) shape[axis] += axis == 0 && shape.size() > 1 ? 1 : shape[axis] + 256;
+    }
+  }
+  try {
+    Variables variables = variables_;
+    Run(*model_, signature_->function, arguments, variables, strings_, nullptr, true).step();
+  } catch (const SizeConflict& other) {
+    return other.sizes == conflict.sizes;
+  } catch (const std::exception&) {
+    return false;
+  }
+  return false;
 }
 
 std::vector<Tensor> Session::outputs() {

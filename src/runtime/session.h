@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "graph/size_conflict.h"
 #include "runtime/run.h"
 
 namespace tensorlane {
@@ -26,6 +27,8 @@ class Session {
   // Starts a run that has no data, with the input shapes that the file declares. Its stages can be compiled.
   Run& begin_dry_run(const Signature& signature);
   Run& run();
+  // Does the run's next step. If two sizes conflict, it finds out whether the file or the inputs are at fault.
+  Step step(const Stops& stops = {});
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();
   // Takes the last commit back, unless another run has begun since.
@@ -38,6 +41,7 @@ class Session {
 
  private:
   std::vector<Tensor> outputs();
+  bool recurs_with_other_sizes(const SizeConflict& conflict);
 
   std::shared_ptr<Model> model_;
   Variables variables_;
@@ -46,6 +50,8 @@ class Session {
   uint32_t kept_strings_ = 0;
 
   const Signature* signature_ = nullptr;
+  // The last run's arguments without their data, if any has a free size.
+  std::vector<Cell> argument_types_;
   Variables pending_variables_;
   // From a commit until the next run, these are the variables from before it.
   std::optional<Variables> earlier_variables_;

@@ -33,7 +33,9 @@ try {
     const [auto, wasm] = await alternate([turnOf("auto"), turnOf("wasm")], ROUNDS);
     speeds.push(median(wasm.map((time, round) => time / auto[round])));
     const { backend, reasons } = await page.evaluate(() => globalThis.placement());
-    console.log(`${name.padEnd(30)} ${speeds.at(-1).toFixed(2)}  ${backend}  ${reasons[0]?.message.split("\n")[0] ?? ""}`);
+    console.log(
+      `${name.padEnd(30)} ${speeds.at(-1).toFixed(2)}  ${backend}  ${reasons[0]?.message.split("\n")[0] ?? ""}`,
+    );
     await page.close();
   }
   console.log(`The speed of "auto" beside "wasm", as a geometric mean: ${geometricMean(speeds).toFixed(2)}`);

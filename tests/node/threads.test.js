@@ -54,21 +54,8 @@ async function expectRowNumbers(load, bytes) {
   expect([y.data.length, y.data.findIndex((value, row) => value !== row)]).toEqual([rows, -1]);
 }
 
-/** Holds an intermediate tensor of 1 GiB from when it is loaded. It is never run, so those pages are never touched. */
-const BALLAST = writeModel({
-  tensors: [
-    { name: "a", shape: [2 ** 14, 1] },
-    { name: "b", shape: [1, 2 ** 14] },
-    { name: "sums", shape: [2 ** 14, 2 ** 14] },
-    { name: "y", shape: [2 ** 14, 1] },
-  ],
-  inputs: [0, 1],
-  outputs: [3],
-  operators: [
-    { op: Op.ADD, inputs: [0, 1], outputs: [2] },
-    { op: Op.FULLY_CONNECTED, inputs: [2, 1, -1], outputs: [3] },
-  ],
-});
+/** A file of 1 GiB. Its model has a free size, so the file stays in wasm memory. */
+const BALLAST = Buffer.concat([writeModel(elementwise(Op.NEG, ["x"], { shape: [-1] }))], GIB);
 
 describe.each([{ worker: false }, { worker: true }])("with %j", ({ worker }) => {
   const options = { backend: "wasm", threads: 3, worker };

@@ -22,6 +22,7 @@ export const Op = {
   SOFTMAX: 25,
   TANH: 28,
   CUSTOM: 32,
+  DIV: 42,
   GATHER: 36,
   TRANSPOSE: 39,
   STRIDED_SLICE: 45,

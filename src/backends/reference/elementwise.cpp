@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/float16.h"
 #include "base/wrapping.h"
+#include "graph/shape_rules.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -90,7 +91,7 @@ double apply(BinaryOp op, double a, double b, DType /*dtype*/) {
 }
 
 int64_t quotient(int64_t a, int64_t b) {
-  if (b == 0) bad_input("an integer is divided by 0");
+  check_divisor(b);
   return b == -1 ? wrapping_sub(0, a) : a / b;
 }
 
@@ -125,9 +126,7 @@ int64_t apply(BinaryOp op, int64_t a, int64_t b, DType dtype) {
     case BinaryOp::kMax: return std::max(a, b);
     case BinaryOp::kMin: return std::min(a, b);
     case BinaryOp::kMul: return wrapping_mul(a, b);
-    case BinaryOp::kPow:
-      if (b < 0) bad_input("an integer is raised to the negative power ", b);
-      return power(a, b);
+    case BinaryOp::kPow: check_exponent(b); return power(a, b);
     case BinaryOp::kPrelu: return a < 0 ? wrapping_mul(a, b) : a;
     case BinaryOp::kShiftRight: return a >> std::clamp<int64_t>(b, 0, 8 * static_cast<int64_t>(size_of(dtype)) - 1);
     case BinaryOp::kSquaredDifference: return wrapping_mul(wrapping_sub(a, b), wrapping_sub(a, b));

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "export/tosa/site.h"
-#include "graph/shape_rules.h"
 
 namespace tensorlane::tosa {
 namespace {
@@ -76,9 +75,6 @@ Term translate(const Pad& padding, const Site& site) {
 
 Term translate(const Gather& gathering, const Site& site) {
   const int64_t size = site.input().shape()[gathering.axis];
-  if (const Value given = site.node.inputs[1]; given.is_constant()) {
-    for (const int64_t index : read_integers(given.constant().tensor())) resolve_index(index, size, gathering.rule);
-  }
   Term indices = site.centered(1);
   const auto count = static_cast<double>(size);
   if (gathering.rule != IndexRule::kChecked) indices = indices + cast(less(indices, 0), Type::INT32) * count;

@@ -89,7 +89,7 @@ Graph trace(const Importer& importer, const Signature& signature, const std::vec
   for (const Port& port : signature.outputs) {
     const Value output = outputs.emplace_back(results[port.position]);
     if (output.dtype() != port.type.dtype())
-      invalid("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type());
+      malformed("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type());
   }
   outputs.insert(outputs.end(), tracing.loose_ends.begin(), tracing.loose_ends.end());
   return std::move(tracing.b).finish(outputs);

@@ -34,7 +34,7 @@ Values apply_call(Builder& b, std::string_view method, const fb::Arguments& argu
 }
 
 Bytes part_of(const Bytes& bytes, uint64_t offset, uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) invalid("the graph's data is cut off");
+  if (offset > bytes.size() || size > bytes.size() - offset) malformed("the graph's data is cut off");
   return bytes.slice(offset, size);
 }
 
@@ -44,7 +44,7 @@ const fb::Recipe& verified(const Bytes& file) {
   // A table takes four bytes at least, unless it is shared.
   const flatbuffers::Verifier::Options options{.max_tables = static_cast<flatbuffers::uoffset_t>(size / 4)};
   flatbuffers::Verifier verifier(file.as<uint8_t>().data(), size, options);
-  if (!fb::VerifyRecipeBuffer(verifier)) invalid("The graph's recipe is damaged");
+  if (!fb::VerifyRecipeBuffer(verifier)) malformed("The graph's recipe is damaged");
   return *fb::GetRecipe(file.data());
 }
 
@@ -124,7 +124,7 @@ class RecipeImporter : public Importer {
     // WebNN's constants have two 4-bit integers in a byte. A layer's weight is a Tensor, which has one.
     const bool is_packed = (types(type.dtype()) & kNibbles) != 0 && !call.flag("isWeight");
     const Bytes bytes = part_of(data_, stored.data_offset(), is_packed ? (type.byte_size() + 1) / 2 : type.byte_size());
-    if ((bytes.data() - file_.data()) % Bytes::kAlignment != 0) invalid("the data is not aligned");
+    if ((bytes.data() - file_.data()) % Bytes::kAlignment != 0) malformed("the data is not aligned");
     const std::string origin = text("constant ", index);
     if (!is_packed) return b.constant(ConstantTensor{type, std::make_shared<const Constant>(bytes, origin)});
     const PackedArray nibbles = PackedArray::of_nibbles(bytes, type.dtype() == DType::kInt4);
@@ -151,7 +151,7 @@ Json check_call(const Bytes& recipe) {
   std::vector<Operand> operands;
   for (const fb::Operand* operand : *call.operands()) {
     TensorType type{dtype_named(GetStringView(operand->data_type())), {}};
-    if (operand->shape() == nullptr) invalid("an operand has no shape");
+    if (operand->shape() == nullptr) malformed("an operand has no shape");
     for (const uint32_t size : *operand->shape()) type.shape.push_back(size);
     operands.push_back({GetStringView(operand->name()), b.input(type)});
   }

@@ -20,12 +20,12 @@ Bytes read_strings(const Bytes& stored, const TensorType& type, StringTable& tab
   const Bytes bytes = aligned(stored, DType::kInt32);
   const std::span<const uint32_t> header = bytes.as<uint32_t>();
   const size_t count = type.count();
-  if (header.size() < count + 2 || header[0] != count) invalid("the stored strings do not fill ", type);
+  if (header.size() < count + 2 || header[0] != count) malformed("the stored strings do not fill ", type);
   const Bytes numbers = Bytes::uninitialized(type.byte_size());
   for (size_t i = 0; i < count; ++i) {
     const uint32_t start = header[i + 1];
     const uint32_t end = header[i + 2];
-    if (start > end || end > bytes.size()) invalid("string ", i, " is not within its buffer");
+    if (start > end || end > bytes.size()) malformed("string ", i, " is not within its buffer");
     charge_work(1 + static_cast<double>(end - start));
     numbers.as<uint32_t>()[i] = table.intern(bytes.view().substr(start, end - start));
   }
@@ -50,7 +50,7 @@ Constant read_numbers(const File& file, const fb::Tensor& tensor, const std::str
     return {expand, origin};
   }
   if (bytes.size() != (packed ? (type.byte_size() + 1) / 2 : type.byte_size())) {
-    invalid(bytes.size(), " bytes are stored for ", type);
+    malformed(bytes.size(), " bytes are stored for ", type);
   }
   // Tensors that share a buffer share their packed weights.
   const std::string buffer = text("buffer ", tensor.buffer());
@@ -74,7 +74,7 @@ ConstantTensor read_blockwise(const File& file, const fb::SubGraph& subgraph, co
   const Shape& shape = blocks.values.type.shape;
   const int32_t size = stored.block_size();
   if (size < 1 || shape.empty() || shape.back() % size != 0)
-    invalid(blocks.scales.type, " cannot scale ", blocks.values.type, " in blocks of ", size);
+    malformed(blocks.scales.type, " cannot scale ", blocks.values.type, " in blocks of ", size);
   blocks.block.assign(shape.size(), 1);
   blocks.block.back() = size;
   return dequantized(blocks);

@@ -49,7 +49,7 @@ File::File(Bytes bytes)
   if (is_circle_ && !cb::VerifyModelBuffer(verifier)) cut_off();
   // Circle's writers store the version 0 or 3, and its readers do not check it.
   if (!is_circle_ && model().version() != 3)
-    invalid("This file has version ", model().version(), " of TFLite's schema, not 3");
+    malformed("This file has version ", model().version(), " of TFLite's schema, not 3");
   for (size_t i = 0; i < length_of(model().buffers()); ++i) buffer(i);
 }
 
@@ -92,9 +92,9 @@ bool File::is_external(const fb::Tensor& tensor) const {
 }
 
 void File::cut_off() const {
-  invalid("This ", is_circle_ ? "Circle" : "TFLite",
-          " file is cut off or damaged: it refers to data that is not within its ", bytes_.size(),
-          " bytes. Download or copy it again, as a binary file");
+  malformed("This ", is_circle_ ? "Circle" : "TFLite",
+            " file is cut off or damaged: it refers to data that is not within its ", bytes_.size(),
+            " bytes. Download or copy it again, as a binary file");
 }
 
 Bytes File::range(uint64_t offset, uint64_t size) const {

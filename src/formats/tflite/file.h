@@ -25,7 +25,7 @@ void charge_for_copy(size_t length);
 
 template <class T>
 const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, std::string_view what) {
-  if (index < 0 || std::cmp_greater_equal(index, length_of(tables))) invalid("there is no ", what, " ", index);
+  if (index < 0 || std::cmp_greater_equal(index, length_of(tables))) malformed("there is no ", what, " ", index);
   return *tables->Get(static_cast<uint32_t>(index));
 }
 

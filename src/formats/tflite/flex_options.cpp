@@ -27,20 +27,20 @@ FlexOptions::FlexOptions(std::span<const uint8_t> stored) : bytes_(Bytes::copy_o
   charge_work(size + size * size / 64);
   std::vector<uint8_t> visited;
   if (!flexbuffers::VerifyBuffer(bytes_.as<uint8_t>().data(), bytes_.size(), &visited))
-    invalid("its options are damaged");
+    malformed("its options are damaged");
 }
 
 double FlexOptions::number(const char* name, std::optional<double> otherwise) const {
   const flexbuffers::Reference value = member(bytes_, name);
   if (value.IsNumeric() || value.IsBool()) return number_in(value);
-  if (!value.IsNull() || !otherwise) invalid("its option ", name, " must be a number");
+  if (!value.IsNull() || !otherwise) malformed("its option ", name, " must be a number");
   return *otherwise;
 }
 
 int32_t FlexOptions::integer(const char* name, int32_t least, int32_t most, std::optional<double> otherwise) const {
   const double value = number(name, otherwise);
   if (std::isnan(value) || value < least || value > most)
-    invalid("its option ", name, " is ", value, ", not from ", least, " to ", most);
+    malformed("its option ", name, " is ", value, ", not from ", least, " to ", most);
   return static_cast<int32_t>(value);
 }
 
@@ -48,7 +48,7 @@ Ints FlexOptions::integers(const char* name) const {
   const flexbuffers::TypedVector list = member(bytes_, name).AsTypedVector();
   Ints values;
   for (size_t i = 0; i < list.size() && list[i].IsIntOrUint(); ++i) values.push_back(list[i].AsInt64());
-  if (values.empty()) invalid("its option ", name, " must list integers");
+  if (values.empty()) malformed("its option ", name, " must list integers");
   return values;
 }
 

@@ -72,7 +72,7 @@ Json read_metadata(const File& file, std::vector<Signature>& signatures) {
   if (stored.size() < 8 || !meta::ModelMetadataBufferHasIdentifier(stored.data())) return {};
   const Bytes aligned = Bytes::copy_of(stored.data(), stored.size());
   flatbuffers::Verifier verifier(aligned.as<uint8_t>().data(), aligned.size());
-  if (!meta::VerifyModelMetadataBuffer(verifier)) invalid("This TFLite file's metadata is damaged");
+  if (!meta::VerifyModelMetadataBuffer(verifier)) malformed("This TFLite file's metadata is damaged");
   const meta::ModelMetadata& model = *meta::GetModelMetadata(aligned.data());
 
   for (Signature& signature : signatures) {

@@ -17,12 +17,12 @@ Operator::Operator(const Subgraph& subgraph, size_t position, Scope& scope)
 }
 
 int32_t Operator::input_slot(size_t i) const {
-  if (!has_input(i)) invalid("input ", i, " is missing");
+  if (!has_input(i)) malformed("input ", i, " is missing");
   return op_.inputs()->Get(i);
 }
 
 int32_t Operator::output_slot(size_t i) const {
-  if (i >= output_count()) invalid("output ", i, " is missing");
+  if (i >= output_count()) malformed("output ", i, " is missing");
   return op_.outputs()->Get(i);
 }
 
@@ -66,7 +66,7 @@ Tensor Operator::known(size_t i) const {
 }
 
 Ints Operator::ints(size_t i) const {
-  if (!is_integer(input(i).dtype())) invalid("input ", i, " must hold integers, but is ", input(i).type());
+  if (!is_integer(input(i).dtype())) malformed("input ", i, " must hold integers, but is ", input(i).type());
   charge_work(8 * static_cast<double>(input(i).count()));
   return read_integers(known(i));
 }

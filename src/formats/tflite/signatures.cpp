@@ -40,7 +40,7 @@ std::vector<Port> read_ports(const File& file, const fb::SubGraph& subgraph, con
     }
     unused.erase(first, last);
   }
-  if (!unused.empty()) invalid("a signature names a tensor that its subgraph does not take or give");
+  if (!unused.empty()) malformed("a signature names a tensor that its subgraph does not take or give");
   // Tensors need not have different names, but the API's keys must.
   std::set<std::string> taken;
   for (Port& port : ports) {

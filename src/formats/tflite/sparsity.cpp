@@ -25,7 +25,7 @@ Ints read_indices(fb::SparseIndexVector kind, const void* table) {
 }
 
 void require(bool condition) {
-  if (!condition) invalid("the indices of a sparse tensor do not fit its shape and its values");
+  if (!condition) malformed("the indices of a sparse tensor do not fit its shape and its values");
 }
 
 // Takes the offsets, in the dense tensor, of one level's nodes, and gives those of the next.

@@ -23,7 +23,7 @@ BlockQuantized read_ggml(const File& file, const fb::Tensor& tensor, const std::
   if (tensor.sparsity() != nullptr) unsupported("GGML weights cannot be sparse");
   const size_t count = type.byte_size() / kBlockValues;
   if (type.shape.empty() || type.shape.back() % kBlockValues != 0 || count * stride != bytes.size())
-    invalid(bytes.size(), " bytes of GGML blocks are stored for ", type.shape);
+    malformed(bytes.size(), " bytes of GGML blocks are stored for ", type.shape);
 
   const size_t skipped = count == 0 ? 0 : kScaleBytes;
   const PackedArray values{bytes.slice(skipped, bytes.size() - skipped), bits, 0, kBlockValues, stride, true};

@@ -61,7 +61,7 @@ bool has_channels_first(const Subgraph& subgraph) {
   const fb::SubGraph& stored = file.subgraph(subgraph.index);
   const cb::DataFormat format = as_circle<cb::SubGraph>(stored).data_format();
   if (format == cb::DataFormat::CHANNELS_LAST) return false;
-  if (format != cb::DataFormat::CHANNELS_FIRST) invalid("there is no data format ", static_cast<int>(format));
+  if (format != cb::DataFormat::CHANNELS_FIRST) malformed("there is no data format ", static_cast<int>(format));
   const auto shape_at = [&](const flatbuffers::Vector<int32_t>* slots, size_t i) {
     return i < length_of(slots) && slots->Get(i) >= 0 ? subgraph.declared[slots->Get(i)].shape : Shape();
   };

@@ -62,8 +62,8 @@ Value densify(Builder& /*b*/, const Operator& op) { return op.input(0); }
 Value fake_quant(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::FakeQuantOptions>();
   if (options.num_bits() < 2 || options.num_bits() > 16 || !(options.min() < options.max())) {
-    invalid("cannot quantize from ", double{options.min()}, " to ", double{options.max()}, " in ", options.num_bits(),
-            " bits");
+    malformed("cannot quantize from ", double{options.min()}, " to ", double{options.max()}, " in ", options.num_bits(),
+              " bits");
   }
   const auto steps = static_cast<float>((1 << options.num_bits()) - (options.narrow_range() ? 2 : 1));
   const float scale = (options.max() - options.min()) / steps;

@@ -88,7 +88,7 @@ Value select(Builder& b, const Operator& op) {
 Value bucketize(Builder& b, const Operator& op) {
   const auto* stored = op.options<fb::BucketizeOptions>().boundaries();
   const Reals boundaries = stored == nullptr ? Reals() : Reals(stored->begin(), stored->end());
-  if (!std::ranges::is_sorted(boundaries)) invalid("the boundaries are not in order");
+  if (!std::ranges::is_sorted(boundaries)) malformed("the boundaries are not in order");
   return b.opaque_one({op.input(0)}, {DType::kInt32, op.input(0).shape()}, [boundaries](Tensors in, Tensors out) {
     Ints buckets;
     for (const double x : read_reals(in[0]))

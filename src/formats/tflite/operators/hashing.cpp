@@ -18,7 +18,7 @@ Value lsh_projection(Builder& b, const Operator& op) {
   const Value rows = op.input(1);
   const auto [count, width] = seeds.dims<2>();
   const bool sparse = type == fb::LSHProjectionType::SPARSE;
-  if (!sparse && type != fb::LSHProjectionType::DENSE) invalid("there is no such type of projection");
+  if (!sparse && type != fb::LSHProjectionType::DENSE) malformed("there is no such type of projection");
   if (width > 32 || rows.dim(0) == 0) invalid("cannot project ", rows.shape(), " with ", seeds.shape(), " seeds");
   if (rows.dtype() == DType::kString || rows.dtype() == DType::kInt4) unsupported("cannot hash ", rows.type());
   const Value weights =

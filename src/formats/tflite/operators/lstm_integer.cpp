@@ -149,7 +149,7 @@ class IntegerCell {
         output_range_(clipped(output_, cell.projection ? cell.projection_clip : 0)) {
     if (variant_ != Variant::k16x8) x.require_dtype(DType::kInt8);
     if (variant_ == Variant::k8x8To16 && intermediates.size() != 5)
-      invalid("an int8 LSTM needs 5 or 12 intermediate tensors");
+      malformed("an int8 LSTM needs 5 or 12 intermediate tensors");
     if (cell_bits_ < 0 || cell_bits_ > 6) unsupported("the scale of the cell state must be from 2^-15 to 2^-9");
     for (size_t g = 0; g < 4; ++g) {
       if (cell.gates[g].weights) gates_[g] = read_gate(cell, g, x, intermediates);

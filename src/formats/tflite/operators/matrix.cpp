@@ -1,6 +1,7 @@
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/weights.h"
 #include "formats/tflite/tensors.h"
+#include "graph/size_conflict.h"
 #include "ops/rows.h"
 
 namespace tensorlane::tflite {
@@ -34,7 +35,8 @@ Values fully_connected(Builder& b, const Operator& op) {
   Value y = project(b, rows, weights, bias, options.asymmetric_quantize_inputs(),
                     op.result(options.fused_activation_function()));
   if (options.keep_num_dims()) {
-    if (x.dim(-1) != depth) invalid("cannot multiply ", x.shape(), " by the transpose of ", weights.shape());
+    if (x.dim(-1) != depth)
+      sizes_conflict(x.dim(-1), depth, "cannot multiply ", x.shape(), " by the transpose of ", weights.shape());
     y = b.reshape(y, joined(axes_between(x.shape(), 0, x.rank() - 1), {units}));
   }
   return shuffled && op.output_count() == 2 ? Values{y, b.zeros(op.declared_output(1))} : Values{y};

@@ -13,14 +13,14 @@ namespace {
 template <class Fields>
 Fields struct_options(const Operator& op) {
   Fields fields{};
-  if (op.custom_options().size() < sizeof fields) invalid("its options have ", op.custom_options().size(), " bytes");
+  if (op.custom_options().size() < sizeof fields) malformed("its options have ", op.custom_options().size(), " bytes");
   std::memcpy(&fields, op.custom_options().data(), sizeof fields);
   return fields;
 }
 
 // The C enumeration starts with "unknown", so its numbers are one higher than the schema's.
 fb::Padding c_padding(int32_t padding) {
-  if (padding != 1 && padding != 2) invalid("there is no padding mode ", padding);
+  if (padding != 1 && padding != 2) malformed("there is no padding mode ", padding);
   return padding == 1 ? fb::Padding::SAME : fb::Padding::VALID;
 }
 

@@ -67,7 +67,7 @@ Value svdf(Builder& b, const Operator& op) {
   const int64_t batch = x.dims<2>()[0];
   const auto [filters, memory] = op.input(2).dims<2>();
   const int64_t rank = options.rank();
-  if (rank < 1 || filters % rank != 0) invalid(filters, " filters cannot have the rank ", rank);
+  if (rank < 1 || filters % rank != 0) malformed(filters, " filters cannot have the rank ", rank);
   const bool integer = x.element().is_quantized();
   const Value past = b.reshape(op.input(4), {batch, filters, memory});
   const Value to_features = op.input(1).require_shape({filters, x.dim(1)});

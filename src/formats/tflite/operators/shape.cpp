@@ -67,7 +67,7 @@ Values rescaled_inputs(Builder& b, const Operator& op) {
   const ElementType& element = op.declared_output().element;
   Values parts = op.inputs();
   for (Value& part : parts) {
-    if (part.dtype() != element.dtype()) invalid("cannot join ", part.type(), " into ", element);
+    if (part.dtype() != element.dtype()) malformed("cannot join ", part.type(), " into ", element);
     part = rescaled(b, part, element);
   }
   return parts;

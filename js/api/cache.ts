@@ -198,7 +198,9 @@ class Cache implements Runtime {
     }
     options.signal?.throwIfAborted();
     const file = read();
-    return this.#fork(link(this.#miss(key, file.bytes.length, openRunner(file, options), epoch)), options);
+    // Other callers may come to share this work, so one caller's abort must not stop it.
+    const runner = openRunner(file, { ...options, signal: undefined });
+    return this.#fork(link(this.#miss(key, file.bytes.length, runner, epoch)), options);
   }
 
   /**

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { BroadcastChannel } from "node:worker_threads";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
@@ -96,6 +96,22 @@ test("a failed load is not cached, and an aborted one does not spoil another", a
   controller.abort("not wanted");
   await expect(aborted).rejects.toBe("not wanted");
   expect(await firstOf(await other)).toBe(-1);
+});
+
+test("an abort while a worker starts does not spoil a load that shares its work", async () => {
+  const [runtime, controller] = [createRuntime({ worker: true }), new AbortController()];
+  const aborted = runtime.load(NEGATE, { signal: controller.signal });
+  while (runtime.metrics().misses === 0) await setImmediate();
+  const other = runtime.load(NEGATE);
+  await setTimeout(5);
+  controller.abort("not wanted");
+  // A worker that an earlier test has left running may have been quicker than the abort.
+  await aborted.then(
+    (model) => model.dispose(),
+    (reason) => expect(reason).toBe("not wanted"),
+  );
+  expect(await firstOf(await other)).toBe(-1);
+  await Promise.all([(await other).dispose(), runtime.dispose()]);
 });
 
 test("clear() during a load lets it finish, keeps nothing, and frees everything", () =>

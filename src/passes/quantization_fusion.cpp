@@ -21,6 +21,14 @@ bool only_picks(const Node& node) {
          node.as<Concat>() != nullptr || node.as<Gather>() != nullptr;
 }
 
+// A table of a function is computed from inputs that were not rounded to float32. That must not carry one across a
+// jump.
+bool suits_table(const Node& node) {
+  using enum UnaryOp;
+  const auto* unary = node.as<Unary>();
+  return unary != nullptr && unary->op != kCeil && unary->op != kFloor && unary->op != kRoundEven && unary->op != kTan;
+}
+
 // Gives, for each value, the quantized value that it alone turns into, through nothing but clamps and changes of shape.
 Values find_targets(const Graph& graph) {
   const std::vector<int> readers = count_readers(graph);
@@ -115,7 +123,7 @@ class Fuser {
     };
     if (only_picks(node)) return std::ranges::all_of(operands, is_alike) ? emit(x) : Value();
     const Value target = targets_[node.output().id()];
-    if (!target || (node.as<Unary>() == nullptr && !suits_weights(node, operands))) return {};
+    if (!target || (!suits_table(node) && !suits_weights(node, operands))) return {};
     if (node.bias()) operands[2] = b.reinterpret(operands[2], DType::kInt32);
     return emit(target);
   }

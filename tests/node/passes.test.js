@@ -2,6 +2,7 @@
 import { expect, jest, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import * as webnn from "tensorlane/webnn";
+import { statisticsOf, withModel } from "../support/expectations.js";
 import { Op, writeModel } from "../support/tflite.js";
 
 test("a network in NCHW is transposed only at its ends", async () => {
@@ -62,4 +63,64 @@ test("a layer between DEQUANTIZE and QUANTIZE runs on the integer kernel", async
   }
   // The reference backend computes what the file spells out.
   expect(answers).toEqual([-1, 0]);
+});
+
+test.each([
+  ["CEIL", [10, 20, -10], [1, 2, -1]],
+  ["FLOOR", [-120, -10, 10], [-12, -1, 1]],
+  ["ROUND", [-125, 5, 25], [-12, 0, 2]],
+])("%s between DEQUANTIZE and QUANTIZE sees float32 inputs", (name, steps, expected) => {
+  // Ten steps are 1 in float32, and a little more in float64.
+  const shape = [steps.length];
+  const file = writeModel({
+    tensors: [
+      { name: "x", dtype: "int8", scale: 0.1, shape },
+      { shape },
+      { shape },
+      { name: "y", dtype: "int8", scale: 1, shape },
+    ],
+    inputs: [0],
+    outputs: [3],
+    operators: [Op.DEQUANTIZE, Op[name], Op.QUANTIZE].map((op, i) => ({ op, inputs: [i], outputs: [i + 1] })),
+  });
+  return withModel(file, { backend: "wasm" }, async (model) => {
+    expect([...(await model.run(Int8Array.from(steps))).y.data]).toEqual(expected);
+  });
+});
+
+test("a dense layer whose weights are transposed at run time keeps its fast kernel", () => {
+  const file = writeModel({
+    tensors: [
+      { name: "a", shape: [1, 2] },
+      { name: "b", shape: [2, 3] },
+      { dtype: "int32", shape: [2], data: Int32Array.of(1, 0) },
+      { shape: [3, 2] },
+      { shape: [3], data: Float32Array.of(100, 200, 300) },
+      { name: "y", shape: [1, 3] },
+    ],
+    inputs: [0, 1],
+    outputs: [5],
+    operators: [
+      { op: Op.TRANSPOSE, inputs: [1, 2], outputs: [3] },
+      { op: Op.FULLY_CONNECTED, inputs: [0, 3, 4], outputs: [5] },
+    ],
+  });
+  return withModel(file, { backend: "wasm" }, async (model) => {
+    const { y } = await model.run([Float32Array.of(1, 10), Float32Array.of(1, 2, 3, 4, 5, 6)]);
+    expect([[...y.data], statisticsOf(model).plainKernels]).toEqual([[141, 252, 363], 0]);
+  });
+});
+
+test("a product of two int8 activations has a fast kernel", () => {
+  const bytes = (name, shape) => ({ name, dtype: "int8", scale: 1, shape });
+  const file = writeModel({
+    tensors: [bytes("a", [2, 1, 2]), bytes("b", [2, 2, 2]), bytes("y", [2, 1, 2])],
+    inputs: [0, 1],
+    outputs: [2],
+    operators: [{ op: Op.BATCH_MATMUL, inputs: [0, 1], outputs: [2] }],
+  });
+  return withModel(file, { backend: "wasm" }, async (model) => {
+    const { y } = await model.run([Int8Array.of(1, 10, -1, 2), Int8Array.of(1, 2, 3, 4, 5, 6, 7, 8)]);
+    expect([[...y.data], statisticsOf(model).plainKernels]).toEqual([[31, 42, 9, 10], 0]);
+  });
 });

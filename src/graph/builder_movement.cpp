@@ -145,7 +145,7 @@ Value Builder::scatter(Value x, const Shape& shape, Value indices, Value updates
       (scatter.reduction == ReduceOp::kMean || x.dtype() == DType::kString || is_complex(x.dtype())))
     unsupported("cannot combine ", updates.type());
   for (const int64_t row : constant_integers(indices)) {
-    if (row >= 0 || !scatter.skips_negative) checked_index(row, shape[0]);
+    if (element_count(shape) > 0 && (row >= 0 || !scatter.skips_negative)) checked_index(row, shape[0]);
   }
   return emit_movement(scatter, {x, reinterpret(indices, indices.dtype()), updates}, shape);
 }

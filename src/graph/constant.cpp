@@ -58,11 +58,13 @@ Constant::Constant(Derivation derivation) : derivation_(std::move(derivation)) {
 }
 
 Bytes Constant::bytes() const {
-  if (!is_deferred()) return bytes_;
+  if (!is_deferred() || bytes_) return bytes_;
   Evaluation evaluation;
   evaluation.count_reader(*this);
   return evaluation.read(*this);
 }
+
+const Bytes& Constant::kept_bytes() const { return bytes_ = bytes(); }
 
 // The first character of what is digested tells the three kinds of name apart.
 const std::string& Constant::identity() const {

@@ -37,6 +37,8 @@ class Constant {
 
   // A source that several steps of the derivation share is computed once.
   Bytes bytes() const;
+  // The same, but deferred data then lasts as long as this constant. It is for a reader that comes back on every run.
+  const Bytes& kept_bytes() const;
   bool is_deferred() const { return static_cast<bool>(derivation_.compute); }
   // The cost of the longest chain of computations that gives the data.
   int depth() const { return depth_; }
@@ -53,7 +55,8 @@ class Constant {
  private:
   class Evaluation;
 
-  Bytes bytes_;
+  // Deferred data is here only once it is kept.
+  mutable Bytes bytes_;
   PackedArray packed_;
   // If the derivation has no sources, its name is the origin.
   Derivation derivation_;

@@ -22,7 +22,9 @@ class InterpreterScope : public Scope {
 
   Tensor known(Slot slot) override {
     const ConstantTensor& constant = function_.constants[slot];
-    return constant ? constant.tensor() : frame_.read({slot}).data();
+    if (constant) return {constant.type, constant.data->kept_bytes()};
+    const Cell& cell = frame_.read({slot});
+    return cell.constant ? Tensor{cell.tensor.type, cell.constant->kept_bytes()} : cell.tensor;
   }
 
   Host& interpret() override { return host_; }

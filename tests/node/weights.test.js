@@ -197,6 +197,32 @@ describe("a weight in 4-bit blocks", () => {
   });
 });
 
+test("a computed table that is sliced at a run's position is computed once, and kept", () => {
+  const file = writeModel({
+    tensors: [
+      { name: "start", dtype: "int32", shape: [2] },
+      { shape: [SIDE / 2, SIDE], data: Float32Array.from({ length: SIDE ** 2 / 2 }, (_, i) => i) },
+      { shape: [SIDE / 2, SIDE] },
+      { dtype: "int32", shape: [2], data: Int32Array.of(1, 2) },
+      { name: "y", shape: [1, 2] },
+    ],
+    inputs: [0],
+    outputs: [4],
+    operators: [
+      { op: Op.NEG, inputs: [1], outputs: [2] },
+      { op: Op.SLICE, inputs: [2, 0, 3], outputs: [4] },
+    ],
+  });
+  return withHeap((growth) =>
+    withModel(file, WASM, (model) => {
+      const loaded = growth();
+      for (const row of [1, 2, 3])
+        expect([...model.runSync(Int32Array.of(row, 0)).y.data]).toEqual([-row * SIDE, -row * SIDE - 1]);
+      expect((growth() - loaded) / (FLOAT_BYTES / 2)).toBeCloseTo(1, 1);
+    }),
+  );
+});
+
 describe("a model of fixed shapes", () => {
   const FILE = denseModel(1, { data: filled(2) });
 

@@ -58,7 +58,10 @@ class KernelList : public Executable {
   std::vector<Tensor> run_in_place(Tensors inputs, WritePermit& permit) override { return execute(inputs, &permit); }
 
   bool detach_from(const Bytes& file, size_t most_copied) override {
-    if (std::ranges::any_of(graph_.outputs, &Value::is_constant)) return false;
+    // The kernel that gathers from a quantized table is opaque, and holds its part of the file.
+    const auto is_opaque = [](const Node& node) { return node.as<Opaque>() != nullptr; };
+    if (std::ranges::any_of(graph_.outputs, &Value::is_constant) || std::ranges::any_of(graph_.nodes, is_opaque))
+      return false;
     const auto is_in_file = [&](const Bytes& bytes) {
       return bytes.data() >= file.data() && bytes.data() < file.data() + file.size();
     };

@@ -92,7 +92,8 @@ describe.each([{ worker: false }, { worker: true }])("with %j", ({ worker }) => 
       }
       await Promise.all([keepRunning(), loadAll().finally(() => (isLoading = false))]);
       answers.push(await answerOf(running));
-      expect((await heapOf(running)) - before).toBeGreaterThan(42 * MIB);
+      // That is their packed weights. Their files have been freed.
+      expect((await heapOf(running)) - before).toBeGreaterThan(21 * MIB);
       expect(answers.length).toBeGreaterThan(3);
       expect(answers.findIndex((answer) => !answer.equals(expected))).toBe(-1);
     }));

@@ -7,7 +7,7 @@ import type { CoreDescription } from "../wasm/types.js";
 import { readNotes } from "./metadata/notes.js";
 
 export interface NamedSignature extends Signature {
-  /** Null if the file names no signatures. */
+  /** It is null if the file names no signatures. */
   readonly name: string | null;
 }
 

@@ -6,6 +6,7 @@ import type { LoadOptions } from "../types.js";
 import { Timeout, withDeadline } from "../util/deadline.js";
 import type { Sink } from "../util/sink.js";
 import { freeIfTemporary } from "../util/temporary.js";
+import { at } from "../util/values.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
 import { type Destination, Loader, type WrittenFile } from "./loader.js";
 import type { Runner } from "./runner.js";
@@ -42,7 +43,7 @@ export class Upload implements Sink {
     this.#options = options;
     this.#connecting = connect(options);
     this.ready = this.#connecting.then(async (destination) => {
-      for (let next; (next = this.#early.shift());) await this.#put(destination, ...next);
+      while (this.#early.length > 0) await this.#put(destination, ...at(this.#early.splice(0, 1), 0));
       return (this.#destination = destination);
     });
     this.ready.catch(() => undefined);

@@ -31,7 +31,7 @@ class Builder {
   Evaluator evaluator() const { return evaluator_; }
   // Whether integer results must be the format's own to the bit, even if only an opaque node can give them.
   bool is_exact() const { return is_exact_; }
-  // By value: the quantized constant that a folded one is the dequantization of, if any. The list may be cut short.
+  // Lists, by a value's id, the quantized constant that a folded one is the dequantization of. It may be cut short.
   const std::vector<ConstantTensor>& quantized_forms() const { return quantized_forms_; }
   // Labels the nodes that follow.
   void set_label(std::string label) { label_ = std::move(label); }
@@ -125,7 +125,7 @@ class Builder {
   };
 
   Graph graph_;
-  // By value.
+  // This is indexed by a value's id.
   std::vector<FoldReads> fold_reads_;
   Evaluator evaluator_;
   bool is_exact_;
@@ -133,7 +133,7 @@ class Builder {
   std::string label_;
 };
 
-// Of a convolution or a matrix product: the axis of its weights that makes output channels, and its dynamic range.
+// These describe a convolution or a matrix product: its weights' axis of output channels, and its dynamic range.
 size_t output_channel_axis(const Op& op, size_t weights_rank);
 DynamicRange dynamic_range_of(const Op& op);
 bool has_weights(const Op& op);

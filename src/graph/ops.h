@@ -107,8 +107,8 @@ enum class Denormals : uint8_t { kFlushed, kExact };
 
 struct Unary {
   UnaryOp op;
-  float alpha = 1;                            // Of ELU and leaky ReLU.
-  Denormals denormals = Denormals::kFlushed;  // Of the sigmoid.
+  float alpha = 1;                            // ELU and leaky ReLU use it.
+  Denormals denormals = Denormals::kFlushed;  // The sigmoid uses it.
 };
 
 struct Binary {
@@ -153,10 +153,10 @@ struct Resize {
   bool half_pixel = false;
 };
 
-// Over the last axis.
+// It normalizes the last axis.
 struct Softmax {
   Denormals denormals = Denormals::kFlushed;
-  // If not 0: the scale of a quantized input, before it was rounded to the float32 of its type.
+  // Unless it is 0, this is the scale of a quantized input before it was rounded to the float32 of its type.
   double fine_scale = 0;
 
   double scale_of(const ElementType& input) const { return fine_scale == 0 ? input.scale() : fine_scale; }
@@ -206,7 +206,7 @@ struct Slice {
 struct Pad {
   Ints before;
   Ints after;
-  double value = 0;  // In real units.
+  double value = 0;  // It is a real number, also for a quantized input.
 };
 
 // What an index means along an axis of some size.
@@ -274,7 +274,7 @@ struct Attention : Composite {
   bool keys_are_columns = false;
   // A mask of bool is not added. Where it is false, this takes the place of the score.
   double masked_score = -HUGE_VAL;
-  Denormals denormals = Denormals::kFlushed;  // Of the softmax.
+  Denormals denormals = Denormals::kFlushed;  // Its softmax uses this.
 };
 
 // Reduces a window that slides along every axis. Padding does not count.

@@ -27,7 +27,7 @@ struct Attention {
 // Scaled dot-product attention, of projections that are [batch, tokens, features].
 Value attend(Builder& b, Value queries, Value keys, Value values, const Attention& attention);
 
-// With the projections before and after.
+// This includes the projections before and after the attention.
 Value self_attention(Builder& b, Value x, const Weights& w, const Attention& attention);
 
 }  // namespace tensorlane::layers

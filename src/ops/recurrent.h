@@ -30,12 +30,12 @@ struct LstmStep {
     Value norm_bias{};
   };
 
-  // By LstmGateIndex.
+  // The gates are indexed by LstmGateIndex.
   std::array<Gate, 4> gates{};
   // Whether the output gate's peephole sees the cell state after this step, as in TFLite and ONNX. In WebNN it sees the
   // one before.
   bool peeps_at_new_cell = true;
-  // Of the new cell state.
+  // The new cell state is clamped to these.
   Bounds bounds{};
   double norm_epsilon = 0;
 };

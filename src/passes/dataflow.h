@@ -16,7 +16,7 @@ class Dataflow {
   // These two give null if there is no such plain node.
   const Node* maker(Value x) const { return makers_[x.id()]; }
   const Node* last_reader(Value x) const { return last_readers_[x.id()]; }
-  // Each time that it is an output of the graph counts too.
+  // Counts the readers of a value, with one more for each time that it is an output of the graph.
   int readers(Value x) const { return readers_[x.id()]; }
 
   // The maker of `x`, if it is such a node.
@@ -27,7 +27,7 @@ class Dataflow {
   Value unreshaped(Value x) const;
 
  private:
-  // All three by value.
+  // These three are indexed by a value's id.
   std::vector<const Node*> makers_;
   std::vector<const Node*> last_readers_;
   std::vector<int> readers_;

@@ -12,7 +12,7 @@ namespace {
 
 // Reshapes that undo each other would hide the node before them from the passes, and from the CPU's fusions.
 void skip_undone_reshapes(Graph& graph) {
-  // By value: what its chain of reshapes starts from.
+  // For each value, this holds the one that its chain of reshapes starts from.
   Values starts(graph.values.size());
   const auto skip = [&](Values& values) {
     for (Value& value : values) {

@@ -32,7 +32,7 @@ void recognize_composites(Graph& graph, Evaluator evaluator) {
   if (std::ranges::none_of(graph.nodes, is_landmark)) return;
   const Dataflow flow(graph);
   std::vector<Match> matches;
-  // By value: the number of its match, from 1.
+  // For each value, this holds the number of its match, counted from 1.
   std::vector<size_t> numbers(graph.values.size());
   for (const Node& node : graph.nodes) {
     if (!is_landmark(node) || flow.maker(node.output()) == nullptr) continue;

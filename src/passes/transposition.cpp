@@ -151,7 +151,7 @@ class Sinker {
     return transposed(b, b.emit(op, inputs, {{type.element, permuted(type.shape, back)}}, node.bounds)[0], order);
   }
 
-  // By value.
+  // The key is a value's id.
   std::map<size_t, Origin> origins_;
 };
 

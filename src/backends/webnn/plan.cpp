@@ -209,7 +209,7 @@ Operand emit(Recorder& r, const Normalization& norm, const Node& node) {
 }
 
 Operand emit(Recorder& r, const Reduce& reduce, const Node& node) {
-  // In the order of ReduceOp.
+  // These are in the order of ReduceOp.
   constexpr std::array kMethods{"reduceMax", "reduceMean", "reduceMin", "reduceProduct", "reduceSum"};
   const Json options =
       Json::object({{"axes", reduce.axes}, {"keepDimensions", node.output().rank() == node.inputs[0].rank()}});

@@ -21,7 +21,7 @@ constexpr double kRmsEpsilon = std::numeric_limits<float>::epsilon();
 constexpr double kBertEpsilon = 1e-12;
 
 Activation activation_of(const MethodCall& call, Activation fallback = Activation::kRelu) {
-  // In the order of Activation.
+  // These are in the order of Activation.
   const Choices names{"none", "relu", "gelu", "geluTanh", "silu", "sigmoid", "tanh"};
   if (call.find("activation") == nullptr) return fallback;
   return static_cast<Activation>(std::ranges::find(names, call.choice("activation", names)) - names.begin());

@@ -101,7 +101,7 @@ struct BlockLayout {
   size_t steps = 0;
   // The steps in each block but perhaps the last.
   size_t block = 0;
-  // Of a value: 4 or 8.
+  // Each value has 4 or 8 bits.
   size_t bits = 0;
 };
 

@@ -95,7 +95,7 @@ class Cell {
   // A letter for each gate.
   std::string_view layout_;
   bool resets_after_;
-  // By CellPart.
+  // These are indexed by CellPart.
   std::array<std::string_view, 3> activations_;
 };
 

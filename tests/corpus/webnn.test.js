@@ -48,7 +48,8 @@ test("NCHW costs a MobileNet a transpose at its input, not one for each layer", 
   expect(calls.length).toBeGreaterThan(50);
 });
 
-test.each(["mobilenet_v2_inat_bird_quant", "face_landmark", "lyra_soundstream_encoder"])(
+// The corpus's stateful models are too small for a trial. tests/browser/auto.test.js has one that is not.
+test.each(["mobilenet_v2_inat_bird_quant", "face_landmark"])(
   'under "auto", %s agrees with a device that is faster, and loses nothing when that is lost',
   async (name) => {
     const { page } = await open();
@@ -77,7 +78,7 @@ test.each(["mobilenet_v2_inat_bird_quant", "face_landmark", "lyra_soundstream_en
           await model.reset();
         }
         const running = model.run(...args);
-        if (backends.length === Math.min(entry.cases[0].steps.length, 2)) context.destroy();
+        if (backends.length === 1) context.destroy();
         const outputs = await running;
         backends.push(model.placement.backend);
         return outputs;

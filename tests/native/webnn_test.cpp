@@ -107,7 +107,7 @@ TEST(WebnnPlan, TakesALayerNormWholeIfTheContextDoes) {
     return normalize(b, NormOp::kLayer, x, b.constant(floats({3}, {1, 2, 3})), {}, {1}, 1e-5);
   });
   EXPECT_THAT(methods_of(make_plan(graph, AllBut())), ElementsAre("constant", "input", "layerNormalization"));
-  const Plan decomposed = make_plan(graph, AllBut("layerNormalization"));
+  const DevicePlan decomposed = make_plan(graph, AllBut("layerNormalization"));
   EXPECT_THAT(decomposed.obstacles, IsEmpty());
   EXPECT_THAT(methods_of(decomposed), testing::Contains("reduceMean").Times(2));
 }
@@ -130,7 +130,8 @@ TEST(WebnnPlan, NamesTheObstacle) {
       {reals, [](Builder& b, Value x) { return b.opaque({x}, {x.type()}, {})[0]; }, "", "no such operator"},
       {counts, [](Builder& b, Value x) { return b.div(x, x); }, "", "integers"},
       {counts, [](Builder& b, Value x) { return b.gather(x, x, 0); }, "", "out of range"},
-      {reals, [](Builder& b, Value x) { return b.gather(x, b.indices({3}), 0); }, "", "out of range"},
+      {reals, [](Builder& b, Value x) { return b.emit(Gather{0}, {x, b.indices({3})}, {float32({1})})[0]; }, "",
+       "out of range"},
       {reals, [](Builder& b, Value x) { return b.reinterpret(x, DType::kInt32); }, "", "reinterpret"},
       {float32({0}), [](Builder& b, Value x) { return b.pad(x, {{1}, {1}}); }, "", "empty"},
   };

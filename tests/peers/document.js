@@ -23,13 +23,14 @@ quantization; and weights in other files.
 |-|-|-|-|
 `;
 
-/** A WebNN that takes every type of the standard, and only notes that it was asked for a graph. */
+/** Asks a WebNN that takes every type of the standard. It gives undefined if the case has nothing to compute. */
 async function isExpressible(bytes) {
   const dataTypes = ["float32", "float16", "int32", "uint32", "int64", "uint64", "int8", "uint8"];
   const anyMember = (value) => new Proxy({}, { get: (_target, key) => value(key) });
-  const limits = anyMember(() =>
-    anyMember((key) => (key === "dataTypes" ? dataTypes : key === "rankRange" ? undefined : { dataTypes })),
+  const operands = anyMember((key) =>
+    key === "dataTypes" ? dataTypes : key === "rankRange" ? undefined : { dataTypes },
   );
+  const limits = anyMember((key) => (key === "maxTensorByteLength" ? Infinity : operands));
   let isBuilt = false;
   function MLGraphBuilder() {
     return anyMember((method) => () => {
@@ -38,9 +39,15 @@ async function isExpressible(bytes) {
     });
   }
   const ml = { createContext: async () => ({ opSupportLimits: () => limits, createTensor: async () => ({}) }) };
-  const model = await loadModel(bytes, { webnn: { ml, MLGraphBuilder }, threads: 1 });
-  await model.dispose();
-  return isBuilt && model.placement.backend === "webnn";
+  try {
+    const model = await loadModel(bytes, { backend: "webnn", webnn: { ml, MLGraphBuilder }, threads: 1 });
+    await model.dispose();
+    const { backend, reasons } = model.placement;
+    return backend === "wasm" && reasons.length === 0 ? undefined : isBuilt && backend === "webnn";
+  } catch (error) {
+    if (error.code === "unsupported-operator") return false;
+    throw error;
+  }
 }
 
 function typeOf({ name }, { inputs, outputs }) {
@@ -74,7 +81,7 @@ function rowOf([operator, observations]) {
   );
   const mostly = (property) => {
     const having = types.filter((type) => {
-      const ofType = observations.filter((each) => each.type === type);
+      const ofType = observations.filter((each) => each.type === type && each[property] !== undefined);
       return ofType.filter((each) => each[property]).length > ofType.length / 2;
     });
     return having.length === types.length ? "all" : having.join(" ");

@@ -242,6 +242,8 @@ Operand emit(Recorder& r, const Broadcast& /*broadcast*/, const Node& node) {
 
 Operand emit(Recorder& r, const Concat& concat, const Node& node) {
   if (node.inputs.size() > 8192) unsupported("WebNN joins at most 8192 tensors");
+  // Chromium's limits list this type, but its build then fails.
+  if (node.output().dtype() == DType::kUint64) unsupported("browsers cannot join tensors of uint64");
   Json parts = Json::array();
   for (const Value part : node.inputs) parts.push(r.checked("concat", {"inputs", r.get(part)}));
   return r.record("concat", Json::array({parts, concat.axis}), node.output().dtype(), node.output().rank());

@@ -49,11 +49,7 @@ Step Run::advance(const Stops& stops) {
     if (task_) complete_stage();
     Call& call = stack_.back();
     if (call.transfer && is_suspended()) {
-      Transfer& transfer = *call.transfer;
-      const bool is_test = transfer.phase == Transfer::Phase::kCondition;
-      // The body gets the only handles to what a loop carries, so it can update that in place.
-      const std::vector<Cell> arguments = is_test ? transfer.values : std::exchange(transfer.values, {});
-      push(is_test ? transfer.condition.value_or(0) : transfer.body, arguments);
+      enter(*call.transfer);
       if (work_charged() > yield_at) return Step::kYield;
     } else if (call.is_interpreting) {
       if (is_dry_) return Step::kBlocked;
@@ -145,6 +141,13 @@ std::vector<Tensor> Run::transfer(size_t body, std::optional<size_t> condition, 
   call.transfer = {body, condition, std::move(values),
                    condition ? Transfer::Phase::kCondition : Transfer::Phase::kBody};
   return {};
+}
+
+void Run::enter(Transfer& transfer) {
+  const bool is_test = transfer.phase == Transfer::Phase::kCondition;
+  // The body gets the only handles to what a loop carries, so it can update that in place.
+  const std::vector<Cell> arguments = is_test ? transfer.values : std::exchange(transfer.values, {});
+  push(is_test ? transfer.condition.value_or(0) : transfer.body, arguments);
 }
 
 void Run::push(size_t function, const std::vector<Cell>& arguments) {

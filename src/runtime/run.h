@@ -82,6 +82,8 @@ class Run : private Host {
   void complete_stage();
   void interpret_instruction();
   std::vector<Tensor> transfer(size_t body, std::optional<size_t> condition, const std::vector<Tensor>& arguments);
+  // Calls the function that the transfer needs next.
+  void enter(Transfer& transfer);
   void push(size_t function, const std::vector<Cell>& arguments);
   void pop();
   std::vector<Cell> result_cells();

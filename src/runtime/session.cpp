@@ -1,6 +1,5 @@
 #include "runtime/session.h"
 
-#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -79,12 +78,13 @@ bool Session::recurs_with_other_sizes(const SizeConflict& conflict) {
   if (argument_types_.empty()) return false;
   std::vector<Cell> arguments = argument_types_;
   for (const Port& port : signature_->inputs) {
-    if (!port.pattern) return false;
+    const Shape pattern = port.pattern.value_or(Shape());
     Shape& shape = arguments[port.position].tensor.type.shape;
-    for (size_t axis = 0; axis < std::min(shape.size(), port.pattern->size()); ++axis) {
+    if (pattern.size() != shape.size()) return false;
+    for (size_t axis = 0; axis < pattern.size(); ++axis) {
       // Strides divide the sizes of an image or a sequence, so those change by enough to show after that. A batch need
       // not.
-      if ((*port.pattern)[axis] < 0) shape[axis] += axis == 0 && shape.size() > 1 ? 1 : shape[axis] + 256;
+      if (pattern[axis] < 0) shape[axis] += axis == 0 && shape.size() > 1 ? 1 : shape[axis] + 256;
     }
   }
   try {

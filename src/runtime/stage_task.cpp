@@ -52,7 +52,7 @@ void StageTask::begin_segments() {
 std::optional<std::vector<Tensor>> StageTask::next_segment() {
   for (; next_part_ < placement_->entries.size(); ++next_part_) {
     auto& [part, executable] = placement_->entries[next_part_];
-    const std::vector<Tensor> operands = read(part.inputs);
+    std::vector<Tensor> operands = read(part.inputs);
     if (part.is_segment) return operands;
     write(part.outputs, execute(compile(part.graph, executable), operands));
   }

@@ -4,7 +4,7 @@ import { absence, Context } from "./context.js";
 import { Graph } from "./graph.js";
 import type { Plan } from "./plan.js";
 
-export const webnn: DeviceKind<"webnn"> = {
+export const webnn: DeviceKind = {
   name: "webnn",
   title: "WebNN",
   absence,

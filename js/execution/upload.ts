@@ -6,7 +6,6 @@ import type { LoadOptions } from "../types.js";
 import { Timeout, withDeadline } from "../util/deadline.js";
 import type { Sink } from "../util/sink.js";
 import { freeIfTemporary } from "../util/temporary.js";
-import { at } from "../util/values.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
 import { type Destination, Loader, type WrittenFile } from "./loader.js";
 import type { Runner } from "./runner.js";
@@ -43,7 +42,11 @@ export class Upload implements Sink {
     this.#options = options;
     this.#connecting = connect(options);
     this.ready = this.#connecting.then(async (destination) => {
-      while (this.#early.length > 0) await this.#put(destination, ...at(this.#early.splice(0, 1), 0));
+      for (;;) {
+        const next = this.#early.shift();
+        if (!next) break;
+        await this.#put(destination, ...next);
+      }
       return (this.#destination = destination);
     });
     this.ready.catch(() => undefined);

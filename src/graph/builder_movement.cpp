@@ -144,9 +144,7 @@ Value Builder::scatter(Value x, const Shape& shape, Value indices, Value updates
   if (scatter.reduction &&
       (scatter.reduction == ReduceOp::kMean || x.dtype() == DType::kString || is_complex(x.dtype())))
     unsupported("cannot combine ", updates.type());
-  for (const int64_t row : constant_integers(indices)) {
-    if (element_count(shape) > 0 && (row >= 0 || !scatter.skips_negative)) checked_index(row, shape[0]);
-  }
+  if (element_count(shape) > 0) check_rows(constant_integers(indices), shape[0], scatter);
   return emit_movement(scatter, {x, reinterpret(indices, indices.dtype()), updates}, shape);
 }
 

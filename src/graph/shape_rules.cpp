@@ -159,6 +159,12 @@ int64_t resolve_index(int64_t index, int64_t size, IndexRule rule) {
   return checked_index(index, size);
 }
 
+void check_rows(const Ints& rows, int64_t size, const Scatter& scatter) {
+  for (const int64_t row : rows) {
+    if (row >= 0 || !scatter.skips_negative) checked_index(row, size);
+  }
+}
+
 void check_divisor(int64_t divisor) {
   if (divisor == 0) bad_input("an integer is divided by 0");
 }

@@ -26,6 +26,8 @@ Shape layer_norm_parameter_shape(const Shape& input, const Ints& axes);
 
 // The index from 0 to size - 1 that `index` means. Throws `bad_input` if there is none.
 int64_t resolve_index(int64_t index, int64_t size, IndexRule rule);
+// Throws `bad_input` if the scatter would write to a row that is not among the first `size`.
+void check_rows(const Ints& rows, int64_t size, const Scatter& scatter);
 // These throw for an operand with which integer arithmetic has no result.
 void check_divisor(int64_t divisor);
 void check_exponent(int64_t exponent);

@@ -1,5 +1,6 @@
 #include "runtime/session.h"
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -33,15 +34,13 @@ void Session::reset() {
 
 Run& Session::begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry) {
   std::vector<Cell> arguments(model_->program().functions[signature.function].inputs.size());
-  bool has_free_sizes = false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Port& port = signature.inputs[i];
     arguments[port.position] = {.tensor = inputs[i], .follows_input = port.is_dynamic()};
-    has_free_sizes |= arguments[port.position].follows_input;
   }
   signature_ = &signature;
   argument_types_.clear();
-  if (has_free_sizes) {
+  if (std::ranges::any_of(arguments, &Cell::follows_input)) {
     argument_types_ = arguments;
     for (Cell& argument : argument_types_) argument.tensor.bytes = {};
   }

@@ -7,8 +7,8 @@ const ones = (...shape) => ({ shape, data: new Float32Array(shape.reduce((a, b) 
 const integers = (...values) => ({ dtype: "int32", shape: [values.length], data: Int32Array.from(values) });
 
 /** The subgraph `y = op(x, operand)`. */
-const applying = (op, x, operand, y = x) => ({
-  tensors: [{ name: "x", ...x }, operand, { name: "y", ...y }],
+const applying = (op, x, operand) => ({
+  tensors: [{ name: "x", ...x }, operand, { name: "y", ...x }],
   inputs: [0],
   outputs: [2],
   operators: [{ op, inputs: [0, 1], outputs: [2] }],

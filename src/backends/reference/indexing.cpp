@@ -69,9 +69,7 @@ void compute(const Scatter& scatter, const KernelCall& call) {
   const Tensor& y = call.output();
   const Tensor& updates = call.inputs[2];
   const Ints rows = read_integers(call.inputs[1]);
-  for (const int64_t row : rows) {
-    if (row >= 0 || !scatter.skips_negative) checked_index(row, y.shape()[0]);
-  }
+  check_rows(rows, y.shape()[0], scatter);
   move_elements(Broadcast{}, {call.inputs.first(1), call.outputs, {}});
   const size_t length = y.count() / y.shape()[0];
   if (scatter.reduction && call.is_real())

@@ -82,13 +82,17 @@ describe("in a browser without WebNN", () => {
   test(
     "the keyboard alone finds a face and opens the file picker",
     visit(async (page) => {
+      // Playwright does not wait until the page intercepts pickers, so a key that is pressed next could overtake that.
+      const opening = page.waitForEvent("filechooser");
+      opening.catch(() => undefined);
       for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
       expect(await button(page, "Face detection").getAttribute("aria-pressed")).toBe("true");
       await page.keyboard.press("Tab");
-      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Space")]);
-      expect(await chooser.element().getAttribute("id")).toBe("model-file");
+      expect(await page.locator(":focus").getAttribute("id")).toBe("pick-model");
+      await page.keyboard.press("Space");
+      expect(await (await opening).element().getAttribute("id")).toBe("model-file");
     }),
   );
 

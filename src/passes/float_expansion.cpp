@@ -52,7 +52,8 @@ Values expand_to_float(Builder& b, const Node& node, const Values& inputs) {
   Values operands = inputs;
   if (has_weights(node.op) && inputs[0].element().is_quantized()) {
     operands[1] = with_integer_factors(b, node, inputs[1]);
-    // The CPU has no fast kernel that adds a bias to the product of two activations, or of batches of matrices.
+    // A product of two activations, or of batches of matrices, is no layer, and would only be slowed by a bias of
+    // zeros.
     const bool is_layer = node.as<MatMul>() == nullptr || (inputs[1].is_constant() && inputs[1].rank() == 2);
     if (node.bias() || is_layer) operands = {operands[0], operands[1], quantized_bias(b, node, operands)};
   }

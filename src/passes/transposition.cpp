@@ -118,8 +118,6 @@ class Sinker {
     const Origin* origin = origin_of(inputs[1]);
     if (origin == nullptr || !swaps_last_axes(origin->order)) return {};
     MatMul matmul = *node.as<MatMul>();
-    // The CPU's kernel with a bias reads its weights only in this order.
-    if (node.bias() && matmul.transpose_b) return {};
     matmul.transpose_b = !matmul.transpose_b;
     inputs[1] = origin->source;
     return b.emit(matmul, inputs, {node.output().type()}, node.bounds)[0];

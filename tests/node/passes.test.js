@@ -111,6 +111,30 @@ test("a dense layer whose weights are transposed at run time keeps its fast kern
   });
 });
 
+test.each([
+  ["its weights", [0, 1]],
+  ["its bias", [0, 2]],
+  ["both", [0, 1, 2]],
+])("a dense layer that gets %s at run time has a fast kernel, and clamps after the bias", (_name, inputs) => {
+  const operands = [
+    { name: "x", shape: [2, 1, 2], data: Float32Array.of(1, 10, -1, 2) },
+    { name: "weights", shape: [3, 2], data: Float32Array.of(1, 2, 3, 4, -5, -6) },
+    { name: "bias", shape: [3], data: Float32Array.of(-10, 100, 70) },
+  ];
+  const tensors = operands.map((tensor, i) => (inputs.includes(i) ? { ...tensor, data: undefined } : tensor));
+  const rectifiesAndKeepsRank = { tag: 8, fields: [{ byte: 1 }, { byte: 0 }, { byte: 1 }] };
+  const file = writeModel({
+    tensors: [...tensors, { name: "y", shape: [2, 1, 3] }],
+    inputs,
+    outputs: [3],
+    operators: [{ op: Op.FULLY_CONNECTED, inputs: [0, 1, 2], outputs: [3], options: rectifiesAndKeepsRank }],
+  });
+  return withModel(file, { backend: "wasm" }, async (model) => {
+    const { y } = await model.run(inputs.map((i) => operands[i].data));
+    expect([y.shape, [...y.data], statisticsOf(model).plainKernels]).toEqual([[2, 1, 3], [11, 143, 5, 0, 105, 63], 0]);
+  });
+});
+
 test("a product of two int8 activations has a fast kernel", () => {
   const bytes = (name, shape) => ({ name, dtype: "int8", scale: 1, shape });
   const file = writeModel({

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "backends/cpu/fence.h"
-#include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/steps.h"
+#include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "graph/block_quantized.h"
 #include "graph/composite.h"
 #include "passes/float_expansion.h"
 #include "passes/fusion.h"
@@ -21,12 +22,31 @@ namespace {
 Values rewrite_node(Builder& b, const Node& node, const Values& inputs) {
   if (as_composite(node.op) != nullptr) return expand_composite(b, node, inputs, rewrite_node);
   if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
-  if (const Value result = keep_blocks(b, node, inputs)) return Values{result};
+  if (auto gather = block_gather_kernel(node.op, inputs))
+    return b.opaque({inputs[1]}, {node.output().type()}, std::move(gather));
   return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);
+}
+
+// The kernels of a product add a bias only if they have packed it with the weights.
+bool has_unpacked_bias(const Node& node) {
+  return node.as<MatMul>() != nullptr && node.bias() && is_all(node, DType::kFloat32) &&
+         weight_format(node) == WeightFormat::kNone;
+}
+
+Values separate_bias(Builder& b, const Node& node, const Values& inputs) {
+  if (!has_unpacked_bias(node)) return copy_node(b, node, inputs);
+  // All the rows that share one matrix of weights make one product, which is faster than a batch of small ones.
+  const Value x = inputs[0];
+  const Value rows = inputs[1].rank() == 2 ? b.reshape(x, {count_between(x.shape(), 0, x.rank() - 1), x.dim(-1)}) : x;
+  const Value sums = b.add(b.matmul(rows, inputs[1], {}, *node.as<MatMul>()), inputs[2], {.bounds = node.bounds});
+  return {b.reshape(sums, node.output().shape())};
 }
 
 Graph optimize(const Graph& graph) {
   Graph result = rewrite(graph, reference::evaluate, rewrite_node);
+  // This comes second, since expanding to float makes such products too.
+  if (std::ranges::any_of(result.nodes, has_unpacked_bias))
+    result = rewrite(result, reference::evaluate, separate_bias);
   fuse(result);
   return result;
 }

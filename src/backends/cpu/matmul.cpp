@@ -79,27 +79,6 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
   return xnn.kernel(std::move(steps), packing_key(node, {flags}));
 }
 
-MaybeKernel with_bias(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
-  // With weights in the other order, XNNPACK answers wrongly.
-  if (node.inputs[1].rank() != 2 || !matmul.transpose_b) return std::nullopt;
-  const size_t k = node.inputs[0].dim(-1);
-  const size_t n = node.output().dim(-1);
-  const size_t rows = node.inputs[0].count() / k;
-  return xnn.kernel({
-      [&](xnn_operator_t* op) {
-        return xnn_create_dynamic_fully_connected_nc_f32(kUnbounded.min, kUnbounded.max, 0, op);
-      },
-      [=, pool = xnn.pool()](xnn_operator_t op, size_t* workspace) {
-        return xnn_reshape_dynamic_fully_connected_nc_f32(op, rows, k, n, k, n, workspace, Xnnpack::ignored_alignment(),
-                                                          pool);
-      },
-      [](xnn_operator_t op, const Buffers& b) {
-        return xnn_setup_dynamic_fully_connected_nc_f32(op, b.workspace, b.in<float>(0), b.in<float>(1), b.in<float>(2),
-                                                        b.out<float>());
-      },
-  });
-}
-
 MaybeKernel batched(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   const Value y = node.output();
   if (y.rank() > XNN_MAX_TENSOR_DIMS) return std::nullopt;
@@ -136,8 +115,8 @@ MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
     return format == WeightFormat::kDynamic ? with_dynamic_range(matmul, node, xnn)
                                             : with_packed_weights(matmul, node, xnn, format);
   }
-  if (!is_all(node, DType::kFloat32)) return std::nullopt;
-  return with_bounds(node.bias() ? with_bias(matmul, node, xnn) : batched(matmul, node, xnn), node, xnn);
+  if (!is_all(node, DType::kFloat32) || node.bias()) return std::nullopt;
+  return with_bounds(batched(matmul, node, xnn), node, xnn);
 }
 
 }  // namespace tensorlane::cpu

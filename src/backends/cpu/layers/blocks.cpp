@@ -111,12 +111,4 @@ Bytes pack_blocks(const Layer& layer) {
   return packed;
 }
 
-Value keep_blocks(Builder& b, const Node& node, const Values& inputs) {
-  if (auto gather = block_gather_kernel(node.op, inputs))
-    return b.opaque_one({inputs[1]}, node.output().type(), std::move(gather));
-  // Only a constant bias can be packed with the weights.
-  if (!block_layout_of(node) || !node.bias() || node.bias().is_constant()) return {};
-  return b.add(b.matmul(inputs[0], inputs[1], {}, *node.as<MatMul>()), inputs[2], {.bounds = node.bounds});
-}
-
 }  // namespace tensorlane::cpu

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "backends/cpu/layers/layer.h"
-#include "graph/builder.h"
 
 namespace tensorlane::cpu {
 
@@ -14,8 +13,5 @@ std::optional<simd::BlockLayout> block_layout_of(const Node& node);
 
 // Packs the weights and the bias of a layer that has `blocks`.
 Bytes pack_blocks(const Layer& layer);
-
-// Replaces a node that would otherwise need its blocks as floats. It gives null for any other node.
-Value keep_blocks(Builder& b, const Node& node, const Values& inputs);
 
 }  // namespace tensorlane::cpu

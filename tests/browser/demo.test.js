@@ -272,7 +272,9 @@ describe("in a browser without WebNN", () => {
   test("wasm that fails to load before the model has arrived is explained, and can be tried again", () =>
     withPage(browser, "about:blank", async (page) => {
       await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 5 });
-      await page.route("**/segmenter.tflite", () => {}, { times: 1 });
+      // The first request is never answered. With `times`, Playwright would let it go once no route was left.
+      let requests = 0;
+      await page.route("**/segmenter.tflite", (route) => requests++ > 0 && route.continue());
       const calledOff = page.waitForEvent("requestfailed", (request) => request.url().endsWith("segmenter.tflite"));
       await page.goto(server.url);
       await calledOff;

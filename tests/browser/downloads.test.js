@@ -18,6 +18,27 @@ async function loadInPage([url, times]) {
   return found;
 }
 
+/** Gives the options of a file that breaks off once the page has read `most` bytes. `watch` it before the page asks. */
+function breakAfter(most) {
+  let report;
+  const received = new Promise((resolve) => (report = resolve));
+  async function watch(page) {
+    await page.exposeFunction("report", report);
+    await page.evaluate((most) => {
+      for (const { prototype } of [ReadableStreamDefaultReader, ReadableStreamBYOBReader]) {
+        const { read } = prototype;
+        prototype.read = async function (...args) {
+          const result = await read.apply(this, args);
+          this.count = (this.count ?? 0) + (result.value?.length ?? 0);
+          if (this.count === most) globalThis.report();
+          return result;
+        };
+      }
+    }, most);
+  }
+  return { most, received, watch };
+}
+
 test.each(["model?token=SECRET", "./model/?token=SECRET#top", "/model?token=SECRET"])(
   "the relative folder %s loads, and each request has its query",
   async (location) => {
@@ -47,7 +68,9 @@ test("an error holds no password and no token", async () => {
 test("a download from another origin goes on from where it broke off, with no preflight", async () => {
   const { page } = await open();
   const headers = { ...CORS, "Cache-Control": "no-store", ...OLD_DATE };
-  await withServer(inTurn(status(503, CORS), file(OLD, headers, { most: 600 })), async (url, requests) => {
+  const cut = breakAfter(600);
+  await cut.watch(page);
+  await withServer(inTurn(status(503, CORS), file(OLD, headers, cut)), async (url, requests) => {
     expect(await page.evaluate(loadInPage, [url, 1])).toEqual([-1]);
     expect(requests.map(({ headers }) => headers.range)).toEqual([undefined, undefined, "bytes=600-"]);
   });
@@ -56,9 +79,11 @@ test("a download from another origin goes on from where it broke off, with no pr
 test("the wasm's download is tried again too, and goes on from where it broke off", async () => {
   const wasm = readFileSync(new URL("../../dist/wasm/relaxed.wasm", import.meta.url));
   const headers = { ...TAG, "Content-Type": "application/wasm", "Cache-Control": "no-store" };
-  const [answers, ranges] = [[status(503), file(wasm, headers, { most: 5000 }), file(wasm, headers)], []];
+  const cut = breakAfter(5000);
+  const [answers, ranges] = [[status(503), file(wasm, headers, cut), file(wasm, headers)], []];
   const serve = (request, response) => answers[ranges.push(request.headers.range) - 1](request, response);
   const { page } = await open({ routes: { "/dist/wasm/relaxed.wasm": serve } });
+  await cut.watch(page);
   expect(await page.evaluate(negateInPage, { backend: "wasm" })).toMatchObject({ last: -4 });
   expect(ranges).toEqual([undefined, undefined, "bytes=5000-"]);
 });
@@ -118,7 +143,7 @@ test("a silent request waits while an earlier download goes on, but not while la
   const trickle = async (_request, response) => {
     for (let start = 0; start < OLD.length; start += 32) {
       response.write(OLD.subarray(start, start + 32));
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await new Promise((resolve) => setTimeout(resolve, 200));
     }
     response.end();
   };
@@ -126,9 +151,9 @@ test("a silent request waits while an earlier download goes on, but not while la
   const order = await page.evaluate(async () => {
     const { inspectModel } = await import("tensorlane");
     await inspectModel("negate.tflite");
-    // Deadlines count the ticks of an interval, so these pass 20 times as fast.
+    // Deadlines count the ticks of an interval, so these pass 10 times as fast.
     const { setInterval } = globalThis;
-    globalThis.setInterval = (tick, delay) => setInterval(tick, delay / 20);
+    globalThis.setInterval = (tick, delay) => setInterval(tick, delay / 10);
     const ended = [];
     const slow = inspectModel("slow").then(() => ended.push("slow"));
     inspectModel("silent").catch(({ code }) => ended.push(code));

@@ -3,10 +3,13 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PNG } from "pngjs";
-import { elementwise, Op, SUM, writeModel } from "../support/tflite.js";
+import { Op, SUM, writeModel } from "../support/tflite.js";
 
 const GATHER_OPTIONS = 23;
+const REDUCER_OPTIONS = 27;
 const WHILE_OPTIONS = 93;
+const KEEP_DIMS = { tag: REDUCER_OPTIONS, fields: [{ byte: 1 }] };
+const SPREAD = 2 ** 18;
 const ALONG_ROWS = { tag: GATHER_OPTIONS, fields: [{ int: 1 }] };
 
 /** A model gets two pixels, since the shape of one would not tell whether its channels come first or last. */
@@ -21,7 +24,10 @@ const COLOURS = writeModel({
   operators: [{ op: Op.GATHER, inputs: [0, 1], outputs: [2], options: ALONG_ROWS }],
 });
 
-/** `while (0 < x[0]) x = relu(x)`: it passes a program's trial with a black image, and never finishes any other. */
+/**
+ * `while (0 < x[0]) x = max(x + zeros)`: it passes a program's trial with a black image, and never finishes any other.
+ * The body is costly, so that no test lasts until the limit on iterations ends the loop.
+ */
 const ENDLESS = writeModel(
   {
     tensors: [twoPixels("image", 1), twoPixels("scores", 1)],
@@ -46,7 +52,21 @@ const ENDLESS = writeModel(
       { op: Op.LESS, inputs: [3, 2], outputs: [4] },
     ],
   },
-  elementwise(Op.RELU, ["x"], { shape: [1, 2, 1, 1] }),
+  {
+    tensors: [
+      twoPixels("x", 1),
+      { name: "zeros", shape: [1, 1, 1, SPREAD], data: new Float32Array(SPREAD) },
+      twoPixels("spread", SPREAD),
+      { name: "axes", dtype: "int32", shape: [1], data: Int32Array.of(3) },
+      twoPixels("y", 1),
+    ],
+    inputs: [0],
+    outputs: [4],
+    operators: [
+      { op: Op.ADD, inputs: [0, 1], outputs: [2] },
+      { op: Op.REDUCE_MAX, inputs: [2, 3], outputs: [4], options: KEEP_DIMS },
+    ],
+  },
 );
 
 /** The option with which a score is a pixel value. */

@@ -33,7 +33,7 @@ describe("a request is made again", () => {
 
   test.each([
     ["seconds", () => ({ "Retry-After": 1 })],
-    ["a date", () => ({ "Retry-After": new Date(Date.now() + 2000).toUTCString() })],
+    ["a date", () => ({ Date: "Tue, 01 Sep 2020 10:00:00 GMT", "Retry-After": "Tue, 01 Sep 2020 10:00:02 GMT" })],
     ["a hub's rate limit", () => ({ RateLimit: '"resolvers";r=0;t=1' })],
   ])("no sooner than the server asks, in %s", (_name, headers) =>
     withServer(inTurn(status(429, headers()), file(NEGATE)), async (url, requests) => {

@@ -82,7 +82,7 @@ export function createProject() {
       return JSON.parse(execute(folder, node, ...flags, "segment.js", model));
     },
 
-    remove: () => rmSync(folder, { recursive: true, force: true }),
+    remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }),
   };
 }
 

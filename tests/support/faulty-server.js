@@ -1,6 +1,7 @@
 // A server on loopback whose every answer a test decides, and the faults that real ones have.
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { elementwise, NEGATE, Op, writeModel } from "./tflite.js";
 
 /** Two versions of a model's file, of one length, for which `firstOf` gives -1 and 1. */
@@ -42,14 +43,17 @@ export function reset(request) {
   request.socket.resetAndDestroy();
 }
 
-/** Serves a file, and heeds `Range`. With `most`, it sends no more than so many bytes, and then breaks off or stalls. */
-export function file(bytes, headers = {}, { most = Infinity, stalls = false, heedsRange = true } = {}) {
+/**
+ * Serves a file, and heeds `Range`. With `most`, it sends no more than so many bytes, and then stalls or breaks off. A
+ * client drops what it has not yet read when the connection breaks, so the break waits for `received`, or for a moment.
+ */
+export function file(bytes, headers = {}, { most = Infinity, stalls = false, heedsRange = true, received } = {}) {
+  const breakOff = (response) => (received ?? sleep(100)).then(() => response.destroy());
   return (request, response) => {
     const start = Number((heedsRange && /^bytes=(\d+)-$/.exec(request.headers.range)?.[1]) || 0);
     const range = start > 0 && { "Content-Range": `bytes ${start}-${bytes.length - 1}/${bytes.length}` };
     response.writeHead(range ? 206 : 200, { "Content-Length": bytes.length - start, ...range, ...headers });
     if (start + most >= bytes.length) return response.end(bytes.subarray(start));
-    // A client drops what it has not yet read when the connection breaks.
-    response.write(bytes.subarray(start, start + most), () => stalls || setTimeout(() => response.destroy(), 100));
+    response.write(bytes.subarray(start, start + most), () => stalls || breakOff(response));
   };
 }

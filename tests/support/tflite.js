@@ -34,6 +34,7 @@ export const Op = {
   SLICE: 65,
   TRANSPOSE_CONV: 67,
   POW: 78,
+  REDUCE_MAX: 82,
   LEAKY_RELU: 98,
   CEIL: 104,
   ELU: 111,

@@ -1,5 +1,5 @@
 # Builds the wasm modules under Emscripten, and otherwise the native tests. scripts/ configures both.
-# TOOLS is a prefix with FlatBuffers and GoogleTest. XNNPACK is where cmake/xnnpack was installed.
+# TOOLS is a prefix with FlatBuffers and GoogleTest. PROTOZERO is that library's source. XNNPACK is where cmake/xnnpack was installed.
 cmake_minimum_required(VERSION 3.25)
 project(tensorlane CXX)
 
@@ -33,7 +33,7 @@ add_library(core OBJECT ${sources})
 add_dependencies(core readers)
 target_compile_definitions(core PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(core PUBLIC src)
-target_include_directories(core SYSTEM PUBLIC ${GENERATED})
+target_include_directories(core SYSTEM PUBLIC ${GENERATED} ${PROTOZERO}/include)
 
 # Parsing these again for each file would take most of the build's time. clang-tidy does without them, and so finds missing includes.
 set(standard_headers <algorithm> <array> <bit> <cmath> <cstring> <deque> <functional> <map> <memory> <numeric> <optional>

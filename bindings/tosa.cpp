@@ -44,7 +44,7 @@ size_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); 
 
 Json open_file(State& s) {
   const Format& format = format_of(s.lent);
-  s.importer = format.make_importer(std::exchange(s.lent, {}), Refusal::kWhenLowered);
+  s.importer = format.make_importer(std::exchange(s.lent, {}), {}, Refusal::kWhenLowered);
   Json signatures = Json::array();
   for (const Signature& signature : s.importer->program().signatures) {
     Json inputs = Json::array();

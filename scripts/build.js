@@ -9,6 +9,7 @@ import { copyModules } from "./lib/modules.js";
 import { installNodeModules } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
 import { announce, main } from "./lib/shell.js";
+import { fetchProtozero } from "./lib/sources.js";
 import { installToolchain } from "./lib/toolchain.js";
 
 /**
@@ -18,6 +19,7 @@ import { installToolchain } from "./lib/toolchain.js";
 async function copyLicenses(toolchain) {
   const licenses = join(dist, "licenses");
   cpSync(join(await buildXnnpack(toolchain), "licenses"), licenses, { recursive: true });
+  cpSync(join(await fetchProtozero(), "LICENSE.md"), join(licenses, "protozero.txt"));
   const runtime = {
     emscripten: "LICENSE",
     musl: "system/lib/libc/musl/COPYRIGHT",

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { cached, digestOfFiles, keepLastUsed } from "./cache.js";
 import { root } from "./paths.js";
 import { runLogged } from "./progress.js";
-import { fetchSources } from "./sources.js";
+import { fetchProtozero, fetchXnnpack } from "./sources.js";
 import { requireSoundUnwinding } from "./unwinding.js";
 
 /** @typedef {import("./toolchain.js").Toolchain} Toolchain */
@@ -62,7 +62,7 @@ function crossCompiling({ emscripten }) {
  * @returns {Promise<string>} a prefix with XNNPACK's headers, libraries and licenses
  */
 export async function buildXnnpack(toolchain, { whole = false } = {}) {
-  const sources = await fetchSources();
+  const sources = await fetchXnnpack();
   const recipe = digestOfFiles(whole ? "cmake/xnnpack/CMakeLists.txt" : "cmake/xnnpack");
   return cached("xnnpack", [sources, toolchain.prefix, recipe, whole], async (prefix) => {
     const objects = join(prefix, "xnnpack");
@@ -88,7 +88,7 @@ async function buildSanitizedXnnpack(toolchain) {
     const objects = join(prefix, "sanitized");
     await configure(toolchain, XNNPACK_PROJECT, objects, {
       ...crossCompiling(toolchain),
-      SOURCES: await fetchSources(),
+      SOURCES: await fetchXnnpack(),
       CMAKE_C_FLAGS: flags,
       CMAKE_CXX_FLAGS: flags,
     });
@@ -107,7 +107,8 @@ async function buildSanitizedXnnpack(toolchain) {
  */
 export async function configureWasm(toolchain, name = "wasm", settings = {}) {
   const folder = join(root, "build", name);
-  const variables = { TOOLS: toolchain.prefix, XNNPACK: await buildXnnpack(toolchain), ...settings };
+  const libraries = { PROTOZERO: await fetchProtozero(), XNNPACK: await buildXnnpack(toolchain) };
+  const variables = { TOOLS: toolchain.prefix, ...libraries, ...settings };
   await configure(toolchain, root, folder, { ...crossCompiling(toolchain), ...variables });
   return folder;
 }
@@ -154,7 +155,11 @@ export async function buildSanitizedModule(toolchain) {
 export async function buildNative(toolchain, program, { optimized = false } = {}) {
   const folder = join(root, optimized ? "build/native-optimized" : "build/native");
   const { prefix } = toolchain;
-  const variables = { TOOLS: prefix, CMAKE_CXX_COMPILER: join(prefix, "bin/clang++") };
+  const variables = {
+    TOOLS: prefix,
+    PROTOZERO: await fetchProtozero(),
+    CMAKE_CXX_COMPILER: join(prefix, "bin/clang++"),
+  };
   await configure(toolchain, root, folder, optimized ? { ...variables, OPTIMIZATION: "-O1" } : variables);
   await build(toolchain, folder, [program], `Building the native ${program}`);
   return folder;

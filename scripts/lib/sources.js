@@ -1,4 +1,4 @@
-// Gets the sources of XNNPACK and its two dependencies.
+// Gets the sources of the libraries that conda-forge lacks: XNNPACK with its two dependencies, and protozero.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,8 +7,21 @@ import { announce, findProgram, run } from "./shell.js";
 
 const DEBIAN_SUITE = "trixie";
 
-/** `sha256` is that of Debian's original tarball. `commit` is the same revision at its maker. */
-const SOURCES = [
+/**
+ * `sha256` is that of Debian's original tarball. `commit` is the same revision at its maker.
+ * @typedef {{ name: string, sha256: string, repository: string, commit: string }} Source
+ */
+
+/** @type {Source} */
+const PROTOZERO = {
+  name: "protozero",
+  sha256: "6c7a896f1dc08435e8cd4f3780ff688cd0bfce6890599b755f6f3cb36398dc25",
+  repository: "mapbox/protozero",
+  commit: "v1.8.1",
+};
+
+/** @type {Source[]} */
+const XNNPACK = [
   {
     name: "xnnpack",
     sha256: "90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99",
@@ -30,13 +43,27 @@ const SOURCES = [
 ];
 
 /** @returns {Promise<string>} a folder that holds `xnnpack`, `pthreadpool` and `fxdiv` */
-export function fetchSources() {
-  return cached("sources", SOURCES, async (folder) => {
-    announce(`Fetching XNNPACK's source into ${folder}`);
+export function fetchXnnpack() {
+  return fetchSources("XNNPACK", XNNPACK);
+}
+
+/** @returns {Promise<string>} protozero's own folder. The library is all headers. */
+export async function fetchProtozero() {
+  return join(await fetchSources("protozero", [PROTOZERO]), PROTOZERO.name);
+}
+
+/**
+ * @param {string} title
+ * @param {Source[]} sources
+ * @returns {Promise<string>} a folder that holds a folder for each
+ */
+function fetchSources(title, sources) {
+  return cached("sources", sources, async (folder) => {
+    announce(`Fetching ${title}'s source into ${folder}`);
     const downloads = join(folder, "downloads");
     mkdirSync(downloads, { recursive: true });
-    const fromDebian = downloadWithApt(downloads);
-    for (const source of SOURCES) {
+    const fromDebian = downloadWithApt(sources, downloads);
+    for (const source of sources) {
       const archive = fromDebian.get(source.sha256) ?? (await downloadFromMaker(source, downloads));
       unpack(archive, join(folder, source.name));
     }
@@ -47,10 +74,11 @@ export function fetchSources() {
 /**
  * Asks the Debian mirror that apt already uses, with private lists, so that it needs no root and changes nothing.
  * apt's exit code and signatures are ignored: mirrors lack some packaging files, and the checksums decide.
+ * @param {Source[]} sources
  * @param {string} folder
  * @returns {Map<string, string>} the files that arrived, by SHA-256
  */
-function downloadWithApt(folder) {
+function downloadWithApt(sources, folder) {
   const mirror = findProgram("apt-get") && debianMirror();
   if (!mirror) return new Map();
   const state = join(folder, "apt");
@@ -62,7 +90,7 @@ function downloadWithApt(folder) {
     `Dir::State::Lists=${state}`,
     `Dir::Cache=${state}`,
   ].flatMap((setting) => ["-o", setting]);
-  for (const command of [["update"], ["source", "--download-only", ...SOURCES.map(({ name }) => name)]]) {
+  for (const command of [["update"], ["source", "--download-only", ...sources.map(({ name }) => name)]]) {
     spawnSync("apt-get", [...settings, ...command], { cwd: folder, stdio: "ignore" });
   }
   const archives = readdirSync(folder).filter((file) => file.includes(".orig.tar"));
@@ -78,7 +106,7 @@ function debianMirror() {
 }
 
 /**
- * @param {(typeof SOURCES)[number]} source
+ * @param {Source} source
  * @param {string} folder
  * @returns {Promise<string>} the archive's path
  */

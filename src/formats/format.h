@@ -1,8 +1,11 @@
 // How a file format is recognized and opened. formats.cpp has the table of them.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/bytes.h"
 #include "formats/importer.h"
@@ -16,6 +19,9 @@ inline constexpr size_t kHeadSize = 512;
 // Says when operators that are not supported are refused: all together as the file is opened, or each as it is lowered.
 enum class Refusal : uint8_t { kAtOnce, kWhenLowered };
 
+// The files that hold a model's weights, by the names that the model gives them.
+using ExternalData = std::map<std::string, Bytes, std::less<>>;
+
 // What `inspectModel` can tell of a model that may not run.
 struct Survey {
   // This has only signatures and metadata, and no signatures if their types are not supported.
@@ -27,11 +33,14 @@ struct Survey {
 struct Format {
   // `head` is shorter than kHeadSize only if the file is.
   bool (*recognizes)(std::string_view head);
-  // The importer may keep `file`, and use the weights where they lie.
-  std::unique_ptr<Importer> (*make_importer)(Bytes file, Refusal refusal);
+  // The importer may keep the files, and use the weights where they lie.
+  std::unique_ptr<Importer> (*make_importer)(Bytes file, const ExternalData& external, Refusal refusal);
   Survey (*survey)(Bytes file);
   // Whether a ZIP archive of other files may be appended to a model. JavaScript reads it.
   bool has_archive = false;
+  // Lists the names that `make_importer` will look for, each once. They are the model's own text, and are not checked.
+  // It is null if the format keeps its weights in one file.
+  std::vector<std::string> (*external_files)(const Bytes& file) = nullptr;
 };
 
 // Gives the format of a user's file that starts with these bytes, or null.
@@ -41,6 +50,6 @@ const Format* find_format(std::string_view start);
 const Format& format_of(const Bytes& file);
 
 // Opens a user's file, or the recipe of a graph that was built in JavaScript.
-std::unique_ptr<Importer> import_model(Bytes file);
+std::unique_ptr<Importer> import_model(Bytes file, const ExternalData& external = {});
 
 }  // namespace tensorlane

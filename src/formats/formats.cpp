@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "formats/format.h"
+#include "formats/onnx/importer.h"
 #include "formats/recipe/importer.h"
 #include "formats/tflite/importer.h"
 
@@ -13,6 +14,7 @@ namespace {
 // first bytes are plausible, goes after those that have one.
 constexpr std::array kFormats{
     &tflite::kFormat,
+    &onnx::kFormat,
 };
 
 }  // namespace
@@ -31,10 +33,10 @@ const Format& format_of(const Bytes& file) {
 }
 
 // A recipe is not in the table: no user has one as a file, and the TOSA exporter would link its importer for nothing.
-std::unique_ptr<Importer> import_model(Bytes file) {
+std::unique_ptr<Importer> import_model(Bytes file, const ExternalData& external) {
   if (recipe::is_recipe(file)) return recipe::make_importer(std::move(file));
   const Format& format = format_of(file);
-  return format.make_importer(std::move(file), Refusal::kAtOnce);
+  return format.make_importer(std::move(file), external, Refusal::kAtOnce);
 }
 
 }  // namespace tensorlane

@@ -57,6 +57,11 @@ class Builder {
   Value convert(Value x, const ElementType& element);
   // Converts quantized and 16-bit values to float32, and leaves others alone.
   Value dequantize(Value x);
+  // Rounds float32 to a 16-bit float, for a format that permits more precision between its operators. `widen` then
+  // gives `x` back, so a chain of such operators is rounded only at its end.
+  Value narrow(Value x, DType dtype);
+  // Converts a 16-bit float to float32, and leaves any other value alone.
+  Value widen(Value x);
   Value select(Value condition, Value if_true, Value if_false);
   Value softmax(Value x, const Result& result = {}, Denormals denormals = Denormals::kFlushed, double fine_scale = 0);
   Value reduce(ReduceOp op, Value x, const Ints& axes, bool keep_axes, const Result& result = {});
@@ -130,6 +135,8 @@ class Builder {
   Evaluator evaluator_;
   bool is_exact_;
   std::vector<ConstantTensor> quantized_forms_;
+  // By a value's id, this is the float32 that `widen` gives for it. It may be cut short.
+  Values wide_forms_;
   std::string label_;
 };
 

@@ -115,8 +115,21 @@ Value Builder::convert(Value x, const ElementType& element) {
 }
 
 Value Builder::dequantize(Value x) {
-  const bool narrow = x.element().is_quantized() || x.dtype() == DType::kFloat16 || x.dtype() == DType::kBFloat16;
-  return narrow ? convert(x, DType::kFloat32) : x;
+  return x.element().is_quantized() || is_half(x.dtype()) ? convert(x, DType::kFloat32) : x;
+}
+
+Value Builder::narrow(Value x, DType dtype) {
+  const Value y = convert(x, dtype);
+  wide_forms_.resize(graph_.values.size());
+  wide_forms_[y.id()] = x;
+  return y;
+}
+
+Value Builder::widen(Value x) {
+  if (!is_half(x.dtype())) return x;
+  wide_forms_.resize(graph_.values.size());
+  if (!wide_forms_[x.id()]) wide_forms_[x.id()] = convert(x, DType::kFloat32);
+  return wide_forms_[x.id()];
 }
 
 Value Builder::softmax(Value x, const Result& result, Denormals denormals, double fine_scale) {

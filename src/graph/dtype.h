@@ -30,6 +30,7 @@ enum class DType : uint8_t {
 };
 
 constexpr bool is_float(DType dtype) { return dtype <= DType::kFloat64; }
+constexpr bool is_half(DType dtype) { return dtype <= DType::kBFloat16; }
 constexpr bool is_integer(DType dtype) { return dtype >= DType::kInt4 && dtype <= DType::kUint64; }
 constexpr bool is_complex(DType dtype) { return dtype >= DType::kComplex64; }
 

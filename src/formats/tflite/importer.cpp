@@ -128,7 +128,7 @@ Survey survey(Bytes bytes) {
   return found;
 }
 
-std::unique_ptr<Importer> make_importer(Bytes bytes, Refusal refusal) {
+std::unique_ptr<Importer> make_importer(Bytes bytes, const ExternalData& /*external*/, Refusal refusal) {
   return std::make_unique<TfliteImporter>(std::move(bytes), refusal);
 }
 

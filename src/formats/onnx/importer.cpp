@@ -1,0 +1,136 @@
+#include "formats/onnx/importer.h"
+
+#include <set>
+#include <utility>
+
+#include "base/budget.h"
+#include "base/limits.h"
+#include "formats/onnx/converter.h"
+#include "formats/onnx/support.h"
+
+namespace tensorlane::onnx {
+namespace {
+
+// An input that has an initializer is a weight. Files before IR version 4 list all their weights so.
+std::vector<const proto::ValueInfo*> true_inputs(const proto::Graph& graph) {
+  std::set<std::string_view> weights;
+  for (const proto::Tensor& initializer : graph.initializers) weights.insert(initializer.name);
+  std::vector<const proto::ValueInfo*> inputs;
+  for (const proto::ValueInfo& input : graph.inputs) {
+    if (!weights.contains(input.name)) inputs.push_back(&input);
+  }
+  return inputs;
+}
+
+void add_port(std::vector<Port>& ports, const char* role, const proto::ValueInfo& info) {
+  located(text("The ", role, " ", quote(info.name)), [&] {
+    if (info.kind.empty()) unsupported("the file must declare its type");
+    if (info.kind != "tensor") unsupported("only tensors are supported here, and not this ", info.kind);
+    Port port{
+        std::string(info.name), ports.size(), {dtype_of(info.data_type), info.shape.value_or(Shape())}, info.shape};
+    for (int64_t& size : port.type.shape) size = size < 0 ? 1 : size;
+    static_cast<void>(port.type.byte_size());  // Checks the type.
+    Json names = Json::array();
+    bool has_names = false;
+    for (const std::string_view name : info.axis_names) {
+      names.push(name.empty() ? Json() : Json(name));
+      has_names |= !name.empty();
+    }
+    if (has_names) port.notes.set("axisNames", names);
+    ports.push_back(std::move(port));
+  });
+}
+
+Signature read_signature(const proto::Graph& graph) {
+  const std::vector<const proto::ValueInfo*> inputs = true_inputs(graph);
+  if (inputs.size() + graph.outputs.size() > kMaxPorts)
+    fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxPorts, " inputs and outputs");
+  Signature signature;
+  for (const proto::ValueInfo* input : inputs) add_port(signature.inputs, "input", *input);
+  for (const proto::ValueInfo& output : graph.outputs) add_port(signature.outputs, "output", output);
+  return signature;
+}
+
+Json read_metadata(const proto::Model& model) {
+  if (model.description.empty() && model.properties.empty()) return {};
+  size_t size = model.description.size();
+  for (const auto& [key, value] : model.properties) size += key.size() + value.size();
+  if (size > kMaxTextBytes)
+    fail(ErrorCode::kLimitExceeded, "The metadata is over the limit of ", kMaxTextBytes, " bytes");
+  Json properties = Json::object();
+  for (const auto& [key, value] : model.properties) properties.set(key, value);
+  Json metadata = Json::object({{"properties", properties}});
+  if (!model.description.empty()) metadata.set("description", model.description);
+  return metadata;
+}
+
+class OnnxImporter : public Importer {
+ public:
+  OnnxImporter(Bytes file, const ExternalData& external, Refusal refusal)
+      : file_(std::move(file)), model_(proto::read_model(file_.view())) {
+    if (refusal == Refusal::kAtOnce) require_supported_operators(model_);
+    program_.signatures = {read_signature(model_.graph)};
+    program_.metadata = read_metadata(model_);
+    const TensorReader tensors(file_, external, program_.strings);
+    Converter(model_, tensors, program_, listings_).convert_model(true_inputs(model_.graph));
+  }
+
+  const Program& program() const override { return program_; }
+
+  std::string label(size_t function, size_t instruction) const override {
+    return label_of(*listings_[function].steps[instruction].node);
+  }
+
+  std::string name_of(size_t function, Slot slot) const override {
+    return std::string(listings_[function].names[slot]);
+  }
+
+  void lower(size_t function, size_t instruction, Scope& scope) const override {
+    const Step& step = listings_[function].steps[instruction];
+    if (step.lowering == nullptr) unsupported("Tensorlane does not support it");
+    const Operator op(step, scope);
+    op.finish(step.lowering->apply(scope.builder(), op));
+  }
+
+ private:
+  Bytes file_;
+  proto::Model model_;
+  Program program_;
+  // There is one for each function.
+  std::vector<Listing> listings_;
+};
+
+std::unique_ptr<Importer> make_importer(Bytes file, const ExternalData& external, Refusal refusal) {
+  return std::make_unique<OnnxImporter>(std::move(file), external, refusal);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the table of formats gives the signature.
+Survey survey(Bytes file) {
+  const proto::Model model = proto::read_model(file.view());
+  Survey found;
+  for (const auto& [name, use] : count_operators(model))
+    found.operators.push(Json::object({{"name", name}, {"count", use.count}, {"supported", !use.objection}}));
+  try {
+    found.program.signatures = {read_signature(model.graph)};
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupportedOperator) throw;
+  }
+  found.program.metadata = read_metadata(model);
+  return found;
+}
+
+std::vector<std::string> external_files(const Bytes& file) {
+  std::set<std::string_view> seen;
+  std::vector<std::string> names;
+  const proto::Model model = proto::read_model(file.view());
+  for (const std::string_view location : model.locations) {
+    if (seen.insert(location).second) names.emplace_back(location);
+  }
+  return names;
+}
+
+}  // namespace
+
+const Format kFormat{proto::is_plausible, make_importer, survey, /*has_archive=*/false, external_files};
+
+}  // namespace tensorlane::onnx

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "formats/onnx/fields.h"
+#include "base/protobuf.h"
 
 namespace tensorlane::onnx::proto {
 namespace {

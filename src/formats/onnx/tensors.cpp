@@ -7,7 +7,7 @@
 
 #include "base/budget.h"
 #include "base/error.h"
-#include "formats/onnx/fields.h"
+#include "base/protobuf.h"
 
 namespace tensorlane::onnx {
 namespace {

@@ -1,12 +1,12 @@
 // Reads the fields of one Protocol Buffers message.
 #pragma once
 
+#include <cstdint>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
+#include <vector>
 
-#include "graph/tensor.h"
-
-namespace tensorlane::onnx {
+namespace tensorlane {
 
 // Every method throws `malformed` if the message is cut off, or if a field has another wire type than is asked for.
 class Fields {
@@ -21,7 +21,7 @@ class Fields {
   // The content of a string or of a nested message.
   std::string_view bytes() const;
   // These read an item of a repeated field, or all the items that are packed into it.
-  void append_integers(Ints& list) const;
+  void append_integers(std::vector<int64_t>& list) const;
   // Each item has `size` bytes, and they are given as they are stored.
   std::string_view fixed(size_t size) const;
 
@@ -32,4 +32,4 @@ class Fields {
   std::string_view bytes_;
 };
 
-}  // namespace tensorlane::onnx
+}  // namespace tensorlane

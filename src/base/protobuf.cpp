@@ -1,9 +1,9 @@
-#include "formats/onnx/fields.h"
+#include "base/protobuf.h"
 
 #include "base/budget.h"
 #include "base/error.h"
 
-namespace tensorlane::onnx {
+namespace tensorlane {
 namespace {
 
 using Wire = protozero::pbf_wire_type;
@@ -11,7 +11,9 @@ using Wire = protozero::pbf_wire_type;
 // A field of two bytes can become a structure of a few hundred, so this also bounds the memory that a file can ask for.
 constexpr double kStepsPerField = 512;
 
-[[noreturn]] void damaged() { malformed("The file is cut off or damaged: it is not a whole ONNX model"); }
+[[noreturn]] void damaged() {
+  malformed("The file is cut off or damaged: a Protocol Buffers message in it is not whole");
+}
 
 }  // namespace
 
@@ -47,7 +49,7 @@ std::string_view Fields::bytes() const {
   return bytes_;
 }
 
-void Fields::append_integers(Ints& list) const {
+void Fields::append_integers(std::vector<int64_t>& list) const {
   if (!has_length()) return list.push_back(integer());
   charge_work(8 * static_cast<double>(bytes_.size()));
   try {
@@ -64,4 +66,4 @@ std::string_view Fields::fixed(size_t size) const {
   return bytes_;
 }
 
-}  // namespace tensorlane::onnx
+}  // namespace tensorlane

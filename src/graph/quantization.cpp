@@ -73,6 +73,7 @@ FixedPoint output_factor(const ElementType& input, const ElementType& weights, c
 
 RowQuantization row_quantization(float low, float high, DynamicRange mode) {
   if (low == high) return {0, 1, 1};
+  if (mode == DynamicRange::kCentered) return {static_cast<int32_t>(std::fmin(-128 - low, 127)), 1, 1};
   if (mode == DynamicRange::kSymmetric) return {0, std::max(-low, high) / 127, 127 / std::max(-low, high)};
   const double scale = (static_cast<double>(high) - low) / 255;
   return {static_cast<int32_t>(std::fmin(std::fmax(std::round(-128 - low / scale), -128), 127)),

@@ -56,7 +56,13 @@ FixedPoint output_factor(const ElementType& input, const ElementType& weights, c
 inline bool has_wide_sums(DType input, DType bias) { return input == DType::kInt16 && bias == DType::kInt64; }
 
 // How a float input is quantized to int8, row by row, before it is multiplied by quantized weights.
-enum class DynamicRange : uint8_t { kNone, kSymmetric, kAsymmetric };
+enum class DynamicRange : uint8_t {
+  kNone,
+  kSymmetric,
+  kAsymmetric,
+  // Other nodes have quantized it. It holds bytes less one zero point for each row, so its scale is 1.
+  kCentered,
+};
 
 struct RowQuantization {
   int32_t zero_point;

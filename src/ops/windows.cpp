@@ -56,17 +56,19 @@ Value define_reduce_window(Builder& b, const Node& node, const Values& inputs) {
 }
 
 // `planes` has a row of `taps` for each plane of the output. The index past the last plane stands for zeros.
-Value stack_planes(Builder& b, Value x, const Ints& planes, int64_t taps) {
+Value stack_planes(Builder& b, Value x, const Ints& planes, int64_t taps, int64_t groups = 1) {
   const auto [n, d, h, w, c] = x.dims<5>();
+  if (groups < 1 || c % groups != 0) invalid("cannot divide ", c, " channels into ", groups, " groups");
   const int64_t images = n * std::ssize(planes) / taps;
   const Value covered = b.gather(b.pad(x, {Ints(5, 0), {0, 1, 0, 0, 0}}), b.indices(planes), 1);
-  return b.reshape(b.transpose(b.reshape(covered, {images, taps, h * w, c}), {0, 2, 1, 3}), {images, h, w, taps * c});
+  const Value stacked = b.transpose(b.reshape(covered, {images, taps, h * w * groups, c / groups}), {0, 2, 1, 3});
+  return b.reshape(stacked, {images, h, w, taps * c});
 }
 
 // Takes a filter of [out, height, width, depth, in].
 Value stack_filter(Builder& b, Value filter) {
   const auto [outputs, height, width, depth, inputs] = filter.dims<5>();
-  return b.reshape(filter, {outputs, height, width, depth * inputs});
+  return b.reinterpret(filter, {filter.element(), {outputs, height, width, depth * inputs}});
 }
 
 }  // namespace
@@ -94,11 +96,11 @@ Value reduce_window(Builder& b, ReduceOp op, Value x, const std::vector<WindowAx
 }
 
 // A convolution in depth is one in 2D, over images whose channels are those of all the planes that a window covers.
-Value conv3d(Builder& b, Value x, Value filter, Value bias, const WindowAxis& depth, const Window& plane,
+Value conv3d(Builder& b, Value x, Value filter, Value bias, const WindowAxis& depth, const Conv2d& plane,
              const Result& result) {
   const int64_t positions = pool2d_shape({1, x.dim(1), 1, 1}, {depth, {}})[1];
-  const Value images = stack_planes(b, x, find_taps(depth, positions, x.dim(1)), depth.size);
-  const Value y = b.conv2d(images, stack_filter(b, b.transpose(filter, {4, 1, 2, 0, 3})), bias, {plane}, result);
+  const Value images = stack_planes(b, x, find_taps(depth, positions, x.dim(1)), depth.size, plane.groups);
+  const Value y = b.conv2d(images, stack_filter(b, b.transpose(filter, {4, 1, 2, 0, 3})), bias, plane, result);
   return b.reshape(y, joined({x.dim(0), positions}, axes_between(y.shape(), 1)));
 }
 

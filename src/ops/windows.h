@@ -11,8 +11,8 @@ namespace tensorlane {
 Value reduce_window(Builder& b, ReduceOp op, Value x, const std::vector<WindowAxis>& window);
 
 // A volume is [batch, depth, height, width, channels]. The window slides along its depth, and over each of its planes.
-// The filter is [depth, height, width, in, out].
-Value conv3d(Builder& b, Value x, Value filter, Value bias, const WindowAxis& depth, const Window& plane,
+// The filter is [depth, height, width, in / groups, out].
+Value conv3d(Builder& b, Value x, Value filter, Value bias, const WindowAxis& depth, const Conv2d& plane,
              const Result& result = {});
 
 // The filter is [depth, height, width, out, in], and `sizes` are the result's depth, height and width.

@@ -20,7 +20,7 @@ Value conv_3d(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   x.require_rank(5);
   const auto [deep, flat] = windows_of(options, op.input(1), x.shape());
-  return conv3d(b, x, op.input(1), op.optional_input(2), deep.height, flat,
+  return conv3d(b, x, op.input(1), op.optional_input(2), deep.height, {flat},
                 op.result(options.fused_activation_function()));
 }
 

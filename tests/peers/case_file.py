@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from ml_dtypes import int4
+from ml_dtypes import int4, uint4
 
-from litert import Arrays
-from storage import is_string
+Arrays = Mapping[str, np.ndarray]
 
 
 @dataclass
@@ -45,6 +44,8 @@ class Case:
     tolerance: Mapping[str, float] | None = None
     # Whether the reference backend's quantized outputs must be right to the bit.
     exact: bool = False
+    # The code of the error with which the load or the first run must fail.
+    error: str | None = None
 
 
 def encode_cases(cases: Sequence[Case]) -> bytes:
@@ -62,6 +63,7 @@ def _case(case: Case) -> dict[str, object]:
         "quantizedOutputs": case.quantized_outputs,
         **({"tolerance": case.tolerance} if case.tolerance else {}),
         **({"exact": True} if case.exact else {}),
+        **({"error": case.error} if case.error else {}),
         "model": base64.b64encode(case.model).decode(),
         "steps": [_step(step) for step in case.steps],
     }
@@ -70,19 +72,20 @@ def _case(case: Case) -> dict[str, object]:
 def _step(step: Step | Reset) -> dict[str, object]:
     if isinstance(step, Reset):
         return {"reset": True}
-    expected = {"error": step.error} if step.error else {"outputs": _tensors(step.outputs)}
+    expected = {"error": step.error} if step.error else {"outputs": encode_tensors(step.outputs)}
     if step.exact:
-        expected["exact"] = _tensors(step.exact)
-    return {"inputs": _tensors(step.inputs), **expected, **({"signature": step.signature} if step.signature else {})}
+        expected["exact"] = encode_tensors(step.exact)
+    signature = {"signature": step.signature} if step.signature else {}
+    return {"inputs": encode_tensors(step.inputs), **expected, **signature}
 
 
-def _tensors(arrays: Arrays) -> dict[str, object]:
+def encode_tensors(arrays: Arrays) -> dict[str, object]:
     return {name: _tensor(array) for name, array in arrays.items()}
 
 
 def _tensor(array: np.ndarray) -> dict[str, object]:
-    if is_string(array.dtype):
+    if array.dtype.kind in "OSU":
         strings = [each.decode() if isinstance(each, bytes) else str(each) for each in array.flat]
         return {"dtype": "string", "shape": array.shape, "data": strings}
-    data = (array.astype(np.int8) if array.dtype == int4 else array).tobytes()
+    data = (array.astype(np.int8) if array.dtype in (int4, uint4) else array).tobytes()
     return {"dtype": array.dtype.name, "shape": array.shape, "data": base64.b64encode(data).decode()}

@@ -20,6 +20,7 @@ export const arrayTypes = {
   int16: Int16Array,
   int32: Int32Array,
   int64: BigInt64Array,
+  uint4: Uint8Array,
   uint8: Uint8Array,
   uint16: Uint16Array,
   uint32: Uint32Array,
@@ -36,12 +37,19 @@ export function readCases(bytes) {
 }
 
 /**
- * Runs a case's steps in order on one model. A step is a run, or `{ reset: true }`.
+ * Runs a case's steps in order on one model. A step is a run, or `{ reset: true }`. A case with an `error` may fail
+ * with that code as early as the load.
  * @param {(model: Uint8Array) => Promise<import("tensorlane").Model>} load
  * @returns {Promise<string[]>} What is wrong: nothing, if the runtime passes. Rejects if the model does not load.
  */
 export async function judge(testCase, load) {
-  const model = await load(decodeBytes(testCase.model));
+  let model;
+  try {
+    model = await load(decodeBytes(testCase.model));
+  } catch (thrown) {
+    if (testCase.error !== undefined && thrown?.code === testCase.error) return [];
+    throw thrown;
+  }
   try {
     const problems = [];
     for (const [index, step] of testCase.steps.entries()) {
@@ -85,11 +93,12 @@ async function judgeStep(model, step, testCase) {
   });
 }
 
-function compare(actual, expected, quantized, { share = FLOAT_TOLERANCE, steps = QUANTIZED_TOLERANCE } = {}) {
+function compare(actual, expected, quantized, { share = FLOAT_TOLERANCE, steps = QUANTIZED_TOLERANCE, halfShare }) {
   const [type, expectedType] = [actual, expected].map(describeType);
   if (type !== expectedType) return `is ${type}, not ${expectedType}`;
 
   const isHalf = expected.dtype in HALF_INFINITIES;
+  if (isHalf && halfShare) return compare(widened(actual), widened(expected), false, { share: halfShare });
   const tolerance = quantized ? steps : isHalf ? 1 : floatTolerance(expected, share);
   const [found, wanted] = [actual, expected].map((tensor) => (isHalf ? halfRanks(tensor) : tensor.data));
   const agree = (a, b) => a === b || Object.is(a, b) || (tolerance > 0 && Math.abs(a - b) <= tolerance);
@@ -99,7 +108,7 @@ function compare(actual, expected, quantized, { share = FLOAT_TOLERANCE, steps =
   return `has ${wrong.length} of ${expected.data.length} values off by more than ${tolerance}: ${examples.join("; ")}`;
 }
 
-function describeType({ dtype, shape, data }) {
+export function describeType({ dtype, shape, data }) {
   return `${dtype}[${shape}] in ${data.constructor.name}(${data.length})`;
 }
 
@@ -113,12 +122,26 @@ function halfRanks({ dtype, data }) {
   });
 }
 
+/** Gives a tensor of 16-bit floats as float32, and any other as it is. */
+export function widened(tensor) {
+  const infinity = HALF_INFINITIES[tensor.dtype];
+  if (!infinity) return tensor;
+  const unit = infinity & -infinity;
+  const bias = (infinity / unit - 1) / 2;
+  const data = Float32Array.from(tensor.data, (bits) => {
+    const [exponent, fraction] = [(bits & infinity) / unit, (bits % unit) / unit];
+    const finite = exponent === 0 ? fraction * 2 ** (1 - bias) : (1 + fraction) * 2 ** (exponent - bias);
+    return (bits & 0x8000 ? -1 : 1) * ((bits & infinity) !== infinity ? finite : fraction ? NaN : Infinity);
+  });
+  return { dtype: "float32", shape: tensor.shape, data };
+}
+
 function floatTolerance({ data }, share) {
   if (!(data instanceof Float32Array || data instanceof Float64Array)) return 0;
   return share * data.filter(Number.isFinite).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 }
 
-function decodeTensor({ dtype, shape, data }) {
+export function decodeTensor({ dtype, shape, data }) {
   return { dtype, shape, data: dtype === "string" ? data : new arrayTypes[dtype](decodeBytes(data).buffer) };
 }
 

@@ -29,7 +29,7 @@ struct Step {
   std::vector<NamedAttribute> attributes{};
   // The value of its attribute that is a tensor, if it has one.
   ConstantTensor tensor{};
-  // A sequence takes two places: see operators/sequences.cpp.
+  // A sequence takes two places: see operators/sequence.cpp.
   std::vector<Slot> inputs{};
   std::vector<Slot> outputs{};
   // Control flow has these: the functions that it calls, and the sizes of the groups that its inputs come in.

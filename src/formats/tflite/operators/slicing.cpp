@@ -1,4 +1,6 @@
 // Operators that cut boxes out of a tensor.
+#include "ops/slicing.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -19,29 +21,6 @@ Value slice(Builder& b, const Operator& op) {
   }
   return b.slice(x, {starts, Ints(x.rank(), 1)}, counts);
 }
-
-// One entry of a Python-style subscript.
-struct Subscript {
-  std::optional<int64_t> begin{};
-  std::optional<int64_t> end{};
-  int64_t stride = 1;
-  // Whether the end is an offset from the beginning.
-  bool relative = false;
-
-  // Returns the first index and the count.
-  std::pair<int64_t, int64_t> resolve(int64_t size) const {
-    if (stride == 0 || std::abs(stride) > INT32_MAX) invalid("a slice cannot have the stride ", stride);
-    const int64_t low = stride > 0 ? 0 : -1;
-    const int64_t high = size + low;
-    const auto place = [&](int64_t at) { return std::clamp(at < 0 ? at + size : at, low, high); };
-    const int64_t first = begin ? place(*begin) : stride > 0 ? low : high;
-    int64_t last = stride > 0 ? high : low;
-    if (end) last = relative ? std::clamp(first + std::clamp(*end, -size, size), low, high) : place(*end);
-    const int64_t distance = stride > 0 ? last - first : first - last;
-    if (distance <= 0) return {0, 0};
-    return {first, (distance - 1) / std::abs(stride) + 1};
-  }
-};
 
 Value strided_slice(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::StridedSliceOptions>();
@@ -81,17 +60,6 @@ Value strided_slice(Builder& b, const Operator& op) {
   }
   while (counts.size() < x.rank()) shape.push_back(take({}));
   return b.reshape(b.slice(x, range, counts), shape);
-}
-
-Values split_into(Builder& b, Value x, int64_t axis, const Ints& sizes) {
-  Values parts;
-  int64_t start = 0;
-  for (const int64_t size : sizes) {
-    parts.push_back(b.slice_axis(x, axis, start, size));
-    start += size;
-  }
-  if (start != x.dim(axis)) invalid("cannot split axis ", axis, " of ", x.shape(), " into ", sizes);
-  return parts;
 }
 
 Values split(Builder& b, const Operator& op) {

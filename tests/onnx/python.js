@@ -8,10 +8,15 @@ export const here = join(root, "tests/onnx");
 
 export const requirements = readRequirements(join(here, "requirements.txt"));
 
+/** What the programs in models/ need besides. Every package is listed, since tokenizers would bring a hub's client. */
+export const modelRequirements = readRequirements(join(here, "models/requirements.txt"));
+
 /** The script's path starts at this folder. */
 export async function runPython(script, ...args) {
   const { python, env } = await pythonPackages("onnx", requirements);
   // The differential suite has the writer of case files.
-  env.PYTHONPATH = [here, env.PYTHONPATH, join(root, "tests/peers")].join(delimiter);
-  run(python, [join(here, script), ...args], { env });
+  const paths = [here, env.PYTHONPATH, join(root, "tests/peers")];
+  if (script.startsWith("models/"))
+    paths.push((await pythonPackages("onnx-tools", ["--no-deps", ...modelRequirements])).env.PYTHONPATH);
+  run(python, [join(here, script), ...args], { env: { ...env, PYTHONPATH: paths.join(delimiter) } });
 }

@@ -8,7 +8,7 @@ import { cached } from "../../scripts/lib/cache.js";
 export const hub = process.env.HF_ENDPOINT || "https://huggingface.co";
 
 /** Gives a folder with these files of a repository. */
-function hubFolder(repository, files) {
+export function hubFolder(repository, files) {
   return cached(repository.replace("/", "--"), files, async (folder) => {
     for (const name of files) {
       const response = await fetch(`${hub}/${repository}/resolve/main/${name}`);

@@ -1,0 +1,23 @@
+// Runs Python with PyTorch and its exporters. optimum needs an older transformers than tests/torch has, and
+// torchvision an older PyTorch.
+import { delimiter, join } from "node:path";
+import { cached } from "../../../scripts/lib/cache.js";
+import { condaPrefix, readRequirements } from "../../../scripts/lib/packages.js";
+import { cache } from "../../../scripts/lib/paths.js";
+import { runLogged } from "../../../scripts/lib/progress.js";
+import { here } from "../python.js";
+
+export const [packages, libraries] = ["packages", "requirements"].map((name) =>
+  readRequirements(join(here, `exporting/${name}.txt`)),
+);
+
+/** `args` are Python's. What it prints goes to a log, which is shown if it fails. */
+export async function runExporter(title, ...args) {
+  const python = join(await condaPrefix("onnx-torch", packages), "bin/python");
+  const folder = await cached("onnx-exporters", [libraries, python], (target) => {
+    const install = ["-m", "pip", "install", "--no-deps", "--target", target, ...libraries];
+    return runLogged({ log: "onnx-exporters", title: "Installing the exporters from PyPI" }, python, install);
+  });
+  const env = { ...process.env, HF_HOME: join(cache, "huggingface"), PYTHONPATH: [here, folder].join(delimiter) };
+  await runLogged({ log: "onnx-export", title, env }, python, args);
+}

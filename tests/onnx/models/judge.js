@@ -1,0 +1,45 @@
+// Measures how far a runtime's outputs are from those that record.py wrote. Runs in Node and in pages.
+import { decodeTensor, describeType, widened } from "../../support/cases.js";
+
+export const decodeTensors = (tensors) =>
+  Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [name, decodeTensor(tensor)]));
+
+/** The largest difference, as a share of the largest expected value. A NaN is infinitely far. */
+function distance(actual, expected) {
+  const [found, wanted] = [actual, expected].map((tensor) => widened(tensor).data);
+  let [worst, largest] = [0, 0];
+  for (let index = 0; index < wanted.length; index++) {
+    worst = Math.max(worst, Math.abs(Number(found[index]) - Number(wanted[index])));
+    largest = Math.max(largest, Math.abs(Number(wanted[index])));
+  }
+  return worst === 0 ? 0 : worst / largest || Infinity;
+}
+
+/** Gives the `distance` of the `output` that is furthest off. Throws if a name, a type or a shape is wrong. */
+export function furthest(actual, expected) {
+  const [names, expectedNames] = [actual, expected].map((each) => Object.keys(each).sort().join(", "));
+  if (names !== expectedNames) throw new Error(`The outputs are ${names}, not ${expectedNames}.`);
+  const distances = Object.entries(expected).map(([output, tensor]) => {
+    const [type, expectedType] = [actual[output], tensor].map(describeType);
+    if (type !== expectedType) throw new Error(`${output} is ${type}, not ${expectedType}.`);
+    return { output, distance: distance(actual[output], tensor) };
+  });
+  return distances.reduce((most, each) => (each.distance > most.distance ? each : most));
+}
+
+/**
+ * Runs the steps, and disposes of the model.
+ * @returns for each step, what `furthest` gives, onnxruntime's own `drift`, and the `backend` that ran it
+ */
+export async function measure(model, steps) {
+  try {
+    const results = [];
+    for (const { inputs, outputs, drift } of steps) {
+      const actual = await model.run(decodeTensors(inputs));
+      results.push({ ...furthest(actual, decodeTensors(outputs)), drift, backend: model.placement.backend });
+    }
+    return results;
+  } finally {
+    await model.dispose();
+  }
+}

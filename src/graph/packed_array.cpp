@@ -9,6 +9,7 @@ namespace tensorlane {
 Bytes PackedArray::unpack(size_t count) const {
   charge_work(static_cast<double>(count) / 2);
   const size_t size = (bits + 7) / 8;
+  if (bits >= 8 && run == 0) return Bytes::copy_of(bytes.data(), count * size);
   const Bytes elements = Bytes::uninitialized(count * size);
   std::byte* const out = elements.data();
   for (size_t i = 0; i < count; ++i) {

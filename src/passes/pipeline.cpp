@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "passes/activations.h"
+#include "passes/log_sum_exp.h"
 #include "passes/quantization_fusion.h"
 #include "passes/recognition.h"
 #include "passes/transposition.h"
@@ -40,6 +42,8 @@ Graph optimize(Builder&& b, Values outputs) {
   if (is_exact || graph.nodes.size() > kMaxNodes / 8) return graph;
   fuse_quantization(graph, forms, evaluator);
   skip_undone_reshapes(graph);
+  recognize_activations(graph);
+  refine_log_sum_exp(graph, evaluator);
   sink_transposes(graph, evaluator);
   recognize_composites(graph, evaluator);
   return graph;

@@ -51,6 +51,20 @@ Graph optimize(const Graph& graph) {
   return result;
 }
 
+bool is_only_misaligned(const Constant& constant) {
+  const PackedArray* stored = constant.packed();
+  return stored != nullptr && stored->bits >= 8 && stored->run == 0;
+}
+
+// A gather copies bytes, so a table that only gathers read can stay in the file, wherever it lies.
+std::vector<int> count_aligned_reads(const Graph& graph) {
+  std::vector<int> reads = count_readers(graph);
+  for (const Node& node : graph.nodes) {
+    if (node.as<Gather>() != nullptr) --reads[node.inputs[0].id()];
+  }
+  return reads;
+}
+
 // It holds no memory for intermediate values between runs. Each run takes an arena from the heap and gives it back, so
 // all the models of an instance use the same memory in turn.
 class KernelList : public Executable {
@@ -63,8 +77,11 @@ class KernelList : public Executable {
     places_.resize(graph_.values.size());
     // Whatever a run allocates and keeps may come to lie high in the heap, so this is done now.
     for (const Step& step : steps_) operands_.reserve(step.node->inputs.size() + step.node->outputs.size());
+    const std::vector<int> aligned_reads = count_aligned_reads(graph_);
     for (const Value constant : plan_.constants) {
-      constants_[constant.id()] = xnn.weights().data_of(*constant.constant().data);
+      const Constant& data = *constant.constant().data;
+      const bool stays = aligned_reads[constant.id()] == 0 && is_only_misaligned(data);
+      constants_[constant.id()] = stays ? data.packed()->bytes : xnn.weights().data_of(data);
       addresses_[constant.id()] = constants_[constant.id()].data();
     }
     require_room();

@@ -76,7 +76,6 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
 MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
   switch (unary.op) {
     case UnaryOp::kCos: return map<float, float>(node, [](float x) { return std::cos(x); });
-    case UnaryOp::kErf: return map<float, float>(node, [](float x) { return std::erf(x); });
     case UnaryOp::kLog: return map<float, float>(node, [](float x) { return std::log(x); });
     case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
     default: break;

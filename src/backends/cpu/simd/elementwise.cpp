@@ -110,6 +110,7 @@ Mapper mapper_for(const Unary& unary) {
   switch (unary.op) {
     case UnaryOp::kClamp: return map_one<same>;
     case UnaryOp::kElu: return map_one<elu>;
+    case UnaryOp::kErf: return map_one<error_function>;
     case UnaryOp::kExp: return map_one<power_of_e>;
     case UnaryOp::kGelu: return map_one<gelu>;
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;

@@ -116,6 +116,21 @@ template <float kScale, float... kFactors>
   return fitted_gelu<0.231641888F, 0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(x, size);
 }
 
+// Away from 0 this is formula 7.1.26 of Abramowitz and Stegun. Near 0, where that loses digits, it is Taylor's series.
+[[gnu::always_inline]] inline Pack error_function(const Pack& x) {
+  const Pack size = each(wasm_v128_andnot, x, constant<-0.F>());
+  const Pack square = each(wasm_f32x4_mul, x, x);
+  const Pack t =
+      each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<0.3275911F>(), constant<1.F>()));
+  const Pack factor = polynomial<-1.061405429F, 1.453152027F, -1.421413741F, 0.284496736F, -0.254829592F, 0.F>(t);
+  const Pack far = each(multiply_add, factor, exponential(each(wasm_f32x4_neg, square)), constant<1.F>());
+  const Pack slope =
+      polynomial<-0.000854832702F, 0.00522397763F, -0.0268661706F, 0.112837917F, -0.376126389F, 1.12837917F>(square);
+  const Pack result =
+      each(wasm_v128_bitselect, each(wasm_f32x4_mul, size, slope), far, each(wasm_f32x4_lt, size, constant<0.5F>()));
+  return each(wasm_v128_bitselect, x, result, constant<-0.F>());
+}
+
 [[gnu::always_inline]] inline Pack gelu_tanh(const Pack& x) {
   // This is 2 * sqrt(2 / pi).
   constexpr float kSlope = 1.59576912F;

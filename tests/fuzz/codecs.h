@@ -1,4 +1,4 @@
-// Converts between a FlatBuffer of one of our schemas and a tree.
+// Converts between a tree and a file: a FlatBuffer of one of our schemas, or an ONNX model.
 #pragma once
 
 #include <string>
@@ -15,5 +15,10 @@ std::string write_flatbuffer(const Tree& tree);
 // Gives each constant of a TFLite or a Circle file as many bytes as its shape and type need, and a recipe the size of
 // its data.
 void refit_buffers(Tree& tree);
+
+bool is_onnx(std::string_view file);
+Tree read_onnx(std::string_view file);
+// With `refits`, each tensor's raw data gets as many bytes as its shape and type need.
+std::string write_onnx(const Tree& tree, bool refits);
 
 }  // namespace tensorlane::fuzz

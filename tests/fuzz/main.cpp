@@ -13,15 +13,18 @@ namespace {
 
 bool is_attempting = false;
 
+Tree read_tree(std::string_view file) { return is_onnx(file) ? read_onnx(file) : read_flatbuffer(file); }
+
 // Gives the size of the changed file, or 0 if it has no tree or does not fit.
 template <class Change>
 size_t rewrite(std::string_view file, std::span<uint8_t> out, unsigned seed, Change change) {
   try {
     Random random(seed);
-    Tree tree = read_flatbuffer(file);
+    Tree tree = read_tree(file);
     change(tree, random);
-    if (random() % 8 != 0) refit_buffers(tree);
-    const std::string changed = write_flatbuffer(tree);
+    const bool refits = random() % 8 != 0;
+    if (refits && !is_onnx(file)) refit_buffers(tree);
+    const std::string changed = is_onnx(file) ? write_onnx(tree, refits) : write_flatbuffer(tree);
     if (changed.size() > out.size()) return 0;
     std::ranges::copy(changed, out.begin());
     return changed.size();
@@ -65,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return 0;
 }
 
-// One mutation in eight is of raw bytes, for the verifier. So are all those of a file that is no FlatBuffer.
+// One mutation in eight is of raw bytes, for the verifier. So are all those of a file that has no tree.
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
   const auto change = [](Tree& tree, Random& random) {
     do {
@@ -79,7 +82,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned
 size_t LLVMFuzzerCustomCrossOver(const uint8_t* data, size_t size, const uint8_t* other, size_t other_size,
                                  uint8_t* out, size_t most, unsigned seed) {
   return rewrite(view_of(data, size), {out, most}, seed, [&](Tree& tree, Random& random) {
-    Tree donor = read_flatbuffer(view_of(other, other_size));
+    Tree donor = read_tree(view_of(other, other_size));
     graft(tree, donor, random);
   });
 }

@@ -6,6 +6,7 @@ import { buildModel } from "tensorlane/graph";
 import { METHODS, randomCall } from "../support/builder-calls.js";
 import { addCall } from "../support/builder-trials.js";
 import { tryGraph } from "../support/graphs/patterns.js";
+import { affineGraph, withExternalData, writeOnnx } from "../support/onnx.js";
 import { asCircle, elementwise, modelMetadata, Op, writeModel } from "../support/tflite.js";
 import { tryLayer } from "../support/torch-trials.js";
 
@@ -55,4 +56,9 @@ async function builder() {
   return [...files].map((file) => Buffer.from(file, "latin1"));
 }
 
-export const SEEDS = { tflite: () => modelsIn("operators"), circle, metadata, builder };
+function onnx() {
+  const { graph } = withExternalData(affineGraph());
+  return [...modelsIn("onnx"), writeOnnx(graph, { description: "Affine", metadata: { author: "Tests" } })];
+}
+
+export const SEEDS = { tflite: () => modelsIn("operators"), onnx, circle, metadata, builder };

@@ -90,9 +90,16 @@ void try_file(std::string_view file) {
   const size_t hash = std::hash<std::string_view>()(file);
   attempt([&] { describe(format_of(bytes).survey(bytes).program); });
   attempt([&] { recipe::check_call(bytes); });
+  // Each file of weights that the model names is the model itself.
+  ExternalData external;
+  attempt([&] {
+    if (const auto list = format_of(bytes).external_files) {
+      for (const std::string& name : list(bytes)) external[name] = bytes;
+    }
+  });
   std::unique_ptr<Session> session;
   const bool is_loaded = attempt([&] {
-    session = std::make_unique<Session>(std::make_shared<Model>(import_model(bytes), hash % 2 == 0));
+    session = std::make_unique<Session>(std::make_shared<Model>(import_model(bytes, external), hash % 2 == 0));
     describe(*session);
   });
   if (!is_loaded) return;

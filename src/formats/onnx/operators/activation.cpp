@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "formats/onnx/operators/formulas.h"
+#include "ops/logarithms.h"
 
 namespace tensorlane::onnx {
 namespace {
@@ -152,8 +153,7 @@ Value softmax_along(Builder& b, Value x, int64_t axis) {
 
 Value log_softmax_along(Builder& b, Value x, int64_t axis) {
   const Value shifted = b.sub(x, b.reduce(ReduceOp::kMax, x, {axis}, true));
-  const Value total = b.reduce(ReduceOp::kSum, b.unary(UnaryOp::kExp, shifted), {axis}, true);
-  return b.sub(shifted, b.unary(UnaryOp::kLog, total));
+  return b.sub(shifted, log_of_sum(b, b.unary(UnaryOp::kExp, shifted), {axis}, true));
 }
 
 Family activation_operators() { return kOperators; }

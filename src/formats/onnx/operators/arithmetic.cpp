@@ -19,7 +19,10 @@ Value function(Builder& b, const Operator& op) {
 
 Value combined(Builder& b, const Operator& op, BinaryOp kind) {
   Value y = op.input(0);
-  for (size_t i = 1; i < op.input_count(); ++i) y = b.binary(kind, y, op.input(i).require_dtype(y.dtype()));
+  for (size_t i = 1; i < op.input_count(); ++i) {
+    if (op.input(i).dtype() != y.dtype()) malformed("cannot mix ", y.type(), " with ", op.input(i).type());
+    y = b.binary(kind, y, op.input(i));
+  }
   return y;
 }
 

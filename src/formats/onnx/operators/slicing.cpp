@@ -84,6 +84,10 @@ Value crop_and_pad(Builder& b, Value x, Pad amounts, size_t mode, Value fill) {
     };
     range.starts[axis] = cropped(amounts.before[axis]);
     counts[axis] -= range.starts[axis] + cropped(amounts.after[axis]);
+    // What is cropped beyond the data comes off the other side's constant border.
+    if (counts[axis] >= 0 || mode != kConstant) continue;
+    amounts.after[axis] = std::max(amounts.before[axis], amounts.after[axis]) + counts[axis];
+    amounts.before[axis] = range.starts[axis] = counts[axis] = 0;
   }
   x = b.slice(x, range, counts);
   if (mode == kConstant) return fill ? pad_with_scalar(b, x, amounts, fill) : b.pad(x, amounts);

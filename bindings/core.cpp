@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "base/growing_bytes.h"
 #include "failures.h"
+#include "formats/external_files.h"
 #include "formats/format.h"
 #include "formats/recipe/importer.h"
 #include "formats/recipe/method.h"
@@ -33,6 +34,9 @@ struct Handle {
   // JavaScript writes the file here, chunk by chunk.
   GrowingBytes arriving;
   Bytes file;
+  ExternalFiles external;
+  // The shapes for the next opening of the file.
+  std::vector<InputShape> shapes;
   // Memory that JavaScript is to read: a string, or a constant of a device's plan.
   Bytes lent;
   std::shared_ptr<Model> model;
@@ -52,7 +56,7 @@ struct Handle {
     if (!session) fail(ErrorCode::kBackendFailed, "No model is open");
     return *session;
   }
-  const Signature& signature(size_t index) { return open().model()->program().signatures.at(index); }
+  const Signature& signature(size_t index) { return open().model()->signatures().at(index); }
   StageTask& task() { return held ? *held : open().run().task(); }
 };
 
@@ -84,11 +88,18 @@ uintptr_t reserve_file(Handle& h, size_t size) { return address_of(h.arriving.re
 
 void finish_file(Handle& h, size_t size) { h.file = h.arriving.take(size); }
 
+val list_external_files(Handle& h) {
+  return blamed(false, [&] { return val(Json(h.external.list(h.file)).str()); });
+}
+
+void finish_external_file(Handle& h, size_t size) { h.external.add(h.arriving.take(size)); }
+
 val open_file(Handle& h, bool is_exact) {
-  return blamed(false, [&] {
-    h.model = std::make_shared<Model>(import_model(h.file), is_exact);
-    return val(describe(h.session.emplace(h.model)).str());
-  });
+  const std::vector<InputShape> shapes = std::exchange(h.shapes, {});
+  h.session.reset();
+  h.model = blamed(false, [&] { return std::make_shared<Model>(import_model(h.file, h.external.data()), is_exact); });
+  for (const InputShape& shape : shapes) h.model->replace_shape(shape);
+  return blamed(false, [&] { return val(describe(h.session.emplace(h.model)).str()); });
 }
 
 val survey_file(Handle& h) {
@@ -131,6 +142,11 @@ uint32_t intern_string(Handle& h) {
   return h.open().strings().intern(string.view());
 }
 
+void replace_input_shape(Handle& h) {
+  InputShape& shape = h.shapes.emplace_back(std::string(take_text().view()));
+  for (const uint32_t size : h.table) shape.pattern.push_back(static_cast<int32_t>(size));
+}
+
 bool recognizes_file() { return find_format(take_text().view()) != nullptr; }
 
 val check_call() { return val(recipe::check_call(take_text()).str()); }
@@ -143,7 +159,10 @@ uintptr_t read_string(Handle& h, uint32_t number) {
 void use_cpu(Handle& h, size_t threads) { h.model->set_backend(cpu::make_backend(threads)); }
 
 void release_file(Handle& h) {
-  if (!h.model->release_file(h.file)) return;
+  std::vector<Bytes> files{h.file};
+  for (const auto& [name, file] : h.external.data()) files.push_back(file);
+  h.external = {};
+  if (!h.model->release_file(files)) return;
   h.session.emplace(h.model);
   h.file = {};
 }
@@ -302,6 +321,9 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("lastFailure", +[] { return last_failure(); });
   expose<reserve_file>("reserveFile");
   expose<finish_file>("finishFile");
+  expose<list_external_files>("listExternalFiles");
+  expose<finish_external_file>("finishExternalFile");
+  expose<replace_input_shape>("replaceShape");
   expose<open_file>("openFile");
   expose<survey_file>("surveyFile");
   expose<file_with_archive>("fileWithArchive");

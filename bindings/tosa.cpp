@@ -9,14 +9,17 @@
 #include "base/budget.h"
 #include "export/tosa/export.h"
 #include "failures.h"
+#include "formats/external_files.h"
 #include "formats/format.h"
 
 namespace tensorlane {
 namespace {
 
 struct State {
-  // What JavaScript fills for the next call: the model, its start, or the shapes of its inputs.
+  // What JavaScript fills for the next call: a file, its start, or the shapes of the model's inputs.
   Bytes lent;
+  Bytes file;
+  ExternalFiles external;
   std::unique_ptr<Importer> importer;
   tosa::Export result;
   std::string reply;
@@ -43,8 +46,7 @@ const char* reply(Body body) {
 size_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
 Json open_file(State& s) {
-  const Format& format = format_of(s.lent);
-  s.importer = format.make_importer(std::exchange(s.lent, {}), {}, Refusal::kWhenLowered);
+  s.importer = format_of(s.file).make_importer(s.file, s.external.data(), Refusal::kWhenLowered);
   Json signatures = Json::array();
   for (const Signature& signature : s.importer->program().signatures) {
     Json inputs = Json::array();
@@ -73,7 +75,7 @@ std::vector<Shape> read_shapes(std::span<const int32_t> numbers) {
 Json export_file(State& s, size_t index) {
   const std::vector<Shape> shapes = read_shapes(s.lent.as<const int32_t>());
   const Signature& signature = s.importer->program().signatures.at(index);
-  s.result = tosa::export_signature(*s.importer, signature, shapes);
+  s.result = tosa::export_signature(*s.importer, signature, shapes, format_of(s.file).declares_types);
   return Json::object({{"obstacles", s.result.obstacles.json()},
                        {"address", address_of(s.result.file.data())},
                        {"size", s.result.file.size()}});
@@ -91,6 +93,18 @@ EMSCRIPTEN_KEEPALIVE const char* reserve(size_t size) {
 
 EMSCRIPTEN_KEEPALIVE const char* recognizes_file() {
   return reply([](State& s) { return Json(find_format(s.lent.view()) != nullptr); });
+}
+
+// Gives the names of the model's external files.
+EMSCRIPTEN_KEEPALIVE const char* take_model() {
+  return reply([](State& s) { return Json(s.external.list(s.file = std::exchange(s.lent, {}))); });
+}
+
+EMSCRIPTEN_KEEPALIVE const char* take_external_file() {
+  return reply([](State& s) {
+    s.external.add(std::exchange(s.lent, {}));
+    return Json::object();
+  });
 }
 
 EMSCRIPTEN_KEEPALIVE const char* open_model() { return reply(open_file); }

@@ -59,6 +59,8 @@ export interface TensorInfo {
   readonly dtype: DType;
   /** A size of -1 is dynamic. The shape is null if even the rank is known only after a run. */
   readonly shape: readonly number[] | null;
+  /** The name that an ONNX file gives each axis, such as "batch", or null. It is absent if no axis has one. */
+  readonly axisNames?: readonly (string | null)[];
   readonly quantization?: Quantization;
   /** The tensor's name in the model's metadata. */
   readonly metadataName?: string;
@@ -80,6 +82,8 @@ export interface Metadata {
   readonly license?: string;
   /** The task that Ultralytics' exporter recorded, such as "classify" or "detect". */
   readonly task?: string;
+  /** An ONNX file's `metadata_props`. */
+  readonly properties?: Readonly<Record<string, string>>;
   /** The files that are packed with the model, such as labels and vocabularies, by name. */
   readonly files: Readonly<Record<string, Uint8Array>>;
 }
@@ -120,7 +124,7 @@ export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
 export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
 
 export interface SourceOptions {
-  /** Fetches the model, if the source is a URL. */
+  /** Fetches the model and its external data, if they are at URLs. */
   fetch?: typeof fetch | undefined;
   /**
    * A callback that is called as the model's bytes arrive, with `total` if that is known. If it throws, the call
@@ -131,7 +135,17 @@ export interface SourceOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface LoadOptions extends SourceOptions {
+export interface InspectOptions extends SourceOptions {
+  /** Replaces the shapes that the file declares for inputs, by name and in every signature. A size of -1 is dynamic. */
+  shapes?: Readonly<Record<string, readonly number[]>> | undefined;
+  /**
+   * The files in which an ONNX model keeps its weights, by the names that it gives them. By default they are read from beside
+   * the model, and never from outside its folder.
+   */
+  externalData?: Readonly<Record<string, ModelSource>> | undefined;
+}
+
+export interface LoadOptions extends InspectOptions {
   /**
    * `"auto"`, the default, starts on wasm, and moves to WebNN if that agrees and is faster in a trial. `"webnn"` fails if WebNN
    * can run none of the model, or if it breaks down.
@@ -152,7 +166,7 @@ export interface LoadOptions extends SourceOptions {
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
 }
 
-export type BuildOptions = Omit<LoadOptions, "fetch" | "onProgress">;
+export type BuildOptions = Omit<LoadOptions, "fetch" | "onProgress" | "shapes" | "externalData">;
 
 export interface RunOptions {
   /** A key of `model.signatures`. The default is the first. */
@@ -231,10 +245,10 @@ export interface Capabilities {
   };
 }
 
-export interface RuntimeOptions extends Omit<LoadOptions, "signal"> {
+export interface RuntimeOptions extends Omit<LoadOptions, "signal" | "shapes" | "externalData"> {
   /** How many compiled models are kept, 32 by default. */
   maxModels?: number | undefined;
-  /** The limit on the total size of their files, 64 MiB by default. */
+  /** The limit on the total size of their files and external data, 64 MiB by default. */
   maxBytes?: number | undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Runner } from "../execution/runner.js";
 import type { Build } from "../idl/types.js";
 import { abandonOnAbort } from "../io/download.js";
 import { Downloads } from "../io/downloads.js";
-import { copyModel, type FileOrRecipe } from "../io/source.js";
+import { copyModel, type FileOrRecipe, readSource } from "../io/source.js";
 import type { Version } from "../io/version.js";
 import type {
   BuildOptions,
@@ -17,15 +17,23 @@ import type {
   Runtime,
   RuntimeMetrics,
   RuntimeOptions,
+  SourceOptions,
 } from "../types.js";
 import { abortable } from "../util/abort.js";
 import type { Rules } from "../util/rules.js";
 import { ASYNC_DISPOSE, describeValue, joinBytes, kindOf } from "../util/values.js";
 import { loadChecker } from "../wasm/checker.js";
+import { type DataReader, type DataTrace, fetchData, hasSameData } from "./cached-data.js";
 import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
-import { openRunner } from "./load.js";
+import { fetchModel, namingModel, NeedsData, openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
-import { BUILD_RULES, checkOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+import { BUILD_RULES, checkOptions, copyOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
+
+/** What must hold for a source to lead to the same model again. */
+interface Link {
+  validity: Validity;
+  data: DataTrace | undefined;
+}
 
 /** A compiled model, which never runs itself, so that its forks start afresh. */
 interface Entry {
@@ -33,7 +41,7 @@ interface Entry {
   runner: Promise<Runner>;
   bytes: number;
   /** The other keys that lead to the entry, from the URLs, files and Blobs that it came from. */
-  aliases: Map<string, Validity>;
+  aliases: Map<string, Link>;
   /** A reference count: one if the entry is in the cache, and one for each load that has yet to fork it. */
   holders: number;
   isCounted: boolean;
@@ -116,15 +124,16 @@ class Cache implements Runtime {
     if (this.#isDisposed) throw new TensorlaneError("disposed", `${caller}: the runtime has been disposed of`);
     checkOptions(caller, options, rules);
     options.signal?.throwIfAborted();
-    return {
+    return copyOptions({
       ...this.#defaults,
       ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
-    };
+    });
   }
 
   /** Makes a key of the options that affect compiling. */
-  #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn }: LoadOptions): string {
-    return [backend, device, threads, worker, this.#numberOf(webnn?.ml)].join();
+  #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn, shapes = {} }: LoadOptions): string {
+    const replaced = Object.entries(shapes).map((entry) => JSON.stringify(entry));
+    return [backend, device, threads, worker, this.#numberOf(webnn?.ml), ...replaced.sort()].join();
   }
 
   async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
@@ -150,36 +159,68 @@ class Cache implements Runtime {
     const build = this.#targetOf(options);
     // What a location held before a clear() says nothing of what it holds after.
     const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
-    const read = (known?: Version) =>
-      alias
-        ? this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
-            fetchHashed(source, { fetch: options.fetch, worker: options.worker, known, signal, onProgress }),
-          )
-        : fetchHashed(source, options);
-    const link = (entry: Entry, { validity }: HashedFile) => {
-      if (alias && epoch === this.#epoch) this.#link(alias, entry, validity);
+    const read = (known?: Version) => this.#read(source, alias, options, known, fetchModel);
+    const link = (entry: Entry, validity: Validity | undefined, data?: DataTrace) => {
+      if (alias && epoch === this.#epoch) this.#link(alias, entry, validity && { validity, data });
       return entry;
+    };
+    const reader: DataReader = {
+      aliasOf: (part) => this.#aliasOf(part, options, `data ${epoch}`),
+      read: (part, partAlias, partOptions, known) => this.#read(part, partAlias, partOptions, known, readSource),
     };
 
     const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
-    const stale = known && staleVersion(known.aliases.get(alias));
+    const earlier = known ? known.aliases.get(alias) : undefined;
+    const stale = staleVersion(earlier?.validity);
     const answer = stale ? await read(stale) : undefined;
+    const isSame =
+      (!answer || answer.isUnchanged) && (!earlier?.data || (await hasSameData(earlier.data, source, options, reader)));
     // The entry may have been evicted while the server was asked.
-    if (known && (!answer || answer.isUnchanged) && this.#entries.get(known.key) === known) {
-      const reused = await this.#reuse(answer ? link(known, answer) : known, options);
+    if (known && isSame && this.#entries.get(known.key) === known) {
+      const entry = answer ? link(known, answer.validity, earlier?.data) : known;
+      const reused = await this.#reuse(entry, options).catch((error: unknown) => {
+        if (!(error instanceof NeedsData)) throw error;
+      });
       if (reused) return reused;
     }
 
     const file = answer && !answer.isUnchanged ? answer : await read();
     // An abort hands the bytes back to the caller, but compiling goes on, and must see those that were hashed.
     const hashed = () => (options.signal && !alias ? { ...file, bytes: copyModel(file.bytes) } : file);
-    return this.#obtain(`${file.digest} ${build}`, epoch, options, hashed, (entry) => link(entry, file));
+    try {
+      return await this.#obtain(`${file.digest} ${build}`, epoch, options, hashed, (entry) =>
+        link(entry, file.validity),
+      );
+    } catch (error) {
+      // Only the core can tell that a model has external data, and it may be in the worker.
+      if (!(error instanceof NeedsData)) throw error;
+      const { files, digest, trace } = await fetchData(namingModel(source, file, error.names), options, reader);
+      const whole = () => ({ ...hashed(), external: files });
+      return this.#obtain(`${file.digest} ${digest} ${build}`, epoch, options, whole, (entry) =>
+        link(entry, trace && file.validity, trace),
+      );
+    }
+  }
+
+  /** Simultaneous loads share the download of a source that has an alias. */
+  #read(
+    source: ModelSource,
+    alias: string | undefined,
+    options: SourceOptions & Pick<LoadOptions, "worker">,
+    known: Version | undefined,
+    fetchFile: typeof fetchModel,
+  ): Promise<HashedFile> {
+    if (!alias) return fetchHashed(source, options, fetchFile);
+    const { fetch, worker } = options;
+    return this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
+      fetchHashed(source, { fetch, worker, known, signal, onProgress }, fetchFile),
+    );
   }
 
   /** Makes the alias lead to this entry and no other, for as long as it is valid. */
-  #link(alias: string, entry: Entry, validity: Validity | undefined): void {
+  #link(alias: string, entry: Entry, link: Link | undefined): void {
     for (const { aliases } of this.#entries.values()) aliases.delete(alias);
-    if (validity && entry.aliases.size < MOST_ALIASES) entry.aliases.set(alias, validity);
+    if (link && entry.aliases.size < MOST_ALIASES) entry.aliases.set(alias, link);
   }
 
   /** Forks the key's entry, which is compiled from `read()` if need be. */
@@ -200,7 +241,8 @@ class Cache implements Runtime {
     const file = read();
     // Other callers may come to share this work, so one caller's abort must not stop it.
     const runner = openRunner(file, { ...options, signal: undefined });
-    return this.#fork(link(this.#miss(key, file.bytes.length, runner, epoch)), options);
+    const size = (file.external ?? []).reduce((sum, { length }) => sum + length, file.bytes.length);
+    return this.#fork(link(this.#miss(key, size, runner, epoch)), options);
   }
 
   /**
@@ -209,8 +251,8 @@ class Cache implements Runtime {
   async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
     const kind = kindOf(source);
     if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
-    if (kind !== "String") return undefined;
-    const identity = await platform.identify(source as string).catch(() => undefined);
+    if (kind !== "String" && kind !== "URL") return undefined;
+    const identity = await platform.identify((source as string | URL).toString()).catch(() => undefined);
     return identity && `${identity} ${this.#numberOf(fetch)} ${build}`;
   }
 
@@ -242,7 +284,7 @@ class Cache implements Runtime {
       key,
       runner,
       bytes,
-      aliases: new Map<string, Validity>(),
+      aliases: new Map<string, Link>(),
       holders: 1,
       isCounted: false,
       hasFallenBack: false,
@@ -253,7 +295,9 @@ class Cache implements Runtime {
         if (epoch === this.#epoch && bytes <= this.#maxBytes && this.#maxModels > 0) this.#admit(entry);
         else this.#remove(entry);
       },
-      () => {
+      (error: unknown) => {
+        // The load goes on under another key, and is counted there.
+        if (error instanceof NeedsData) this.#metrics.misses--;
         this.#remove(entry);
       },
     );

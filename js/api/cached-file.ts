@@ -1,10 +1,10 @@
 // Reads a model's file for `createRuntime`, with what the cache needs to recognize it later.
 import { holdsItsFile } from "../io/download.js";
-import type { ModelFile } from "../io/source.js";
+import { type ModelFile, requireAttached } from "../io/source.js";
 import { type Version, versionOf } from "../io/version.js";
 import type { ModelSource } from "../types.js";
 import { kindOf } from "../util/values.js";
-import { fetchModel, type FetchOptions } from "./load.js";
+import type { fetchModel, FetchOptions } from "./load.js";
 
 /**
  * How long a source stands for the same file: for good if it is a Blob or a file's identity, and as long as the server
@@ -29,11 +29,17 @@ async function digestOf(bytes: Uint8Array): Promise<string> {
   return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
 }
 
-export async function fetchHashed(source: ModelSource, options: FetchOptions): Promise<HashedFile> {
+/** `fetchFile` is `readSource` for a file that is not a model. */
+export async function fetchHashed(
+  source: ModelSource,
+  options: FetchOptions,
+  fetchFile: typeof fetchModel,
+): Promise<HashedFile> {
   const askedAt = Date.now();
-  const file = await fetchModel(source, options);
+  const file = await fetchFile(source, options);
   const { bytes, response, isUnchanged } = file;
-  const mayChange = response && !holdsItsFile(source as string);
+  requireAttached(bytes);
+  const mayChange = response && !holdsItsFile((source as string | URL).toString());
   const validity = mayChange ? versionOf(response, askedAt, isUnchanged ? options.known : undefined) : "lasting";
   return { ...file, validity, digest: await digestOf(bytes) };
 }

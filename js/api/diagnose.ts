@@ -2,6 +2,7 @@ import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import { findSignature } from "../execution/description.js";
 import { Session } from "../execution/session.js";
+import type { WholeModel } from "../io/external.js";
 import { type CheckedInput, checkInputs, copyInput } from "../tensor/inputs.js";
 import type { BackendReport, Departure, DiagnoseOptions, Inputs, ModelSource, Report, Tensor } from "../types.js";
 import { abortable } from "../util/abort.js";
@@ -10,8 +11,8 @@ import { at } from "../util/values.js";
 import { CoreModel } from "../wasm/core-model.js";
 import { loadCore } from "../wasm/instance.js";
 import { DONE, YIELD } from "../wasm/types.js";
-import { fetchModel } from "./load.js";
-import { checkOptions, DIAGNOSE_RULES } from "./options.js";
+import { fetchWhole } from "./load.js";
+import { checkOptions, copyOptions, DIAGNOSE_RULES } from "./options.js";
 import { probeCapabilities } from "./probe.js";
 
 /** An operator is repeated for this long, since a page's clock is coarse. */
@@ -110,11 +111,13 @@ async function measureOperators(
 }
 
 async function withSession<T>(
-  bytes: Uint8Array,
+  { bytes, external }: WholeModel,
   options: DiagnoseOptions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = await Session.open(CoreModel.withFile(await loadCore(), [bytes]), options, { keepsFile: true });
+  const session = await Session.open(CoreModel.withFile(await loadCore(), [bytes], external), options, {
+    keepsFile: true,
+  });
   try {
     return await use(session);
   } finally {
@@ -123,14 +126,14 @@ async function withSession<T>(
 }
 
 async function examine(
-  bytes: Uint8Array,
+  files: WholeModel,
   options: DiagnoseOptions,
   backend: BackendReport["backend"],
   sample: Sample,
 ): Promise<BackendReport> {
   const report: BackendReport = { backend };
   try {
-    await withSession(bytes, { ...options, backend }, async (session) => {
+    await withSession(files, { ...options, backend }, async (session) => {
       Object.assign(report, await measureWhole(session, backend, sample));
       Object.assign(report, await measureOperators(session, backend, sample));
     });
@@ -142,8 +145,8 @@ async function examine(
 }
 
 async function investigate(source: ModelSource, inputs: Inputs, options: DiagnoseOptions): Promise<Report> {
-  const { bytes } = await fetchModel(source, options);
-  const sample = await withSession(bytes, { backend: "reference" }, async (session) => {
+  const files = await fetchWhole(source, options);
+  const sample = await withSession(files, { backend: "reference", shapes: options.shapes }, async (session) => {
     const signature = findSignature("diagnose", session.description, options.signature);
     const checked = checkInputs(at(session.description.signatures, signature).inputs, inputs).map(copyInput);
     return { signature, inputs: checked, expected: await session.run(signature, checked), signal: options.signal };
@@ -154,7 +157,7 @@ async function investigate(source: ModelSource, inputs: Inputs, options: Diagnos
   const devices = DEVICES.map(({ name }) => name).filter((name) => options[name] ?? capabilities[name].available);
   const backends: BackendReport[] = [];
   for (const each of backend === "auto" ? [...devices, "wasm" as const] : [backend]) {
-    backends.push(await examine(bytes, options, each, sample));
+    backends.push(await examine(files, options, each, sample));
   }
   return { capabilities, backends };
 }
@@ -166,5 +169,5 @@ async function investigate(source: ModelSource, inputs: Inputs, options: Diagnos
 export async function diagnose(source: ModelSource, inputs: Inputs, options: DiagnoseOptions = {}): Promise<Report> {
   checkOptions("diagnose", options, DIAGNOSE_RULES);
   options.signal?.throwIfAborted();
-  return abortable(investigate(source, inputs, { ...options }), options.signal);
+  return abortable(investigate(source, inputs, copyOptions(options)), options.signal);
 }

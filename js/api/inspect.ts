@@ -1,21 +1,24 @@
 import { TensorlaneError } from "../errors.js";
 import { describe, publicFace } from "../execution/description.js";
-import type { ModelInfo, ModelSource, SourceOptions } from "../types.js";
+import type { InspectOptions, ModelInfo, ModelSource } from "../types.js";
 import { abortable } from "../util/abort.js";
 import { CoreModel } from "../wasm/core-model.js";
 import { loadCore } from "../wasm/instance.js";
-import { fetchModel } from "./load.js";
-import { checkOptions, SOURCE_RULES } from "./options.js";
+import { fetchExternal, fetchModel } from "./load.js";
+import { checkOptions, copyOptions, INSPECT_RULES } from "./options.js";
 
-async function inspect(source: ModelSource, options: SourceOptions): Promise<ModelInfo> {
-  const { bytes } = await fetchModel(source, options);
-  const model = CoreModel.withFile(await loadCore(), [bytes]);
+async function inspect(source: ModelSource, options: InspectOptions): Promise<ModelInfo> {
+  const file = await fetchModel(source, options);
+  const model = CoreModel.withFile(await loadCore(), [file.bytes]);
   try {
     const { operators, ...declared } = model.survey();
     let found = declared;
     let problem: ModelInfo["problem"];
     try {
-      found = model.open();
+      const names = model.listExternalFiles();
+      if (names.length > 0) model.requireOperators();
+      for (const data of await fetchExternal(source, file, names, options)) model.addExternalFile(data);
+      found = model.open(options.shapes);
     } catch (error) {
       if (!(error instanceof TensorlaneError)) throw error;
       problem = { code: error.code, message: error.message };
@@ -40,8 +43,8 @@ async function inspect(source: ModelSource, options: SourceOptions): Promise<Mod
  * Describes a model, without compiling it. It also works on one that cannot run, and then says why.
  * @throws {TensorlaneError} if the file cannot be read, or is not a whole model.
  */
-export async function inspectModel(source: ModelSource, options: SourceOptions = {}): Promise<ModelInfo> {
-  checkOptions("inspectModel", options, SOURCE_RULES);
+export async function inspectModel(source: ModelSource, options: InspectOptions = {}): Promise<ModelInfo> {
+  checkOptions("inspectModel", options, INSPECT_RULES);
   options.signal?.throwIfAborted();
-  return abortable(inspect(source, { ...options }), options.signal);
+  return abortable(inspect(source, copyOptions(options)), options.signal);
 }

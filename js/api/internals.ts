@@ -1,7 +1,8 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is not part of the API.
 import type { Upload } from "../execution/upload.js";
+import type { WholeModel } from "../io/external.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
-import type { BuildOptions, Model, ModelSource, TensorInfo } from "../types.js";
+import type { BuildOptions, InspectOptions, Model, ModelSource, TensorInfo } from "../types.js";
 import type { Checker } from "../wasm/checker.js";
 
 /** A recipe that has been compiled for wasm. */
@@ -23,8 +24,15 @@ export interface Internals {
   /** Whether a string is a path, which has no query, rather than a URL. */
   isPath(location: string): boolean;
   loadChecker(signal?: AbortSignal): Promise<Checker>;
-  /** Reads a file as `readSource` does, and throws unless it starts as a model does. */
-  fetchModel(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
+  /** Reads a model and its external files, and throws unless it starts as a model does. */
+  fetchWhole(source: ModelSource, options: InspectOptions): Promise<WholeModel>;
+  /** Reads the external files that a model names, in the order of their names. */
+  fetchExternal(
+    source: ModelSource,
+    file: ModelFile,
+    names: readonly string[],
+    options: InspectOptions,
+  ): Promise<Uint8Array[]>;
   requireAttached(bytes: Uint8Array): void;
   readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
   /** `write` gives the parts of a recipe. It may first write constants to the upload. */

@@ -1,6 +1,7 @@
 import type { Runner } from "../execution/runner.js";
 import { Session } from "../execution/session.js";
 import { Upload } from "../execution/upload.js";
+import { type NamingModel, readExternal, type WholeModel } from "../io/external.js";
 import {
   type FileOrRecipe,
   isPath,
@@ -9,7 +10,7 @@ import {
   readSource,
   requireAttached,
 } from "../io/source.js";
-import type { LoadOptions, Model, ModelSource } from "../types.js";
+import type { InspectOptions, LoadOptions, Model, ModelSource } from "../types.js";
 import { abortable, stoppingOnFailure } from "../util/abort.js";
 import { INTERNALS } from "../util/internals-key.js";
 import { at } from "../util/values.js";
@@ -21,7 +22,7 @@ import { loadCore, loadModule } from "../wasm/instance.js";
 import { requireModel } from "../wasm/recognize.js";
 import type { Internals } from "./internals.js";
 import { LoadedModel } from "./model.js";
-import { BUILD_RULES, checkOptions, LOAD_RULES } from "./options.js";
+import { BUILD_RULES, checkOptions, copyOptions, LOAD_RULES } from "./options.js";
 
 export type FetchOptions = ReadOptions & Pick<LoadOptions, "worker">;
 
@@ -39,11 +40,58 @@ export async function fetchModel(source: ModelSource, options: FetchOptions): Pr
   return file;
 }
 
-/** @internal Its type would bring the DOM's into the published declarations. */
-export function openRunner({ bytes, name }: FileOrRecipe, options: LoadOptions): Promise<Runner> {
-  return Upload.use(options, (upload) =>
-    name === undefined ? upload.openRecipe([bytes]) : upload.openFile({ bytes, name }),
-  );
+export function namingModel(source: ModelSource, file: ModelFile, names: readonly string[]): NamingModel {
+  return {
+    source,
+    finalUrl: file.response?.redirected ? file.response.url : undefined,
+    names,
+    size: file.bytes.length,
+  };
+}
+
+/** Reads the files that a model names into memory, in the order of their names. */
+export async function fetchExternal(
+  source: ModelSource,
+  file: ModelFile,
+  names: readonly string[],
+  options: InspectOptions,
+): Promise<Uint8Array[]> {
+  return (await readExternal(namingModel(source, file, names), options, readSource)).map(({ bytes }) => bytes);
+}
+
+export async function fetchWhole(source: ModelSource, options: InspectOptions): Promise<WholeModel> {
+  const file = await fetchModel(source, options);
+  const model = CoreModel.withFile(await loadCore(), [file.bytes]);
+  try {
+    const names = model.listExternalFiles();
+    return { bytes: file.bytes, names, external: await fetchExternal(source, file, names, options) };
+  } finally {
+    model.destroy();
+  }
+}
+
+/** Says that a model cannot be opened without these files. */
+export class NeedsData extends Error {
+  readonly names: readonly string[];
+
+  constructor(names: readonly string[]) {
+    super();
+    this.names = names;
+  }
+}
+
+/**
+ * @throws {NeedsData} if the model has external files and none are given.
+ * @internal Its type would bring the DOM's into the published declarations.
+ */
+export function openRunner({ bytes, name, external = [] }: FileOrRecipe, options: LoadOptions): Promise<Runner> {
+  return Upload.use(options, async (upload) => {
+    if (name === undefined) return upload.openRecipe([bytes]);
+    const names = await upload.finishModel({ bytes, name });
+    if (names.length > external.length) throw new NeedsData(names);
+    for (const file of external) await upload.finishExternal({ bytes: file });
+    return upload.open();
+  });
 }
 
 /** The file downloads while the wasm does. If the wasm fails, the file's download stops. */
@@ -51,11 +99,17 @@ async function streamModel(source: ModelSource, upload: Upload, options: LoadOpt
   const [file] = await stoppingOnFailure(options.signal, ({ signal }) =>
     Promise.all([readSource(source, { ...options, signal, sink: upload }), upload.ready]),
   );
-  return upload.openFile(file);
+  const names = await upload.finishModel(file);
+  await readExternal({ ...namingModel(source, file, names), size: upload.size }, options, async (part, partOptions) => {
+    const data = await readSource(part, { ...partOptions, sink: upload });
+    await upload.finishExternal(data);
+    return data;
+  });
+  return upload.open();
 }
 
 function open(load: (upload: Upload, options: LoadOptions) => Promise<Runner>, given: LoadOptions): Promise<Model> {
-  const options = { ...given };
+  const options = copyOptions(given);
   options.signal?.throwIfAborted();
   const opening = Upload.use(options, async (upload) => new LoadedModel(await load(upload, options), options));
   return abortable(opening, options.signal, (model) => model.dispose());
@@ -74,7 +128,8 @@ const internals: Internals = {
   loadChecker,
   readSource,
   isPath,
-  fetchModel,
+  fetchWhole,
+  fetchExternal,
   requireAttached,
   compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
   async compileRecipe(recipe, threads) {

@@ -30,7 +30,7 @@ const dropped = new FinalizationRegistry<Runner>((runner) => {
 
 export interface Settings extends Pick<LoadOptions, "concurrency" | "maxQueue"> {
   /** A callback that is told where each run took place. */
-  observe?: (placement: Placement) => void;
+  observe?: ((placement: Placement) => void) | undefined;
 }
 
 /** The public face of a runner: it checks each call, and keeps the calls in order. */
@@ -47,8 +47,10 @@ export class LoadedModel implements Model {
   constructor(runner: Runner, settings: Settings) {
     const { description } = runner;
     this.#runner = runner;
-    this.#settings = settings;
-    this.#queue = new Queue(description.hasState ? 1 : (settings.concurrency ?? 1), settings.maxQueue ?? 1024);
+    const { concurrency, maxQueue, observe } = settings;
+    // The caller's object may also hold the model's external data.
+    this.#settings = { concurrency, maxQueue, observe };
+    this.#queue = new Queue(description.hasState ? 1 : (concurrency ?? 1), maxQueue ?? 1024);
     ({ inputs: this.inputs, outputs: this.outputs, signatures: this.signatures } = publicFace(description));
     this.metadata = description.metadata;
     dropped.register(this, runner, this);

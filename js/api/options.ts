@@ -4,19 +4,34 @@ import type {
   BuildOptions,
   Configuration,
   DiagnoseOptions,
+  InspectOptions,
   LoadOptions,
   RunOptions,
   RuntimeOptions,
   SourceOptions,
 } from "../types.js";
-import { atLeast, callback, name, oneOf, problemWith, type Rule, type Rules, signal, threads } from "../util/rules.js";
+import {
+  atLeast,
+  callback,
+  externalData,
+  name,
+  oneOf,
+  problemWith,
+  type Rule,
+  type Rules,
+  shapes,
+  signal,
+  threads,
+} from "../util/rules.js";
 import { kindOf } from "../util/values.js";
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 
 export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
 
-const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signature">> = {
+export const INSPECT_RULES: Rules<InspectOptions> = { shapes: shapes(-1), externalData, ...SOURCE_RULES };
+
+const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof InspectOptions | "signature">> = {
   backend: oneOf("auto", ...DEVICES.map(({ name }) => name), "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
   threads,
@@ -25,7 +40,7 @@ const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof SourceOptions | "signatur
 
 const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
 
-export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...SOURCE_RULES };
+export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...INSPECT_RULES };
 
 export const BUILD_RULES: Rules<BuildOptions> = { ...MODEL_RULES, signal };
 
@@ -36,7 +51,7 @@ export const CONFIGURE_RULES: Rules<Configuration> = {
 
 export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };
 
-export const DIAGNOSE_RULES: Rules<DiagnoseOptions> = { ...BACKEND_RULES, ...SOURCE_RULES, signature: name };
+export const DIAGNOSE_RULES: Rules<DiagnoseOptions> = { ...BACKEND_RULES, ...INSPECT_RULES, signature: name };
 
 export const RUNTIME_RULES: Rules<RuntimeOptions> = {
   ...MODEL_RULES,
@@ -45,6 +60,12 @@ export const RUNTIME_RULES: Rules<RuntimeOptions> = {
   maxModels: atLeast(0),
   maxBytes: atLeast(0),
 };
+
+/** Copies the options, since the caller may change them while a file is being read. */
+export function copyOptions<Options extends InspectOptions>(options: Options): Options {
+  const shapes = Object.entries(options.shapes ?? {}).map(([input, shape]) => [input, [...shape]] as const);
+  return { ...options, shapes: Object.fromEntries(shapes), externalData: { ...options.externalData } };
+}
 
 /** Throws for an unknown option, or a wrong value. An option that is `undefined` counts as absent. */
 export function checkOptions<Options extends object>(caller: string, options: Options, rules: Rules<Options>): void {

@@ -25,9 +25,9 @@ export class Engine {
   #wasm: Placement;
   #users = 1;
 
-  /** It keeps no callback or signal, which could lead back to a model that has been dropped. */
+  /** It keeps no callback or signal, which could lead back to a model that has been dropped, and no file. */
   constructor(options: LoadOptions) {
-    this.#options = { ...options, fetch: undefined, onProgress: undefined, signal: undefined };
+    this.#options = { ...options, fetch: undefined, onProgress: undefined, signal: undefined, externalData: undefined };
     this.#wasm = { backend: options.backend === "reference" ? "reference" : "wasm", threads: 1, reasons: [] };
   }
 

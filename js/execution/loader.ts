@@ -20,8 +20,11 @@ export interface WrittenFile {
 export interface Destination {
   /** Copies the chunk at once. The file will probably have `expectedSize`. A promise asks the caller to wait. */
   write(offset: number, chunk: Uint8Array, expectedSize: number): Promise<void> | void;
-  open(file: WrittenFile, options: LoadOptions): Promise<Runner>;
-  /** Frees the file, unless `open` has succeeded. */
+  /** Ends the model's file, and gives the names of its external files. Those are written next, in that order. */
+  finishModel(file: WrittenFile): Promise<string[]> | string[];
+  finishExternal(size: number): Promise<void> | void;
+  open(options: LoadOptions): Promise<Runner>;
+  /** Frees the files, unless `open` has succeeded. */
   discard(): void;
 }
 
@@ -37,9 +40,19 @@ export class Loader implements Destination {
     this.#model.writeChunk(offset, chunk, expectedSize);
   }
 
-  async open({ size, start, prefix }: WrittenFile, options: LoadOptions): Promise<Session> {
+  finishModel({ size, start, prefix }: WrittenFile): string[] {
     if (start) requireModel(this.#model.instance, start);
     this.#model.finishFile(size, prefix);
+    const names = start ? this.#model.listExternalFiles() : [];
+    if (names.length > 0) this.#model.requireOperators();
+    return names;
+  }
+
+  finishExternal(size: number): void {
+    this.#model.call("finishExternalFile", size);
+  }
+
+  open(options: LoadOptions): Promise<Session> {
     this.#ownsModel = false;
     return Session.open(this.#model, options);
   }

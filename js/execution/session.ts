@@ -37,7 +37,7 @@ export class Session implements Runner {
   static async open(model: CoreModel, options: LoadOptions, { keepsFile = false } = {}): Promise<Session> {
     const engine = new Engine(options);
     try {
-      const description = await describe(model, model.open({ isExact: options.backend === "reference" }));
+      const description = await describe(model, model.open(options.shapes, options.backend === "reference"));
       const expected = await engine.prepare(model);
       if (!keepsFile) engine.releaseFile(model);
       return new Session(engine, model, description, expected);

@@ -1,4 +1,4 @@
-// Streams a file into the wasm memory where its model will run, so that JavaScript never holds all of it.
+// Streams a model's files into the wasm memory where it will run, so that JavaScript never holds all of one.
 import { TensorlaneError } from "../errors.js";
 import { HEAD_BYTES } from "../io/file-kind.js";
 import { type ModelFile, requireAttached } from "../io/source.js";
@@ -7,7 +7,7 @@ import { Timeout, withDeadline } from "../util/deadline.js";
 import type { Sink } from "../util/sink.js";
 import { freeIfTemporary } from "../util/temporary.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
-import { type Destination, Loader, type WrittenFile } from "./loader.js";
+import { type Destination, Loader } from "./loader.js";
 import type { Runner } from "./runner.js";
 import { CHUNK_BYTES, RemoteLoader } from "./worker/remote-loader.js";
 
@@ -81,17 +81,34 @@ export class Upload implements Sink {
     }
   }
 
-  /** Opens a file that was streamed into this upload, or else one that is in memory. */
-  async openFile({ bytes, name, isStreamed }: ModelFile): Promise<Runner> {
+  /**
+   * Ends the model's file, which was streamed into this upload or else is in memory. Gives the names of its external files,
+   * which must follow in that order.
+   */
+  async finishModel({ bytes, name, isStreamed }: ModelFile): Promise<string[]> {
     if (!isStreamed) await this.#append([bytes]);
     requireAttached(bytes);
-    return this.#open({ size: this.size, start: { bytes: new Uint8Array(bytes.subarray(0, HEAD_BYTES)), name } });
+    const start = { bytes: new Uint8Array(bytes.subarray(0, HEAD_BYTES)), name };
+    return (await this.#proceed()).finishModel({ size: this.size, start });
+  }
+
+  async finishExternal({ bytes, isStreamed }: Omit<ModelFile, "name">): Promise<void> {
+    if (!isStreamed) {
+      this.start(0);
+      await this.#append([bytes]);
+    }
+    await (await this.#proceed()).finishExternal(this.size);
+  }
+
+  async open(): Promise<Runner> {
+    return (await this.#proceed()).open(this.#options);
   }
 
   /** Takes what `writeRecipe` gives. The constants that were written before come first in the recipe's data. */
   async openRecipe([prefix = new Uint8Array(), ...data]: readonly Uint8Array[]): Promise<Runner> {
     await this.#append(data, prefix.length);
-    return this.#open({ size: this.size, prefix });
+    await (await this.#proceed()).finishModel({ size: this.size, prefix });
+    return this.open();
   }
 
   #waitBriefly(): Promise<unknown> {
@@ -110,10 +127,10 @@ export class Upload implements Sink {
     }
   }
 
-  async #open(file: WrittenFile): Promise<Runner> {
+  async #proceed(): Promise<Destination> {
     const destination = await this.ready;
     this.#options.signal?.throwIfAborted();
-    return destination.open(file, this.#options);
+    return destination;
   }
 
   #put(destination: Destination, offset: number, chunk: Uint8Array): Promise<void> | void {

@@ -23,6 +23,8 @@ export interface ModelFile extends Partial<Downloaded> {
 export interface FileOrRecipe {
   bytes: Uint8Array;
   name?: string | undefined;
+  /** The files of a model's external data. */
+  external?: readonly Uint8Array[];
 }
 
 export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init" | "sink">;
@@ -79,7 +81,8 @@ function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): 
   return { bytes, name };
 }
 
-async function reading(name: string, work: Promise<ModelFile>, location = ""): Promise<ModelFile> {
+/** Turns a failure of `work` into "fetch-failed", without the secrets of the location. */
+export async function reading<T>(name: string, work: Promise<T>, location = ""): Promise<T> {
   try {
     return await work;
   } catch (error) {

@@ -9,6 +9,7 @@ import { TensorlaneError } from "../errors.js";
 import type { Sink } from "../util/sink.js";
 import { freeAddressSpace, spawnWorker } from "./node-address-space.js";
 import { findFile, shippedUrl } from "./node-files.js";
+import { findInFolder } from "./node-folder.js";
 import type { Platform } from "./types.js";
 
 function localPath(location: string): string | URL | undefined {
@@ -103,5 +104,10 @@ export const platform: Platform = {
   readLocalFile(location, signal, sink) {
     const path = localPath(location);
     return path === undefined ? undefined : readModelFile(path, signal, sink);
+  },
+
+  findBeside(location, parts) {
+    const path = localPath(location);
+    return path === undefined ? undefined : findInFolder(path, parts);
   },
 };

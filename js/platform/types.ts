@@ -52,4 +52,9 @@ export interface Platform {
   identify(location: string): Promise<string>;
   /** Reads a path or a file URL, into the result or else into the `sink`. Gives nothing for a location that must be fetched. */
   readLocalFile?(location: string, signal?: AbortSignal, sink?: Sink): Promise<Uint8Array> | undefined;
+  /**
+   * Finds a file in the folder of a model on disk. The promise gives nothing if the file leads out of that folder, and there is
+   * no promise for a location that must be fetched.
+   */
+  findBeside?(location: string, parts: readonly string[]): Promise<string | undefined> | undefined;
 }

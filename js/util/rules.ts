@@ -28,6 +28,25 @@ export const name: Rule = ["a string", (value) => typeof value === "string"];
 export const callback: Rule = ["a function", (value) => typeof value === "function"];
 export const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
+/** Takes an object whose values all pass a test. */
+export function recordOf(expected: string, accepts: (value: unknown) => boolean): Rule {
+  return [expected, (value) => kindOf(value) === "Object" && Object.values(value as object).every(accepts)];
+}
+
+/** `least` is -1 where a size may be dynamic. */
+export function shapes(least: number): Rule {
+  return recordOf(
+    `an object with a list of sizes for each input, as in { image: [${least || 1}, 224, 224, 3] }`,
+    (shape) => Array.isArray(shape) && Array.from(shape).every((size) => isWholeNumber(size, least, 2 ** 31 - 1)),
+  );
+}
+
+export const externalData = recordOf(
+  "an object with a URL, a path, bytes, a Blob or a Response for each file",
+  (source) =>
+    ArrayBuffer.isView(source) || /^(String|URL|(Shared)?ArrayBuffer|Blob|File|Response)$/.test(kindOf(source)),
+);
+
 function describeOption(value: unknown): string {
   return Array.isArray(value) && value.length <= 8 ? `[${value.map(describeValue).join(", ")}]` : describeValue(value);
 }

@@ -1,7 +1,8 @@
+import { TensorlaneError } from "../errors.js";
 import { requireAttached } from "../io/source.js";
 import { ARRAYS } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
-import type { Departure, Tensor, TensorInfo } from "../types.js";
+import type { Departure, InspectOptions, Tensor, TensorInfo } from "../types.js";
 import { freeIfTemporary } from "../util/temporary.js";
 import { at, bytesOf } from "../util/values.js";
 import type { Instance } from "./instance.js";
@@ -52,8 +53,8 @@ export class CoreModel {
     });
   }
 
-  /** Gives a model whose file is a copy of these parts. */
-  static withFile(instance: Instance, parts: readonly Uint8Array[]): CoreModel {
+  /** Gives a model whose file is a copy of these parts, with a copy of its external files if they are given. */
+  static withFile(instance: Instance, parts: readonly Uint8Array[], external: readonly Uint8Array[] = []): CoreModel {
     parts.forEach(requireAttached);
     const size = parts.reduce((sum, { length }) => sum + length, 0);
     const model = new CoreModel(instance);
@@ -65,6 +66,8 @@ export class CoreModel {
         freeIfTemporary(part);
       }
       model.finishFile(size);
+      if (external.length > 0) model.listExternalFiles();
+      for (const file of external) model.addExternalFile(file);
       return model;
     } catch (error) {
       model.destroy();
@@ -86,13 +89,47 @@ export class CoreModel {
     this.call("finishFile", (prefix?.length ?? 0) + size);
   }
 
+  /** Gives the names of the files that hold the model's weights. They must then be added in that order. */
+  listExternalFiles(): string[] {
+    return JSON.parse(this.call("listExternalFiles")) as string[];
+  }
+
+  /** Operators are refused before any weight is read, so a user need not wait for the external files to hear of it. */
+  requireOperators(): void {
+    try {
+      this.open();
+    } catch (error) {
+      if ((error as TensorlaneError).code !== "invalid-model") throw error;
+    }
+  }
+
+  addExternalFile(bytes: Uint8Array): void {
+    requireAttached(bytes);
+    this.writeChunk(0, bytes, 0);
+    this.call("finishExternalFile", bytes.length);
+  }
+
   survey(): Survey {
     return JSON.parse(this.call("surveyFile")) as Survey;
   }
 
   /** An exact model is for the reference backend: its integer results are TFLite's, bit for bit. */
-  open({ isExact = false } = {}): CoreDescription {
-    return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
+  open(shapes: InspectOptions["shapes"] = {}, isExact = false): CoreDescription {
+    const replaced = Object.entries(shapes);
+    for (const [name, shape] of replaced) {
+      this.#writeShapes(shape);
+      this.instance.writeText(name);
+      this.call("replaceShape");
+    }
+    try {
+      return JSON.parse(this.call("openFile", isExact)) as CoreDescription;
+    } catch (error) {
+      const { code, message } = error as TensorlaneError;
+      if (replaced.length === 0 || !code.startsWith("invalid-")) throw error;
+      // If the model fails with its own shapes too, the fault is the file's.
+      if (code === "invalid-model") this.call("openFile", isExact);
+      throw new TensorlaneError("invalid-option", `The option "shapes" does not fit the model: ${message}`);
+    }
   }
 
   /** Gives the same model, with a fresh state. */
@@ -121,7 +158,7 @@ export class CoreModel {
       for (const size of shape) shapes.push(size);
       return bytesOf(ArrayBuffer.isView(data) ? data : this.#internStrings(data));
     });
-    this.#numbersAt(this.call("reserveShapes", shapes.length), shapes.length).set(shapes);
+    this.#writeShapes(shapes);
     this.fill(this.call("reserveInputs", signature), sources);
     this.call("begin", signature);
   }
@@ -176,6 +213,10 @@ export class CoreModel {
       this.instance.writeText(text);
       return this.call("internString");
     });
+  }
+
+  #writeShapes(numbers: readonly number[]): void {
+    this.#numbersAt(this.call("reserveShapes", numbers.length), numbers.length).set(numbers);
   }
 
   #reserveFile(size: number): Uint8Array {

@@ -3,7 +3,7 @@ import type { ErrorCode } from "../errors.js";
 import type { Metadata, OperatorInfo, TensorInfo } from "../types.js";
 
 /** What a model's metadata says about a tensor. */
-export interface Notes extends Pick<TensorInfo, "metadataName" | "normalization"> {
+export interface Notes extends Pick<TensorInfo, "axisNames" | "metadataName" | "normalization"> {
   labelFile?: string;
   calibrationFile?: string;
   calibration?: [transformation: number, defaultScore: number | "NaN"];
@@ -73,9 +73,15 @@ export interface Calls {
   reserveFile(size: number): number;
   /** Takes the first `size` of the bytes that have been written as the file. */
   finishFile(size: number): void;
+  /** Gives the names of the files that hold the model's weights, as JSON. */
+  listExternalFiles(): string;
+  /** Takes the first `size` of the bytes that have been written as the next of those files. */
+  finishExternalFile(size: number): void;
+  /** Takes the text, which names an input, and the numbers of `reserveShapes` as its shape in the next `openFile`. */
+  replaceShape(): void;
   /** Gives a Survey of the file, as JSON. */
   surveyFile(): string;
-  /** Gives a CoreDescription, as JSON. The model starts on the reference backend. */
+  /** Gives a CoreDescription, as JSON. The model starts on the reference backend. A wrong name or size in the shapes is an invalid input. */
   openFile(isExact: boolean): string;
   /** Gives the whole file if its format may end in a ZIP archive, and otherwise no bytes. */
   fileWithArchive(): Table;

@@ -41,6 +41,8 @@ struct Format {
   // Lists the names that `make_importer` will look for, each once. They are the model's own text, and are not checked.
   // It is null if the format keeps its weights in one file.
   std::vector<std::string> (*external_files)(const Bytes& file) = nullptr;
+  // Whether a file gives the type of every tensor, and not only those of its inputs and outputs.
+  bool declares_types = true;
 };
 
 // Gives the format of a user's file that starts with these bytes, or null.

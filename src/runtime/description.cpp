@@ -62,10 +62,10 @@ bool has_dynamic_inputs(const Signature& signature) { return std::ranges::any_of
 Json describe(const Program& program) { return describe(program.signatures, program); }
 
 Json describe(Session& session) {
-  const Program& program = session.model()->program();
+  const Model& model = *session.model();
   std::vector<Signature> signatures;
-  for (const Signature& signature : program.signatures) signatures.push_back(with_true_outputs(session, signature));
-  return describe(signatures, program);
+  for (const Signature& signature : model.signatures()) signatures.push_back(with_true_outputs(session, signature));
+  return describe(signatures, model.program());
 }
 
 Json describe_stage(const StageTask& task) {

@@ -48,6 +48,7 @@ bool stands_alone(const Stage& stage, const Function& function) {
 
 Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
     : importer_(std::move(importer)),
+      signatures_(program().signatures),
       backend_(reference::make_backend(is_exact ? reference::evaluate_exactly : reference::evaluate)),
       is_exact_(is_exact) {
   for (const Function& function : program().functions) read_ends_.push_back(find_read_ends(function));
@@ -82,18 +83,20 @@ std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame)
   return stage;
 }
 
-bool Model::release_file(const Bytes& file) {
+bool Model::release_file(const std::vector<Bytes>& files) {
   const Program& whole = program();
   if (whole.signatures.size() != 1 || whole.has_state || !whole.initializers.empty() || whole.strings.size() > 1)
     return false;
-  const Signature& signature = whole.signatures[0];
+  const Signature& signature = signatures_[0];
   const auto& stages = stages_[{signature.function, 0}];
   if (std::ranges::any_of(signature.inputs, &Port::is_dynamic) || stages.size() != 1) return false;
   Stage& stage = *stages[0];
   if (!stage.executable || stage.placement || !stands_alone(stage, whole.functions[signature.function])) return false;
   auto released = std::make_unique<ReleasedImporter>(whole);
   // Wasm memory never shrinks, so a large copy would cost more than it saves.
-  if (!stage.executable->detach_from(file, file.size() / 4)) return false;
+  bool is_detached = false;
+  for (const Bytes& file : files) is_detached |= stage.executable->detach_from(file, file.size() / 4);
+  if (!is_detached) return false;
   for (ValueData& value : stage.graph.values) value.constant = nullptr;
   importer_ = std::move(released);
   return true;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/input_shapes.h"
 #include "runtime/stage.h"
 
 namespace tensorlane {
@@ -20,6 +21,10 @@ class Model {
 
   const Importer& importer() const { return *importer_; }
   const Program& program() const { return importer_->program(); }
+  // The program's signatures, with the shapes that have been replaced.
+  const std::vector<Signature>& signatures() const { return signatures_; }
+  // Call this before the model has a session.
+  void replace_shape(const InputShape& shape) { tensorlane::replace_shape(signatures_, shape); }
 
   // Drops what the previous backend compiled.
   void set_backend(std::unique_ptr<Backend> backend);
@@ -32,7 +37,8 @@ class Model {
 
   // Frees the importer, and with it the stored weights, if every run is sure to use one stage that has been compiled.
   // Returns whether it did. The model's sessions must then be replaced, and it can never lower or compile again.
-  bool release_file(const Bytes& file);
+  // `files` are the model's own, and those of its external data. One that runs still read much of stays in memory.
+  bool release_file(const std::vector<Bytes>& files);
 
   // Notes that the caller keeps something for a stage, such as a device's graph.
   void watch(const std::shared_ptr<Stage>& stage) { watched_.emplace_back(stage->id, stage); }
@@ -45,6 +51,7 @@ class Model {
 
  private:
   std::unique_ptr<Importer> importer_;
+  std::vector<Signature> signatures_;
   std::unique_ptr<Backend> backend_;
   VariableTable variables_;
   // There is one for each function.

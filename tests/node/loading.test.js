@@ -6,6 +6,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "@jest/globals";
 import { createRuntime, loadModel } from "tensorlane";
 import { expectLoadsAndNegates, failure } from "../support/expectations.js";
+import { encode, tensorFields } from "../support/onnx.js";
 import { startServer } from "../support/server.js";
 import { elementwise, NEGATE, Op, writeModel } from "../support/tflite.js";
 
@@ -83,7 +84,14 @@ describe("says what is wrong, and loads the next model, after", () => {
     ["Brotli", () => saved("model.tflite.BR", brotliCompressSync(NEGATE)), /compressed with Brotli/],
     ["ZIP", () => Buffer.from("PK\x03\x04\x14\0\0\0\x08\0"), /ZIP archive/],
     // ir_version 8, then producer_name.
-    ["ONNX", () => Buffer.from("\x08\x08\x12\x07pytorch\x1a\x052.1.0"), /is an ONNX model/],
+    ["the start of an ONNX file", () => Buffer.from("\x08\x08\x12\x07pytorch\x1a\x052.1.0"), /cut off or damaged/],
+    ["an ORT file", () => Buffer.from("\x14\0\0\0ORTM\0\0\0\0"), /ORT format. Load the .onnx file/],
+    [
+      "an ONNX tensor",
+      () => encode(tensorFields({ name: "x", shape: [1, 300], data: new Int8Array(300) })),
+      /ONNX tensor/,
+    ],
+    ["ONNX weights", () => new File([Uint8Array.of(0x1f, 0x8b)], "m.onnx_data"), /m.onnx_data holds .* weights/],
     ["JSON", () => Buffer.from('{ "error": "denied" }'), /is JSON/],
     ["other bytes", () => new Uint8Array(100).fill(200), /not a TFLite model/],
     ["no source", () => undefined, /must be a URL.*not undefined/],

@@ -143,3 +143,20 @@ export const affineGraph = (scale = [2, 3], bias = [10, 20]) => ({
     { name: "bias", data: Float32Array.from(bias) },
   ],
 });
+
+/** That graph as a file that names `location` for its weights, and the bytes that belong there. */
+export function externalAffine(location = "model.onnx_data", scale = undefined) {
+  const { graph, files } = withExternalData(affineGraph(scale), () => location);
+  return { model: writeOnnx(graph), data: files[location] };
+}
+
+/** Scores an NCHW image by the mean of each channel, and names the classes as Ultralytics' exporter does. */
+export function colourClassifier(shape, dtype = "float32") {
+  const graph = {
+    nodes: [node("ReduceMean", "x", "y", { axes: [2, 3], keepdims: 0 })],
+    inputs: [{ name: "x", dtype, shape }],
+    outputs: [{ name: "y", dtype, shape: [shape[0], 3] }],
+  };
+  const metadata = { task: "classify", stride: 1, names: "{0: 'red', 1: 'green', 2: 'blue'}" };
+  return writeOnnx(graph, { opset: 17, metadata });
+}

@@ -1,4 +1,4 @@
-import { LOAD_RULES } from "../../api/options.js";
+import { BUILD_RULES, SOURCE_RULES } from "../../api/options.js";
 import { stoppingOnFailure } from "../../util/abort.js";
 import { oneOf, type Rules } from "../../util/rules.js";
 import { describeValue, kindOf } from "../../util/values.js";
@@ -15,7 +15,7 @@ import { Settings } from "./settings.js";
 import { Tokenizer } from "./tokens/tokenizer.js";
 import type { Bert, BertOptions } from "./types.js";
 
-const RULES: Rules<BertOptions> = { ...LOAD_RULES, weights: oneOf("stored", "int8") };
+const RULES: Rules<BertOptions> = { ...BUILD_RULES, ...SOURCE_RULES, weights: oneOf("stored", "int8") };
 
 async function readBert(location: string, options: BertOptions): Promise<Bert> {
   const { weights: format, fetch, onProgress, ...rest } = options;

@@ -1,9 +1,9 @@
 // The public types of "tensorlane/bert". docs/text.md is their manual.
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import type { LoadOptions, Placement, Tensor } from "../../types.js";
+import type { BuildOptions, Placement, SourceOptions, Tensor } from "../../types.js";
 
-export interface BertOptions extends LoadOptions {
+export interface BertOptions extends BuildOptions, SourceOptions {
   /** `"int8"` quantizes the encoder's matrices, which is smaller and faster, and less exact. The list may grow. */
   weights?: "stored" | "int8" | undefined;
 }

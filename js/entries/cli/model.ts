@@ -1,9 +1,10 @@
 // What the commands share in finding and loading a model.
 import { loadModel, type Model, type Placement, type Signature, type SourceOptions } from "#tensorlane";
-import { noSignature } from "../../errors.js";
+import { noSignature, quoted } from "../../errors.js";
 import { MAX_THREADS } from "../../util/rules.js";
+import { at } from "../../util/values.js";
 import { internals } from "../shared/internals.js";
-import { choice, text, type Values, whole } from "./arguments.js";
+import { choice, text, texts, type Values, whole } from "./arguments.js";
 import { badUsage } from "./failure.js";
 import { progress, warn } from "./terminal.js";
 
@@ -11,6 +12,7 @@ export const MODEL_OPTIONS = {
   signature: text("NAME", "The entry point to run. Default: the first"),
   backend: choice(["wasm", "reference"], "Default: wasm. The reference is slow and plain"),
   threads: whole(1, MAX_THREADS, "For wasm. Default: the number of cores, up to 4"),
+  resize: texts("NAME=SIZES", "Replaces an input's declared shape, as in image=1,-1,-1,3. It may be repeated"),
 };
 
 export const WITH_PROGRESS: SourceOptions = {
@@ -22,13 +24,27 @@ export const WITH_PROGRESS: SourceOptions = {
 };
 
 export function splitOperands([source, ...rest]: readonly string[]): [source: string, rest: string[]] {
-  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite or .circle file");
+  if (!source) throw badUsage("The model is missing: give the path or URL of a .tflite, .onnx or .circle file");
   return [source, rest];
 }
 
-/** Reads a model's bytes once, for a command that hands them to several calls. */
-export async function readModel(source: string): Promise<Uint8Array> {
-  return (await internals().fetchModel(source, WITH_PROGRESS)).bytes;
+/** Reads a model's files once, for a command that hands them to several calls. */
+export async function readModel(
+  source: string,
+): Promise<{ bytes: Uint8Array; externalData: Record<string, Uint8Array> }> {
+  const { bytes, names, external } = await internals().fetchWhole(source, WITH_PROGRESS);
+  return { bytes, externalData: Object.fromEntries(names.map((name, index) => [name, at(external, index)])) };
+}
+
+/** Gives the option `shapes` for the values of `--resize`. */
+export function shapesOf(resize: readonly string[] = []): Record<string, number[]> {
+  const entries = resize.map((value) => {
+    const [, name, sizes] = /^(.*)=((?:-1|\d+)(?:,(?:-1|\d+))*)$/s.exec(value) ?? [];
+    if (name === undefined || !sizes)
+      throw badUsage(`--resize must be a name and sizes, such as image=1,-1,-1,3, not ${quoted(value)}`);
+    return [name, sizes.split(",").map(Number)] as const;
+  });
+  return Object.fromEntries(entries);
 }
 
 export function signatureOf(model: Signature & Pick<Model, "signatures">, name: string | undefined): Signature {
@@ -39,10 +55,10 @@ export function signatureOf(model: Signature & Pick<Model, "signatures">, name: 
 
 export async function withModel<T>(
   source: string,
-  { backend = "wasm", threads }: Values<typeof MODEL_OPTIONS>,
+  { backend = "wasm", threads, resize }: Values<typeof MODEL_OPTIONS>,
   use: (model: Model) => Promise<T>,
 ): Promise<T> {
-  const model = await loadModel(source, { backend, threads, ...WITH_PROGRESS });
+  const model = await loadModel(source, { backend, threads, shapes: shapesOf(resize), ...WITH_PROGRESS });
   try {
     for (const { message } of model.placement.reasons) warn(message);
     return await use(model);

@@ -3,21 +3,15 @@ import { noSignature, printable, quoted } from "../../errors.js";
 import { matches } from "../../tensor/dtypes.js";
 import type { ModelSource } from "../../types.js";
 import { abortable } from "../../util/abort.js";
-import { callback, isWholeNumber, name, type Rules, signal } from "../../util/rules.js";
-import { kindOf } from "../../util/values.js";
+import { callback, externalData, name, type Rules, shapes, signal } from "../../util/rules.js";
 import { badInput, badOption, checkOptions, unsupported } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
 import { Exporter, type Input } from "./exporter.js";
 import type { TosaObstacle, TosaOptions } from "./types.js";
 
-const isShape = (shape: unknown) =>
-  Array.isArray(shape) && Array.from(shape).every((size) => isWholeNumber(size, 0, 2 ** 31 - 1));
-
 const RULES: Rules<TosaOptions> = {
-  shapes: [
-    "an object with a list of sizes for each input, as in { image: [1, 224, 224, 3] }",
-    (value) => kindOf(value) === "Object" && Object.values(value as object).every(isShape),
-  ],
+  shapes: shapes(0),
+  externalData,
   signature: name,
   fetch: callback,
   onProgress: callback,
@@ -59,7 +53,9 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
   ]);
   internals().requireAttached(model.bytes);
   options.signal?.throwIfAborted();
-  const signatures = exporter.open(model);
+  const external = await internals().fetchExternal(source, model, exporter.take(model), options);
+  for (const file of external) internals().requireAttached(file);
+  const signatures = exporter.open(external);
   const signature = signatures.find(({ name }) => options.signature === undefined || name === options.signature);
   if (!signature) {
     const names = signatures.flatMap(({ name }) => name ?? []);
@@ -82,11 +78,18 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
 function start(caller: string, source: ModelSource, options: TosaOptions) {
   checkOptions(caller, options, RULES);
   options.signal?.throwIfAborted();
-  return abortable(translate(caller, source, { ...options, shapes: structuredClone(options.shapes) }), options.signal);
+  return abortable(
+    translate(caller, source, {
+      ...options,
+      shapes: structuredClone(options.shapes),
+      externalData: { ...options.externalData },
+    }),
+    options.signal,
+  );
 }
 
 /**
- * Lists everything that would make `exportTosa` fail with "unsupported-operator". An empty list means that it succeeds.
+ * Lists what would make `exportTosa` fail with "unsupported-operator". An empty list means that it succeeds.
  * @throws {TensorlaneError} if the file cannot be read or is not a valid model, or if an option does not suit it.
  */
 export async function checkTosa(source: ModelSource, options: TosaOptions = {}): Promise<TosaObstacle[]> {

@@ -14,6 +14,8 @@ interface Exports {
   _initialize(): void;
   reserve(size: number): number;
   recognizes_file(): number;
+  take_model(): number;
+  take_external_file(): number;
   open_model(): number;
   export_model(signature: number): number;
 }
@@ -67,10 +69,20 @@ export class Exporter {
     }
   }
 
-  open(model: ModelFile): Signature[] {
+  /** Gives the names of the model's external files. */
+  take(model: ModelFile): string[] {
     this.#lend(model.bytes.subarray(0, HEAD_BYTES));
     if (!this.#call((exports) => exports.recognizes_file())) throw badModel(explainFile(model));
     this.#lend(model.bytes);
+    return this.#call((exports) => exports.take_model()) as string[];
+  }
+
+  /** Takes those files, in the order of their names. */
+  open(external: readonly Uint8Array[]): Signature[] {
+    for (const file of external) {
+      this.#lend(file);
+      this.#call((exports) => exports.take_external_file());
+    }
     return (this.#call((exports) => exports.open_model()) as { signatures: Signature[] }).signatures;
   }
 

@@ -27,10 +27,10 @@ export function isDictionary(file: Uint8Array): boolean {
   return /^\s*\{\s*(["'])\w+\1\s*:/.test(new TextDecoder().decode(file.subarray(0, 256)));
 }
 
-function readDictionary(file: Uint8Array): Dictionary {
+function readDictionary(text: string): Dictionary {
   const fields = new Map<string, string>();
   const names = new Map<string, string>();
-  const tokens = new TextDecoder().decode(file).match(TOKENS) ?? [];
+  const tokens = text.match(TOKENS) ?? [];
   let [depth, field, isList] = [0, "", false];
   tokens.forEach((token, index) => {
     if ("[({".includes(token)) {
@@ -51,10 +51,19 @@ function readDictionary(file: Uint8Array): Dictionary {
   return { fields, labels: isWhole ? labels : undefined };
 }
 
+/** In an ONNX file, each entry of the dictionary is a property. */
+export function dictionaryOf(properties: Readonly<Record<string, string>>): Dictionary {
+  const { names = "" } = properties;
+  const hasLabels = ("stride" in properties || "task" in properties) && names.length <= MOST_DICTIONARY_BYTES;
+  const labels = hasLabels ? readDictionary(`{names: ${names}}`).labels : undefined;
+  return { fields: new Map(Object.entries(properties)), labels };
+}
+
 /** The packed file that has the keys which every version of the exporter writes. Its name has changed over time. */
 export function findDictionary(files: Iterable<Uint8Array>): Dictionary | undefined {
   for (const file of files) {
-    const dictionary = file.length <= MOST_DICTIONARY_BYTES && isDictionary(file) && readDictionary(file);
+    const dictionary =
+      file.length <= MOST_DICTIONARY_BYTES && isDictionary(file) && readDictionary(new TextDecoder().decode(file));
     if (dictionary && dictionary.labels && dictionary.fields.has("stride")) return dictionary;
   }
   return undefined;

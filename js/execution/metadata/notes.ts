@@ -3,7 +3,7 @@ import { TensorlaneError } from "../../errors.js";
 import type { Metadata, TensorInfo } from "../../types.js";
 import type { CoreDescription, CoreTensorInfo } from "../../wasm/types.js";
 import { calibrationOf, readSigmoids } from "./calibration.js";
-import { findDictionary, isDictionary } from "./dictionary.js";
+import { dictionaryOf, findDictionary, isDictionary } from "./dictionary.js";
 
 /** Over all of a model's files of labels, and again over those of calibrations. */
 const MOST_LINES = 2 ** 20;
@@ -37,7 +37,7 @@ function lineReader<T>(items: string, trim: (text: string) => string, read: (lin
 }
 
 export function readNotes(declared: CoreDescription["metadata"], files: ReadonlyMap<string, Uint8Array>): Notes {
-  const dictionary = findDictionary(files.values());
+  const dictionary = declared?.properties ? dictionaryOf(declared.properties) : findDictionary(files.values());
   const labelsIn = lineReader(
     "labels",
     (text) => text.trimEnd(),
@@ -47,13 +47,15 @@ export function readNotes(declared: CoreDescription["metadata"], files: Readonly
   const sigmoidsIn = lineReader("calibrated classes", (text) => text, readSigmoids);
 
   function complete({ notes, ...info }: CoreTensorInfo, otherLabels?: readonly string[]): TensorInfo {
-    const { labelFile = "", calibrationFile = "", calibration, minScore, ...rest } = notes;
+    const { labelFile = "", calibrationFile = "", calibration, minScore, axisNames, ...rest } = notes;
     const [labelBytes, calibrationBytes] = [files.get(labelFile), files.get(calibrationFile)];
     // Ultralytics' older exporters declare their dictionary as a file of labels.
     const labels = labelBytes && !isDictionary(labelBytes) ? labelsIn(labelBytes) : otherLabels;
     return {
       ...info,
       ...rest,
+      // The option "shapes" may have changed the rank.
+      ...(axisNames && axisNames.length === info.shape?.length && { axisNames }),
       ...(labels && { labels }),
       ...(calibration && { calibration: calibrationOf(calibration, calibrationBytes && sigmoidsIn(calibrationBytes)) }),
       ...(typeof minScore === "number" && { minScore }),

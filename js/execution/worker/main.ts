@@ -45,12 +45,16 @@ const service: Service = {
     find(loaders, model).write(offset, chunk, expectedSize);
     return chunk.buffer;
   },
+  finishModel: (model, file) => find(loaders, model).finishModel(file),
+  finishExternal(model, size) {
+    find(loaders, model).finishExternal(size);
+  },
   discard(model) {
     loaders.get(model)?.discard();
     loaders.delete(model);
   },
-  async open(model, file, options) {
-    const session = await find(loaders, model).open(file, { ...options, worker: true });
+  async open(model, options) {
+    const session = await find(loaders, model).open({ ...options, worker: true });
     loaders.delete(model);
     sessions.set(model, session);
     return { description: session.description, placement: session.placement };

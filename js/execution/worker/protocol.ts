@@ -7,7 +7,7 @@ import type { CompiledCore } from "../../wasm/variants.js";
 import type { Description } from "../description.js";
 import type { WrittenFile } from "../loader.js";
 
-export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads">;
+export type BackendOptions = Pick<LoadOptions, "backend" | "device" | "threads" | "shapes">;
 
 /** The caller numbers the models, and each call takes one's number first. */
 export interface Service {
@@ -15,11 +15,9 @@ export interface Service {
   prepare(model: number, files: { core: CompiledCore; urls: Record<string, string> }): Promise<void>;
   /** Gives the chunk's buffer back. */
   write(model: number, offset: number, chunk: Uint8Array<ArrayBuffer>, expectedSize: number): ArrayBuffer;
-  open(
-    model: number,
-    file: WrittenFile,
-    options: BackendOptions,
-  ): Promise<{ description: Description; placement: Placement }>;
+  finishModel(model: number, file: WrittenFile): string[];
+  finishExternal(model: number, size: number): void;
+  open(model: number, options: BackendOptions): Promise<{ description: Description; placement: Placement }>;
   discard(model: number): void;
   fork(model: number, source: number): Placement;
   isSound(model: number): boolean;

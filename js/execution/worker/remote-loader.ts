@@ -52,10 +52,18 @@ export class RemoteLoader implements Destination {
     return this.#answers.length > MOST_CHUNKS_IN_FLIGHT ? this.#answers.shift() : undefined;
   }
 
-  async open(file: WrittenFile, { backend, device, threads }: LoadOptions): Promise<RemoteSession> {
-    this.#send();
-    await Promise.all(this.#answers);
-    const opened = await this.#channel.call("open", [this.#number, file, { backend, device, threads }]);
+  async finishModel(file: WrittenFile): Promise<string[]> {
+    await this.#flush();
+    return this.#channel.call("finishModel", [this.#number, file]);
+  }
+
+  async finishExternal(size: number): Promise<void> {
+    await this.#flush();
+    await this.#channel.call("finishExternal", [this.#number, size]);
+  }
+
+  async open({ backend, device, threads, shapes }: LoadOptions): Promise<RemoteSession> {
+    const opened = await this.#channel.call("open", [this.#number, { backend, device, threads, shapes }]);
     this.#ownsNumber = false;
     return new RemoteSession(this.#channel, this.#number, opened);
   }
@@ -65,6 +73,11 @@ export class RemoteLoader implements Destination {
     this.#ownsNumber = false;
     this.#channel.call("discard", [this.#number]).catch(() => undefined);
     this.#channel.leave();
+  }
+
+  async #flush(): Promise<void> {
+    this.#send();
+    await Promise.all(this.#answers.splice(0));
   }
 
   #send(): void {

@@ -118,10 +118,11 @@ class Translation {
 
 }  // namespace
 
-Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes) {
+Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes,
+                        bool declares_types) {
   Export result;
   Obstacles& obstacles = result.obstacles;
-  const Graph graph = trace(importer, signature, shapes, obstacles);
+  const Graph graph = trace(importer, signature, shapes, declares_types, obstacles);
   Writer w;
   Translation translation(w, graph);
   std::vector<NamedTerm> inputs;

@@ -15,7 +15,8 @@ struct Export {
   flatbuffers::DetachedBuffer file;
 };
 
-// `shapes` has a shape for each input of the signature.
-Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes);
+// `shapes` has a shape for each input of the signature. `declares_types` is that of the model's `Format`.
+Export export_signature(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes,
+                        bool declares_types);
 
 }  // namespace tensorlane::tosa

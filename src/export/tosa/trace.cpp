@@ -8,12 +8,18 @@ namespace {
 
 [[noreturn]] void refuse_state() { unsupported("it keeps state from run to run, which an export does not"); }
 
+// Ends the lowering of an instruction that reads a value whose type is unknown.
+struct UnknownType {};
+
 struct Tracing {
   const Importer& importer;
   Obstacles& obstacles;
+  bool declares_types;
   Builder b = make_builder(true);
   // The values that the failed instructions would have read.
   Values loose_ends{};
+  // This stands for every value whose type is unknown.
+  Value unknown{};
   size_t instructions = 0;
 };
 
@@ -23,6 +29,12 @@ class TraceScope : public InlineScope {
       : InlineScope(tracing.importer.program(), function, depth), tracing_(tracing) {}
 
   Builder& builder() override { return tracing_.b; }
+
+  Value get(Slot slot) override {
+    const Value value = InlineScope::get(slot);
+    if (is_lowering_ && value == tracing_.unknown) throw UnknownType();
+    return value;
+  }
 
   Tensor known(Slot slot) override {
     if (!get(slot).is_constant()) {
@@ -46,7 +58,9 @@ class TraceScope : public InlineScope {
 
  private:
   void lower_instruction(size_t instruction) override {
+    is_lowering_ = true;
     if (!try_to_lower(instruction)) skip(body().instructions[instruction]);
+    is_lowering_ = false;
   }
 
   bool try_to_lower(size_t instruction) {
@@ -59,6 +73,8 @@ class TraceScope : public InlineScope {
         tracing_.importer.lower(function(), instruction, *this);
         is_done = true;
       });
+    } catch (const UnknownType&) {
+      return false;
     } catch (const Error& error) {
       // After an obstacle, shapes are only what the file declares, and need not fit together.
       if (tracing_.obstacles.empty() || error.code() == ErrorCode::kLimitExceeded) throw;
@@ -70,24 +86,28 @@ class TraceScope : public InlineScope {
     for (const Slot slot : instruction.reads) {
       if (held(slot)) tracing_.loose_ends.push_back(held(slot));
     }
-    for (const Slot slot : instruction.writes) set(slot, builder().input(body().constants[slot].type));
+    if (!tracing_.declares_types && !tracing_.unknown) tracing_.unknown = builder().input({DType::kFloat32, {}});
+    for (const Slot slot : instruction.writes)
+      set(slot, tracing_.declares_types ? builder().input(body().constants[slot].type) : tracing_.unknown);
   }
 
   Tracing& tracing_;
+  bool is_lowering_ = false;
 };
 
 }  // namespace
 
-Graph trace(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes,
+Graph trace(const Importer& importer, const Signature& signature, const std::vector<Shape>& shapes, bool declares_types,
             Obstacles& obstacles) {
-  Tracing tracing{importer, obstacles};
+  Tracing tracing{importer, obstacles, declares_types};
   Values arguments(importer.program().functions[signature.function].inputs.size());
   for (size_t i = 0; i < shapes.size(); ++i)
     arguments[signature.inputs[i].position] = tracing.b.input({signature.inputs[i].type.element, shapes[i]});
   const Values results = TraceScope(tracing, signature.function, 0).lower(arguments);
   Values outputs;
   for (const Port& port : signature.outputs) {
-    const Value output = outputs.emplace_back(results[port.position]);
+    const Value result = results[port.position];
+    const Value output = outputs.emplace_back(result == tracing.unknown ? tracing.b.input(port.type) : result);
     if (output.dtype() != port.type.dtype())
       malformed("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type());
   }

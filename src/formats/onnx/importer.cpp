@@ -131,6 +131,7 @@ std::vector<std::string> external_files(const Bytes& file) {
 
 }  // namespace
 
-const Format kFormat{proto::is_plausible, make_importer, survey, /*has_archive=*/false, external_files};
+const Format kFormat{proto::is_plausible,   make_importer,  survey,
+                     /*has_archive=*/false, external_files, /*declares_types=*/false};
 
 }  // namespace tensorlane::onnx

@@ -4,12 +4,17 @@ import { publicPart } from "../../../util/redact.js";
 import type { Command } from "../command.js";
 import { Failure, type FailureCode } from "../failure.js";
 import { gatherInputs, INPUT_HELP, INPUT_OPTIONS, sourceRows } from "../inputs/gather.js";
-import { MODEL_OPTIONS, placementText, readModel, signatureOf, splitOperands } from "../model.js";
+import { MODEL_OPTIONS, placementText, readModel, shapesOf, signatureOf, splitOperands } from "../model.js";
 import { progress } from "../terminal.js";
 import { millisecondsText, numberText, section, shown } from "../text.js";
 import { version } from "../version.js";
 
-const OPTIONS = { ...INPUT_OPTIONS, signature: MODEL_OPTIONS.signature, threads: MODEL_OPTIONS.threads };
+const OPTIONS = {
+  ...INPUT_OPTIONS,
+  signature: MODEL_OPTIONS.signature,
+  threads: MODEL_OPTIONS.threads,
+  resize: MODEL_OPTIONS.resize,
+};
 
 const MOST_OPERATORS_SHOWN = 10;
 
@@ -64,12 +69,13 @@ export const diagnose: Command<typeof OPTIONS> = {
   async run(operands, options) {
     const [source, files] = splitOperands(operands);
     const { signature, threads } = options;
-    const model = await readModel(source);
-    const info = await inspectModel(model);
+    const shapes = shapesOf(options.resize);
+    const { bytes, externalData } = await readModel(source);
+    const info = await inspectModel(bytes, { shapes, externalData });
     if (info.problem) throw new Failure(info.problem.code, info.problem.message);
     const inputs = await gatherInputs(signatureOf(info, signature).inputs, files, { ...options, generate: true });
     progress("Comparing each operator with the reference");
-    const report = await diagnoseModel(model, inputs.tensors, { signature, threads });
+    const report = await diagnoseModel(bytes, inputs.tensors, { signature, threads, shapes, externalData });
 
     const host = {
       tensorlane: version(),

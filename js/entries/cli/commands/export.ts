@@ -23,16 +23,20 @@ async function isSameFile(first: string, second: string): Promise<boolean> {
   return a !== undefined && a.dev === b?.dev && a.ino === b.ino;
 }
 
-async function optionsFor(model: Uint8Array, { signature, shape }: Values<typeof OPTIONS>) {
-  if (!shape) return { signature };
-  const { inputs } = signatureOf(await inspectModel(model), signature);
+/** Gives the arguments of `exportTosa` and `checkTosa`. */
+async function argumentsFor(
+  source: string,
+  { signature, shape }: Values<typeof OPTIONS>,
+): Promise<Parameters<typeof exportTosa>> {
+  const { bytes, externalData } = await readModel(source);
+  if (!shape) return [bytes, { signature, externalData }];
+  const { inputs } = signatureOf(await inspectModel(bytes, { externalData }), signature);
   const shapes = Array.from(assignShapes(inputs, shape), ([{ name }, sizes]) => [name, sizes] as const);
-  return { signature, shapes: Object.fromEntries(shapes) };
+  return [bytes, { signature, externalData, shapes: Object.fromEntries(shapes) }];
 }
 
 async function check(source: string, values: Values<typeof OPTIONS>): Promise<Result> {
-  const model = await readModel(source);
-  const obstacles = await checkTosa(model, await optionsFor(model, values));
+  const obstacles = await checkTosa(...(await argumentsFor(source, values)));
   if (obstacles.length === 0) return { json: { obstacles }, lines: [shown(`${publicPart(source)} can be exported`)] };
   const rows = obstacles.map(({ operator, reason }) => [operator, reason]);
   const lines = section(`${publicPart(source)} cannot be exported`, rows).slice(1);
@@ -50,8 +54,7 @@ export const exportCommand: Command<typeof OPTIONS> = {
     if (values.check) return check(source, values);
     if (!file || file === "-") throw badUsage("Give the path of the file to write, as in model.tosa, or pass --check");
     if (await isSameFile(source, file)) throw badUsage(`${quoted(file)} is the model itself`);
-    const model = await readModel(source);
-    const bytes = await exportTosa(model, await optionsFor(model, values));
+    const bytes = await exportTosa(...(await argumentsFor(source, values)));
     await saveWhole(file, bytes);
     return { json: { file, bytes: bytes.length }, lines: [shown(`TOSA 1.0, ${bytes.length} bytes  -> ${file}`)] };
   },

@@ -5,13 +5,20 @@ import { publicPart } from "../../../util/redact.js";
 import { at } from "../../../util/values.js";
 import type { Command } from "../command.js";
 import { badUsage } from "../failure.js";
-import { splitOperands, WITH_PROGRESS } from "../model.js";
+import { MODEL_OPTIONS, shapesOf, splitOperands, WITH_PROGRESS } from "../model.js";
 import { numberText, section, shown } from "../text.js";
+
+const OPTIONS = { resize: MODEL_OPTIONS.resize };
+
+/** A property may hold a whole list of labels, or a vocabulary. */
+const LONGEST_PROPERTY = 100;
 
 const listText = (values: readonly number[]) => values.map((value) => numberText(value)).join();
 
-function notesOn({ metadataName, quantization, normalization, labels, calibration, minScore }: TensorInfo): string {
+function notesOn(info: TensorInfo): string {
+  const { metadataName, axisNames, quantization, normalization, labels, calibration, minScore } = info;
   const notes = metadataName ? [quoted(metadataName)] : [];
+  if (axisNames) notes.push(`axes ${axisNames.map((name) => name ?? "_").join(", ")}`);
   if (quantization) {
     const { scales, zeroPoints, axis } = quantization;
     if (scales.length > 1) notes.push(`${scales.length} scales along axis ${axis}`);
@@ -30,9 +37,12 @@ function signatureLines({ inputs, outputs }: Signature, suffix: string): string[
   return [...section(`Inputs${suffix}`, rows(inputs)), ...section(`Outputs${suffix}`, rows(outputs))];
 }
 
-function metadataLines({ files, ...fields }: Metadata): string[] {
+function metadataLines({ files, properties = {}, ...fields }: Metadata): string[] {
   const sizes = Object.entries(files).map(([name, { length }]) => [name, `${length} bytes`]);
-  return [...section("Metadata", Object.entries(fields)), ...section("Files", sizes)];
+  const others = Object.entries(properties)
+    .filter(([key, value]) => (fields as Record<string, string>)[key] !== value)
+    .map(([key, value]) => [key, value.length > LONGEST_PROPERTY ? `${value.slice(0, LONGEST_PROPERTY)}...` : value]);
+  return [...section("Metadata", [...Object.entries(fields), ...others]), ...section("Files", sizes)];
 }
 
 function describe(source: string, info: ModelInfo): string[] {
@@ -53,15 +63,15 @@ function describe(source: string, info: ModelInfo): string[] {
   ];
 }
 
-export const inspect: Command = {
+export const inspect: Command<typeof OPTIONS> = {
   summary: "Describe a model's inputs, outputs, metadata and operators",
   operands: "<model>",
   details: "It also describes a model that cannot run. It then says why, and exits with the code that run would.",
-  options: {},
-  async run(operands) {
+  options: OPTIONS,
+  async run(operands, { resize }) {
     const [source, rest] = splitOperands(operands);
     if (rest.length > 0) throw badUsage(`inspect takes one model, and not also ${quoted(...rest)}`);
-    const info = await inspectModel(source, WITH_PROGRESS);
+    const info = await inspectModel(source, { shapes: shapesOf(resize), ...WITH_PROGRESS });
     const sizes = Object.entries(info.metadata?.files ?? {}).map(([name, { length }]) => [name, length] as const);
     const metadata = info.metadata && { ...info.metadata, files: Object.fromEntries(sizes) };
     return { json: { ...info, metadata }, lines: describe(source, info), failure: info.problem?.code };

@@ -42,8 +42,7 @@ export function assignShapes(infos: readonly TensorInfo[], values: readonly stri
   const shapes = new Map<TensorInfo, number[]>();
   for (const value of values) {
     const [chosen, sizes] = splitName(infos, value);
-    if (!/^[1-9]\d*(,[1-9]\d*)*$/.test(sizes))
-      throw badUsage(`--shape must be sizes such as 1,128, not ${quoted(sizes)}`);
+    if (!/^\d+(,\d+)*$/.test(sizes)) throw badUsage(`--shape must be sizes such as 1,128, not ${quoted(sizes)}`);
     const shape = sizes.split(",").map(Number);
     const targets = chosen ? [chosen] : infos.filter((info) => info.shape?.includes(-1) ?? true);
     if (targets.length === 0) throw badUsage(`--shape is for inputs with a free size. ${takesText(infos)}`);

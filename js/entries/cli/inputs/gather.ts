@@ -2,6 +2,7 @@
 import { quoted } from "../../../errors.js";
 import { typeText } from "../../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
+import { at } from "../../../util/values.js";
 import { texts, type Values } from "../arguments.js";
 import { badUsage } from "../failure.js";
 import { type InputFile, readInputFile } from "../files.js";
@@ -72,11 +73,17 @@ export async function gatherInputs(
 
   const gathered: Gathered = { tensors: [], sources: [] };
   const formats = new Set<Format>();
-  for (const [index, declared] of infos.entries()) {
+  const namedSizes = new Map<string | null | undefined, number>();
+  // The inputs of which most is known come first, since they settle the named sizes of those that are generated.
+  const rank = ([, info]: [number, TensorInfo]) => (paths.has(info) ? 0 : shapes.has(info) ? 1 : 2);
+  for (const [index, declared] of [...infos.entries()].sort((a, b) => rank(a) - rank(b))) {
     const info = { ...declared, shape: shapes.get(declared) ?? declared.shape };
     const path = paths.get(declared);
     let tensor: Tensor;
     if (path === undefined) {
+      info.shape &&= info.shape.map((size, axis) =>
+        size < 0 ? (namedSizes.get(info.axisNames?.[axis]) ?? size) : size,
+      );
       tensor = generate(info, index);
       if (info.shape?.includes(-1, 1) ?? true) {
         warn(`The input ${quoted(info.name)} is generated as ${typeText(tensor)}. --shape sets its free sizes`);
@@ -89,8 +96,11 @@ export async function gatherInputs(
       tensor = await READERS[format](file, info, options);
     }
     const { dtype, shape } = tensor;
-    gathered.tensors.push(tensor);
-    gathered.sources.push({ name: info.name, dtype, shape, file: path ?? null });
+    for (const [axis, name] of info.axisNames?.entries() ?? []) {
+      if (name && !namedSizes.has(name)) namedSizes.set(name, at(shape, axis));
+    }
+    gathered.tensors[index] = tensor;
+    gathered.sources[index] = { name: info.name, dtype, shape, file: path ?? null };
   }
   refuseIdleOptions(formats, options);
   return gathered;

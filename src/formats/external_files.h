@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "formats/format.h"
+
+namespace tensorlane {
+
+// Collects the files in which a model keeps its weights. JavaScript fetches them, in the order of their names.
+class ExternalFiles {
+ public:
+  static constexpr size_t kMostFiles = 4096;
+  static constexpr size_t kLongestName = 1024;
+
+  // Starts afresh, and gives the names that the model has for its files. They are its own text, and may be any path.
+  const std::vector<std::string>& list(const Bytes& model);
+  // Takes the file that has the next name.
+  void add(Bytes file) { data_[names_.at(data_.size())] = std::move(file); }
+  const ExternalData& data() const { return data_; }
+
+ private:
+  std::vector<std::string> names_;
+  ExternalData data_;
+};
+
+}  // namespace tensorlane

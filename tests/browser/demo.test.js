@@ -6,6 +6,7 @@ import { PNG } from "pngjs";
 import { withFiles } from "../support/archive.js";
 import { launchChromium } from "../support/browser.js";
 import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
+import { colourClassifier, externalAffine } from "../support/onnx.js";
 import { asCircle, elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
 import { unpackWebnnChromium } from "../support/webnn-chromium.js";
 
@@ -105,6 +106,27 @@ describe("in a browser without WebNN", () => {
       expect(await page.locator("#stage").evaluate(({ width, height }) => width / height)).toBe(2);
       await page.setInputFiles("#photo-file", { name: "cut.png", mimeType: "image/png", buffer: Buffer.from("PNG") });
       expect(await page.innerText("#error p")).toBe("cut.png is not an image that this browser can open.");
+    }),
+  );
+
+  test(
+    "an ONNX model asks for its external data and runs with it, and an NCHW classifier gets the photo",
+    visit(async (page) => {
+      const { model, data } = externalAffine();
+      const file = { name: "model.onnx", bytes: model };
+      await pickModel(page, file);
+      expect(await page.innerText("#error")).toMatch(/"model.onnx_data". Choose or drop all its files together/);
+      await pickModel(page, { name: "model.onnx_data", bytes: data }, file);
+      await page.selectOption("#pattern", "zeros");
+      await settled(page);
+      expect(await page.innerText("#answer code")).toBe("float32[1, 2]: 10, 20");
+      expect((await compare(page)).Reference).toMatch(/\d/);
+
+      await pickModel(page, {
+        name: "colours.onnx",
+        bytes: colourClassifier(["batch", "channels", "height", "width"]),
+      });
+      expect(await labels(page)).toEqual(["red", "green", "blue"]);
     }),
   );
 
@@ -247,7 +269,7 @@ describe("in a browser without WebNN", () => {
     "a file that is no model is explained, and the examples still work",
     visit(async (page) => {
       await pickModel(page, { name: "page.tflite", bytes: Buffer.from("<!doctype html><title>Sign in</title>") });
-      expect(await page.innerText("#error")).toMatch(/^This is not a usable TFLite model\s+page\.tflite .*HTML/);
+      expect(await page.innerText("#error")).toMatch(/^This is not a usable model\s+page\.tflite .*HTML/);
       expect([await page.isHidden("#stage"), await page.isHidden("#details")]).toEqual([true, true]);
       await button(page, "Segmentation").click();
       await settled(page);

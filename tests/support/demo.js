@@ -50,14 +50,15 @@ export async function withPage(browser, url, use) {
 /**
  * Gives the page a model through its file picker, and waits for what comes of it.
  * @param {Page} page
- * @param {string | { name: string, bytes: Uint8Array }} model a path, or a file's name and content
+ * @param {...(string | { name: string, bytes: Uint8Array })} files each a path, or a file's name and content
  */
-export async function pickModel(page, model) {
-  const file =
-    typeof model === "string"
-      ? model
-      : { name: model.name, mimeType: "application/octet-stream", buffer: Buffer.from(model.bytes) };
-  await page.setInputFiles("#model-file", file);
+export async function pickModel(page, ...files) {
+  const payloads = files.map((file) =>
+    typeof file === "string"
+      ? file
+      : { name: file.name, mimeType: "application/octet-stream", buffer: Buffer.from(file.bytes) },
+  );
+  await page.setInputFiles("#model-file", payloads);
   await settled(page);
 }
 

@@ -18,6 +18,7 @@ import { showError, showProgress, showResult, showStatus } from "./views/result.
  * @typedef {object} Subject
  * @property {File | string} source
  * @property {import("./examples/index.js").Example} [example]
+ * @property {Record<string, File>} [externalData] The files that were chosen with it.
  * @property {Blob} [file]
  * @property {import("tensorlane").ModelInfo} [info]
  * @property {import("tensorlane").Signature & { name?: string, image?: import("./inputs.js").ImageInput }} [signature]
@@ -51,7 +52,7 @@ async function read(signal) {
     if (progress.loaded === progress.total) showStatus("Opening the model…", { busy: true });
     else showProgress(progress);
   }
-  const opened = await openModel(subject.source, { onProgress, signal });
+  const opened = await openModel(subject.source, { externalData: subject.externalData, onProgress, signal });
   signal.throwIfAborted();
   Object.assign(subject, opened);
   offer(byId("signature"), Object.keys(opened.info.signatures));
@@ -71,9 +72,15 @@ async function readSignature(signal) {
 
 /** @param {AbortSignal} signal */
 async function compile(signal) {
-  if (subject.info.problem) throw subject.info.problem;
+  const { file, externalData, info } = subject;
+  // The only option that can be wrong is the list of files, and the message names those that are missing.
+  if (info.problem?.code === "invalid-option")
+    throw new Error(
+      info.problem.message.replace(/ The option "externalData".*/s, " Choose or drop all its files together."),
+    );
+  if (info.problem) throw info.problem;
   showStatus("Compiling the model…", { busy: true });
-  const model = await loadModel(subject.file, { backend: byId("backend").value, worker: true, signal });
+  const model = await loadModel(file, { externalData, backend: byId("backend").value, worker: true, signal });
   if (signal.aborted) void model.dispose();
   signal.throwIfAborted();
   Object.assign(subject, { model, hasRun: false });
@@ -167,7 +174,7 @@ async function compareSpeeds(inputs, signal) {
   const calledOff = () => showSpeeds([]);
   signal.addEventListener("abort", calledOff);
   showSpeeds(speeds, "Measuring…");
-  for await (const speed of measureSpeeds(subject.file, inputs, { signature: subject.signature.name, signal })) {
+  for await (const speed of measureSpeeds(subject, inputs, { signature: subject.signature.name, signal })) {
     speeds.push(speed);
     showSpeeds(speeds, "Measuring…");
   }
@@ -231,10 +238,14 @@ export function recompile() {
   refresh();
 }
 
-/** @param {File | import("./examples/index.js").Example} chosen */
-export function chooseModel(chosen) {
+/**
+ * @param {File | import("./examples/index.js").Example} chosen
+ * @param {File[]} [others] among which a model's external data may be
+ */
+export function chooseModel(chosen, others = []) {
   dropModel();
-  subject = chosen instanceof File ? { source: chosen } : { source: chosen.url, example: chosen };
+  const externalData = Object.fromEntries(others.map((file) => [file.name, file]));
+  subject = chosen instanceof File ? { source: chosen, externalData } : { source: chosen.url, example: chosen };
   showChoice(chosen.name, EXAMPLES.indexOf(chosen));
   showDetails();
   showSpeeds([]);

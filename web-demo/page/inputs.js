@@ -11,6 +11,8 @@ import { lengthOf } from "./tensors.js";
  */
 
 const FREE_IMAGE_SIDE = 256;
+/** Most classifiers from PyTorch, whose channels come first, were trained at this size, and some work at no other. */
+const FREE_PYTORCH_SIDE = 224;
 const FREE_SIZE = 16;
 const LEAST_IMAGE_SIDE = 16;
 const MOST_GENERATED = 2 ** 24;
@@ -60,10 +62,12 @@ const PATTERNS = {
 export function findImageInput(inputs) {
   for (const [index, info] of inputs.entries()) {
     if (info.shape?.length !== 4 || Math.abs(info.shape[0]) !== 1) continue;
-    if (!["float32", "uint8", "int8"].includes(info.dtype)) continue;
-    const channelsFirst = ![1, 3].includes(info.shape[3]);
-    if (channelsFirst && ![1, 3].includes(info.shape[1])) continue;
-    const shape = info.shape.map((size, axis) => (axis === 0 ? 1 : size < 0 ? FREE_IMAGE_SIDE : size));
+    if (!["float32", "float16", "uint8", "int8"].includes(info.dtype)) continue;
+    const sizes = info.shape.map((size, axis) => (size < 0 && /channel/i.test(info.axisNames?.[axis]) ? 3 : size));
+    const channelsFirst = ![1, 3].includes(sizes[3]);
+    if (channelsFirst && ![1, 3].includes(sizes[1])) continue;
+    const side = channelsFirst ? FREE_PYTORCH_SIDE : FREE_IMAGE_SIDE;
+    const shape = sizes.map((size, axis) => (axis === 0 ? 1 : size < 0 ? side : size));
     const [height, width] = shape.slice(channelsFirst ? 2 : 1);
     if (Math.min(width, height) >= LEAST_IMAGE_SIDE)
       return { info: { ...info, shape }, index, width, height, channelsFirst };

@@ -9,15 +9,28 @@ import { showView } from "./views/result.js";
 /**
  * @param {HTMLButtonElement} button
  * @param {HTMLInputElement} input
- * @param {(file: File) => void} use
+ * @param {(files: File[]) => void} use
  */
 function pickWith(button, input, use) {
   button.onclick = () => input.click();
   input.onchange = () => {
-    if (input.files[0]) use(input.files[0]);
+    if (input.files[0]) use([...input.files]);
     // Otherwise the same file could not be chosen again.
     input.value = "";
   };
+}
+
+/**
+ * A model often comes with its external data, its labels or its licence. Any other file is opened too, to say what is wrong with it.
+ * @param {File[]} files
+ */
+function chooseAmong(files) {
+  const model = files.find(({ name }) => /\.(tflite|onnx|circle)$/i.test(name)) ?? files[0];
+  if (model)
+    chooseModel(
+      model,
+      files.filter((file) => file !== model),
+    );
 }
 
 fill(
@@ -28,8 +41,8 @@ fill(
     return button;
   }),
 );
-pickWith(byId("pick-model"), byId("model-file"), chooseModel);
-pickWith(byId("pick-photo"), byId("photo-file"), choosePhoto);
+pickWith(byId("pick-model"), byId("model-file"), chooseAmong);
+pickWith(byId("pick-photo"), byId("photo-file"), ([file]) => choosePhoto(file));
 for (const button of byId("sources").children) button.onclick = () => chooseSource(button.dataset.source);
 byId("range").onchange = byId("pattern").onchange = () => refresh();
 byId("signature").onchange = changeSignature;
@@ -48,10 +61,7 @@ document.addEventListener("drop", (event) => {
   document.body.classList.remove("dragging");
   const files = [...event.dataTransfer.files];
   const photo = files.find(({ type }) => type.startsWith("image/"));
-  // A model often comes with its labels or its licence. Any other file is opened too, to say what is wrong with it.
-  const model =
-    files.find(({ name }) => /\.(tflite|circle)$/i.test(name)) ?? files.find(({ type }) => !type.startsWith("image/"));
-  if (model) chooseModel(model);
+  chooseAmong(files.filter(({ type }) => !type.startsWith("image/")));
   if (photo) void choosePhoto(photo);
 });
 

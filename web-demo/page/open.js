@@ -3,7 +3,7 @@ import { inspectModel } from "tensorlane";
 
 /**
  * @param {File | string} source a file or a URL
- * @param {import("tensorlane").SourceOptions} options
+ * @param {import("tensorlane").InspectOptions} options
  * @returns {Promise<{ file: Blob, info: import("tensorlane").ModelInfo }>}
  */
 export async function openModel(source, options) {

@@ -9,6 +9,8 @@ import { loadModel } from "tensorlane";
  * @property {string} [obstacle] Or else, why it was not timed.
  */
 
+/** @typedef {{ file: Blob, externalData?: Record<string, File> }} Files */
+
 const MOST_RUNS = 30;
 const BUDGET_MILLISECONDS = 600;
 /**
@@ -18,13 +20,13 @@ const BUDGET_MILLISECONDS = 600;
 const SLOWEST_FOR_REFERENCE = 100;
 
 /**
- * @param {Blob} file
+ * @param {Files} files
  * @param {import("tensorlane").Inputs} inputs
  * @param {import("tensorlane").LoadOptions} options
  * @param {{ signature?: string, signal: AbortSignal }} runOptions
  */
-async function measure(file, inputs, options, runOptions) {
-  const model = await loadModel(file, { ...options, worker: true, signal: runOptions.signal });
+async function measure({ file, externalData }, inputs, options, runOptions) {
+  const model = await loadModel(file, { ...options, externalData, worker: true, signal: runOptions.signal });
   try {
     // A first run compiles and allocates, so it is not timed. On the reference backend, that cost is too small to
     // matter.
@@ -44,14 +46,14 @@ async function measure(file, inputs, options, runOptions) {
 
 /**
  * Gives each backend's speed as it is measured, or the reason that it has none.
- * @param {Blob} file
+ * @param {Files} files
  * @param {import("tensorlane").Inputs} inputs
  * @param {{ signature?: string, signal: AbortSignal }} runOptions
  * @returns {AsyncGenerator<Speed>}
  */
-export async function* measureSpeeds(file, inputs, runOptions) {
+export async function* measureSpeeds(files, inputs, runOptions) {
   async function attempt(name, options) {
-    const result = await measure(file, inputs, options, runOptions).catch((error) => ({ obstacle: error.message }));
+    const result = await measure(files, inputs, options, runOptions).catch((error) => ({ obstacle: error.message }));
     runOptions.signal.throwIfAborted();
     return { name, ...result };
   }

@@ -1,5 +1,6 @@
 import { noSignature, quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
+import { fromHalf, isHalf } from "../../tensor/halves.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
 import { abortable } from "../../util/abort.js";
 import { bestFirst } from "../../util/ranking.js";
@@ -33,6 +34,7 @@ function outputOf({ outputs }: Signature, name: string | undefined): TensorInfo 
 function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
   // The first of several axes is the batch.
   const isList = shape.length <= 1 || (shape[0] === 1 && shape.filter((size) => size !== 1).length <= 1);
+  if (isHalf(dtype) && isList) return Array.from(data as Uint16Array, (bits) => fromHalf(dtype, bits));
   if (/^(float(32|64)|u?int\d+)$/.test(dtype) && isList) {
     return Array.from(data as ArrayLike<number | bigint>, Number);
   }

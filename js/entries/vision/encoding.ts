@@ -1,6 +1,7 @@
 // Turns pixel values into the numbers that an input stores.
 import { quantize } from "#tensorlane";
 import { RANGES } from "../../tensor/dtypes.js";
+import { toHalf } from "../../tensor/halves.js";
 import type { Quantization, TensorInfo } from "../../types.js";
 import { at } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
@@ -99,10 +100,11 @@ export function encoderFor(info: ImageInfo, channels: number, options: ImageOpti
   const asked = requested(options);
   const normalization = asked ?? info.normalization;
   const asPixels = PIXEL_ENCODERS[info.dtype];
-  const isFloat = info.dtype === "float32";
+  const isFloat = info.dtype === "float32" || info.dtype === "float16";
 
   if (!isFloat && !(info.quantization && QUANTIZED_TYPES.includes(info.dtype))) {
-    if (!asPixels) throw badInput(`${input}, but an image can be float32, uint8, int8, int32 or quantized 16-bit`);
+    if (!asPixels)
+      throw badInput(`${input}, but an image can be float32, float16, uint8, int8, int32 or quantized 16-bit`);
     if (!asked || changesNothing(asked)) return asPixels;
     throw badOption(`${input} and not quantized, so it takes pixels as they are. Leave out range, mean and std`);
   }
@@ -117,6 +119,7 @@ export function encoderFor(info: ImageInfo, channels: number, options: ImageOpti
   }
   return (values, layout) => {
     const reals = normalized(values, layout, normalization);
+    if (info.dtype === "float16") return new Uint16Array(reals.map((real) => toHalf("float16", real)));
     return isFloat ? reals : quantize(reals, { ...info, shape: shapeOf(layout) });
   };
 }

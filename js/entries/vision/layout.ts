@@ -29,7 +29,12 @@ export function layoutOf(info: ImageInfo, wanted: ImageOptions["layout"]): Layou
     { channelsFirst: true, channels: first, height: middle, width: last },
   ].filter(({ channelsFirst }) => !wanted || channelsFirst === (wanted === "nchw"));
   const fixed = readings.filter(({ channels }) => CHANNEL_COUNTS.includes(channels));
-  const [reading, rival] = fixed.length > 0 ? fixed : readings.filter(({ channels }) => channels === -1);
+  const possible = fixed.length > 0 ? fixed : readings.filter(({ channels }) => channels === -1);
+  // Hugging Face's exporter leaves every size free, but names the axes.
+  const named = possible.filter(({ channelsFirst }) =>
+    /channel/i.test(info.axisNames?.at(channelsFirst ? -3 : -1) ?? ""),
+  );
+  const [reading, rival] = named.length > 0 ? named : possible;
   if (rival) throw badOption(`${input}, so its channels may come last or first. Pass layout: "nhwc" or "nchw"`);
   if (!reading) {
     if (wanted) throw badOption(`${input}, so in the layout ${quoted(wanted)} it does not have 1, 3 or 4 channels`);

@@ -57,7 +57,7 @@ export interface ImageTransform {
 }
 
 /** An image as a model's input, which can be passed to `model.run` as it is. */
-export type ImageTensor = Tensor<"float32" | "uint8" | "int8" | "uint16" | "int16" | "int32"> & {
+export type ImageTensor = Tensor<"float32" | "float16" | "uint8" | "int8" | "uint16" | "int16" | "int32"> & {
   transform: ImageTransform;
 };
 

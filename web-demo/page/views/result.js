@@ -9,7 +9,7 @@ import { colourOf, drawStage, placeOf } from "./stage.js";
 
 const HEADLINES = {
   "fetch-failed": "The model could not be fetched",
-  "invalid-model": "This is not a usable TFLite model",
+  "invalid-model": "This is not a usable model",
   "unsupported-operator": "This model cannot run here",
   "invalid-input": "The model cannot use the input that this page made",
   "backend-unavailable": "The backend is not available",

@@ -1,13 +1,13 @@
 import numpy as np
 
-from rows import FLOATS, const, given, op, row, table, x
+from rows import FLOATS, Drawn, const, given, op, row, table, x
 
 SPECIAL = np.float32([np.nan, np.inf, -np.inf, 0, -1.5, 2.5])
 NUMBERS = (*FLOATS, "int32", "int64")
 ANY = ("Abs", "Asinh", "Atan", "Ceil", "Cos", "Cosh", "Erf", "Exp", "Floor", "Neg", "Sign", "Sin", "Sinh", "Tan")
 
 
-def truths(*shape):
+def truths(*shape: int) -> Drawn:
     return x(*shape, dtype="bool")
 
 

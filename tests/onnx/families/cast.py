@@ -1,9 +1,9 @@
 import numpy as np
 
-from rows import element_type, given, op, row, x
+from rows import Op, element_type, given, op, row, x
 
 
-def cast(value, to):
+def cast(value: object, to: str) -> Op:
     return op("Cast", value, to=element_type(to))
 
 

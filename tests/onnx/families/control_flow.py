@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rows import const, given, model, row, x
+from rows import Row, const, given, model, row, x
 
 
-def graph(operator, text, opset=18, error=None, **operands):
+def graph(operator: str, text: str, opset: int = 18, error: str | None = None, **operands: object) -> Row:
     head = f'<ir_version: 9, opset_import: ["": {opset}, "local": 1]>\n'
     return row(model(head + text, **operands), operator=operator, error=error)
 
@@ -121,7 +121,7 @@ ROWS = [
         <domain: "local", opset_import: ["": 18, "local": 1]>
         Outer <slope> (a) => (y) { y = local.Inner<alpha: float = @slope>(a) }
         <domain: "local", opset_import: ["": 18]>
-        Inner <alpha: float = 0.5> (a, most) => (y) { b = LeakyRelu<alpha: float = @alpha>(a) y = Clip(b, "", most) }""",
+        Inner <alpha: float = 0.5> (a, top) => (y) { b = LeakyRelu<alpha: float = @alpha>(a) y = Clip(b, "", top) }""",
         a=x(5),
     ),
     graph(

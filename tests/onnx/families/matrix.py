@@ -1,9 +1,9 @@
 import numpy as np
 
-from rows import FLOATS, const, given, op, row, table, x
+from rows import FLOATS, Row, const, given, op, row, table, x
 
 
-def einsum(equation, *shapes):
+def einsum(equation: str, *shapes: tuple[int, ...]) -> Row:
     return row(op("Einsum", *(x(*shape) for shape in shapes), equation=equation), name=equation)
 
 

@@ -1,4 +1,4 @@
-"""Each runtime has its own generator, so these rows leave nothing to chance. tests/node/onnx.test.js checks the distributions."""
+"""Each runtime has its own generator, so these rows leave nothing to chance."""
 
 import numpy as np
 

@@ -1,12 +1,12 @@
 import numpy as np
 
-from rows import given, op, row, table, x
+from rows import Op, given, op, row, table, x
 
 KINDS = ("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare")
 TIES = np.float32([[1, 3, 3, 0, 0], [2, 2, 2, 2, 2]])
 
 
-def reduce(kind, *operands, **attributes):
+def reduce(kind: str, *operands: object, **attributes: object) -> Op:
     return op("Reduce" + kind, x(2, 3, 4, span=(0.5, 2)), *operands, **attributes)
 
 

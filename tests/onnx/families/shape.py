@@ -10,7 +10,7 @@ ROWS = [
     op("Size", x(2, 3, 4)),
     row(op("Reshape", image, op("Concat", rows, [-1], axis=0)), sizes=[{"n": 2, "w": 4}, {"n": 1, "w": 5}]),
     op("Reshape", x(2, 3, 4), given([0, -1], [4, 6], rejected=[[5, 5]])),
-    table(op("Reshape", x(0, 3, 4), [3, 0], allowzero=1), op("Reshape", x(2, 0, 6), given([2, 0, -1, 3]))),
+    table(op("Reshape", x(0, 3, 4), [3, 0], allowzero=1), op("Reshape", x(2, 0, 6), [2, 0, 2, 3])),
     table(*(op("Flatten", x(2, 3, 4), axis=axis) for axis in (None, 0, -1, 3))),
     table(op("Squeeze", x(1, 3, 1), axes=[-1]), op("Unsqueeze", x(3, 2), axes=[3, 0]), opset=11),
     table(op("Squeeze", x(1, 3, 1)), op("Squeeze", x(1, 3, 1), [0]), op("Unsqueeze", x(3, 2), [-1, 1])),

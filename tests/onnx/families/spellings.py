@@ -1,17 +1,17 @@
-"""What exporters spell out, and the passes turn into fewer or better nodes. Each near miss must keep its own meaning."""
+"""What exporters spell out, and the passes turn into better nodes. Each near miss must keep its own meaning."""
 
 import numpy as np
 
-from rows import given, op, row, x
+from rows import Op, given, op, row, x
 
 
-def gelu(root=2**0.5, half=0.5, halves_first=False):
+def gelu(root: float = 2**0.5, half: float = 0.5, halves_first: bool = False) -> Op:
     a = x(19, span=(-5, 5))
     gate = op("Add", op("Erf", op("Div", a, root)), 1.0)
     return op("Mul", op("Mul", a, half), gate) if halves_first else op("Mul", op("Mul", a, gate), half)
 
 
-def gelu_tanh(cubic=0.044715, factored=False):
+def gelu_tanh(cubic: float = 0.044715, factored: bool = False) -> Op:
     a = x(19, span=(-5, 5))
     slope = (2 / np.pi) ** 0.5
     if factored:
@@ -21,17 +21,17 @@ def gelu_tanh(cubic=0.044715, factored=False):
     return op("Mul", op("Mul", a, 0.5), op("Add", op("Tanh", inner), 1.0))
 
 
-def hard_swish(top=6.0):
+def hard_swish(top: float = 6.0) -> Op:
     a = x(19, span=(-5, 5))
     return op("Div", op("Mul", a, op("Clip", op("Add", a, 3.0), 0.0, top)), 6.0)
 
 
-def gated(alpha):
+def gated(alpha: float) -> Op:
     a = x(19, span=(-5, 5))
     return op("Mul", op("HardSigmoid", a, alpha=alpha), a)
 
 
-def log_sum_exp(a):
+def log_sum_exp(a: object) -> Op:
     return op("Log", op("ReduceSum", op("Exp", op("Sub", a, op("ReduceMax", a, [1]))), [1]))
 
 

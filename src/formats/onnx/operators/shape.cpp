@@ -17,21 +17,12 @@ Value shape(Builder& b, const Operator& op) {
 
 Value size(Builder& b, const Operator& op) { return int64s(b, {op.input(0).count()}, {}); }
 
-// A size of 0 is the input's on that axis. In an empty tensor, -1 is what the other sizes leave if those that are 0 are
-// ignored, as in onnxruntime.
+// A size of 0 is the input's on that axis, unless `allowzero` is set.
 Value reshape(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   Shape sizes = op.ints(1);
   for (size_t axis = 0; axis < sizes.size() && !op.get_flag("allowzero"); ++axis) {
     if (sizes[axis] == 0) sizes[axis] = x.dim(static_cast<int64_t>(axis));
-  }
-  const auto free = std::ranges::find(sizes, -1);
-  if (free != sizes.end() && std::ranges::count(sizes, 0) > 0 && x.count() == 0) {
-    const auto filled = [](Shape shape) {
-      std::erase_if(shape, [](int64_t each) { return each == 0 || each == -1; });
-      return element_count(shape);
-    };
-    *free = filled(x.shape()) / filled(sizes);
   }
   return b.reshape(x, sizes);
 }

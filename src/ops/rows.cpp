@@ -3,6 +3,7 @@
 namespace tensorlane {
 
 Value round_rows(Builder& b, Value x, DynamicRange mode) {
+  if (mode == DynamicRange::kCentered) return x;
   const auto nearest = [&](Value v) {
     const Value size = b.unary(UnaryOp::kFloor, b.add(b.unary(UnaryOp::kAbs, v), b.scalar(0.5)));
     return b.mul(size, b.unary(UnaryOp::kSign, v));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/layers/layer.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
@@ -59,7 +60,7 @@ bool is_faster_in_float(const Node& node) {
   if (!computes || !is_narrow_or_float32(node.inputs[0]) || !is_narrow_or_float32(node.output())) return false;
   if (is_all(node, DType::kFloat32) || reference::is_approximated(node.op, node.inputs[0].type(), node.output().type()))
     return false;
-  if (has_weights(node.op)) return weight_format(node) == WeightFormat::kNone;
+  if (has_weights(node.op)) return weight_format(node) == WeightFormat::kNone && !is_whole_layer(node);
   return !has_8_bit_kernel(node);
 }
 

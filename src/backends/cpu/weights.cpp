@@ -9,16 +9,12 @@
 
 namespace tensorlane::cpu {
 
-namespace {
-
 bool are_symmetric_bytes(Value weights) {
   return (weights.dtype() == DType::kInt8 || weights.dtype() == DType::kInt4) &&
          std::ranges::all_of(weights.element().quantization()->zero_points, [](int32_t z) { return z == 0; });
 }
 
-}  // namespace
-
-WeightFormat weight_format(const Node& node) {
+WeightFormat operand_format(const Node& node) {
   const Value x = node.inputs[0];
   const Value weights = node.inputs[1];
   const Value bias = node.bias();
@@ -26,19 +22,29 @@ WeightFormat weight_format(const Node& node) {
   // Only one matrix of weights can be packed.
   if (node.as<MatMul>() != nullptr && weights.count() != weights.dim(-1) * weights.dim(-2)) return WeightFormat::kNone;
   if (is_all(node, DType::kFloat32)) return WeightFormat::kFloat;
-  if (dynamic_range_of(node.op) != DynamicRange::kNone) {
-    const bool floats = node.output().dtype() == DType::kFloat32 && (!bias || bias.dtype() == DType::kFloat32);
-    return node.as<MatMul>() != nullptr && floats && are_symmetric_bytes(weights) ? WeightFormat::kDynamic
-                                                                                  : WeightFormat::kNone;
+  if (size_of(weights.dtype()) > 1) return WeightFormat::kNone;
+  if (const DynamicRange range = dynamic_range_of(node.op); range != DynamicRange::kNone) {
+    // The GEMM adds a float bias as it scales each row, which a centered input does not need.
+    const bool floats = node.output().dtype() == DType::kFloat32 &&
+                        (!bias || (bias.dtype() == DType::kFloat32 && range != DynamicRange::kCentered));
+    return floats ? WeightFormat::kDynamic : WeightFormat::kNone;
   }
-  const bool integers = is_8_bit(x.element()) && is_8_bit(node.output().element()) &&
-                        node.output().dtype() == x.dtype() && (!bias || bias.dtype() == DType::kInt32);
-  if (!integers) return WeightFormat::kNone;
-  if (x.dtype() == DType::kUint8) {
-    return weights.dtype() == DType::kUint8 && !weights.element().is_per_channel() ? WeightFormat::kUint8
-                                                                                   : WeightFormat::kNone;
-  }
-  return are_symmetric_bytes(weights) ? WeightFormat::kInt8 : WeightFormat::kNone;
+  if (!is_8_bit(x.element()) || !is_8_bit(node.output().element()) || (bias && bias.dtype() != DType::kInt32))
+    return WeightFormat::kNone;
+  return are_symmetric_bytes(weights) ? WeightFormat::kInt8 : WeightFormat::kUint8;
+}
+
+WeightFormat weight_format(const Node& node) {
+  const WeightFormat format = operand_format(node);
+  const Value weights = node.inputs[1];
+  const auto are_both = [&](DType dtype) { return node.inputs[0].dtype() == dtype && node.output().dtype() == dtype; };
+  const bool is_taken =
+      format == WeightFormat::kDynamic ? node.as<MatMul>() != nullptr && are_symmetric_bytes(weights)
+      : format == WeightFormat::kInt8  ? are_both(DType::kInt8)
+      : format == WeightFormat::kUint8
+          ? are_both(DType::kUint8) && weights.dtype() == DType::kUint8 && !weights.element().is_per_channel()
+          : true;
+  return is_taken ? format : WeightFormat::kNone;
 }
 
 std::string packing_key(const Node& node, const Ints& geometry) {

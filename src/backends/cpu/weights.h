@@ -8,10 +8,15 @@
 
 namespace tensorlane::cpu {
 
-// The kinds of kernel that XNNPACK has for constant weights.
+// The kinds of kernel for constant weights. Those of kInt8 are symmetric, and those of kUint8 have zero points.
 enum class WeightFormat : uint8_t { kNone, kFloat, kInt8, kUint8, kDynamic };
 
+// Our own kernels take bytes of either sign in any mix, with a zero point for each channel.
+WeightFormat operand_format(const Node& node);
+// Gives the same if XNNPACK has a kernel for the node, and otherwise kNone.
 WeightFormat weight_format(const Node& node);
+
+bool are_symmetric_bytes(Value weights);
 
 // Gives the cache key of the node's packed weights. `geometry` is whatever else the operator is created with.
 std::string packing_key(const Node& node, const Ints& geometry);

@@ -5,6 +5,7 @@
 
 #include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/layers/fused_depthwise.h"
+#include "graph/builder.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -35,8 +36,10 @@ bool suits_fused_depthwise(const Layer& layer) {
 }
 
 bool suits_gemm(const Layer& layer) {
-  const bool bytes = layer.format == WeightFormat::kInt8 || layer.format == WeightFormat::kDynamic;
-  const bool fills_panels = layer.out.channels / layer.groups > 2 || (layer.is_float() && layer.groups == 1);
+  const WeightFormat other = weight_format(*layer.node);
+  const bool bytes = other == WeightFormat::kInt8 || other == WeightFormat::kDynamic;
+  const bool fills_panels = layer.out.channels / layer.groups > 2 ||
+                            ((layer.is_float() || other == WeightFormat::kNone) && layer.groups == 1);
   return fills_panels && layer.depth() <= kMaxDepth && !(bytes && simd::has_byte_products());
 }
 
@@ -57,10 +60,12 @@ bool Layer::is_pointwise() const {
   return down.size == 1 && across.size == 1 && down.stride == 1 && across.stride == 1 && in.pixels() == out.pixels();
 }
 
+bool Layer::is_centered() const { return dynamic_range_of(node->op) == DynamicRange::kCentered; }
+
 simd::Centering Layer::centering() const {
   const ElementType& element = node->inputs[0].element();
   const uint8_t flip = element.dtype() == DType::kInt8 ? 0x80 : 0;
-  return {flip, static_cast<uint8_t>(element.zero_point() + flip)};
+  return {flip, static_cast<uint8_t>(element.zero_point() + flip), is_centered()};
 }
 
 simd::Target Layer::target(std::byte* data, const float* residual_data) const {
@@ -83,8 +88,9 @@ std::optional<Layer> layer_of(const Node& node) {
   if (conv == nullptr && node.as<MatMul>() == nullptr) return std::nullopt;
   const Value x = node.inputs[0];
   const Value y = node.output();
-  Layer layer{.node = &node, .format = weight_format(node), .bounds = node.bounds, .output = y};
+  Layer layer{.node = &node, .format = operand_format(node), .bounds = node.bounds, .output = y};
   if (x.count() == 0 || layer.format == WeightFormat::kNone) return std::nullopt;
+  layer.has_zero_points = !layer.is_float() && !are_symmetric_bytes(node.inputs[1]);
   if (conv != nullptr) {
     const auto down = slide_of(conv->window.height, x.dim(1));
     const auto across = slide_of(conv->window.width, x.dim(2));
@@ -102,6 +108,8 @@ std::optional<Layer> layer_of(const Node& node) {
       layer.across = std::exchange(layer.down, {});
     }
     layer.depthwise = std::cmp_equal(layer.groups, x.dim(3)) && x.dim(3) > 1;
+    // No kernel finds the range of an image, and a depthwise filter multiplies in float32 anyway.
+    if (layer.format == WeightFormat::kDynamic && (!layer.is_centered() || layer.depthwise)) return std::nullopt;
   } else {
     layer.in = {1, static_cast<size_t>(x.count() / x.dim(-1)), static_cast<size_t>(x.dim(-1))};
     layer.out = {1, layer.in.width, static_cast<size_t>(y.dim(-1))};
@@ -114,6 +122,11 @@ std::optional<Layer> layer_of(const Node& node) {
   }
   if (has_usable_scales(layer) && (layer.depthwise ? suits_fused_depthwise(layer) : suits_gemm(layer))) return layer;
   return std::nullopt;
+}
+
+bool is_whole_layer(const Node& node) {
+  const std::optional<Layer> layer = node.output().count() > 0 ? layer_of(node) : std::nullopt;
+  return layer && (!layer->depthwise || layer->out.channels % 4 == 0);
 }
 
 }  // namespace tensorlane::cpu

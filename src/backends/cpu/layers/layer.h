@@ -35,6 +35,8 @@ struct Slide {
 struct Layer {
   bool is_float() const { return format == WeightFormat::kFloat; }
   bool has_blocks() const { return blocks.steps > 0; }
+  // Whether the input is float32 that holds bytes less their zero point.
+  bool is_centered() const;
   // Whether each result reads just the pixel at its own place.
   bool is_pointwise() const;
   // The number of inputs that one result sums, which is the GEMM's inner dimension.
@@ -47,6 +49,7 @@ struct Layer {
 
   const Node* node = nullptr;
   WeightFormat format = WeightFormat::kNone;
+  bool has_zero_points = false;
   bool depthwise = false;
   size_t batch = 1;
   size_t groups = 1;
@@ -74,6 +77,9 @@ struct Layer {
 
 // Gives the node as a layer, or nothing if XNNPACK has the better kernel for it.
 std::optional<Layer> layer_of(const Node& node);
+
+// Whether the node is a layer that can run whatever its neighbours are.
+bool is_whole_layer(const Node& node);
 
 constexpr size_t divide_up(size_t size, size_t unit) { return (size + unit - 1) / unit; }
 constexpr size_t round_up(size_t size, size_t unit) { return divide_up(size, unit) * unit; }

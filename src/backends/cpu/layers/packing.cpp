@@ -14,7 +14,7 @@ using simd::WeightType;
 // Weights with a zero point need nine bits once it is subtracted.
 WeightType type_of(const Layer& layer) {
   if (layer.is_float()) return layer.out.channels <= 2 ? WeightType::kNarrow : WeightType::kFloat;
-  return layer.format == WeightFormat::kUint8 ? WeightType::kInt16 : WeightType::kInt8;
+  return layer.has_zero_points ? WeightType::kInt16 : WeightType::kInt8;
 }
 
 size_t steps_of(const Layer& layer) { return layer.is_float() ? layer.depth() : divide_up(layer.depth(), 2); }
@@ -31,6 +31,8 @@ struct Matrix : XnnWeights {
   // The factor that turns a column's integer sum into its result.
   double factor(size_t column) const { return double{x.scale()} * scales[column] / y.scale(); }
 
+  bool is_signed() const { return w.dtype() < DType::kUint4; }
+
   size_t depth;
   size_t column_stride;
   size_t row_stride;
@@ -41,7 +43,7 @@ template <class From, class To>
 [[gnu::noinline]] void pack_column(const Matrix& matrix, size_t column, std::byte* weights, size_t lane) {
   constexpr size_t kPair = sizeof(From) == 1 ? 2 : 1;
   const From* from = matrix.filter<From>() + column * matrix.column_stride;
-  const auto zero = static_cast<To>(matrix.w.zero_point());
+  const auto zero = static_cast<To>(matrix.w.zero_point(column));
   To* to = reinterpret_cast<To*>(weights) + lane * kPair;
   const size_t stride = matrix.row_stride;
   for (size_t k = 0, depth = matrix.depth; k < depth; ++k)
@@ -62,7 +64,8 @@ Bytes pack_panels(const Layer& layer, const Matrix& matrix) {
     auto* trailer = reinterpret_cast<float*>(panel + size) - 2 * kPanel;
     if (type == WeightType::kFloat) pack_column<float, float>(matrix, c, weights, lane);
     if (type == WeightType::kInt8) pack_column<int8_t, int8_t>(matrix, c, weights, lane);
-    if (type == WeightType::kInt16) pack_column<uint8_t, int16_t>(matrix, c, weights, lane);
+    if (type == WeightType::kInt16)
+      (matrix.is_signed() ? pack_column<int8_t, int16_t> : pack_column<uint8_t, int16_t>)(matrix, c, weights, lane);
     for (size_t k = 0; type == WeightType::kNarrow && k < matrix.depth; ++k)
       reinterpret_cast<float*>(weights)[c * round_up(matrix.depth, 4) + k] =
           matrix.filter<float>()[c * matrix.column_stride + k * matrix.row_stride];
@@ -89,10 +92,8 @@ Bytes pack_filters(const Layer& layer, const Matrix& matrix) {
       if (layer.is_float()) {
         *to = matrix.filter<float>()[i];
       } else {
-        const int32_t stored = layer.format == WeightFormat::kUint8
-                                   ? matrix.filter<uint8_t>()[i] - matrix.w.zero_point()
-                                   : int32_t{matrix.filter<int8_t>()[i]};
-        *to = static_cast<float>(factor * stored);
+        const int32_t stored = matrix.is_signed() ? int32_t{matrix.filter<int8_t>()[i]} : matrix.filter<uint8_t>()[i];
+        *to = static_cast<float>(factor * (stored - matrix.w.zero_point(c)));
       }
     }
   }

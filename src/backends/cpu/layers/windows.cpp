@@ -21,7 +21,7 @@ Windows::Windows(const Layer& layer)
 simd::Rows Windows::gather(const std::byte* input, size_t group, size_t first, size_t count, std::byte* scratch) const {
   input += group * channels_ * layer_.input_size();
   if (in_place_) return {input + first * pixel_size_, pixel_size_, count};
-  if (layer_.format == WeightFormat::kDynamic) {
+  if (layer_.format == WeightFormat::kDynamic && !centering_.is_float) {
     const bool symmetric = dynamic_range_of(layer_.node->op) == DynamicRange::kSymmetric;
     auto* scales = reinterpret_cast<float*>(scratch + count * row_size_);
     for (size_t i = 0; i < count; ++i) {

@@ -32,6 +32,14 @@ template <size_t kStep, class Load>
 
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to) {
   if (to.format == Format::kFloat) return fill<16>(from, stride, to, [](const void* at) { return wasm_v128_load(at); });
+  if (centering.is_float) {
+    return fill<32>(from, stride, to, [](const std::byte* at) {
+      // Adding this leaves a whole number in the low bits as an integer.
+      const Vector shift = wasm_f32x4_const_splat(0x1.8p23F);
+      return wasm_i16x8_shuffle(wasm_f32x4_add(wasm_v128_load(at), shift),
+                                wasm_f32x4_add(wasm_v128_load(at + 16), shift), 0, 2, 4, 6, 8, 10, 12, 14);
+    });
+  }
   if (to.format == Format::kInt16) {
     return fill<8>(from, stride, to,
                    [flip = wasm_u16x8_splat(centering.flip), zero = wasm_u16x8_splat(centering.zero)](const void* at) {

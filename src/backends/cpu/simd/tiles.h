@@ -156,6 +156,8 @@ struct Runs {
 struct Centering {
   uint8_t flip = 0;
   uint8_t zero = 0;
+  // Whether that has been done already, and the source holds the results as float32. They can only become kInt16.
+  bool is_float = false;
 };
 
 // Copies and converts runs. The source is float32 for kFloat, and bytes for the other formats.

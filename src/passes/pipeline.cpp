@@ -4,9 +4,11 @@
 
 #include "base/limits.h"
 #include "passes/activations.h"
+#include "passes/integer_skipping.h"
 #include "passes/log_sum_exp.h"
 #include "passes/quantization_fusion.h"
 #include "passes/recognition.h"
+#include "passes/signing.h"
 #include "passes/transposition.h"
 
 namespace tensorlane {
@@ -41,6 +43,8 @@ Graph optimize(Builder&& b, Values outputs) {
   // A pass builds several nodes for each one that it keeps, which must not take a valid graph over the limit.
   if (is_exact || graph.nodes.size() > kMaxNodes / 8) return graph;
   fuse_quantization(graph, forms, evaluator);
+  skip_integers(graph, evaluator);
+  sign_activations(graph, evaluator);
   skip_undone_reshapes(graph);
   recognize_activations(graph);
   refine_log_sum_exp(graph, evaluator);

@@ -57,6 +57,11 @@ bool swaps_last_axes(Ints order) {
   return order.size() >= 2 && std::ranges::is_sorted(order);
 }
 
+// Whether the node only reads each element as another type.
+bool reinterprets(const Node& node) {
+  return node.as<Reshape>() != nullptr && node.inputs[0].shape() == node.output().shape();
+}
+
 // Whether any node could take in the transpose that it reads.
 bool has_movable_transpose(const Graph& graph) {
   // By value: the order of the transpose that makes it.
@@ -67,7 +72,7 @@ bool has_movable_transpose(const Graph& graph) {
       const Ints* order = orders[input.id()];
       if (order == nullptr) continue;
       Op op = node.op;
-      const bool follows = input.rank() == node.output().rank() && permute_axes(op, *order);
+      const bool follows = input.rank() == node.output().rank() && (reinterprets(node) || permute_axes(op, *order));
       if (transpose != nullptr || follows || (node.as<MatMul>() != nullptr && swaps_last_axes(*order))) return true;
     }
     if (transpose != nullptr) orders[node.output().id()] = &transpose->permutation;
@@ -142,7 +147,8 @@ class Sinker {
     const Ints order = origin_of(*leader)->order;
     const Ints back = inverse_of(order);
     Op op = node.op;
-    if (!permute_axes(op, back) || !std::ranges::all_of(data, [&](Value x) { return is_free(x, order); })) return {};
+    const bool follows = reinterprets(node) || permute_axes(op, back);
+    if (!follows || !std::ranges::all_of(data, [&](Value x) { return is_free(x, order); })) return {};
     for (Value& x : data) {
       if (x.rank() > 0) x = transposed(b, b.reshape(x, joined(Shape(rank - x.rank(), 1), x.shape())), back);
     }

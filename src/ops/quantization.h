@@ -1,6 +1,8 @@
 // Quantization in blocks, whose scales and zero points are operands.
 #pragma once
 
+#include <optional>
+
 #include "graph/builder.h"
 
 namespace tensorlane {
@@ -13,7 +15,20 @@ Value spread_over_blocks(Builder& b, Value parameter, const Shape& block, const 
 // block, and `zero_points` may be omitted. Constants stay in their blocks, which the CPU's GEMM and gather read.
 Value dequantize_blocks(Builder& b, Value values, Value scales, Value zero_points, const Shape& block);
 
-// The narrowest float that holds every integer of a type.
-inline DType float_for(DType integer) { return size_of(integer) > 1 ? DType::kFloat64 : DType::kFloat32; }
+// The parameters of a quantization that rounds ties to even, as in WebNN and ONNX. Where it can, it makes them part of
+// a type, which integer kernels need.
+struct LinearQuantization {
+  // A type can stand for constants that are for the whole tensor or along one axis, if the scales are positive.
+  std::optional<ElementType> element() const;
+  // The result is float32.
+  Value dequantize(Builder& b, Value x) const;
+  // The result has plain integers of the zero points' type.
+  Value quantize(Builder& b, Value x) const;
+
+  // These are as in `dequantize_blocks`, and there may be one zero point for all the blocks.
+  Value scales;
+  Value zero_points;
+  Shape block;
+};
 
 }  // namespace tensorlane

@@ -29,6 +29,8 @@ async function copyLicenses(toolchain) {
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
   for (const name of ["flatbuffers", "jpeg-js", "pngjs"])
     cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
+  // The npm package of onnxruntime-common has no copy of its licence.
+  cpSync(join(root, "js/entries/onnxruntime/onnxruntime-common.txt"), join(licenses, "onnxruntime-common.txt"));
 }
 
 await main(async () => {

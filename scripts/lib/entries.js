@@ -46,13 +46,19 @@ function conditionsOf({ module, suffix }) {
 }
 
 /**
+ * A bundler's alias replaces only a package's name, so "onnxruntime-web/webgpu" and its like must lead somewhere too.
+ * @param {Entry} entry
+ */
+const keysOf = ({ subpath }) => (subpath === "./onnxruntime" ? [subpath, `${subpath}/*`] : [subpath]);
+
+/**
  * @param {string} manifest the text of package.json
  * @param {Entry[]} entries
  * @returns {string} that text, with the `exports` of the entries
  */
 export function withExports(manifest, entries = ENTRIES) {
   const exports = {
-    ...Object.fromEntries(entries.map((entry) => [entry.subpath, conditionsOf(entry)])),
+    ...Object.fromEntries(entries.flatMap((entry) => keysOf(entry).map((key) => [key, conditionsOf(entry)]))),
     "./wasm/*.wasm": "./dist/wasm/*.wasm",
     "./package.json": "./package.json",
   };

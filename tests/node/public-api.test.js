@@ -7,7 +7,7 @@ import ts from "typescript";
 
 const pathOf = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const ENTRIES = Object.entries(JSON.parse(readFileSync(pathOf("package.json"))).exports)
-  .filter(([, { types }]) => types)
+  .filter(([subpath, { types }]) => types && !subpath.endsWith("*"))
   .map(([subpath, { types }]) => [`tensorlane${subpath.slice(1)}`, pathOf(types)]);
 
 const program = ts.createProgram(
@@ -32,6 +32,8 @@ function declarationsOf(symbols) {
     for (const declaration of resolve(symbol).declarations ?? []) {
       const statement = ts.isVariableDeclaration(declaration) ? declaration.parent.parent : declaration;
       if (found.has(statement) || !statement.parent || !ts.isSourceFile(statement.parent)) continue;
+      // Of the API that onnxruntime defines, only the names are on record.
+      if (statement.parent.fileName.includes("/onnxruntime-common/")) continue;
       found.add(statement);
       visit(statement);
     }

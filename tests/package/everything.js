@@ -3,6 +3,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@jest/globals";
 import { PNG } from "pngjs";
+import { ONNX_NEGATE } from "../support/onnx.js";
 import { NEGATE } from "../support/tflite.js";
 import { tinyEncoder, TORCH } from "../support/torch-fixtures.js";
 import { floatsOf } from "../support/torch-trials.js";
@@ -12,6 +13,7 @@ export function addHostPrograms(folder) {
   cpSync(new URL("fixtures/hosts", import.meta.url), folder, { recursive: true });
   cpSync(tinyEncoder("embedder"), join(folder, "public/encoder"), { recursive: true });
   writeFileSync(join(folder, "public/negate.tflite"), NEGATE);
+  writeFileSync(join(folder, "public/negate.onnx"), ONNX_NEGATE);
   const pixel = Object.assign(new PNG({ width: 1, height: 1 }), { data: Buffer.of(10, 20, 30, 255) });
   writeFileSync(join(folder, "public/pixel.png"), PNG.sync.write(pixel));
 }
@@ -25,6 +27,7 @@ export const everythingWith = (threads) => ({
   built: { last: 256, threads },
   cached: { last: 256, threads },
   webnn: 256,
+  onnxruntime: -4,
   pixel: [10, 20, 30],
   embedding: Array.from(floatsOf(EMBEDDING), (value) => expect.closeTo(value, 4)),
   mark: "TOSA",

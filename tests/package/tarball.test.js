@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { createProject, execute, repository, SEGMENTED } from "./consumer.js";
@@ -44,7 +44,9 @@ test("it holds our licence", () => {
   expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
 });
 
-const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs".split(" ");
+const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs onnxruntime-common".split(
+  " ",
+);
 
 test.each(LICENSED)("it holds the licence of %s, which the notice names", (name) => {
   expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);
@@ -60,6 +62,16 @@ test.each([
   copyFileSync(new URL("fixtures/usage.ts", import.meta.url), join(project.folder, "usage.ts"));
   const strict = ["--strict", "--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess", "--skipLibCheck", "false"];
   expect(tool("tsc", "--noEmit", "--target", "es2022", ...strict, ...settings, "usage.ts")).toBe("");
+});
+
+test.each([
+  ["preserve", "program.ts"],
+  ["nodenext", "program.cts"],
+])("a program for onnxruntime-web compiles with its imports renamed, for the module kind %s", (kind, file) => {
+  const program = readFileSync(new URL("fixtures/onnxruntime.ts", import.meta.url), "utf8");
+  writeFileSync(join(project.folder, file), program.replaceAll("onnxruntime-web", "tensorlane/onnxruntime"));
+  const settings = ["--strict", "--skipLibCheck", "false", "--lib", "es2022,dom", "--module", kind];
+  expect(tool("tsc", "--noEmit", "--target", "es2022", ...settings, file)).toBe("");
 });
 
 test("publint finds nothing", () => {

@@ -19,7 +19,14 @@ export function hubFolder(repository, files) {
   });
 }
 
-export const onnxMiniLm = () => hubFolder("Xenova/all-MiniLM-L6-v2", ["onnx/model.onnx", "onnx/model_quantized.onnx"]);
+export const onnxMiniLm = () =>
+  hubFolder("Xenova/all-MiniLM-L6-v2", [
+    "onnx/model.onnx",
+    "onnx/model_quantized.onnx",
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+  ]);
 
 const COMMON = ["config.json", "model.safetensors", "tokenizer_config.json"];
 const EMBEDDER = ["tokenizer.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"];

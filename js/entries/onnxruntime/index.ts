@@ -1,0 +1,11 @@
+// The entry point "tensorlane/onnxruntime": the API of onnxruntime-web. Its classes are those of onnxruntime-common, which
+// is bundled, and Tensorlane is their backend. Everything that it exports is public API, and must stay compatible.
+import * as ort from "./api.js";
+import { serveEveryProvider } from "./backend.js";
+import { recognizeOtherCopies } from "./tensors.js";
+
+serveEveryProvider();
+recognizeOtherCopies();
+
+export * from "./api.js";
+export default ort;

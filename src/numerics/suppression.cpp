@@ -17,6 +17,22 @@ float overlap(const Box& a, const Box& b) {
   return shared / (area(a) + area(b) - shared);
 }
 
+// Scores do not change here, so the candidates are taken in order. Only as many are sorted as are needed.
+Detections suppress_in_order(std::span<const Box> boxes, const Detections& candidates, size_t most, float limit) {
+  Detections chosen;
+  for (size_t next = 0; next < candidates.size() && chosen.size() < most;) {
+    const Detections best = best_detections(candidates, 8 * std::min(candidates.size(), std::max(most, next)));
+    for (; next < best.size() && chosen.size() < most; ++next) {
+      charge_work(static_cast<double>(chosen.size()));
+      const auto hides = [&](const Detection& taken) {
+        return overlap(boxes[taken.box], boxes[best[next].box]) >= limit;
+      };
+      if (std::ranges::none_of(chosen, hides)) chosen.push_back(best[next]);
+    }
+  }
+  return chosen;
+}
+
 }  // namespace
 
 Detections best_detections(const Detections& all, size_t count) {
@@ -34,11 +50,12 @@ Detections suppress(std::span<const Box> boxes, Detections candidates, size_t mo
   while (chosen.size() < most) {
     charge_work(2 * static_cast<double>(candidates.size()));
     std::erase_if(candidates, [&](const Detection& each) { return !(each.score > least); });
+    if (!(sigma > 0)) return suppress_in_order(boxes, candidates, most, limit);
     if (candidates.empty()) break;
     const Detection taken = chosen.emplace_back(*std::ranges::max_element(candidates, {}, &Detection::score));
     for (Detection& other : candidates) {
       const float share = overlap(boxes[taken.box], boxes[other.box]);
-      if (sigma > 0) other.score *= std::exp(-0.5F / sigma * share * share);
+      other.score *= std::exp(-0.5F / sigma * share * share);
       if (share >= limit || other.box == taken.box) other.score = least;
     }
   }

@@ -21,8 +21,10 @@ Values lstm_step(Builder& b, const LstmStep& step, Value cell, const CellActivat
       sum = normalize(b, NormOp::kLayer, sum, gate.norm_scale, gate.norm_bias, {-1}, step.norm_epsilon);
     return activate(b, index == kCellGate ? CellPart::kCandidate : CellPart::kGate, sum);
   };
-  const Value kept = open(kForgetGate, cell);
-  const Value taken = step.gates[kInputGate].sum ? open(kInputGate, cell) : b.sub(b.scalar(1), kept);
+  const auto rest_of = [&](Value share) { return b.sub(b.scalar(1), share); };
+  Value taken = step.gates[kInputGate].sum ? open(kInputGate, cell) : Value();
+  const Value kept = step.gates[kForgetGate].sum ? open(kForgetGate, cell) : rest_of(taken);
+  if (!taken) taken = rest_of(kept);
   const Value fresh = b.mul(taken, open(kCellGate, cell));
   const Value next = b.clamp(b.add(b.mul(kept, cell), fresh), step.bounds);
   const Value shown = activate(b, CellPart::kOutput, next);

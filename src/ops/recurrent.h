@@ -21,8 +21,8 @@ enum LstmGateIndex : uint8_t { kInputGate, kForgetGate, kCellGate, kOutputGate }
 
 struct LstmStep {
   struct Gate {
-    // What the input, the hidden state and the biases add up to. If the input gate has none, it is one less the forget
-    // gate.
+    // What the input, the hidden state and the biases add up to. If the input gate or the forget gate has none, it is
+    // one less the other.
     Value sum{};
     // These are optional. The peephole multiplies the cell state, and the other two are those of a layer norm.
     Value peephole{};

@@ -1,7 +1,6 @@
 #include "formats/onnx/operators/convolution.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/limits.h"
 #include "formats/onnx/lowering.h"
@@ -114,12 +113,9 @@ Value col2im(Builder& b, const Operator& op) {
   if (sizes.size() > kMaxRank) invalid("an image cannot have ", sizes.size(), " axes");
   element_count(sizes);
   Windows windows = read_windows(op, block, sizes);
-  Shape padded = sizes;
   Slice kept{Ints(2), Ints(sizes.size() + 2, 1)};
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    kept.starts.push_back(windows[i].pad_before);
-    padded[i] += std::exchange(windows[i].pad_before, 0) + std::exchange(windows[i].pad_after, 0);
-  }
+  for (const WindowAxis& axis : windows) kept.starts.push_back(axis.pad_before);
+  const Shape padded = remove_padding(windows, sizes);
   const int64_t pixels = element_count(padded);
   const Value places = list_taps(b, windows, padded, strides_of(padded));
   const auto [positions, taps] = places.dims<2>();

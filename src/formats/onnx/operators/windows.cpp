@@ -1,6 +1,7 @@
 #include "formats/onnx/operators/windows.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/budget.h"
 #include "base/error.h"
@@ -51,6 +52,13 @@ Windows read_windows(const Operator& op, const Shape& kernel, const Shape& sizes
 void split_padding(WindowAxis& axis, int64_t total, AutoPad mode) {
   axis.pad_before = mode == AutoPad::kSameUpper ? total / 2 : total - total / 2;
   axis.pad_after = total - axis.pad_before;
+}
+
+Shape remove_padding(Windows& windows, Shape sizes) {
+  for (size_t i = 0; i < sizes.size(); ++i)
+    sizes[i] += std::exchange(windows[i].pad_before, 0) + std::exchange(windows[i].pad_after, 0);
+  element_count(sizes);
+  return sizes;
 }
 
 Shape spatial_sizes(Value x) {

@@ -27,6 +27,9 @@ Windows read_windows(const Operator& op, const Shape& kernel, const Shape& sizes
 // Divides a total of padding between the two ends. An odd pixel goes before, unless `mode` is kSameUpper.
 void split_padding(WindowAxis& axis, int64_t total, AutoPad mode);
 
+// Takes the padding out of the windows, and gives the sizes with it.
+Shape remove_padding(Windows& windows, Shape sizes);
+
 // Gives the sizes after the batch and the channels. Throws unless there is at least one.
 Shape spatial_sizes(Value x);
 

@@ -1,7 +1,5 @@
-#include <algorithm>
-#include <bit>
-
 #include "backends/cpu/capacity.h"
+#include "backends/cpu/simd/tiles.h"
 #include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 
@@ -48,17 +46,6 @@ MaybeKernel with_packed_weights(const MatMul& matmul, const Node& node, Xnnpack&
   return format == WeightFormat::kFloat ? with_bounds(std::move(kernel), node, xnn) : kernel;
 }
 
-// Does what `quantize_row` does for a centered row, in loops that the compiler vectorizes.
-RowQuantization store_centered(std::span<const float> row, int8_t* out) {
-  // Adding this leaves a whole number in the low bits as an integer.
-  const auto whole = [](float x) { return static_cast<int16_t>(std::bit_cast<uint32_t>(x + 0x1.8p23F)); };
-  int16_t low = 0;
-  for (const float x : row) low = std::min(low, whole(x));
-  const int32_t zero_point = std::min(-128 - low, 127);
-  std::ranges::transform(row, out, [=](float x) { return static_cast<int8_t>(whole(x) + zero_point); });
-  return {zero_point, 1, 1};
-}
-
 // The workspace holds each row's scale and zero point, and then the rows as int8.
 MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   const size_t k = node.inputs[0].dim(-1);
@@ -83,9 +70,10 @@ MaybeKernel with_dynamic_range(const MatMul& matmul, const Node& node, Xnnpack& 
                    auto* stored = reinterpret_cast<int8_t*>(header + headers);
                    for (size_t row = 0; row < rows; ++row) {
                      const std::span floats(b.in<float>() + row * k, k);
-                     const auto [zero_point, scale, inverse] = mode == DynamicRange::kCentered
-                                                                   ? store_centered(floats, stored + row * k)
-                                                                   : quantize_row(floats, mode, stored + row * k);
+                     const auto [zero_point, scale, inverse] =
+                         mode == DynamicRange::kCentered
+                             ? RowQuantization{simd::store_centered(floats.data(), k, stored + row * k), 1, 1}
+                             : quantize_row(floats, mode, stored + row * k);
                      header[row] = {zero_point, scale};
                    }
                    // XNNPACK's last tile may reach past the last row, and then computes that row again.

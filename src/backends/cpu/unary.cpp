@@ -95,6 +95,7 @@ MaybeKernel cast_to_float(const Node& node) {
     case DType::kInt8: return to_floats<int8_t>(node);
     case DType::kInt16: return to_floats<int16_t>(node);
     case DType::kInt32: return to_floats<int32_t>(node);
+    case DType::kInt64: return to_floats<int64_t>(node);
     case DType::kFloat16: return map<Float16, float>(node, [](Float16 x) { return x.widen(); });
     default: return std::nullopt;
   }
@@ -116,14 +117,20 @@ Kernel quantize(const Node& node) {
 MaybeKernel own_conversion(const Node& node) {
   const ElementType& from = node.inputs[0].element();
   const ElementType& to = node.output().element();
-  if (from.dtype() == DType::kInt16 && to.dtype() == DType::kFloat32) {
-    return map<int16_t, float>(node, [scale = from.scale(), zero = from.zero_point()](int16_t q) {
-      return static_cast<float>(q - zero) * scale;
+  if ((from.dtype() == DType::kInt16 || from.dtype() == DType::kUint16) && to.dtype() == DType::kFloat32) {
+    const int flip = from.dtype() == DType::kInt16 ? 0x8000 : 0;
+    return map<uint16_t, float>(node, [flip, scale = from.scale(), zero = from.zero_point() + flip](uint16_t q) {
+      return static_cast<float>((q ^ flip) - zero) * scale;
     });
   }
   if (from.dtype() != DType::kFloat32) return std::nullopt;
   if (to.dtype() == DType::kFloat16) return map<float, uint16_t>(node, [](float x) { return Float16::narrow(x).bits; });
   if (to.dtype() == DType::kInt16 && to.is_quantized()) return quantize<int16_t>(node);
+  if (to.dtype() == DType::kUint16 && to.ties_to_even()) return quantize<uint16_t>(node);
+  if (to == DType::kInt32)
+    return map<float, int32_t>(node, [](float x) { return __builtin_wasm_trunc_saturate_s_i32_f32(x); });
+  if (to == DType::kUint8)
+    return map<float, uint8_t>(node, [](float x) { return static_cast<uint8_t>(x > 0 ? std::min(x, 255.F) : 0); });
   if (!to.ties_to_even() || !is_8_bit(to)) return std::nullopt;
   return to.dtype() == DType::kInt8 ? quantize<int8_t>(node) : quantize<uint8_t>(node);
 }

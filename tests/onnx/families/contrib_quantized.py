@@ -21,6 +21,13 @@ def bias(*shape):
     return const(*shape, dtype="int32", span=(-9000, 9000))
 
 
+def lstm(directions, dtype, parameters, *optional, **attributes):
+    weights = [const(directions, depth, 12, dtype=dtype) for depth in (5, 3)]
+    rest = [*optional, None, None, None, None, None][:5]
+    operands = [x(4, 2, 5), *weights, *rest, *parameters(), *parameters()]
+    return contrib("DynamicQuantizeLSTM", *operands, hidden_size=3, outputs=3, **attributes)
+
+
 RESULT = (0.03, U8(99))
 WEIGHTS = const(9, 5, dtype="int8")
 
@@ -78,6 +85,13 @@ ROWS = [
         steps=1,
     ),
     contrib("QGemm", *quantized(3, 9), WEIGHTS, scales(5), np.zeros(5, I8), bias(), alpha=2.0),
+    row(
+        lstm(2, "int8", lambda: [scales(2, 12), np.zeros((2, 12), I8)], const(2, 24), direction="bidirectional"),
+        name="fast in both directions",
+    ),
+    lstm(
+        1, "uint8", lambda: [scales(1), np.array([125], U8)], None, None, x(1, 2, 3), x(1, 2, 3), const(1, 9), clip=1.0
+    ),
     row(contrib("DynamicQuantizeMatMul", x(2, 3, 9), WEIGHTS, scales(5), None, const(5)), name="fast with int8"),
     row(
         contrib("DynamicQuantizeMatMul", x(3, 9), const(9, 5, dtype="uint8"), scales(5), const(5, dtype="uint8")),

@@ -1,5 +1,6 @@
 // Copies inputs into the formats that the other loops read.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "backends/cpu/simd/functions.h"
@@ -99,6 +100,17 @@ float quantize_centered(const float* row, size_t length, bool symmetric, int16_t
     wasm_v128_store(out + i, wasm_i16x8_shuffle(first, second, 0, 2, 4, 6, 8, 10, 12, 14));
   });
   return wasm_v128_any_true(wasm_f32x4_ne(sums, sums)) ? NAN : plan.scale;
+}
+
+// The compiler vectorizes both loops.
+int32_t store_centered(const float* row, size_t length, int8_t* out) {
+  // Adding this leaves a whole number in the low bits as an integer.
+  const auto whole = [](float x) { return static_cast<int16_t>(std::bit_cast<uint32_t>(x + 0x1.8p23F)); };
+  int32_t low = 0;
+  for (size_t i = 0; i < length; ++i) low = std::min<int32_t>(low, whole(row[i]));
+  const int32_t zero_point = std::min(-128 - low, 127);
+  for (size_t i = 0; i < length; ++i) out[i] = static_cast<int8_t>(whole(row[i]) + zero_point);
+  return zero_point;
 }
 
 }  // namespace tensorlane::cpu::simd

@@ -167,4 +167,7 @@ void clear_runs(const Runs& runs);
 // Quantizes a row as `quantize_row` does, but into the format kInt16. Returns the scale.
 float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out);
 
+// Stores a row of DynamicRange::kCentered as `quantize_row` does. Returns the zero point.
+int32_t store_centered(const float* row, size_t length, int8_t* out);
+
 }  // namespace tensorlane::cpu::simd

@@ -4,6 +4,7 @@
 #include "formats/onnx/operators/formulas.h"
 #include "formats/onnx/operators/pooling.h"
 #include "formats/onnx/operators/quantization.h"
+#include "formats/onnx/operators/recurrent.h"
 #include "formats/onnx/operators/windows.h"
 #include "ops/recurrent.h"
 
@@ -82,8 +83,7 @@ Value quantized_gemm(Builder& b, const Operator& op) {
 Value with_bias(Builder& b, Value y, Value bias) { return add_optional(b, y, bias).require_shape(y.shape()); }
 
 Value dynamic_quantize_matmul(Builder& b, const Operator& op) {
-  return with_bias(b, multiply_quantized(b, quantize_dynamically(b, op.input(0)), {op.input(1), scaling_at(op, 2)}),
-                   op.optional_input(4));
+  return with_bias(b, multiply_dynamically(b, op.input(0), {op.input(1), scaling_at(op, 2)}), op.optional_input(4));
 }
 
 Value matmul_integer_to_float(Builder& b, const Operator& op) {
@@ -91,8 +91,22 @@ Value matmul_integer_to_float(Builder& b, const Operator& op) {
   return with_bias(b, multiply_quantized(b, operand(0), operand(1)), op.optional_input(6));
 }
 
+// The weights are [directions, depth, gates * units]. The hidden state is quantized anew in each step.
+Values dynamic_quantize_lstm(Builder& b, const Operator& op) {
+  const WeightProduct multiply = [&](const Place& place, Value x, size_t input, int64_t direction) {
+    const auto row = [&](size_t i) {
+      const Value all = op.input(i);
+      return place.use(b.reshape(b.slice_axis(all, 0, direction, 1), axes_between(all.shape(), 1)));
+    };
+    return multiply_dynamically(place.b, x, {row(input), {row(6 + 2 * input), row(7 + 2 * input)}});
+  };
+  return lstm(b, op, op.input(2).dim(1), multiply);
+}
+
 constexpr auto kOperators = std::to_array<Lowering>({
     Lowering("DequantizeLinear", dequantize_linear, Lowering::kAsStored).contrib(3, "axis"),
+    Lowering("DynamicQuantizeLSTM", dynamic_quantize_lstm)
+        .contrib(12, "activation_alpha activation_beta activations clip direction hidden_size input_forget"),
     Lowering("DynamicQuantizeMatMul", dynamic_quantize_matmul).contrib(5),
     Lowering("GatherBlockQuantized", gather_blocks).contrib(4, "bits block_size gather_axis quantize_axis"),
     Lowering("MatMulBnb4", matmul_bnb4).contrib(3, "K N block_size quant_type training_mode transB"),

@@ -69,9 +69,8 @@ Value centered(Builder& b, Value x, Value zero_point, int64_t axis) {
 
 // The operands of a product of bytes. It goes to the integer kernels if the weights are constants.
 struct IntegerProduct {
-  // The weights' zero points may run along `axis`.
-  IntegerProduct(Builder& b, Value left, Value left_zero, Value right, Value right_zero, int64_t axis)
-      : x(centered(b, left, left_zero, -2)) {
+  // `left` has been centered. The weights' zero points may run along `axis`.
+  IntegerProduct(Builder& b, Value left, Value right, Value right_zero, int64_t axis) : x(left) {
     require_bytes(right, right_zero);
     const bool is_listed = !right_zero || right_zero.count() == 1 || right_zero.rank() == 1;
     const auto element = right.is_constant() && right.rank() > 1 && is_listed
@@ -89,15 +88,37 @@ struct IntegerProduct {
   DynamicRange range = DynamicRange::kNone;
 };
 
+// `x` has been centered.
+Value scaled_product(Builder& b, Value x, Value scale, const Quantized& y) {
+  const IntegerProduct p(b, x, y.values, y.scaling.zero_point, -1);
+  const Value sums = multiply(b, x, p.weights, {false, p.range});
+  const Value scales = b.mul(aligned(b, scale, sums, -2), aligned(b, y.scaling.scale, sums, -1));
+  return b.mul(sums, scales).require_shape(sums.shape());
+}
+
+// Spreads the range of `x` over that of a uint8. The values and the zero point stay float32.
+Quantized quantize_dynamically(Builder& b, Value x) {
+  constexpr Bounds kByte{0, 255};
+  const auto extreme = [&](ReduceOp reduction, Bounds bounds) {
+    return b.reshape(b.reduce(reduction, x.require_dtype(DType::kFloat32), iota(x.rank()), true, {{}, bounds}), {});
+  };
+  const Value low = extreme(ReduceOp::kMin, {.max = 0});
+  const Value range = b.sub(extreme(ReduceOp::kMax, {.min = 0}), low);
+  const Value scale =
+      b.select(b.binary(BinaryOp::kEqual, range, b.scalar(0)), b.scalar(1), b.div(range, b.scalar(255)));
+  const Value zero_point = b.unary(UnaryOp::kRoundEven, b.div(b.sub(b.scalar(0), low), scale), {{}, kByte});
+  return {b.add(b.unary(UnaryOp::kRoundEven, b.div(x, scale)), zero_point, {{}, kByte}), {scale, zero_point}};
+}
+
 Value matmul_integer(Builder& b, const Operator& op) {
-  const IntegerProduct p(b, op.input(0), op.optional_input(2), op.input(1), op.optional_input(3), -1);
+  const IntegerProduct p(b, centered(b, op.input(0), op.optional_input(2), -2), op.input(1), op.optional_input(3), -1);
   return b.convert(multiply(b, p.x, p.weights, {false, p.range}, IntegerProduct::exact(p.x.dim(-1))), DType::kInt32);
 }
 
 Value conv_integer(Builder& b, const Operator& op) {
   const Value zero_point = op.optional_input(2);
   if (zero_point && zero_point.count() != 1) invalid("the input cannot have the zero points ", zero_point.shape());
-  const IntegerProduct p(b, op.input(0), zero_point, op.input(1), op.optional_input(3), 0);
+  const IntegerProduct p(b, centered(b, op.input(0), zero_point, 0), op.input(1), op.optional_input(3), 0);
   const Result result = IntegerProduct::exact(element_count(axes_between(p.weights.shape(), p.weights.rank() > 0)));
   // A volume is convolved in several parts, whose sums are then added.
   if (p.x.rank() > 4) {
@@ -109,7 +130,7 @@ Value conv_integer(Builder& b, const Operator& op) {
 
 Values dynamic_quantize_linear(Builder& b, const Operator& op) {
   const auto [values, scaling] = quantize_dynamically(b, op.input(0));
-  return {values, scaling.scale, scaling.zero_point};
+  return {b.convert(values, DType::kUint8), scaling.scale, b.convert(scaling.zero_point, DType::kUint8)};
 }
 
 Value quantized_matmul(Builder& b, const Operator& op) {
@@ -152,25 +173,13 @@ Value dequantized_bias(Builder& b, Value bias, Value x_scale, Value weights_scal
   return bias ? dequantize(b, bias.require_dtype(DType::kInt32), {b.mul(x_scale, weights_scale), {}}, -1) : bias;
 }
 
-Quantized quantize_dynamically(Builder& b, Value x) {
-  constexpr Result kByte{.bounds = {0, 255}};
-  const auto extreme = [&](ReduceOp reduction, Bounds bounds) {
-    return b.reshape(b.reduce(reduction, x.require_dtype(DType::kFloat32), iota(x.rank()), true, {{}, bounds}), {});
-  };
-  const Value low = extreme(ReduceOp::kMin, {.max = 0});
-  const Value range = b.sub(extreme(ReduceOp::kMax, {.min = 0}), low);
-  const Value scale =
-      b.select(b.binary(BinaryOp::kEqual, range, b.scalar(0)), b.scalar(1), b.div(range, b.scalar(255)));
-  const Value zero_point = b.unary(UnaryOp::kRoundEven, b.div(b.sub(b.scalar(0), low), scale), kByte);
-  const Value steps = b.add(b.unary(UnaryOp::kRoundEven, b.div(x, scale)), zero_point, kByte);
-  return {b.convert(steps, DType::kUint8), {scale, b.convert(zero_point, DType::kUint8)}};
+Value multiply_quantized(Builder& b, const Quantized& x, const Quantized& y) {
+  return scaled_product(b, centered(b, x.values, x.scaling.zero_point, -2), x.scaling.scale, y);
 }
 
-Value multiply_quantized(Builder& b, const Quantized& x, const Quantized& y) {
-  const IntegerProduct p(b, x.values, x.scaling.zero_point, y.values, y.scaling.zero_point, -1);
-  const Value sums = multiply(b, p.x, p.weights, {false, p.range});
-  const Value scales = b.mul(aligned(b, x.scaling.scale, sums, -2), aligned(b, y.scaling.scale, sums, -1));
-  return b.mul(sums, scales).require_shape(sums.shape());
+Value multiply_dynamically(Builder& b, Value x, const Quantized& y) {
+  const auto [steps, scaling] = quantize_dynamically(b, x);
+  return scaled_product(b, b.sub(steps, scaling.zero_point), scaling.scale, y);
 }
 
 Value quantize_linear(Builder& b, const Operator& op) {

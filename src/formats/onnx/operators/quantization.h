@@ -33,11 +33,10 @@ struct Quantized {
   Scaling scaling;
 };
 
-// Quantizes float32 to uint8 that spans its range, as DynamicQuantizeLinear does.
-Quantized quantize_dynamically(Builder& b, Value x);
-
 // Multiplies two matrices of bytes, and gives the real product. `y` may have parameters for each column.
 Value multiply_quantized(Builder& b, const Quantized& x, const Quantized& y);
+// Does the same with a float32 `x`, which it first quantizes as DynamicQuantizeLinear does.
+Value multiply_dynamically(Builder& b, Value x, const Quantized& y);
 
 // Lowerings that com.microsoft has too.
 Value quantize_linear(Builder& b, const Operator& op);

@@ -50,6 +50,23 @@ Value pad_with_scalar(Builder& b, Value x, Pad amounts, Value fill) {
   return add_margins(b, x, amounts, PadMode::kEdge, fill);
 }
 
+Value dilated(Builder& b, Value x, const Ints& dilations, Value fill) {
+  const Value filler = b.reshape(fill, {});
+  for (size_t axis = 0; axis < dilations.size(); ++axis) {
+    const int64_t dilation = dilations[axis];
+    if (dilation < 1 || dilation > INT32_MAX) invalid("cannot dilate by ", dilations);
+    if (dilation == 1) continue;
+    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
+    const Value spread =
+        b.concat({b.reshape(x, {outer * size, 1, inner}), b.broadcast(filler, {outer * size, dilation - 1, inner})}, 1);
+    Shape shape = x.shape();
+    shape[axis] *= dilation;
+    x = b.slice_axis(b.reshape(spread, shape), static_cast<int64_t>(axis), 0,
+                     size == 0 ? 0 : shape[axis] - dilation + 1);
+  }
+  return x;
+}
+
 Value fit_axis(Builder& b, Value x, int64_t axis, int64_t length) {
   Pad padding{Ints(x.rank()), Ints(x.rank())};
   padding.after[resolve_axis(axis, x.rank())] = std::max<int64_t>(length - x.dim(axis), 0);

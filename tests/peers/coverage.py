@@ -1,4 +1,4 @@
-"""Checks that every ordinary builtin operator has a case, unless LiteRT itself cannot run it."""
+"""Checks that every builtin operator has a case, unless LiteRT itself cannot run it."""
 
 import sys
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from model_writer import Operator, Subgraph, Tensor, write_model
 BUILTINS = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 MARKERS = {"CALL", "CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"}
 ORDINARY = {name for name in BUILTINS.values() if name not in MARKERS and not name.startswith("STABLEHLO_")}
+STABLEHLO = {name for name in BUILTINS.values() if name.startswith("STABLEHLO_")}
 # Why LiteRT cannot run an operator, and the words with which it must still refuse it.
 NOT_IN_LITERT = {
     "CONCAT_EMBEDDINGS": ("It has a code and options in the schema, but no kernel.", "Didn't find op"),
@@ -27,6 +28,11 @@ def check(cases: Iterable[Case]) -> None:
         f"This is no longer true of {name}: {reason}"
         for name, (reason, words) in NOT_IN_LITERT.items()
         if not all(words in _refusal(name, kernels) for kernels in Kernels)
+    ]
+    problems += [
+        f"{name} has no case, though LiteRT has a kernel for it."
+        for name in sorted(STABLEHLO - covered)
+        if not all("Didn't find op" in _refusal(name, kernels) for kernels in Kernels)
     ]
     if problems:
         sys.exit("\n".join(problems))

@@ -194,7 +194,7 @@ def _operator(operator: Operator, code_index: int, indices: Mapping[Tensor, int]
         return written
     options = getattr(schema, f"{table}T")(
         **{
-            _camel_case(name): getattr(ENUM_OPTIONS[name], value) if name in ENUM_OPTIONS else value
+            _camel_case(name): getattr(ENUM_OPTIONS[name], value) if _is_member(name, value) else value
             for name, value in operator.options.items()
         }
     )
@@ -203,6 +203,11 @@ def _operator(operator: Operator, code_index: int, indices: Mapping[Tensor, int]
     else:
         written.builtinOptions2Type, written.builtinOptions2 = getattr(schema.BuiltinOptions2, table), options
     return written
+
+
+def _is_member(option: str, value: object) -> bool:
+    """StableHLO's `padding` is a list of sizes."""
+    return option in ENUM_OPTIONS and isinstance(value, str)
 
 
 def _options_table(operator: str) -> str | None:

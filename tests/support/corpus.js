@@ -10,6 +10,9 @@ const repository = fileURLToPath(new URL("../..", import.meta.url));
 /** The corpus's folder. It may not exist: only the functions below need it, and they throw without it. */
 export const corpusFolder = resolve(process.env.TENSORLANE_CORPUS || join(repository, "../shared/corpus"));
 
+/** Small files that converters wrote, with a manifest like the corpus's. */
+export const faultsFolder = join(corpusFolder, "../faults");
+
 function corpusPath(path) {
   if (!existsSync(join(corpusFolder, "manifest.json"))) {
     throw new Error(

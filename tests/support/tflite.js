@@ -50,6 +50,10 @@ export const Op = {
   READ_VARIABLE: 143,
   ASSIGN_VARIABLE: 144,
   DYNAMIC_UPDATE_SLICE: 151,
+  STABLEHLO_ADD: 163,
+  STABLEHLO_SCATTER: 190,
+  STABLEHLO_PAD: 195,
+  STABLEHLO_GATHER: 201,
   STABLEHLO_COMPOSITE: 206,
   UNIDIRECTIONAL_SEQUENCE_RNN: 35,
 };
@@ -123,14 +127,15 @@ function tensorFields(
   ];
 }
 
-function operatorFields({ op, inputs, outputs, options }, codes) {
+function operatorFields({ op, inputs, outputs, options, customOptions }, codes) {
   const code = typeof op === "string" ? Op.CUSTOM : op;
   const custom = typeof op === "string" ? op : undefined;
   const index = codes.push([{ byte: Math.min(code, 127) }, custom, undefined, { int: code }]) - 1;
   const fields = [{ int: index }, ints(inputs), ints(outputs)];
   // The newest operators' options are in a second union.
-  const slot = code === Op.STABLEHLO_COMPOSITE ? 11 : 3;
+  const slot = code >= Op.STABLEHLO_ADD ? 11 : 3;
   if (options) [fields[slot], fields[slot + 1]] = [{ byte: options.tag }, { table: options.fields }];
+  fields[5] = customOptions;
   return [...fields];
 }
 
@@ -140,7 +145,7 @@ function operatorFields({ op, inputs, outputs, options }, codes) {
  * A tensor is `{ name, dtype, shape, data, scale, zeroPoint, isVariable }`, where a size of -1 is free. In place of
  * `data` it may have a `range`, the offset and the size of data that follows the flatbuffer. With an `axis`, `scale` is a list.
  * In place of a `scale` it may have `blocks`: their `size`, and the index of the tensor that holds their `scales`.
- * An operator is `{ op, inputs, outputs, options: { tag, fields } }`, where `op` is a code or a custom name.
+ * An operator is `{ op, inputs, outputs, options: { tag, fields }, customOptions }`, where `op` is a code or a custom name.
  */
 export function writeModel(...subgraphs) {
   const [codes, buffers, signatures] = [[], [[]], []];

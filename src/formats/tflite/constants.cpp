@@ -93,6 +93,7 @@ ConstantTensor read_constant(const File& file, size_t subgraph, size_t index, St
     // An empty constant has no buffer.
     return type.count() == 0 ? made(Constant(Bytes::zeroed(0))) : ConstantTensor();
   }
+  if (is_list(tensor)) unsupported("constants of type VARIANT are not supported");
   if (type.dtype() == DType::kString) return made(Constant(read_strings(bytes, type, strings)));
   const std::string origin = text("tensor ", subgraph, " ", index);
   if (blocks_of(file, tensor) != nullptr) return read_blockwise(file, file.subgraph(subgraph), tensor, origin);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "base/budget.h"
@@ -22,6 +23,14 @@ void charge_for_copy(size_t length) { charge_work(16 * static_cast<double>(lengt
 Ints ints_of(const flatbuffers::Vector<int32_t>* vector) {
   charge_for_copy(length_of(vector));
   return vector == nullptr ? Ints() : Ints(vector->begin(), vector->end());
+}
+
+Ints ints_of(const flatbuffers::Vector<int64_t>* vector) {
+  charge_for_copy(length_of(vector));
+  Ints values(length_of(vector));
+  // Old converters did not align these vectors.
+  if (!values.empty()) std::memcpy(values.data(), vector->Data(), values.size() * sizeof values[0]);
+  return values;
 }
 
 std::string string_of(const flatbuffers::String* string) {

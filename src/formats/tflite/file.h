@@ -18,6 +18,7 @@ size_t length_of(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? 0 : vector->size();
 }
 Ints ints_of(const flatbuffers::Vector<int32_t>* vector);
+Ints ints_of(const flatbuffers::Vector<int64_t>* vector);
 std::string string_of(const flatbuffers::String* string);
 
 // Any number of tables can point at one long list, so each copy of a list is charged to the budget.
@@ -28,6 +29,8 @@ const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_
   if (index < 0 || std::cmp_greater_equal(index, length_of(tables))) malformed("there is no ", what, " ", index);
   return *tables->Get(static_cast<uint32_t>(index));
 }
+
+inline bool is_list(const fb::Tensor& tensor) { return tensor.type() == fb::TensorType::VARIANT; }
 
 const void* table_or_empty(const void* table);
 

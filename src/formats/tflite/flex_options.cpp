@@ -2,10 +2,12 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include <array>
 #include <cmath>
 
 #include "base/budget.h"
 #include "base/error.h"
+#include "base/protobuf.h"
 
 namespace tensorlane::tflite {
 namespace {
@@ -50,6 +52,28 @@ Ints FlexOptions::integers(const char* name) const {
   for (size_t i = 0; i < list.size() && list[i].IsIntOrUint(); ++i) values.push_back(list[i].AsInt64());
   if (values.empty()) malformed("its option ", name, " must list integers");
   return values;
+}
+
+int64_t FlexOptions::attribute(std::string_view name, int64_t otherwise) const {
+  // The numbers of the fields of a NodeDef, of an entry in its map of attributes, and of that entry's value.
+  enum Field : uint8_t { kAttribute = 5, kKey = 1, kValue = 2, kInteger = 3, kBool = 5 };
+  const flexbuffers::Reference stored = flexbuffers::GetRoot(bytes_.as<uint8_t>().data(), bytes_.size()).AsVector()[1];
+  if (!stored.IsString()) malformed("its options are damaged");
+  Fields node({stored.AsString().c_str(), stored.AsString().size()});
+  while (const uint32_t in_node = node.next()) {
+    if (in_node != kAttribute) continue;
+    std::array<std::string_view, 3> parts;
+    Fields entry(node.bytes());
+    while (const uint32_t in_entry = entry.next()) {
+      if (in_entry <= kValue) parts[in_entry] = entry.bytes();
+    }
+    if (parts[kKey] != name) continue;
+    Fields value(parts[kValue]);
+    const uint32_t kind = value.next();
+    if (kind != kInteger && kind != kBool) malformed("its attribute ", name, " must be a number");
+    return value.integer();
+  }
+  return otherwise;
 }
 
 }  // namespace tensorlane::tflite

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "base/bytes.h"
 #include "graph/shape.h"
@@ -19,6 +20,9 @@ class FlexOptions {
                   std::optional<double> otherwise = {}) const;
   bool flag(const char* name) const { return number(name, 0) != 0; }
   Ints integers(const char* name) const;
+  // A Flex operator's options are no map, but a list of its name and TensorFlow's NodeDef. This gives an attribute from
+  // that which is an integer or a bool.
+  int64_t attribute(std::string_view name, int64_t otherwise) const;
 
  private:
   Bytes bytes_;

@@ -62,6 +62,7 @@ class TfliteImporter : public Importer {
     const Operator op(subgraphs_[function], instruction, scope);
     const Lowering* lowering = find_lowering(op.code());
     if (lowering == nullptr) unsupported("Tensorlane does not support it");
+    if (!lowering->has_lists && op.has_lists()) unsupported("it does not support tensors of type VARIANT");
     Builder& b = scope.builder();
     if (!file_.is_circle()) return op.finish(lowering->apply(b, op));
     op.finish(subgraphs_[function].channels_first ? circle::lower_channels_first(b, op) : circle::lower(b, op));

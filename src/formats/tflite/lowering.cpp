@@ -16,6 +16,7 @@ const Lowering* find_lowering(const OperatorCode& code) {
            image_operators(),
            indexing_operators(),
            landmark_operators(),
+           list_operators(),
            lookup_operators(),
            lstm_operators(),
            matrix_operators(),
@@ -33,6 +34,9 @@ const Lowering* find_lowering(const OperatorCode& code) {
            signal_frames_operators(),
            slicing_operators(),
            spectral_operators(),
+           speech_operators(),
+           stablehlo_operators(),
+           stablehlo_indexing_operators(),
        }) {
     for (const Lowering& lowering : family) {
       if (lowering.builtin == code.builtin && (code.builtin != Code::CUSTOM || lowering.custom == code.custom)) {

@@ -27,6 +27,13 @@ struct Lowering {
     return marked;
   }
 
+  // Marks an operator that may take or give tensors of type VARIANT.
+  constexpr Lowering with_lists() const {
+    Lowering marked = *this;
+    marked.has_lists = true;
+    return marked;
+  }
+
   Values apply(Builder& b, const Operator& op) const { return one != nullptr ? Values{one(b, op)} : many(b, op); }
 
   Code builtin = Code::CUSTOM;
@@ -34,6 +41,7 @@ struct Lowering {
   One one = nullptr;
   Many many = nullptr;
   bool has_state = false;
+  bool has_lists = false;
 };
 
 using Family = std::span<const Lowering>;
@@ -50,6 +58,7 @@ Family hashing_operators();
 Family image_operators();
 Family indexing_operators();
 Family landmark_operators();
+Family list_operators();
 Family lookup_operators();
 Family lstm_operators();
 Family matrix_operators();
@@ -67,6 +76,9 @@ Family signal_operators();
 Family signal_frames_operators();
 Family slicing_operators();
 Family spectral_operators();
+Family speech_operators();
+Family stablehlo_operators();
+Family stablehlo_indexing_operators();
 
 // Gives null if the operator is not supported.
 const Lowering* find_lowering(const OperatorCode& code);

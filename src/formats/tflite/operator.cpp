@@ -58,6 +58,11 @@ bool Operator::has_interpreted_input() const {
                              [&](int64_t slot) { return slot >= 0 && scope_.is_interpreted(slot); });
 }
 
+bool Operator::has_lists() const {
+  return std::ranges::any_of(joined(ints_of(op_.inputs()), ints_of(op_.outputs())),
+                             [&](int64_t slot) { return slot >= 0 && is_list(subgraph_.tensor(slot)); });
+}
+
 Tensor Operator::known(size_t i) const {
   if (i < replaced_inputs_.size() && replaced_inputs_[i] && input(i).is_constant()) return input(i).constant().tensor();
   if (!subgraph_.is_state[input_slot(i)]) return scope_.known(input_slot(i));
@@ -119,6 +124,7 @@ size_t Operator::own_variable(const TensorType& type) const {
 }
 
 void Operator::assign(Slot slot, Value value) const {
+  if (is_list(subgraph_.tensor(slot))) return scope_.set(slot, value);
   const ElementType& element = subgraph_.declared[slot].element;
   if (value.dtype() != element.dtype()) malformed("it gives ", value.type(), ", but the file declares ", element);
   // LiteRT's operators that move data copy its bytes, whatever scale the output declares.

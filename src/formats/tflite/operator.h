@@ -52,6 +52,8 @@ class Operator {
   // Gives the file's own table, for what an input's type does not say.
   const fb::Tensor& stored_input(size_t i) const { return subgraph_.tensor(input_slot(i)); }
   bool has_interpreted_input() const;
+  // Whether an input or an output is of type VARIANT.
+  bool has_lists() const;
 
   // Gives the data of an input that decides a shape. If it is computed at run time, the stage ends here: see
   // Scope::known.

@@ -13,6 +13,7 @@ namespace {
 using Names = flatbuffers::Vector<flatbuffers::Offset<fb::TensorMap>>;
 
 Port read_port(const File& file, const fb::Tensor& tensor, size_t position, bool is_input) {
+  if (is_list(tensor)) unsupported("inputs and outputs of type VARIANT are not supported");
   Port port{string_of(tensor.name()), position, read_type(file, tensor), ints_of(tensor.shape())};
   if (length_of(tensor.shape_signature()) == port.type.shape.size()) {
     for (size_t axis = 0; axis < port.type.shape.size(); ++axis) {

@@ -29,6 +29,7 @@ Ints callees(fb::BuiltinOperator code, const fb::Operator& op) {
     case CALL_ONCE: return {options_of<fb::CallOnceOptions>(op).init_subgraph_index()};
     case IF:
       return {options_of<fb::IfOptions>(op).then_subgraph_index(), options_of<fb::IfOptions>(op).else_subgraph_index()};
+    case STABLEHLO_CASE: return ints_of(options_of<fb::StablehloCaseOptions>(op).branch_subgraph_indices());
     case STABLEHLO_COMPOSITE: return {options_of<fb::StableHLOCompositeOptions>(op).decomposition_subgraph_index()};
     case WHILE:
       return {options_of<fb::WhileOptions>(op).cond_subgraph_index(),

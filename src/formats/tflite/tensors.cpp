@@ -28,8 +28,9 @@ DType read_dtype(const File& file, const fb::Tensor& tensor) {
     case INT4: return DType::kInt4;
     case INT8: return DType::kInt8;
     case INT16: return DType::kInt16;
-    // A resource is the number of a variable.
+    // A resource is the number of a variable. A variant is a list, whose type is that of its items once it has any.
     case RESOURCE:
+    case VARIANT:
     case INT32: return DType::kInt32;
     case INT64: return DType::kInt64;
     case UINT8: return DType::kUint8;
@@ -58,16 +59,12 @@ ElementType read_scaled_element(const File& file, const fb::Tensor& tensor) {
   }
   const size_t count = length_of(parameters->scale());
   if (count == 0 || (count == 1 && parameters->scale()->Get(0) == 0)) return dtype;
-  charge_for_copy(count + length_of(parameters->zero_point()));
+  charge_for_copy(count);
   Quantization quantization{{parameters->scale()->begin(), parameters->scale()->end()},
                             {},
                             static_cast<size_t>(parameters->quantized_dimension())};
-  for (size_t i = 0; i < length_of(parameters->zero_point()); ++i) {
-    int64_t zero_point = 0;
-    // Old converters did not align this vector.
-    std::memcpy(&zero_point, parameters->zero_point()->Data() + i * sizeof zero_point, sizeof zero_point);
+  for (const int64_t zero_point : ints_of(parameters->zero_point()))
     quantization.zero_points.push_back(static_cast<int32_t>(std::clamp<int64_t>(zero_point, INT32_MIN, INT32_MAX)));
-  }
   // Zero points that are all equal may be stored once.
   if (quantization.zero_points.size() == 1) quantization.zero_points.resize(count, quantization.zero_points[0]);
   // A pruned channel may have the scale 0. The smallest float32 gives the same zeros, and can be divided by.

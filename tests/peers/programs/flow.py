@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from flatbuffers import flexbuffers
 
-from programs.graph import Function, Graph, Wire, constant, like
+from programs.graph import Function, Graph, Wire, constant, like, wire
 
 
 def branch(graph: Graph, condition: Wire, then: Function, otherwise: Function, *arguments: Wire) -> Sequence[Wire]:
@@ -44,6 +44,15 @@ def composite(graph: Graph, name: str, body: Function, *arguments: Wire, **attri
         "composite_attributes": list(flexbuffers.Dumps(attributes)),
     }
     return graph.emit("STABLEHLO_COMPOSITE", arguments, [*map(like, decomposition.outputs.values())], options)
+
+
+def region(graph: Graph, operator: str | None, dtype: type) -> int:
+    """Gives the index of a new subgraph that combines two scalars. Without an operator, it returns the second."""
+
+    def body(inner: Graph, first: Wire, second: Wire) -> Wire:
+        return inner.op(operator, first, second) if operator else second
+
+    return graph.function(body, wire(dtype=dtype), wire(dtype=dtype)).index
 
 
 def _either(first: Wire, second: Wire) -> Wire:

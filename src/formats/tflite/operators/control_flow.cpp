@@ -11,6 +11,17 @@ Values branch(Builder& /*b*/, const Operator& op) {
   return op.scope().call(taken, {inputs.begin() + 1, inputs.end()});
 }
 
+// An index that is out of range takes the last branch.
+Values numbered_branch(Builder& /*b*/, const Operator& op) {
+  const Ints branches = ints_of(op.options<fb::StablehloCaseOptions>().branch_subgraph_indices());
+  if (branches.empty()) malformed("it has no branches");
+  op.interpret_unless_constant({0});
+  const Values inputs = op.inputs();
+  const int64_t index = op.integer(0);
+  return op.scope().call(index >= 0 && index < std::ssize(branches) ? branches[index] : branches.back(),
+                         {inputs.begin() + 1, inputs.end()});
+}
+
 // The loop-carried values are never constants in the body, which is thus compiled once for each set of shapes.
 Values loop(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::WhileOptions>();
@@ -32,9 +43,10 @@ Values composite(Builder& /*b*/, const Operator& op) {
 
 constexpr auto kOperators = std::to_array<Lowering>({
     {Code::CALL_ONCE, call_once},
-    {Code::IF, branch},
-    {Code::STABLEHLO_COMPOSITE, composite},
-    {Code::WHILE, loop},
+    Lowering(Code::IF, branch).with_lists(),
+    Lowering(Code::STABLEHLO_CASE, numbered_branch).with_lists(),
+    Lowering(Code::STABLEHLO_COMPOSITE, composite).with_lists(),
+    Lowering(Code::WHILE, loop).with_lists(),
 });
 
 }  // namespace

@@ -81,21 +81,8 @@ Value matrix_set_diag(Builder& b, const Operator& op) {
 }
 
 Value dilate(Builder& b, const Operator& op) {
-  Value x = as_output(b, op, 0);
-  const Ints dilations = op.ints(1, x.rank());
-  const Value filler = b.reshape(as_output(b, op, 2), {});
-  for (size_t axis = 0; axis < dilations.size(); ++axis) {
-    const int64_t dilation = dilations[axis];
-    if (dilation < 1 || dilation > INT32_MAX) invalid("cannot dilate by ", dilations);
-    const auto [outer, size, inner] = AxisSplit(x.shape(), axis);
-    const Value spread =
-        b.concat({b.reshape(x, {outer * size, 1, inner}), b.broadcast(filler, {outer * size, dilation - 1, inner})}, 1);
-    Shape shape = x.shape();
-    shape[axis] *= dilation;
-    x = b.slice_axis(b.reshape(spread, shape), static_cast<int64_t>(axis), 0,
-                     size == 0 ? 0 : shape[axis] - dilation + 1);
-  }
-  return x;
+  const Value x = as_output(b, op, 0);
+  return dilated(b, x, op.ints(1, x.rank()), as_output(b, op, 2));
 }
 
 Pad read_padding(const Operator& op) {

@@ -1,8 +1,9 @@
-// Random numbers from TensorFlow's Philox stream, so that a seeded model gives what it gives in LiteRT.
+// Random numbers from TensorFlow's and XLA's generators, so that a seeded model gives what it gives in LiteRT.
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -119,10 +120,54 @@ Value multinomial(Builder& b, const Operator& op) {
   return draw(b, op, {op.input(0)}, {op.declared_output().dtype(), {rows, count}}, kernel);
 }
 
+// The generator Threefry 2x32, with 20 rounds. It gives the first half of a block, and has no use for the series.
+Stream::Block next_threefry(Stream& stream) {
+  constexpr std::array<int, 8> kRotations{13, 15, 26, 6, 17, 29, 16, 24};
+  const auto [low, high] = std::bit_cast<std::array<uint32_t, 2>>(stream.key);
+  const std::array<uint32_t, 3> keys{low, high, low ^ high ^ 0x1BD11BDA};
+  auto [first, second] = std::bit_cast<std::array<uint32_t, 2>>(stream.position++);
+  for (uint32_t round = 0;; ++round) {
+    if (round % 4 == 0) {
+      first += keys[round / 4 % 3];
+      second += keys[(round / 4 + 1) % 3] + round / 4;
+    }
+    if (round == 20) return {first, second};
+    first += second;
+    second = std::rotl(second, kRotations[round % 8]) ^ first;
+  }
+}
+
+// The state is an input and an output. It holds the key, the position and, for Philox, perhaps the series.
+Values random_bits(Builder& b, const Operator& op) {
+  const fb::RngAlgorithm algorithm = op.options<fb::StablehloRngBitGeneratorOptions>().algorithm();
+  if (static_cast<uint8_t>(algorithm) > 2)
+    unsupported("the algorithm ", static_cast<int>(algorithm), " is not supported");
+  const bool is_threefry = algorithm == fb::RngAlgorithm::THREEFRY;
+  const Value state = op.input(0).require_dtype(DType::kUint64);
+  state.require_shape({!is_threefry && state.count() == 3 ? 3 : 2});
+  const TensorType& type = op.declared_output(1);
+  if (!is_integer(type.dtype()) || size_of(type.dtype()) < 4) unsupported("cannot give bits as ", type);
+  return b.opaque({state}, {state.type(), type}, [is_threefry](Tensors in, Tensors out) {
+    Ints words = read_integers(in[0]);
+    const auto word = [&](size_t i) { return static_cast<uint64_t>(words[i % words.size()]); };
+    Stream stream{word(0), word(2), word(1)};
+    const std::span<uint32_t> bits = out[1].bytes.as<uint32_t>().first(out[1].type.byte_size() / 4);
+    const size_t length = is_threefry ? 2 : 4;
+    Stream::Block block{};
+    for (size_t i = 0; i < bits.size(); ++i) {
+      if (i % length == 0) block = is_threefry ? next_threefry(stream) : stream.next();
+      bits[i] = block[i % length];
+    }
+    words[1] = static_cast<int64_t>(stream.position);
+    write_integers(words, out[0]);
+  });
+}
+
 constexpr auto kOperators = std::to_array<Lowering>({
     Lowering(Code::MULTINOMIAL, multinomial).stateful(),
     Lowering(Code::RANDOM_STANDARD_NORMAL, random_floats<true>).stateful(),
     Lowering(Code::RANDOM_UNIFORM, random_floats<false>).stateful(),
+    {Code::STABLEHLO_RNG_BIT_GENERATOR, random_bits},
 });
 
 }  // namespace

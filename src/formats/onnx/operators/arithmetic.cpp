@@ -3,6 +3,7 @@
 
 #include "formats/onnx/operators/formulas.h"
 #include "graph/shape_rules.h"
+#include "ops/pairs.h"
 
 namespace tensorlane::onnx {
 namespace {
@@ -84,30 +85,12 @@ Value is_infinite(Builder& b, const Operator& op) {
 
 Value where(Builder& b, const Operator& op) { return b.select(op.input(0), op.input(1), op.input(2)); }
 
-// Broadcasts the two inputs, and combines them in a kernel for which the graph has no node.
-Value opaque_pair(Builder& b, const Operator& op, decltype(Opaque::kernel) kernel) {
-  const Value x = op.input(0);
-  const Value y = op.input(1).require_dtype(x.dtype());
-  const Shape shape = broadcast_shape(x.shape(), y.shape());
-  return b.opaque_one({b.broadcast(x, shape), b.broadcast(y, shape)}, {x.element(), shape}, std::move(kernel));
-}
-
-Value each_integer_pair(Builder& b, const Operator& op, int64_t (*combine)(int64_t x, int64_t y, DType dtype)) {
-  if (!is_integer(op.input(0).dtype())) malformed("expected integers, found ", op.input(0).type());
-  return opaque_pair(b, op, [combine](Tensors in, Tensors out) {
-    Ints values = read_integers(in[0]);
-    const Ints others = read_integers(in[1]);
-    for (size_t i = 0; i < values.size(); ++i) values[i] = combine(values[i], others[i], in[0].dtype());
-    write_integers(values, out[0]);
-  });
-}
-
 Value bitwise_and(Builder& b, const Operator& op) {
-  return each_integer_pair(b, op, [](int64_t x, int64_t y, DType /*dtype*/) { return x & y; });
+  return each_integer_pair(b, op.input(0), op.input(1), common_bits);
 }
 
 Value bitwise_or(Builder& b, const Operator& op) {
-  return each_integer_pair(b, op, [](int64_t x, int64_t y, DType /*dtype*/) { return x | y; });
+  return each_integer_pair(b, op.input(0), op.input(1), [](int64_t x, int64_t y, DType /*dtype*/) { return x | y; });
 }
 
 Value bitwise_not(Builder& b, const Operator& op) {
@@ -115,10 +98,6 @@ Value bitwise_not(Builder& b, const Operator& op) {
 }
 
 // A shift by a negative amount, or by the whole width or more, leaves only the extension of the sign.
-int64_t shifted_left(int64_t x, int64_t amount, DType /*dtype*/) {
-  return amount < 0 || amount > 63 ? 0 : static_cast<int64_t>(static_cast<uint64_t>(x) << amount);
-}
-
 int64_t shifted_right(int64_t x, int64_t amount, DType dtype) {
   const bool is_beyond = amount < 0 || amount > 63;
   if (dtype == DType::kUint64) return is_beyond ? 0 : static_cast<int64_t>(static_cast<uint64_t>(x) >> amount);
@@ -127,7 +106,8 @@ int64_t shifted_right(int64_t x, int64_t amount, DType dtype) {
 
 Value bit_shift(Builder& b, const Operator& op) {
   if (!op.has("direction")) malformed("the attribute direction is missing");
-  return each_integer_pair(b, op, op.get_choice("direction", {"LEFT", "RIGHT"}) == 0 ? shifted_left : shifted_right);
+  return each_integer_pair(b, op.input(0), op.input(1),
+                           op.get_choice("direction", {"LEFT", "RIGHT"}) == 0 ? shifted_left : shifted_right);
 }
 
 int64_t truncated_remainder(int64_t x, int64_t y, DType dtype) {
@@ -140,10 +120,10 @@ Value modulo(Builder& b, const Operator& op) {
   const DType dtype = op.input(0).dtype();
   const bool truncates = op.get_flag("fmod");
   if (!is_float(dtype)) {
-    return truncates || dtype == DType::kUint64 ? each_integer_pair(b, op, truncated_remainder)
+    return truncates || dtype == DType::kUint64 ? each_integer_pair(b, op.input(0), op.input(1), truncated_remainder)
                                                 : pair(b, op, BinaryOp::kFloorMod);
   }
-  return opaque_pair(b, op, [truncates](Tensors in, Tensors out) {
+  return opaque_pair(b, op.input(0), op.input(1), [truncates](Tensors in, Tensors out) {
     Reals values = read_reals(in[0]);
     const Reals divisors = read_reals(in[1]);
     for (size_t i = 0; i < values.size(); ++i) {

@@ -5,6 +5,7 @@
 
 #include "formats/tflite/lowering.h"
 #include "ops/padding.h"
+#include "ops/pairs.h"
 #include "ops/windows.h"
 
 namespace tensorlane::tflite {
@@ -37,22 +38,13 @@ Value arithmetic(Builder& b, const Operator& op) {
   return combine(b, kKind, op.input(0), second_input(b, op));
 }
 
-// A shift by the type's width or more, or by a negative count, gives 0.
-Value bitwise(Builder& b, const Operator& op) {
-  const bool shifts = op.code().builtin == Code::STABLEHLO_SHIFT_LEFT;
-  const Value x = op.input(0);
-  const Value y = second_input(b, op).require_shape(x.shape());
-  if (x.dtype() == DType::kBool && !shifts) return b.binary(BinaryOp::kMin, x, y);
-  if (!is_integer(x.dtype())) malformed("expected integers, found ", x.type());
-  return b.opaque_one({x, y}, x.type(), [shifts](Tensors in, Tensors out) {
-    Ints values = read_integers(in[0]);
-    const Ints others = read_integers(in[1]);
-    for (size_t i = 0; i < values.size(); ++i) {
-      const auto count = static_cast<uint64_t>(others[i]);
-      values[i] = shifts ? (count < 64 ? values[i] << count : 0) : values[i] & others[i];
-    }
-    write_integers(values, out[0]);
-  });
+Value bitwise_and(Builder& b, const Operator& op) {
+  if (op.input(0).dtype() == DType::kBool) return arithmetic<ReduceOp::kMin>(b, op);
+  return each_integer_pair(b, op.input(0), op.input(1), common_bits);
+}
+
+Value shift_left(Builder& b, const Operator& op) {
+  return each_integer_pair(b, op.input(0), op.input(1), shifted_left);
 }
 
 // Dilates the first input, and then pads it, both with the second. A negative amount cuts elements off.
@@ -104,13 +96,13 @@ Value reduce_sliding(Builder& b, const Operator& op) {
 
 constexpr auto kOperators = std::to_array<Lowering>({
     {Code::STABLEHLO_ADD, arithmetic<ReduceOp::kSum>},
-    {Code::STABLEHLO_AND, bitwise},
+    {Code::STABLEHLO_AND, bitwise_and},
     {Code::STABLEHLO_MAXIMUM, arithmetic<ReduceOp::kMax>},
     {Code::STABLEHLO_MINIMUM, arithmetic<ReduceOp::kMin>},
     {Code::STABLEHLO_MULTIPLY, arithmetic<ReduceOp::kProduct>},
     {Code::STABLEHLO_PAD, pad},
     {Code::STABLEHLO_REDUCE_WINDOW, reduce_sliding},
-    {Code::STABLEHLO_SHIFT_LEFT, bitwise},
+    {Code::STABLEHLO_SHIFT_LEFT, shift_left},
 });
 
 std::optional<ReduceOp> reduction_of(Code code, bool is_bool) {

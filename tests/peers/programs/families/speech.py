@@ -38,7 +38,12 @@ def any_length(graph: Graph) -> Steps:
 
 
 def mfcc(
-    graph: Graph, bins: int, rate: int = 16000, limits: tuple[float, float] = (20, 4000), bands: int = 40, terms: int = 13
+    graph: Graph,
+    bins: int,
+    rate: int = 16000,
+    limits: tuple[float, float] = (20, 4000),
+    bands: int = 40,
+    terms: int = 13,
 ) -> Steps:
     x = graph.input("x", 2, 2, bins, span=(0, 30))
     graph.returns(_mfcc(graph, x, rate, limits, bands, terms))
@@ -69,7 +74,9 @@ BANKS = [
 
 PROGRAMS = [
     *(
-        program("AudioSpectrogram", spectrogram, squared, samples=samples, channels=channels, window=window, stride=stride)
+        program(
+            "AudioSpectrogram", spectrogram, squared, samples=samples, channels=channels, window=window, stride=stride
+        )
         for samples, channels, window, stride in FRAMINGS
         for squared in [False, True]
     ),

@@ -66,10 +66,16 @@ def reduce(
     x = graph.input("x", *shape, dtype=dtype, span=(0, 8) if dtype == np.uint8 else (-4, 5))
     # It is not neutral, so that the taps in the padding count.
     initial = graph.input("initial", dtype=dtype) if live_initial else dtype(0 if body.endswith("OR") else 2)
-    strides, spread, dilations = (steps.get(each, 1) for each in ["window_strides", "base_dilations", "window_dilations"])
+    strides, spread, dilations = (
+        steps.get(each, 1) for each in ["window_strides", "base_dilations", "window_dilations"]
+    )
     padded = _spread(shape, spread, padding[::2] or 0, padding[1::2] or 0)
     sizes = np.maximum(0, (padded - (np.array(window) - 1) * dilations - 1) // strides + 1)
-    options = {"window_dimensions": window, "padding": padding or None, "body_subgraph_index": region(graph, body, dtype)}
+    options = {
+        "window_dimensions": window,
+        "padding": padding or None,
+        "body_subgraph_index": region(graph, body, dtype),
+    }
     graph.returns(graph.op("STABLEHLO_REDUCE_WINDOW", x, initial, shape=tuple(sizes.tolist()), **options, **steps))
     return [graph.run(), graph.run()]
 

@@ -10,19 +10,11 @@ import { sample, sampleSeed } from "../tests/support/sample.js";
 import { runTorch } from "../tests/support/torch.js";
 import { pythonPackages, readRequirements } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
-import { announce, main, run } from "./lib/shell.js";
+import { announce, jest, main, run } from "./lib/shell.js";
 import { installToolchain } from "./lib/toolchain.js";
 
 const peers = join(root, "tests/peers");
 const cases = join(root, "build/operators.json.gz");
-
-/**
- * @param {Record<string, string>} settings
- * @param {string[]} args
- */
-function jest(settings, ...args) {
-  run("npm", ["run", "--silent", "jest", "--", "--verbose=false", ...args], { env: { ...process.env, ...settings } });
-}
 
 /** @returns {string} the file of the cases that the browsers run, since they take the longest over them */
 function casesForBrowsers() {

@@ -17,6 +17,15 @@ export function run(program, args, options = {}) {
 }
 
 /**
+ * Runs Jest, with further settings in its environment.
+ * @param {Record<string, string>} settings
+ * @param {string[]} args
+ */
+export function jest(settings, ...args) {
+  run("npm", ["run", "--silent", "jest", "--", "--verbose=false", ...args], { env: { ...process.env, ...settings } });
+}
+
+/**
  * @param {string[]} names
  * @returns {string | undefined} the first of these programs that is on PATH
  */

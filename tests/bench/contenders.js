@@ -7,10 +7,11 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { pythonPackages, readRequirements } from "../../scripts/lib/packages.js";
 
-const callTrial = (page, name, argument) =>
+/** A model's `trial` names the module of page/ that knows its kind of inputs and answers. */
+const callTrial = (page, { trial = "trial" }, name, argument) =>
   page.evaluate(
-    async ([name, argument]) => (await import("/tests/bench/page/trial.js"))[name](argument),
-    [name, argument],
+    async ([trial, name, argument]) => (await import(`/tests/bench/page/${trial}.js`))[name](argument),
+    [trial, name, argument],
   );
 
 /** Takes a runtime to a checked result. */
@@ -21,7 +22,7 @@ async function qualify({ server, cpu, backend }, page, runtime, model, threads) 
 
   await cpu.idle();
   const earlierRequests = server.requests.length;
-  const { failure, ...first } = await callTrial(page, "firstResult", { runtime, backend, threads, model }).catch(
+  const { failure, ...first } = await callTrial(page, model, "firstResult", { runtime, backend, threads, model }).catch(
     (error) => {
       if (/crashed/.test(error.message)) return { failure: "the page crashed" };
       throw error;
@@ -33,15 +34,15 @@ async function qualify({ server, cpu, backend }, page, runtime, model, threads) 
 
   if (first.threads !== threads)
     throw new Error(`${runtime} ran ${model.name} on ${first.threads} threads instead of ${threads}.`);
-  const { status, message } = await callTrial(page, "check");
-  return status === "pass" ? { ...first, files } : { failure: `fails the corpus's check: ${message}` };
+  const { status, message } = await callTrial(page, model, "check");
+  return status === "pass" ? { ...first, files } : { failure: `gives a wrong answer: ${message}` };
 }
 
 async function inPage(rig, runtime, model, threads) {
   const page = await rig.browser.open(rig.server.url);
   return {
     figures: await qualify(rig, page, runtime, model, threads),
-    timeRuns: (duration) => callTrial(page, "timeRuns", duration),
+    timeRuns: (duration) => callTrial(page, model, "timeRuns", duration),
     close: () => page.close(),
   };
 }

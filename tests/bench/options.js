@@ -14,7 +14,7 @@ const DEFAULTS = {
   webnn: { models: WHOLE_ON_WEBNN.join(), peers: "litert", threads: "1" },
 };
 
-function count(flag, text) {
+export function count(flag, text) {
   if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${flag} takes a whole number above 0, not "${text}".`);
   return Number(text);
 }

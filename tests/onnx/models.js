@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { launchWebnnChromium } from "../support/browser.js";
 import { MODELS, prepare } from "./models/catalog.js";
+import { limitOf } from "./models/judge.js";
 import { tryInNode, tryOnWebnn } from "./models/trials.js";
 
 const options = { backend: { type: "string", default: "wasm" }, paths: { type: "boolean" } };
@@ -9,20 +10,20 @@ const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const pattern = new RegExp(positionals[0] ?? "");
 const browser = values.backend === "webnn" ? await launchWebnnChromium() : undefined;
 
-const figures = (results, key) => results.map((result) => result[key]?.toExponential(1) ?? "other shapes").join(" ");
+const figures = (numbers) => numbers.map((number) => number?.toExponential(1) ?? "another shape").join(" ");
 
 async function report(model) {
   const files = await prepare(model);
   if (values.paths) return console.log(model.name, files.path, files.answers);
   const results = await (browser ? tryOnWebnn(files, browser) : tryInNode(files, values.backend));
-  const wrong = results.find(({ distance }) => distance > 5e-4);
+  const wrong = results.find(({ distance }) => distance > limitOf(results));
   if (wrong) process.exitCode = 1;
-  const { backend, reasons = [] } = results.at(-1);
-  console.log(
-    `${wrong ? `WRONG in ${wrong.output}` : "ok"}: ${model.name} on ${backend} is off by ${figures(results, "distance")};`,
-    `onnxruntime from itself by ${figures(results, "drift")}`,
-    ...reasons.slice(0, 1).map((reason) => `\n  ${reason.slice(0, 300)}`),
-  );
+  const { backend, drifts, reasons = [] } = results.at(-1);
+  const verdict = wrong ? `WRONG in ${wrong.output}` : "ok";
+  console.log(`${verdict}: ${model.name} on ${backend} is off by ${figures(results.map(({ distance }) => distance))}`);
+  for (const cause of Object.keys(drifts))
+    console.log(`  onnxruntime, ${cause}, is off by ${figures(results.map((result) => result.drifts[cause]))}`);
+  if (reasons.length > 0) console.log(`  ${reasons[0].slice(0, 300)}`);
 }
 
 for (const model of MODELS.filter(({ name }) => pattern.test(name))) {

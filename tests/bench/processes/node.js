@@ -13,7 +13,7 @@ const read = (path) => readFile(join(entry.folder, path));
 const load = () => loadModel(entry.path, { backend: "wasm", threads });
 
 const { status, message } = await checkModel(entry, { load, read });
-console.log(JSON.stringify(status === "pass" ? {} : { failure: `fails the corpus's check: ${message}` }));
+console.log(JSON.stringify(status === "pass" ? {} : { failure: `gives a wrong answer: ${message}` }));
 
 const [{ signature, steps }] = entry.cases;
 const [model, inputs] = [await load(), await readTensors(steps[0].inputs, read)];

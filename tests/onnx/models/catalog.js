@@ -1,10 +1,12 @@
 // The whole models that are tested. Each is downloaded or made into the cache the first time that it is asked for.
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
+import { join, parse, relative } from "node:path";
 import { cached, digestOfFiles } from "../../../scripts/lib/cache.js";
 import { pythonPackages } from "../../../scripts/lib/packages.js";
+import { root } from "../../../scripts/lib/paths.js";
 import { hubFolder } from "../../support/hub.js";
 import { optimumFolder } from "../optimum.js";
-import { modelRequirements, requirements, runPython } from "../python.js";
+import { here, modelRequirements, requirements, runPython } from "../python.js";
 
 const inWheel = (wheel, path) => async () =>
   join((await pythonPackages(wheel.split("==")[0], ["--no-deps", wheel])).env.PYTHONPATH, path);
@@ -20,7 +22,8 @@ const piper = onHub("rhasspy/piper-voices", VOICE, `${VOICE}.json`);
 
 /**
  * `locate` gives a model's path, and `feed` names the function of feeds.py that makes its inputs. That function
- * `listens` if it needs speech. A model `isLarge` if it is too slow to get or to run for a sample.
+ * `listens` if it needs speech. A model `isLarge` if it is too slow to get or to run for a sample. One that cannot
+ * be held to the usual tolerance names its `noise`, which record.py then measures.
  */
 export const REAL_MODELS = [
   { name: "silero_vad", locate: silero("silero_vad"), feed: "voice_activity", listens: true },
@@ -35,11 +38,11 @@ export const REAL_MODELS = [
   { name: "ocr_recognizer", locate: rapidocr("PP-OCRv6_rec_small"), feed: "lines" },
   { name: "ocr_direction", locate: rapidocr("ch_ppocr_mobile_v2.0_cls_mobile"), feed: "lines" },
   { name: "minilm", locate: miniLm("model"), feed: "texts" },
-  { name: "minilm_int8", locate: miniLm("model_quantized"), feed: "texts" },
+  { name: "minilm_int8", locate: miniLm("model_quantized"), feed: "texts", noise: "chaos" },
   { name: "piper", locate: piper, feed: "piper" },
   ...[
-    { name: "kokoro", locate: kokoro("model"), feed: "kokoro" },
-    { name: "kokoro_int8", locate: kokoro("model_quantized"), feed: "kokoro" },
+    { name: "kokoro", locate: kokoro("model"), feed: "kokoro", noise: "chaos" },
+    { name: "kokoro_int8", locate: kokoro("model_quantized"), feed: "kokoro", noise: "chaos" },
     { name: "resnet", locate: exported("resnet", "model"), feed: "images" },
     { name: "vit", locate: exported("vit", "model"), feed: "images" },
     { name: "detr", locate: exported("detr", "model"), feed: "scenes" },
@@ -58,24 +61,79 @@ export const REAL_MODELS = [
   ].map((model) => ({ ...model, isLarge: true })),
 ];
 
-export const MODELS = [...REAL_MODELS];
+/** Small, untrained networks, which exporting/export.js wrote. */
+export const EXPORTS = readdirSync(join(here, "exports")).map((file) => ({
+  name: parse(file).name,
+  locate: async () => join(here, "exports", file),
+  feed: "drawn",
+}));
 
-const RECORDER = ["answers.py", "models/record.py", "models/feeds.py", "models/media.py"];
+const ROUNDING = ["float16", "qdq", "qdq_uint8", "qoperator", "dynamic"];
+
+/** The functions of variants.py that are applied to each model. */
+const CHANGES = {
+  traced_resnet: ["float16", "qdq_uint8", "qoperator", "dynamic", "extended", "external"],
+  traced_mobilenet: [...ROUNDING, "extended"],
+  traced_bert: [...ROUNDING, "int4", "extended", "fused"],
+  traced_tagger: ["dynamic"],
+  dynamo_unet: ["float16", "qdq", "qoperator", "extended"],
+  traced_llama: ["float16", "int4", "extended"],
+  keras_mobilenet: ["qdq", "qoperator", "extended"],
+  keras_transformer: ["dynamic", "extended", "external"],
+  ocr_detector: ["extended"],
+  minilm: ["float16", "int4", "extended", "fused", "external"],
+  minilm_int8: ["pinned_ranges", "extended"],
+  kokoro: ["pinned_phases"],
+  kokoro_int8: ["pinned_phases"],
+  resnet: ["float16", "qdq", "qoperator"],
+  vit: ["fused"],
+  gpt2: ["int4"],
+};
+
+const TOOLS = [requirements, modelRequirements];
+const digestOf = (script) =>
+  digestOfFiles(...["../answers", "feeds", "media", "pinning", script].map((name) => `tests/onnx/models/${name}.py`));
+/** A committed model has another path in each checkout, and may change. */
+const identify = (path) => (path.startsWith(here) ? digestOfFiles(relative(root, path)) : path);
+
+/** The arguments of a model's function in feeds.py. */
+const feedPaths = async ({ locate, listens }) => [await locate(), ...(listens ? [await piper()] : [])];
+
+function variant(original, kind) {
+  const name = `${original.name}_${kind}`;
+  async function locate() {
+    const paths = await feedPaths(original);
+    const folder = await cached(`onnx-variant-${name}`, [paths.map(identify), TOOLS, digestOf("variants")], (target) =>
+      runPython("models/variants.py", join(target, "model.onnx"), kind, original.feed, ...paths),
+    );
+    return join(folder, "model.onnx");
+  }
+  // The pins remove the chaos, except that of Kokoro's dynamic quantization.
+  const isCalmed = kind.startsWith("pinned") && original.name !== "kokoro_int8";
+  const noise = ROUNDING.includes(kind) ? "rounding" : isCalmed ? undefined : original.noise;
+  return { ...original, name, locate, noise, original };
+}
+
+export const VARIANTS = [...EXPORTS, ...REAL_MODELS].flatMap((model) =>
+  (CHANGES[model.name] ?? []).map((kind) => variant(model, kind)),
+);
+
+export const MODELS = [...REAL_MODELS, ...EXPORTS, ...VARIANTS];
 
 /** Gives the `path` of a model, and that of the JSON file with onnxruntime's `answers` for it. */
-export async function prepare({ name, locate, feed, listens, original }) {
-  const path = await locate();
-  const paths = [original ? await original() : path, ...(listens ? [await piper()] : [])];
-  const key = [
-    path,
-    feed,
-    paths,
-    requirements,
-    modelRequirements,
-    digestOfFiles(...RECORDER.map((file) => `tests/onnx/${file}`)),
-  ];
+export async function prepare(model) {
+  const { name, feed, noise, original = model } = model;
+  const [path, paths] = [await model.locate(), await feedPaths(original)];
+  const key = [[path, ...paths].map(identify), feed, noise, TOOLS, digestOf("record")];
   const folder = await cached(`onnx-answers-${name}`, key, (target) =>
-    runPython("models/record.py", join(target, "answers.json"), path, feed, ...paths),
+    runPython(
+      "models/record.py",
+      join(target, "answers.json"),
+      path,
+      feed,
+      ...paths,
+      ...(noise ? ["--noise", noise] : []),
+    ),
   );
   return { path, answers: join(folder, "answers.json") };
 }

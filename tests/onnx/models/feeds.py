@@ -1,6 +1,6 @@
 """Each function gives the inputs of several runs, at different shapes, for the model at a path.
 
-Inputs that the model does not have are dropped. `voice` is the path of a piper model, which supplies speech.
+`voice` is the path of a piper model, which supplies speech.
 """
 
 import json
@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from media import PHONEMES, SPEECH_RATE, channels_first, log_mel, photographs, piper_inputs, printed, speech
 from tokenizers import Tokenizer
 
 from answers import Arrays, open_session, run_session
+from media import PHONEMES, SPEECH_RATE, channels_first, log_mel, photographs, piper_inputs, printed, speech
 
 Runs = Iterator[Arrays]
 
@@ -162,3 +162,9 @@ def drawn(model: Path) -> Runs:
             values = random.integers(0, 16, shape) if dtype.kind == "i" else random.normal(0, 1, shape)
             inputs[port.name] = values.astype(dtype)
         yield inputs
+
+
+def runs_of(feed: str, paths: Sequence[Path]) -> list[Arrays]:
+    """Calls one of the functions above, and drops the inputs that the model does not have."""
+    names = {port.name for port in onnx.load(paths[0], load_external_data=False).graph.input}
+    return [{name: run[name] for name in run if name in names} for run in globals()[feed](*paths)]

@@ -1,6 +1,9 @@
 // Measures how far a runtime's outputs are from those that record.py wrote. Runs in Node and in pages.
 import { decodeTensor, describeType, widened } from "../../support/cases.js";
 
+/** The share of an output's largest value by which it may be off. */
+const TOLERANCE = 5e-4;
+
 export const decodeTensors = (tensors) =>
   Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [name, decodeTensor(tensor)]));
 
@@ -29,17 +32,25 @@ export function furthest(actual, expected) {
 
 /**
  * Runs the steps, and disposes of the model.
- * @returns for each step, what `furthest` gives, onnxruntime's own `drift`, and the `backend` that ran it
+ * @returns for each step, what `furthest` gives, onnxruntime's own `drifts`, and the `backend` that ran it
  */
 export async function measure(model, steps) {
   try {
     const results = [];
-    for (const { inputs, outputs, drift } of steps) {
+    for (const { inputs, outputs, drifts } of steps) {
       const actual = await model.run(decodeTensors(inputs));
-      results.push({ ...furthest(actual, decodeTensors(outputs)), drift, backend: model.placement.backend });
+      results.push({ ...furthest(actual, decodeTensors(outputs)), drifts, backend: model.placement.backend });
     }
     return results;
   } finally {
     await model.dispose();
   }
+}
+
+/**
+ * How far a model's answers may be off. One with `drifts` is as right as can be told if it is no further from
+ * onnxruntime's answer than twice the furthest that onnxruntime's own other answers are.
+ */
+export function limitOf(steps) {
+  return Math.max(TOLERANCE, ...steps.flatMap(({ drifts }) => Object.values(drifts).map((drift) => 2 * drift)));
 }

@@ -25,7 +25,8 @@ def photographs(count: int, height: int, width: int) -> np.ndarray:
     """Ever closer views of one photograph, normalized as for ImageNet."""
     whole = Image.open(PHOTOGRAPH).convert("RGB")
     views = [whole.crop((0, 0, whole.width // zoom, whole.height // zoom)) for zoom in range(1, count + 1)]
-    return channels_first([view.resize((width, height)) for view in views], [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+    mean, deviation = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+    return channels_first([view.resize((width, height)) for view in views], mean, deviation)
 
 
 def printed(text: str, height: int, width: int) -> Image.Image:

@@ -1,14 +1,20 @@
-"""Writes onnxruntime's answers for a model: `record.py OUTPUT MODEL FEED [PATH...]`, where FEED is in feeds.py."""
+"""Writes onnxruntime's answers for a model, and how far they move when nothing that matters is changed."""
 
+import argparse
 import json
 import sys
 from pathlib import Path
 
-import feeds
 import numpy as np
+import onnx
 
+import feeds
 from answers import Arrays, Level, open_session, run_session
 from case_file import encode_tensors
+from pinning import PREFIX, values_of
+
+# Shorter tensors may be settings, such as a resize's scales.
+LEAST_NUDGED = 32
 
 
 def distance(actual: Arrays, expected: Arrays) -> float | None:
@@ -19,19 +25,50 @@ def distance(actual: Arrays, expected: Arrays) -> float | None:
     return max((float(np.abs(found - wanted).max() / np.abs(wanted).max()) for found, wanted in pairs), default=0)
 
 
-def main(output: str, model: str, feed: str, *paths: str) -> None:
-    plain, optimized = (open_session(model, level) for level in (Level.ORT_DISABLE_ALL, Level.ORT_ENABLE_ALL))
+def nudged(path: Path) -> bytes:
+    """The model with each float32 weight moved by one unit in the last place."""
+    model, random = onnx.load(path), np.random.default_rng(0)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) >= LEAST_NUDGED:
+            weights = onnx.numpy_helper.to_array(tensor)
+            moved = np.nextafter(weights, random.choice(np.float32([-np.inf, np.inf]), weights.shape))
+            tensor.CopyFrom(onnx.numpy_helper.from_array(moved, tensor.name))
+    return model.SerializeToString()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("feed", help="a function of feeds.py")
+    parser.add_argument("paths", type=Path, nargs="+", help="its arguments, of which the first is the original model")
+    parser.add_argument("--noise", choices=["chaos", "rounding"])
+    arguments = parser.parse_args()
+    model, original = arguments.model, arguments.paths[0]
+
+    session = open_session(str(model))
+    runs = feeds.runs_of(arguments.feed, arguments.paths)
+    pins = [port.name.removeprefix(PREFIX) for port in session.get_inputs() if port.name.startswith(PREFIX)]
+    if pins:
+        runs = [inputs | more for inputs, more in zip(runs, values_of(original, pins, runs), strict=True)]
+
+    others = {}
+    if arguments.noise == "chaos":
+        others["optimized"] = open_session(str(model), Level.ORT_ENABLE_ALL)
+        others["nudged"] = open_session(nudged(model))
+    if arguments.noise == "rounding":
+        others["unrounded"] = open_session(str(original))
+
     steps = []
-    for known in getattr(feeds, feed)(*map(Path, paths)):
-        inputs = {port.name: known[port.name] for port in plain.get_inputs()}
-        outputs = run_session(plain, inputs)
+    for inputs in runs:
+        outputs = run_session(session, inputs)
         if not all(np.isfinite(array).all() for array in outputs.values()):
             sys.exit(f"{model} gives a value that is not finite.")
-        drift = distance(run_session(optimized, inputs), outputs)
-        steps.append({"inputs": encode_tensors(inputs), "outputs": encode_tensors(outputs), "drift": drift})
-    Path(output).parent.mkdir(parents=True, exist_ok=True)
-    Path(output).write_text(json.dumps(steps))
+        drifts = {name: distance(run_session(other, inputs), outputs) for name, other in others.items()}
+        steps.append({"inputs": encode_tensors(inputs), "outputs": encode_tensors(outputs), "drifts": drifts})
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    arguments.output.write_text(json.dumps(steps))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,0 +1,38 @@
+// What trial.js does, for an ONNX model with onnxruntime's recorded answers. The first of its runs is the one timed.
+
+import { decodeTensors, furthest, limitOf } from "../../onnx/models/judge.js";
+import { observeMemory, observeThreads } from "./observe.js";
+import { start } from "./runtimes.js";
+import { timeCalls } from "./timing.js";
+
+let steps, inputs, loaded, outputs;
+
+/** Goes from importing the runtime to its first outputs. The runtime fetches the model itself. */
+export async function firstResult({ runtime, backend, threads, model }) {
+  steps = await (await fetch(model.answers)).json();
+  inputs = decodeTensors(steps[0].inputs);
+  const [memoryBytes, threadCount] = [observeMemory(), observeThreads()];
+
+  const began = performance.now();
+  const load = await start[runtime](threads, backend);
+  try {
+    loaded = await load(model.url, Object.keys(steps[0].outputs));
+    outputs = await loaded.run(inputs);
+  } catch (error) {
+    return { failure: String(error.message ?? error) };
+  }
+  return { firstResultMs: performance.now() - began, memoryBytes: memoryBytes(), threads: threadCount() };
+}
+
+export function check() {
+  try {
+    const { output, distance } = furthest(outputs, decodeTensors(steps[0].outputs));
+    return distance <= limitOf(steps)
+      ? { status: "pass" }
+      : { message: `${output} is off by ${distance} of its largest value` };
+  } catch ({ message }) {
+    return { message };
+  }
+}
+
+export const timeRuns = (duration) => timeCalls(() => loaded.run(inputs), duration, 1);

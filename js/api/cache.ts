@@ -1,4 +1,3 @@
-import { platform } from "#platform";
 import { loadRecorder } from "#recorder";
 import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
@@ -6,7 +5,7 @@ import type { Runner } from "../execution/runner.js";
 import type { Build } from "../idl/types.js";
 import { abandonOnAbort } from "../io/download.js";
 import { Downloads } from "../io/downloads.js";
-import { copyModel, type FileOrRecipe, readSource } from "../io/source.js";
+import { copyModel, type FileOrRecipe } from "../io/source.js";
 import type { Version } from "../io/version.js";
 import type {
   BuildOptions,
@@ -17,14 +16,13 @@ import type {
   Runtime,
   RuntimeMetrics,
   RuntimeOptions,
-  SourceOptions,
 } from "../types.js";
 import { abortable } from "../util/abort.js";
 import type { Rules } from "../util/rules.js";
 import { ASYNC_DISPOSE, describeValue, joinBytes, kindOf } from "../util/values.js";
 import { loadChecker } from "../wasm/checker.js";
-import { type DataReader, type DataTrace, fetchData, hasSameData } from "./cached-data.js";
-import { fetchHashed, type HashedFile, staleVersion, type Validity } from "./cached-file.js";
+import { DataReader, type DataTrace } from "./cached-data.js";
+import { Sources, staleVersion, type Validity } from "./cached-file.js";
 import { fetchModel, namingModel, NeedsData, openRunner } from "./load.js";
 import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, copyOptions, LOAD_RULES, RUNTIME_RULES } from "./options.js";
@@ -68,12 +66,9 @@ class Cache implements Runtime {
    * budgets.
    */
   readonly #entries = new Map<string, Entry>();
-  /** The downloads that are under way, by alias. */
-  readonly #downloads = new Downloads<HashedFile>();
+  readonly #sources = new Sources();
   readonly #recordings = new Downloads<Uint8Array>();
   readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
-  readonly #numbers = new WeakMap<object, number>();
-  #numbered = 0;
   /** How often the cache has been cleared. A load that began before that is not kept. */
   #epoch = 0;
   #isDisposed = false;
@@ -133,7 +128,7 @@ class Cache implements Runtime {
   /** Makes a key of the options that affect compiling. */
   #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn, shapes = {} }: LoadOptions): string {
     const replaced = Object.entries(shapes).map((entry) => JSON.stringify(entry));
-    return [backend, device, threads, worker, this.#numberOf(webnn?.ml), ...replaced.sort()].join();
+    return [backend, device, threads, worker, this.#sources.numberOf(webnn?.ml), ...replaced.sort()].join();
   }
 
   async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
@@ -158,23 +153,19 @@ class Cache implements Runtime {
     const epoch = this.#epoch;
     const build = this.#targetOf(options);
     // What a location held before a clear() says nothing of what it holds after.
-    const alias = await this.#aliasOf(source, options, `${build} ${epoch}`);
-    const read = (known?: Version) => this.#read(source, alias, options, known, fetchModel);
+    const alias = await this.#sources.aliasOf(source, options, `${build} ${epoch}`);
+    const read = (known?: Version) => this.#sources.read(source, alias, options, known, fetchModel);
+    const reader = new DataReader(this.#sources, `data ${epoch}`, options);
     const link = (entry: Entry, validity: Validity | undefined, data?: DataTrace) => {
       if (alias && epoch === this.#epoch) this.#link(alias, entry, validity && { validity, data });
       return entry;
-    };
-    const reader: DataReader = {
-      aliasOf: (part) => this.#aliasOf(part, options, `data ${epoch}`),
-      read: (part, partAlias, partOptions, known) => this.#read(part, partAlias, partOptions, known, readSource),
     };
 
     const known = alias && [...this.#entries.values()].find(({ aliases }) => aliases.has(alias));
     const earlier = known ? known.aliases.get(alias) : undefined;
     const stale = staleVersion(earlier?.validity);
     const answer = stale ? await read(stale) : undefined;
-    const isSame =
-      (!answer || answer.isUnchanged) && (!earlier?.data || (await hasSameData(earlier.data, source, options, reader)));
+    const isSame = (!answer || answer.isUnchanged) && (!earlier?.data || (await reader.confirms(earlier.data, source)));
     // The entry may have been evicted while the server was asked.
     if (known && isSame && this.#entries.get(known.key) === known) {
       const entry = answer ? link(known, answer.validity, earlier?.data) : known;
@@ -194,27 +185,12 @@ class Cache implements Runtime {
     } catch (error) {
       // Only the core can tell that a model has external data, and it may be in the worker.
       if (!(error instanceof NeedsData)) throw error;
-      const { files, digest, trace } = await fetchData(namingModel(source, file, error.names), options, reader);
+      const { files, digest, trace } = await reader.fetch(namingModel(source, file, error.names));
       const whole = () => ({ ...hashed(), external: files });
       return this.#obtain(`${file.digest} ${digest} ${build}`, epoch, options, whole, (entry) =>
         link(entry, trace && file.validity, trace),
       );
     }
-  }
-
-  /** Simultaneous loads share the download of a source that has an alias. */
-  #read(
-    source: ModelSource,
-    alias: string | undefined,
-    options: SourceOptions & Pick<LoadOptions, "worker">,
-    known: Version | undefined,
-    fetchFile: typeof fetchModel,
-  ): Promise<HashedFile> {
-    if (!alias) return fetchHashed(source, options, fetchFile);
-    const { fetch, worker } = options;
-    return this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
-      fetchHashed(source, { fetch, worker, known, signal, onProgress }, fetchFile),
-    );
   }
 
   /** Makes the alias lead to this entry and no other, for as long as it is valid. */
@@ -243,22 +219,6 @@ class Cache implements Runtime {
     const runner = openRunner(file, { ...options, signal: undefined });
     const size = (file.external ?? []).reduce((sum, { length }) => sum + length, file.bytes.length);
     return this.#fork(link(this.#miss(key, size, runner, epoch)), options);
-  }
-
-  /**
-   * Gives a key for a source. There is none for bytes, which may have changed, or for a location that cannot be read.
-   */
-  async #aliasOf(source: ModelSource, { fetch }: LoadOptions, build: string): Promise<string | undefined> {
-    const kind = kindOf(source);
-    if (kind === "Blob" || kind === "File") return `${this.#numberOf(source as Blob)} ${build}`;
-    if (kind !== "String" && kind !== "URL") return undefined;
-    const identity = await platform.identify((source as string | URL).toString()).catch(() => undefined);
-    return identity && `${identity} ${this.#numberOf(fetch)} ${build}`;
-  }
-
-  #numberOf(object: object | undefined): number {
-    if (object && !this.#numbers.has(object)) this.#numbers.set(object, ++this.#numbered);
-    return (object && this.#numbers.get(object)) ?? 0;
   }
 
   /** Forks an entry. If the entry has broken down, this drops it and gives nothing. */

@@ -1,8 +1,10 @@
 // Reads a model's file for `createRuntime`, with what the cache needs to recognize it later.
+import { platform } from "#platform";
 import { holdsItsFile } from "../io/download.js";
+import { Downloads } from "../io/downloads.js";
 import { type ModelFile, requireAttached } from "../io/source.js";
 import { type Version, versionOf } from "../io/version.js";
-import type { ModelSource } from "../types.js";
+import type { ModelSource, SourceOptions } from "../types.js";
 import { kindOf } from "../util/values.js";
 import type { fetchModel, FetchOptions } from "./load.js";
 
@@ -29,8 +31,7 @@ async function digestOf(bytes: Uint8Array): Promise<string> {
   return new Uint32Array(await crypto.subtle.digest("SHA-256", own)).join();
 }
 
-/** `fetchFile` is `readSource` for a file that is not a model. */
-export async function fetchHashed(
+async function fetchHashed(
   source: ModelSource,
   options: FetchOptions,
   fetchFile: typeof fetchModel,
@@ -47,4 +48,41 @@ export async function fetchHashed(
 /** Gives the version that the server must confirm before it is used again, if there is one. */
 export function staleVersion(validity: Validity | undefined): Version | undefined {
   return typeof validity === "object" && !(Date.now() < validity.freshUntil) ? validity : undefined;
+}
+
+/** Names and reads the sources of one runtime. */
+export class Sources {
+  /** The downloads that are under way, by alias. */
+  readonly #downloads = new Downloads<HashedFile>();
+  readonly #numbers = new WeakMap<object, number>();
+  #numbered = 0;
+
+  numberOf(object: object | undefined): number {
+    if (object && !this.#numbers.has(object)) this.#numbers.set(object, ++this.#numbered);
+    return (object && this.#numbers.get(object)) ?? 0;
+  }
+
+  /** Gives a key for a source. There is none for bytes, which may have changed, or for a location that cannot be read. */
+  async aliasOf(source: ModelSource, { fetch }: SourceOptions, scope: string): Promise<string | undefined> {
+    const kind = kindOf(source);
+    if (kind === "Blob" || kind === "File") return `${this.numberOf(source as Blob)} ${scope}`;
+    if (kind !== "String" && kind !== "URL") return undefined;
+    const identity = await platform.identify((source as string | URL).toString()).catch(() => undefined);
+    return identity && `${identity} ${this.numberOf(fetch)} ${scope}`;
+  }
+
+  /** Simultaneous reads of one alias share a download. `fetchFile` is `readSource` for a file that is not a model. */
+  read(
+    source: ModelSource,
+    alias: string | undefined,
+    options: FetchOptions,
+    known: Version | undefined,
+    fetchFile: typeof fetchModel,
+  ): Promise<HashedFile> {
+    if (!alias) return fetchHashed(source, options, fetchFile);
+    const { fetch, worker } = options;
+    return this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
+      fetchHashed(source, { fetch, worker, known, signal, onProgress }, fetchFile),
+    );
+  }
 }

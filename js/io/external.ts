@@ -68,8 +68,8 @@ async function readFirst<File>(sources: readonly ModelSource[], read: (source: M
 /** Weights have no signature, so only the two texts that most often take their place are recognized. */
 function requireWeights(name: string, { bytes }: ModelFile): void {
   const head = headOf(bytes);
-  if (/^version https:\/\/git-lfs|^\s*<(!doctype )?html[\s>]/i.test(head))
-    throw new TensorlaneError("invalid-model", `The model's external data ${quoted(name)} ${diagnoseText(head)}.`);
+  const kind = /^version https:\/\/git-lfs|^\s*<(!doctype )?html[\s>]/i.test(head) && diagnoseText(head);
+  if (kind) throw new TensorlaneError("invalid-model", `The model's external data ${quoted(name)} ${kind}.`);
 }
 
 /** Reads the files one by one. Their progress is reported as more of the model's, with a total during the last. */

@@ -27,5 +27,5 @@ export async function findInFolder(model: string | URL, parts: readonly string[]
     const isInside = folders.some((each) => found.startsWith(join(each, sep)));
     return isInside && (await stat(found)).isFile() ? found : undefined;
   }
-  throw new Error(`no such file in ${folders[0]}`);
+  throw new Error(`no such file in ${dirname(path)}`);
 }

@@ -281,6 +281,28 @@ test("a model of fixed shapes frees its external data, and one of free sizes hol
   expect([await copies({ x: [1, 512] }), await copies()]).toEqual([1, 2]);
 });
 
+test("a table that runs read where it lies outlives the files that are freed", async () => {
+  const { graph, files } = withExternalData(
+    {
+      nodes: [node("Gather", ["table", "x"], "row"), node("MatMul", ["row", "w"], "y")],
+      inputs: [{ name: "x", dtype: "int32", shape: [1] }],
+      outputs: [{ name: "y" }],
+      initializers: [
+        { name: "table", shape: [64, 64], data: Float32Array.from({ length: 4096 }, (_, index) => index >> 6) },
+        { name: "w", shape: [64, 64], data: new Float32Array(4096).fill(1) },
+      ],
+    },
+    ({ name }) => name,
+  );
+  const zeros = { table: new Uint8Array(16384), w: new Uint8Array(16384) };
+  await withModel(writeOnnx(graph), { ...WASM, externalData: files }, (model) =>
+    // The second model takes whatever memory the first has freed.
+    withModel(writeOnnx(graph), { ...WASM, externalData: zeros }, async () => {
+      expect([...(await model.run(Int32Array.of(63))).y.data]).toEqual(Array(64).fill(63 * 64));
+    }),
+  );
+});
+
 describe.each([false, true])("a runtime with worker: %s", (worker) => {
   async function withRuntime(use) {
     const runtime = createRuntime({ ...WASM, worker });

@@ -24,6 +24,9 @@ Pooling read_pooling(Builder& b, const Operator& op, Value x, bool counts) {
   Pad zeros{Ints(x.rank()), Ints(x.rank())};
   for (size_t i = 0; i < sizes.size(); ++i) {
     WindowAxis& axis = windows[i];
+    // The standard's cases count what `ceil_mode` adds to such a window, and onnxruntime does not.
+    if (counts && rounds_up && axis.dilation > 1)
+      unsupported("dilations cannot have both ceil_mode and count_include_pad");
     const int64_t room = sizes[i] + axis.pad_before + axis.pad_after - axis.extent();
     // As in onnxruntime, one window fits if it overhangs by less than a stride.
     int64_t last = (room + (rounds_up && room > 0 ? axis.stride - 1 : 0)) / axis.stride;

@@ -3,9 +3,10 @@ import { readFileSync } from "node:fs";
 import { readCases } from "../support/cases.js";
 import { observe, settleSection, tableOf } from "../support/operator-table.js";
 
-const HEAD = `Refused by name: \`CONCAT_EMBEDDINGS\`, for which LiteRT has no kernel either; the \`STABLEHLO_*\` operators other than
-\`STABLEHLO_COMPOSITE\`; Flex, Edge TPU and other custom operators; the types INT2, UINT4, FLOAT8 and VARIANT; multi-axis
-quantization; and weights in other files.
+const HEAD = `The operators on [TensorFlow's lists](tflite.md) are supported too. They are checked in whole models, so they have no rows here.
+
+Refused by name: \`CONCAT_EMBEDDINGS\` and the \`STABLEHLO_*\` operators that have no row, for which LiteRT has no kernels either; other Flex, Edge TPU and
+custom operators; the types INT2, UINT4 and FLOAT8; multi-axis quantization; and weights in other files.
 
 `;
 

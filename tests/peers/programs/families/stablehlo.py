@@ -18,9 +18,10 @@ def _bits(graph: Graph, dtype: type, *shape: int) -> np.ndarray:
 
 
 def combine(graph: Graph, name: str, dtype: type) -> Steps:
-    x, y = (graph.input(each, 3, 7, dtype=dtype) for each in "xy")
+    x, y = (graph.input(each, 3, 7, dtype=dtype, span=(-90, 90)) for each in "xy")
     graph.returns(graph.op(f"STABLEHLO_{name}", x, y))
-    if dtype not in INTEGERS:
+    # Neither LiteRT nor TOSA says what an overflow of a wide, signed type gives.
+    if dtype not in INTEGERS or (name in ("ADD", "MULTIPLY") and dtype in (np.int32, np.int64)):
         return [graph.run()]
     return [graph.run(x=_bits(graph, dtype, 3, 7), y=_bits(graph, dtype, 3, 7))]
 

@@ -33,7 +33,7 @@ describe.each(
 )("on $backend ($#)", ({ backend, launch, options, leastShare, prepare }) => {
   const open = usePages(launch);
 
-  test("every case agrees with LiteRT", async () => {
+  test("every case agrees with its peer", async () => {
     const { page } = await open({ routes: { "/cases": cases } });
     if (prepare) await page.evaluate(prepare);
     const { problems, backends } = await page.evaluate(judgeAll, options);

@@ -3,11 +3,13 @@ import { describe, expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import { judge, readCases } from "../support/cases.js";
 
-// `npm run test:peers` points this at the full set.
-const file = process.env.TENSORLANE_CASES ?? new URL("../fixtures/operators.json.gz", import.meta.url);
-const cases = await readCases(await readFile(file));
+// `npm run test:peers` and `npm run test:onnx` point this at their full sets.
+const { TENSORLANE_CASES } = process.env;
+const fixtures = ["operators", "onnx"].map((name) => new URL(`../fixtures/${name}.json.gz`, import.meta.url));
+const files = TENSORLANE_CASES ? [TENSORLANE_CASES] : fixtures;
+const cases = (await Promise.all(files.map(async (file) => readCases(await readFile(file))))).flat();
 
-describe.each(["wasm", "reference"])("%s agrees with LiteRT on", (backend) => {
+describe.each(["wasm", "reference"])("%s agrees with its peer on", (backend) => {
   test.each(cases.map((each) => [each.name, each]))("%s", async (_name, testCase) => {
     expect(await judge(testCase, (bytes) => loadModel(bytes, { backend }))).toEqual([]);
   });

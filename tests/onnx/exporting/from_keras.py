@@ -84,7 +84,7 @@ def wavenet(x: KerasTensor) -> KerasTensor:
     for rate in (1, 2, 4):
         signal, gate = ops.split(layers.Conv1D(8, 2, padding="causal", dilation_rate=rate)(x), 2, -1)
         x = x + ops.tanh(signal) * ops.sigmoid(gate)
-    return chain(x, layers.AveragePooling1D(), layers.Conv1DTranspose(2, 4, 2))
+    return chain(x, layers.AveragePooling1D(2), layers.Conv1DTranspose(2, 4, 2))
 
 
 def recommender(x: KerasTensor) -> KerasTensor:

@@ -63,7 +63,9 @@ def pages(_model: Path) -> Runs:
 
 def lines(_model: Path) -> Runs:
     yield {"x": channels_first([printed("Three loaves of bread", 48, 320)])}
-    yield {"x": channels_first([printed("Invoice 2041", 48, 192), printed("No entry", 48, 192).rotate(180)])}
+    # The last is blank, so that the classifier of directions is unsure of it.
+    batch = [printed("Invoice 2041", 48, 192), printed("No entry", 48, 192).rotate(180), printed("", 48, 192)]
+    yield {"x": channels_first(batch)}
 
 
 def images(_model: Path) -> Runs:

@@ -10,8 +10,9 @@ from functools import partial
 import keras
 import numpy as np
 import tensorflow as tf
-from from_keras import MODELS, VOCABULARY, build, chain
 from keras import layers
+
+from from_keras import MODELS, VOCABULARY, build, chain
 
 ops = tf.raw_ops
 FLOAT = {"element_dtype": tf.float32}

@@ -184,12 +184,15 @@ bool is_better_in_int32(const Node& node) {
   if (size_of(node.inputs[0].dtype()) > 1 || node.inputs[0].element().is_quantized()) return false;
   if (const auto* binary = node.as<Binary>()) return is_comparison(binary->op);
   if (const auto* reduce = node.as<Reduce>()) return reduce->op == ReduceOp::kMax || reduce->op == ReduceOp::kMin;
+  // Chromium remembers the scale that bytes were quantized by, and would rescale them as it joins them.
+  if (node.as<Concat>() != nullptr)
+    return node.output().dtype() == DType::kUint8 || node.output().dtype() == DType::kInt8;
   return node.as<Select>() != nullptr || node.as<Pad>() != nullptr;
 }
 
 Value in_int32(Builder& b, Node node) {
   const TensorType type = node.output().type();
-  for (Value& input : std::span(node.inputs).first(std::min<size_t>(node.inputs.size(), 2)))
+  for (Value& input : std::span(node.inputs).first(node.as<Select>() != nullptr ? 2 : node.inputs.size()))
     input = b.convert(input, DType::kInt32);
   if (const auto* binary = node.as<Binary>()) return compare(b, binary->op, node.inputs, type.shape);
   const Value wide = b.emit(node.op, node.inputs, {{DType::kInt32, type.shape}}, node.bounds)[0];

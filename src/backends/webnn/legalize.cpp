@@ -72,6 +72,19 @@ Values flatten_rows(Builder& b, const Node& node, const Values& inputs) {
       b.reshape(b.emit(matmul, operands, {{y.element(), {operands[0].dim(0), y.dim(-1)}}}, node.bounds)[0], y.shape())};
 }
 
+// Chromium would fuse int8 weights that have zero points into a kernel that takes none. It leaves uint8 ones alone.
+Values with_usable_weights(Builder& b, const Node& node, Values inputs) {
+  if (has_weights(node.op) && inputs[0].element().is_quantized() && inputs[1].is_constant() &&
+      inputs[1].dtype() == DType::kInt8) {
+    Quantization shifted = *inputs[1].element().quantization();
+    if (std::ranges::any_of(shifted.zero_points, [](int32_t zero_point) { return zero_point != 0; })) {
+      for (int32_t& zero_point : shifted.zero_points) zero_point += 128;
+      inputs[1] = b.convert(inputs[1], {DType::kUint8, shifted});
+    }
+  }
+  return flatten_rows(b, node, inputs);
+}
+
 Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
   const auto is_quantized = [](Value value) { return value.element().is_quantized(); };
   const bool mixed =
@@ -99,7 +112,7 @@ Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator) {
       return expand_composite(b, node, inputs, copy_node);
     return is_unrolled(node) ? unroll(b, node, inputs, write_out) : copy_node(b, node, inputs);
   };
-  const Graph reordered = rewrite(rewrite(graph, evaluator, write_out), evaluator, flatten_rows);
+  const Graph reordered = rewrite(rewrite(graph, evaluator, write_out), evaluator, with_usable_weights);
   // From here on nothing is folded, so that the browser sees quantized weights as they are.
   return rewrite(rewrite(reordered, nullptr, dequantize_node), nullptr, decompose_node);
 }

@@ -53,7 +53,7 @@ def image(*shape, dtype="uint8"):
 first = linear_conv(image(1, 3, 7, 7), weights(4, 3, 2, 2), scales(4), np.zeros(4, I8))
 pooled = op("MaxPool", first, kernel_shape=[2, 2], strides=[2, 2])
 
-# tests/onnx/quantized.test.js checks that the rows whose names start with "fast" use no reference kernel.
+# tests/node/onnx-quantized.test.js checks that the rows whose names start with "fast" use no reference kernel.
 ROWS = [
     table(*(op("QuantizeLinear", given(TIES), 1.0, zero) for zero in (None, U8(3), I8(-1))), opset=[10, 21]),
     table(*(op("QuantizeLinear", given(TIES), 0.004, zero) for zero in (np.uint16(3), np.int16(-1))), opset=21),
@@ -66,6 +66,10 @@ ROWS = [
     op("QuantizeLinear", x(2, 7), scales(2, 3), const(2, 3, dtype="int8"), block_size=3),
     row(rounded(x(3, 5), 0.3, const(dtype="int4")), name="of int4"),
     row(rounded(x(3, 5), 0.3, const(dtype="uint4")), name="of uint4"),
+    row(
+        op("Concat", *(op("QuantizeLinear", x(5), scale, U8(9)) for scale in (0.01, 0.1)), image(2), axis=0),
+        operator="QuantizeLinear",
+    ),
     row(op("QuantizeLinear", x(2, 3), scales(2)), error="invalid-model"),
     row(op("DequantizeLinear", x(9), 0.1), types=["float32"], error="invalid-model", name="of floats"),
     *(
@@ -135,6 +139,7 @@ ROWS = [
         for name, operand in [
             ("fast with int8", (weights(9, 5), scales(5), np.zeros(5, I8))),
             ("fast with uint8", (weights(9, 2, dtype="uint8"), 0.01, U8(131))),
+            ("fast with a zero point", (weights(9, 5), 0.01, I8(-9))),
             ("fast with two inputs", (image(2, 9, 5), 0.01, U8(131))),
         ]
     ),

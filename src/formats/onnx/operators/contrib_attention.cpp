@@ -130,6 +130,35 @@ Value rotary_embedding(Builder& b, const Operator& op) {
   return is_flat ? join_heads(b, y) : y;
 }
 
+void rotate_new_tokens(Builder& b, const Operator& op, HeadAttention& a, Value past, bool is_first) {
+  Value positions = op.optional_input(9);
+  // First prompts count on from the first position that is given.
+  if (!positions || is_first) {
+    const Value start = positions ? per_batch(b, b.slice_axis(b.reshape(positions, {-1}), 0, 0, 1), 1) : past;
+    positions = positions_from(b, start, a.queries.dim(2));
+  }
+  const int64_t width = 2 * op.stored_input(7).dims<2>()[1];
+  for (Value* x : {&a.queries, &a.keys}) *x = rotate_at(b, op, *x, positions, 7, width, "rotary_interleaved");
+}
+
+// Each slot takes its row from the old cache, from the new rows after that, or from a last row of zeros.
+void extend_cache(Builder& b, const Operator& op, HeadAttention& a, Value slots, Value past) {
+  const auto [batch, heads, length, depth] = a.keys.dims<4>();
+  const Value stored = b.scalar(op.has_input(3) ? static_cast<double>(op.stored_input(3).dim(2)) : 0);
+  const Value beyond = b.sub(slots, past);
+  const Value added = b.add(b.clamp(beyond, {.max = static_cast<float>(length)}), stored);
+  const Value rows = b.select(b.binary(BinaryOp::kLess, beyond, b.scalar(0)), slots, added);
+  const Value sources =
+      b.convert(b.broadcast(b.reshape(rows, {rows.dim(0), slots.count()}), {batch, slots.count()}), DType::kInt32);
+  size_t input = 3;
+  for (Value* x : {&a.keys, &a.values}) {
+    Values pieces{*x, b.zeros({x->element(), {batch, heads, 1, x->dim(3)}})};
+    if (op.has_input(input)) pieces.insert(pieces.begin(), op.input(input));
+    *x = b.gather(b.concat(pieces, 2), sources, 2, 1);
+    ++input;
+  }
+}
+
 // Each sequence of the batch has its own count of past tokens, which the new ones follow. The cache keeps its size if
 // it has room for the longest, and otherwise grows to that.
 Values group_query_attention(Builder& b, const Operator& op) {
@@ -145,13 +174,12 @@ Values group_query_attention(Builder& b, const Operator& op) {
   };
   HeadAttention a = attention_of(op, part(0, 0, heads), part(1, heads, shared), part(2, heads + shared, shared));
   const auto [batch, query_heads, length, depth] = a.queries.dims<4>();
-  if (a.keys.dim(2) != length) unsupported("keys of another length than the queries are not supported");
+  if (a.keys.dim(2) != length) invalid("there must be a new key for each query");
   if (op.has_input(3) != op.has_input(4)) malformed("past_key and past_value must be given together");
   const int64_t stored = op.has_input(3) ? op.stored_input(3).dims<4>()[2] : 0;
   if (total < length) invalid("the total_sequence_length ", total, " is less than ", length);
   const int64_t capacity = std::max(total, stored);
   const Value slots = count_along(b, 3, capacity);
-  const Value added = b.scalar(static_cast<double>(length));
   const Value ends = b.add(per_batch(b, op.input(5), batch), b.scalar(1));
   // A first prompt may be padded at its end, and has no past.
   const bool is_first = total == length;
@@ -159,46 +187,25 @@ Values group_query_attention(Builder& b, const Operator& op) {
   if (!is_first) {
     // The lookup fails the run if a count does not fit the cache.
     const Value counts = b.reshape(count_along(b, 0, std::min(stored, capacity - length) + 1), {-1});
-    past = b.gather(counts, b.convert(b.sub(ends, added), DType::kInt32), 0);
+    past = b.gather(counts, b.convert(b.sub(ends, b.scalar(static_cast<double>(length))), DType::kInt32), 0);
   }
 
-  if (op.get_flag("do_rotary")) {
-    Value positions = op.optional_input(9);
-    // First prompts count on from the first position that is given.
-    if (!positions || is_first) {
-      const Value start = positions ? per_batch(b, b.slice_axis(b.reshape(positions, {-1}), 0, 0, 1), 1) : past;
-      positions = positions_from(b, start, length);
-    }
-    const int64_t width = 2 * op.stored_input(7).dims<2>()[1];
-    for (Value* x : {&a.queries, &a.keys}) *x = rotate_at(b, op, *x, positions, 7, width, "rotary_interleaved");
-  }
-
-  if (capacity != length) {
-    // A slot takes its row from the old cache, from the new rows after that, or from a last row of zeros.
-    const Value beyond = b.sub(slots, past);
-    const Value rows = b.select(b.binary(BinaryOp::kLess, beyond, b.scalar(0)), slots,
-                                b.add(b.binary(BinaryOp::kMin, beyond, added), b.scalar(static_cast<double>(stored))));
-    const Value sources =
-        b.convert(b.reshape(b.broadcast(rows, {batch, 1, 1, capacity}), {batch, capacity}), DType::kInt32);
-    size_t input = 3;
-    for (Value* x : {&a.keys, &a.values}) {
-      Values pieces{*x, b.zeros({x->element(), {batch, shared, 1, x->dim(3)}})};
-      if (op.has_input(input)) pieces.insert(pieces.begin(), op.input(input));
-      *x = b.gather(b.concat(pieces, 2), sources, 2, 1);
-      ++input;
-    }
-  }
+  if (op.get_flag("do_rotary")) rotate_new_tokens(b, op, a, past, is_first);
+  if (capacity != length) extend_cache(b, op, a, slots, past);
 
   const int64_t window = op.get_int("local_window_size", -1);
   if (window == 0) unsupported("the local_window_size 0 is not supported");
-  a.hide_unless(b, b.binary(BinaryOp::kLess, slots, ends));
-  a.limit(b, past, window > 0 ? window - 1 : -1, op.get_flag("causal", true) ? 0 : -1);
+  const bool is_causal = op.get_flag("causal", true);
+  if (is_first || !is_causal) a.hide_unless(b, b.binary(BinaryOp::kLess, slots, ends));
+  a.limit(b, past, window > 0 ? window - 1 : -1, is_causal ? 0 : -1);
   a.may_be_blind = is_first;
-  if (op.has_input(10))
-    a.add(b, fit_axis(b, op.input(10).require_shape(joined(axes_between(op.input(10).shape(), 0, 3), {total})), 3,
-                      capacity));
+  if (const Value bias = op.optional_input(10)) {
+    if (bias.dims<4>()[3] < total) invalid("the attention_bias ", bias.shape(), " does not cover ", total, " keys");
+    a.add(b, fit_axis(b, bias, 3, capacity));
+  }
   a.softcap = op.get_float("softcap", 0);
-  a.sinks = op.has_input(11) ? op.input(11) : op.get_int("smooth_softmax", 0) == 1 ? like(b, a.queries, 0) : Value();
+  a.sinks = op.optional_input(11);
+  if (!a.sinks && op.get_int("smooth_softmax", 0) == 1) a.sinks = like(b, a.queries, 0);
   return {join_heads(b, a.apply(b)[0]), a.keys, a.values};
 }
 

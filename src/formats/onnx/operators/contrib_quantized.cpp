@@ -37,12 +37,12 @@ Value softmax(Builder& b, const Operator& op) {
   return quantized_result(b, op, y, 3);
 }
 
-// Each part is requantized by itself, which takes a table or nothing at all.
+// Each part is requantized by itself, which takes a table or nothing at all. The parts are then joined as bytes.
 Value concat(Builder& b, const Operator& op) {
   Values parts;
   for (size_t i = 2; i == 2 || i < op.input_count(); i += 3)
-    parts.push_back(quantized_result(b, op, dequantized_input(b, op, i), 0, i));
-  return b.concat(parts, op.get_int("axis"));
+    parts.push_back(dequantize(b, quantized_result(b, op, dequantized_input(b, op, i), 0, i), scaling_at(op, 0)));
+  return quantized_result(b, op, b.concat(parts, op.get_int("axis")), 0, 2);
 }
 
 Value where(Builder& b, const Operator& op) {

@@ -6,7 +6,12 @@ namespace tensorlane::onnx {
 namespace {
 
 // A cast to a 16-bit float always rounds. A cast from one may see the precision that the operator before it had.
-Value cast_to(Builder& b, Value x, DType dtype) { return x.dtype() == dtype ? x : b.convert(b.widen(x), dtype); }
+Value cast_to(Builder& b, Value x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  // The standard's cases, its text and onnxruntime differ on the values that do not fit.
+  if (dtype == DType::kInt4 || dtype == DType::kUint4) unsupported("a cast to ", dtype, " is not supported");
+  return b.convert(b.widen(x), dtype);
+}
 
 Value cast(Builder& b, const Operator& op) { return cast_to(b, op.input(0), dtype_of(op.get_int("to"))); }
 

@@ -74,12 +74,7 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
 }
 
 MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
-  switch (unary.op) {
-    case UnaryOp::kCos: return map<float, float>(node, [](float x) { return std::cos(x); });
-    case UnaryOp::kLog: return map<float, float>(node, [](float x) { return std::log(x); });
-    case UnaryOp::kSin: return map<float, float>(node, [](float x) { return std::sin(x); });
-    default: break;
-  }
+  if (unary.op == UnaryOp::kLog) return map<float, float>(node, [](float x) { return std::log(x); });
   return xnn_unary(operator_of(unary.op), {.leaky_relu = {unary.alpha}}, node.inputs[0], node.output(), xnn);
 }
 

@@ -82,6 +82,37 @@ Pack power_of_e(const Pack& x) { return exponential(x); }
 Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
 Pack inverse_root(const Pack& x) { return each(wasm_f32x4_div, constant<1.F>(), root(x)); }
 
+// This is the sine, a quarter turn ahead if it is to be the cosine. Doubles keep the digits near its zeros.
+template <bool kCosine>
+Pack wave(const Pack& x) {
+  using Wide = double __attribute__((vector_size(32)));
+  using Bits = int64_t __attribute__((vector_size(32)));
+  // Adding this rounds a small number, and leaves it in the low bits as an integer.
+  constexpr double kRounder = 0x1.8p52;
+  constexpr double kAhead = kCosine ? 0.5 : 0;
+  Pack result;
+  ROLLED for (size_t i = 0; i < x.size(); ++i) {
+    Floats angles = x[i];
+    if (wasm_v128_any_true(wasm_f32x4_gt(wasm_f32x4_abs(angles), wasm_f32x4_splat(0x1p24F)))) {
+      ROLLED for (int lane = 0; lane < 4; ++lane) angles[lane] =
+          kCosine ? std::cos(angles[lane]) : std::sin(angles[lane]);
+      result[i] = angles;
+      continue;
+    }
+    const Wide wide = __builtin_convertvector(angles, Wide);
+    const Wide rounded = wide * std::numbers::inv_pi + kAhead + kRounder;
+    const Wide turns = rounded - kRounder - kAhead;
+    // The first part of pi is short enough for its product to be exact.
+    const Wide r = wide - turns * 0x1.921fb54p1 - turns * 0x1.10b4611a62633p-29;
+    const Wide s = r * r;
+    const Wide tail = 1 / 362880. + s * (-1 / 39916800. + s * (1 / 6227020800.));
+    const Wide sine = r * (1 + s * (-1 / 6. + s * (1 / 120. + s * (-1 / 5040. + s * tail))));
+    result[i] = __builtin_convertvector(
+        __builtin_bit_cast(Wide, __builtin_bit_cast(Bits, sine) ^ __builtin_bit_cast(Bits, rounded) << 63), Floats);
+  }
+  return result;
+}
+
 Floats power(Floats base, Floats exponent) {
   UNROLLED for (int lane = 0; lane < 4; ++lane) base[lane] = std::pow(base[lane], exponent[lane]);
   return base;
@@ -109,6 +140,7 @@ void map_two(const Plane& shared) {
 Mapper mapper_for(const Unary& unary) {
   switch (unary.op) {
     case UnaryOp::kClamp: return map_one<same>;
+    case UnaryOp::kCos: return map_one<wave<true>>;
     case UnaryOp::kElu: return map_one<elu>;
     case UnaryOp::kErf: return map_one<error_function>;
     case UnaryOp::kExp: return map_one<power_of_e>;
@@ -117,6 +149,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
     case UnaryOp::kSigmoid: return unary.denormals == Denormals::kExact ? map_one<sigmoid> : nullptr;
+    case UnaryOp::kSin: return map_one<wave<false>>;
     case UnaryOp::kSqrt: return map_one<root>;
     default: return nullptr;
   }

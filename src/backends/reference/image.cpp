@@ -62,9 +62,13 @@ void compute(const Resize& resize, const KernelCall& call) {
   if (!resize.linear) {
     const size_t size = in[3] * size_of(call.input().dtype());
     std::byte* to = call.output().bytes.data();
-    return for_each_pixel(call, [&](int64_t image, int64_t y, int64_t x) {
-      to = std::copy_n(call.input().bytes.data() + (image + rows[y].low * in[2] + columns[x].low) * size, size, to);
-    });
+    for (int64_t batch = 0; batch < in[0]; ++batch) {
+      for (const ResizeTap& row : rows) {
+        const std::byte* from = call.input().bytes.data() + (batch * in[1] + row.low) * in[2] * size;
+        for (const ResizeTap& column : columns) to = copy_run(from + column.low * size, size, to);
+      }
+    }
+    return;
   }
   const Reals input = read_reals(call.input());
   Reals values;

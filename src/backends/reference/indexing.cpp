@@ -39,18 +39,19 @@ void compute(const Select& /*select*/, const KernelCall& call) {
 
 void compute(const Gather& gather, const KernelCall& call) {
   const AxisSplit split(call.input().shape(), gather.axis);
-  const Ints indices = read_integers(call.inputs[1]);
+  Ints indices = read_integers(call.inputs[1]);
+  for (int64_t& index : indices) {
+    if (index < 0 || index >= split.size) index = resolve_index(index, split.size, gather.rule);
+  }
   const int64_t batches = count_between(call.input().shape(), 0, gather.batch_axes);
   const size_t batch_indices = indices.size() / batches;
   const size_t size = split.inner * size_of(call.input().dtype());
   std::byte* to = call.output().bytes.data();
   for (int64_t outer = 0; outer < split.outer; ++outer) {
     const int64_t batch = outer / (split.outer / batches);
-    for (const int64_t index : std::span(indices).subspan(batch * batch_indices, batch_indices)) {
-      to = std::copy_n(
-          call.input().bytes.data() + (outer * split.size + resolve_index(index, split.size, gather.rule)) * size, size,
-          to);
-    }
+    const std::byte* from = call.input().bytes.data() + outer * split.size * size;
+    for (const int64_t index : std::span(indices).subspan(batch * batch_indices, batch_indices))
+      to = copy_run(from + index * size, size, to);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "graph/ops.h"
@@ -18,6 +20,13 @@ struct KernelCall {
   void finish(const Reals& values) const { write_reals(values, output(), bounds); }
   void finish(const Ints& values) const { write_integers(values, output(), bounds); }
 };
+
+// Copies bytes, and gives the end of the copy. For a few words, a loop is much quicker than a call.
+inline std::byte* copy_run(const std::byte* from, size_t size, std::byte* to) {
+  if (size > 32 || size % 4 != 0) return std::copy_n(from, size, to);
+  for (size_t i = 0; i < size; i += 4) std::memcpy(to + i, from + i, 4);
+  return to + size;
+}
 
 // Applies `function` to each pair of elements of the two inputs, which broadcast.
 template <class T, class Function>

@@ -27,14 +27,9 @@ Ints find_taps(const WindowAxis& window, int64_t positions, int64_t length) {
 Value slide(Builder& b, ReduceOp op, Value x, int64_t axis, const WindowAxis& window, int64_t positions) {
   const int64_t length = x.dim(axis);
   const bool pads = window.pad_before + window.pad_after > 0;
-  if (pads) {
-    Pad slot{Ints(x.rank()), Ints(x.rank()), neutral(op, -HUGE_VAL, HUGE_VAL)};
-    slot.after[axis] = 1;
-    if (x.dtype() == DType::kBool) slot.value = slot.value > 0 ? 1 : 0;
-    x = b.pad(x, slot);
-  }
-  const Value taps = b.reshape(b.indices(find_taps(window, positions, length)), {positions, window.size});
-  const Value y = b.reduce(op, b.gather(x, taps, axis), {axis + 1}, false);
+  double fill = neutral(op, -HUGE_VAL, HUGE_VAL);
+  if (x.dtype() == DType::kBool) fill = fill > 0 ? 1 : 0;
+  const Value y = b.reduce(op, gather_taps(b, x, axis, window, positions, fill), {axis + 1}, false);
   if (!pads || op != ReduceOp::kMean) return y;
   Reals factors;
   for (int64_t position = 0; position < positions; ++position)
@@ -72,6 +67,16 @@ Value stack_filter(Builder& b, Value filter) {
 }
 
 }  // namespace
+
+Value gather_taps(Builder& b, Value x, int64_t axis, const WindowAxis& window, int64_t positions, double fill) {
+  const int64_t length = x.dim(axis);
+  const bool pads = window.pad_before + window.pad_after > 0;
+  if (!pads && window.size * window.stride == 1) return b.expand_dims(x, axis + 1);
+  Pad slot{Ints(x.rank()), Ints(x.rank()), fill};
+  slot.after[axis] = 1;
+  const Value taps = b.reshape(b.indices(find_taps(window, positions, length)), {positions, window.size});
+  return b.gather(pads ? b.pad(x, slot) : x, taps, axis);
+}
 
 Value reduce_window(Builder& b, ReduceOp op, Value x, const std::vector<WindowAxis>& window) {
   if (window.size() != x.rank()) invalid("a window of ", window.size(), " axes cannot slide over ", x.shape());

@@ -7,6 +7,9 @@
 
 namespace tensorlane {
 
+// Replaces an axis with two: the positions of a window along it, and its taps. A tap in the padding gives `fill`.
+Value gather_taps(Builder& b, Value x, int64_t axis, const WindowAxis& window, int64_t positions, double fill);
+
 // `window` has an entry for each axis. Where it does not fit, the result is empty. A mean needs real values.
 Value reduce_window(Builder& b, ReduceOp op, Value x, const std::vector<WindowAxis>& window);
 

@@ -13,6 +13,7 @@
 #include "graph/composite.h"
 #include "passes/float_expansion.h"
 #include "passes/fusion.h"
+#include "passes/patches.h"
 #include "passes/rewrite.h"
 #include "passes/upsampling.h"
 
@@ -22,6 +23,7 @@ namespace {
 Values rewrite_node(Builder& b, const Node& node, const Values& inputs) {
   if (as_composite(node.op) != nullptr) return expand_composite(b, node, inputs, rewrite_node);
   if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
+  if (suits_patches(node)) return multiply_patches(b, node, inputs);
   if (auto gather = block_gather_kernel(node.op, inputs))
     return b.opaque({inputs[1]}, {node.output().type()}, std::move(gather));
   return is_faster_in_float(node) ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "passes/activations.h"
+#include "passes/channel_folding.h"
 #include "passes/integer_skipping.h"
 #include "passes/log_sum_exp.h"
 #include "passes/quantization_fusion.h"
@@ -50,6 +51,7 @@ Graph optimize(Builder&& b, Values outputs) {
   refine_log_sum_exp(graph, evaluator);
   sink_transposes(graph, evaluator);
   recognize_composites(graph, evaluator);
+  fold_channel_constants(graph, evaluator);
   return graph;
 }
 

@@ -109,13 +109,21 @@ class Sinker {
     return found == origins_.end() ? nullptr : &found->second;
   }
 
+  Value already_transposed(Value x, const Ints& order) const {
+    const auto found = transposes_.find(x.id());
+    return found != transposes_.end() && found->second.order == order ? found->second.source : Value();
+  }
+
   Value transposed(Builder& b, Value x, Ints order) {
     if (const Origin* origin = origin_of(x)) {
       order = permuted(origin->order, order);
       x = origin->source;
     }
+    if (const Value made = already_transposed(x, order)) return made;
     const Value y = b.transpose(x, order);
-    if (y != x && !y.is_constant()) origins_[y.id()] = {x, order};
+    if (y == x || y.is_constant()) return y;
+    origins_[y.id()] = {x, order};
+    transposes_[x.id()] = {y, order};
     return y;
   }
 
@@ -128,12 +136,16 @@ class Sinker {
     return b.emit(matmul, inputs, {node.output().type()}, node.bounds)[0];
   }
 
-  // Whether putting `x` into the order of the sources moves no data at run time.
-  bool is_free(Value x, const Ints& order) const {
-    const auto long_axes = std::ranges::count_if(x.shape(), [](int64_t size) { return size > 1; });
-    const Origin* origin = origin_of(x);
-    return !x.element().is_per_channel() &&
-           (x.is_constant() || long_axes <= 1 || (origin != nullptr && origin->order == order));
+  // Whether putting `x` into the order of the sources moves no more data at run time.
+  bool is_free(Value x, const Ints& back) const {
+    if (x.element().is_per_channel()) return false;
+    if (x.is_constant() || already_transposed(x, back)) return true;
+    const Origin* origin = x.rank() == back.size() ? origin_of(x) : nullptr;
+    const Shape shape =
+        origin != nullptr ? origin->source.shape() : joined(Shape(back.size() - x.rank(), 1), x.shape());
+    Ints moved = origin != nullptr ? permuted(origin->order, back) : back;
+    std::erase_if(moved, [&](int64_t axis) { return shape[axis] == 1; });
+    return std::ranges::is_sorted(moved);
   }
 
   Value sink(Builder& b, const Node& node, Values inputs) {
@@ -148,7 +160,7 @@ class Sinker {
     const Ints back = inverse_of(order);
     Op op = node.op;
     const bool follows = reinterprets(node) || permute_axes(op, back);
-    if (!follows || !std::ranges::all_of(data, [&](Value x) { return is_free(x, order); })) return {};
+    if (!follows || !std::ranges::all_of(data, [&](Value x) { return is_free(x, back); })) return {};
     for (Value& x : data) {
       if (x.rank() > 0) x = transposed(b, b.reshape(x, joined(Shape(rank - x.rank(), 1), x.shape())), back);
     }
@@ -157,6 +169,8 @@ class Sinker {
 
   // The key is a value's id.
   std::map<size_t, Origin> origins_;
+  // This holds the reverse: the latest transpose of a value that has no origin, and its order.
+  std::map<size_t, Origin> transposes_;
 };
 
 }  // namespace

@@ -1,10 +1,21 @@
 from rows import const, op, row, table, x
 
 image = x(2, 4, 7, 6)
+plain = op("Conv", image, const(4, 4, 1, 2))
+
+
+def normalized(y, channels):
+    return op(
+        "BatchNormalization", y, const(channels), const(channels), const(channels), const(channels, span=(0.5, 2))
+    )
+
 
 ROWS = [
     row(op("Conv", image, const(3, 4, 3, 2), const(3), pads=[1, 0, 2, 1]), types=["float32", "float16"], opset=[7, 22]),
-    row(op("Conv", x("n", 2, "h", 5), const(3, 2, 3, 3), strides=[2, 2], auto_pad="SAME_LOWER"), sizes=[{"n": 1, "h": 4}, {"n": 2, "h": 5}]),
+    row(
+        op("Conv", x("n", 2, "h", 5), const(3, 2, 3, 3), strides=[2, 2], auto_pad="SAME_LOWER"),
+        sizes=[{"n": 1, "h": 4}, {"n": 2, "h": 5}],
+    ),
     table(
         op("Conv", image, const(6, 2, 2, 3), const(6), group=2, dilations=[2, 1], strides=[1, 2]),
         op("Conv", image, const(4, 1, 3, 3), const(4), group=4, pads=[1, 1, 1, 1]),
@@ -33,6 +44,19 @@ ROWS = [
         op("Col2Im", x(1, 4, 4), [3, 3], [4]),
         error="invalid-model",
     ),
+    # Constants for each channel fold into a convolution, and nothing else does.
+    table(
+        op("Relu", normalized(op("Conv", image, const(3, 4, 2, 2)), 3)),
+        normalized(op("Conv", image, const(8, 1, 2, 2), const(8), group=4), 8),
+        normalized(op("Relu", op("Conv", x(1, 2, 6), const(3, 2, 2), const(3))), 3),
+        op("Relu", normalized(op("ConvTranspose", x(1, 2, 6), const(2, 3, 3), strides=[2]), 3)),
+        op("Sub", op("Mul", 0.5, plain), const(4, 1, 1)),
+        op("Sub", const(4, 1, 1), plain),
+        op("Add", op("Mul", plain, const(5)), const(7, 1)),
+        op("Add", op("Mul", plain, const(4, 1, 1)), plain),
+        op("Mul", op("Conv", image, const(1, 4, 1, 1)), const(3, 1, 1)),
+        op("Mul", op("Reshape", op("Transpose", plain, perm=[0, 2, 3, 1]), [-1, 2]), const(2)),
+    ),
     row(op("Conv", x(1, 1, 2, 2, 2, 2), const(1, 1, 1, 1, 1, 1)), error="unsupported-operator"),
     row(op("Conv", image, const(3, 4, 3, 3), auto_pad="SAME"), error="unsupported-operator"),
     row(
@@ -49,10 +73,29 @@ ROWS = [
         op("ConvTranspose", x(1, 2, 3, 3), x(2, 3, 2, 3), x(3), strides=[3, 1], dilations=[1, 2]),
         op("ConvTranspose", x(2, 4, 3, 3), const(4, 3, 3, 2), const(6), group=2, strides=[2, 3], pads=[1, 0, 0, 1]),
         op("ConvTranspose", x(1, 4, 4, 3), x(4, 2, 2, 2), group=2, strides=[2, 1], pads=[3, 0, 2, 0], dilations=[1, 2]),
+        op(
+            "ConvTranspose",
+            x(1, 2, 2, 3),
+            const(2, 1, 2, 3),
+            const(2),
+            group=2,
+            strides=[4, 2],
+            dilations=[1, 2],
+            output_padding=[3, 1],
+        ),
         op("ConvTranspose", x(2, 3, 5), const(3, 4, 8), const(4), strides=[4], pads=[2, 2]),
         op("ConvTranspose", x(1, 3, 1), const(3, 4, 5), const(4), strides=[3], pads=[2, 2]),
-        op("ConvTranspose", x(1, 4, 5), const(4, 1, 3), const(4), group=4, strides=[2], pads=[1, 1], output_padding=[1]),
-        op("ConvTranspose", x(1, 2, 2, 3, 2), const(2, 3, 3, 2, 2), const(3), strides=[2, 1, 2], pads=[1, 0, 0, 0, 1, 1]),
+        op(
+            "ConvTranspose", x(1, 4, 5), const(4, 1, 3), const(4), group=4, strides=[2], pads=[1, 1], output_padding=[1]
+        ),
+        op(
+            "ConvTranspose",
+            x(1, 2, 2, 3, 2),
+            const(2, 3, 3, 2, 2),
+            const(3),
+            strides=[2, 1, 2],
+            pads=[1, 0, 0, 0, 1, 1],
+        ),
         op("ConvTranspose", x(1, 4, 2, 2, 2), const(4, 1, 2, 2, 3), group=2, strides=[2, 2, 1]),
     ),
     table(

@@ -9,6 +9,7 @@ WINDOWS = [
     (image, dict(kernel_shape=[2, 2], strides=[2, 3], pads=[1, 1, 1, 1], ceil_mode=1)),
     (image, dict(kernel_shape=[2, 3], strides=[2, 2], auto_pad="SAME_LOWER")),
     (image, dict(kernel_shape=[2, 2], dilations=[2, 3], pads=[1, 1, 0, 1])),
+    (image, dict(kernel_shape=[5, 6], pads=[2, 2, 2, 3])),
     (line, dict(kernel_shape=[4], strides=[2], ceil_mode=1)),
     (x(1, 2, 2), dict(kernel_shape=[3], strides=[2], ceil_mode=1)),
     (volume, dict(kernel_shape=[2, 2, 3], strides=[2, 1, 2], pads=[1, 0, 1, 0, 1, 1])),
@@ -20,6 +21,7 @@ ROWS = [
     *[op("AveragePool", data, count_include_pad=pad, **window) for data, window in WINDOWS for pad in (0, 1)],
     *[op("LpPool", data, p=3, **window) for data, window in WINDOWS],
     row(op("MaxPool", image, kernel_shape=[3, 3], pads=[1, 1, 1, 1]), types=["float16", "float64", "int8", "uint8"]),
+    row(op("MaxPool", volume, kernel_shape=[2, 2, 2]), types=["int8"]),
     row(op("MaxPool", image, kernel_shape=[2, 2], dilations=[2, 2], pads=[1, 1, 1, 1], outputs=2), types=["int8"]),
     table(
         op("MaxPool", image, kernel_shape=[2, 3], storage_order=1, outputs=2),
@@ -40,7 +42,15 @@ ROWS = [
     ],
     table(op("GlobalLpPool", image), op("GlobalLpPool", line, p=1), opset=11),
     row(op("MaxUnpool", largest[0], largest[1], [2, 3, 7, 6], kernel_shape=[2, 2], strides=[2, 2]), opset=[9, 22]),
-    row(op("MaxUnpool", const(1, 1, 2), given([[[0, 3]]], rejected=[[[[0, 4]]], [[[-1, 2]]]]), kernel_shape=[2], strides=[2])),
+    row(
+        op(
+            "MaxUnpool",
+            const(1, 1, 2),
+            given([[[0, 3]]], rejected=[[[[0, 4]]], [[[-1, 2]]]]),
+            kernel_shape=[2],
+            strides=[2],
+        )
+    ),
     row(
         op("AveragePool", line, kernel_shape=[2], dilations=[2], ceil_mode=1, count_include_pad=1),
         error="unsupported-operator",

@@ -40,7 +40,10 @@ ROWS = [
         sized(image, 1, 2, 8, 3, nearest_mode=rounding, coordinate_transformation_mode="asymmetric")
         for rounding in ("round_prefer_ceil", "floor", "ceil")
     ],
-    row(op("Resize", image, NOTHING, NOTHING, [1, 2, 3, 7], coordinate_transformation_mode="tf_half_pixel_for_nn"), opset=11),
+    row(
+        op("Resize", image, NOTHING, NOTHING, [1, 2, 3, 7], coordinate_transformation_mode="tf_half_pixel_for_nn"),
+        opset=11,
+    ),
     row(op("Resize", image, NOTHING, floats(1, 1, 2, 2), mode="linear"), opset=[11, 13], types=["float32", "float16"]),
     *[row(op("Resize", image, floats(1, 1, 0.6, 1.5), mode=mode), opset=10) for mode in ("nearest", "linear")],
     *[row(op("Upsample", image, floats(1, 1, 2, 1.5), mode=mode), opset=9) for mode in ("nearest", "linear")],

@@ -21,11 +21,25 @@ ROWS = [
         op("AffineGrid", x(1, 3, 4), [1, 1, 2, 3, 2], align_corners=1),
     ),
     table(
-        op("DeformConv", x(2, 4, 4, 3), const(4, 2, 2, 2), x(2, 16, 2, 3), const(4), x(2, 8, 2, 3), group=2, offset_group=2, strides=[2, 1], pads=[1, 0, 0, 1]),
+        op(
+            "DeformConv",
+            x(2, 4, 4, 3),
+            const(4, 2, 2, 2),
+            x(2, 16, 2, 3),
+            const(4),
+            x(2, 8, 2, 3),
+            group=2,
+            offset_group=2,
+            strides=[2, 1],
+            pads=[1, 0, 0, 1],
+        ),
         op("DeformConv", x(1, 2, 4, 4), x(3, 2, 2, 2), x(1, 8, 2, 3), dilations=[2, 1]),
     ),
     *[
-        row(op("RoiAlign", image, regions, images, output_height=2, output_width=3, spatial_scale=0.5, **more), opset=opset)
+        row(
+            op("RoiAlign", image, regions, images, output_height=2, output_width=3, spatial_scale=0.5, **more),
+            opset=opset,
+        )
         for opset, more in [
             (10, {}),
             (16, {}),
@@ -33,7 +47,16 @@ ROWS = [
             (16, dict(mode="max", sampling_ratio=1)),
         ]
     ],
-    row(op("MaxRoiPool", image, np.hstack([np.float32([[1], [0], [1]]), regions]), pooled_shape=[2, 3], spatial_scale=0.5), opset=13),
+    row(
+        op(
+            "MaxRoiPool",
+            image,
+            np.hstack([np.float32([[1], [0], [1]]), regions]),
+            pooled_shape=[2, 3],
+            spatial_scale=0.5,
+        ),
+        opset=13,
+    ),
     table(
         op("GridSample", image, x(2, 3, 3, 3)),
         op("GridSample", image, x(1, 3, 3, 2)),

@@ -1,109 +1,15 @@
 #include "formats/onnx/operators/convolution.h"
 
-#include <algorithm>
-
 #include "base/limits.h"
 #include "formats/onnx/lowering.h"
 #include "formats/onnx/operators/windows.h"
 #include "graph/shape_rules.h"
-#include "graph/size_conflict.h"
 #include "ops/windows.h"
 
 namespace tensorlane::onnx {
 namespace {
 
-Shape kernel_of(const Operator& op, Value x, Value filter) {
-  filter.require_rank(x.rank());
-  const Shape kernel = spatial_sizes(filter);
-  if (kernel.size() > 3) unsupported("a convolution along ", kernel.size(), " axes is not supported");
-  const Ints& declared = op.get_ints("kernel_shape");
-  if (!declared.empty() && declared != kernel)
-    invalid("the kernel_shape ", declared, " does not match the filter ", filter.shape());
-  return kernel;
-}
-
-Value apply_filter(Builder& b, Value x, Value filter, Value bias, const Windows& windows, int64_t groups,
-                   const Result& result = {}, DynamicRange dynamic_range = DynamicRange::kNone) {
-  Conv2d conv{plane_of(windows), groups, FilterLayout::kOhwi, dynamic_range};
-  const Value image = to_image(b, x);
-  if (x.rank() == 5)
-    return channels_first(b, conv3d(b, image, b.transpose(filter, {2, 3, 4, 1, 0}), bias, windows[0], conv, result));
-  const int64_t inputs = filter.dim(1);
-  const Value planar =
-      b.reinterpret(filter, {filter.element(), {filter.dim(0), inputs, conv.window.height.size, filter.dim(-1)}});
-  const bool is_depthwise = inputs == 1 && groups > 1;
-  if (is_depthwise) conv.layout = FilterLayout::kIhwo;
-  const Value weights = b.transpose(planar, is_depthwise ? Ints{1, 2, 3, 0} : Ints{0, 2, 3, 1});
-  return from_image(b, b.conv2d(image, weights, bias, conv, result), x.rank());
-}
-
 Value conv(Builder& b, const Operator& op) { return convolve(b, op, op.input(0), op.input(1), op.optional_input(2)); }
-
-// The graph's transposed convolution has no groups. So this puts zeros between the pixels, and convolves them by the
-// mirrored filter. It then cuts off the padding.
-Value spread_and_convolve(Builder& b, Value x, Value filter, Value bias, Windows windows, int64_t groups,
-                          const Shape& sizes) {
-  const Shape kernel = spatial_sizes(filter);
-  const int64_t inputs = filter.dim(0) / groups;
-  const Value mirrored = b.reverse(b.reshape(filter, {groups, inputs, filter.dim(1), element_count(kernel)}), 3);
-  filter = b.reshape(b.transpose(mirrored, {0, 2, 1, 3}), joined({groups * filter.dim(1), inputs}, kernel));
-  x = channels_last(b, x);
-  Slice kept{Ints(x.rank()), Ints(x.rank(), 1)};
-  for (size_t i = 0; i < windows.size(); ++i) {
-    WindowAxis& axis = windows[i];
-    Shape shape = x.shape();
-    const auto [outer, size, inner] = AxisSplit(shape, i + 1);
-    shape[i + 1] *= axis.stride;
-    x = b.reshape(b.pad(b.reshape(x, {outer * size, 1, inner}), {Ints(3), {0, axis.stride - 1, 0}}), shape);
-    const int64_t reach = axis.extent() - 1;
-    kept.starts[i + 2] = std::max<int64_t>(axis.pad_before - reach, 0);
-    axis = {axis.size, 1, axis.dilation, std::max<int64_t>(reach - axis.pad_before, 0),
-            std::max<int64_t>(sizes[i] + axis.pad_before - shape[i + 1], 0)};
-  }
-  const Value y = apply_filter(b, channels_first(b, x), filter, bias, windows, groups);
-  return b.slice(y, kept, joined({y.dim(0), y.dim(1)}, sizes));
-}
-
-Value conv_transpose(Builder& b, const Operator& op) {
-  const Value x = op.input(0);
-  const Value filter = op.input(1);
-  const Value bias = op.optional_input(2);
-  Windows windows = read_windows(op, kernel_of(op, x, filter));
-  const size_t rank = windows.size();
-  const Ints extra = read_list(op, "output_padding", rank, 0);
-  const AutoPad mode = auto_pad_of(op);
-  // Older files list the batch and the channels too.
-  const size_t listed = op.get_ints("output_shape").size();
-  const Ints wanted = read_list(op, "output_shape", listed == x.rank() ? listed : rank, 0);
-  Shape sizes = spatial_sizes(x);
-  for (size_t i = 0; i < rank; ++i) {
-    WindowAxis& axis = windows[i];
-    const int64_t whole = (sizes[i] - 1) * axis.stride + axis.extent() + extra[i];
-    if (listed > 0 || mode >= AutoPad::kSameUpper) {
-      sizes[i] = listed > 0 ? wanted[wanted.size() - rank + i] : sizes[i] * axis.stride;
-      split_padding(axis, std::max<int64_t>(whole - sizes[i], 0), mode);
-    } else {
-      sizes[i] = whole - axis.pad_before - axis.pad_after;
-    }
-  }
-  if (std::ranges::min(sizes) < 1) invalid("the input ", x.shape(), " would give an image of ", sizes);
-  element_count(sizes);
-  const int64_t groups = op.get_int("group", 1);
-  if (groups < 1 || groups > std::max<int64_t>(x.dim(1), 1) || x.dim(1) != filter.dim(0) || x.dim(1) % groups != 0) {
-    sizes_conflict(x.dim(1), filter.dim(0), "the channels of the input ", x.shape(), " do not match the filter ",
-                   filter.shape(), " in ", groups, " group(s)");
-  }
-  if (groups > 1) return spread_and_convolve(b, x, filter, bias, windows, groups, sizes);
-  const Value image = to_image(b, x);
-  const Window plane = plane_of(windows);
-  if (rank == 3) {
-    return channels_first(
-        b, conv_transpose3d(b, image, b.transpose(filter, {2, 3, 4, 1, 0}), bias, windows[0], plane, sizes));
-  }
-  const Value weights = b.transpose(rank == 1 ? b.expand_dims(filter, 2) : filter, {1, 2, 3, 0});
-  return from_image(b, b.conv_transpose2d(image, weights, bias, {plane}, rank == 1 ? 1 : sizes[0], sizes.back()),
-                    x.rank());
-}
 
 // Adds each column to its place in the padded image.
 Value col2im(Builder& b, const Operator& op) {
@@ -152,6 +58,31 @@ constexpr Lowering kOperators[] = {
 };
 
 }  // namespace
+
+Shape kernel_of(const Operator& op, Value x, Value filter) {
+  filter.require_rank(x.rank());
+  const Shape kernel = spatial_sizes(filter);
+  if (kernel.size() > 3) unsupported("a convolution along ", kernel.size(), " axes is not supported");
+  const Ints& declared = op.get_ints("kernel_shape");
+  if (!declared.empty() && declared != kernel)
+    invalid("the kernel_shape ", declared, " does not match the filter ", filter.shape());
+  return kernel;
+}
+
+Value apply_filter(Builder& b, Value x, Value filter, Value bias, const Windows& windows, int64_t groups,
+                   const Result& result, DynamicRange dynamic_range) {
+  Conv2d conv{plane_of(windows), groups, FilterLayout::kOhwi, dynamic_range};
+  const Value image = to_image(b, x);
+  if (x.rank() == 5)
+    return channels_first(b, conv3d(b, image, b.transpose(filter, {2, 3, 4, 1, 0}), bias, windows[0], conv, result));
+  const int64_t inputs = filter.dim(1);
+  const Value planar =
+      b.reinterpret(filter, {filter.element(), {filter.dim(0), inputs, conv.window.height.size, filter.dim(-1)}});
+  const bool is_depthwise = inputs == 1 && groups > 1;
+  if (is_depthwise) conv.layout = FilterLayout::kIhwo;
+  const Value weights = b.transpose(planar, is_depthwise ? Ints{1, 2, 3, 0} : Ints{0, 2, 3, 1});
+  return from_image(b, b.conv2d(image, weights, bias, conv, result), x.rank());
+}
 
 Value convolve(Builder& b, const Operator& op, Value x, Value filter, Value bias, const Result& result,
                DynamicRange dynamic_range) {

@@ -45,12 +45,29 @@ Pooling read_pooling(Builder& b, const Operator& op, Value x, bool counts) {
   return {b.pad(x, zeros), windows};
 }
 
+// Pools one axis after another. It takes the channels last.
+Value slide_in_turn(Builder& b, PoolOp kind, Value x, const Windows& windows) {
+  for (size_t i = 0; i < windows.size(); ++i) {
+    Shape shape = x.shape();
+    const auto [outer, size, inner] = AxisSplit(shape, i + 1);
+    const Value y = b.pool2d(b.reshape(x, {outer, 1, size, inner}), {kind, {{}, windows[i]}});
+    shape[i + 1] = y.dim(2);
+    x = b.reshape(y, shape);
+  }
+  return x;
+}
+
 Value slide(Builder& b, ReduceOp reduction, const Pooling& pooling, const Result& result = {}) {
   auto [x, windows] = pooling;
-  const Window plane = plane_of(windows);
-  if (windows.size() <= 2 && plane.height.dilation * plane.width.dilation == 1 && x.element().is_real()) {
-    const Pool2d pool{reduction == ReduceOp::kMax ? PoolOp::kMax : PoolOp::kAverage, plane};
-    return from_image(b, b.pool2d(to_image(b, x), pool, result), x.rank());
+  const auto is_dilated = [](const WindowAxis& axis) { return axis.dilation > 1; };
+  if (std::ranges::none_of(windows, is_dilated) && x.element().is_real()) {
+    const Pool2d pool{reduction == ReduceOp::kMax ? PoolOp::kMax : PoolOp::kAverage, plane_of(windows)};
+    const auto& [down, across, same] = pool.window;
+    // Large windows that overlap much take fewer steps in turn.
+    const bool overlaps = std::min(down.size / down.stride, across.size / across.stride) >= 5;
+    if (windows.size() <= 2 && !overlaps) return from_image(b, b.pool2d(to_image(b, x), pool, result), x.rank());
+    const Value y = slide_in_turn(b, pool.op, channels_last(b, b.dequantize(x)), windows);
+    return channels_first(b, b.convert(y, result.element.value_or(x.element())));
   }
   windows.insert(windows.begin(), 2, {});
   const Value y = reduce_window(b, reduction, b.dequantize(x), windows);

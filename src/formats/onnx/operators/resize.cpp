@@ -193,9 +193,13 @@ Value resample(Builder& b, Value x, Axes axes, const Method& method) {
         samples_alike(node, method, axes[1]) && samples_alike(node, method, axes[2]))
       return finish(b.resize(x, node, axes[1].output, axes[2].output));
   }
-  // The last axis has the shortest runs to copy, so it goes first, before the others grow.
-  for (int64_t at = std::ssize(axes) - 1; at >= 0; --at) {
-    if (!axes[at].is_kept()) x = resize_axis(b, x, at, axes[at], method);
+  // The later an axis is, the shorter are the runs to copy. So it is resized while the others are at their smallest.
+  const int64_t count = std::ssize(axes);
+  for (int64_t turn = 0; turn < 2 * count; ++turn) {
+    const bool shrinks = turn < count;
+    const int64_t at = shrinks ? turn : 2 * count - 1 - turn;
+    if (!axes[at].is_kept() && shrinks == (axes[at].output < axes[at].input))
+      x = resize_axis(b, x, at, axes[at], method);
   }
   return finish(x);
 }

@@ -7,7 +7,7 @@
 namespace tensorlane {
 namespace {
 
-// Whether the node gives whole numbers: products of bytes, for which only a lowering asks for these forms.
+// Whether the node sums products of bytes. Nothing else asks for float64 sums of float32, or has a centered input.
 bool sums_bytes(const Node& node) {
   return has_weights(node.op) && node.inputs[0].dtype() == DType::kFloat32 &&
          (node.output().dtype() == DType::kFloat64 || dynamic_range_of(node.op) == DynamicRange::kCentered);
@@ -20,6 +20,25 @@ bool makes_bytes(const Node& node) {
          node.output().element() == DType::kUint8;
 }
 
+// Computes float64 sums on the kernels for float32. It splits the input into digits so small that their sums are exact.
+Value sum_by_digits(Builder& b, const Node& node, Values inputs) {
+  const Value weights = inputs[1];
+  const int64_t terms = node.as<MatMul>() != nullptr ? inputs[0].dim(-1) : weights.count() / node.output().dim(-1);
+  const int64_t base = (1 << 24) / (255 * std::max<int64_t>(terms, 1));
+  if (base < 2 || node.bias()) return copy_node(b, node, inputs)[0];
+  Value rest = inputs[0];
+  Value total;
+  for (int64_t unit = 1; rest; unit *= base) {
+    const Value size = b.scalar(static_cast<double>(base));
+    const Value next = unit * base < 255 ? b.unary(UnaryOp::kFloor, b.div(rest, size)) : Value();
+    inputs[0] = next ? b.sub(rest, b.mul(next, size)) : rest;
+    const Value sums = b.convert(b.emit(node.op, inputs, {{{}, node.output().shape()}})[0], DType::kFloat64);
+    total = total ? b.add(total, b.mul(sums, b.scalar(static_cast<double>(unit), DType::kFloat64))) : sums;
+    rest = next;
+  }
+  return total;
+}
+
 // A Rewriter. It still makes every integer tensor too, and the builder drops those that nobody reads.
 class Skipper {
  public:
@@ -29,7 +48,8 @@ class Skipper {
     const Value y = node.output();
     const Whole from = wholes_[node.inputs[0].id()];
     if (from.floats && node.as<Convert>() != nullptr && y.dtype() == DType::kFloat32) return {from.floats};
-    const Values results = copy_node(b, node, inputs);
+    const bool is_wide = sums_bytes(node) && y.dtype() == DType::kFloat64;
+    const Values results = is_wide ? Values{sum_by_digits(b, node, inputs)} : copy_node(b, node, inputs);
     Whole& to = wholes_[y.id()];
     const auto in_floats = [&](const Values& operands) {
       return y.dtype() == DType::kFloat32 ? results[0] : b.emit(node.op, operands, {{{}, y.shape()}})[0];
@@ -57,8 +77,8 @@ class Skipper {
     } else if (node.as<Transpose>() != nullptr ||
                (node.as<Reshape>() != nullptr && y.element() == node.inputs[0].element())) {
       to = {in_floats({from.floats}), from.kind};
-    } else if (adds && y.element() == DType::kInt32 && inputs[1].is_constant()) {
-      // Older quantizers add the bias before the cast.
+    } else if (adds && y.element() == DType::kInt32) {
+      // Some quantizers add the bias before the cast.
       to = {in_floats({from.floats, b.convert(inputs[1], DType::kFloat32)}), Whole::kSum};
     }
     return results;

@@ -1,5 +1,6 @@
 #include "export/tosa/trace.h"
 
+#include "passes/integer_skipping.h"
 #include "runtime/inlining.h"
 #include "runtime/stage.h"
 
@@ -112,7 +113,11 @@ Graph trace(const Importer& importer, const Signature& signature, const std::vec
       malformed("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type());
   }
   outputs.insert(outputs.end(), tracing.loose_ends.begin(), tracing.loose_ends.end());
-  return std::move(tracing.b).finish(outputs);
+  const Evaluator evaluator = tracing.b.evaluator();
+  Graph graph = std::move(tracing.b).finish(outputs);
+  // TOSA has no float64, in which long sums of bytes are lowered.
+  skip_integers(graph, evaluator);
+  return graph;
 }
 
 }  // namespace tensorlane::tosa

@@ -109,7 +109,7 @@ ROWS = [
         ]
     ),
     row(
-        dynamic("MatMulInteger", x(3, 300), weights(300, 2), I8(0), 0.1, const(2, dtype="int32")),
+        dynamic("MatMulInteger", x(3, 300), weights(300, 2), I8(0), 0.1, x(2, dtype="int32")),
         name="fast with a bias",
     ),
     row(dynamic("MatMulInteger", x(2, 2, 300), image(2, 300, 2), image(), 0.1), name="fast with two inputs"),
@@ -130,6 +130,8 @@ ROWS = [
         op("MatMulInteger", x(1, 601, dtype="uint8", span=(254, 255)), const(601, 3, dtype="uint8", span=(254, 255))),
         name="with sums that a float32 cannot hold",
     ),
+    op("MatMulInteger", image(2, 700), image(700, 2), U8(250), U8(1)),
+    op("ConvInteger", image(1, 40, 3, 3), weights(3, 40, 3, 3, dtype="uint8"), U8(250), pads=[0, 1, 0, 0]),
     row(op("MatMulInteger", x(3, 4), weights(4, 5)), error="invalid-model"),
     op("ConvInteger", image(1, 2, 4, 4), image(3, 2, 2, 2), image(), image(), pads=[1] * 4),
     row(op("ConvInteger", image(1, 2, 4, 4), weights(3, 2, 2, 2), U8(4), weights(3), pads=[1] * 4), source="reference"),

@@ -183,7 +183,8 @@ class Text(nn.Module):
         if self.model.config.model_type == "llama":
             # Its own way of making a causal mask cannot be traced.
             mask = mask[:, None, None].expand(-1, 1, x.shape[1], -1).tril().bool()
-        return self.model(x, attention_mask=mask).last_hidden_state
+        positions = torch.ones_like(x).cumsum(1) - 1
+        return self.model(x, attention_mask=mask, position_ids=positions).last_hidden_state
 
 
 IMAGE = ("batch", 3, "height", "width")

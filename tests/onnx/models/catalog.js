@@ -74,7 +74,8 @@ const ROUNDING = ["float16", "qdq", "qdq_uint8", "qoperator", "dynamic"];
 const CHANGES = {
   traced_resnet: ["float16", "qdq_uint8", "qoperator", "dynamic", "extended", "external"],
   traced_mobilenet: [...ROUNDING, "extended"],
-  traced_bert: [...ROUNDING, "int4", "extended", "fused"],
+  traced_swin: ["qdq", "qoperator"],
+  traced_bert: ["float16", "dynamic", "int4", "extended", "fused"],
   traced_tagger: ["dynamic"],
   dynamo_unet: ["float16", "qdq", "qoperator", "extended"],
   traced_llama: ["float16", "int4", "extended"],

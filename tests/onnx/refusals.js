@@ -12,19 +12,28 @@ export async function judgeAll(cases, backend) {
   return results;
 }
 
+const REMARKS = {
+  random: "not counted: it draws random numbers, and only its types and shapes are checked",
+  inexact:
+    "not counted: its expected values are off by more than its tolerance, and ours agree with NumPy's in float64",
+};
+
 function section(title, results) {
-  const having = (wanted) => results.filter(({ verdict }) => verdict === wanted);
-  const [passed, random, refused] = ["passed", "random", "refused"].map(having);
+  const count = (wanted) => results.filter(({ verdict }) => verdict === wanted).length;
   const oneLine = (reason) =>
     reason.replace(/^This model has operators.*\n */, "no support for ").replace(/\n */g, "; ");
+  const others = results.filter(({ verdict }) => verdict !== "passed");
   return [
-    `# ${title}: ${passed.length} of ${results.length} pass, ${random.length} draw random numbers and have the right types and shapes, and ${refused.length} are refused.`,
-    ...refused.map(({ name, reason }) => `${name}: ${oneLine(reason)}`),
+    `# ${title}: of ${results.length}, ${count("passed")} pass and ${count("refused")} are refused.`,
+    ...others.map(
+      ({ name, verdict, reason }) =>
+        `${name}: ${verdict === "wrong" ? "WRONG: " : ""}${REMARKS[verdict] ?? oneLine(reason)}`,
+    ),
   ].join("\n");
 }
 
 export function listRefusals(results) {
   const [plain, others] = [true, false].map((wanted) => results.filter(({ isPlain }) => isPlain === wanted));
-  const head = "# The standard's node cases that are refused on wasm. `npm run test:onnx -- --write` makes this file.";
+  const head = "# The standard's node cases that do not pass on wasm. `npm run test:onnx -- --write` makes this file.";
   return `${head}\n\n${section("Plain types", plain)}\n\n${section("Other types", others)}\n`;
 }

@@ -51,16 +51,17 @@ async function findProblem(model, { steps, ...tolerance }, isRandom) {
 }
 
 /**
- * A case that draws random numbers is judged on its types and shapes only, so at best it is "random".
- * @returns {Promise<{ verdict: "passed" | "random" | "refused" | "wrong", reason?: string }>}
+ * A case that draws random numbers is judged on its types and shapes only, so at best it is "random". One whose
+ * own answer is off by more than its tolerance is judged against a float64 one, so at best it is "inexact".
+ * @returns {Promise<{ verdict: "passed" | "random" | "inexact" | "refused" | "wrong", reason?: string }>}
  */
-export async function judgeStandard({ path, isRandom }, backend) {
+export async function judgeStandard({ path, isRandom, isInexact }, backend) {
   const testCase = readJson(path);
   let model;
   try {
     model = await loadModel(decodeBytes(testCase.model), { backend, threads: 1 });
     const reason = await findProblem(model, testCase, isRandom);
-    return reason ? { verdict: "wrong", reason } : { verdict: isRandom ? "random" : "passed" };
+    return reason ? { verdict: "wrong", reason } : { verdict: isRandom ? "random" : isInexact ? "inexact" : "passed" };
   } catch (error) {
     if (error.code === "unsupported-operator") return { verdict: "refused", reason: error.message };
     return { verdict: "wrong", reason: `[${error.code}] ${error.message}` };
@@ -71,7 +72,7 @@ export async function judgeStandard({ path, isRandom }, backend) {
 
 async function report(pattern, { backend, plain, quiet }) {
   const cases = (await standardCases()).filter(({ name, isPlain }) => pattern.test(name) && (isPlain || !plain));
-  const [ofPlain, ofOthers] = [0, 1].map(() => ({ passed: 0, random: 0, refused: 0, wrong: 0 }));
+  const [ofPlain, ofOthers] = [0, 1].map(() => ({ passed: 0, random: 0, inexact: 0, refused: 0, wrong: 0 }));
   const refusals = new Map();
   for (const testCase of cases) {
     const { verdict, reason } = await judgeStandard(testCase, backend);

@@ -22,8 +22,8 @@ const piper = onHub("rhasspy/piper-voices", VOICE, `${VOICE}.json`);
 
 /**
  * `locate` gives a model's path, and `feed` names the function of feeds.py that makes its inputs. That function
- * `listens` if it needs speech. A model `isLarge` if it is too slow to get or to run for a sample. One that cannot
- * be held to the usual tolerance names its `noise`, which record.py then measures.
+ * `listens` if it needs speech. A model `isLarge` if it is too slow to get or to run for a sample. For one that cannot
+ * be held to the usual tolerance, record.py measures by how much it `isChaotic`, or differs from its `unrounded` model.
  */
 export const REAL_MODELS = [
   { name: "silero_vad", locate: silero("silero_vad"), feed: "voice_activity", listens: true },
@@ -38,11 +38,17 @@ export const REAL_MODELS = [
   { name: "ocr_recognizer", locate: rapidocr("PP-OCRv6_rec_small"), feed: "lines" },
   { name: "ocr_direction", locate: rapidocr("ch_ppocr_mobile_v2.0_cls_mobile"), feed: "lines" },
   { name: "minilm", locate: miniLm("model"), feed: "texts" },
-  { name: "minilm_int8", locate: miniLm("model_quantized"), feed: "texts", noise: "chaos" },
+  {
+    name: "minilm_int8",
+    locate: miniLm("model_quantized"),
+    feed: "unpadded_texts",
+    isChaotic: true,
+    unrounded: miniLm("model"),
+  },
   { name: "piper", locate: piper, feed: "piper" },
   ...[
-    { name: "kokoro", locate: kokoro("model"), feed: "kokoro", noise: "chaos" },
-    { name: "kokoro_int8", locate: kokoro("model_quantized"), feed: "kokoro", noise: "chaos" },
+    { name: "kokoro", locate: kokoro("model"), feed: "kokoro", isChaotic: true },
+    { name: "kokoro_int8", locate: kokoro("model_quantized"), feed: "kokoro", isChaotic: true },
     { name: "resnet", locate: exported("resnet", "model"), feed: "images" },
     { name: "vit", locate: exported("vit", "model"), feed: "images" },
     { name: "detr", locate: exported("detr", "model"), feed: "scenes" },
@@ -109,10 +115,11 @@ function variant(original, kind) {
     );
     return join(folder, "model.onnx");
   }
+  const changed = { ...original, name, locate, original };
+  if (ROUNDING.includes(kind)) return { ...changed, unrounded: original.locate };
   // The pins remove the chaos, except that of Kokoro's dynamic quantization.
   const isCalmed = kind.startsWith("pinned") && original.name !== "kokoro_int8";
-  const noise = ROUNDING.includes(kind) ? "rounding" : isCalmed ? undefined : original.noise;
-  return { ...original, name, locate, noise, original };
+  return isCalmed ? { ...changed, isChaotic: false, unrounded: undefined } : changed;
 }
 
 export const VARIANTS = [...EXPORTS, ...REAL_MODELS].flatMap((model) =>
@@ -123,18 +130,12 @@ export const MODELS = [...REAL_MODELS, ...EXPORTS, ...VARIANTS];
 
 /** Gives the `path` of a model, and that of the JSON file with onnxruntime's `answers` for it. */
 export async function prepare(model) {
-  const { name, feed, noise, original = model } = model;
-  const [path, paths] = [await model.locate(), await feedPaths(original)];
-  const key = [[path, ...paths].map(identify), feed, noise, TOOLS, digestOf("record")];
-  const folder = await cached(`onnx-answers-${name}`, key, (target) =>
-    runPython(
-      "models/record.py",
-      join(target, "answers.json"),
-      path,
-      feed,
-      ...paths,
-      ...(noise ? ["--noise", noise] : []),
-    ),
+  const { name, feed, isChaotic, unrounded, original = model } = model;
+  const args = [await model.locate(), feed, ...(await feedPaths(original))];
+  if (isChaotic) args.push("--chaotic");
+  if (unrounded) args.push("--unrounded", await unrounded());
+  const folder = await cached(`onnx-answers-${name}`, [args.map(identify), TOOLS, digestOf("record")], (target) =>
+    runPython("models/record.py", join(target, "answers.json"), ...args),
   );
-  return { path, answers: join(folder, "answers.json") };
+  return { path: args[0], answers: join(folder, "answers.json") };
 }

@@ -36,6 +36,12 @@ def texts(model: Path) -> Runs:
     yield tokenize(model, [PASSAGE, "Nobody liked the film.", SENTENCE])
 
 
+def unpadded_texts(model: Path) -> Runs:
+    """For a quantized model. A little rounding changes the outputs at padded positions by their whole size."""
+    yield tokenize(model, [SENTENCE])
+    yield tokenize(model, [f"{PASSAGE} {ending}" for ending in ("It was late.", "He was tired.")])
+
+
 def voice_activity(model: Path, voice: Path) -> Runs:
     """Each second run goes on from the state of the first. Only the general model takes 8 kHz too."""
     sound, session = speech(voice), open_session(str(model))

@@ -42,7 +42,8 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("feed", help="a function of feeds.py")
     parser.add_argument("paths", type=Path, nargs="+", help="its arguments, of which the first is the original model")
-    parser.add_argument("--noise", choices=["chaos", "rounding"])
+    parser.add_argument("--chaotic", action="store_true", help="also measure the model optimized, and nudged")
+    parser.add_argument("--unrounded", help="the float32 model that this one stands for")
     arguments = parser.parse_args()
     model, original = arguments.model, arguments.paths[0]
 
@@ -53,11 +54,11 @@ def main() -> None:
         runs = [inputs | more for inputs, more in zip(runs, values_of(original, pins, runs), strict=True)]
 
     others = {}
-    if arguments.noise == "chaos":
+    if arguments.chaotic:
         others["optimized"] = open_session(str(model), Level.ORT_ENABLE_ALL)
         others["nudged"] = open_session(nudged(model))
-    if arguments.noise == "rounding":
-        others["unrounded"] = open_session(str(original))
+    if arguments.unrounded:
+        others["unrounded"] = open_session(arguments.unrounded)
 
     steps = []
     for inputs in runs:

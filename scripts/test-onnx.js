@@ -11,7 +11,7 @@ import { sample } from "../tests/support/sample.js";
 import { root } from "./lib/paths.js";
 import { announce, jest, main } from "./lib/shell.js";
 
-const [cases, compact, sampled] = ["all", "compact", "sampled"].map((name) => join(root, `build/onnx/${name}.json.gz`));
+const [cases, sampled] = ["all", "sampled"].map((name) => join(root, `build/onnx/${name}.json.gz`));
 const fixture = join(root, "tests/fixtures/onnx.json.gz");
 
 /**
@@ -21,16 +21,16 @@ const fixture = join(root, "tests/fixtures/onnx.json.gz");
 const read = (file) => JSON.parse(gunzipSync(readFileSync(file)).toString());
 
 async function write() {
-  await runPython("generate.py", cases, "--compact", fixture);
+  await runPython("generate.py", fixture);
   writeFileSync(REFUSALS, listRefusals(await judgeAll(await standardCases(), "wasm")));
-  await documentOperators(cases, true);
+  await documentOperators(fixture, true);
 }
 
 async function check() {
   announce("Generating our cases with onnxruntime");
-  await runPython("generate.py", cases, "--compact", compact);
+  await runPython("generate.py", cases);
   // The values depend on the processor in their last bits.
-  const [committed, current] = [fixture, compact].map((file) =>
+  const [committed, current] = [fixture, cases].map((file) =>
     read(file)
       .map(({ name }) => name)
       .join(),

@@ -99,10 +99,9 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--family", default="", help="a pattern for the names of the files in families/")
     parser.add_argument("--only", default="", help="a pattern for the names of the cases")
-    parser.add_argument("--compact", type=Path, help="a further file, with only the first case of each row")
     arguments = parser.parse_args()
 
-    cases, failures, firsts = [], [], {}
+    cases, failures = [], []
     for family in sorted(path for path in FAMILIES.glob("*.py") if re.search(arguments.family, path.stem)):
         for name, row, opset, dtype in variants(family):
             if not re.search(arguments.only, name):
@@ -110,13 +109,10 @@ def main() -> None:
             try:
                 graph = Graph(row, opset, dtype, np.random.default_rng(zlib.crc32(name.encode())))
                 cases.append(make_case(name, row, graph))
-                firsts.setdefault(row, cases[-1])
             except Exception as error:
                 failures.append(f"No case could be made of {name}: {type(error).__name__}: {error}")
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.write_bytes(encode_cases(cases))
-    if arguments.compact:
-        arguments.compact.write_bytes(encode_cases([*firsts.values()]))
     if failures:
         sys.exit("\n".join(failures))
 

@@ -33,7 +33,11 @@ describe("on WebNN, as far as that can take it", () => {
 
   test.each(sample(models, 3, "ONNX on WebNN"))(
     "$name agrees with onnxruntime",
-    async (model) => expectAgreement(await tryOnWebnn(await prepare(model), browser)),
+    async (model) => {
+      const results = await tryOnWebnn(await prepare(model), browser);
+      expectAgreement(results);
+      expect(results.at(-1).backend).toMatch(/webnn|mixed/);
+    },
     PATIENCE_MS,
   );
 });

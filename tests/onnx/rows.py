@@ -61,7 +61,7 @@ class Model:
     operands: Mapping[str, object]
 
 
-@dataclass(eq=False)
+@dataclass
 class Row:
     results: Sequence[Op | Output | Model]
     opset: int | Sequence[int] = DEFAULT_OPSET

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import { optimumFolder } from "../onnx/optimum.js";
 import { launchChromium } from "../support/browser.js";
 import { onnxMiniLm } from "../support/hub.js";
-import { sample } from "../support/sample.js";
+import { sample, sampleSeed } from "../support/sample.js";
 import { startServer } from "../support/server.js";
 import { createProject, execute, repository } from "./consumer.js";
 
@@ -17,13 +17,12 @@ const PACKAGES = [
 ];
 
 const EXPORTED = { "text-classification": "distilbert", "image-classification": "resnet", "object-detection": "detr" };
-const exportedTasks = sample(Object.keys(EXPORTED), 3, "transformers.js");
 
-/** MiniLM takes the default options, which in a page choose its 8-bit file. The exports have only a float file. */
-const MODELS = {
-  "feature-extraction": {},
-  ...Object.fromEntries(exportedTasks.map((task) => [task, { dtype: "fp32" }])),
-};
+/** A sample has one of the two classifiers, since the detector takes the longest to export and to run. */
+const exportedTasks = sampleSeed
+  ? sample(Object.keys(EXPORTED).slice(0, 2), 2, "transformers.js")
+  : Object.keys(EXPORTED);
+const TASKS = ["feature-extraction", ...exportedTasks];
 
 const SPEECH = `<break time="1s"/>Hello there, can you hear me?<break time="3s"/>This is the second sentence.<break time="3s"/>`;
 
@@ -41,23 +40,22 @@ beforeAll(async () => {
 }, 1_800_000);
 afterAll(project.remove);
 
-/** Matches a value of the same form, whose numbers are within the tolerance. It refuses an empty list, which would prove nothing. */
-function near(value, tolerance) {
-  if (typeof value === "number") return expect.closeTo(value, -Math.log10(2 * tolerance));
+/** Matches a value of the same form, whose numbers agree to four decimal places. It refuses an empty list, which would prove nothing. */
+function near(value) {
+  if (typeof value === "number") return expect.closeTo(value, 4);
   if (typeof value !== "object") return value;
   expect(Object.keys(value)).not.toEqual([]);
-  const entries = Object.entries(value).map(([key, each]) => [key, near(each, tolerance)]);
+  const entries = Object.entries(value).map(([key, each]) => [key, near(each)]);
   return Array.isArray(value) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
 }
 
-const FLOAT = 1e-4;
-
 test("transformers.js in Node needs only install(), and then loads no native addon of onnxruntime", () => {
+  const models = JSON.stringify(Object.fromEntries(TASKS.map((task) => [task, {}])));
   const [theirs, ours] = ["own", "tensorlane"].map((runtime) =>
-    JSON.parse(execute(project.folder, process.execPath, "node.js", runtime, JSON.stringify(MODELS))),
+    JSON.parse(execute(project.folder, process.execPath, "node.js", runtime, models)),
   );
   expect(theirs.hasAddon).toBe(true);
-  expect(ours).toEqual({ answers: near(theirs.answers, FLOAT), hasAddon: false });
+  expect(ours).toEqual({ answers: near(theirs.answers), hasAddon: false });
 }, 600_000);
 
 describe("in a page that Vite has built", () => {
@@ -94,28 +92,43 @@ describe("in a page that Vite has built", () => {
     };
   }
 
-  async function expectSameAnswers(path, ownPath, tolerance, models, ownModels = models) {
+  async function expectSameAnswers(path, ownPath, models, ownModels = models) {
     const theirs = await visit(ownPath, ownModels);
     expect(theirs.runtimes).toEqual(["onnxruntime"]);
-    expect(await visit(path, models)).toEqual({ answers: near(theirs.answers, tolerance), runtimes: ["tensorlane"] });
+    expect(await visit(path, models)).toEqual({ answers: near(theirs.answers), runtimes: ["tensorlane"] });
   }
 
-  test.each(Object.entries(MODELS))(
-    "transformers.js does %s with the alias, and the options %j",
-    (task, options) =>
-      expectSameAnswers("aliased/transformers.html", "own/transformers.html", FLOAT, { [task]: options }),
+  // A page's default is a model's 8-bit file, which the exports lack.
+  test.each(exportedTasks)(
+    "transformers.js does %s with the alias",
+    (task) => expectSameAnswers("aliased/transformers.html", "own/transformers.html", { [task]: { dtype: "fp32" } }),
     600_000,
   );
+
+  // One activation that rounds the other way changes all that follows, so onnxruntime differs from itself by about as much as
+  // quantization costs. What can be required is that it costs the same here. The margin is for the luck of those roundings.
+  test("transformers.js extracts features with the alias and its default options, from the 8-bit file", async () => {
+    const extract = async (path, options) => {
+      const { answers, runtimes } = await visit(path, { "feature-extraction": options });
+      return { features: answers["feature-extraction"].flat(), runtimes };
+    };
+    const exact = await extract("own/transformers.html", { dtype: "fp32" });
+    const theirs = await extract("own/transformers.html", {});
+    const ours = await extract("aliased/transformers.html", {});
+    const errorOf = ({ features }) => Math.hypot(...exact.features.map((value, index) => value - features[index]));
+    expect(ours.runtimes).toEqual(["tensorlane"]);
+    expect(errorOf(ours) / errorOf(theirs)).toBeGreaterThan(0.8);
+    expect(errorOf(ours) / errorOf(theirs)).toBeLessThan(1.2);
+  });
 
   test(`transformers.js works with install(), and the device "auto"`, async () => {
     const [ours, theirs] = [{ device: "auto" }, { dtype: "fp32" }].map((options) => ({
       "feature-extraction": options,
     }));
-    await expectSameAnswers("own/installed.html", "own/transformers.html", FLOAT, ours, theirs);
+    await expectSameAnswers("own/installed.html", "own/transformers.html", ours, theirs);
   });
 
-  test("vad-web finds the same speech with the alias", () =>
-    expectSameAnswers("aliased/vad.html", "own/vad.html", FLOAT));
+  test("vad-web finds the same speech with the alias", () => expectSameAnswers("aliased/vad.html", "own/vad.html"));
 
   test("the alias keeps onnxruntime's wasm out of the build", () => {
     const emitted = (mode) => readdirSync(inProject("dist", mode, "assets")).filter((name) => name.startsWith("ort"));

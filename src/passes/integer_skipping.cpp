@@ -1,6 +1,7 @@
 #include "passes/integer_skipping.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "passes/rewrite.h"
 
@@ -13,7 +14,7 @@ bool sums_bytes(const Node& node) {
          (node.output().dtype() == DType::kFloat64 || dynamic_range_of(node.op) == DynamicRange::kCentered);
 }
 
-bool is_plain_integer(Value x) { return is_integer(x.dtype()) && !x.element().is_quantized(); }
+bool adds(const Node& node) { return node.as<Binary>() != nullptr && node.as<Binary>()->op == BinaryOp::kAdd; }
 
 bool makes_bytes(const Node& node) {
   return node.as<Convert>() != nullptr && node.inputs[0].dtype() == DType::kFloat32 &&
@@ -39,6 +40,12 @@ Value sum_by_digits(Builder& b, const Node& node, Values inputs) {
   return total;
 }
 
+// A tensor of whole numbers as float32, and the type of integer that is sure to hold them, if any is.
+struct Whole {
+  Value floats;
+  std::optional<DType> fits{};
+};
+
 // A Rewriter. It still makes every integer tensor too, and the builder drops those that nobody reads.
 class Skipper {
  public:
@@ -46,52 +53,45 @@ class Skipper {
 
   Values operator()(Builder& b, const Node& node, const Values& inputs) {
     const Value y = node.output();
-    const Whole from = wholes_[node.inputs[0].id()];
-    if (from.floats && node.as<Convert>() != nullptr && y.dtype() == DType::kFloat32) return {from.floats};
+    if (const Value floats = whole(node, 0).floats;
+        floats && node.as<Convert>() != nullptr && y.dtype() == DType::kFloat32)
+      return {floats};
     const bool is_wide = sums_bytes(node) && y.dtype() == DType::kFloat64;
     const Values results = is_wide ? Values{sum_by_digits(b, node, inputs)} : copy_node(b, node, inputs);
-    Whole& to = wholes_[y.id()];
-    const auto in_floats = [&](const Values& operands) {
-      return y.dtype() == DType::kFloat32 ? results[0] : b.emit(node.op, operands, {{{}, y.shape()}})[0];
-    };
-    const auto* unary = node.as<Unary>();
-    const auto* binary = node.as<Binary>();
-    const bool adds = binary != nullptr && binary->op == BinaryOp::kAdd;
-    if (y.dtype() == DType::kFloat32 && !node.bounds.is_open()) {
-      // Bounds make a byte of a number that has been rounded, or of a sum of such numbers.
-      const bool is_whole = (unary != nullptr && unary->op == UnaryOp::kRoundEven) ||
-                            (adds && from.floats && wholes_[node.inputs[1].id()].floats);
-      if (is_whole && node.bounds == Bounds{0, 255}) to = {results[0], Whole::kByte};
-    } else if (!node.bounds.is_open()) {
-      return results;
-    } else if (sums_bytes(node)) {
-      to = {in_floats(inputs), Whole::kSum};
-    } else if (unary != nullptr && unary->op == UnaryOp::kRoundEven && y.dtype() == DType::kFloat32) {
-      to = {results[0], Whole::kAny};
-    } else if (!from.floats) {
-      return results;
-    } else if (node.as<Convert>() != nullptr) {
-      if (is_plain_integer(y) && from.kind == (y.dtype() == DType::kUint8 ? Whole::kByte : Whole::kSum) &&
-          (y.dtype() == DType::kUint8 || y.dtype() == DType::kInt32))
-        to = from;
-    } else if (node.as<Transpose>() != nullptr ||
-               (node.as<Reshape>() != nullptr && y.element() == node.inputs[0].element())) {
-      to = {in_floats({from.floats}), from.kind};
-    } else if (adds && y.element() == DType::kInt32) {
-      // Some quantizers add the bias before the cast.
-      to = {in_floats({from.floats, b.convert(inputs[1], DType::kFloat32)}), Whole::kSum};
+    if (y.dtype() == DType::kFloat32 && is_rounded(node)) {
+      wholes_[y.id()] = {results[0], node.bounds.is_open() ? std::nullopt : std::optional(DType::kUint8)};
+    } else if (node.bounds.is_open()) {
+      wholes_[y.id()] = follow(b, node, inputs, results[0]);
     }
     return results;
   }
 
  private:
-  // A tensor of whole numbers as float32, and what is known of their range.
-  struct Whole {
-    enum Kind : uint8_t { kAny, kByte, kSum };
+  const Whole& whole(const Node& node, size_t input) const { return wholes_[node.inputs[input].id()]; }
 
-    Value floats;
-    Kind kind = kAny;
-  };
+  // Whether the node rounds, or adds numbers that were rounded, within no bounds but those of a uint8.
+  bool is_rounded(const Node& node) const {
+    if (!node.bounds.is_open() && node.bounds != Bounds{0, 255}) return false;
+    const auto* unary = node.as<Unary>();
+    return unary != nullptr ? unary->op == UnaryOp::kRoundEven
+                            : adds(node) && whole(node, 0).floats && whole(node, 1).floats;
+  }
+
+  Whole follow(Builder& b, const Node& node, const Values& inputs, Value result) const {
+    const Value y = node.output();
+    const auto in_floats = [&](const Values& operands) {
+      return y.dtype() == DType::kFloat32 ? result : b.emit(node.op, operands, {{{}, y.shape()}})[0];
+    };
+    if (sums_bytes(node)) return {in_floats(inputs), DType::kInt32};
+    const Whole& from = whole(node, 0);
+    if (!from.floats) return {};
+    if (node.as<Convert>() != nullptr) return from.fits && y.element() == *from.fits ? from : Whole();
+    if (node.as<Transpose>() != nullptr || (node.as<Reshape>() != nullptr && y.element() == node.inputs[0].element()))
+      return {in_floats({from.floats}), from.fits};
+    // Some quantizers add the bias before the cast.
+    if (!adds(node) || y.element() != DType::kInt32) return {};
+    return {in_floats({from.floats, b.convert(inputs[1], DType::kFloat32)}), DType::kInt32};
+  }
 
   // This is indexed by the id of a value in the old graph.
   std::vector<Whole> wholes_;

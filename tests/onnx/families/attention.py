@@ -34,6 +34,11 @@ ROWS = [
         opset=25,
         source="reference",
     ),
+    row(
+        op("Attention", x(1, 1, 2, 1), x(1, 1, 3, 1, span=(0, 0)), x(1, 1, 3, 2), x(2, 1)),
+        name="with one column of a mask",
+        source=lambda _queries, _keys, values, _mask: values.mean(2, keepdims=True).repeat(2, 2),
+    ),
     row(attend(heads=3), error="invalid-model"),
     row(attend(x(2, 5)), error="invalid-model"),
     op("RotaryEmbedding", x(2, 2, 3, 8), const(6, 4), const(6, 4), POSITIONS),

@@ -3,13 +3,14 @@ import numpy as np
 from rows import MICROSOFT, const, given, op, row, table, x
 
 U8, I8 = np.uint8, np.int8
+ZERO = U8(120)
 
 
 def contrib(op_type, *operands, **attributes):
     return op(op_type, *operands, domain=MICROSOFT, **attributes)
 
 
-def quantized(*shape, scale=0.02, zero=U8(120)):
+def quantized(*shape, scale=0.02, zero=ZERO):
     return x(*shape, dtype=zero.dtype), scale, zero
 
 
@@ -33,6 +34,7 @@ WEIGHTS = const(9, 5, dtype="int8")
 
 ROWS = [
     contrib("QuantizeLinear", x(2, 3), scales(3), const(3, dtype="int16"), axis=1),
+    contrib("NhwcMaxPool", x(1, 5, 4, 3, dtype="uint8"), kernel_shape=[3, 2], pads=[1] * 4, strides=[2, 1]),
     contrib("DequantizeLinear", x(2, 3, dtype="uint16"), 0.1, np.uint16(7)),
     *(
         row(each, steps=1, name=f"fast {name}")

@@ -3,6 +3,7 @@ import numpy as np
 from rows import const, element_type, given, op, row, table, x
 
 U8, I8 = np.uint8, np.int8
+ZERO = U8(120)
 TIES = [-300, -3.5, -2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 3.5, 300]
 
 
@@ -35,7 +36,7 @@ def qdq_block(zero, dtype="int8", asymmetric=False):
     return op("QuantizeLinear", layer(layer(wide, 8, 1, 3, 3, group=8), 5, 8, 1, 1), 0.05, zero)
 
 
-def linear_conv(image, kernel, scale, zero, x_zero=U8(120), bias=None, **attributes):
+def linear_conv(image, kernel, scale, zero, x_zero=ZERO, bias=None, **attributes):
     return op("QLinearConv", image, 0.02, x_zero, kernel, scale, zero, 0.07, x_zero, bias, **attributes)
 
 

@@ -35,7 +35,8 @@ Values standard_attention(Builder& b, const Operator& op) {
   }
   if (const Value mask = op.optional_input(3)) {
     mask.dtype() == DType::kBool ? a.hide_unless(b, mask) : a.add(b, b.widen(mask));
-    if (mask.rank() > 0 && mask.dim(-1) < seen) {
+    // Before opset 24, a single column broadcasts.
+    if (mask.rank() > 0 && mask.dim(-1) < seen && (op.opset() >= 24 || mask.dim(-1) != 1)) {
       Pad missing{Ints(mask.rank()), Ints(mask.rank()), -HUGE_VAL};
       missing.after.back() = seen - mask.dim(-1);
       a.bias = b.pad(a.bias, missing);

@@ -75,6 +75,7 @@ Value dequantized_weights(Builder& b, const Operator& op, Value values, size_t a
   Value zero_points;
   if (op.has_input(3)) {
     const ConstantTensor stored = weights_at(b, op, 3);
+    if (stored.type.dtype() >= DType::kBool) malformed("the zero points cannot be ", stored.type);
     zero_points = stored.type.dtype() == DType::kUint8
                       ? unpacked(b, stored, bits, blocks, divide_up(blocks.back() * bits, 8))
                       : b.reshape(b.constant(stored), blocks);

@@ -92,14 +92,17 @@ Value find_maxima(Builder& b, const Pooling& pooling, bool by_columns) {
   return b.convert(b.add(places, b.expand_dims(starts, 1)), DType::kInt64);
 }
 
-Values max_pool(Builder& b, const Operator& op) {
-  const Value x = op.input(0);
+Values max_pool(Builder& b, const Operator& op, Value x) {
   // The kernels for bytes take them as quantized numbers.
   const bool has_bytes = x.dtype() == DType::kInt8 || x.dtype() == DType::kUint8;
   const Pooling pooling = read_pooling(b, op, has_bytes ? b.reinterpret(x, {x.dtype(), 1, 0}) : x, false);
   const Value y = b.reinterpret(slide(b, ReduceOp::kMax, pooling), x.element());
   if (!op.has_output(1)) return {y};
   return {y, b.reshape(find_maxima(b, pooling, op.get_flag("storage_order")), y.shape())};
+}
+
+Value channels_last_max_pool(Builder& b, const Operator& op) {
+  return channels_last(b, max_pool(b, op, channels_first(b, op.input(0)))[0]);
 }
 
 Value lp_pool(Builder& b, const Operator& op, bool is_global) {
@@ -138,8 +141,10 @@ constexpr Lowering kOperators[] = {
     {"GlobalLpPool", +[](Builder& b, const Operator& op) { return lp_pool(b, op, true); }},
     {"GlobalMaxPool", +[](Builder& b, const Operator& op) { return global_pool(b, ReduceOp::kMax, op.input(0)); }},
     {"LpPool", +[](Builder& b, const Operator& op) { return lp_pool(b, op, false); }},
-    {"MaxPool", max_pool},
+    {"MaxPool", +[](Builder& b, const Operator& op) { return max_pool(b, op, op.input(0)); }},
     {"MaxUnpool", max_unpool},
+    Lowering("NhwcMaxPool", channels_last_max_pool)
+        .contrib(1, "auto_pad ceil_mode dilations kernel_shape pads strides"),
 };
 
 }  // namespace

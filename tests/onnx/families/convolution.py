@@ -1,10 +1,10 @@
-from rows import const, op, row, table, x
+from rows import Op, const, op, row, table, x
 
 image = x(2, 4, 7, 6)
 plain = op("Conv", image, const(4, 4, 1, 2))
 
 
-def normalized(y, channels):
+def normalized(y: Op, channels: int) -> Op:
     return op(
         "BatchNormalization", y, const(channels), const(channels), const(channels), const(channels, span=(0.5, 2))
     )

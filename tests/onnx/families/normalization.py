@@ -1,10 +1,12 @@
-from rows import const, op, row, table, x
+from collections.abc import Callable
+
+from rows import Drawn, const, op, row, table, x
 
 image = x(2, 4, 3, 5)
 HALF = ["float32", "float16"]
 
 
-def statistics(*shape, make=const, dtype=None):
+def statistics(*shape: int, make: Callable[..., Drawn] = const, dtype: str | None = None) -> list[Drawn]:
     return [make(*shape, dtype=dtype) for _ in range(3)] + [make(*shape, dtype=dtype, span=(0.5, 2))]
 
 

@@ -1,11 +1,20 @@
-from rows import const, given, op, row, table, x
+from collections.abc import Callable
+
+from rows import Drawn, Given, Op, const, given, op, row, table, x
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 UNITS = 3
 SMALL = (-0.7, 0.7)
 
 
-def layer(name, steps=4, lengths=None, make=const, full=True, **attributes):
+def layer(
+    name: str,
+    steps: int | str = 4,
+    lengths: Given | None = None,
+    make: Callable[..., Drawn] = const,
+    full: bool = True,
+    **attributes: object,
+) -> Op:
     directions = 2 if attributes.get("direction") == "bidirectional" else 1
     rows = GATES[name] * UNITS
     batch_first = attributes.get("layout")

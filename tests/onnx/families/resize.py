@@ -1,25 +1,25 @@
 import numpy as np
 
-from rows import given, op, row, table, x
+from rows import Drawn, Op, given, op, row, table, x
 
 image = x(1, 2, 4, 5)
 NOTHING = np.zeros(0, np.float32)
 MAPPINGS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]
 
 
-def floats(*values):
+def floats(*values: float) -> np.ndarray:
     return np.array(values, np.float32)
 
 
-def scaled(data, *scales, **attributes):
+def scaled(data: Drawn, *scales: float, **attributes: object) -> Op:
     return op("Resize", data, None, floats(*scales), **attributes)
 
 
-def sized(data, *sizes, **attributes):
+def sized(data: Drawn, *sizes: int, **attributes: object) -> Op:
     return op("Resize", data, None, None, list(sizes), **attributes)
 
 
-def cropped(mode):
+def cropped(mode: str) -> Op:
     region = floats(0, 0, -0.2, 0.3, 1, 1, 0.9, 1.4)
     crop = dict(coordinate_transformation_mode="tf_crop_and_resize", extrapolation_value=7.0)
     return op("Resize", image, region, None, [1, 2, 5, 3], mode=mode, **crop)
@@ -51,6 +51,8 @@ ROWS = [
     table(
         # In float32, 0.7 times 10 is 7.
         scaled(x(1, 1, 10), 1, 1, 0.7),
+        # The fifth position is a tie that float32 just misses.
+        scaled(x(1, 1, 22), 1, 1, 0.3, nearest_mode="round_prefer_ceil"),
         scaled(x(2, 3, 4), 1, 1, 2.5, mode="linear"),
         scaled(x(3, 4), 2, 0.5, mode="linear"),
         scaled(x(1, 3, 4, 2), 1, 2, 2, 1, mode="linear"),

@@ -3,7 +3,7 @@ import numpy as np
 from rows import const, element_type, op, row, table, x
 
 
-def count(value):
+def count(value: int) -> np.int64:
     return np.int64(value)
 
 

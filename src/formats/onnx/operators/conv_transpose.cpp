@@ -31,13 +31,13 @@ Value convolve_by_phases(Builder& b, Value x, Value filter, Value bias, Windows 
   for (size_t i = 0; i < rank; ++i) {
     const auto [size, stride, dilation, before, after] = windows[i];
     const int64_t count = (windows[i].extent() + stride - 1) / stride;
-    filter = fit_axis(b, filter, static_cast<int64_t>(i + 2), count * stride);
+    const int64_t axis = static_cast<int64_t>(i) + 2;
+    filter = fit_axis(b, filter, axis, count * stride);
     strides.push_back(stride);
     counts.push_back(count);
     taps.strides[i + 2] = -stride;
     kept.starts[i + 1] = before;
-    windows[i] = {count, 1, 1, count - 1,
-                  std::max<int64_t>((before + sizes[i] - 1) / stride + 1 - x.dim(static_cast<int64_t>(i + 2)), 0)};
+    windows[i] = {count, 1, 1, count - 1, std::max<int64_t>((before + sizes[i] - 1) / stride + 1 - x.dim(axis), 0)};
   }
   charge_work(0x1p16 * static_cast<double>(element_count(strides)));
   Values phases;

@@ -16,7 +16,7 @@ Value non_max_suppression(Builder& b, const Operator& op) {
   const auto is_given = [&](size_t i) { return op.has_input(i) && op.input(i).count() > 0; };
   const auto most = static_cast<size_t>(std::clamp<int64_t>(is_given(2) ? op.integer(2) : 0, 0, count));
   const auto limit = static_cast<float>(is_given(3) ? op.real(3) : 0);
-  if (!(limit >= 0 && limit <= 1)) invalid("the iou_threshold cannot be ", double{limit});
+  if (std::isnan(limit) || limit < 0 || limit > 1) invalid("the iou_threshold cannot be ", double{limit});
   const auto least = static_cast<float>(is_given(4) ? op.real(4) : -HUGE_VAL);
   // Without a threshold, even a score of -infinity counts.
   const float lowest = is_given(4) ? -HUGE_VALF : -FLT_MAX;

@@ -52,7 +52,8 @@ struct Method {
     const float center = (i + 0.5F) / axis.scale;
     switch (axis.is_kept() ? Mapping::kAsymmetric : mapping) {
       case Mapping::kHalfPixel: return center - 0.5F;
-      case Mapping::kSymmetric: return input / 2 * (1 - output / (axis.scale * input)) + center - 0.5F;
+      case Mapping::kSymmetric:
+        return static_cast<float>(input / 2 * (1 - output / (axis.scale * input)) + (i + 0.5) / axis.scale - 0.5);
       case Mapping::kPytorch: return output > 1 ? center - 0.5F : 0;
       case Mapping::kCorners: return output > 1 ? i * (input - 1) / (output - 1) : 0;
       case Mapping::kAsymmetric: return i / axis.scale;
@@ -65,7 +66,8 @@ struct Method {
 
   int64_t nearest(const Axis& axis, int64_t pixel) const {
     const double at = position(axis, pixel);
-    const double half = rounding <= Rounding::kHalfUp ? 0.5 : 0;
+    // As in onnxruntime, a position within a millionth of the middle between two pixels is a tie.
+    const double half = rounding <= Rounding::kHalfUp ? 0.5 + 1e-6 : 0;
     const bool ceils = rounding == Rounding::kHalfDown || rounding == Rounding::kCeil ||
                        (rounding == Rounding::kByScale && axis.scale < 1);
     return inside(axis, ceils ? std::ceil(at - half) : std::floor(at + half));
@@ -91,7 +93,7 @@ struct Method {
 };
 
 int64_t length_of(float length) {
-  if (!(length >= 0 && length < 0x1p31F)) invalid("an axis cannot have the size ", double{length});
+  if (std::isnan(length) || length < 0 || length >= 0x1p31F) invalid("an axis cannot have the size ", double{length});
   return static_cast<int64_t>(length);
 }
 

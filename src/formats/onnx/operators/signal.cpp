@@ -12,43 +12,47 @@ namespace {
 // The kernel that transforms the frames of signals of [count, samples, 1 or 2] into [count, frames, bins, 1 or 2]. A
 // frame is filled up with zeros, and multiplied by the second input if there is one.
 struct Transform {
+  // An inverse transform is the conjugate of the conjugate's.
+  double sign() const { return inverse ? -1 : 1; }
+
+  // Fills one lane of a frame from what is left of its signal.
+  void read_frame(std::span<const double> signal, const Reals& window, std::span<Doubles> frame, size_t lane) const {
+    const double scale = inverse ? 1 / static_cast<double>(length) : 1;
+    for (size_t i = 0; i < length; ++i) {
+      // A real result means that the input is the lower half of a symmetric spectrum.
+      const bool mirrors = gives_reals && 2 * i > length;
+      const size_t at = (mirrors ? length - i : i) * parts;
+      if (at >= signal.size()) continue;
+      const double weight = window.empty() ? scale : window[i];
+      frame[2 * i][lane] = signal[at] * weight;
+      if (parts == 2) frame[2 * i + 1][lane] = signal[at + 1] * weight * (mirrors ? -sign() : sign());
+    }
+  }
+
   void operator()(Tensors in, Tensors out) const {
     const Reals signals = read_reals(in[0]);
     const Reals window = in.size() > 1 ? read_reals(in[1]) : Reals();
-    const size_t samples = in[0].shape()[1];
-    const size_t parts = in[0].shape()[2];
+    const size_t size = in[0].shape()[1] * parts;
     const size_t frames = out[0].shape()[1];
     const size_t bins = out[0].shape()[2];
-    const size_t kept = out[0].shape()[3];
-    const size_t rows = out[0].count() / (bins * kept);
-    // An inverse transform is the conjugate of the conjugate's.
-    const double sign = inverse ? -1 : 1;
-    const double scale = inverse ? 1 / static_cast<double>(length) : 1;
-    Reals results(out[0].count());
+    const size_t rows = out[0].shape()[0] * frames;
+    Reals results;
+    results.reserve(out[0].count());
     AnyFourier fourier(length);
     for (size_t first = 0; first < rows; first += 2) {
       const std::span<Doubles> frame = fourier.cleared_input();
       const size_t lanes = std::min<size_t>(rows - first, 2);
-      for (size_t lane = 0; lane < lanes; ++lane) {
-        const size_t row = first + lane;
-        for (size_t i = 0; i < length; ++i) {
-          // A real result means that the input is the lower half of a symmetric spectrum.
-          const bool mirrors = kept == 1 && 2 * i > length;
-          const size_t sample = row % frames * step + (mirrors ? length - i : i);
-          if (sample >= samples) continue;
-          const double* from = &signals[(row / frames * samples + sample) * parts];
-          const double weight = window.empty() ? scale : window[i];
-          frame[2 * i][lane] = from[0] * weight;
-          if (parts == 2) frame[2 * i + 1][lane] = from[1] * weight * (mirrors ? -sign : sign);
-        }
+      for (size_t row = first; row < first + lanes; ++row) {
+        const auto signal = std::span(signals).subspan(row / frames * size, size);
+        read_frame(signal.subspan(row % frames * step * parts), window, frame, row - first);
       }
       const std::span<const Doubles> spectrum = fourier.transform();
       for (size_t i = 0; i < lanes * bins; ++i) {
-        const size_t bin = i % bins;
-        double* to = &results[(first * bins + i) * kept];
-        to[0] = spectrum[2 * bin][i / bins];
+        const size_t at = 2 * (i % bins);
+        results.push_back(spectrum[at][i / bins]);
         // A real signal's lowest and highest frequencies are real. Rounding errors there would flip their phases.
-        if (kept == 2 && (parts == 2 || 2 * bin % length != 0)) to[1] = sign * spectrum[2 * bin + 1][i / bins];
+        const bool is_real = parts == 1 && at % length == 0;
+        if (!gives_reals) results.push_back(is_real ? 0 : sign() * spectrum[at + 1][i / bins]);
       }
     }
     write_reals(results, out[0]);
@@ -56,7 +60,9 @@ struct Transform {
 
   size_t length;
   size_t step;
+  size_t parts;
   bool inverse;
+  bool gives_reals;
 };
 
 Value transform(Builder& b, const Values& operands, int64_t length, int64_t step, int64_t frames, bool inverse,
@@ -69,7 +75,8 @@ Value transform(Builder& b, const Values& operands, int64_t length, int64_t step
   if (length < 1 || length > AnyFourier::kLongest) invalid("a transform cannot have the length ", length);
   const Shape shape{count, frames, is_onesided && !inverse ? length / 2 + 1 : length, is_onesided && inverse ? 1 : 2};
   return b.opaque_one(operands, {x.element(), shape},
-                      Transform{static_cast<size_t>(length), static_cast<size_t>(step), inverse});
+                      Transform{static_cast<size_t>(length), static_cast<size_t>(step), static_cast<size_t>(parts),
+                                inverse, shape[3] == 1});
 }
 
 Value dft(Builder& b, const Operator& op) {
@@ -133,7 +140,8 @@ Value mel_weight_matrix(Builder& b, const Operator& op) {
   const auto edge = [&](int64_t i) {
     const double hertz = 700 * std::expm1(low + (high - low) * static_cast<double>(i) / static_cast<double>(bands + 2));
     const double bin = std::floor((static_cast<double>(length) + 1) * hertz / rate);
-    if (!(bin >= 0 && bin < static_cast<double>(type.shape[0]))) invalid(hertz, " Hz is outside the spectrum");
+    if (std::isnan(bin) || bin < 0 || bin >= static_cast<double>(type.shape[0]))
+      invalid(hertz, " Hz is outside the spectrum");
     return static_cast<int64_t>(bin);
   };
   Reals weights(type.count());

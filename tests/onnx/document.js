@@ -7,9 +7,11 @@ import { decodeBytes, readCases } from "../support/cases.js";
 import { observe, settleSection, tableOf } from "../support/operator-table.js";
 import { runPython } from "./python.js";
 
-/** A whole model's case has no type in its name. */
-const typeOf = ({ name }, { inputs, outputs }) =>
-  /, (\w+), opset \d+/.exec(name)?.[1] ?? [...outputs, ...inputs][0].dtype;
+/** The type in a case's name, unless none of its tensors has it, as when a row's operands name their own. */
+function typeOf({ name }, { inputs, outputs }) {
+  const [named, all] = [/, (\w+), opset \d+/.exec(name)?.[1], [...inputs, ...outputs]];
+  return (all.find(({ dtype }) => dtype === named) ?? all[0]).dtype;
+}
 
 async function surveyOperators() {
   const file = join(root, "build/onnx/operators.onnx");

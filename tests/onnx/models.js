@@ -10,7 +10,7 @@ const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const pattern = new RegExp(positionals[0] ?? "");
 const browser = values.backend === "webnn" ? await launchWebnnChromium() : undefined;
 
-const figures = (numbers) => numbers.map((number) => number?.toExponential(1) ?? "another shape").join(" ");
+const figures = (numbers) => numbers.map((number) => number?.toExponential(1) ?? "(sizes drift)").join(" ");
 
 async function report(model) {
   const files = await prepare(model);

@@ -26,7 +26,7 @@ export async function firstResult({ runtime, backend, threads, model }) {
 
 export function check() {
   try {
-    const { output, distance } = furthest(outputs, decodeTensors(steps[0].outputs));
+    const { output, distance } = furthest(outputs, steps[0]);
     return distance <= limitOf(steps)
       ? { status: "pass" }
       : { message: `${output} is off by ${distance} of its largest value` };

@@ -18,14 +18,23 @@ function distance(actual, expected) {
   return worst === 0 ? 0 : worst / largest || Infinity;
 }
 
-/** Gives the `distance` of the `output` that is furthest off. Throws if a name, a type or a shape is wrong. */
-export function furthest(actual, expected) {
+const isUsable = (actual, { dtype, shape }) =>
+  actual.dtype === dtype && actual.shape.length === shape.length && actual.data.every(Number.isFinite) && actual.data.some(Boolean);
+
+/**
+ * Gives the `distance` of the `output` that is furthest from a step's. Throws if a name, a type or a shape is wrong.
+ * Where onnxruntime's own sizes drift, there is nothing to compare with, and the distance is null.
+ */
+export function furthest(actual, { outputs, drifts }) {
+  const expected = decodeTensors(outputs);
+  const sizesDrift = Object.values(drifts).includes(null);
   const [names, expectedNames] = [actual, expected].map((each) => Object.keys(each).sort().join(", "));
   if (names !== expectedNames) throw new Error(`The outputs are ${names}, not ${expectedNames}.`);
   const distances = Object.entries(expected).map(([output, tensor]) => {
     const [type, expectedType] = [actual[output], tensor].map(describeType);
-    if (type !== expectedType) throw new Error(`${output} is ${type}, not ${expectedType}.`);
-    return { output, distance: distance(actual[output], tensor) };
+    if (type === expectedType && !sizesDrift) return { output, distance: distance(actual[output], tensor) };
+    if (sizesDrift && isUsable(actual[output], tensor)) return { output, distance: null };
+    throw new Error(`${output} is ${type}, not ${expectedType}${sizesDrift ? ", or is all zeros or not finite" : ""}.`);
   });
   return distances.reduce((most, each) => (each.distance > most.distance ? each : most));
 }
@@ -37,9 +46,9 @@ export function furthest(actual, expected) {
 export async function measure(model, steps) {
   try {
     const results = [];
-    for (const { inputs, outputs, drifts } of steps) {
-      const actual = await model.run(decodeTensors(inputs));
-      results.push({ ...furthest(actual, decodeTensors(outputs)), drifts, backend: model.placement.backend });
+    for (const step of steps) {
+      const actual = await model.run(decodeTensors(step.inputs));
+      results.push({ ...furthest(actual, step), drifts: step.drifts, backend: model.placement.backend });
     }
     return results;
   } finally {

@@ -4,22 +4,24 @@ import { describe, expect, test } from "@jest/globals";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { preferChannelsFirst, usePages } from "../support/pages.js";
 
-// `npm run test:peers` points this at the full set.
+// `npm run test:peers` and `npm run test:onnx` point this at their own sets.
 const cases = await readFile(process.env.TENSORLANE_CASES ?? new URL("../fixtures/operators.json.gz", import.meta.url));
 
 async function judgeAll(options) {
   const { loadModel } = await import("tensorlane");
   const { judge, readCases } = await import("/tests/support/cases.js");
   const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
+  const { chromiumDepartsOn } = await import("/tests/support/chromium-faults.js");
   const problems = [];
   const backends = [];
   for (const testCase of await readCases(await (await fetch("/cases")).arrayBuffer())) {
+    if (!options.backend && chromiumDepartsOn(testCase)) continue;
     let model;
     const load = (bytes) =>
       options.backend ? loadModel(bytes, options) : preferWebnn((more) => loadModel(bytes, { ...options, ...more }));
     const found = await judge(testCase, async (bytes) => (model = await load(bytes)));
     problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
-    backends.push(model?.placement.backend);
+    if (!testCase.error) backends.push(model.placement.backend);
   }
   return { problems, backends };
 }

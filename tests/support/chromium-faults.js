@@ -35,3 +35,17 @@ export function chromiumDeparts({ method, args }, outcome) {
     return "validation";
   return outcome.values && WRONG_VALUES[method]?.(args, outcome) ? "values" : undefined;
 }
+
+/** The operators' cases on which Chromium's kernels differ at the edges of float32. */
+const WRONG_CASES = [
+  // The larger of a NaN and a number is the number.
+  /^arithmetic: Max\(given \[nan/,
+  // Its error is about 1e-7, however small the result is.
+  /^arithmetic: Erf\(x\[9\]\), float32/,
+  // An infinity passes a bound that is the largest float.
+  /^activation: Clip\(given \[-inf.*opset 7$/,
+  // An infinite result is the largest float.
+  /^reduction: ReduceLogSumExp\(given \[\[-inf/,
+];
+
+export const chromiumDepartsOn = ({ name }) => WRONG_CASES.some((pattern) => pattern.test(name));

@@ -14,7 +14,7 @@ const COVERED = new Set(
   BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND`.split(/\s+/),
 );
 const LIMIT = /TOSA has no \w+ tensors|at most 6 axes|must be a constant|decided at run time/;
-const NAMED = /^ {2}(#\d+ |input "|output ").+: ./;
+const NAMED = /^ {2}(#\d+ |[\w.]+ ").+: ./;
 
 /** docs/tosa.md lists these. The first are computed in float. */
 const IN_FLOAT = /^int16 (DIV|x int16 FULLY_CONNECTED|\w+\(.*run-time bias)/;

@@ -8,6 +8,7 @@ const inPages = [
   "tests/bench/page/**",
   "web-demo/page/**",
   "tests/package/fixtures/pages/**",
+  "tests/package/fixtures/clients/vad.js",
   "tests/package/fixtures/hosts/everything.js",
 ];
 // These run in Node, and hand functions to `page.evaluate`.

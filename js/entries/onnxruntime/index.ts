@@ -7,5 +7,7 @@ import { recognizeOtherCopies } from "./tensors.js";
 serveEveryProvider();
 recognizeOtherCopies();
 
+// Checkers of packages do not follow `export *`, and would take the default for the only export.
+export { env, InferenceSession, install, Tensor } from "./api.js";
 export * from "./api.js";
 export default ort;

@@ -3,7 +3,7 @@ import { Tensor } from "onnxruntime-common";
 import { quoted } from "../../errors.js";
 import { elementCount, typeText } from "../../tensor/dtypes.js";
 import type { DType, InputData, Tensor as Output, TensorInfo } from "../../types.js";
-import { at, bytesOf, describeValue } from "../../util/values.js";
+import { at, bytesOf, describeValue, kindOf } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
 
 export function hasTensorType(dtype: DType): dtype is Tensor.Type {
@@ -49,7 +49,7 @@ function dataOf({ type, data, dims }: Tensor): InputData {
 /** As in onnxruntime-web, anything with a tensor's properties is a feed. */
 export function toInput(info: TensorInfo, feed: unknown): { dtype: DType; data: InputData; shape: readonly number[] } {
   const tensor = Object(feed) as Tensor;
-  if (!Array.isArray(tensor.dims as unknown) || !("data" in (tensor as object)))
+  if (!("data" in (tensor as object)) || kindOf(tensor.dims) !== "Array")
     throw badInput(`The input ${quoted(info.name)} must be a Tensor, not ${describeValue(feed)}`);
   // onnxruntime does not check the shape of a scalar input, and programs give it the default of `new Tensor`, which is [1].
   const isScalar = info.shape?.length === 0 && elementCount(tensor.dims) === 1;

@@ -1,4 +1,4 @@
-"""Writes a model with a bare node for each operator of the standard and of com.microsoft, to ask which are supported."""
+"""Writes a model with a bare node for each standard and com.microsoft operator, to ask which are supported."""
 
 import sys
 

@@ -19,7 +19,10 @@ function distance(actual, expected) {
 }
 
 const isUsable = (actual, { dtype, shape }) =>
-  actual.dtype === dtype && actual.shape.length === shape.length && actual.data.every(Number.isFinite) && actual.data.some(Boolean);
+  actual.dtype === dtype &&
+  actual.shape.length === shape.length &&
+  actual.data.every(Number.isFinite) &&
+  actual.data.some(Boolean);
 
 /**
  * Gives the `distance` of the `output` that is furthest from a step's. Throws if a name, a type or a shape is wrong.

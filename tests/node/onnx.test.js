@@ -97,6 +97,13 @@ describe("stored tensors", () => {
     });
   });
 
+  test("an output with only a name is float32, or an error", async () => {
+    const exposing = (operator) =>
+      writeOnnx({ nodes: [node(operator, "x", "y")], inputs: [vector("x", 2)], outputs: ["y"] });
+    expect(await valuesOf(exposing("Neg"), Float32Array.of(1, -2))).toEqual([-1, 2]);
+    expect(await failure("invalid-model", () => loadModel(exposing("Shape")))).toMatch(/"y".*float32.*int64/);
+  });
+
   test("a table is gathered from where it lies, at any alignment", async () => {
     const table = Float32Array.from({ length: 2 ** 20 }, (_value, index) => index);
     for (const description of ["a", "ab", "abc", "abcd"]) {

@@ -41,13 +41,13 @@ std::vector<Slot> present(std::vector<Slot> slots) {
 
 }  // namespace
 
-void Converter::convert_model(const std::vector<const proto::ValueInfo*>& inputs) {
+void Converter::convert_model() {
   const std::vector<NamedAttribute> none;
   Block block{add_function(), &model_.opsets, &none};
-  for (const proto::ValueInfo* input : inputs) {
-    if (block.names.contains(input->name)) malformed("There are two inputs named ", quote(input->name));
-    const Binding binding = block.names[input->name] = add_input(block);
-    listings_[0].names[binding.slot] = input->name;
+  for (const proto::ValueInfo& input : model_.graph.inputs) {
+    if (block.names.contains(input.name)) malformed("There are two inputs named ", quote(input.name));
+    const Binding binding = block.names[input.name] = add_input(block);
+    listings_[0].names[binding.slot] = input.name;
   }
   for (const Binding output : convert_graph(block, model_.graph)) {
     if (output.is_sequence || output.slot == kOmitted) unsupported("Only tensors are supported as a model's outputs");

@@ -49,8 +49,8 @@ class Converter {
   Converter(const proto::Model& model, const TensorReader& tensors, Program& program, std::vector<Listing>& listings)
       : model_(model), tensors_(tensors), program_(program), listings_(listings) {}
 
-  // Makes the model's graph function 0. Its inputs are these.
-  void convert_model(const std::vector<const proto::ValueInfo*>& inputs);
+  // Makes the model's graph function 0.
+  void convert_model();
 
  private:
   size_t add_function();

@@ -11,23 +11,13 @@
 namespace tensorlane::onnx {
 namespace {
 
-// An input that has an initializer is a weight. Files before IR version 4 list all their weights so.
-std::vector<const proto::ValueInfo*> true_inputs(const proto::Graph& graph) {
-  std::set<std::string_view> weights;
-  for (const proto::Tensor& initializer : graph.initializers) weights.insert(initializer.name);
-  std::vector<const proto::ValueInfo*> inputs;
-  for (const proto::ValueInfo& input : graph.inputs) {
-    if (!weights.contains(input.name)) inputs.push_back(&input);
-  }
-  return inputs;
-}
-
 void add_port(std::vector<Port>& ports, const char* role, const proto::ValueInfo& info) {
   located(text("The ", role, " ", quote(info.name)), [&] {
-    if (info.kind.empty()) unsupported("the file must declare its type");
-    if (info.kind != "tensor") unsupported("only tensors are supported here, and not this ", info.kind);
-    Port port{
-        std::string(info.name), ports.size(), {dtype_of(info.data_type), info.shape.value_or(Shape())}, info.shape};
+    // A layer is often exposed by adding only its name to the outputs. A run fails if it is not float32 after all.
+    const bool is_typed = !info.kind.empty();
+    if (is_typed && info.kind != "tensor") unsupported("only tensors are supported here, and not this ", info.kind);
+    const DType dtype = is_typed ? dtype_of(info.data_type) : DType::kFloat32;
+    Port port{std::string(info.name), ports.size(), {dtype, info.shape.value_or(Shape())}, info.shape};
     for (int64_t& size : port.type.shape) size = size < 0 ? 1 : size;
     static_cast<void>(port.type.byte_size());  // Checks the type.
     Json names = Json::array();
@@ -42,11 +32,10 @@ void add_port(std::vector<Port>& ports, const char* role, const proto::ValueInfo
 }
 
 Signature read_signature(const proto::Graph& graph) {
-  const std::vector<const proto::ValueInfo*> inputs = true_inputs(graph);
-  if (inputs.size() + graph.outputs.size() > kMaxPorts)
+  if (graph.inputs.size() + graph.outputs.size() > kMaxPorts)
     fail(ErrorCode::kLimitExceeded, "The model is over the limit of ", kMaxPorts, " inputs and outputs");
   Signature signature;
-  for (const proto::ValueInfo* input : inputs) add_port(signature.inputs, "input", *input);
+  for (const proto::ValueInfo& input : graph.inputs) add_port(signature.inputs, "input", input);
   for (const proto::ValueInfo& output : graph.outputs) add_port(signature.outputs, "output", output);
   return signature;
 }
@@ -72,7 +61,7 @@ class OnnxImporter : public Importer {
     program_.signatures = {read_signature(model_.graph)};
     program_.metadata = read_metadata(model_);
     const TensorReader tensors(file_, external, program_.strings);
-    Converter(model_, tensors, program_, listings_).convert_model(true_inputs(model_.graph));
+    Converter(model_, tensors, program_, listings_).convert_model();
   }
 
   const Program& program() const override { return program_; }

@@ -2,6 +2,7 @@
 #include "formats/onnx/proto.h"
 
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -95,6 +96,7 @@ class Reader {
       switch (field) {
         case 6: model_.description = fields.bytes(); break;
         case 7:
+          if (has_graph) malformed("The file has more than one graph");
           read_graph(fields.bytes(), model_.graph);
           has_graph = true;
           break;
@@ -211,6 +213,10 @@ class Reader {
       }
     }
     --depth_;
+    // An input that has an initializer is a weight. Files before IR version 4 list all their weights so.
+    std::set<std::string_view> weights;
+    for (const Tensor& initializer : graph.initializers) weights.insert(initializer.name);
+    std::erase_if(graph.inputs, [&](const ValueInfo& input) { return weights.contains(input.name); });
   }
 
   void read_function(std::string_view message) {

@@ -15,7 +15,8 @@ bool is_plain(char c) {
 
 // These give no instruction, since the converter resolves them.
 bool is_resolved(const proto::OperatorName& op) {
-  constexpr std::array kTypes{"Constant", "Identity", "Optional", "OptionalGetElement", "OptionalHasElement"};
+  constexpr std::array kTypes{"Constant", "Identity",           "MemcpyFromHost",    "MemcpyToHost",
+                              "Optional", "OptionalGetElement", "OptionalHasElement"};
   return op.domain.empty() && std::ranges::find(kTypes, op.type) != kTypes.end();
 }
 

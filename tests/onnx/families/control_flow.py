@@ -141,6 +141,37 @@ ROWS = [
         a=x(2),
     ),
     graph(
+        "Loop",
+        """hiding_later_names (int64 n, float[2] a) => (float[2] t) {
+          y = Loop(n, "", a) <body = g (int64 i, bool c, float[2] s) => (bool c, float[2] t) <float[1] w = {2}> {
+            t = Add(s, w)
+          }>
+          s = Neg(y)
+          w = Abs(s)
+          t = Mul(w, s)
+        }""",
+        n=given(3),
+        a=x(2),
+    ),
+    row(
+        model(
+            """<ir_version: 3, opset_import: ["": 9]>
+            weights_among_the_inputs_of_a_body (int64 n, float[2] a) => (float[2] y) {
+              y = Loop(n, "", a) <
+                body = g (int64 i, bool c, float[2] s, float[1] w) => (bool c, float[2] t) <float[1] w = {2}> {
+                  t = Add(s, w)
+                }>
+            }""",
+            n=given(3),
+            a=x(2),
+        )
+    ),
+    graph(
+        "MemcpyToHost",
+        "copies (float[2] a) => (float[2] y) { b = MemcpyFromHost(a) c = Neg(b) y = MemcpyToHost(c) }",
+        a=x(2),
+    ),
+    graph(
         "Add",
         "a_circle (float[2] a) => (float[2] y) { y = Add(a, b) b = Neg(y) }",
         error="invalid-model",

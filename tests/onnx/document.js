@@ -1,6 +1,6 @@
 // Makes ONNX's part of docs/operators.md, and fails unless each supported operator is in one of our cases.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { inspectModel } from "tensorlane";
 import { root } from "../../scripts/lib/paths.js";
 import { decodeBytes, readCases } from "../support/cases.js";
@@ -15,6 +15,7 @@ function typeOf({ name }, { inputs, outputs }) {
 
 async function surveyOperators() {
   const file = join(root, "build/onnx/operators.onnx");
+  mkdirSync(dirname(file), { recursive: true });
   await runPython("every_operator.py", file);
   const { operators, metadata } = await inspectModel(file);
   const standard = metadata.properties.standard.split(" ");

@@ -11,6 +11,12 @@ ROWS = [
         *(op(name, x(2, 9, span=WIDE)) for name in ("Elu", "Selu", "LeakyRelu", "HardSigmoid")),
         opset=[7, 22],
     ),
+    table(
+        *(op(name, x(9), alpha=2.0, beta=0.3) for name in ("Affine", "ParametricSoftplus", "ScaledTanh")),
+        op("ImageScaler", x(2, 3, 2, 3), scale=0.5, bias=[1.0, -2.0, 3.0]),
+        opset=7,
+    ),
+    op("Clip", given(np.float32(EDGES)), None, 1.0),
     op("Elu", x(9), alpha=0.3),
     op("Selu", x(9), alpha=2.0, gamma=0.5),
     op("LeakyRelu", x(9), alpha=-0.2),

@@ -49,6 +49,7 @@ ROWS = [
     row(contrib("BiasAdd", x(1, 2, 4), const(4), x(1, 2, 4)), source=lambda a, skip, bias: a + bias + skip),
     row(contrib("BiasSplitGelu", x(1, 2, 6), const(6)), source=split_gelu),
     row(contrib("GroupNorm", x(2, 2, 3, 4), const(4), const(4), groups=2, activation=1), source=group_norm),
+    row(contrib("GroupNorm", x(), const(4), const(4), groups=2, activation=1), error="invalid-model"),
     *map(conv, ["Relu", "Sigmoid", "Tanh"]),
     conv("Clip", -1.0, 2.0),
     conv("LeakyRelu", 0.2),

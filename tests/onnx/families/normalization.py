@@ -39,6 +39,8 @@ ROWS = [
     table(op("LRN", x(2, 5, 3), size=2, alpha=0.5), op("LRN", image, size=12, alpha=0.5), source="reference"),
     table(op("LpNormalization", image), op("LpNormalization", image, axis=1, p=1), types=["float32", "float64"]),
     row(op("LpNormalization", x(2, 3, span=(1e30, 2e30))), source="reference"),
+    row(op("MeanVarianceNormalization", image, across_channels=1), opset=8),
+    row(op("MeanVarianceNormalization", image, normalize_variance=0), opset=8),
     table(op("MeanVarianceNormalization", image), op("MeanVarianceNormalization", image, axes=[1, 2]), opset=[9, 13]),
     table(
         op("BatchNormalization", image, *statistics(3)),

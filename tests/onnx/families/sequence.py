@@ -25,6 +25,7 @@ ROWS = [
     joined(op("SplitToSequence", x(2, 3), axis=1, keepdims=0), new_axis=1),
     table(
         op("SequenceAt", op("SplitToSequence", x(2, 7), np.int64(3), axis=-1), np.int64(-1)),
+        op("SequenceAt", op("SplitToSequence", x(2, 7), np.int64(1), keepdims=0), np.int64(1)),
         op("SequenceAt", op("SplitToSequence", x(7), [2, 5]), np.int64(1)),
         operator="SplitToSequence",
     ),

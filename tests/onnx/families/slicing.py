@@ -15,6 +15,12 @@ ROWS = [
         op("Slice", x(4, 5), [3, 0], [1, 9], None, [1, END]),
         op("Slice", x(0, 5), [-1], [-END], [0], [-1]),
     ),
+    table(
+        op("Crop", x(1, 2, 6, 7), border=[1, 2, 3, 0]),
+        op("Crop", x(1, 2, 6, 7), border=[1, 2, 0, 0], scale=[3, 4]),
+        op("DynamicSlice", x(4, 5), given([1], [-2]), [4], [1]),
+        opset=9,
+    ),
     op("Slice", x(6, 2), given([0], [2], [5]), given([2], [4], [9])),
     row(op("Slice", x(4), [0], [4], [0], [0]), error="invalid-model"),
     table(op("Split", x(6, 2), outputs=3), op("Split", x(2, 6), axis=1, split=[1, 5], outputs=2), opset=11),

@@ -26,7 +26,8 @@ Value named(Builder& b, const Operator& op) {
   return activate(b, op.input(0), name, std::array{op.get_float("alpha", NAN), op.get_float(second, NAN)});
 }
 
-// A node's bounds are float32 and in order. If the least is above the greatest, all results are the greatest.
+// A node's bounds are float32 and in order. If the least is above the greatest, all results are the greatest. A bound
+// that is left out is the largest finite number, so it clips an infinity.
 Value clip(Builder& b, const Operator& op) {
   Value x = op.input(0);
   std::array<Value, 2> limits{op.optional_input(1), op.optional_input(2)};
@@ -34,7 +35,7 @@ Value clip(Builder& b, const Operator& op) {
   bool are_bounds = x.dtype() == DType::kFloat32;
   for (size_t i = 0; i < 2; ++i) {
     constexpr float kLargest = std::numeric_limits<float>::max();
-    if (op.opset() < 11)
+    if (op.opset() < 11 || (!limits[i] && x.dtype() == DType::kFloat32))
       limits[i] = like(b, x, i == 0 ? op.get_float("min", -kLargest) : op.get_float("max", kLargest));
     if (!limits[i]) continue;
     limits[i] = b.reshape(limits[i], {});
@@ -72,6 +73,26 @@ Value shrink(Builder& b, const Operator& op) {
   return b.convert(above(b, size, op.get_float("lambd", 0.5), moved, like(b, x, 0)), dtype);
 }
 
+// The next three were experiments that the standard dropped in opset 10. onnxruntime has kept them, and Core ML's
+// converter wrote them.
+Value affine(Builder& b, const Operator& op) {
+  const Value x = op.input(0);
+  return b.add(times(b, x, op.get_float("alpha", 1)), like(b, x, op.get_float("beta", 0)));
+}
+
+template <UnaryOp kOp>
+Value stretched(Builder& b, const Operator& op) {
+  return times(b, b.unary(kOp, times(b, op.input(0), op.get_float("beta", 1))), op.get_float("alpha", 1));
+}
+
+Value image_scaler(Builder& b, const Operator& op) {
+  const Value scaled = times(b, op.input(0), op.get_float("scale", 1));
+  const Reals& bias = op.get_floats("bias");
+  if (bias.empty()) return scaled;
+  return b.add(scaled, b.constant(Tensor::of_reals({DType::kFloat32, {std::ssize(bias), 1, 1}}, bias)))
+      .require_shape(scaled.shape());
+}
+
 Value swish_of_input(Builder& b, const Operator& op) { return swish(b, op.input(0), op.get_float("alpha", 1)); }
 
 template <Lowering::One kGate>
@@ -95,6 +116,7 @@ Value normalized(Builder& b, const Operator& op) {
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
+    {"Affine", affine},
     {"Celu", celu},
     {"Clip", clip},
     {"Elu", named},
@@ -103,11 +125,14 @@ constexpr auto kOperators = std::to_array<Lowering>({
     {"HardSigmoid", named},
     {"HardSwish", named},
     {"Hardmax", normalized<hardmax_along>},
+    {"ImageScaler", image_scaler},
     {"LeakyRelu", named},
     {"LogSoftmax", normalized<log_softmax_along>},
     {"Mish", mish},
     {"PRelu", prelu},
+    {"ParametricSoftplus", stretched<UnaryOp::kSoftplus>},
     {"Relu", named},
+    {"ScaledTanh", stretched<UnaryOp::kTanh>},
     {"Selu", named},
     {"Shrink", shrink},
     {"Sigmoid", named},

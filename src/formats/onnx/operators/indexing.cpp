@@ -60,6 +60,7 @@ Value scatter_with(Builder& b, const Operator& op, Scatterer write) {
       kReductions[op.get_choice("reduction", {"none", "add", "mul", "max", "min", "mean"})];
   const Value x = op.input(0);
   const Value updates = op.input(2);
+  if (reduction == kSum && x.dtype() == DType::kBool) return write(b, op, x, updates, kMax);
   if (reduction != kMean) return write(b, op, x, updates, reduction);
   if (x.dtype() == DType::kUint64) unsupported("a mean of uint64 is not supported");
   // The data's own element is one of those that are averaged, and integers are rounded down.

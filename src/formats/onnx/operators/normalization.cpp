@@ -139,8 +139,10 @@ Value lp_normalization(Builder& b, const Operator& op) {
 Value mean_variance_normalization(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   Ints axes = op.has("axes") ? op.get_ints("axes") : Ints{0, 2, 3};
-  if (axes.empty()) axes = iota(x.rank());
+  // The two flags are those of the operator that onnxruntime has before opset 9.
+  if (axes.empty() || op.get_flag("across_channels")) axes = iota(x.rank());
   const Value centered = b.sub(x, b.reduce(ReduceOp::kMean, x, axes, true));
+  if (!op.get_flag("normalize_variance", true)) return centered;
   const Value deviation = b.unary(UnaryOp::kSqrt, mean_square(b, centered, axes));
   return b.div(centered, plus(b, deviation, op.get_float("epsilon", 1e-9F)));
 }

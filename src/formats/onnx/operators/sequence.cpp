@@ -103,7 +103,8 @@ Values split(Builder& b, const Operator& op) {
   const Value x = op.input(0);
   const int64_t axis = op.get_int("axis", 0);
   Ints sizes = op.has_input(1) ? op.ints(1) : Ints{1};
-  if (!op.has_input(1) || op.input(1).rank() == 0) {
+  const bool are_equal = !op.has_input(1) || op.input(1).rank() == 0;
+  if (are_equal) {
     const int64_t each = sizes[0];
     if (each < 1) invalid("cannot split into parts of ", each);
     charge_work(256 * static_cast<double>(x.dim(axis)) / static_cast<double>(each));
@@ -111,7 +112,8 @@ Values split(Builder& b, const Operator& op) {
     if (x.dim(axis) % each > 0) sizes.push_back(x.dim(axis) % each);
   }
   Values items = split_into(b, x, axis, sizes);
-  if (!op.has_input(1) && !op.get_flag("keepdims", true)) {
+  // The standard ignores `keepdims` if a size is given. onnxruntime does not, and PyTorch's `unbind` relies on that.
+  if (are_equal && !op.get_flag("keepdims", true) && std::ssize(items) == x.dim(axis)) {
     for (Value& item : items) item = b.reshape(item, reduce_shape(x.shape(), {axis}, false));
   }
   return pack(b, items, x.element());

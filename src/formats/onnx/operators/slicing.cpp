@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/budget.h"
+#include "base/wrapping.h"
 #include "formats/onnx/operators/formulas.h"
 #include "graph/shape_rules.h"
 #include "ops/padding.h"
@@ -132,8 +133,25 @@ Value center_crop_pad(Builder& b, const Operator& op) {
   return crop_and_pad(b, x, amounts, 0, {});
 }
 
+// The border is left, top, right and bottom. A `scale` is the result's height and width, and overrides the last two.
+Value crop(Builder& b, const Operator& op) {
+  const Ints& border = op.get_ints("border");
+  const Ints& sizes = op.get_ints("scale");
+  if (border.size() != 4 || (!sizes.empty() && sizes.size() != 2)) malformed("cannot crop by ", border, " to ", sizes);
+  Value x = op.input(0);
+  for (int i = 0; i < 2; ++i) {
+    const int64_t start = border[1 - i];
+    const int64_t rest = wrapping_sub(wrapping_sub(x.dim(2 + i), start), border[3 - i]);
+    x = b.slice_axis(x, 2 + i, start, sizes.empty() ? rest : sizes[i]);
+  }
+  return x;
+}
+
 constexpr auto kOperators = std::to_array<Lowering>({
     {"CenterCropPad", center_crop_pad},
+    // The standard dropped these two in opset 10, and onnxruntime has kept them.
+    {"Crop", crop},
+    {"DynamicSlice", slice},
     {"Pad", pad},
     {"Slice", slice},
     {"Split", split},

@@ -73,8 +73,8 @@ Value channels_last(Builder& b, Value x) {
 }
 
 Value channels_first(Builder& b, Value x) {
-  const Ints order = iota(x.rank());
-  return b.transpose(x, joined({0, order.back()}, axes_between(order, 1, x.rank() - 1)));
+  const auto last = static_cast<int64_t>(resolve_axis(-1, x.rank()));
+  return b.transpose(x, joined({0, last}, axes_between(iota(x.rank()), 1, last)));
 }
 
 Value to_image(Builder& b, Value x) {

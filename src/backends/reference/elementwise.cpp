@@ -67,6 +67,11 @@ int64_t apply_to_integer(const Unary& unary, int64_t x) {
   }
 }
 
+int64_t apply_to_unsigned(const Unary& unary, int64_t x) {
+  if (unary.op == UnaryOp::kSign) return x != 0 ? 1 : 0;
+  return unary.op == UnaryOp::kAbs ? x : apply_to_integer(unary, x);
+}
+
 template <class T>
 T with_sign_of_divisor(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
@@ -151,7 +156,8 @@ void combine(BinaryOp op, const std::vector<T>& a, const std::vector<T>& b, cons
 
 void compute(const Unary& unary, const KernelCall& call) {
   if (call.is_real()) return map(reference::apply, unary, read_reals(call.input()), call);
-  map(apply_to_integer, unary, read_integers(call.input()), call);
+  map(call.input().dtype() == DType::kUint64 ? apply_to_unsigned : apply_to_integer, unary, read_integers(call.input()),
+      call);
 }
 
 void compute(const Binary& binary, const KernelCall& call) {

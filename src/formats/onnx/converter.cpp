@@ -170,6 +170,10 @@ Bindings Converter::convert_operator(Block& block, Step step, const Bindings& in
       return {add_constant(block, {DType::kBool, {}}, {first.slot == kOmitted ? 0 : 1})};
     if (step.lowering == nullptr) return {first};
   }
+  return add_instruction(block, std::move(step), inputs);
+}
+
+Bindings Converter::add_instruction(const Block& block, Step step, const Bindings& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (step.lowering != nullptr && inputs[i].is_sequence != (i == 0 && step.lowering->has(Lowering::kReadsSequence)))
       malformed("input ", i, inputs[i].is_sequence ? " cannot" : " must", " be a sequence");
@@ -180,7 +184,7 @@ Bindings Converter::convert_operator(Block& block, Step step, const Bindings& in
     program_.has_state |= name == "seed" && step.lowering != nullptr && step.lowering->has(Lowering::kRandom);
   }
   Bindings outputs;
-  for (const std::string_view name : node.outputs) {
+  for (const std::string_view name : step.node->outputs) {
     const bool is_sequence = step.lowering != nullptr && step.lowering->has(Lowering::kGivesSequence);
     outputs.emplace_back(name.empty() ? Binding() : add_slots(block, is_sequence, name)).append_to(step.outputs);
   }

@@ -70,6 +70,7 @@ class Converter {
   Bindings convert_graph(Block& block, const proto::Graph& graph);
   void convert_node(Block& block, const proto::Node& node);
   Bindings convert_operator(Block& block, Step step, const Bindings& inputs);
+  Bindings add_instruction(const Block& block, Step step, const Bindings& inputs);
   Bindings inline_function(const Block& caller, const proto::Function& function, const Step& step,
                            const Bindings& inputs);
 

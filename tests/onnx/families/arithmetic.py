@@ -42,6 +42,7 @@ ROWS = [
     row(op("Mod", x(2, 9, span=(-9, 9)), x(9, span=(1, 3)), fmod=1), types=FLOATS),
     row(op("Mod", x(9, span=(-9, 9)), -2.5), opset=28),
     *(row(op(name, x(2, 5), x(5)), types=["int8", "uint64"]) for name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor")),
+    table(*(op(name, given(np.uint64([2**63 + 5, 9, 0]))) for name in ("Abs", "Sign"))),
     row(op("BitwiseNot", x(5)), types=["uint8", "int32", "uint64"]),
     *(
         op("BitShift", given(np.uint64([2**63 + 5, 9, 1])), given(np.uint64([1, 2, 63])), direction=direction)

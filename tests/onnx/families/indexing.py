@@ -16,6 +16,7 @@ ROWS = [
     op("ScatterElements", x(3, 4), given([[1, -1], [0, 2]], rejected=[[[4, 0], [0, 1]]]), x(2, 2), axis=1),
     table(*(op("ScatterElements", x(2, 4), np.int64([[1, 1, 3]]), x(1, 3), axis=1, reduction=r) for r in REDUCTIONS)),
     op("ScatterND", given([True, False, False]), np.int64([[0], [0], [1]]), np.ones(3, bool), reduction="add"),
+    op("ScatterND", given(np.uint64([2**63 + 5, 9])), np.int64([[0], [1]]), np.uint64([3, 2**63]), reduction="max"),
     op("ScatterND", x(3, 4), given([[2], [-3]], rejected=[[[3], [0]]]), x(2, 4)),
     table(*(op("ScatterND", x(3, 2), np.int64([[1], [1]]), x(2, 2), reduction=r) for r in REDUCTIONS)),
     row(op("ScatterND", x(3, 2), np.int64([[1], [1]]), x(2, 2), reduction="mean"), opset=29, types=["float32", "int8"]),

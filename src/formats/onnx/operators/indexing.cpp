@@ -61,6 +61,11 @@ Value scatter_with(Builder& b, const Operator& op, Scatterer write) {
   const Value x = op.input(0);
   const Value updates = op.input(2);
   if (reduction == kSum && x.dtype() == DType::kBool) return write(b, op, x, updates, kMax);
+  if (x.dtype() == DType::kUint64 && (reduction == kMax || reduction == kMin)) {
+    // The kernel compares signed integers, which have the same order once the highest bit is flipped.
+    const auto flipped = [&](Value each) { return b.binary(BinaryOp::kXor, each, like(b, x, 0x1p63)); };
+    return flipped(write(b, op, flipped(x), flipped(updates), reduction));
+  }
   if (reduction != kMean) return write(b, op, x, updates, reduction);
   if (x.dtype() == DType::kUint64) unsupported("a mean of uint64 is not supported");
   // The data's own element is one of those that are averaged, and integers are rounded down.

@@ -67,7 +67,7 @@ Values pack(Builder& b, const Values& items, const ElementType& element) {
 
 // An empty sequence takes the type of its first item, since that of a SequenceMap's is not known before.
 Values Sequence::spliced(int64_t first, int64_t last, const Values& items) const {
-  const Values middle = pack(b_, items, (items.empty() ? elements_ : items[0]).element());
+  Values middle = pack(b_, items, (items.empty() ? elements_ : items[0]).element());
   if (length() == 0) return middle;
   const Value layout = int64s(b_, layout_, {std::ssize(layout_)});
   const Value after = b_.slice_axis(layout, 0, places_[last], layout.count() - places_[last]);

@@ -41,13 +41,13 @@ async function startLiteRt(threads, backend) {
 async function startOrt(threads) {
   const { env, InferenceSession, Tensor } = await import("/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
   env.wasm.numThreads = threads;
-  // Its files have the same tensors in the same order, under names of their own.
+  // Its copy of a TFLite model has the same tensors in the same order, under names of its own.
   return async (bytes, outputNames) => {
     const session = await InferenceSession.create(bytes);
     return {
       async run(inputs) {
-        const feeds = Object.values(inputs).map(({ dtype, data, shape }, i) => [
-          session.inputNames[i],
+        const feeds = Object.entries(inputs).map(([name, { dtype, data, shape }], i) => [
+          session.inputNames.includes(name) ? name : session.inputNames[i],
           new Tensor(dtype, data, shape),
         ]);
         const results = Object.values(await session.run(Object.fromEntries(feeds)));

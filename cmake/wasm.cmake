@@ -18,8 +18,16 @@ foreach(simd relaxed fixed)
   target_precompile_headers(${simd}_tiles PRIVATE ${standard_headers})
 endforeach()
 target_compile_options(relaxed_tiles PRIVATE -mrelaxed-simd)
+
+# Emscripten has a log and a pow of doubles that do without 8 KB of tables. It would link them only with a slower memcpy.
+enable_language(C)
+set(musl ${EMSCRIPTEN_ROOT_PATH}/system/lib/libc/musl)
+add_library(small_math OBJECT ${musl}/src/math/log_small.c ${musl}/src/math/pow_small.c)
+set_target_properties(small_math PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(small_math PRIVATE ${musl}/src/internal ${musl}/src/include ${musl}/arch/emscripten)
+target_compile_options(small_math PRIVATE -Os -w -fno-builtin -matomics -mbulk-memory)
 add_custom_target(objects)
-add_dependencies(objects core fixed_tiles relaxed_tiles)
+add_dependencies(objects core fixed_tiles relaxed_tiles small_math)
 
 # Code that loops over elements is compiled for speed, and the rest for size.
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
@@ -50,7 +58,7 @@ set(thread_options -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0 -sDEF
     -sEXPORTED_RUNTIME_METHODS=wasmMemory,PThread)
 
 function(add_module name environment simd threading)
-  add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles>)
+  add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles> $<TARGET_OBJECTS:small_math>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
   target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a embind)
   target_link_options(${name} PRIVATE -O3 ${module_options} -sENVIRONMENT=${environment} -sINITIAL_MEMORY=4MB

@@ -70,6 +70,14 @@ test.each([
     reason: /convTranspose2d.*spans far more/,
   },
   {
+    name: "a weight of over 128 MiB",
+    shape: [1, 1],
+    data: [3],
+    body: (b, x, ones) => b.reduceMax(b.matmul(x, ones(1, 2 ** 25 + 8))),
+    y: [3],
+    reason: /matmul.*128 MiB/,
+  },
+  {
     name: "many operators",
     shape: [1],
     data: [3],

@@ -15,6 +15,8 @@ namespace {
 constexpr double kMostNodes = 16384;
 constexpr double kMostAddedBytes = 0x1p29;
 constexpr double kMostWeightBytes = 0x1p32;
+// Chromium fails to build a graph that has a larger constant.
+constexpr size_t kLargestWeightBytes = size_t{1} << 27;
 constexpr double kMostExpandedTableBytes = 0x1p26;
 constexpr std::string_view kAddsTooMuch = "WebNN would need over 512 MiB of tables and copied weights";
 
@@ -89,6 +91,9 @@ bool is_mostly_padding(const Node& node) {
 
 std::string_view excess_of(const Node& node) {
   if (is_mostly_padding(node)) return "its window spans far more than its tensors";
+  for (const Value x : node.inputs) {
+    if (x.is_constant() && x.type().byte_size() > kLargestWeightBytes) return "its weight is over 128 MiB";
+  }
   // The browser would be given the whole table as floats, where wasm dequantizes only the rows that are picked.
   const bool looks_up_blocks = node.as<Gather>() != nullptr && as_blocks(node.inputs[0].constant()) != nullptr;
   if (looks_up_blocks && bytes_of(node.inputs[0]) > kMostExpandedTableBytes)

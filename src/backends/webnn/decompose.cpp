@@ -22,6 +22,9 @@ Value decompose(Builder& b, const Unary& unary, const Values& inputs, const Tens
   switch (unary.op) {
     case UnaryOp::kSquare: return b.mul(x, x);
     case UnaryOp::kRsqrt: return b.div(number(1), b.unary(UnaryOp::kSqrt, x));
+    // Chromium takes the exponential of the input, which overflows.
+    case UnaryOp::kSoftplus:
+      return b.add(b.clamp(x, {.min = 0}), b.unary(unary, b.unary(UnaryOp::kNeg, b.unary(UnaryOp::kAbs, x))));
     case UnaryOp::kGeluTanh: {
       const Value cubic = b.mul(x, b.add(number(1), b.mul(number(0.044715), b.mul(x, x))));
       return b.mul(x, b.unary(UnaryOp::kSigmoid, b.mul(number(std::sqrt(8 / std::numbers::pi)), cubic)));

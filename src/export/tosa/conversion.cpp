@@ -48,7 +48,10 @@ Term quantize(Term x, const ElementType& element) {
                     return leading(element.scale(c), taken + bits) - (taken > 0 ? leading(element.scale(c), taken) : 0);
                   });
   }
-  const Term steps = select(at_least(half + rest * inverse, half), whole + 1, whole);
+  const Term quotient = half + rest * inverse;
+  Term above = whole + 1;
+  if (element.ties_to_even()) above = select(less(half, quotient), above, apply(Code::FLOOR, above * 0.5) * 2);
+  const Term steps = select(at_least(quotient, half), above, whole);
   const Term zeros = held_zeros(x, element);
   const Term y = cast(select(less(x, 0), zeros - steps, zeros + steps), type_of(element.dtype()));
   return bounded(y, element.dtype(), {});

@@ -48,9 +48,9 @@ std::array<Table, 2> make_tables() {
 }  // namespace
 
 const Lowering* find_lowering(std::string_view domain, std::string_view type) {
-  static const std::array kTables = make_tables();
+  static const std::array tables = make_tables();
   if (!domain.empty() && domain != kMicrosoft) return nullptr;
-  const Table& table = kTables[domain.empty() ? 0 : 1];
+  const Table& table = tables[domain.empty() ? 0 : 1];
   const auto found = table.find(type);
   return found == table.end() ? nullptr : found->second;
 }

@@ -80,8 +80,8 @@ const proto::Attribute& Operator::require(const char* name, Kind kind) const {
 }
 
 const proto::Attribute& Operator::list(const char* name, Kind kind) const {
-  static const proto::Attribute kEmpty;
-  const proto::Attribute& found = has(name) ? require(name, kind) : kEmpty;
+  static const proto::Attribute empty;
+  const proto::Attribute& found = has(name) ? require(name, kind) : empty;
   charge_work(8 * static_cast<double>(found.ints.size() + found.floats.size() + found.strings.size()));
   return found;
 }

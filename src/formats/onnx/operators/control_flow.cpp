@@ -120,7 +120,7 @@ constexpr auto kOperators = std::to_array<Lowering>({
 
 }  // namespace
 
-const Lowering kPushOnStack{"", push_on_stack, Lowering::kAsStored};
+constexpr Lowering kPushOnStack{"", push_on_stack, Lowering::kAsStored};
 
 Family control_flow_operators() { return kOperators; }
 

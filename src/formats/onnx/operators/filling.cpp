@@ -67,7 +67,7 @@ Value trilu(Builder& b, const Operator& op) {
 // A negative index counts from the end.
 Value one_hot(Builder& b, const Operator& op) {
   const double depth = std::trunc(op.real(1));
-  if (!(depth >= 1 && depth <= INT32_MAX)) invalid("the depth cannot be ", depth);
+  if (std::isnan(depth) || depth < 1 || depth > INT32_MAX) invalid("the depth cannot be ", depth);
   const size_t axis = resolve_axis(op.get_int("axis", -1), op.input(0).rank() + 1);
   const Value indices = b.expand_dims(b.convert(op.input(0), DType::kInt64), static_cast<int64_t>(axis));
   const Value wrapped = b.select(b.binary(BinaryOp::kLess, indices, like(b, indices, 0)),

@@ -1,6 +1,6 @@
 // Operators that draw random numbers. The standard leaves the generator open, so a seed gives the same numbers on each
 // load, but not those of another runtime.
-#include <sys/random.h>
+#include <unistd.h>
 
 #include <bit>
 #include <numbers>

@@ -43,7 +43,7 @@ const WRONG_CASES = [
   // Its error is about 1e-7, however small the result is.
   /^arithmetic: Erf\(x\[9\]\), float32/,
   // An infinity passes a bound that is the largest float.
-  /^activation: Clip\(given \[-inf.*opset 7$/,
+  /^activation: Clip\(given \[-inf/,
   // An infinite result is the largest float.
   /^reduction: ReduceLogSumExp\(given \[\[-inf/,
 ];

@@ -7,15 +7,8 @@
 namespace tensorlane::onnx {
 namespace {
 
-const proto::Attribute* find_attribute(const Step& step, std::string_view name) {
-  for (const NamedAttribute& attribute : step.attributes) {
-    if (attribute.name == name) return attribute.value;
-  }
-  return nullptr;
-}
-
 const proto::Graph& subgraph_of(const Step& step, const char* name) {
-  const proto::Attribute* attribute = find_attribute(step, name);
+  const proto::Attribute* attribute = step.find(name);
   if (attribute == nullptr || !attribute->graph) malformed("the subgraph ", name, " is missing");
   return *attribute->graph;
 }
@@ -174,7 +167,7 @@ Bindings Converter::convert_loop(Block& block, Step step, const Bindings& inputs
 
 Bindings Converter::convert_scan(Block& block, Step step, const Bindings& inputs) {
   const proto::Graph& graph = subgraph_of(step, "body");
-  const proto::Attribute* count = find_attribute(step, "num_scan_inputs");
+  const proto::Attribute* count = step.find("num_scan_inputs");
   // In opset 8 the first input is the sequences' lengths.
   const size_t skipped = step.opset < 9 ? 1 : 0;
   const int64_t scanned = count == nullptr || count->ints.empty() ? 0 : count->ints[0];

@@ -16,6 +16,13 @@ void require_single(size_t i, Value input) {
 
 }  // namespace
 
+const proto::Attribute* Step::find(std::string_view name) const {
+  for (const NamedAttribute& attribute : attributes) {
+    if (attribute.name == name) return attribute.value;
+  }
+  return nullptr;
+}
+
 Operator::Operator(const Step& step, Scope& scope) : step_(step), scope_(scope) {
   charge_work(128 * static_cast<double>(input_count() + output_count() + step.attributes.size()));
 }
@@ -65,12 +72,7 @@ void Operator::interpret_unless_constant(std::initializer_list<size_t> inputs) c
   }
 }
 
-const proto::Attribute* Operator::find(const char* name) const {
-  for (const NamedAttribute& attribute : step_.attributes) {
-    if (attribute.name == name) return attribute.value;
-  }
-  return nullptr;
-}
+const proto::Attribute* Operator::find(const char* name) const { return step_.find(name); }
 
 const proto::Attribute& Operator::require(const char* name, Kind kind) const {
   const proto::Attribute* attribute = find(name);

@@ -35,12 +35,15 @@ struct Step {
   // Control flow has these: the functions that it calls, and the sizes of the groups that its inputs come in.
   std::vector<size_t> functions{};
   std::vector<size_t> groups{};
+
+  // Gives null if the step has no such attribute.
+  const proto::Attribute* find(std::string_view name) const;
 };
 
 // Every accessor throws if the node lacks what is asked for.
 //
 // A lowering computes float16 and bfloat16 as float32. `input` widens them, and `finish` narrows each float32 result if
-// the first float among the inputs was narrow. A row that is marked `as_stored` has neither done for it.
+// the first float among the inputs was narrow. A row that is marked `kAsStored` has neither done for it.
 class Operator {
  public:
   Operator(const Step& step, Scope& scope);

@@ -11,8 +11,7 @@ std::string_view advice_for(const OperatorCode& code) {
   if (code.builtin != Code::CUSTOM) return "";
   if (code.custom.starts_with("Flex")) {
     return ": it needs TensorFlow itself. Convert the model again after replacing this operation with ones that need "
-           "no "
-           "SELECT_TF_OPS, or convert it to ONNX";
+           "no SELECT_TF_OPS, or convert it to ONNX";
   }
   if (code.custom == "PosenetDecoderOp") {
     return ": it belongs to the Edge TPU's library. Use a model without the decoder, and decode its outputs yourself";

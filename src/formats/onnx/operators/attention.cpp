@@ -6,12 +6,6 @@
 namespace tensorlane::onnx {
 namespace {
 
-// Gives a result the type in which the file has another tensor.
-Value stored_like(Builder& b, Value x, Value other) {
-  return is_half(other.dtype()) && x.dtype() == DType::kFloat32 ? b.narrow(x, other.dtype())
-                                                                : b.convert(x, other.dtype());
-}
-
 Values standard_attention(Builder& b, const Operator& op) {
   const bool is_flat = op.input(0).rank() == 3;
   const auto heads = [&](size_t i, const char* count) {
@@ -54,8 +48,8 @@ Values standard_attention(Builder& b, const Operator& op) {
   a.may_be_blind = a.bias || before >= 0;
   a.limit(b, offset, before, op.get_flag("is_causal") ? 0 : after);
   const Values y = a.apply(b);
-  return {stored_like(b, is_flat ? join_heads(b, y[0]) : y[0], op.input(0)), keys, values,
-          a.shown ? stored_like(b, y[1], op.input(0)) : Value()};
+  return {stored_as(b, is_flat ? join_heads(b, y[0]) : y[0], op.input(0).dtype()), keys, values,
+          a.shown ? stored_as(b, y[1], op.input(0).dtype()) : Value()};
 }
 
 Value rotary_embedding(Builder& b, const Operator& op) {
@@ -121,9 +115,10 @@ Values linear_attention(Builder& b, const Operator& op) {
   const double scale = op.get_float("scale", 0);
   const Value y = b.reshape(b.transpose(results[0], {1, 0, 2, 3, 4}), {batch, length, heads * group * width});
   const Value kind = op.input(op.has_input(3) ? 3 : 0);
-  return {stored_like(b, times(b, y, scale == 0 ? 1 / std::sqrt(static_cast<double>(depth)) : scale), op.input(0)),
-          stored_like(b, results[2], kind),
-          op.has_output(2) ? stored_like(b, b.transpose(run(true)[0], {1, 0, 2, 3, 4}), kind) : Value()};
+  return {
+      stored_as(b, times(b, y, scale == 0 ? 1 / std::sqrt(static_cast<double>(depth)) : scale), op.input(0).dtype()),
+      stored_as(b, results[2], kind.dtype()),
+      op.has_output(2) ? stored_as(b, b.transpose(run(true)[0], {1, 0, 2, 3, 4}), kind.dtype()) : Value()};
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({

@@ -13,23 +13,22 @@
 namespace tensorlane::onnx {
 namespace {
 
-// Adds an optional term, which may repeat over `x`.
-Value plus(Builder& b, Value x, Value term) { return term ? b.add(x, term).require_shape(x.shape()) : x; }
-
 Value gelu(Builder& b, const Operator& op) {
-  return b.unary(UnaryOp::kGelu, plus(b, op.input(0), op.optional_input(1)));
+  return b.unary(UnaryOp::kGelu, add_term(b, op.input(0), op.optional_input(1)));
 }
 
 Value fast_gelu(Builder& b, const Operator& op) {
-  return b.unary(UnaryOp::kGeluTanh, plus(b, op.input(0), op.optional_input(1)));
+  return b.unary(UnaryOp::kGeluTanh, add_term(b, op.input(0), op.optional_input(1)));
 }
 
 Value quick_gelu(Builder& b, const Operator& op) { return swish(b, op.input(0), op.get_float("alpha", 1.702F)); }
 
-Value bias_add(Builder& b, const Operator& op) { return plus(b, plus(b, op.input(0), op.input(1)), op.input(2)); }
+Value bias_add(Builder& b, const Operator& op) {
+  return add_term(b, add_term(b, op.input(0), op.input(1)), op.input(2));
+}
 
 Value bias_split_gelu(Builder& b, const Operator& op) {
-  const Value x = plus(b, op.input(0), op.input(1));
+  const Value x = add_term(b, op.input(0), op.input(1));
   const int64_t half = x.dim(-1) / 2;
   if (x.dim(-1) % 2 != 0) invalid("cannot halve the last axis of ", x.shape());
   return b.mul(b.slice_axis(x, -1, 0, half), b.unary(UnaryOp::kGelu, b.slice_axis(x, -1, half, half)));
@@ -41,7 +40,7 @@ Value activated(Builder& b, const Operator& op, Value x, std::span<const double>
 
 Value fused_conv(Builder& b, const Operator& op) {
   const Value y = convolve(b, op, op.input(0), op.input(1), op.optional_input(2));
-  return activated(b, op, plus(b, y, op.optional_input(3)), op.get_floats("activation_params"));
+  return activated(b, op, add_term(b, y, op.optional_input(3)), op.get_floats("activation_params"));
 }
 
 // Of the activations, only Selu has a gamma, which is its second parameter. A NaN stands for the default.
@@ -69,7 +68,7 @@ double epsilon_of(const Operator& op) { return op.get_float("epsilon", 1e-12F); 
 
 Values skip_norm(Builder& b, const Operator& op, NormOp kind) {
   const bool centers = kind == NormOp::kLayer;
-  const Value sum = plus(b, plus(b, op.input(0), op.optional_input(centers ? 4 : 3)), op.input(1));
+  const Value sum = add_term(b, add_term(b, op.input(0), op.optional_input(centers ? 4 : 3)), op.input(1));
   const double epsilon = epsilon_of(op);
   Values results{
       normalize(b, kind, sum, op.input(2), centers ? op.optional_input(3) : Value(), {-1}, epsilon), {}, {}, sum};
@@ -99,8 +98,8 @@ Values embed(Builder& b, const Operator& op, bool is_quantized) {
   };
   const auto [batch, length] = op.input(0).dims<2>();
   const Value positions = op.has_input(8) && !is_quantized ? op.input(8) : positions_along(b, 2, 1, length);
-  Value sum = plus(b, look_up(2, op.input(0)), look_up(3, positions));
-  if (op.has_input(1)) sum = plus(b, sum, look_up(4, op.input(1)));
+  Value sum = add_term(b, look_up(2, op.input(0)), look_up(3, positions));
+  if (op.has_input(1)) sum = add_term(b, sum, look_up(4, op.input(1)));
   const TensorType lengths{DType::kInt32, {batch}};
   Value kept = b.zeros(lengths);
   if (op.has_input(7)) {

@@ -80,15 +80,13 @@ Value quantized_gemm(Builder& b, const Operator& op) {
   return op.has_input(7) ? quantized_result(b, op, y, 7) : y;
 }
 
-Value with_bias(Builder& b, Value y, Value bias) { return add_optional(b, y, bias).require_shape(y.shape()); }
-
 Value dynamic_quantize_matmul(Builder& b, const Operator& op) {
-  return with_bias(b, multiply_dynamically(b, op.input(0), {op.input(1), scaling_at(op, 2)}), op.optional_input(4));
+  return add_term(b, multiply_dynamically(b, op.input(0), {op.input(1), scaling_at(op, 2)}), op.optional_input(4));
 }
 
 Value matmul_integer_to_float(Builder& b, const Operator& op) {
   const auto operand = [&](size_t i) { return Quantized{op.input(i), {op.input(2 + i), op.optional_input(4 + i)}}; };
-  return with_bias(b, multiply_quantized(b, operand(0), operand(1)), op.optional_input(6));
+  return add_term(b, multiply_quantized(b, operand(0), operand(1)), op.optional_input(6));
 }
 
 // The weights are [directions, depth, gates * units]. The hidden state is quantized anew in each step.

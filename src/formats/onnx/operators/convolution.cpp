@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/onnx/lowering.h"
+#include "formats/onnx/operators/activation.h"
 #include "formats/onnx/operators/windows.h"
 #include "graph/shape_rules.h"
 #include "ops/windows.h"
@@ -47,7 +48,7 @@ Values causal_conv_with_state(Builder& b, const Operator& op) {
   const Value samples = b.concat({past, x}, 2);
   const Value y = length == 0 ? x : apply_filter(b, samples, filter, op.optional_input(2), {axis}, channels);
   const bool is_gated = op.get_choice("activation", {"none", "silu", "swish"}) != 0;
-  return {is_gated ? b.mul(y, b.unary(UnaryOp::kSigmoid, y)) : y, b.slice_axis(samples, 2, length, history[2])};
+  return {is_gated ? swish(b, y, 1) : y, b.slice_axis(samples, 2, length, history[2])};
 }
 
 constexpr Lowering kOperators[] = {

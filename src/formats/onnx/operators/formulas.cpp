@@ -9,6 +9,12 @@ namespace tensorlane::onnx {
 
 Value times(Builder& b, Value x, double factor) { return factor == 1 ? x : b.mul(x, like(b, x, factor)); }
 
+Value add_term(Builder& b, Value x, Value term) { return term ? b.add(x, term).require_shape(x.shape()) : x; }
+
+Value stored_as(Builder& b, Value y, DType dtype) {
+  return is_half(dtype) && y.dtype() == DType::kFloat32 ? b.narrow(y, dtype) : b.convert(y, dtype);
+}
+
 Value int64s(Builder& b, const Ints& values, const Shape& shape) {
   return b.constant(Tensor::of_integers({DType::kInt64, shape}, values));
 }

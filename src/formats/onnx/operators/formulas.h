@@ -11,6 +11,12 @@ inline Value like(Builder& b, Value x, double value) { return b.scalar(value, x.
 // Multiplies by a number, unless that is 1.
 Value times(Builder& b, Value x, double factor);
 
+// Adds an optional term, which may repeat over `x`.
+Value add_term(Builder& b, Value x, Value term);
+
+// Gives a result the type that it has in the file, which may be a half type that was computed as float32.
+Value stored_as(Builder& b, Value y, DType dtype);
+
 Value int64s(Builder& b, const Ints& values, const Shape& shape);
 
 // Gives 0, 1, 2 and so on as int64, along one axis of a tensor whose other sizes are 1.

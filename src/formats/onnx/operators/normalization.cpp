@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "formats/onnx/lowering.h"
+#include "formats/onnx/operators/formulas.h"
 #include "formats/onnx/operators/windows.h"
 #include "ops/norms.h"
 
@@ -8,16 +9,11 @@ namespace tensorlane::onnx {
 namespace {
 
 // The operands of some norms may each have another type of float, so those norms convert for themselves.
-Value operand(Builder& b, const Operator& op, size_t i, Value like) {
-  return b.convert(b.widen(op.input(i)), like.element());
+Value operand(Builder& b, const Operator& op, size_t i, Value x) {
+  return b.convert(b.widen(op.input(i)), x.element());
 }
 
-Value stored_as(Builder& b, Value y, DType dtype) {
-  return is_half(dtype) && y.dtype() == DType::kFloat32 ? b.narrow(y, dtype) : b.convert(y, dtype);
-}
-
-Value plus(Builder& b, Value x, double number) { return b.add(x, b.scalar(number, x.element())); }
-Value times(Builder& b, Value x, double number) { return b.mul(x, b.scalar(number, x.element())); }
+Value plus(Builder& b, Value x, double number) { return b.add(x, like(b, x, number)); }
 double epsilon_of(const Operator& op) { return op.get_float("epsilon", 1e-5F); }
 
 Value mean_square(Builder& b, Value x, const Ints& axes) {

@@ -57,7 +57,7 @@ Value slide_in_turn(Builder& b, PoolOp kind, Value x, const Windows& windows) {
   return x;
 }
 
-Value slide(Builder& b, ReduceOp reduction, const Pooling& pooling, const Result& result = {}) {
+Value slide(Builder& b, ReduceOp reduction, const Pooling& pooling) {
   auto [x, windows] = pooling;
   const auto is_dilated = [](const WindowAxis& axis) { return axis.dilation > 1; };
   if (std::ranges::none_of(windows, is_dilated) && x.element().is_real()) {
@@ -65,13 +65,13 @@ Value slide(Builder& b, ReduceOp reduction, const Pooling& pooling, const Result
     const auto& [down, across, same] = pool.window;
     // Large windows that overlap much take fewer steps in turn.
     const bool overlaps = std::min(down.size / down.stride, across.size / across.stride) >= 5;
-    if (windows.size() <= 2 && !overlaps) return from_image(b, b.pool2d(to_image(b, x), pool, result), x.rank());
+    if (windows.size() <= 2 && !overlaps) return from_image(b, b.pool2d(to_image(b, x), pool), x.rank());
     const Value y = slide_in_turn(b, pool.op, channels_last(b, b.dequantize(x)), windows);
-    return channels_first(b, b.convert(y, result.element.value_or(x.element())));
+    return channels_first(b, b.convert(y, x.element()));
   }
   windows.insert(windows.begin(), 2, {});
   const Value y = reduce_window(b, reduction, b.dequantize(x), windows);
-  return b.convert(y, result.element.value_or(x.element()));
+  return b.convert(y, x.element());
 }
 
 // Gives the place in the whole input of each window's first largest value.
@@ -149,13 +149,13 @@ constexpr Lowering kOperators[] = {
 
 }  // namespace
 
-Value average_pool(Builder& b, const Operator& op, Value x, const Result& result) {
-  return slide(b, ReduceOp::kMean, read_pooling(b, op, x, op.get_flag("count_include_pad")), result);
+Value average_pool(Builder& b, const Operator& op, Value x) {
+  return slide(b, ReduceOp::kMean, read_pooling(b, op, x, op.get_flag("count_include_pad")));
 }
 
-Value global_pool(Builder& b, ReduceOp reduction, Value x, const Result& result) {
+Value global_pool(Builder& b, ReduceOp reduction, Value x) {
   resolve_axis(1, x.rank());
-  return b.reduce(reduction, x, axes_between(iota(x.rank()), 2), true, result);
+  return b.reduce(reduction, x, axes_between(iota(x.rank()), 2), true);
 }
 
 Family pooling_operators() { return kOperators; }

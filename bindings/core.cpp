@@ -1,6 +1,7 @@
 // The calls that JavaScript makes, as `Core` in js/wasm/types.ts. They carry numbers, strings and addresses. Those of a
 // run carry only numbers, since each use of a `val` is a call back into JavaScript.
 #include <emscripten/bind.h>
+#include <emscripten/emscripten.h>
 #include <malloc.h>
 
 #include <bit>
@@ -16,6 +17,7 @@
 #include "base/budget.h"
 #include "base/error.h"
 #include "base/growing_bytes.h"
+#include "base/profile.h"
 #include "failures.h"
 #include "formats/external_files.h"
 #include "formats/format.h"
@@ -127,6 +129,16 @@ val statistics(Handle& h) {
                            {"plainKernels", counts.plain_kernels},
                            {"heap", mallinfo().uordblks}})
                  .str());
+}
+
+// Gives the calls of kernels that were timed since it was last called.
+val profile_kernels(Handle& /*h*/, bool goes_on) {
+  static Profile profile{emscripten_get_now};
+  active_profile = goes_on ? &profile : nullptr;
+  Json calls = Json::array();
+  for (const auto& [label, kind, work, ms] : std::exchange(profile.entries, {}))
+    calls.push(Json::object({{"label", label}, {"kind", kind}, {"work", work}, {"ms", ms}}));
+  return val(calls.str());
 }
 
 // The text that the next call takes. embind would copy a string argument without checking that it had the memory.
@@ -331,6 +343,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<reset>("reset");
   expose<undo>("undo");
   expose<statistics>("statistics");
+  expose<profile_kernels>("profile");
   expose<intern_string>("internString");
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");

@@ -16,10 +16,11 @@ import type {
 } from "../types.js";
 import { Queue } from "../util/queue.js";
 import { ASYNC_DISPOSE, at } from "../util/values.js";
-import type { Statistics } from "../wasm/types.js";
+import type { KernelCall, Statistics } from "../wasm/types.js";
 import { checkOptions, RUN_RULES } from "./options.js";
 
 const STATISTICS = Symbol.for("tensorlane.statistics");
+const PROFILE = Symbol.for("tensorlane.profile");
 
 /** This frees the models that a program drops without disposing of them. There is no caller to report a failure to. */
 const dropped = new FinalizationRegistry<Runner>((runner) => {
@@ -98,6 +99,11 @@ export class LoadedModel implements Model {
   /** This is for the project's own tests, and is not part of the API. */
   [STATISTICS](): Statistics | Promise<Statistics> {
     return this.#runner.statistics();
+  }
+
+  /** This is for the project's own benchmarks, and is not part of the API. */
+  [PROFILE](goesOn: boolean): KernelCall[] | undefined {
+    return this.#runner.profile?.(goesOn);
   }
 
   dispose(): Promise<void> {

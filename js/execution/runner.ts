@@ -1,6 +1,6 @@
 import type { CheckedInput } from "../tensor/inputs.js";
 import type { Placement, Tensor } from "../types.js";
-import type { Statistics } from "../wasm/types.js";
+import type { KernelCall, Statistics } from "../wasm/types.js";
 import type { Description } from "./description.js";
 
 /** A loaded model with its state, on this thread or in a worker. Its caller checks the calls, and keeps them in order. */
@@ -16,5 +16,7 @@ export interface Runner {
   reset(): void | Promise<void>;
   fork(): Runner | Promise<Runner>;
   statistics(): Statistics | Promise<Statistics>;
+  /** Starts or stops timing kernels, and gives their calls so far. A worker has no such method. */
+  profile?(goesOn: boolean): KernelCall[];
   dispose(): void | Promise<void>;
 }

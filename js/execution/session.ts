@@ -4,7 +4,7 @@ import { type Coroutine, drive, settled } from "../util/coroutine.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
 import type { CoreModel } from "../wasm/core-model.js";
-import { DONE, type Statistics, YIELD } from "../wasm/types.js";
+import { DONE, type KernelCall, type Statistics, YIELD } from "../wasm/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine, type RunPlacement } from "./engine.js";
 import type { Runner } from "./runner.js";
@@ -98,6 +98,10 @@ export class Session implements Runner {
 
   statistics(): Statistics {
     return { ...(JSON.parse(this.model.call("statistics")) as Statistics), deviceShare: this.deviceShare };
+  }
+
+  profile(goesOn: boolean): KernelCall[] {
+    return JSON.parse(this.model.call("profile", goesOn)) as KernelCall[];
   }
 
   dispose(): void {

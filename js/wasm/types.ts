@@ -36,6 +36,14 @@ export interface Statistics {
   deviceShare?: number;
 }
 
+/** See src/base/profile.h. */
+export interface KernelCall {
+  label: string;
+  kind: string;
+  work: number;
+  ms: number;
+}
+
 export interface StageInfo {
   /** Where the stage starts. Stages for other shapes or values start at the same place. */
   place: string;
@@ -92,6 +100,8 @@ export interface Calls {
   undo(): void;
   /** Gives Statistics, as JSON. */
   statistics(): string;
+  /** Starts or stops timing kernels. Gives the KernelCalls since the last time, as JSON. */
+  profile(goesOn: boolean): string;
   /**
    * Interns the text, and gives its number. The elements of a string tensor are these numbers, which last until `end`.
    */

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "base/error.h"
+#include "base/profile.h"
 #include "runtime/inlining.h"
 #include "runtime/stage.h"
 
@@ -59,10 +60,10 @@ class InterpreterScope : public Scope {
 void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
   charge_work(kStepsPerInstruction);
   InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
+  const std::string label = importer.label(function, instruction);
+  const Timed timed(label, "plain", 0);
   // An instruction is interpreted because it needs the run's data, so that gets the blame for a misfit.
-  blamed(true, [&] {
-    located(importer.label(function, instruction), [&] { importer.lower(function, instruction, scope); });
-  });
+  blamed(true, [&] { located(label, [&] { importer.lower(function, instruction, scope); }); });
 }
 
 }  // namespace tensorlane

@@ -9,6 +9,7 @@
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/profile.h"
 #include "graph/block_quantized.h"
 #include "graph/composite.h"
 #include "passes/float_expansion.h"
@@ -204,6 +205,7 @@ class KernelList : public Executable {
     for (const Value output : node.outputs) operands_.push_back(addresses_[output.id()]);
     const std::span operands(operands_);
     const Fence fence(arena, step, workspace, operands);
+    const Timed timed(node.label, step.kernel.kind, step.kernel.work);
     try {
       step.kernel.run({operands.first(node.inputs.size()), operands.last(node.outputs.size()), workspace});
     } catch (Error& error) {

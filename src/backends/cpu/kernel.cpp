@@ -70,14 +70,17 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     if (fast) return *std::move(fast);
   }
   // The reference kernels of these two copy whole runs, which is as fast as it gets.
-  xnn.counts().plain_kernels += node.as<Gather>() == nullptr && node.as<UpdateSlice>() == nullptr ? 1 : 0;
+  const bool is_plain = node.as<Gather>() == nullptr && node.as<UpdateSlice>() == nullptr;
+  xnn.counts().plain_kernels += is_plain ? 1 : 0;
   // Only nodes with windows are charged here. The others do little more than read elements, which is charged already.
   const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;
   const double work = has_windows ? plain_work_of(node.op, node.inputs, node.output().type()) : 0;
-  return tensor_kernel(node, [&node, work](Tensors in, Tensors out) {
+  Kernel kernel = tensor_kernel(node, [&node, work](Tensors in, Tensors out) {
     charge_work(work);
     reference::evaluate(node.op, node.bounds, in, out);
   });
+  if (is_plain) kernel.kind = "plain";
+  return kernel;
 }
 
 }  // namespace tensorlane::cpu

@@ -34,6 +34,9 @@ struct Kernel {
   bool owns_weights = false;
   // Whether the kernel's output may overwrite an input of the same type.
   bool works_in_place = false;
+  // What a profile calls it, and its multiply-adds.
+  const char* kind = "other";
+  double work = 0;
 };
 
 using MaybeKernel = std::optional<Kernel>;

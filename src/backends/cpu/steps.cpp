@@ -30,7 +30,11 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   Node& node = stand_ins.emplace_back(Node{Opaque{}, {first.inputs[0]}, {last.output}, {}, first.label});
   if (last.residual) node.inputs.push_back(last.residual);
   xnn.use_threads(work >= kLeastSharedProducts);
-  return {&node, group_kernel(std::move(group.layers), xnn.threads())};
+  const bool is_dense = group.layers.size() == 1 && last.is_float() && !last.depthwise;
+  Kernel kernel = group_kernel(std::move(group.layers), xnn.threads());
+  kernel.kind = is_dense ? "dense" : "layers";
+  kernel.work = work;
+  return {&node, std::move(kernel)};
 }
 
 }  // namespace

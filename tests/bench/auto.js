@@ -2,7 +2,7 @@
 import { launchWebnnChromium } from "../support/browser.js";
 import { corpusModel } from "../support/corpus.js";
 import { startServer } from "../support/server.js";
-import { HEADLINE } from "./models.js";
+import { HEADLINE } from "./sets.js";
 import { geometricMean, median } from "./statistics.js";
 import { alternate } from "./turns.js";
 

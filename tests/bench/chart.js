@@ -1,5 +1,7 @@
 // Draws each model's speed over LiteRT.js's as SVG bars, one for each count of threads.
 
+import { threadsTitle } from "./table.js";
+
 const COLOURS = ["#2f6fde", "#e0851f", "#3a9a5c", "#9356c9"];
 const [LEFT, WIDTH, TOP, BAR, GAP] = [230, 480, 44, 9, 8];
 
@@ -8,7 +10,10 @@ const bar = (x, y, width, colour) => `<rect x="${x}" y="${y}" width="${width}" h
 
 export function drawChart({ results }) {
   const rows = results[0].models
-    .map(({ name }, index) => ({ name, speeds: results.map(({ models }) => models[index].litert?.speed) }))
+    .map(({ name }) => ({
+      name,
+      speeds: results.map(({ models }) => models.find((each) => each.name === name)?.litert?.speed),
+    }))
     .filter(({ speeds }) => speeds.every(Boolean));
   const most = Math.ceil(Math.max(1, ...rows.flatMap(({ speeds }) => speeds)));
   const lengthOf = (speed) => Math.round((WIDTH * speed) / most);
@@ -17,7 +22,7 @@ export function drawChart({ results }) {
 
   const legend = results.flatMap(({ threads }, index) => [
     bar(LEFT + 200 + 95 * index, 15, BAR, COLOURS[index % COLOURS.length]),
-    label(LEFT + 214 + 95 * index, 24, threads === 1 ? "1 thread" : `${threads} threads`),
+    label(LEFT + 214 + 95 * index, 24, threadsTitle(threads)),
   ]);
   const bars = rows.flatMap(({ name, speeds }, row) => [
     label(LEFT - 8, TOP + pitch * row + (pitch - GAP) / 2 + 4, name, "end"),

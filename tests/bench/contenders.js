@@ -1,5 +1,6 @@
 // The runtimes that are timed, each in a page or a process of its own.
 // `open` gives `{ figures, timeRuns(ms), close() }`. The figures are `{ failure }` if it does not get the model right.
+// Tensorlane's page also has `profile()`.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -43,6 +44,7 @@ async function inPage(rig, runtime, model, threads) {
   return {
     figures: await qualify(rig, page, runtime, model, threads),
     timeRuns: (duration) => callTrial(page, model, "timeRuns", duration),
+    profile: () => callTrial(page, model, "profile"),
     close: () => page.close(),
   };
 }
@@ -83,8 +85,7 @@ export const CONTENDERS = {
   litert: { title: "LiteRT.js", open: (rig, model, threads) => inPage(rig, "litert", model, threads) },
   ort: {
     title: "onnxruntime-web",
-    open: (rig, model, threads) =>
-      model.onnx && inPage(rig, "ort", { ...model, url: model.base + model.onnx }, threads),
+    open: (rig, model, threads) => model.onnxUrl && inPage(rig, "ort", { ...model, url: model.onnxUrl }, threads),
   },
   native: { title: "native LiteRT", open: natively },
   node: {

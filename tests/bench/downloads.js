@@ -2,18 +2,20 @@
 
 import { createHash } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress } from "node:zlib";
+import { cache } from "../../scripts/lib/paths.js";
 
 // Brotli's best quality, which is Node's default, takes half a minute on each of LiteRT.js's wasm files.
-const cache = new URL("../../node_modules/.cache/brotli-sizes/", import.meta.url);
+const notes = join(cache, "brotli-sizes");
 
 async function brotliSize(bytes) {
-  const note = new URL(createHash("sha256").update(bytes).update(process.versions.brotli).digest("hex"), cache);
+  const note = join(notes, createHash("sha256").update(bytes).update(process.versions.brotli).digest("hex"));
   const known = Number(await readFile(note, "utf8").catch(() => 0));
   if (known) return known;
   const { length } = await promisify(brotliCompress)(bytes);
-  await mkdir(cache, { recursive: true });
+  await mkdir(notes, { recursive: true });
   await writeFile(note, String(length));
   return length;
 }

@@ -2,8 +2,9 @@
 
 import { basename } from "node:path";
 import { CONTENDERS } from "./contenders.js";
+import { align, percent, threadsTitle } from "./table.js";
 
-const ms = (value) => value.toFixed(value < 1 ? 3 : 2);
+const ms = (value) => (value < 1 ? value.toPrecision(3) : value.toFixed(2));
 const kb = (bytes) => `${Math.round(bytes / 1000)} KB`;
 
 /** The title of a pair of columns, the figure in them, and how it is written. */
@@ -13,59 +14,54 @@ const PAIRS = [
   ["wasm memory, MB", "memoryBytes", (bytes) => (bytes / 1e6).toFixed(1)],
 ];
 
-function row(title, result, peer) {
+function row(title, result, peer, pairs) {
   const { speed, speedRange } = result[peer];
   const figure = (runtime, key, write) => (result[runtime][key] ? write(result[runtime][key]) : "-");
   return [
     title,
     speed?.toFixed(2) ?? "-",
     speedRange?.map((value) => value.toFixed(2)).join("-") ?? "",
-    ...PAIRS.map(([, key, write]) => `${figure("tensorlane", key, write)} /${figure(peer, key, write).padStart(7)}`),
+    ...pairs.map(([, key, write]) => `${figure("tensorlane", key, write)} /${figure(peer, key, write).padStart(8)}`),
   ];
 }
 
-function align(rows) {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((cells) => cells[column].length)));
-  const pad = (cell, column) => (column === 0 ? cell.padEnd(widths[0]) : cell.padStart(widths[column]));
-  return rows.map((cells) => cells.map(pad).join("   "));
-}
+const setTitle = ({ name, count, size }) => `${name} (${count === size ? count : `${count} of ${size}`})`;
 
-function against(peer, { threads, models, means }) {
+function against(peer, heading, models, means) {
   const tried = models.filter((result) => result[peer]);
   if (tried.length === 0) return [];
-  const { title } = CONTENDERS[peer];
+  const pairs = PAIRS.filter(([, key]) => tried.some((result) => result[peer][key]));
   return [
     "",
     ...align([
-      [
-        `${title}, ${threads === 1 ? "1 thread" : `${threads} threads`}`,
-        "speed",
-        "by round",
-        ...PAIRS.map(([name]) => name),
-      ],
-      ...tried.map((result) => row(result.name, result, peer)),
-      ...(means[peer] ? [row(`geometric mean of the corpus's ${means[peer].count}`, means[peer], peer)] : []),
+      [heading, "speed", "by round", ...pairs.map(([name]) => name)],
+      ...tried.map((result) => row(result.name, result, peer, pairs)),
+      ...means.map((mean) => row(`geometric mean of ${setTitle(mean)}`, mean, peer, pairs)),
     ]),
+    ...means.map(({ name, lowest }) => `The lowest speed of ${name} is ${lowest.speed.toFixed(2)}, of ${lowest.name}.`),
     ...tried
       .filter((result) => result[peer].failure)
-      .map((result) => `${result.name}: ${title} ${result[peer].failure}`),
+      .map((result) => `${result.name}: ${CONTENDERS[peer].title} ${result[peer].failure}`),
   ];
 }
 
+/** A column that no model has a figure for is left out. */
 function limits({ threads, models }, peak) {
-  const rows = models.map(({ name, tensorlane, native, tenfold }) => {
-    const rate = native?.products / tensorlane.medianMs / 1e6;
-    const growth = (key) => (tenfold ? (tenfold[key] / tensorlane[key]).toFixed(1) : "-");
-    return [
-      name,
-      rate ? rate.toFixed(1) : "-",
-      rate ? `${Math.round((100 * rate) / peak / threads)}%` : "-",
-      growth("medianMs"),
-      growth("memoryBytes"),
-    ];
-  });
-  if (rows.every((cells) => cells.slice(1).every((cell) => cell === "-"))) return [];
-  return ["", ...align([["", "G multiply-adds/s", "of the float32 peak", "time at 10x the batch", "memory"], ...rows])];
+  const growth = (key) => (result) =>
+    result.tenfold ? (result.tenfold[key] / result.tensorlane[key]).toFixed(1) : "-";
+  const ofPeak = (rate) => percent(rate / peak / threads);
+  const columns = [
+    [`Where our time goes, ${threadsTitle(threads)}`, ({ name }) => name],
+    ["plain", ({ tensorlane }) => percent(tensorlane.plainShare, 1)],
+    ["dense", ({ tensorlane }) => percent(tensorlane.denseShare)],
+    ["dense, of the peak", ({ tensorlane }) => ofPeak(tensorlane.denseRate)],
+    ["run, of the peak", ({ tensorlane, native }) => ofPeak((native?.products || NaN) / tensorlane.medianMs / 1e6)],
+    ["time at 10x the batch", growth("medianMs")],
+    ["memory at 10x", growth("memoryBytes")],
+  ].filter(([, write]) => models.some((result) => write(result) !== "-"));
+  if (columns.length < 2) return [];
+  const rows = models.map((result) => columns.map(([, write]) => write(result)));
+  return ["", ...align([columns.map(([title]) => title), ...rows])];
 }
 
 function downloadLines({ downloads }) {
@@ -84,12 +80,17 @@ function overheadLines({ call, cache }) {
 }
 
 export function formatReport({ cpu, cores, peak, versions, backend, peers, rounds, results, overheads }) {
-  const section = (result) => [
-    ...peers.flatMap((peer) => against(peer, result)),
-    ...limits(result, peak),
-    "",
-    ...downloadLines(result),
-  ];
+  function section(result) {
+    const { models, means, nodeBesideNative: node } = result;
+    const threads = threadsTitle(result.threads);
+    return [
+      ...peers.flatMap((peer) => against(peer, `${CONTENDERS[peer].title}, ${threads}`, models, means[peer])),
+      ...against("native", `Ours in Node ${versions.Node} / native LiteRT, ${threads}`, node.models, node.means),
+      ...limits(result, peak),
+      "",
+      ...downloadLines(result),
+    ];
+  }
   return [
     `${cpu}, ${cores} cores, each with a peak of ${peak.toFixed(1)} G multiply-adds/s in 128 bits; on ${backend}; ${rounds} rounds`,
     Object.entries(versions)
@@ -98,6 +99,7 @@ export function formatReport({ cpu, cores, peak, versions, backend, peers, round
     "Pairs are Tensorlane in Chromium / the peer. Speed is the peer's time over ours: above 1, we are faster.",
     "A run is the median of the rounds' medians, copies of inputs and outputs included.",
     "A first result is one sample on a fresh page, from importing the runtime over loopback, with the model in memory.",
+    '"Plain" is the share of our time in reference kernels and plain loops, and "dense" that in float32 products and convolutions.',
     ...results.flatMap(section),
     ...(overheads ? overheadLines(overheads) : []),
   ].join("\n");

@@ -2,16 +2,16 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { loadBert } from "tensorlane/bert";
-import { launchChromium } from "../support/browser.js";
+import { main } from "../../scripts/lib/shell.js";
 import { encoderFolder, MINI_LM, onnxMiniLm } from "../support/hub.js";
-import { startServer } from "../support/server.js";
 import { cosine } from "../support/torch-trials.js";
-import { watchCpu } from "./cpu.js";
+import { count, counts } from "./flags.js";
+import { withRig } from "./rig.js";
 import { median } from "./statistics.js";
 import { alternate } from "./turns.js";
 
-const ROUNDS = 5;
 const TURN_MS = 300;
 const RUNTIMES = ["tensorlane", "onnxruntime"];
 
@@ -44,24 +44,20 @@ async function openPage(browser, server, runtime, settings) {
   return page;
 }
 
-async function measure(pages, cpu, load) {
+async function measure(pages, cpu, load, rounds) {
   const vectors = [];
   for (const page of pages)
     vectors.push(await page.evaluate(async (load) => [...(await globalThis.embed(load))], load));
   if (!(cosine(...vectors) > 0.98)) throw new Error(`The runtimes disagree: their cosine is ${cosine(...vectors)}.`);
-  const timeRuns = ([load, duration]) => globalThis.timeCalls(() => globalThis.embed(load), duration, 1);
+  const timeRuns = ([load, duration]) => globalThis.timeCalls(() => globalThis.embed(load), duration);
   const turns = pages.map((page) => () => cpu.idle().then(() => page.evaluate(timeRuns, [load, TURN_MS])));
-  const [ours, theirs] = await alternate(turns, ROUNDS);
+  const [ours, theirs] = await alternate(turns, rounds);
   const memories = await Promise.all(pages.map((page) => page.evaluate(() => globalThis.memorySize())));
   return { times: [ours, theirs].map(median), speed: median(ours.map((ms, round) => theirs[round] / ms)), memories };
 }
 
-const folder = await encoderFolder(MINI_LM);
-const loads = await tokenize(folder);
-const browser = await launchChromium();
-const server = await startServer({ folders: { "/model/": folder, "/onnx/": await onnxMiniLm() } });
-try {
-  const cpu = await watchCpu(await browser.open(server.url));
+async function report({ browser, server, cpu }, folder, { threadCounts, rounds }) {
+  const loads = await tokenize(folder);
   const megabytes = (bytes) => (bytes / 1e6).toFixed(0);
   const print = (...cells) => console.log(cells.map((cell) => String(cell).padStart(12)).join(""));
   console.log(
@@ -69,11 +65,11 @@ try {
   );
   print("weights", "threads", "tokens", "ms", "its ms", "speed", "wasm MB", "its MB");
   for (const isInt8 of [false, true]) {
-    for (const threads of [1, 2]) {
+    for (const threads of threadCounts) {
       const pages = [];
       for (const runtime of RUNTIMES) pages.push(await openPage(browser, server, runtime, { threads, isInt8 }));
       for (const load of loads) {
-        const { times, speed, memories } = await measure(pages, cpu, load);
+        const { times, speed, memories } = await measure(pages, cpu, load, rounds);
         const size = `${load.ids.length} x ${load.ids[0].length}`;
         print(
           isInt8 ? "int8" : "float32",
@@ -87,6 +83,14 @@ try {
       await Promise.all(pages.map((page) => page.close()));
     }
   }
-} finally {
-  await Promise.all([browser.close(), server.close()]);
 }
+
+await main(async () => {
+  const { values } = parseArgs({
+    options: { threads: { type: "string", default: "1,2" }, rounds: { type: "string", default: "5" } },
+  });
+  const options = { threadCounts: counts("threads", values.threads), rounds: count("rounds", values.rounds) };
+  const folder = await encoderFolder(MINI_LM);
+  const folders = { "/model/": folder, "/onnx/": await onnxMiniLm() };
+  await withRig({ folders }, (rig) => report(rig, folder, options));
+});

@@ -2,13 +2,16 @@
 
 import { decodeTensors, furthest, limitOf } from "../../onnx/models/judge.js";
 import { observeMemory, observeThreads } from "./observe.js";
+import { profileRuns } from "./profile.js";
 import { start } from "./runtimes.js";
 import { timeCalls } from "./timing.js";
 
-let steps, inputs, loaded, outputs;
+export let entry, inputs, loaded;
+let steps, outputs;
 
 /** Goes from importing the runtime to its first outputs. The runtime fetches the model itself. */
 export async function firstResult({ runtime, backend, threads, model }) {
+  entry = model;
   steps = await (await fetch(model.answers)).json();
   inputs = decodeTensors(steps[0].inputs);
   const [memoryBytes, threadCount] = [observeMemory(), observeThreads()];
@@ -35,4 +38,8 @@ export function check() {
   }
 }
 
-export const timeRuns = (duration) => timeCalls(() => loaded.run(inputs), duration, 1);
+const run = () => loaded.run(inputs);
+
+export const timeRuns = (duration) => timeCalls(run, duration);
+
+export const profile = () => profileRuns(loaded, run);

@@ -2,6 +2,7 @@
 
 import { checkModel, fetchBytes, readTensors } from "../../support/corpus-page.js";
 import { observeMemory, observeThreads } from "./observe.js";
+import { profileRuns } from "./profile.js";
 import { start } from "./runtimes.js";
 import { timeCalls } from "./timing.js";
 
@@ -39,8 +40,12 @@ export async function firstResult({ runtime, backend, threads, model }) {
 /** The corpus's verdict on the outputs. */
 export const check = () => checkModel(entry, { load, read });
 
-/** Runs the model again and again for about `duration` ms, and gives each run's time. */
+const run = () => timedModel.run(inputs, runOptions);
+
+/** Runs the model again and again for about `duration` ms, and gives samples of a run's time. */
 export async function timeRuns(duration) {
   timedModel ??= await load();
-  return timeCalls(() => timedModel.run(inputs, runOptions), duration);
+  return timeCalls(run, duration);
 }
+
+export const profile = () => profileRuns(timedModel, run);

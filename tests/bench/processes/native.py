@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-MIN_RUNS = 3
+# As in page/timing.js, short calls are timed in batches.
+LEAST_SAMPLE_MS = 0.5
 
 
 def runner(interpreter: Interpreter, signature: str | None, inputs: dict[str, np.ndarray]) -> Callable[[], object]:
@@ -53,10 +54,17 @@ def count_products(interpreter: Interpreter) -> int:
 
 def time_calls(run: Callable[[], object], milliseconds: float) -> list[float]:
     times: list[float] = []
-    while len(times) < MIN_RUNS or sum(times) < milliseconds:
+    batch, end = 1, time.perf_counter() + milliseconds / 1000
+    while not times or time.perf_counter() < end:
         began = time.perf_counter()
-        run()
-        times.append(1000 * (time.perf_counter() - began))
+        for _ in range(batch):
+            run()
+        elapsed = 1000 * (time.perf_counter() - began)
+        if elapsed >= LEAST_SAMPLE_MS:
+            times.append(elapsed / batch)
+        else:
+            times.clear()
+            batch *= 2
     return times
 
 

@@ -24,7 +24,9 @@ def conv_silu(weights: Weights, x: tf.Tensor, channels: int, size: int, stride: 
 def c2f(weights: Weights, x: tf.Tensor, channels: int, repeats: int, residual: bool) -> tf.Tensor:
     """Half of the channels go through a chain of bottlenecks, and every link of the chain is kept."""
     half = channels // 2
-    parts = tf.split(conv_silu(weights, x, channels, 1), 2, -1)
+    y = conv_silu(weights, x, channels, 1)
+    # tf2onnx would leave transposes around a split.
+    parts = [y[:, :, :, :half], y[:, :, :, half:]]
     for _ in range(repeats):
         y = conv_silu(weights, conv_silu(weights, parts[-1], half, 3), half, 3)
         parts.append(parts[-1] + y if residual else y)

@@ -37,6 +37,7 @@ set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.
 set_source_files_properties(
   src/backends/cpu/layers/blocks.cpp src/graph/packed_array.cpp
   src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/fused_depthwise.cpp src/backends/cpu/layers/windows.cpp
+  src/backends/cpu/layers/winograd.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
   src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp
   src/backends/reference/elementwise.cpp src/numerics/fourier.cpp

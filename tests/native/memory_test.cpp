@@ -11,7 +11,6 @@ namespace tensorlane::cpu {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
 
 constexpr unsigned kSeeds = 200;
 
@@ -96,13 +95,12 @@ TEST(MemoryPlan, KeepsAReshapedOutputOutOfTheArena) {
   EXPECT_EQ(plan.arena_size, 0U);
 }
 
-TEST(MemoryPlan, DoesNotHoldWeightsThatAKernelHasPacked) {
+TEST(MemoryPlan, HoldsTheConstantsThatAKernelReads) {
   Builder b;
   const Value weights = b.constant(floats({2, 1}, {1, 2}));
   const Value y = b.matmul(b.input(float32({1, 2})), weights);
   const Graph graph = std::move(b).finish({y});
   EXPECT_THAT(plan_with(graph, {}).constants, ElementsAre(weights));
-  EXPECT_THAT(plan_with(graph, {.run = {}, .owns_weights = true}).constants, IsEmpty());
 }
 
 // Branches and joins of several sizes and types, with reshapes between them.

@@ -165,7 +165,7 @@ describe("sizes that pass 32 bits", () => {
     const x = activation(random, "float32", [1, 2, 2, 1]);
     const file = transposed(random, x, { size: [3, 3], stride: [99, 99], channels: 1, sizes: [[198, 198]] });
     await expectAgreement(file, dataFor(random, x));
-    expect(await withModel(file, BACKENDS[1], statisticsOf)).toMatchObject({ plainKernels: 1 });
+    expect(await withModel(file, BACKENDS[1], statisticsOf)).toMatchObject({ plainKernels: 0 });
   });
 
   test("an output that is too large is refused", async () => {

@@ -15,7 +15,4 @@ bool can_address(const Window& window, Value image);
 // Whether an indirection buffer of this many pointers fits. XNNPACK keeps one for each tap of each window of an image.
 bool can_point_to(double taps);
 
-// Whether weights fit once packed. Each of the `matrices` has `outputs` columns of `taps` runs of `inputs` elements.
-bool can_pack(int64_t matrices, int64_t outputs, int64_t taps, int64_t inputs, DType dtype);
-
 }  // namespace tensorlane::cpu

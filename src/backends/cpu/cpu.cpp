@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "backends/cpu/capacity.h"
 #include "backends/cpu/fence.h"
+#include "backends/cpu/layers/matrices.h"
+#include "backends/cpu/layers/weights.h"
 #include "backends/cpu/steps.h"
-#include "backends/cpu/weights.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
@@ -16,14 +18,42 @@
 #include "passes/fusion.h"
 #include "passes/patches.h"
 #include "passes/rewrite.h"
-#include "passes/upsampling.h"
 
 namespace tensorlane::cpu {
 namespace {
 
+// Whether the node is a depthwise convolution that makes several channels of each one.
+bool has_multiplier(const Node& node) {
+  const auto* conv = node.as<Conv2d>();
+  return conv != nullptr && conv->groups > 1 && conv->groups == node.inputs[0].dim(3) &&
+         node.output().dim(3) > conv->groups && node.inputs[1].is_constant() && node.inputs[0].count() > 0 &&
+         can_allocate(static_cast<double>(node.inputs[0].type().byte_size()) *
+                      static_cast<double>(node.output().dim(3) / conv->groups));
+}
+
+Values rewrite_node(Builder& b, const Node& node, const Values& inputs);
+
+// With each channel repeated, it is an ordinary one.
+Values repeat_channels(Builder& b, Node node, Values inputs) {
+  int64_t& groups = std::get_if<Conv2d>(&node.op)->groups;
+  const Shape shape = inputs[0].shape();
+  const int64_t channels = node.output().dim(3);
+  const Value repeated = b.broadcast(b.expand_dims(inputs[0], 4), joined(shape, {channels / groups}));
+  node.inputs[0] = inputs[0] = b.reshape(repeated, {shape[0], shape[1], shape[2], channels});
+  groups = channels;
+  return rewrite_node(b, node, inputs);
+}
+
+Values transpose_right(Builder& b, const Node& node, const Values& inputs) {
+  return b.emit(MatMul{.transpose_b = true}, {inputs[0], b.swap_last_axes(inputs[1])}, {node.output().type()},
+                node.bounds);
+}
+
 Values rewrite_node(Builder& b, const Node& node, const Values& inputs) {
-  if (as_composite(node.op) != nullptr) return expand_composite(b, node, inputs, rewrite_node);
-  if (has_separate_windows(node)) return spread_pointwise(b, node, inputs);
+  if (as_composite(node.op) != nullptr)
+    return is_taken_whole(node) ? copy_node(b, node, inputs) : expand_composite(b, node, inputs, rewrite_node);
+  if (has_multiplier(node)) return repeat_channels(b, node, inputs);
+  if (is_byte_product(node) && !node.as<MatMul>()->transpose_b) return transpose_right(b, node, inputs);
   if (suits_patches(node)) return multiply_patches(b, node, inputs);
   if (auto gather = block_gather_kernel(node.op, inputs))
     return b.opaque({inputs[1]}, {node.output().type()}, std::move(gather));

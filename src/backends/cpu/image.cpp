@@ -77,7 +77,6 @@ MaybeKernel max_pool(const Window& window, const Node& node, Xnnpack& xnn, T min
         return image.reshape(reshape, op, nullptr, nullptr, pool);
       },
       [=](xnn_operator_t op, const Buffers& b) { return setup(op, b.in<T>(), b.out<T>()); },
-      {},
       /*can_recreate=*/true,
   });
 }
@@ -91,7 +90,6 @@ MaybeKernel bilinear(uint32_t flags, const Node& node, Xnnpack& xnn, Create crea
         return image.reshape(reshape, op, workspace, Xnnpack::ignored_alignment(), pool);
       },
       [=](xnn_operator_t op, const Buffers& b) { return setup(op, b.workspace, b.in<T>(), b.out<T>()); },
-      {},
       /*can_recreate=*/true,
   });
 }

@@ -1,4 +1,4 @@
-// XNNPACK's convolutions, pools and resizes keep an indirection buffer: a table with a pointer for each tap of each
+// XNNPACK's pools and resizes keep an indirection buffer: a table with a pointer for each tap of each
 // pixel. It is worth keeping between runs, but it grows with the image, so all models share one budget for them.
 #pragma once
 

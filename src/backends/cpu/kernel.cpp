@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "backends/cpu/layers/layer.h"
-#include "backends/cpu/weights.h"
+#include "backends/cpu/layers/matrices.h"
+#include "backends/cpu/layers/weights.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
 #include "base/budget.h"
@@ -49,6 +49,16 @@ bool is_all(const Node& node, DType dtype) {
   return std::ranges::all_of(node.inputs, matches) && std::ranges::all_of(node.outputs, matches);
 }
 
+bool is_taken_whole(const Node& node) {
+  const auto is_floats = [](Value x) { return x.dtype() == DType::kFloat32 && x.count() > 0; };
+  if (const auto* norm = node.as<Normalization>()) {
+    const bool has_rows = !norm->axes.empty() && norm->axes.front() + norm->axes.size() == node.output().rank();
+    return has_rows && std::ranges::all_of(node.inputs, is_floats);
+  }
+  return node.as<Attention>() != nullptr && is_floats(node.output()) &&
+         std::ranges::all_of(std::span(node.inputs).first(3), is_floats);
+}
+
 bool is_faster_in_float(const Node& node) {
   const auto* resize = node.as<Resize>();
   const bool computes = has_weights(node.op) || node.as<Unary>() != nullptr || node.as<Binary>() != nullptr ||
@@ -60,7 +70,7 @@ bool is_faster_in_float(const Node& node) {
   if (!computes || !is_narrow_or_float32(node.inputs[0]) || !is_narrow_or_float32(node.output())) return false;
   if (is_all(node, DType::kFloat32) || reference::is_approximated(node.op, node.inputs[0].type(), node.output().type()))
     return false;
-  if (has_weights(node.op)) return weight_format(node) == WeightFormat::kNone && !is_whole_layer(node);
+  if (has_weights(node.op)) return weight_format(node) == WeightFormat::kNone && !is_byte_product(node);
   return !has_8_bit_kernel(node);
 }
 

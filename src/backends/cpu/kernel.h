@@ -30,8 +30,6 @@ struct Buffers {
 struct Kernel {
   std::function<void(const Buffers&)> run;
   size_t workspace_size = 0;
-  // Whether the kernel has packed every input but the first. Their buffers are then null.
-  bool owns_weights = false;
   // Whether the kernel's output may overwrite an input of the same type.
   bool works_in_place = false;
   // What a profile calls it, and its multiply-adds.
@@ -46,8 +44,6 @@ MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Select& select, const Node& node, Xnnpack& xnn);
-MaybeKernel make_kernel(const Conv2d& conv, const Node& node, Xnnpack& xnn);
-MaybeKernel make_kernel(const ConvTranspose2d& conv, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn);
@@ -59,6 +55,8 @@ MaybeKernel make_kernel(const Broadcast& broadcast, const Node& node, Xnnpack& x
 MaybeKernel make_kernel(const Concat& concat, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Slice& slice, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Pad& pad, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Normalization& norm, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const Attention& attention, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn);
 template <class Kind>
 MaybeKernel make_kernel(const Kind& /*kind*/, const Node& /*node*/, Xnnpack& /*xnn*/) {
@@ -70,6 +68,9 @@ Kernel tensor_kernel(const Node& node, decltype(Opaque::kernel) compute);
 
 // Gives a fast kernel if there is one, and otherwise the reference kernel. The node must outlive the result.
 Kernel choose_kernel(const Node& node, Xnnpack& xnn);
+
+// Whether a composite has a kernel of its own. Any other must be replaced by its definition.
+bool is_taken_whole(const Node& node);
 
 // Whether the node has no fast kernel for its types, but has one in float32.
 bool is_faster_in_float(const Node& node);

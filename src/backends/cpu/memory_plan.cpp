@@ -16,10 +16,6 @@ Values reshape_owners(const Graph& graph) {
   return owners;
 }
 
-std::span<const Value> inputs_read(const Step& step) {
-  return std::span(step.node->inputs).first(step.kernel.owns_weights ? 1 : step.node->inputs.size());
-}
-
 // Follows each input through the updates of it, and of their results.
 void find_updates(const Graph& graph, std::span<const Step> steps, std::span<const std::optional<size_t>> last_read,
                   MemoryPlan& plan) {
@@ -44,7 +40,7 @@ MemoryPlan plan_memory(const Graph& graph, std::span<Step> steps) {
   const auto owner = [&](Value value) { return plan.owners[value.id()]; };
   std::vector<std::optional<size_t>> last_read(graph.values.size());
   for (size_t i = 0; i < steps.size(); ++i) {
-    for (const Value input : inputs_read(steps[i])) last_read[owner(input).id()] = i;
+    for (const Value input : steps[i].node->inputs) last_read[owner(input).id()] = i;
   }
   for (const ValueData& value : graph.values) {
     if (value.constant && last_read[value.id]) plan.constants.emplace_back(&value);

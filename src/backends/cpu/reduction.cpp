@@ -49,20 +49,23 @@ MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn) 
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   const size_t length = node.output().dim(-1);
   const size_t rows = node.output().count() / length;
-  if (softmax.denormals == Denormals::kExact) {
-    const auto compute = [length](const Buffers& b, size_t first, size_t count) {
-      simd::softmax_rows(b.in<float>() + first * length, b.out<float>() + first * length, count, length);
-    };
-    return with_bounds(row_kernel(compute, rows, length, xnn.threads()), node, xnn);
-  }
-  MaybeKernel kernel = xnn.kernel({
-      [](xnn_operator_t* op) { return xnn_create_softmax_nc_f32(0, op); },
-      [=, pool = xnn.pool()](xnn_operator_t op, size_t* /*workspace*/) {
-        return xnn_reshape_softmax_nc_f32(op, length, length, length, rows, pool);
-      },
-      [](xnn_operator_t op, const Buffers& b) { return xnn_setup_softmax_nc_f32(op, b.in<float>(), b.out<float>()); },
-  });
-  return with_bounds(std::move(kernel), node, xnn);
+  const auto compute = [length, denormals = softmax.denormals](const Buffers& b, size_t first, size_t count) {
+    simd::softmax_rows(b.in<float>() + first * length, b.out<float>() + first * length, count, length, length,
+                       denormals);
+  };
+  return with_bounds(row_kernel(compute, rows, length, xnn.threads()), node, xnn);
+}
+
+MaybeKernel make_kernel(const Normalization& norm, const Node& node, Xnnpack& xnn) {
+  const Value y = node.output();
+  const size_t length = count_between(y.shape(), norm.axes.front(), y.rank());
+  const auto compute = [length, &norm](const Buffers& b, size_t first, size_t count) {
+    simd::normalize_rows(b.in<float>() + first * length, b.out<float>() + first * length, count,
+                         {length, norm.op == NormOp::kLayer, static_cast<float>(norm.epsilon),
+                          norm.has_scale ? b.in<float>(1) : nullptr,
+                          norm.has_bias ? b.in<float>(b.inputs.size() - 1) : nullptr});
+  };
+  return row_kernel(compute, y.count() / length, length, xnn.threads());
 }
 
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn) {

@@ -24,6 +24,9 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
       ++xnn.counts().packings;
       return pack_weights(layer);
     });
+    if (!may_be_sparse(layer)) continue;
+    const Bytes sparse = xnn.weights().get(key + " sparse", [&] { return pack_sparse(layer); });
+    if (sparse.size() > 0) layer.sparse = sparse;
   }
   const Node& first = *group.layers.front().node;
   const Layer& last = group.layers.back();
@@ -53,6 +56,7 @@ std::vector<Step> choose_steps(const Graph& graph, Xnnpack& xnn, std::deque<Node
     } else if (node.as<Reshape>() == nullptr) {
       xnn.use_threads(work_of(node) >= (has_weights(node.op) ? kLeastSharedProducts : kLeastSharedElements));
       steps.push_back({&node, choose_kernel(node, xnn)});
+      if (has_weights(node.op) || node.as<Attention>() != nullptr) steps.back().kernel.work = work_of(node);
     }
   }
   return steps;

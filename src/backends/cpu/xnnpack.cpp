@@ -1,5 +1,6 @@
 #include "backends/cpu/xnnpack.h"
 
+#include <memory>
 #include <utility>
 
 #include "backends/cpu/indirection.h"
@@ -31,30 +32,25 @@ struct Xnnpack::Operator final : IndirectionOwner {
     if (handle != nullptr) xnn_delete_operator(handle);
   }
 
-  xnn_status reshape_for(size_t user, const decltype(XnnSteps::reshape)& reshape, size_t* workspace_size) {
-    shaped_for = 0;
+  xnn_status reshape(size_t* workspace_size) {
     begin_measuring();
-    const xnn_status status = reshape(handle, workspace_size);
+    const xnn_status status = steps.reshape(handle, workspace_size);
     end_measuring();
-    if (status == xnn_status_success) shaped_for = user;
+    is_shaped = status == xnn_status_success;
     return status;
   }
 
   // If this fails for want of memory, the operator keeps its buffer and still works.
   void release_indirection() override {
-    shaped_for = 0;
-    size_t workspace_size = 0;
+    is_shaped = false;
     xnn_operator_t fresh = nullptr;
-    if (shrink) shrink(handle, &workspace_size);
-    if (recreate && recreate(&fresh) == xnn_status_success) xnn_delete_operator(std::exchange(handle, fresh));
+    if (steps.can_recreate && steps.create(&fresh) == xnn_status_success)
+      xnn_delete_operator(std::exchange(handle, fresh));
   }
 
   xnn_operator_t handle = nullptr;
-  decltype(XnnSteps::shrink) shrink;
-  decltype(XnnSteps::create) recreate;
-  // The kernels that share the operator are numbered from 1. `shaped_for` is the one whose shapes it has, or 0.
-  size_t users = 0;
-  size_t shaped_for = 0;
+  XnnSteps steps;
+  bool is_shaped = false;
 };
 
 Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(&measuring_allocator())); }
@@ -64,30 +60,17 @@ size_t* Xnnpack::ignored_alignment() {
   return &alignment;
 }
 
-MaybeKernel Xnnpack::kernel(XnnSteps steps, const std::string& key) {
-  const auto found = shared_.find(key);
-  std::shared_ptr<Operator> op = found == shared_.end() ? nullptr : found->second.lock();
-  if (!op) {
-    op = std::make_shared<Operator>();
-    if (!is_accepted(steps.create(&op->handle))) return std::nullopt;
-    op->shrink = std::move(steps.shrink);
-    if (steps.can_recreate) op->recreate = std::move(steps.create);
-    // Removing dead entries only now and then keeps the cost of loading linear.
-    if (shared_.size() > 2 * swept_size_) {
-      std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
-      swept_size_ = shared_.size();
-    }
-    if (!key.empty()) shared_[key] = op;
-    counts_.packings += key.empty() ? 0 : 1;
-  }
-  Kernel kernel{.run = {}, .owns_weights = !key.empty()};
-  if (!is_accepted(op->reshape_for(++op->users, steps.reshape, &kernel.workspace_size))) return std::nullopt;
+MaybeKernel Xnnpack::kernel(XnnSteps steps) {
+  const auto op = std::make_shared<Operator>();
+  op->steps = std::move(steps);
+  Kernel kernel;
+  if (!is_accepted(op->steps.create(&op->handle)) || !is_accepted(op->reshape(&kernel.workspace_size)))
+    return std::nullopt;
   IndirectionOwner::trim();
-  kernel.run = [op, user = op->users, pool = pool(), reshape = std::move(steps.reshape),
-                setup = std::move(steps.setup)](const Buffers& buffers) {
+  kernel.run = [op, pool = pool()](const Buffers& buffers) {
     size_t workspace_size = 0;
-    if (op->shaped_for != user) check(op->reshape_for(user, reshape, &workspace_size));
-    check(setup(op->handle, buffers));
+    if (!op->is_shaped) check(op->reshape(&workspace_size));
+    check(op->steps.setup(op->handle, buffers));
     check(xnn_run_operator(op->handle, pool));
     IndirectionOwner::trim();
   };

@@ -4,9 +4,6 @@
 #include <xnnpack.h>
 
 #include <functional>
-#include <map>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "backends/backend.h"
@@ -15,19 +12,13 @@
 
 namespace tensorlane::cpu {
 
-// The bounds that XNNPACK's float kernels are given. Their clamp would turn a NaN into a number, so `with_bounds`
-// clamps instead.
-inline constexpr Bounds kUnbounded;
-
 // The three steps in the life of an operator. `reshape` sets the size of the workspace, if the operator needs one.
 struct XnnSteps {
   std::function<xnn_status(xnn_operator_t* op)> create;
   std::function<xnn_status(xnn_operator_t op, size_t* workspace_size)> reshape;
   std::function<xnn_status(xnn_operator_t op, const Buffers& buffers)> setup;
-  // An operator with an indirection buffer needs one of these two ways to release it: see indirection.h. `shrink`
-  // reshapes it for a tiny image. An operator without weights is created anew instead, so its `create` must own its
-  // arguments.
-  decltype(reshape) shrink{};
+  // An operator with an indirection buffer releases it by being created anew: see indirection.h. Its `create` must then
+  // own its arguments.
   bool can_recreate = false;
 };
 
@@ -42,9 +33,8 @@ class Xnnpack {
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
   // Makes a kernel, or nothing if XNNPACK refuses the parameters. Unless `can_recreate`, `create` is not called after
-  // this returns. Kernels with the same non-empty `key` share one operator, so that stages do not pack the same weights
-  // again.
-  MaybeKernel kernel(XnnSteps steps, const std::string& key = {});
+  // this returns.
+  MaybeKernel kernel(XnnSteps steps);
 
   BackendCounts& counts() { return counts_; }
   const BackendCounts& counts() const { return counts_; }
@@ -58,8 +48,6 @@ class Xnnpack {
 
   pthreadpool_t pool_;
   bool shared_work_ = true;
-  std::map<std::string, std::weak_ptr<Operator>> shared_;
-  size_t swept_size_ = 0;
   WeightCache weights_;
   BackendCounts counts_;
 };

@@ -6,10 +6,12 @@
 
 namespace tensorlane::cpu {
 
-inline constexpr size_t kMaxFilterRows = 7;
+inline constexpr size_t kMaxFilterRows = 256;
 
-// The layers of a fused block. Only the last may have a residual. Without `after`, the number of channels must be a
-// multiple of 4.
+// The number of the input's rows that a thread holds for a filter.
+size_t ring_rows(const Layer& filter);
+
+// The layers of a fused block. Only the last may have a residual.
 struct DepthwiseBlock {
   std::optional<Layer> before;
   Layer filter;

@@ -5,6 +5,8 @@
 
 #include "backends/cpu/layers/fused_depthwise.h"
 #include "backends/cpu/layers/gemm.h"
+#include "backends/cpu/layers/transposed.h"
+#include "backends/cpu/layers/winograd.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -44,9 +46,11 @@ class Grouper {
     if (!group) return std::nullopt;
     const bool depthwise = group->layers[0].depthwise;
     std::optional<Group> rest = depthwise ? std::nullopt : next_layer(*group);
-    if (depthwise && !complete(*group)) return std::nullopt;
-    if (rest && rest->layers[0].depthwise && suits_before(group->layers[0], rest->layers[0]) && complete(*rest))
+    if (depthwise) complete(*group);
+    if (rest && rest->layers[0].depthwise && suits_before(group->layers[0], rest->layers[0])) {
+      complete(*rest);
       join(*group, *rest);
+    }
     for (const Node* member : group->nodes) taken_[member - graph_.nodes.data()] = true;
     return group;
   }
@@ -89,12 +93,10 @@ class Grouper {
     return layer_at(only_reader(last.output));
   }
 
-  // Adds the layer that follows a depthwise one, if fusing them pays. Returns whether the group can run.
-  bool complete(Group& group) const {
+  // Adds the layer that follows a depthwise one, if fusing them pays.
+  void complete(Group& group) const {
     const std::optional<Group> next = next_layer(group);
-    if (!next || !suits_after(group.layers[0], next->layers[0], threads_)) return group.layers[0].out.channels % 4 == 0;
-    join(group, *next);
-    return true;
+    if (next && suits_after(group.layers[0], next->layers[0], threads_)) join(group, *next);
   }
 
   // Looks past any reshapes for the next node, and lets `take` fuse it if it is element-wise in float32. `x` is the
@@ -177,7 +179,11 @@ std::vector<Group> find_groups(const Graph& graph, size_t threads) {
 
 Kernel group_kernel(std::vector<Layer> layers, size_t threads) {
   const auto filter = std::ranges::find_if(layers, &Layer::depthwise);
-  if (filter == layers.end()) return gemm_kernel(std::move(layers[0]), threads);
+  if (filter == layers.end()) {
+    Layer& layer = layers[0];
+    if (layer.transposed) return transposed_kernel(std::move(layer), threads);
+    return (!layer.sparse && suits_winograd(layer) ? winograd_kernel : gemm_kernel)(std::move(layer), threads);
+  }
   DepthwiseBlock block{.before = {}, .filter = *filter, .after = {}};
   if (filter != layers.begin()) block.before = layers.front();
   if (filter + 1 != layers.end()) block.after = layers.back();

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backends/cpu/kernel.h"
+#include "backends/cpu/layers/weights.h"
 #include "backends/cpu/simd/tiles.h"
-#include "backends/cpu/weights.h"
 
 namespace tensorlane::cpu {
 
@@ -31,26 +31,38 @@ struct Slide {
   int32_t pad = 0;
 };
 
-// A layer as the kernels see it. A matrix counts as an image with one row of pixels.
+// A layer as the kernels see it. A matrix counts as an image with one row of pixels. The windows of a transposed
+// convolution slide over its output.
 struct Layer {
   bool is_float() const { return format == WeightFormat::kFloat; }
+  bool is_dynamic() const { return format == WeightFormat::kDynamic; }
   bool has_blocks() const { return blocks.steps > 0; }
-  // Whether the input is float32 that holds bytes less their zero point.
-  bool is_centered() const;
-  // Whether each result reads just the pixel at its own place.
+  // Whether each row of the GEMM is just the pixel at its own place.
   bool is_pointwise() const;
-  // The number of inputs that one result sums, which is the GEMM's inner dimension.
-  size_t depth() const { return static_cast<size_t>(down.size * across.size) * (in.channels / groups); }
+  // The GEMM's inner dimension, in elements and in steps of 32 bits, and its columns in all the groups.
+  size_t depth() const { return transposed ? in.channels : taps() * (in.channels / groups); }
+  size_t steps() const { return (depth() * size_of(row_format()) + 3) / 4; }
+  size_t columns() const { return transposed ? taps() * out.channels : out.channels; }
+  size_t taps() const { return static_cast<size_t>(down.size) * across.size; }
   size_t input_size() const { return size_of(node->inputs[0].dtype()); }
-  simd::Centering centering() const;
 
-  // Gives the target for the whole output, stored at `data` in its tensor's layout.
+  // These four say how the GEMM's rows are stored. Only bytes keep the zero point of a quantized input.
+  simd::Format row_format() const;
+  bool reads_signed() const;
+  simd::Centering centering() const;
+  int32_t row_zero_point() const;
+
+  // Gives the target for the whole output, stored at `data` in its tensor's layout, or where a run has it.
   simd::Target target(std::byte* data, const float* residual_data) const;
+  simd::Target target(const Buffers& buffers) const;
 
   const Node* node = nullptr;
   WeightFormat format = WeightFormat::kNone;
-  bool has_zero_points = false;
+  simd::WeightType type = simd::WeightType::kFloat;
+  // Weights of bytes may be unable to lose their zero point. Each row's sum times this is then added to its results.
+  int32_t offset_factor = 0;
   bool depthwise = false;
+  bool transposed = false;
   size_t batch = 1;
   size_t groups = 1;
   Extent in{};
@@ -73,13 +85,17 @@ struct Layer {
   // It has no steps unless the weights stay block-quantized.
   simd::BlockLayout blocks{};
   Bytes weights{};
+  // If most of the weights are 0, this lists the others.
+  Bytes sparse{};
 };
 
-// Gives the node as a layer, or nothing if XNNPACK has the better kernel for it.
+// Gives the node as a layer with constant weights, or nothing if it is none that the kernels can take.
 std::optional<Layer> layer_of(const Node& node);
+// Gives the same for a matrix product whose right operand cannot be packed beforehand.
+std::optional<Layer> varying_layer_of(const Node& node);
 
-// Whether the node is a layer that can run whatever its neighbours are.
-bool is_whole_layer(const Node& node);
+// Throws if the product is more than the bytes that a tensor may have.
+size_t checked_product(size_t count, size_t size);
 
 constexpr size_t divide_up(size_t size, size_t unit) { return (size + unit - 1) / unit; }
 constexpr size_t round_up(size_t size, size_t unit) { return divide_up(size, unit) * unit; }

@@ -7,6 +7,12 @@ namespace tensorlane::cpu {
 
 Bytes pack_weights(const Layer& layer);
 
+// These three look at a packed float layer. `pack_sparse` lists the weights that are not 0, as simd/sparse.h describes.
+// Its result is empty if there are too many, and it is only worth asking if the layer `may_be_sparse`.
+bool may_be_sparse(const Layer& layer);
+Bytes pack_sparse(const Layer& layer);
+bool has_only_whole_weights(const Layer& layer);
+
 // Gives all the panels of one group of a packed layer that is not depthwise.
 simd::Panels panels_of(const Layer& layer, size_t group = 0);
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <memory>
 
-#include "backends/cpu/kernel.h"
+#include "backends/cpu/layers/source.h"
 #include "backends/cpu/workers.h"
 
 namespace tensorlane::cpu {
@@ -30,12 +30,17 @@ void run_tasks(const Job::Sizes& sizes, const Job::Sizes& tiles, size_t threads,
   run_job({run, &task, slots.data(), 3, sizes, tiles}, threads);
 }
 
+// Makes the kernel of some layers. Its workspace has each thread's scratch memory, and then the first layer's source.
 template <class Work>
 Kernel kernel_of(const std::shared_ptr<const Work>& work, size_t threads) {
-  const size_t scratch =
-      TensorType{DType::kUint8, {static_cast<int64_t>(threads), static_cast<int64_t>(work->scratch_size())}}
-          .byte_size();
-  return {.run = [work](const Buffers& buffers) { work->run(buffers); }, .workspace_size = scratch + kCacheLine};
+  const size_t scratch = checked_product(threads, work->scratch_size());
+  return {.run =
+              [work, threads, scratch](const Buffers& buffers) {
+                std::byte* workspace = aligned(buffers.workspace);
+                work->run(buffers, source_of(work->first(), buffers.in<std::byte>(), workspace + scratch, threads),
+                          workspace);
+              },
+          .workspace_size = scratch + source_size(work->first()) + kCacheLine};
 }
 
 }  // namespace tensorlane::cpu

@@ -18,7 +18,16 @@ template <size_t kWidth, size_t kStride, size_t kTile>
   }
 }
 
-// Computes one row of results. With a `kWidth` of 1 it serves any filter, one tap at a time.
+// Adds one tap, for any stride.
+template <size_t kTile>
+[[gnu::always_inline]] inline void add_tap(Tile<kTile, 1>& tile, const float* pixels, const float* tap, size_t stride) {
+  const Vector weight = wasm_v128_load(tap);
+  UNROLLED for (size_t t = 0; t < kTile; ++t) tile[t][0] =
+      multiply_add(wasm_v128_load(pixels + t * stride * kSlice), weight, tile[t][0]);
+}
+
+// Computes one row of results. With a `kWidth` of 1 it serves any filter, one tap at a time, and with a `kStride` of 0
+// any stride.
 template <size_t kWidth, size_t kStride, size_t kTile>
 void depthwise_row(const DepthwiseRow& task, const Target& target) {
   for (size_t x = 0; x < task.width; x += kTile) {
@@ -27,13 +36,18 @@ void depthwise_row(const DepthwiseRow& task, const Target& target) {
       Tile<kTile, 1> tile;
       for_each<kTile>(tile, kTile, [&](Vector& sums, size_t, size_t) { sums = wasm_v128_load(bias); });
       const float* taps = bias + 4 * (1 + task.skipped_taps);
-      const size_t offset = x * kStride * kSlice + channel;
+      const size_t offset = x * (kStride == 0 ? task.stride : kStride) * kSlice + channel;
       const float* const* const end = task.rows + task.row_count;
       ROLLED for (const float* const* row = task.rows; row != end; ++row) {
         const float* pixels = *row + offset;
         ROLLED for (size_t left = kWidth == 1 ? task.filter_width : 1; left > 0;
-                    --left, taps += 4 * kWidth, pixels += task.dilation * kSlice)
+                    --left, taps += 4 * kWidth, pixels += task.dilation * kSlice) {
+          if constexpr (kStride == 0) {
+            add_tap(tile, pixels, taps, task.stride);
+          } else {
             add_taps<kWidth, kStride>(tile, pixels, taps);
+          }
+        }
       }
       finish<1>(tile, task.width - x, target, x, channel);
     }
@@ -52,8 +66,8 @@ DepthwiseKernel best_tile(size_t width) {
 }  // namespace
 
 DepthwiseKernel depthwise_kernel_for(size_t filter_width, size_t stride, size_t dilation, size_t width) {
-  if (dilation > 1 || (filter_width != 3 && filter_width != 5))
-    return {stride == 1 ? depthwise_row<1, 1, 8> : depthwise_row<1, 2, 8>, 8};
+  if (dilation > 1 || stride > 2 || (filter_width != 3 && filter_width != 5))
+    return {stride == 1 ? depthwise_row<1, 1, 8> : depthwise_row<1, 0, 8>, 8};
   if (filter_width == 3) return stride == 1 ? best_tile<3, 1>(width) : best_tile<3, 2>(width);
   return stride == 1 ? best_tile<5, 1>(width) : best_tile<5, 2>(width);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "backends/cpu/simd/vector.h"
 
@@ -20,7 +21,39 @@ template <size_t kLeast, size_t kPixels, size_t kVectors, class Use>
   }
 }
 
+// Stores a tile of integers as int16 or as bytes. It narrows several vectors into one, and stores that in pieces.
 template <size_t kLeast, size_t kPixels, size_t kVectors>
+[[gnu::always_inline]] inline void store_narrowed(const Tile<kPixels, kVectors>& tile, size_t count,
+                                                  const Target& target, std::byte* to) {
+  constexpr size_t kAll = kPixels * kVectors;
+  const size_t stride = target.stride;
+  const auto pair = [&](size_t i) __attribute__((always_inline)) {
+    const auto at = [&](size_t j) { return j < kAll ? tile[j / kVectors][j % kVectors] : tile[0][0]; };
+    return wasm_i16x8_narrow_i32x4(at(i), at(i + 1));
+  };
+  const auto store = [&]<size_t kSize>(Vector narrowed, size_t first) __attribute__((always_inline)) {
+    constexpr size_t kJoined = kVectors % 2 == 0 ? 2 : 1;
+    constexpr size_t kPiece = 4 * kSize * kJoined;
+    UNROLLED for (size_t piece = 0; piece < 16 / kPiece; ++piece) {
+      const size_t i = first + piece * kJoined;
+      if (i >= kAll || (i / kVectors >= kLeast && i / kVectors >= count)) break;
+      std::memcpy(to + i / kVectors * stride + i % kVectors * 4 * kSize,
+                  reinterpret_cast<const std::byte*>(&narrowed) + piece * kPiece, kPiece);
+    }
+  };
+  if (target.format == Format::kInt16) {
+    UNROLLED for (size_t i = 0; i < kAll; i += 2) store.template operator()<2>(pair(i), i);
+    return;
+  }
+  const Vector lowest = wasm_v128_load8_splat(&target.lowest);
+  UNROLLED for (size_t i = 0; i < kAll; i += 4) {
+    const Vector bytes = wasm_u8x16_narrow_i16x8(pair(i), pair(i + 2 < kAll ? i + 2 : i));
+    store.template operator()<1>(wasm_i8x16_add(bytes, lowest), i);
+  }
+}
+
+// A kernel that only ever stores float32 says so with `kFloats`, and is smaller for it.
+template <size_t kLeast, bool kFloats = false, size_t kPixels, size_t kVectors>
 [[gnu::always_inline]] inline void finish(Tile<kPixels, kVectors>& tile, size_t count, const Target& target,
                                           size_t pixel, size_t channel) {
   const auto all = [&](auto use) __attribute__((always_inline)) { for_each<kPixels>(tile, kPixels, use); };
@@ -53,26 +86,18 @@ template <size_t kLeast, size_t kPixels, size_t kVectors>
 
   const size_t stride = target.stride;
   std::byte* const row = target.data + pixel * stride;
-  if (target.format <= Format::kRounded) {
-    if (target.format == Format::kRounded) all([](Vector& sums, size_t, size_t) { sums = wasm_f32x4_nearest(sums); });
+  if (kFloats || target.format <= Format::kRounded) {
+    if (!kFloats && target.format == Format::kRounded)
+      all([](Vector& sums, size_t, size_t) { sums = wasm_f32x4_nearest(sums); });
     valid([&](Vector sums, size_t p, size_t v) { wasm_v128_store(row + 4 * channel + p * stride + 16 * v, sums); });
     return;
   }
-  // Adding this rounds a small number, and leaves it in the low bits as an integer.
-  all([](Vector& sums, size_t, size_t) { sums = wasm_f32x4_add(sums, wasm_f32x4_const_splat(0x1.8p23F)); });
-  if (target.format == Format::kInt16) {
-    valid([&](Vector sums, size_t p, size_t v) {
-      wasm_v128_store64_lane(row + 2 * channel + p * stride + 8 * v,
-                             wasm_i16x8_shuffle(sums, sums, 0, 2, 4, 6, 0, 2, 4, 6), 0);
-    });
-    return;
-  }
-  const Vector zero_point = wasm_v128_load32_splat(&target.zero_point);
-  valid([&](Vector sums, size_t p, size_t v) {
-    const Vector stored = wasm_i32x4_add(sums, zero_point);
-    const Vector bytes = wasm_i8x16_shuffle(stored, stored, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12);
-    wasm_v128_store32_lane(row + channel + p * stride + 4 * v, bytes, 0);
-  });
+  // Adding this rounds a small number, and leaves it in the low bits as an integer. Bytes are counted from the lowest,
+  // so that they are unsigned.
+  const Vector rounder = wasm_f32x4_const_splat(0x1.8p23F);
+  const Vector origin = target.format == Format::kInt16 ? rounder : wasm_f32x4_add(min, rounder);
+  all([&](Vector& sums, size_t, size_t) { sums = wasm_i32x4_sub(wasm_f32x4_add(sums, rounder), origin); });
+  store_narrowed<kLeast>(tile, count, target, row + channel * size_of(target.format));
 }
 
 }  // namespace tensorlane::cpu::simd

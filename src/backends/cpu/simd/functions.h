@@ -5,28 +5,9 @@
 #include <array>
 #include <numbers>
 
-#include "backends/cpu/simd/vector.h"
+#include "backends/cpu/simd/pack.h"
 
 namespace tensorlane::cpu::simd {
-
-// Each step of a function waits for the one before it. Working on several vectors at once keeps the processor busy
-// meanwhile.
-using Pack = std::array<Vector, 4>;
-
-template <class Function, class... Packs>
-[[gnu::always_inline]] inline Pack each(Function function, const Packs&... packs) {
-  Pack result;
-  UNROLLED for (size_t i = 0; i < result.size(); ++i) result[i] = function(packs[i]...);
-  return result;
-}
-
-// V8 builds a constant vector anew at each use, in four instructions. Loading one takes only one.
-template <float kValue>
-[[gnu::always_inline]] inline Pack constant() {
-  static const volatile float stored = kValue;
-  const Vector value = wasm_f32x4_splat(stored);
-  return {value, value, value, value};
-}
 
 // The coefficient of the highest power comes first. The loop keeps the vectors interleaved, where the linker would
 // reorder straight-line code.
@@ -64,6 +45,20 @@ template <float kFirst, float... kRest>
 }
 
 [[gnu::always_inline]] inline Pack exponential(const Pack& x) { return exponential(x, {}); }
+
+// Computes e^x where x is not positive. It is quicker, since a result too small for a normal float32 is 0.
+[[gnu::always_inline]] inline Pack decay(const Pack& x) {
+  constexpr float kRounder = 0x1.8p23F + 127;
+  const Pack shifted = each(multiply_add, x, constant<std::numbers::log2e_v<float>>(), constant<kRounder>());
+  const Pack n = each(wasm_f32x4_sub, shifted, constant<kRounder>());
+  const Pack r =
+      each(multiply_add, n, constant<-0x1.7F7D1Cp-20F>(), each(multiply_add, n, constant<-0x1.62E4p-1F>(), x));
+  const Pack power = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F, 1.F>(r);
+  const auto scale = [](Vector value, Vector bits, Vector argument, Vector least) {
+    return wasm_v128_andnot(wasm_f32x4_mul(value, wasm_i32x4_shl(bits, 23)), wasm_f32x4_lt(argument, least));
+  };
+  return each(scale, power, shifted, x, constant<-87.3365F>());
+}
 
 // With x = n ln 2 + r, e^x - 1 is 2^n (e^r - 1) + (2^n - 1), which keeps its digits near 0.
 [[gnu::always_inline]] inline Pack elu(const Pack& x, float alpha) {

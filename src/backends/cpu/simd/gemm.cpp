@@ -11,23 +11,49 @@ namespace {
 // Without a fused multiply-add, each product takes a register too.
 #ifdef __wasm_relaxed_simd__
 constexpr size_t kMaxRows = 5;
+constexpr bool kHasByteProducts = true;
 #else
 constexpr size_t kMaxRows = 4;
+constexpr bool kHasByteProducts = false;
 #endif
 
 // Weights that are used again for the next rows should still be in the second-level cache.
 constexpr size_t kBlockSize = 128 << 10;
 
-// Converts integer sums to scaled floats. `trailer` has the panel's scales and offsets.
-template <size_t kRows>
-[[gnu::always_inline]] inline void scale(Tile<kRows, 2>& tile, const std::byte* trailer, const float* row_scales) {
-  for_each<kRows>(tile, kRows, [&](Vector& sums, size_t, size_t v) {
-    sums = wasm_f32x4_mul(wasm_f32x4_convert_i32x4(sums), wasm_v128_load(trailer + 16 * v));
+// Converts integer sums to scaled floats. `trailer` is that of the first panel, and the others follow `size` apart.
+template <size_t kRows, size_t kVectors>
+[[gnu::always_inline]] inline void scale(Tile<kRows, kVectors>& tile, const std::byte* trailer, size_t size,
+                                         const Rows& rows, size_t row) {
+  const auto all = [&](auto use) __attribute__((always_inline)) { for_each<kRows>(tile, kRows, use); };
+  const auto of_column = [&](size_t field, size_t v) {
+    return wasm_v128_load(trailer + v / 2 * size + field + v % 2 * 16);
+  };
+  if (rows.has_offsets) {
+    all([&](Vector& sums, size_t r, size_t) {
+      sums = wasm_i32x4_add(sums, wasm_v128_load32_splat(&rows.terms[row + r].offset));
+    });
+  }
+  if (rows.is_dynamic) {
+    all([&](Vector& sums, size_t r, size_t v) {
+      const Vector zero_point = wasm_v128_load32_splat(&rows.terms[row + r].zero_point);
+      sums = wasm_i32x4_add(sums, wasm_i32x4_mul(zero_point, of_column(offsetof(Trailer, sums), v)));
+    });
+  }
+  all([&](Vector& sums, size_t, size_t v) {
+    sums = wasm_f32x4_mul(wasm_f32x4_convert_i32x4(sums), of_column(offsetof(Trailer, scales), v));
   });
-  if (row_scales == nullptr) return;
-  for_each<kRows>(tile, kRows, [&](Vector& sums, size_t r, size_t v) {
-    sums = multiply_add(sums, wasm_v128_load32_splat(row_scales + r), wasm_v128_load(trailer + 32 + 16 * v));
+  if (!rows.is_dynamic) return;
+  all([&](Vector& sums, size_t r, size_t v) {
+    sums =
+        multiply_add(sums, wasm_v128_load32_splat(&rows.terms[row + r].scale), of_column(offsetof(Trailer, biases), v));
   });
+}
+
+template <WeightType kType>
+[[gnu::always_inline]] inline Vector add_products(Vector x, Vector weights, Vector sums) {
+  if constexpr (kType == WeightType::kFloat) return multiply_add(x, weights, sums);
+  if constexpr (kType == WeightType::kBytes) return add_byte_products(weights, x, sums);
+  return wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(x, weights));
 }
 
 // Computes the rows from `first` to `last`, which must make whole tiles. It writes whole panels.
@@ -58,8 +84,7 @@ template <WeightType kType, size_t kRows, size_t kPanels>
           const Vector x = wasm_v128_load32_splat(left + r * stride);
           UNROLLED for (size_t v = 0; v < kVectors; ++v) {
             Vector& sums = tile[r][v];
-            sums = kType == WeightType::kFloat ? multiply_add(x, weights[v], sums)
-                                               : wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(x, weights[v]));
+            sums = add_products<kType>(x, weights[v], sums);
             pin(sums);
           }
         }
@@ -67,18 +92,17 @@ template <WeightType kType, size_t kRows, size_t kPanels>
         right += 2 * kLoad;
       }
       while (right != end);
-      if constexpr (kType != WeightType::kFloat) scale(tile, end, rows.scales == nullptr ? nullptr : rows.scales + row);
-      finish<kRows>(tile, kRows, target, row, column);
+      if constexpr (kType != WeightType::kFloat) scale(tile, end, size, rows, row);
+      finish<kRows, kType == WeightType::kFloat>(tile, kRows, target, row, column);
     }
   }
 }
 
-// With few rows, a tile spans several panels, since a float sum is not ready for its next product until some cycles
-// later.
+// With few rows, a tile spans several panels, since a sum is not ready for its next product until some cycles later.
 template <WeightType kType, size_t kRows>
 void multiply_few(const Rows& rows, const Panels& panels, const Target& target) {
   size_t done = 0;
-  if constexpr (kType == WeightType::kFloat) {
+  if constexpr (kType == WeightType::kFloat || kType == WeightType::kBytes) {
     constexpr size_t kPanels = 4 / kRows;
     done = panels.columns / (kPanel * kPanels) * (kPanel * kPanels);
     multiply_tiles<kType, kRows, kPanels>(rows, 0, kRows, {panels.data, kType, panels.steps, done}, target);
@@ -135,7 +159,7 @@ void multiply_narrow(const Rows& rows, const Panels& panel, const Target& target
                      {wasm_i32x4_shuffle(a, b, 3, 7, 3, 7)}}};
     for_each<4>(tile, 4,
                 [&](Vector& sums, size_t, size_t) { sums = wasm_f32x4_add(sums, wasm_v128_load(panel.data)); });
-    finish<1>(tile, rows.count - row, target, row, 0);
+    finish<1, true>(tile, rows.count - row, target, row, 0);
   }
 }
 
@@ -145,6 +169,8 @@ void multiply_whole(const Rows& rows, const Panels& panels, const Target& target
     case WeightType::kNarrow: return multiply_narrow(rows, panels, target);
     case WeightType::kInt8: return multiply_as<WeightType::kInt8>(rows, panels, target);
     case WeightType::kInt16: return multiply_as<WeightType::kInt16>(rows, panels, target);
+    case WeightType::kBytes:
+      if constexpr (kHasByteProducts) multiply_as<WeightType::kBytes>(rows, panels, target);
   }
 }
 
@@ -155,19 +181,12 @@ void multiply_whole(const Rows& rows, const Panels& panels, const Target& target
   alignas(16) std::array<std::byte, kRows * kStride> buffer;
   const size_t size = panel.columns * size_of(target.format);
   for (size_t first = 0; first < rows.count; first += kRows) {
-    const Rows part{rows.data + first * rows.stride, rows.stride, std::min(kRows, rows.count - first),
-                    rows.scales == nullptr ? nullptr : rows.scales + first};
+    const Rows part = rows.part(first, std::min(kRows, rows.count - first));
     Target buffered = target.at(first, 0);
     buffered.data = buffer.data();
     buffered.stride = kStride;
     multiply_whole(part, panel, buffered);
-    for (size_t row = 0; row < part.count; ++row) {
-      std::byte* to = target.data + (first + row) * target.stride;
-      UNROLLED for (size_t piece = 16; piece > 0; piece /= 2) {
-        const size_t at = size & ~(2 * piece - 1);
-        if ((size & piece) != 0) std::memcpy(to + at, &buffer[row * kStride + at], piece);
-      }
-    }
+    copy_pixels(buffer.data(), kStride, part.count, size, target.at(first, 0));
   }
 }
 
@@ -184,16 +203,64 @@ void multiply(const Rows& rows, const Panels& panels, const Target& target) {
     multiply_partial(rows, columns_of(panels, whole, panels.columns - whole), target.at(0, whole));
 }
 
-bool has_byte_products() {
-#ifdef __wasm_relaxed_simd__
-  // Native int8 dot products read -1 as signed or as unsigned. The engine's emulation of them saturates instead.
-  const volatile Vector all_bits = wasm_i8x16_const_splat(-1);
-  const int32_t sum = wasm_i32x4_extract_lane(
-      wasm_i32x4_relaxed_dot_i8x16_i7x16_add(wasm_i8x16_const_splat(-128), all_bits, wasm_i32x4_const_splat(0)), 0);
-  return sum == 4 * 128 || sum == 4 * -128 * 255;
-#else
-  return false;
-#endif
+// An engine's emulation of the instruction adds pairs of products in 16 bits, which one of these two overflows.
+ByteProducts byte_products() {
+  const auto gives = [](int8_t byte, int32_t as_read) {
+    const volatile Vector row = wasm_i8x16_splat(byte);
+    return wasm_i32x4_extract_lane(add_byte_products(wasm_i8x16_const_splat(-128), row, Vector{}), 0) == -512 * as_read;
+  };
+  if (gives(-1, -1) && gives(-128, -128)) return ByteProducts::kSigned;
+  return gives(-1, 255) && gives(-128, 128) ? ByteProducts::kUnsigned : ByteProducts::kNone;
+}
+
+void sum_bytes(const Rows& rows, size_t length, int32_t factor, RowTerms* terms) {
+  const size_t whole = (length - 1) / 16 * 16;
+  Vector ones = wasm_i8x16_splat(1);
+  pin(ones);
+  const Vector last_ones = ones & wasm_i8x16_gt(wasm_u8x16_splat(length - whole),
+                                                wasm_i8x16_const(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  const std::byte* row = rows.data;
+  ROLLED for (const RowTerms* const end = terms + rows.count; terms != end; ++terms, row += rows.stride) {
+    Vector sums = add_byte_products(last_ones, wasm_v128_load(row + whole), Vector{});
+    ROLLED for (size_t i = 0; i < whole; i += 16) sums = add_byte_products(ones, wasm_v128_load(row + i), sums);
+    terms->offset = static_cast<int32_t>(wasm_u32x4_extract_lane(across(wasm_i32x4_add, sums), 0) * factor);
+  }
+}
+
+void sum_panel(std::byte* panel, size_t steps, uint32_t factor, uint32_t term) {
+  Vector ones = wasm_i8x16_splat(1);
+  pin(ones);
+  ROLLED for (const std::byte* const end = panel + 32; panel != end; panel += 16) {
+    Vector sums{};
+    ROLLED for (size_t k = 1; k <= steps; ++k) sums = add_byte_products(wasm_v128_load(panel + 32 * k), ones, sums);
+    wasm_v128_store(panel, wasm_i32x4_add(wasm_i32x4_mul(sums, wasm_u32x4_splat(factor)), wasm_u32x4_splat(term)));
+  }
+}
+
+void pack_matrix(const std::byte* from, size_t stride, bool is_transposed, const Panels& panels, std::byte* to) {
+  const size_t steps = panels.steps;
+  for (size_t column = 0; column < panels.columns; column += kPanel, to += panel_size(panels.type, steps)) {
+    std::memset(to, 0, kBiasSize);
+    std::byte* const weights = to + kBiasSize;
+    if (!is_transposed) {
+      ROLLED for (size_t k = 0; k < steps; ++k) std::memcpy(weights + 32 * k, from + k * stride + 4 * column, 32);
+      continue;
+    }
+    ROLLED for (size_t half = 0; half < 2; ++half) {
+      // The last column fills the lanes that have none.
+      std::array<const std::byte*, 4> four;
+      UNROLLED for (size_t i = 0; i < 4; ++i) four[i] =
+          from + std::min(column + 4 * half + i, panels.columns - 1) * stride;
+      ROLLED for (size_t k = 0; k < steps; k += 4) {
+        std::array<Vector, 4> block;
+        UNROLLED for (size_t i = 0; i < 4; ++i) block[i] = wasm_v128_load(four[i] + 4 * k);
+        transpose(block[0], block[1], block[2], block[3]);
+        UNROLLED for (size_t i = 0; i < 4; ++i) {
+          if (k + i < steps) wasm_v128_store(weights + 32 * (k + i) + 16 * half, block[i]);
+        }
+      }
+    }
+  }
 }
 
 }  // namespace tensorlane::cpu::simd

@@ -3,15 +3,23 @@
 
 #include <cstddef>
 
-#include "graph/quantization.h"
+#include "graph/ops.h"
 
 namespace tensorlane::cpu::simd {
 
-// The rows are contiguous. `from` may be `to`, and is read up to Bytes::kSlack past its end.
-void softmax_rows(const float* from, float* to, size_t rows, size_t length);
+// In each of these, `from` may be `to`, and is read up to Bytes::kSlack past its end.
 
-// `numbers` has a factor for each element of a row and then a term for each. A row's `length` is a multiple of 4, and
-// the `count` elements may end within one. `from` may be `to`.
-void scale_and_shift(const float* from, float* to, size_t count, const float* numbers, size_t length, Bounds bounds);
+void softmax_rows(const float* from, float* to, size_t rows, size_t length, size_t stride, Denormals denormals);
+
+// A layer norm or an RMS norm. The scales and the biases are optional.
+struct RowNorm {
+  size_t length;
+  bool subtracts_mean;
+  float epsilon;
+  const float* scales;
+  const float* biases;
+};
+
+void normalize_rows(const float* from, float* to, size_t rows, const RowNorm& norm);
 
 }  // namespace tensorlane::cpu::simd

@@ -1,10 +1,8 @@
-// Copies inputs into the formats that the other loops read.
+// Copies inputs into the formats that the other loops read, and results to where they belong.
 #include <algorithm>
-#include <bit>
-#include <cmath>
+#include <cstring>
 
-#include "backends/cpu/simd/functions.h"
-#include "graph/quantization.h"
+#include "backends/cpu/simd/finish.h"
 
 namespace tensorlane::cpu::simd {
 namespace {
@@ -22,6 +20,7 @@ template <size_t kStep, class Load>
   };
   // Most runs are short: a slice, or a few pixels of three channels.
   switch (vectors) {
+    case 1: return each_run(1);
     case 2: return each_run(2);
     case 3: return each_run(3);
     case 4: return each_run(4);
@@ -32,14 +31,9 @@ template <size_t kStep, class Load>
 }  // namespace
 
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to) {
-  if (to.format == Format::kFloat) return fill<16>(from, stride, to, [](const void* at) { return wasm_v128_load(at); });
-  if (centering.is_float) {
-    return fill<32>(from, stride, to, [](const std::byte* at) {
-      // Adding this leaves a whole number in the low bits as an integer.
-      const Vector shift = wasm_f32x4_const_splat(0x1.8p23F);
-      return wasm_i16x8_shuffle(wasm_f32x4_add(wasm_v128_load(at), shift),
-                                wasm_f32x4_add(wasm_v128_load(at + 16), shift), 0, 2, 4, 6, 8, 10, 12, 14);
-    });
+  if (to.format == Format::kFloat || to.format == Format::kByte) {
+    return fill<16>(from, stride, to,
+                    [flip = wasm_u8x16_splat(centering.flip)](const void* at) { return wasm_v128_load(at) ^ flip; });
   }
   if (to.format == Format::kInt16) {
     return fill<8>(from, stride, to,
@@ -50,67 +44,64 @@ void copy_runs(const std::byte* from, size_t stride, Centering centering, const 
   // Putting a byte into the low bits of the float 2^23 adds the byte to it.
   const Vector bits = wasm_v128_or(wasm_f32x4_const_splat(0x1p23F), wasm_u32x4_splat(centering.flip));
   const Vector zero = wasm_f32x4_splat(0x1p23F + static_cast<float>(centering.zero));
+  const Vector scale = wasm_f32x4_splat(centering.scale);
   fill<4>(from, stride, to, [&](const void* at) {
-    return wasm_f32x4_sub(wasm_v128_xor(wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(at)), bits), zero);
+    return wasm_f32x4_mul(wasm_f32x4_sub(wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(at)) ^ bits, zero), scale);
   });
 }
 
-void clear_runs(const Runs& runs) {
-  fill<0>(nullptr, 0, runs, [](const void* /*at*/) { return wasm_i32x4_const_splat(0); });
+void fill_runs(const Runs& runs, uint32_t pattern) {
+  fill<0>(nullptr, 0, runs, [all = wasm_u32x4_splat(pattern)](const void* /*at*/) { return all; });
 }
 
-float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out) {
-  // What lies past the end reads as 0, which is in every row's range.
-  const size_t whole = (length - 1) / 8 * 8;
-  const Vector rest = wasm_v128_load(row + whole) & first_lanes(length - whole);
-  const Vector last = wasm_v128_load(row + whole + 4) & first_lanes(length - whole - 4);
-  const auto for_each_eight = [&](auto use) __attribute__((always_inline)) {
-    ROLLED for (size_t i = 0; i < whole; i += 8) use(i, wasm_v128_load(row + i), wasm_v128_load(row + i + 4));
-    use(whole, rest, last);
-  };
-  std::array<Vector, 2> lows{};
-  std::array<Vector, 2> highs{};
-  for_each_eight([&](size_t, Vector a, Vector b) {
-    lows = {wasm_f32x4_pmin(lows[0], a), wasm_f32x4_pmin(lows[1], b)};
-    highs = {wasm_f32x4_pmax(highs[0], a), wasm_f32x4_pmax(highs[1], b)};
-  });
-  const RowQuantization plan =
-      row_quantization(wasm_f32x4_extract_lane(across(wasm_f32x4_pmin, wasm_f32x4_pmin(lows[0], lows[1])), 0),
-                       wasm_f32x4_extract_lane(across(wasm_f32x4_pmax, wasm_f32x4_pmax(highs[0], highs[1])), 0),
-                       symmetric ? DynamicRange::kSymmetric : DynamicRange::kAsymmetric);
-  const Vector zero = wasm_f32x4_splat(static_cast<float>(plan.zero_point));
-  const Vector inverse = wasm_f32x4_splat(plan.inverse);
-  const Vector sign = constant<-0.F>()[0];
-  const Vector half = constant<0x1.fffffep-2F>()[0];
-  const Vector least = constant<-128.F>()[0];
-  const Vector most = constant<127.F>()[0];
-  // Adding this leaves a whole number in the low bits as an integer.
-  const Vector centering = wasm_f32x4_sub(constant<0x1.8p23F>()[0], zero);
-  // Only a NaN gets past the clamp. This sum detects one, because a NaN stays in it.
-  Vector sums{};
-  const auto centered = [&](Vector value) {
-    const Vector x = wasm_f32x4_add(zero, wasm_f32x4_mul(value, inverse));
-    // Ties round away from 0.
-    return wasm_f32x4_add(clamp(wasm_f32x4_trunc(wasm_f32x4_add(x, (x & sign) | half)), least, most), centering);
-  };
-  for_each_eight([&](size_t i, Vector a, Vector b) {
-    const Vector first = centered(a);
-    const Vector second = centered(b);
-    sums = wasm_f32x4_add(sums, wasm_f32x4_sub(first, second));
-    wasm_v128_store(out + i, wasm_i16x8_shuffle(first, second, 0, 2, 4, 6, 8, 10, 12, 14));
-  });
-  return wasm_v128_any_true(wasm_f32x4_ne(sums, sums)) ? NAN : plan.scale;
+void add_runs(const float* from, size_t stride, const Runs& to) {
+  const auto [data, to_stride, count, length, format] = to;
+  ROLLED for (size_t run = 0; run < count; ++run, from += stride) {
+    auto* sums = reinterpret_cast<float*>(data + run * to_stride);
+    size_t i = 0;
+    ROLLED for (; i + 4 <= length; i += 4)
+        wasm_v128_store(sums + i, wasm_f32x4_add(wasm_v128_load(sums + i), wasm_v128_load(from + i)));
+    UNROLLED for (size_t rest = 0; rest < 3; ++rest) {
+      if (i + rest < length) sums[i + rest] += from[i + rest];
+    }
+  }
 }
 
-// The compiler vectorizes both loops.
-int32_t store_centered(const float* row, size_t length, int8_t* out) {
-  // Adding this leaves a whole number in the low bits as an integer.
-  const auto whole = [](float x) { return static_cast<int16_t>(std::bit_cast<uint32_t>(x + 0x1.8p23F)); };
-  int32_t low = 0;
-  for (size_t i = 0; i < length; ++i) low = std::min<int32_t>(low, whole(row[i]));
-  const int32_t zero_point = std::min(-128 - low, 127);
-  for (size_t i = 0; i < length; ++i) out[i] = static_cast<int8_t>(whole(row[i]) + zero_point);
-  return zero_point;
+void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target) {
+  const size_t to_stride = target.stride;
+  std::byte* to = target.data;
+  ROLLED for (; count > 0; --count, from += stride, to += to_stride) {
+    ROLLED for (size_t at = 0; at + 16 <= size; at += 16) std::memcpy(to + at, from + at, 16);
+    UNROLLED for (size_t piece = 8; piece > 0; piece /= 2) {
+      const size_t at = size & ~(2 * piece - 1);
+      if ((size & piece) != 0) std::memcpy(to + at, from + at, piece);
+    }
+  }
+}
+
+// The last few channels go through a buffer.
+void store_sums(const float* sums, size_t stride, size_t count, size_t channels, const Target& target) {
+  constexpr size_t kPixels = 8;
+  std::array<Vector, kPixels> buffer;
+  for (size_t pixel = 0; pixel < count; pixel += kPixels) {
+    const size_t pixels = std::min(kPixels, count - pixel);
+    std::array<const float*, kPixels> rows;
+    UNROLLED for (size_t p = 0; p < kPixels; ++p) rows[p] = sums + (pixel + std::min(p, pixels - 1)) * stride;
+    Target part = target.at(pixel, 0);
+    for (size_t channel = 0; channel < channels; channel += 4) {
+      Tile<kPixels, 1> tile;
+      UNROLLED for (size_t p = 0; p < kPixels; ++p) tile[p][0] = wasm_v128_load(rows[p] + channel);
+      const bool is_whole = channel + 4 <= channels;
+      if (!is_whole) {
+        part = part.at(0, channel);
+        part.data = reinterpret_cast<std::byte*>(buffer.data());
+        part.stride = sizeof(Vector);
+      }
+      finish<1>(tile, pixels, part, 0, is_whole ? channel : 0);
+      if (is_whole) continue;
+      copy_pixels(part.data, part.stride, pixels, channels % 4 * size_of(target.format), target.at(pixel, channel));
+    }
+  }
 }
 
 }  // namespace tensorlane::cpu::simd

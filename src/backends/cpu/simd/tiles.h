@@ -1,8 +1,11 @@
 // Our own inner loops. This folder is compiled once for each kind of SIMD.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+
+#include "graph/quantization.h"
 
 namespace tensorlane::cpu::simd {
 
@@ -36,35 +39,71 @@ struct Target {
   size_t residual_stride = 0;
   // The number of channels that have a residual. Nothing is added to later channels.
   int32_t residual_channels = 0;
-  float min = 0;
-  float max = 0;
+  float min = Bounds().min;
+  float max = Bounds().max;
   // The factor of each channel's negative values.
   const float* slopes = nullptr;
-  int32_t zero_point = 0;
+  // The byte that `min` is stored as, in the format kByte.
+  uint8_t lowest = 0;
   Activation activation = Activation::kNone;
   Format format = Format::kFloat;
 };
 
+// Stores `count` pixels of sums, which are `stride` floats apart, and writes nothing beyond their `channels`.
+void store_sums(const float* sums, size_t stride, size_t count, size_t channels, const Target& target);
+
+// Copies `size` bytes of each of `count` pixels to the target, and writes nothing beyond them.
+void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target);
+
 // The weights of a GEMM are packed in panels of this many columns. One step along the inner dimension takes 32 bits of
-// a row: one float32, or two int16. A panel has the initial sums, then its weights step by step. An integer panel ends
-// with a float32 scale and offset for each column.
+// a row: one float32, two int16 or four bytes. A panel has the initial sums, then its weights step by step. An integer
+// panel ends with a Trailer.
 inline constexpr size_t kPanel = 8;
 
+struct Trailer {
+  std::array<float, kPanel> scales;
+  // These two serve rows with a dynamic range: the bias, and the negated sum of each column's weights.
+  std::array<float, kPanel> biases;
+  std::array<int32_t, kPanel> sums;
+};
+
 // kNarrow is float32 with one or two columns, for which a panel would be mostly empty. Each column is stored whole, and
-// padded to a multiple of four steps.
-enum class WeightType : uint8_t { kFloat, kNarrow, kInt8, kInt16 };
+// padded to a multiple of four steps. kInt8 and kInt16 multiply rows of int16, and kBytes rows of bytes.
+enum class WeightType : uint8_t { kFloat, kNarrow, kInt8, kInt16, kBytes };
 
 constexpr size_t panel_size(WeightType type, size_t steps) {
-  return kPanel * ((type <= WeightType::kNarrow ? 4 : 12) + steps * (type == WeightType::kInt8 ? 2 : 4));
+  return kPanel * (4 + steps * (type == WeightType::kInt8 ? 2 : 4)) +
+         (type <= WeightType::kNarrow ? 0 : sizeof(Trailer));
 }
 
+// How the processor's dot product of bytes reads a row, if it has one. The weights are always signed.
+enum class ByteProducts : uint8_t { kNone, kSigned, kUnsigned };
+ByteProducts byte_products();
+
+// What an integer row has besides its elements.
+struct RowTerms {
+  // It is added to each of the row's sums, and makes up for a zero point of the weights.
+  int32_t offset;
+  int32_t zero_point;
+  float scale;
+};
+
 struct Rows {
+  Rows part(size_t first, size_t size) const {
+    return {data + first * stride, stride, size, terms == nullptr ? nullptr : terms + first, has_offsets, is_dynamic};
+  }
+
   const std::byte* data = nullptr;
   size_t stride = 0;
   size_t count = 0;
-  // If this is not null, it has a scale for each row's integer sums.
-  const float* scales = nullptr;
+  const RowTerms* terms = nullptr;
+  // These say whether the terms' offsets count, and whether their zero points and scales do.
+  bool has_offsets = false;
+  bool is_dynamic = false;
 };
+
+// Sets each offset to `factor` times the sum of the first `length` bytes of its row, as the dot product reads them.
+void sum_bytes(const Rows& rows, size_t length, int32_t factor, RowTerms* terms);
 
 struct Panels {
   const std::byte* data;
@@ -79,6 +118,13 @@ inline Panels columns_of(const Panels& panels, size_t first, size_t count) {
 }
 
 void multiply(const Rows& rows, const Panels& panels, const Target& target);
+
+// Packs a matrix of 32-bit elements into panels whose initial sums are 0, and leaves any trailers as they are. Its rows
+// are the panels' columns if `is_transposed`, and otherwise their steps.
+void pack_matrix(const std::byte* from, size_t stride, bool is_transposed, const Panels& panels, std::byte* to);
+
+// Sets each initial sum of a panel of bytes to `factor` times the sum of its column, plus `term`.
+void sum_panel(std::byte* panel, size_t steps, uint32_t factor, uint32_t term);
 
 // Whether a panel's weights are rounded to float16 before they are used. kPrecision only cuts them to 11 bits, which is
 // quicker, and is the same if none can overflow and the subnormal ones are exact.
@@ -109,9 +155,6 @@ struct BlockLayout {
 void multiply_blocks(const Rows& rows, const std::byte* panels, const BlockLayout& layout, size_t columns,
                      const Target& target, std::byte* scratch);
 
-// Whether the processor has int8 dot products. XNNPACK's int8 kernels are then faster than ours.
-bool has_byte_products();
-
 // A depthwise filter reads rows of float32 pixels that have this many channels, which is one cache line.
 inline constexpr size_t kSlice = 16;
 inline constexpr size_t kSliceSize = kSlice * sizeof(float);
@@ -129,8 +172,9 @@ struct DepthwiseRow {
   // The number of channels, rounded up to a multiple of 4.
   size_t channels;
   size_t width;
-  // The filter's size and dilation along the row.
+  // The filter's size, stride and dilation along the row.
   size_t filter_width;
+  size_t stride;
   size_t dilation;
 };
 
@@ -140,7 +184,6 @@ struct DepthwiseKernel {
   size_t tile;
 };
 
-// The stride must be 1 or 2.
 DepthwiseKernel depthwise_kernel_for(size_t filter_width, size_t stride, size_t dilation, size_t width);
 
 // Runs of `length` elements. Up to 16 bytes after each one may be overwritten.
@@ -152,22 +195,27 @@ struct Runs {
   Format format;
 };
 
-// How bytes are read: the bits of `flip` are inverted, which makes the bytes unsigned, and then `zero` is subtracted.
+// How bytes are read: the bits of `flip` are inverted. Unless they stay bytes, that makes them unsigned, and `zero` is
+// then subtracted. Those that become float32 are multiplied by `scale` too.
 struct Centering {
   uint8_t flip = 0;
   uint8_t zero = 0;
-  // Whether that has been done already, and the source holds the results as float32. They can only become kInt16.
-  bool is_float = false;
+  float scale = 1;
 };
 
 // Copies and converts runs. The source is float32 for kFloat, and bytes for the other formats.
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to);
-void clear_runs(const Runs& runs);
+// Fills runs with 32 bits, again and again.
+void fill_runs(const Runs& runs, uint32_t pattern = 0);
+// Adds runs of float32 to others, which may overlap each other. It writes nothing beyond them.
+void add_runs(const float* from, size_t stride, const Runs& to);
 
-// Quantizes a row as `quantize_row` does, but into the format kInt16. Returns the scale.
-float quantize_centered(const float* row, size_t length, bool symmetric, int16_t* out);
+// Gives the least and the largest of some floats and 0. Both are NaN unless all are finite.
+Bounds range_of(const float* floats, size_t count);
 
-// Stores a row of DynamicRange::kCentered as `quantize_row` does. Returns the zero point.
-int32_t store_centered(const float* row, size_t length, int8_t* out);
+// Quantizes floats as `quantize_row` does, and inverts the bits of `flip` in each byte. For the format kInt16 it then
+// widens the bytes as unsigned. It writes a multiple of 16 elements.
+void quantize(const float* floats, size_t count, const RowQuantization& plan, uint8_t flip, Format format,
+              std::byte* to);
 
 }  // namespace tensorlane::cpu::simd

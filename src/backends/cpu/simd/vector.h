@@ -22,6 +22,36 @@ using Vector = v128_t;
 #endif
 }
 
+// Gives c - a * b.
+[[gnu::always_inline]] inline Vector multiply_subtract(Vector a, Vector b, Vector c) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_f32x4_relaxed_nmadd(a, b, c);
+#else
+  return wasm_f32x4_sub(c, wasm_f32x4_mul(a, b));
+#endif
+}
+
+// Adds four products of bytes to each lane. It must not be used unless `byte_products` says how it reads `row`.
+[[gnu::always_inline]] inline Vector add_byte_products([[maybe_unused]] Vector weights, [[maybe_unused]] Vector row,
+                                                       Vector sums) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(weights, row, sums);
+#else
+  return sums;
+#endif
+}
+
+[[gnu::always_inline]] inline void transpose(Vector& a, Vector& b, Vector& c, Vector& d) {
+  const Vector ab_low = wasm_i32x4_shuffle(a, b, 0, 4, 1, 5);
+  const Vector ab_high = wasm_i32x4_shuffle(a, b, 2, 6, 3, 7);
+  const Vector cd_low = wasm_i32x4_shuffle(c, d, 0, 4, 1, 5);
+  const Vector cd_high = wasm_i32x4_shuffle(c, d, 2, 6, 3, 7);
+  a = wasm_i64x2_shuffle(ab_low, cd_low, 0, 2);
+  b = wasm_i64x2_shuffle(ab_low, cd_low, 1, 3);
+  c = wasm_i64x2_shuffle(ab_high, cd_high, 0, 2);
+  d = wasm_i64x2_shuffle(ab_high, cd_high, 1, 3);
+}
+
 // Keeps the compiler from computing a sum later than the code does. LLVM would put all of a tile's loads first, and
 // they would not fit in x86's registers, which halves the speed.
 [[gnu::always_inline]] inline void pin(Vector& sum) { asm volatile("" : "+r"(sum)); }

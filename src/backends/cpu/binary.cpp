@@ -31,8 +31,9 @@ bool has_8_bit_kernel(const Binary& binary, const Node& node) {
 }
 
 MaybeKernel make_kernel(const Select& /*select*/, const Node& node, Xnnpack& xnn) {
-  if (size_of(node.output().dtype()) != 4) return std::nullopt;
-  return mapping_kernel(simd::select, node, xnn.threads());
+  const size_t size = size_of(node.output().dtype());
+  if (size != 1 && size != 4) return std::nullopt;
+  return mapping_kernel(size == 1 ? simd::select_bytes : simd::select, node, xnn.threads());
 }
 
 MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn) {
@@ -40,6 +41,9 @@ MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn) {
   const bool floats = node.inputs[0].dtype() == DType::kFloat32 && node.inputs[1].dtype() == DType::kFloat32 &&
                       (y.dtype() == DType::kFloat32 || y.dtype() == DType::kBool);
   if (const simd::Mapper mapper = simd::mapper_for(binary.op); mapper != nullptr && floats)
+    return mapping_kernel(mapper, node, xnn.threads());
+  if (const simd::Mapper mapper = simd::byte_mapper_for(binary.op);
+      mapper != nullptr && is_all(node, DType::kBool) && node.bounds.is_open())
     return mapping_kernel(mapper, node, xnn.threads());
   const xnn_binary_operator kind = operator_of(binary.op);
   const xnn_datatype datatype = datatype_of(y.element());

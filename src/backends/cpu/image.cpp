@@ -3,7 +3,9 @@
 #include "backends/cpu/capacity.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/simd/pooling.h"
+#include "backends/cpu/simd/tiles.h"
 #include "backends/cpu/xnnpack.h"
+#include "graph/resize.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -94,6 +96,28 @@ MaybeKernel bilinear(uint32_t flags, const Node& node, Xnnpack& xnn, Create crea
   });
 }
 
+// Copies each result from the pixel that is nearest to it.
+Kernel nearest(const Resize& resize, const Node& node, size_t threads) {
+  const Image image(node.inputs[0]);
+  const Image result(node.output());
+  const size_t size = image.channels * size_of(node.output().dtype());
+  const auto sources = [&](size_t from, size_t to) {
+    std::vector<uint32_t> pixels;
+    for (const ResizeTap& tap : resize_taps(resize, from, to)) pixels.push_back(tap.low);
+    return pixels;
+  };
+  const auto compute = [=, rows = sources(image.height, result.height), columns = sources(image.width, result.width)](
+                           const Buffers& b, size_t first, size_t count) {
+    for (size_t y = first; y < first + count; ++y) {
+      const size_t row = y / result.height * image.height + rows[y % result.height];
+      simd::pick_pixels(b.inputs[0] + row * image.width * size, columns, size, b.outputs[0] + y * result.width * size);
+    }
+  };
+  Kernel kernel = row_kernel(compute, result.batch * result.height, result.width * result.channels, threads);
+  kernel.works_in_place = false;
+  return kernel;
+}
+
 }  // namespace
 
 MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
@@ -122,12 +146,13 @@ MaybeKernel make_kernel(const Pool2d& pool, const Node& node, Xnnpack& xnn) {
 }
 
 MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn) {
-  if (!resize.linear || (resize.align_corners && resize.half_pixel)) return std::nullopt;
+  if (resize.linear && resize.align_corners && resize.half_pixel) return std::nullopt;
   const Value x = node.inputs[0];
   const Value y = node.output();
   if (std::max({x.dim(1), x.dim(2), y.dim(1), y.dim(2)}) > kLongestResizedSide ||
       !can_point_to(4 * static_cast<double>(y.dim(1) * y.dim(2))))
     return std::nullopt;
+  if (!resize.linear) return nearest(resize, node, xnn.threads());
   uint32_t flags = resize.half_pixel ? 0 : XNN_FLAG_TENSORFLOW_LEGACY_MODE;
   if (resize.align_corners) flags = XNN_FLAG_ALIGN_CORNERS;
   switch (datatype_of(y.element())) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/steps.h"
 
+#include "backends/cpu/chains.h"
 #include "backends/cpu/layers/grouping.h"
 #include "backends/cpu/layers/packing.h"
 #include "backends/cpu/xnnpack.h"
@@ -40,20 +41,38 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   return {&node, std::move(kernel)};
 }
 
+Step chain_step(const Chain& chain, Xnnpack& xnn, std::deque<Node>& stand_ins) {
+  Node& node = stand_ins.emplace_back(Node{Opaque{}, {}, chain.back()->outputs, {}, chain.back()->label});
+  xnn.use_threads(true);
+  return {&node, chain_kernel(chain, node.inputs, xnn.threads())};
+}
+
 }  // namespace
 
 std::vector<Step> choose_steps(const Graph& graph, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   xnn.use_threads(true);
   std::vector<Group> groups = find_groups(graph, xnn.threads());
-  std::vector<Group*> group_of(graph.nodes.size());
+  const auto index_of = [&](const Node* node) { return node - graph.nodes.data(); };
+  // A group or a chain runs in the place of its last node.
+  std::vector<bool> is_free(graph.nodes.size(), true);
+  std::vector<Group*> group_at(graph.nodes.size());
+  std::vector<const Chain*> chain_at(graph.nodes.size());
   for (Group& group : groups) {
-    for (const Node* node : group.nodes) group_of[node - graph.nodes.data()] = &group;
+    for (const Node* node : group.nodes) is_free[index_of(node)] = false;
+    group_at[index_of(group.nodes.back())] = &group;
+  }
+  const std::vector<Chain> chains = find_chains(graph, is_free);
+  for (const Chain& chain : chains) {
+    for (const Node* node : chain) is_free[index_of(node)] = false;
+    chain_at[index_of(chain.back())] = &chain;
   }
   std::vector<Step> steps;
   for (const Node& node : graph.nodes) {
-    if (Group* group = group_of[&node - graph.nodes.data()]) {
-      if (&node == group->nodes.back()) steps.push_back(group_step(*group, xnn, stand_ins));
-    } else if (node.as<Reshape>() == nullptr) {
+    if (Group* group = group_at[index_of(&node)]) {
+      steps.push_back(group_step(*group, xnn, stand_ins));
+    } else if (const Chain* chain = chain_at[index_of(&node)]) {
+      steps.push_back(chain_step(*chain, xnn, stand_ins));
+    } else if (is_free[index_of(&node)] && node.as<Reshape>() == nullptr) {
       xnn.use_threads(work_of(node) >= (has_weights(node.op) ? kLeastSharedProducts : kLeastSharedElements));
       steps.push_back({&node, choose_kernel(node, xnn)});
       if (has_weights(node.op) || node.as<Attention>() != nullptr) steps.back().kernel.work = work_of(node);

@@ -11,27 +11,11 @@
 namespace tensorlane::cpu {
 namespace {
 
-// XNNPACK has SIMD kernels for these. cmake/xnnpack/CMakeLists.txt leaves its others out of the build.
-xnn_unary_operator operator_of(UnaryOp op) {
-  switch (op) {
-    case UnaryOp::kAbs: return xnn_unary_abs;
-    case UnaryOp::kCeil: return xnn_unary_ceiling;
-    case UnaryOp::kFloor: return xnn_unary_floor;
-    case UnaryOp::kHardSwish: return xnn_unary_hardswish;
-    case UnaryOp::kLeakyRelu: return xnn_unary_leaky_relu;
-    case UnaryOp::kNeg: return xnn_unary_negate;
-    case UnaryOp::kRoundEven: return xnn_unary_bankers_rounding;
-    case UnaryOp::kSigmoid: return xnn_unary_sigmoid;
-    case UnaryOp::kSquare: return xnn_unary_square;
-    case UnaryOp::kTanh: return xnn_unary_tanh;
-    default: return xnn_unary_invalid;
-  }
-}
-
+// cmake/xnnpack/CMakeLists.txt leaves the kernels that this is never asked for out of the build.
 MaybeKernel xnn_unary(xnn_unary_operator kind, xnn_unary_params params, Value x, Value y, Xnnpack& xnn) {
   const xnn_datatype from = datatype_of(x.element());
   const xnn_datatype to = datatype_of(y.element());
-  if (kind == xnn_unary_invalid || from == xnn_datatype_invalid || to == xnn_datatype_invalid) return std::nullopt;
+  if (from == xnn_datatype_invalid || to == xnn_datatype_invalid) return std::nullopt;
   MaybeKernel kernel = xnn.kernel({
       [&](xnn_operator_t* op) {
         const xnn_quantization_params input = quantization_of(x);
@@ -75,7 +59,8 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
 
 MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
   if (unary.op == UnaryOp::kLog) return map<float, float>(node, [](float x) { return std::log(x); });
-  return xnn_unary(operator_of(unary.op), {.leaky_relu = {unary.alpha}}, node.inputs[0], node.output(), xnn);
+  if (unary.op != UnaryOp::kTanh) return std::nullopt;
+  return xnn_unary(xnn_unary_tanh, {}, node.inputs[0], node.output(), xnn);
 }
 
 template <class From>

@@ -50,7 +50,7 @@ class Attender {
       const float* keys = nullptr;
       const float* values = nullptr;
     };
-    run_tasks<Packed>({matrices_.count(), queries_, 1}, {1, kBlock, 1}, threads_,
+    run_tasks<Packed>({matrices_.count(), queries_}, {1, kBlock}, threads_,
                       [&](Packed& packed, size_t thread, const Job::Sizes& at) {
                         std::byte* scratch = aligned(buffers.workspace) + thread * scratch_size();
                         const reference::Offsets matrix = matrices_.operands_of(at[0]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/layers/direct.h"
 #include "backends/cpu/layers/fused_depthwise.h"
 #include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/transposed.h"
@@ -182,7 +183,8 @@ Kernel group_kernel(std::vector<Layer> layers, size_t threads) {
   if (filter == layers.end()) {
     Layer& layer = layers[0];
     if (layer.transposed) return transposed_kernel(std::move(layer), threads);
-    return (!layer.sparse && suits_winograd(layer) ? winograd_kernel : gemm_kernel)(std::move(layer), threads);
+    if (suits_winograd(layer)) return winograd_kernel(std::move(layer), threads);
+    return (suits_direct(layer) ? direct_kernel : gemm_kernel)(std::move(layer), threads);
   }
   DepthwiseBlock block{.before = {}, .filter = *filter, .after = {}};
   if (filter != layers.begin()) block.before = layers.front();

@@ -90,7 +90,7 @@ void choose_type(Layer& layer) {
   using enum simd::WeightType;
   if (layer.depthwise) return;
   if (layer.is_float()) {
-    layer.type = layer.columns() <= 2 * layer.groups ? kNarrow : kFloat;
+    layer.type = layer.columns() <= (layer.depth() < 8 ? 2 : 4) * layer.groups ? kNarrow : kFloat;
     return;
   }
   const Value weights = layer.node->inputs[1];

@@ -44,18 +44,24 @@ Source source_of(const Layer& layer, const std::byte* input, std::byte* workspac
     const auto widen = [](Bounds& range, Bounds part) {
       range = {std::isnan(part.min) ? part.min : std::min(range.min, part.min), std::max(range.max, part.max)};
     };
-    run_tasks<bool>({size, 1, 1}, {kTaskSize, 1, 1}, threads, [&](bool, size_t thread, const Job::Sizes& at) {
+    run_tasks<bool>({size}, {kTaskSize}, threads, [&](bool, size_t thread, const Job::Sizes& at) {
       widen(ranges[thread], simd::range_of(floats + at[0], std::min(kTaskSize, size - at[0])));
     });
     for (size_t thread = 1; thread < threads; ++thread) widen(ranges[0], ranges[thread]);
     RowQuantization& plan = plans[image] = plan_for(layer, ranges[0]);
-    run_tasks<bool>({size, 1, 1}, {kTaskSize, 1, 1}, threads, [&](bool, size_t, const Job::Sizes& at) {
+    run_tasks<bool>({size}, {kTaskSize}, threads, [&](bool, size_t, const Job::Sizes& at) {
       simd::quantize(floats + at[0], std::min(kTaskSize, size - at[0]), plan, flip_of(layer), simd::Format::kByte,
                      bytes + image * size + at[0]);
     });
     plan.zero_point += flip_of(layer);
   }
   return {bytes, plans};
+}
+
+uint32_t padding_of(const Layer& layer, const Source& source, size_t image) {
+  const bool has_bytes = layer.type == simd::WeightType::kBytes;
+  if (source.images == nullptr) return has_bytes ? layer.centering().zero * 0x01010101U : 0;
+  return static_cast<uint8_t>(source.images[image].zero_point) * (has_bytes ? 0x01010101U : 0x00010001U);
 }
 
 simd::RowTerms quantize_row(const Layer& layer, const float* row, std::byte* to) {

@@ -16,6 +16,9 @@ size_t source_size(const Layer& layer);
 
 Source source_of(const Layer& layer, const std::byte* input, std::byte* workspace, size_t threads);
 
+// Gives 32 bits of an image's padding, in the format of the GEMM's rows.
+uint32_t padding_of(const Layer& layer, const Source& source, size_t image);
+
 // Quantizes one row of a matrix product with a dynamic range.
 simd::RowTerms quantize_row(const Layer& layer, const float* row, std::byte* to);
 

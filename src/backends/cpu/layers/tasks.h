@@ -1,6 +1,7 @@
 // Runs a layer's tasks on the workers, each of which has scratch memory and a state of its own.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 
@@ -15,7 +16,8 @@ inline constexpr size_t kTasksPerThread = 4;
 
 inline std::byte* aligned(std::byte* workspace) { return workspace + (-std::bit_cast<size_t>(workspace) % kCacheLine); }
 
-// Calls `task(state, thread, at)` for each tile of three axes. A thread does neighbouring tiles in order, where it can.
+// Calls `task(state, thread, at)` for each tile. The axes end at the first size of 0.
+// A thread does neighbouring tiles in order, where it can.
 template <class State, class Task>
 void run_tasks(const Job::Sizes& sizes, const Job::Sizes& tiles, size_t threads, Task task) {
   union alignas(kCacheLine) Slot {
@@ -27,7 +29,7 @@ void run_tasks(const Job::Sizes& sizes, const Job::Sizes& tiles, size_t threads,
   const auto run = [](const Job& job, size_t thread, const Job::Sizes& at) {
     (*static_cast<Task*>(job.task))(static_cast<Slot*>(job.context)[thread].state, thread, at);
   };
-  run_job({run, &task, slots.data(), 3, sizes, tiles}, threads);
+  run_job({run, &task, slots.data(), static_cast<size_t>(std::ranges::find(sizes, 0U) - sizes.begin()), sizes, tiles}, threads);
 }
 
 // Makes the kernel of some layers. Its workspace has each thread's scratch memory, and then the first layer's source.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kSumsSize = 256 << 10;
 constexpr size_t kProductsSize = 128 << 10;
+constexpr size_t kBiasRun = 64;
 
 struct Span {
   size_t size() const { return last - first; }
@@ -54,7 +55,9 @@ class Transposed {
     pitch_ = checked_product(width_ + 2 * margin_, out.channels);
     most_rows_ = std::min(round_up(std::clamp<size_t>(kProductsSize / sizeof(float) / products_stride_, 1, 240), 20),
                           layer_.in.pixels());
-    products_offset_ = round_up(checked_product(height_, pitch_ * sizeof(float)) + 16, kCacheLine);
+    const size_t run_size = round_up((kBiasRun + out.channels) * sizeof(float) + 16, kCacheLine);
+    biases_offset_ = round_up(checked_product(height_, pitch_ * sizeof(float)), kCacheLine) + run_size;
+    products_offset_ = biases_offset_ + run_size;
     windows_offset_ = products_offset_ + checked_product(most_rows_, products_stride_ * sizeof(float));
   }
 
@@ -91,8 +94,14 @@ class Transposed {
   void compute(const Task& task, const Source& source, const simd::Target& target) const {
     const size_t channels = layer_.out.channels;
     const size_t pixel_size = channels * sizeof(float);
+    // The sums start as the biases. A narrow pixel is slow to copy, so a run of them is made first.
+    const size_t run = divide_up(kBiasRun, channels);
+    std::byte* biases = task.scratch + biases_offset_;
     simd::copy_runs(layer_.weights.data() + layer_.weights.size() - pixel_size, 0, {},
-                    {task.scratch, pixel_size, task.rows.size() * pitch_ / channels, channels, simd::Format::kFloat});
+                    {biases, pixel_size, run, channels, simd::Format::kFloat});
+    simd::copy_runs(biases, 0, {},
+                    {task.scratch, run * pixel_size, divide_up(task.rows.size() * pitch_, run * channels),
+                     run * channels, simd::Format::kFloat});
     const Span rows = inputs_of(layer_.down, task.rows, layer_.in.height);
     const Span columns = inputs_of(layer_.across, task.columns, layer_.in.width);
     const size_t all = rows.size() * columns.size();
@@ -104,7 +113,7 @@ class Transposed {
       spread(task, source, (rows.first + done / columns.size()) * layer_.in.width + columns.first + x, count);
     }
     for (int32_t y = task.rows.first; y < task.rows.last; ++y) {
-      simd::store_sums(task.sums(*this, y), channels, task.columns.size(), channels,
+      simd::store_sums(task.sums(*this, y), task.columns.size(), channels,
                        target.at((task.image * layer_.out.height + y) * layer_.out.width + task.columns.first, 0));
     }
   }
@@ -162,6 +171,7 @@ class Transposed {
   // The floats in a row of sums.
   size_t pitch_;
   size_t most_rows_;
+  size_t biases_offset_;
   size_t products_offset_;
   size_t windows_offset_;
 };

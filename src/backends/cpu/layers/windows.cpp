@@ -39,7 +39,7 @@ simd::Rows Windows::gather(const Source& source, size_t group, size_t first, siz
     const size_t x = (first + done) % out.width;
     const size_t part = std::min(count - done, out.width - x);
     const size_t image = row / out.height;
-    gather_row(input + image * layer_.in.pixels() * pixel_size_, row % out.height, x, part, padding_of(source, image),
+    gather_row(input + image * layer_.in.pixels() * pixel_size_, row % out.height, x, part, padding_of(layer_, source, image),
                scratch + done * row_size_);
     done += part;
   }
@@ -50,12 +50,6 @@ simd::Rows Windows::gather(const Source& source, size_t group, size_t first, siz
   }
   if (rows.has_offsets) sum_bytes(rows, layer_.depth(), layer_.offset_factor, terms);
   return rows;
-}
-
-uint32_t Windows::padding_of(const Source& source, size_t image) const {
-  const bool has_bytes = format_ == simd::Format::kByte;
-  if (source.images == nullptr) return has_bytes ? centering_.zero * 0x01010101U : 0;
-  return static_cast<uint8_t>(source.images[image].zero_point) * (has_bytes ? 0x01010101U : 0x00010001U);
 }
 
 // Copying a run may overwrite the start of the next, so the runs are written in order.

@@ -21,8 +21,6 @@ class Windows {
   void gather_row(const std::byte* image, size_t y, size_t x, size_t count, uint32_t padding, std::byte* to) const;
   // Gathers the taps of one window that start at `column` of `row`, where some of them are padding.
   void gather_edge(const std::byte* row, int32_t column, uint32_t padding, std::byte* to) const;
-  // Gives 32 bits of the padding of an image.
-  uint32_t padding_of(const Source& source, size_t image) const;
 
   const Layer& layer_;
   simd::Format format_;

@@ -65,7 +65,7 @@ class Winograd {
       size_t column = SIZE_MAX;
     };
     run_tasks<Held>(
-        {tiles_, layer_.out.channels, 1}, {block_, columns_, 1}, threads_,
+        {tiles_, layer_.out.channels}, {block_, columns_}, threads_,
         [&](Held& held, size_t thread, const Job::Sizes& at) {
           auto* inputs = reinterpret_cast<float*>(aligned(buffers.workspace) + thread * scratch_size());
           float* filter = inputs + kPoints * inputs_stride_;
@@ -163,7 +163,7 @@ class Winograd {
 
 bool suits_winograd(const Layer& layer) {
   const auto is_plain = [](const Slide& slide) { return slide.size == 3 && slide.stride == 1 && slide.dilation == 1; };
-  if (layer.type != simd::WeightType::kFloat || layer.groups > 1 || !is_plain(layer.down) || !is_plain(layer.across) ||
+  if (layer.type != simd::WeightType::kFloat || layer.groups > 1 || layer.sparse || !is_plain(layer.down) || !is_plain(layer.across) ||
       layer.out.channels % 4 != 0 || layer.in.channels > kMostChannels)
     return false;
   // These are rough counts of a processor's cycles.

@@ -11,8 +11,6 @@ namespace {
 
 using Floats = float __attribute__((vector_size(16)));
 
-Floats choose(Vector mask, Floats a, Floats b) { return wasm_v128_bitselect(a, b, mask); }
-
 // Walks one row of an input. A broadcast element is read from a copy that fills a vector.
 class Reader {
  public:
@@ -71,12 +69,19 @@ void map_one(const Plane& plane) {
   static_assert(sizeof(Pack) <= Bytes::kSlack);
   const size_t rest = plane.columns.size * sizeof(float) % sizeof(Pack);
   const size_t whole = plane.columns.size * sizeof(float) - rest;
+  if (whole > 0) map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane);
+  if (rest == 0) return;
   std::array<std::byte, sizeof(Pack)> last;
-  map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane);
   map_packs<kFunction>(plane.data[1] + whole, last.data(), rest, plane);
-  std::memcpy(plane.data[0] + whole, last.data(), rest);
+  copy_pixels(last.data(), 0, 1, rest, {.data = plane.data[0] + whole});
 }
 
+template <Vector (*kFunction)(Vector)>
+Pack by_vector(const Pack& x) {
+  return each(kFunction, x);
+}
+
+Pack square(const Pack& x) { return each(wasm_f32x4_mul, x, x); }
 Pack same(const Pack& x) { return x; }
 Pack power_of_e(const Pack& x) { return exponential(x); }
 Pack root(const Pack& x) { return each(wasm_f32x4_sqrt, x); }
@@ -139,18 +144,26 @@ void map_two(const Plane& shared) {
 
 Mapper mapper_for(const Unary& unary) {
   switch (unary.op) {
+    case UnaryOp::kAbs: return map_one<by_vector<wasm_f32x4_abs>>;
+    case UnaryOp::kCeil: return map_one<by_vector<wasm_f32x4_ceil>>;
     case UnaryOp::kClamp: return map_one<same>;
     case UnaryOp::kCos: return map_one<wave<true>>;
     case UnaryOp::kElu: return map_one<elu>;
     case UnaryOp::kErf: return map_one<error_function>;
     case UnaryOp::kExp: return map_one<power_of_e>;
+    case UnaryOp::kFloor: return map_one<by_vector<wasm_f32x4_floor>>;
     case UnaryOp::kGelu: return map_one<gelu>;
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
+    case UnaryOp::kHardSwish: return map_one<hard_swish>;
+    case UnaryOp::kLeakyRelu: return map_one<leaky_relu>;
+    case UnaryOp::kNeg: return map_one<by_vector<wasm_f32x4_neg>>;
+    case UnaryOp::kRoundEven: return map_one<by_vector<wasm_f32x4_nearest>>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
-    case UnaryOp::kSigmoid: return unary.denormals == Denormals::kExact ? map_one<sigmoid> : nullptr;
+    case UnaryOp::kSigmoid: return unary.denormals == Denormals::kExact ? map_one<sigmoid<Denormals::kExact>> : map_one<sigmoid<Denormals::kFlushed>>;
     case UnaryOp::kSin: return map_one<wave<false>>;
     case UnaryOp::kSqrt: return map_one<root>;
+    case UnaryOp::kSquare: return map_one<square>;
     default: return nullptr;
   }
 }
@@ -163,7 +176,7 @@ Mapper mapper_for(BinaryOp op) {
     case BinaryOp::kMin: return map_two<[](Floats a, Floats b) -> Floats { return wasm_f32x4_min(a, b); }>;
     case BinaryOp::kMul: return map_two<[](Floats a, Floats b) { return a * b; }>;
     case BinaryOp::kPow: return map_two<power>;
-    case BinaryOp::kPrelu: return map_two<[](Floats a, Floats b) { return choose(a < 0, a * b, a); }>;
+    case BinaryOp::kPrelu: return map_two<[](Floats a, Floats b) -> Floats { return choose(a < 0, a * b, a); }>;
     case BinaryOp::kSquaredDifference: return map_two<[](Floats a, Floats b) { return (a - b) * (a - b); }>;
     case BinaryOp::kSub: return map_two<[](Floats a, Floats b) { return a - b; }>;
     case BinaryOp::kEqual: return map_two<[](Floats a, Floats b) -> Floats { return a == b; }, true>;

@@ -1,4 +1,4 @@
-// Element-wise loops over float32, in rows and columns.
+// Element-wise loops, mostly over float32, in rows and columns.
 #pragma once
 
 #include <array>
@@ -25,6 +25,10 @@ using Mapper = void (*)(const Plane& plane);
 Mapper mapper_for(const Unary& unary);
 Mapper mapper_for(BinaryOp op);
 void select(const Plane& plane);
+
+// These do the same for elements of one byte. The first takes only what bool needs, and reads bytes as unsigned.
+Mapper byte_mapper_for(BinaryOp op);
+void select_bytes(const Plane& plane);
 
 // Gives a loop that replaces each output with the maximum or minimum of itself and its inputs, ignoring NaNs. In this
 // loop it is the output that may repeat.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "backends/cpu/simd/elementwise.h"
-#include "backends/cpu/simd/vector.h"
+#include "backends/cpu/simd/pack.h"
 
 namespace tensorlane::cpu::simd {
 namespace {
@@ -15,7 +15,13 @@ namespace {
   const Vector none = wasm_f32x4_const_splat(-INFINITY);
   Vector best = none;
   size_t i = 0;
-  for (; i + 4 < length; i += 4) best = wasm_f32x4_pmax(best, wasm_v128_load(row + i) ^ flip);
+  if (length > 2 * kPackSize) {
+    Pack bests{none, none, none, none};
+    ROLLED for (; i + kPackSize < length; i += kPackSize) bests =
+        each([=](Vector so_far, Vector x) { return wasm_f32x4_pmax(so_far, x ^ flip); }, bests, load(row + i));
+    best = across(wasm_f32x4_pmax, bests);
+  }
+  ROLLED for (; i + 4 < length; i += 4) best = wasm_f32x4_pmax(best, wasm_v128_load(row + i) ^ flip);
   const Vector last = wasm_v128_bitselect(wasm_v128_load(row + i) ^ flip, none, first_lanes(length - i));
   return across(wasm_f32x4_pmax, wasm_f32x4_pmax(best, last));
 }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "backends/cpu/simd/pack.h"
+#include "graph/ops.h"
 
 namespace tensorlane::cpu::simd {
 
@@ -76,11 +77,24 @@ template <float kFirst, float... kRest>
   return each(finish, x, shifted, each(wasm_f32x4_mul, r, slope), constant<1.F>());
 }
 
+template <Denormals kDenormals>
 [[gnu::always_inline]] inline Pack sigmoid(const Pack& x) {
   const auto share = [](Vector argument, Vector tail, Vector one) {
-    return wasm_f32x4_div(wasm_v128_bitselect(tail, one, wasm_i32x4_shr(argument, 31)), wasm_f32x4_add(one, tail));
+    return wasm_f32x4_div(choose(wasm_i32x4_shr(argument, 31), tail, one), wasm_f32x4_add(one, tail));
   };
-  return each(share, x, exponential(each(wasm_v128_or, x, constant<-0.F>())), constant<1.F>());
+  const Pack negative = each(wasm_v128_or, x, constant<-0.F>());
+  return each(share, x, kDenormals == Denormals::kExact ? exponential(negative) : decay(negative), constant<1.F>());
+}
+
+[[gnu::always_inline]] inline Pack hard_swish(const Pack& x) {
+  const Pack gate = each(multiply_add, x, constant<1.F / 6>(), constant<0.5F>());
+  return each(wasm_f32x4_mul, x, each(clamp, gate, Pack{}, constant<1.F>()));
+}
+
+[[gnu::always_inline]] inline Pack leaky_relu(const Pack& x, float alpha) {
+  return each([slope = wasm_f32x4_splat(alpha)](
+                  Vector v) { return choose(wasm_i32x4_shr(v, 31), wasm_f32x4_mul(v, slope), v); },
+              x);
 }
 
 // The normal distribution's tail is its density times a smooth function, to which a polynomial in t is fitted.
@@ -130,7 +144,7 @@ template <float kScale, float... kFactors>
   // This is 2 * sqrt(2 / pi).
   constexpr float kSlope = 1.59576912F;
   const Pack slope = each(multiply_add, each(wasm_f32x4_mul, x, x), constant<kSlope * 0.044715F>(), constant<kSlope>());
-  return each(wasm_f32x4_mul, x, sigmoid(each(wasm_f32x4_mul, x, slope)));
+  return each(wasm_f32x4_mul, x, sigmoid<Denormals::kExact>(each(wasm_f32x4_mul, x, slope)));
 }
 
 }  // namespace tensorlane::cpu::simd

@@ -2,6 +2,7 @@
 // registers.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "backends/cpu/simd/finish.h"
 
@@ -56,6 +57,30 @@ template <WeightType kType>
   return wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(x, weights));
 }
 
+// Adds the products of the steps whose weights lie from `right` to `end`. A tile's panels are `size` apart.
+template <WeightType kType, size_t kRows, size_t kVectors>
+[[gnu::always_inline]] inline void add_segment(Tile<kRows, kVectors>& tile, const std::byte* left, size_t stride,
+                                               const std::byte* right, const std::byte* end, size_t size) {
+  constexpr size_t kLoad = kType == WeightType::kInt8 ? 8 : 16;
+  ROLLED do {
+    std::array<Vector, kVectors> weights;
+    UNROLLED for (size_t v = 0; v < kVectors; ++v) {
+      const std::byte* at = right + v / 2 * size + v % 2 * kLoad;
+      weights[v] = kType == WeightType::kInt8 ? wasm_i16x8_load8x8(at) : wasm_v128_load(at);
+    }
+    UNROLLED for (size_t r = 0; r < kRows; ++r) {
+      const Vector x = wasm_v128_load32_splat(left + r * stride);
+      UNROLLED for (size_t v = 0; v < kVectors; ++v) {
+        tile[r][v] = add_products<kType>(x, weights[v], tile[r][v]);
+        pin(tile[r][v]);
+      }
+    }
+    left += 4;
+    right += 2 * kLoad;
+  }
+  while (right != end);
+}
+
 // Computes the rows from `first` to `last`, which must make whole tiles. It writes whole panels.
 template <WeightType kType, size_t kRows, size_t kPanels>
 [[gnu::noinline]] void multiply_tiles(const Rows& rows, size_t first, size_t last, const Panels& panels,
@@ -63,6 +88,7 @@ template <WeightType kType, size_t kRows, size_t kPanels>
   constexpr size_t kVectors = 2 * kPanels;
   constexpr size_t kLoad = kType == WeightType::kInt8 ? 8 : 16;
   const size_t size = panel_size(kType, panels.steps);
+  const size_t segment_size = (rows.starts == nullptr ? panels.steps : rows.segment_steps) * 2 * kLoad;
   for (size_t row = first; row < last; row += kRows) {
     const std::byte* panel = panels.data;
     for (size_t column = 0; column < panels.columns; column += kPanel * kPanels, panel += size * kPanels) {
@@ -71,27 +97,15 @@ template <WeightType kType, size_t kRows, size_t kPanels>
         sums = wasm_v128_load(panel + v / 2 * size + v % 2 * 16);
       });
       const size_t stride = rows.stride;
-      const std::byte* left = rows.data + row * stride;
+      const std::byte* const start = rows.data + row * stride;
       const std::byte* right = panel + 32;
       const std::byte* const end = right + panels.steps * 2 * kLoad;
-      ROLLED do {
-        std::array<Vector, kVectors> weights;
-        UNROLLED for (size_t v = 0; v < kVectors; ++v) {
-          const std::byte* at = right + v / 2 * size + v % 2 * kLoad;
-          weights[v] = kType == WeightType::kInt8 ? wasm_i16x8_load8x8(at) : wasm_v128_load(at);
-        }
-        UNROLLED for (size_t r = 0; r < kRows; ++r) {
-          const Vector x = wasm_v128_load32_splat(left + r * stride);
-          UNROLLED for (size_t v = 0; v < kVectors; ++v) {
-            Vector& sums = tile[r][v];
-            sums = add_products<kType>(x, weights[v], sums);
-            pin(sums);
-          }
-        }
-        left += 4;
-        right += 2 * kLoad;
+      const std::byte* left = start;
+      ROLLED for (const size_t* segment = rows.starts;; left = start + *++segment) {
+        add_segment<kType>(tile, left, stride, right, right + segment_size, size);
+        right += segment_size;
+        if (right == end) break;
       }
-      while (right != end);
       if constexpr (kType != WeightType::kFloat) scale(tile, end, size, rows, row);
       finish<kRows, kType == WeightType::kFloat>(tile, kRows, target, row, column);
     }
@@ -129,35 +143,43 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
   multiply_part(height, in_taller, rows.count);
 }
 
-// Gives the dot products of one column with four rows. The last row may repeat.
-[[gnu::always_inline]] inline Vector dots(const std::array<const std::byte*, 4>& rows, const std::byte* column,
-                                          size_t steps) {
-  std::array<Vector, 4> sums{};
-  const size_t last = (steps - 1) / 4 * 16;
-  ROLLED for (size_t at = 0; at < last; at += 16) {
-    UNROLLED for (size_t r = 0; r < 4; ++r) sums[r] =
-        multiply_add(wasm_v128_load(rows[r] + at), wasm_v128_load(column + at), sums[r]);
-  }
-  const Vector inside = first_lanes(steps - last / 4);
-  UNROLLED for (size_t r = 0; r < 4; ++r) sums[r] =
-      multiply_add(wasm_v128_load(rows[r] + last) & inside, wasm_v128_load(column + last), sums[r]);
-  const auto add_pairs = [](Vector a, Vector b) {
-    return wasm_f32x4_add(wasm_i32x4_shuffle(a, b, 0, 2, 4, 6), wasm_i32x4_shuffle(a, b, 1, 3, 5, 7));
+// Gives the dot products of one column with eight rows from `first` on. The last row may repeat.
+[[gnu::always_inline]] inline std::array<Vector, 2> dots(const Rows& rows, size_t first, const std::byte* column,
+                                                         size_t steps) {
+  const size_t length = rows.starts == nullptr ? steps : rows.segment_steps;
+  const size_t whole = length / 4 * 16;
+  const Vector inside = first_lanes(length % 4);
+  std::array<const std::byte*, 8> eight;
+  UNROLLED for (size_t r = 0; r < 8; ++r) eight[r] = rows.data + std::min(first + r, rows.count - 1) * rows.stride;
+  std::array<Vector, 8> sums{};
+  const auto add = [&](size_t at, Vector weights, auto keep) __attribute__((always_inline)) {
+    UNROLLED for (size_t r = 0; r < 8; ++r) {
+      sums[r] = multiply_add(keep(wasm_v128_load(eight[r] + at)), weights, sums[r]);
+      pin(sums[r]);
+    }
   };
-  return add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
+  const auto keep_inside = [=](Vector x) { return x & inside; };
+  ROLLED for (size_t segment = 0; segment * length < steps; ++segment, column += 4 * length) {
+    const size_t start = segment == 0 ? 0 : rows.starts[segment];
+    ROLLED for (size_t at = 0; at < whole; at += 16) add(start + at, wasm_v128_load(column + at), std::identity());
+    if (length % 4 != 0) add(start + whole, keep_inside(wasm_v128_load(column + whole)), keep_inside);
+  }
+  const auto total = [&](size_t r) {
+    transpose(sums[r], sums[r + 1], sums[r + 2], sums[r + 3]);
+    return wasm_f32x4_add(wasm_f32x4_add(sums[r], sums[r + 1]), wasm_f32x4_add(sums[r + 2], sums[r + 3]));
+  };
+  return {total(0), total(4)};
 }
 
 void multiply_narrow(const Rows& rows, const Panels& panel, const Target& target) {
-  for (size_t row = 0; row < rows.count; row += 4) {
-    std::array<const std::byte*, 4> four;
-    UNROLLED for (size_t r = 0; r < 4; ++r) four[r] = rows.data + std::min(row + r, rows.count - 1) * rows.stride;
-    const Vector a = dots(four, panel.data + 32, panel.steps);
-    const Vector b = panel.columns == 1 ? a : dots(four, panel.data + 32 + (panel.steps + 3) / 4 * 16, panel.steps);
-    Tile<4, 1> tile{{{wasm_i32x4_shuffle(a, b, 0, 4, 1, 5)},
-                     {wasm_i32x4_shuffle(a, b, 1, 5, 1, 5)},
-                     {wasm_i32x4_shuffle(a, b, 2, 6, 3, 7)},
-                     {wasm_i32x4_shuffle(a, b, 3, 7, 3, 7)}}};
-    for_each<4>(tile, 4,
+  std::array<std::array<Vector, 2>, 4> columns{};
+  for (size_t row = 0; row < rows.count; row += 8) {
+    ROLLED for (size_t c = 0; c < panel.columns; ++c) columns[c] =
+        dots(rows, row, panel.data + kBiasSize + c * ((panel.steps + 3) / 4 * 16), panel.steps);
+    Tile<8, 1> tile;
+    UNROLLED for (size_t i = 0; i < 8; ++i) tile[i][0] = columns[i % 4][i / 4];
+    UNROLLED for (size_t i = 0; i < 8; i += 4) transpose(tile[i][0], tile[i + 1][0], tile[i + 2][0], tile[i + 3][0]);
+    for_each<8>(tile, 8,
                 [&](Vector& sums, size_t, size_t) { sums = wasm_f32x4_add(sums, wasm_v128_load(panel.data)); });
     finish<1, true>(tile, rows.count - row, target, row, 0);
   }
@@ -176,7 +198,7 @@ void multiply_whole(const Rows& rows, const Panels& panels, const Target& target
 
 // A last panel that is not full goes through a buffer, so that it does not overwrite the next pixel.
 [[gnu::noinline]] void multiply_partial(const Rows& rows, const Panels& panel, const Target& target) {
-  constexpr size_t kRows = 20;
+  constexpr size_t kRows = 40;
   constexpr size_t kStride = kPanel * sizeof(float);
   alignas(16) std::array<std::byte, kRows * kStride> buffer;
   const size_t size = panel.columns * size_of(target.format);
@@ -199,6 +221,7 @@ void multiply(const Rows& rows, const Panels& panels, const Target& target) {
   const size_t block = rows.count <= kMaxRows ? whole : std::max<size_t>(kBlockSize / size, 1) * kPanel;
   for (size_t column = 0; column < whole; column += block)
     multiply_whole(rows, columns_of(panels, column, std::min(block, whole - column)), target.at(0, column));
+  if (panels.type == WeightType::kNarrow && panels.columns == 4) return multiply_narrow(rows, panels, target);
   if (whole < panels.columns)
     multiply_partial(rows, columns_of(panels, whole, panels.columns - whole), target.at(0, whole));
 }

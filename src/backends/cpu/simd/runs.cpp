@@ -28,6 +28,15 @@ template <size_t kStep, class Load>
   }
 }
 
+// A call of memcpy would cost more than a short copy does.
+[[gnu::always_inline]] inline void copy(const std::byte* from, size_t size, std::byte* to) {
+  ROLLED for (size_t at = 0; at + 16 <= size; at += 16) std::memcpy(to + at, from + at, 16);
+  UNROLLED for (size_t piece = 8; piece > 0; piece /= 2) {
+    const size_t at = size & ~(2 * piece - 1);
+    if ((size & piece) != 0) std::memcpy(to + at, from + at, piece);
+  }
+}
+
 }  // namespace
 
 void copy_runs(const std::byte* from, size_t stride, Centering centering, const Runs& to) {
@@ -69,24 +78,31 @@ void add_runs(const float* from, size_t stride, const Runs& to) {
 
 void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target) {
   const size_t to_stride = target.stride;
-  std::byte* to = target.data;
-  ROLLED for (; count > 0; --count, from += stride, to += to_stride) {
-    ROLLED for (size_t at = 0; at + 16 <= size; at += 16) std::memcpy(to + at, from + at, 16);
-    UNROLLED for (size_t piece = 8; piece > 0; piece /= 2) {
-      const size_t at = size & ~(2 * piece - 1);
-      if ((size & piece) != 0) std::memcpy(to + at, from + at, piece);
-    }
+  ROLLED for (std::byte* to = target.data; count > 0; --count, from += stride, to += to_stride) copy(from, size, to);
+}
+
+void pick_pixels(const std::byte* row, std::span<const uint32_t> picked, size_t size, std::byte* to) {
+  ROLLED for (const uint32_t pixel : picked) {
+    copy(row + pixel * size, size, to);
+    to += size;
   }
 }
 
 // The last few channels go through a buffer.
-void store_sums(const float* sums, size_t stride, size_t count, size_t channels, const Target& target) {
+void store_sums(const float* sums, size_t count, size_t channels, const Target& target) {
+  if (channels % 4 != 0 && count >= 4 && target.residual_channels <= 0 && target.slopes == nullptr) {
+    // All the channels are alike, so four pixels can be stored as one that fills its vectors.
+    Target joined = target;
+    joined.stride *= 4;
+    store_sums(sums, count / 4, 4 * channels, joined);
+    return store_sums(sums + count / 4 * 4 * channels, count % 4, channels, target.at(count / 4 * 4, 0));
+  }
   constexpr size_t kPixels = 8;
   std::array<Vector, kPixels> buffer;
   for (size_t pixel = 0; pixel < count; pixel += kPixels) {
     const size_t pixels = std::min(kPixels, count - pixel);
     std::array<const float*, kPixels> rows;
-    UNROLLED for (size_t p = 0; p < kPixels; ++p) rows[p] = sums + (pixel + std::min(p, pixels - 1)) * stride;
+    UNROLLED for (size_t p = 0; p < kPixels; ++p) rows[p] = sums + (pixel + std::min(p, pixels - 1)) * channels;
     Target part = target.at(pixel, 0);
     for (size_t channel = 0; channel < channels; channel += 4) {
       Tile<kPixels, 1> tile;

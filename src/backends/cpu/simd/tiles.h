@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "graph/quantization.h"
 
@@ -49,11 +50,14 @@ struct Target {
   Format format = Format::kFloat;
 };
 
-// Stores `count` pixels of sums, which are `stride` floats apart, and writes nothing beyond their `channels`.
-void store_sums(const float* sums, size_t stride, size_t count, size_t channels, const Target& target);
+// Stores `count` pixels of sums, and writes nothing beyond them. Both the sums and the target are contiguous.
+void store_sums(const float* sums, size_t count, size_t channels, const Target& target);
 
 // Copies `size` bytes of each of `count` pixels to the target, and writes nothing beyond them.
 void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target);
+
+// Copies the pixels of a row that `picked` lists, each of `size` bytes, and writes nothing beyond them.
+void pick_pixels(const std::byte* row, std::span<const uint32_t> picked, size_t size, std::byte* to);
 
 // The weights of a GEMM are packed in panels of this many columns. One step along the inner dimension takes 32 bits of
 // a row: one float32, two int16 or four bytes. A panel has the initial sums, then its weights step by step. An integer
@@ -67,7 +71,7 @@ struct Trailer {
   std::array<int32_t, kPanel> sums;
 };
 
-// kNarrow is float32 with one or two columns, for which a panel would be mostly empty. Each column is stored whole, and
+// kNarrow is float32 with up to four columns, which would leave half of a panel empty. Each column is stored whole, and
 // padded to a multiple of four steps. kInt8 and kInt16 multiply rows of int16, and kBytes rows of bytes.
 enum class WeightType : uint8_t { kFloat, kNarrow, kInt8, kInt16, kBytes };
 
@@ -90,7 +94,11 @@ struct RowTerms {
 
 struct Rows {
   Rows part(size_t first, size_t size) const {
-    return {data + first * stride, stride, size, terms == nullptr ? nullptr : terms + first, has_offsets, is_dynamic};
+    Rows some = *this;
+    some.data += first * stride;
+    some.count = size;
+    if (terms != nullptr) some.terms += first;
+    return some;
   }
 
   const std::byte* data = nullptr;
@@ -100,6 +108,10 @@ struct Rows {
   // These say whether the terms' offsets count, and whether their zero points and scales do.
   bool has_offsets = false;
   bool is_dynamic = false;
+  // Unless it is null, a row is not contiguous. It is then segments of equal length, which start at these offsets. The
+  // first is 0.
+  const size_t* starts = nullptr;
+  size_t segment_steps = 0;
 };
 
 // Sets each offset to `factor` times the sum of the first `length` bytes of its row, as the dot product reads them.

@@ -52,6 +52,15 @@ using Vector = v128_t;
   d = wasm_i64x2_shuffle(ab_high, cd_high, 1, 3);
 }
 
+// Each lane of the mask has all its bits or none.
+[[gnu::always_inline]] inline Vector choose(Vector mask, Vector if_set, Vector if_clear) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i8x16_relaxed_laneselect(if_set, if_clear, mask);
+#else
+  return wasm_v128_bitselect(if_set, if_clear, mask);
+#endif
+}
+
 // Keeps the compiler from computing a sum later than the code does. LLVM would put all of a tile's loads first, and
 // they would not fit in x86's registers, which halves the speed.
 [[gnu::always_inline]] inline void pin(Vector& sum) { asm volatile("" : "+r"(sum)); }

@@ -168,7 +168,9 @@ uintptr_t read_string(Handle& h, uint32_t number) {
   return lend(h, Bytes::copy_of(string.data(), string.size()));
 }
 
-void use_cpu(Handle& h, size_t threads) { h.model->set_backend(cpu::make_backend(threads)); }
+void use_cpu(Handle& h, size_t threads, bool hoists_loads) {
+  h.model->set_backend(cpu::make_backend(threads, hoists_loads));
+}
 
 void release_file(Handle& h) {
   std::vector<Bytes> files{h.file};

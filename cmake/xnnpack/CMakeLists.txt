@@ -54,7 +54,7 @@ function(omit_configs file kind)
 endfunction()
 omit_configs(unary-elementwise-nc.c unary f32_clamp f32_elu f32_exp f32_gelu f32_log f32_rsqrt f32_sqrt f32_to_f16_cvt
              f16_to_f32_cvt qs8_cvt qu8_cvt qs8_lrelu qu8_lrelu f32_abs f32_hswish f32_lrelu f32_neg f32_rndd f32_rndne
-             f32_rndu f32_sigmoid f32_sqr)
+             f32_rndu f32_sigmoid f32_sqr f32_tanh)
 omit_configs(unary-elementwise-nc.c lut x8_lut)
 omit_configs(reduce-nd.c unary f32_to_f16_cvt)
 omit_configs(binary-elementwise-nd.c binary f32_vadd f32_vcopysign f32_vdiv f32_vmax f32_vmin f32_vmul f32_vprelu

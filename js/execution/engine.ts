@@ -1,3 +1,4 @@
+import { platform } from "#platform";
 import { DEVICES } from "../devices/index.js";
 import type { LoadOptions, Placement, Reason } from "../types.js";
 import type { CoreModel } from "../wasm/core-model.js";
@@ -135,7 +136,7 @@ export class Engine {
     return (this.#reserving ??= model.instance.threads
       .reserve(this.#options.threads ?? "auto")
       .then(({ threads, reason }) => {
-        model.call("useCpu", threads);
+        model.call("useCpu", threads, platform.hoistsLoads === true);
         const reasons = reason ? [{ code: "threads-unavailable", message: reason } as const] : [];
         this.#wasm = { backend: "wasm", threads, reasons };
       }));

@@ -94,6 +94,8 @@ export const platform: Platform = {
 
   freeAddressSpace,
 
+  hoistsLoads: process.arch === "x64" && Number.parseInt(process.versions.v8) < 13,
+
   memoryAdvice:
     ". Node may reserve about 10 GB of address space for it, unless it is started with --disable-wasm-trap-handler",
 

@@ -38,6 +38,8 @@ export interface Platform {
   threadObstacle?(): string | undefined;
   /** The bytes that the process may still reserve, where the platform can tell. */
   freeAddressSpace?(): number;
+  /** Whether the engine needs what `keep_tiles_low` in src/backends/cpu/simd/tiles.h describes. */
+  hoistsLoads?: boolean;
   /** Advice to append to the error when even the plain build's memory is refused. */
   memoryAdvice?: string;
   /** Lets the process exit while the worker lives. */

@@ -108,7 +108,7 @@ export interface Calls {
   internString(): number;
   readString(number: number): Table;
   /** A worker must be ready for each thread but one. */
-  useCpu(threads: number): void;
+  useCpu(threads: number, hoistsLoads: boolean): void;
   /** Frees the file if no run can need it again. The model must have no fork yet, and must stay on the CPU. */
   releaseFile(): void;
   /** Gives the address at which to write `count` 32-bit numbers: each input's rank and sizes. */

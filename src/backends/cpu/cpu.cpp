@@ -6,6 +6,7 @@
 #include "backends/cpu/fence.h"
 #include "backends/cpu/layers/matrices.h"
 #include "backends/cpu/layers/weights.h"
+#include "backends/cpu/simd/tiles.h"
 #include "backends/cpu/steps.h"
 #include "backends/cpu/xnnpack.h"
 #include "backends/reference/reference.h"
@@ -285,6 +286,9 @@ MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
   return Kernel{.run = run, .workspace_size = std::max(body->arena_size(), Bytes::kAlignment)};
 }
 
-std::unique_ptr<Backend> make_backend(size_t threads) { return std::make_unique<CpuBackend>(threads); }
+std::unique_ptr<Backend> make_backend(size_t threads, bool hoists_loads) {
+  if (hoists_loads) simd::keep_tiles_low();
+  return std::make_unique<CpuBackend>(threads);
+}
 
 }  // namespace tensorlane::cpu

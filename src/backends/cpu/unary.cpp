@@ -57,12 +57,6 @@ Kernel table_lookup(const Op& op, Bounds bounds, const Node& node) {
       node, [owner = table.bytes, entries = table.bytes.as<uint8_t>().data()](uint8_t x) { return entries[x]; });
 }
 
-MaybeKernel float_unary(const Unary& unary, const Node& node, Xnnpack& xnn) {
-  if (unary.op == UnaryOp::kLog) return map<float, float>(node, [](float x) { return std::log(x); });
-  if (unary.op != UnaryOp::kTanh) return std::nullopt;
-  return xnn_unary(xnn_unary_tanh, {}, node.inputs[0], node.output(), xnn);
-}
-
 template <class From>
 Kernel to_floats(const Node& node) {
   return map<From, float>(node, [](From x) { return static_cast<float>(x); });
@@ -123,7 +117,8 @@ MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
   if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   if (const simd::Mapper mapper = simd::mapper_for(unary)) return mapping_kernel(mapper, node, xnn.threads());
-  return with_bounds(float_unary(unary, node, xnn), node, xnn);
+  if (unary.op != UnaryOp::kLog) return std::nullopt;
+  return with_bounds(map<float, float>(node, [](float value) { return std::log(value); }), node, xnn);
 }
 
 MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) {

@@ -15,7 +15,7 @@ namespace {
 using simd::kPanel;
 using simd::WeightType;
 
-constexpr size_t kBlock = 20;
+constexpr size_t kBlock = simd::kRowUnit;
 
 // A task is a block of one head's queries. A thread keeps the head's keys and values packed for its next task.
 class Attender {

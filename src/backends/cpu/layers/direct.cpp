@@ -14,7 +14,7 @@ constexpr double kMostPatchSize = 4 << 20;
 // Each row of results reads all the weights. If they are larger than this, it must be long.
 constexpr size_t kCachedWeightsSize = 256 << 10;
 constexpr size_t kLongRow = 40;
-constexpr size_t kMostWidth = 320;
+constexpr size_t kMostWidth = 14 * simd::kRowUnit;
 
 // The number of neighbouring taps that are contiguous in the image, and so make one segment of a window.
 size_t joined_taps(const Layer& layer) { return layer.groups == 1 && layer.across.dilation == 1 ? layer.across.size : 1; }
@@ -38,7 +38,7 @@ class Direct {
     // Threads share whichever is smaller, the results or the weights, and divide the other.
     const size_t parts = out.pixels() >= columns ? wanted : 1;
     const size_t across = std::max(divide_up(out.width, most), divide_up(parts, out.height));
-    width_ = std::min(round_up(divide_up(out.width, across), 20), out.width);
+    width_ = std::min(round_up(divide_up(out.width, across), simd::kRowUnit), out.width);
     pitch_ = round_up(reach(layer_.across, width_) * pixel_size_, 16) + 16;
     const size_t rows = std::max<size_t>(kPatchSize / pitch_, 2 * layer_.down.extent()) / layer_.down.stride;
     height_ = divide_up(out.height, std::max(divide_up(out.height, rows), divide_up(parts, across)));

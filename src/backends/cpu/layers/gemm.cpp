@@ -10,9 +10,9 @@
 namespace tensorlane::cpu {
 namespace {
 
-// This many rows make whole tiles, whether a tile has four rows or five.
-constexpr size_t kRowUnit = 20;
-constexpr size_t kMaxRows = 12 * kRowUnit;
+using simd::kRowUnit;
+
+constexpr size_t kMaxRows = 10 * kRowUnit;
 constexpr size_t kRowsSize = 96 << 10;
 constexpr size_t kMaxRowsSize = 32 << 20;
 

@@ -13,7 +13,8 @@ namespace {
 using simd::kPanel;
 
 constexpr size_t kPackedSize = 256 << 10;
-constexpr size_t kMostRows = 120;
+constexpr size_t kLeastRows = simd::kRowUnit / 2;
+constexpr size_t kMostRows = 5 * simd::kRowUnit;
 
 Shape batch_of(Value x) { return axes_between(x.shape(), 0, std::max<size_t>(x.rank(), 2) - 2); }
 
@@ -39,8 +40,8 @@ class Products {
     const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, matrices_.count());
     const size_t parts = std::max(divide_up(columns, kPanel * divide_up(kPackedSize, panel_size_)), rows_ < columns ? wanted : 1);
     column_tile_ = round_up(divide_up(columns, parts), kPanel);
-    const size_t most = std::clamp<size_t>(kPackedSize / windows_.row_size(), 5, kMostRows);
-    row_tile_ = round_up(divide_up(rows_, std::max(divide_up(rows_, most), wanted / parts)), 5);
+    const size_t most = std::clamp<size_t>(kPackedSize / windows_.row_size(), kLeastRows, kMostRows);
+    row_tile_ = round_up(divide_up(rows_, std::max(divide_up(rows_, most), wanted / parts)), kLeastRows);
     windows_offset_ = column_tile_ / kPanel * panel_size_;
   }
 

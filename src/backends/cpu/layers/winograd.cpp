@@ -42,9 +42,9 @@ class Winograd {
     const size_t panel_bytes = kPoints * panel_ * sizeof(float);
     // A thread transforms a small filter once, and a large one again for each block of tiles.
     const bool is_small = panels * panel_bytes <= kWholeFilterSize;
-    const size_t most = is_small ? 20 : std::clamp<size_t>(kInputsSize / (kPoints * row_ * sizeof(float)), 20, 60);
+    const size_t most = std::clamp<size_t>(is_small ? 0 : kInputsSize / (kPoints * row_ * sizeof(float)), simd::kRowUnit, 3 * simd::kRowUnit);
     const size_t blocks = divide_up(tiles_, most);
-    block_ = std::min(round_up(divide_up(tiles_, blocks), 5), tiles_);
+    block_ = std::min(round_up(divide_up(tiles_, blocks), simd::kRowUnit / 4), tiles_);
     const size_t parts = blocks < 2 * threads - 1 ? threads : 1;
     columns_ = kPanel * (is_small ? divide_up(panels, parts) : std::max<size_t>(kFilterSize / panel_bytes, 1));
     inputs_stride_ = spaced(block_ * row_);

@@ -1,7 +1,9 @@
 #include "backends/cpu/simd/elementwise.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/simd/functions.h"
@@ -46,13 +48,24 @@ template <size_t kSize, class Next>
   }
 }
 
-// A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
-template <auto kFunction>
+constexpr size_t kBlockSize = 4096;
+
+// A long function can come in two halves. A block then goes through each in turn, which lets the processor overlap more
+// packs. A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
+template <auto kFunction, auto kFirstHalf>
 [[gnu::noinline]] void map_packs(const std::byte* from, std::byte* to, size_t size, const Plane& plane) {
+  constexpr bool kHasHalves = !std::is_null_pointer_v<decltype(kFirstHalf)>;
+  std::array<Pack, kHasHalves ? kBlockSize / sizeof(Pack) : 1> halves;
+  if constexpr (kHasHalves) {
+    ROLLED for (size_t i = 0; i * sizeof(Pack) < size; ++i) halves[i] =
+        kFirstHalf(load(reinterpret_cast<const float*>(from) + i * kPackSize));
+  }
+  [[maybe_unused]] const Pack* half = halves.data();
   ROLLED for (const std::byte* const end = from + size; from < end; from += sizeof(Pack), to += sizeof(Pack)) {
-    Pack pack;
-    UNROLLED for (size_t i = 0; i < pack.size(); ++i) pack[i] = wasm_v128_load(from + 16 * i);
-    if constexpr (requires { kFunction(pack, plane.alpha); }) {
+    Pack pack = load(reinterpret_cast<const float*>(from));
+    if constexpr (kHasHalves) {
+      pack = kFunction(pack, *half++);
+    } else if constexpr (requires { kFunction(pack, plane.alpha); }) {
       pack = kFunction(pack, plane.alpha);
     } else {
       pack = kFunction(pack);
@@ -63,17 +76,24 @@ template <auto kFunction>
   }
 }
 
+using PackLoop = void (*)(const std::byte* from, std::byte* to, size_t size, const Plane& plane);
+
 // A unary operator broadcasts nothing, so there is only one row.
-template <auto kFunction>
-void map_one(const Plane& plane) {
+[[gnu::noinline]] void map_row(const Plane& plane, PackLoop loop) {
   static_assert(sizeof(Pack) <= Bytes::kSlack);
   const size_t rest = plane.columns.size * sizeof(float) % sizeof(Pack);
   const size_t whole = plane.columns.size * sizeof(float) - rest;
-  if (whole > 0) map_packs<kFunction>(plane.data[1], plane.data[0], whole, plane);
+  for (size_t at = 0; at < whole; at += kBlockSize)
+    loop(plane.data[1] + at, plane.data[0] + at, std::min(kBlockSize, whole - at), plane);
   if (rest == 0) return;
   std::array<std::byte, sizeof(Pack)> last;
-  map_packs<kFunction>(plane.data[1] + whole, last.data(), rest, plane);
+  loop(plane.data[1] + whole, last.data(), rest, plane);
   copy_pixels(last.data(), 0, 1, rest, {.data = plane.data[0] + whole});
+}
+
+template <auto kFunction, auto kFirstHalf = nullptr>
+void map_one(const Plane& plane) {
+  map_row(plane, map_packs<kFunction, kFirstHalf>);
 }
 
 template <Vector (*kFunction)(Vector)>
@@ -152,7 +172,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kErf: return map_one<error_function>;
     case UnaryOp::kExp: return map_one<power_of_e>;
     case UnaryOp::kFloor: return map_one<by_vector<wasm_f32x4_floor>>;
-    case UnaryOp::kGelu: return map_one<gelu>;
+    case UnaryOp::kGelu: return map_one<gelu_from, gelu_exponent>;
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kHardSwish: return map_one<hard_swish>;
@@ -164,6 +184,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kSin: return map_one<wave<false>>;
     case UnaryOp::kSqrt: return map_one<root>;
     case UnaryOp::kSquare: return map_one<square>;
+    case UnaryOp::kTanh: return map_one<hyperbolic_tangent>;
     default: return nullptr;
   }
 }

@@ -1,5 +1,5 @@
-// Elementary functions of float32 vectors. They are accurate to a few units in the last place, even for denormal
-// results.
+// Elementary functions of float32 vectors. Unless one says otherwise, it is accurate to a few units in the last place,
+// even for denormal results.
 #pragma once
 
 #include <array>
@@ -47,34 +47,49 @@ template <float kFirst, float... kRest>
 
 [[gnu::always_inline]] inline Pack exponential(const Pack& x) { return exponential(x, {}); }
 
-// Computes e^x where x is not positive. It is quicker, since a result too small for a normal float32 is 0.
-[[gnu::always_inline]] inline Pack decay(const Pack& x) {
-  constexpr float kRounder = 0x1.8p23F + 127;
-  const Pack shifted = each(multiply_add, x, constant<std::numbers::log2e_v<float>>(), constant<kRounder>());
-  const Pack n = each(wasm_f32x4_sub, shifted, constant<kRounder>());
-  const Pack r =
-      each(multiply_add, n, constant<-0x1.7F7D1Cp-20F>(), each(multiply_add, n, constant<-0x1.62E4p-1F>(), x));
-  const Pack power = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F, 1.F>(r);
-  const auto scale = [](Vector value, Vector bits, Vector argument, Vector least) {
-    return wasm_v128_andnot(wasm_f32x4_mul(value, wasm_i32x4_shl(bits, 23)), wasm_f32x4_lt(argument, least));
-  };
-  return each(scale, power, shifted, x, constant<-87.3365F>());
+// Adding this rounds a small number n, and leaves it in the low bits with the bias of an exponent.
+inline constexpr float kBiasedRounder = 0x1.8p23F + 127;
+
+// Gives 2^n for such a sum.
+[[gnu::always_inline]] inline Pack power_of_two(const Pack& shifted) {
+  return each([](Vector bits) { return wasm_i32x4_shl(bits, 23); }, shifted);
 }
 
-// With x = n ln 2 + r, e^x - 1 is 2^n (e^r - 1) + (2^n - 1), which keeps its digits near 0.
-[[gnu::always_inline]] inline Pack elu(const Pack& x, float alpha) {
-  constexpr float kRounder = 0x1.8p23F + 127;
-  const Pack bounded = each(clamp, x, constant<-20.F>(), Pack{});
-  const Pack shifted = each(multiply_add, bounded, constant<std::numbers::log2e_v<float>>(), constant<kRounder>());
-  const Pack n = each(wasm_f32x4_sub, shifted, constant<kRounder>());
-  const Pack r = each(multiply_add, n, constant<-std::numbers::ln2_v<float>>(), bounded);
+// Computes e^x where x is not positive. It is quicker, since a result too small for a normal float32 is 0.
+[[gnu::always_inline]] inline Pack decay(const Pack& x) {
+  const Pack shifted = each(multiply_add, x, constant<std::numbers::log2e_v<float>>(), constant<kBiasedRounder>());
+  const Pack n = each(wasm_f32x4_sub, shifted, constant<kBiasedRounder>());
+  const Pack r =
+      each(multiply_add, n, constant<-0x1.7F7D1Cp-20F>(), each(multiply_add, n, constant<-0x1.62E4p-1F>(), x));
+  const Pack power = power_of_two(shifted);
+  const Pack slope = polynomial<0.00829030853F, 0.0418979675F, 0.166676372F, 0.499991506F, 0.999999702F>(r);
+  return each(wasm_v128_andnot, each(multiply_add, each(wasm_f32x4_mul, power, r), slope, power),
+              each(wasm_f32x4_lt, x, constant<-87.3365F>()));
+}
+
+// Computes e^x - 1 where x is from -20 to 0. With x = n ln 2 + r it is 2^n (e^r - 1) + (2^n - 1), which keeps its digits
+// near 0.
+[[gnu::always_inline]] inline Pack decay_less_one(const Pack& x) {
+  const Pack shifted = each(multiply_add, x, constant<std::numbers::log2e_v<float>>(), constant<kBiasedRounder>());
+  const Pack n = each(wasm_f32x4_sub, shifted, constant<kBiasedRounder>());
+  const Pack r = each(multiply_add, n, constant<-std::numbers::ln2_v<float>>(), x);
   const Pack slope = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F>(r);
-  const auto finish = [factor = wasm_f32x4_splat(alpha)](Vector argument, Vector bits, Vector rise, Vector one) {
-    const Vector power = wasm_i32x4_shl(bits, 23);
-    const Vector below = wasm_f32x4_mul(multiply_add(power, rise, wasm_f32x4_sub(power, one)), factor);
-    return wasm_f32x4_add(wasm_f32x4_pmax(argument, Vector{}), below);
+  const Pack power = power_of_two(shifted);
+  return each(multiply_add, power, each(wasm_f32x4_mul, r, slope), each(wasm_f32x4_sub, power, constant<1.F>()));
+}
+
+[[gnu::always_inline]] inline Pack elu(const Pack& x, float alpha) {
+  const auto finish = [factor = wasm_f32x4_splat(alpha)](Vector argument, Vector below) {
+    return wasm_f32x4_add(wasm_f32x4_pmax(argument, Vector{}), wasm_f32x4_mul(below, factor));
   };
-  return each(finish, x, shifted, each(wasm_f32x4_mul, r, slope), constant<1.F>());
+  return each(finish, x, decay_less_one(each(clamp, x, constant<-20.F>(), Pack{})));
+}
+
+[[gnu::always_inline]] inline Pack hyperbolic_tangent(const Pack& x) {
+  const Pack twice = each(wasm_v128_or, each(wasm_f32x4_add, x, x), constant<-0.F>());
+  const Pack gap = decay_less_one(each(wasm_f32x4_pmax, twice, constant<-20.F>()));
+  const Pack size = each(wasm_f32x4_div, gap, each(wasm_f32x4_add, gap, constant<2.F>()));
+  return each(wasm_v128_bitselect, x, size, constant<-0.F>());
 }
 
 template <Denormals kDenormals>
@@ -97,11 +112,31 @@ template <Denormals kDenormals>
               x);
 }
 
-// The normal distribution's tail is its density times a smooth function, to which a polynomial in t is fitted.
-template <float kScale, float... kFactors>
-[[gnu::always_inline]] inline Pack fitted_gelu(const Pack& x, const Pack& size) {
-  const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<kScale>(), constant<1.F>()));
-  const Pack fitted = polynomial<kFactors...>(t);
+// GELU is max(x, 0) less |x| times the normal distribution's tail beyond |x|. This polynomial is fitted to the base-2
+// logarithm of that tail. The result is within 1e-7, and within a millionth of itself for x above -2.
+[[gnu::always_inline]] inline Pack gelu_exponent(const Pack& x) {
+  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<13.2F>());
+  return polynomial<-3.91570243e-09F, 1.73850736e-07F, -3.10010273e-06F, 2.74571212e-05F, -9.96591116e-05F,
+                    -0.00039799427F, 0.00746568944F, -0.0528150164F, -0.459091485F, -1.15111935F, -1.F>(size);
+}
+
+[[gnu::always_inline]] inline Pack gelu_from(const Pack& x, const Pack& exponent) {
+  const Pack shifted = each(wasm_f32x4_add, exponent, constant<kBiasedRounder>());
+  const Pack r = each(wasm_f32x4_sub, exponent, each(wasm_f32x4_sub, shifted, constant<kBiasedRounder>()));
+  const Pack rest = polynomial<0.00132647273F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.F>(r);
+  const Pack factor = each(wasm_f32x4_mul, each(wasm_v128_andnot, x, constant<-0.F>()), power_of_two(shifted));
+  const Pack kept = each(wasm_v128_andnot, factor, each(wasm_f32x4_lt, exponent, constant<-120.F>()));
+  return each(multiply_subtract, kept, rest, each(wasm_f32x4_pmax, x, Pack{}));
+}
+
+// This follows the reference kernel. Its tail is the density times a polynomial in t, and vanishes once it is too small
+// to change a double's 1.
+[[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
+  const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
+  const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
+  const Pack t =
+      each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<0.231641888F>(), constant<1.F>()));
+  const Pack fitted = polynomial<0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(t);
   const Pack factor = each(wasm_f32x4_mul, each(wasm_f32x4_mul, size, t), fitted);
   // The upper half of the digits can be squared exactly.
   const Pack high = each([](Vector all) { return wasm_i32x4_shl(wasm_i32x4_shr(all, 12), 12); }, size);
@@ -110,19 +145,6 @@ template <float kScale, float... kFactors>
       each(product, each(wasm_f32x4_sub, size, high), each(wasm_f32x4_add, size, high), constant<-0.5F>());
   const Pack density = exponential(each(product, high, high, constant<-0.5F>()), fine);
   return each(wasm_f32x4_sub, each(wasm_f32x4_pmax, x, Pack{}), each(wasm_f32x4_mul, factor, density));
-}
-
-[[gnu::always_inline]] inline Pack gelu(const Pack& x) {
-  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<15.F>());
-  return fitted_gelu<0.3F, 0.035180033F, -0.15514795F, 0.202826251F, -0.0504534753F, 0.126863676F, 0.100423854F,
-                     0.120673009F, 0.119634512F>(x, size);
-}
-
-// This follows the reference kernel, where the tail vanishes once it is too small to change a double's 1.
-[[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
-  const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
-  const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
-  return fitted_gelu<0.231641888F, 0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(x, size);
 }
 
 // Away from 0 this is formula 7.1.26 of Abramowitz and Stegun. Near 0, where that loses digits, it is Taylor's series.
@@ -144,7 +166,7 @@ template <float kScale, float... kFactors>
   // This is 2 * sqrt(2 / pi).
   constexpr float kSlope = 1.59576912F;
   const Pack slope = each(multiply_add, each(wasm_f32x4_mul, x, x), constant<kSlope * 0.044715F>(), constant<kSlope>());
-  return each(wasm_f32x4_mul, x, sigmoid<Denormals::kExact>(each(wasm_f32x4_mul, x, slope)));
+  return each(wasm_f32x4_mul, x, sigmoid<Denormals::kFlushed>(each(wasm_f32x4_mul, x, slope)));
 }
 
 }  // namespace tensorlane::cpu::simd

@@ -9,17 +9,23 @@
 namespace tensorlane::cpu::simd {
 namespace {
 
-// Without a fused multiply-add, each product takes a register too.
 #ifdef __wasm_relaxed_simd__
-constexpr size_t kMaxRows = 5;
-constexpr bool kHasByteProducts = true;
+constexpr bool kIsRelaxed = true;
 #else
-constexpr size_t kMaxRows = 4;
-constexpr bool kHasByteProducts = false;
+constexpr bool kIsRelaxed = false;
 #endif
 
+// x86 has 15 registers to spare. Without a fused multiply-add, each product takes one too.
+constexpr size_t kLeastTallest = 4;
+template <WeightType kType>
+constexpr size_t kTallest = !kIsRelaxed                                                    ? kLeastTallest
+                            : kType == WeightType::kFloat || kType == WeightType::kBytes ? 6
+                                                                                         : 5;
+
+size_t tallest_allowed = SIZE_MAX;
+
 // Weights that are used again for the next rows should still be in the second-level cache.
-constexpr size_t kBlockSize = 128 << 10;
+constexpr size_t kBlockSize = 256 << 10;
 
 // Converts integer sums to scaled floats. `trailer` is that of the first panel, and the others follow `size` apart.
 template <size_t kRows, size_t kVectors>
@@ -134,9 +140,13 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
     if (height == 2) return multiply_tiles<kType, 2, 1>(rows, first, last, panels, target);
     if (height == 3) return multiply_tiles<kType, 3, 1>(rows, first, last, panels, target);
     if (height == 4) return multiply_tiles<kType, 4, 1>(rows, first, last, panels, target);
-    multiply_tiles<kType, kMaxRows, 1>(rows, first, last, panels, target);
+    if constexpr (kTallest<kType> >= 5) {
+      if (height == 5) return multiply_tiles<kType, 5, 1>(rows, first, last, panels, target);
+      multiply_tiles<kType, kTallest<kType>, 1>(rows, first, last, panels, target);
+    }
   };
-  const size_t tiles = (rows.count + kMaxRows - 1) / kMaxRows;
+  const size_t tallest = std::min(kTallest<kType>, tallest_allowed);
+  const size_t tiles = (rows.count + tallest - 1) / tallest;
   const size_t height = rows.count / tiles;
   const size_t in_taller = rows.count % tiles * (height + 1);
   multiply_part(height + 1, 0, in_taller);
@@ -192,13 +202,13 @@ void multiply_whole(const Rows& rows, const Panels& panels, const Target& target
     case WeightType::kInt8: return multiply_as<WeightType::kInt8>(rows, panels, target);
     case WeightType::kInt16: return multiply_as<WeightType::kInt16>(rows, panels, target);
     case WeightType::kBytes:
-      if constexpr (kHasByteProducts) multiply_as<WeightType::kBytes>(rows, panels, target);
+      if constexpr (kIsRelaxed) multiply_as<WeightType::kBytes>(rows, panels, target);
   }
 }
 
 // A last panel that is not full goes through a buffer, so that it does not overwrite the next pixel.
 [[gnu::noinline]] void multiply_partial(const Rows& rows, const Panels& panel, const Target& target) {
-  constexpr size_t kRows = 40;
+  constexpr size_t kRows = 2 * kRowUnit;
   constexpr size_t kStride = kPanel * sizeof(float);
   alignas(16) std::array<std::byte, kRows * kStride> buffer;
   const size_t size = panel.columns * size_of(target.format);
@@ -218,13 +228,15 @@ void multiply(const Rows& rows, const Panels& panels, const Target& target) {
   const size_t size = panel_size(panels.type, panels.steps);
   const size_t whole = panels.columns / kPanel * kPanel;
   if (whole == panels.columns && whole / kPanel * size <= kBlockSize) return multiply_whole(rows, panels, target);
-  const size_t block = rows.count <= kMaxRows ? whole : std::max<size_t>(kBlockSize / size, 1) * kPanel;
+  const size_t block = rows.count <= kLeastTallest ? whole : std::max<size_t>(kBlockSize / size, 1) * kPanel;
   for (size_t column = 0; column < whole; column += block)
     multiply_whole(rows, columns_of(panels, column, std::min(block, whole - column)), target.at(0, column));
   if (panels.type == WeightType::kNarrow && panels.columns == 4) return multiply_narrow(rows, panels, target);
   if (whole < panels.columns)
     multiply_partial(rows, columns_of(panels, whole, panels.columns - whole), target.at(0, whole));
 }
+
+void keep_tiles_low() { tallest_allowed = kLeastTallest; }
 
 // An engine's emulation of the instruction adds pairs of products in 16 bits, which one of these two overflows.
 ByteProducts byte_products() {

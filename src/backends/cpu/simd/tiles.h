@@ -129,7 +129,14 @@ inline Panels columns_of(const Panels& panels, size_t first, size_t count) {
   return {panels.data + first / kPanel * panel_size(panels.type, panels.steps), panels.type, panels.steps, count};
 }
 
+// This many rows make whole tiles.
+inline constexpr size_t kRowUnit = 24;
+
 void multiply(const Rows& rows, const Panels& panels, const Target& target);
+
+// Some engines do all the loads of a step before its products. A tile of over four rows then does not fit in x86's
+// registers, which halves its speed. The results are the same either way.
+void keep_tiles_low();
 
 // Packs a matrix of 32-bit elements into panels whose initial sums are 0, and leaves any trailers as they are. Its rows
 // are the panels' columns if `is_transposed`, and otherwise their steps.

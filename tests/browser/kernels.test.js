@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { BLOCK_TRIALS } from "../support/block-trials.js";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import { FUSION_TRIALS } from "../support/fusion-trials.js";
 import { TRIALS } from "../support/kernel-trials.js";
 import { NAN_TRIALS } from "../support/nan-trials.js";
 import { usePages } from "../support/pages.js";
@@ -17,6 +18,18 @@ test("with relaxed SIMD, our kernels agree with the reference on odd sizes", asy
     return found;
   }, TRIALS);
   expect(faults).toEqual(TRIALS.map((trial) => ({ ...trial, faults: [] })));
+});
+
+test("with relaxed SIMD, the kernels of several nodes agree with JavaScript on odd sizes", async () => {
+  const { page } = await open();
+  const faults = await page.evaluate(async (names) => {
+    const { buildModel } = await import("tensorlane/graph");
+    const { tryFusions } = await import("/tests/support/fusion-trials.js");
+    const found = [];
+    for (const name of names) found.push([name, await tryFusions(buildModel, name)]);
+    return found;
+  }, FUSION_TRIALS);
+  expect(faults).toEqual(FUSION_TRIALS.map((name) => [name, []]));
 });
 
 test("with relaxed SIMD, a NaN is treated as by the reference", async () => {

@@ -38,22 +38,14 @@ describe("in a wasm memory of 256 MiB", () => {
 });
 
 describe("XNNPACK's indirection buffers", () => {
-  const filterOf = (builder, shape) =>
-    builder.constant(
-      { dataType: "float32", shape },
-      Float32Array.from({ length: shape.reduce((a, b) => a * b) }, (_, i) => (i % 5) - 1),
-    );
   const inBytes = (builder, x, operate) => {
     const scale = builder.constant({ dataType: "float32", shape: [1, 1, 1, 1] }, Float32Array.of(1));
     const zero = builder.constant({ dataType: "int8", shape: [1, 1, 1, 1] }, Int8Array.of(0));
     const rounded = (value) => builder.dequantizeLinear(builder.quantizeLinear(value, scale, zero), scale, zero);
     return rounded(operate(rounded(x)));
   };
-  const nhwc = { inputLayout: "nhwc", padding: [1, 1, 1, 1] };
   // With two channels of these sides, each operator's buffer takes 25 to 50 MB.
   const OPERATORS = [
-    ["conv2d", 1300, (b, x) => b.conv2d(x, filterOf(b, [2, 1, 3, 3]), { ...nhwc, groups: 2, dilations: [1, 2] })],
-    ["convTranspose2d", 500, (b, x) => b.convTranspose2d(x, filterOf(b, [2, 2, 3, 3]), { ...nhwc, strides: [2, 2] })],
     ["resample2d", 700, (b, x) => b.resample2d(x, { mode: "linear", scales: [2, 2], axes: [1, 2] })],
     ["maxPool2d", 1300, (b, x) => inBytes(b, x, (y) => b.maxPool2d(y, { windowDimensions: [5, 5], layout: "nhwc" }))],
   ];

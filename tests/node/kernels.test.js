@@ -3,11 +3,16 @@ import { loadModel } from "tensorlane";
 import { buildModel } from "tensorlane/graph";
 import { BLOCK_TRIALS, tryBlocks } from "../support/block-trials.js";
 import { statisticsOf } from "../support/expectations.js";
+import { FUSION_TRIALS, tryFusions } from "../support/fusion-trials.js";
 import { TRIALS, tryKernels } from "../support/kernel-trials.js";
 import { NAN_TRIALS, tryNans } from "../support/nan-trials.js";
 
 test.each(TRIALS)("$name in $dtype agrees with the reference on odd sizes", async (trial) => {
   expect(await tryKernels(loadModel, trial)).toEqual([]);
+});
+
+test.each(FUSION_TRIALS)("%s agrees with JavaScript on odd sizes", async (name) => {
+  expect(await tryFusions(buildModel, name)).toEqual([]);
 });
 
 test.each(NAN_TRIALS)("%s treats a NaN as the reference does", async (name) => {
@@ -20,6 +25,23 @@ test.each(BLOCK_TRIALS)(
     expect(await tryBlocks(buildModel, trial)).toEqual([]);
   },
 );
+
+// Winograd's transforms would round these sums, which integer operators take to be exact.
+test("a 3x3 filter of whole numbers gives exact sums", async () => {
+  const [side, channels] = [24, 16];
+  const filter = Float32Array.from({ length: 9 * channels * channels }, (_, i) => ((i * 7) % 11) - 5);
+  const model = await buildModel(
+    (b) => {
+      const x = b.input("x", { dataType: "float32", shape: [1, side, side, channels] });
+      const weights = b.constant({ dataType: "float32", shape: [channels, 3, 3, channels] }, filter);
+      return b.conv2d(x, weights, { inputLayout: "nhwc", filterLayout: "ohwi" });
+    },
+    { backend: "wasm" },
+  );
+  const { output } = await model.run(Float32Array.from({ length: side * side * channels }, (_, i) => (i * 31) % 251));
+  await model.dispose();
+  expect(output.data.filter((sum) => !Number.isInteger(sum))).toHaveLength(0);
+});
 
 // The build leaves out XNNPACK's fallback kernels and those of its own that it does not use.
 test("element-wise operators on floats, and conversions to and from 8 bits, need no reference kernel", async () => {

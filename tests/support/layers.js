@@ -34,7 +34,7 @@ function parameters(random, x, shape, depth, channels) {
   ];
 }
 
-// A layer is `{ op, options, operands, y }`, where the operands follow its input.
+// A layer is `{ op, options, before, operands, y }`. Its input lies between the optional `before` and the operands.
 
 export function convolution(
   random,
@@ -62,6 +62,53 @@ export function fullyConnected(random, x, channels) {
   return { op: Op.FULLY_CONNECTED, operands: parameters(random, x, [channels, depth], depth, channels), y };
 }
 
+export function transposedConvolution(random, x, { size, stride, channels }) {
+  const { operands, y } = convolution(random, x, { size, channels });
+  const valid = random.chance(0.5);
+  const sides = size.map((taps, axis) => x.shape[1 + axis] * stride[axis] + (valid ? Math.max(taps - stride[axis], 0) : 0));
+  const shape = [x.shape[0], ...sides, channels];
+  return {
+    op: Op.TRANSPOSE_CONV,
+    options: { tag: 49, fields: [{ byte: Number(valid) }, { int: stride[1] }, { int: stride[0] }, { byte: random.pick(0, 1) }] },
+    before: [{ dtype: "int32", shape: [4], data: Int32Array.from(shape) }, operands[0]],
+    operands: operands.slice(1),
+    y: { ...y, shape },
+  };
+}
+
+/** Multiplies each matrix by one of several others, which makes them too many to be packed as weights. */
+export function batchedProduct(random, x, columns) {
+  const [batch, heads, rows, depth] = x.shape;
+  const transposed = random.chance(0.5);
+  const batches = [batch === 1 ? 2 : random.pick(1, batch), heads];
+  const [right] = parameters(random, x, [...batches, ...(transposed ? [columns, depth] : [depth, columns])], depth, 1);
+  return {
+    op: Op.BATCH_MATMUL,
+    options: { tag: 101, fields: [{ byte: 0 }, { byte: Number(transposed) }] },
+    operands: [x.dtype === "int8" ? { ...right, zeroPoint: random.int(-9, 9) } : right],
+    y: activation(random, x.dtype, [Math.max(batch, batches[0]), heads, rows, columns]),
+  };
+}
+
+/** Stores a float layer's weights as int8, which gives it a dynamic range. */
+export function withDynamicRange(random, layer) {
+  const key = layer.before ? "before" : "operands";
+  const index = layer.before ? 1 : 0;
+  const { shape, data } = layer[key][index];
+  const step = data.reduce((most, weight) => Math.max(most, Math.abs(weight)), 0) / 127;
+  const axis = layer.op === Op.DEPTHWISE_CONV_2D ? 3 : 0;
+  const scales = { axis, scale: Array.from({ length: shape[axis] }, () => step * random.real(0.5, 1)) };
+  const weights = { ...randomTensor(random, "int8", shape), ...(axis === 3 || random.chance(0.5) ? scales : { scale: step }) };
+  return { ...layer, [key]: layer[key].with(index, weights) };
+}
+
+/** Makes most of a float layer's weights 0. */
+export function pruned(random, layer) {
+  const [weights, ...rest] = layer.operands;
+  const data = weights.data.map((weight) => (random.chance(0.25) ? weight : 0));
+  return { ...layer, operands: [{ ...weights, data }, ...rest] };
+}
+
 /** Those that a float layer takes in. */
 export const elementwiseLayers = {
   add: (random, x) => ({
@@ -81,8 +128,10 @@ export const elementwiseLayers = {
 /** The file that applies the layers to "x", and gives "y". */
 export function stack(x, layers) {
   const tensors = [{ ...x, name: "x" }];
-  const operators = layers.map(({ op, options, operands, y }, index) => {
-    const inputs = [tensors.length - 1, ...operands.map((operand) => tensors.push(operand) - 1)];
+  const operators = layers.map(({ op, options, before = [], operands, y }, index) => {
+    const input = tensors.length - 1;
+    const add = (operand) => tensors.push(operand) - 1;
+    const inputs = [...before.map(add), input, ...operands.map(add)];
     return {
       op,
       options,

@@ -30,6 +30,14 @@ const convolution = (size, groups, outputs) => (activation) => ({
   options: { tag: 1, fields: [SAME, int(1), int(1), activation] },
 });
 
+const wide = (filter) => (activation) => ({
+  op: Op.CONV_2D,
+  x: image(16, 16, 12),
+  y: image(16, 16, 12),
+  operands: [filter(), [16]],
+  options: { tag: 1, fields: [SAME, int(1), int(1), activation] },
+});
+
 const transposed = (size, outputs) => (activation) => ({
   op: Op.TRANSPOSE_CONV,
   x: image(3),
@@ -87,6 +95,12 @@ const LAYERS = {
   "a convolution": convolution(3, 1, 9),
   "a convolution in narrow groups": convolution(3, 2, 4),
   "a pointwise convolution in narrow groups": convolution(1, 2, 2),
+  "a 3x3 layer that is large enough for Winograd": wide(() => randomTensor(seeded(2), "float32", [16, 3, 3, 16], 0.1)),
+  "a sparse layer": wide(() => {
+    const weights = randomTensor(seeded(2), "float32", [16, 1, 1, 16]);
+    return { ...weights, data: weights.data.map((weight, i) => (i % 5 === 0 ? weight : 0)) };
+  }),
+  "a convolution with dynamic range": wide(() => ({ ...randomTensor(seeded(2), "int8", [16, 3, 3, 16]), scale: 0.002 })),
   "a transposed convolution": transposed(3, 9),
   "a narrow transposed convolution": transposed(2, 1),
   ...pools("an average pool", Op.AVERAGE_POOL_2D),

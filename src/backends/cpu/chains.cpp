@@ -151,7 +151,8 @@ std::vector<Chain> find_chains(const Graph& graph, const std::vector<bool>& is_f
 
 Kernel chain_kernel(const Chain& chain, Values& inputs, size_t threads) {
   return {.run = [program = Program(chain, inputs), threads](const Buffers& buffers) { program.run(buffers, threads); },
-          .works_in_place = true};
+          .works_in_place = true,
+          .kind = "chain"};
 }
 
 }  // namespace tensorlane::cpu

@@ -32,7 +32,7 @@ struct Kernel {
   size_t workspace_size = 0;
   // Whether the kernel's output may overwrite an input of the same type.
   bool works_in_place = false;
-  // What a profile calls it, and its multiply-adds.
+  // What a profile calls it, and its multiply-adds if they are of float32.
   const char* kind = "other";
   double work = 0;
 };

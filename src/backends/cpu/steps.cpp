@@ -34,10 +34,9 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   Node& node = stand_ins.emplace_back(Node{Opaque{}, {first.inputs[0]}, {last.output}, {}, first.label});
   if (last.residual) node.inputs.push_back(last.residual);
   xnn.use_threads(work >= kLeastSharedProducts);
-  const bool is_dense = group.layers.size() == 1 && last.is_float() && !last.depthwise;
+  const bool is_float = last.is_float();
   Kernel kernel = group_kernel(std::move(group.layers), xnn.threads());
-  kernel.kind = is_dense ? "dense" : "layers";
-  kernel.work = work;
+  kernel.work = is_float ? work : 0;
   return {&node, std::move(kernel)};
 }
 
@@ -75,7 +74,7 @@ std::vector<Step> choose_steps(const Graph& graph, Xnnpack& xnn, std::deque<Node
     } else if (is_free[index_of(&node)] && node.as<Reshape>() == nullptr) {
       xnn.use_threads(work_of(node) >= (has_weights(node.op) ? kLeastSharedProducts : kLeastSharedElements));
       steps.push_back({&node, choose_kernel(node, xnn)});
-      if (has_weights(node.op) || node.as<Attention>() != nullptr) steps.back().kernel.work = work_of(node);
+      if (has_weights(node.op) && is_all(node, DType::kFloat32)) steps.back().kernel.work = work_of(node);
     }
   }
   return steps;

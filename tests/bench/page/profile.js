@@ -6,6 +6,8 @@ const DURATION_MS = 60;
 const MOST_RUNS = 500;
 /** With less than this, the clock's ticks would decide the rate. */
 const LEAST_DENSE_MS = 1;
+/** The kernels that do every multiply-add of a dense layer. Winograd's and the sparse one would pass the peak. */
+const DENSE = ["gemm", "direct", "transposed", "matrices"];
 
 /**
  * Gives `plainShare`, the share of the time that is spent in reference kernels and plain loops, and `denseRate`, the
@@ -18,10 +20,12 @@ export async function profileRuns(model, run) {
   for (let runs = 0; runs < MOST_RUNS && performance.now() - began < DURATION_MS; runs++) await run();
   const wallMs = performance.now() - began;
   const entries = model[PROFILE](false);
-  const sum = (kind, key) => entries.reduce((total, entry) => total + (entry.kind === kind ? entry[key] : 0), 0);
-  const denseMs = sum("dense", "ms");
+  const sum = (calls, key) => calls.reduce((total, call) => total + call[key], 0);
+  const dense = entries.filter(({ kind, work }) => DENSE.includes(kind) && work > 0);
+  const plain = entries.filter(({ kind }) => kind === "plain");
+  const denseMs = sum(dense, "ms");
   return {
-    plainShare: sum("plain", "ms") / wallMs,
-    ...(denseMs >= LEAST_DENSE_MS && { denseRate: sum("dense", "work") / denseMs / 1e6, denseShare: denseMs / wallMs }),
+    plainShare: sum(plain, "ms") / wallMs,
+    ...(denseMs >= LEAST_DENSE_MS && { denseRate: sum(dense, "work") / denseMs / 1e6, denseShare: denseMs / wallMs }),
   };
 }

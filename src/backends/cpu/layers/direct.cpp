@@ -146,7 +146,7 @@ bool suits_direct(const Layer& layer) {
 }
 
 Kernel direct_kernel(Layer layer, size_t threads) {
-  return kernel_of(std::make_shared<const Direct>(std::move(layer), threads), threads);
+  return kernel_of(std::make_shared<const Direct>(std::move(layer), threads), threads, "direct");
 }
 
 }  // namespace tensorlane::cpu

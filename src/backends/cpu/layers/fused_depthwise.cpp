@@ -283,7 +283,7 @@ bool suits_before(const Layer& before, const Layer& filter) {
 }
 
 Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads) {
-  return kernel_of(std::make_shared<const FusedDepthwise>(std::move(layers), threads), threads);
+  return kernel_of(std::make_shared<const FusedDepthwise>(std::move(layers), threads), threads, "depthwise");
 }
 
 }  // namespace tensorlane::cpu

@@ -90,7 +90,8 @@ void multiply_columns(const Layer& layer, const simd::Rows& rows, const Columns&
 }
 
 Kernel gemm_kernel(Layer layer, size_t threads) {
-  return kernel_of(std::make_shared<const Gemm>(std::move(layer), threads), threads);
+  const char* kind = layer.sparse ? "sparse" : "gemm";
+  return kernel_of(std::make_shared<const Gemm>(std::move(layer), threads), threads, kind);
 }
 
 }  // namespace tensorlane::cpu

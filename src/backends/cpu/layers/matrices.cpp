@@ -137,10 +137,7 @@ bool is_byte_product(const Node& node) {
 MaybeKernel make_kernel(const MatMul& matmul, const Node& node, Xnnpack& xnn) {
   std::optional<Layer> layer = varying_layer_of(node);
   if (!layer || (!layer->is_float() && !matmul.transpose_b)) return std::nullopt;
-  const char* kind = layer->is_float() ? "dense" : "layers";
-  Kernel kernel = kernel_of(std::make_shared<const Products>(*std::move(layer), xnn.threads()), xnn.threads());
-  kernel.kind = kind;
-  return kernel;
+  return kernel_of(std::make_shared<const Products>(*std::move(layer), xnn.threads()), xnn.threads(), "matrices");
 }
 
 }  // namespace tensorlane::cpu

@@ -34,7 +34,7 @@ void run_tasks(const Job::Sizes& sizes, const Job::Sizes& tiles, size_t threads,
 
 // Makes the kernel of some layers. Its workspace has each thread's scratch memory, and then the first layer's source.
 template <class Work>
-Kernel kernel_of(const std::shared_ptr<const Work>& work, size_t threads) {
+Kernel kernel_of(const std::shared_ptr<const Work>& work, size_t threads, const char* kind) {
   const size_t scratch = checked_product(threads, work->scratch_size());
   return {.run =
               [work, threads, scratch](const Buffers& buffers) {
@@ -42,7 +42,8 @@ Kernel kernel_of(const std::shared_ptr<const Work>& work, size_t threads) {
                 work->run(buffers, source_of(work->first(), buffers.in<std::byte>(), workspace + scratch, threads),
                           workspace);
               },
-          .workspace_size = scratch + source_size(work->first()) + kCacheLine};
+          .workspace_size = scratch + source_size(work->first()) + kCacheLine,
+          .kind = kind};
 }
 
 }  // namespace tensorlane::cpu

@@ -179,7 +179,7 @@ class Transposed {
 }  // namespace
 
 Kernel transposed_kernel(Layer layer, size_t threads) {
-  return kernel_of(std::make_shared<const Transposed>(std::move(layer), threads), threads);
+  return kernel_of(std::make_shared<const Transposed>(std::move(layer), threads), threads, "transposed");
 }
 
 }  // namespace tensorlane::cpu

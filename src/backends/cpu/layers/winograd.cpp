@@ -185,6 +185,7 @@ Kernel winograd_kernel(Layer layer, size_t threads) {
   kernel.run = [winograd, directly = std::move(kernel.run)](const Buffers& buffers) {
     if (!winograd->run(buffers)) directly(buffers);
   };
+  kernel.kind = "winograd";
   return kernel;
 }
 

@@ -27,6 +27,9 @@ size_t tallest_allowed = SIZE_MAX;
 // Weights that are used again for the next rows should still be in the second-level cache.
 constexpr size_t kBlockSize = 256 << 10;
 
+// This many are read from memory, and the processor fetches one panel ahead better than two.
+constexpr size_t kStreamedSteps = 1 << 20;
+
 // Converts integer sums to scaled floats. `trailer` is that of the first panel, and the others follow `size` apart.
 template <size_t kRows, size_t kVectors>
 [[gnu::always_inline]] inline void scale(Tile<kRows, kVectors>& tile, const std::byte* trailer, size_t size,
@@ -69,22 +72,16 @@ template <WeightType kType, size_t kRows, size_t kVectors>
                                                const std::byte* right, const std::byte* end, size_t size) {
   constexpr size_t kLoad = kType == WeightType::kInt8 ? 8 : 16;
   ROLLED do {
-    // A tile that fills the registers takes one panel at a time, and loads its rows again for each.
-    constexpr size_t kAtOnce = kRows * kVectors > 8 ? 2 : kVectors;
-    UNROLLED for (size_t first = 0; first < kVectors; first += kAtOnce) {
-      if (first > 0) asm volatile("" : "+r"(left));
-      std::array<Vector, kAtOnce> weights;
-      UNROLLED for (size_t v = 0; v < kAtOnce; ++v) {
-        const std::byte* at = right + (first + v) / 2 * size + v % 2 * kLoad;
-        weights[v] = kType == WeightType::kInt8 ? wasm_i16x8_load8x8(at) : wasm_v128_load(at);
-      }
-      UNROLLED for (size_t r = 0; r < kRows; ++r) {
-        const Vector x = wasm_v128_load32_splat(left + r * stride);
-        UNROLLED for (size_t v = 0; v < kAtOnce; ++v) {
-          Vector& sums = tile[r][first + v];
-          sums = add_products<kType>(x, weights[v], sums);
-          pin(sums);
-        }
+    std::array<Vector, kVectors> weights;
+    UNROLLED for (size_t v = 0; v < kVectors; ++v) {
+      const std::byte* at = right + v / 2 * size + v % 2 * kLoad;
+      weights[v] = kType == WeightType::kInt8 ? wasm_i16x8_load8x8(at) : wasm_v128_load(at);
+    }
+    UNROLLED for (size_t r = 0; r < kRows; ++r) {
+      const Vector x = wasm_v128_load32_splat(left + r * stride);
+      UNROLLED for (size_t v = 0; v < kVectors; ++v) {
+        tile[r][v] = add_products<kType>(x, weights[v], tile[r][v]);
+        pin(tile[r][v]);
       }
     }
     left += 4;
@@ -129,7 +126,7 @@ template <WeightType kType, size_t kRows>
 void multiply_few(const Rows& rows, const Panels& panels, const Target& target) {
   size_t done = 0;
   if constexpr (kType == WeightType::kFloat || kType == WeightType::kBytes) {
-    constexpr size_t kPanels = kRows == 1 ? 4 : 2;
+    constexpr size_t kPanels = 4 / kRows;
     done = panels.columns / (kPanel * kPanels) * (kPanel * kPanels);
     multiply_tiles<kType, kRows, kPanels>(rows, 0, kRows, {panels.data, kType, panels.steps, done}, target);
   }
@@ -140,11 +137,7 @@ void multiply_few(const Rows& rows, const Panels& panels, const Target& target) 
 template <WeightType kType>
 void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
   if (rows.count == 1) return multiply_few<kType, 1>(rows, panels, target);
-  if (rows.count == 2) return multiply_few<kType, 2>(rows, panels, target);
-  const size_t tallest = std::min(kTallest<kType>, tallest_allowed);
-  if constexpr (kTallest<kType> == 6) {
-    if (rows.count == 3 && tallest == 6) return multiply_few<kType, 3>(rows, panels, target);
-  }
+  if (rows.count == 2 && panels.columns * panels.steps < kStreamedSteps) return multiply_few<kType, 2>(rows, panels, target);
   const auto multiply_part = [&](size_t height, size_t first, size_t last) {
     if (first == last) return;
     if (height == 2) return multiply_tiles<kType, 2, 1>(rows, first, last, panels, target);
@@ -155,6 +148,7 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
       multiply_tiles<kType, kTallest<kType>, 1>(rows, first, last, panels, target);
     }
   };
+  const size_t tallest = std::min(kTallest<kType>, tallest_allowed);
   const size_t tiles = (rows.count + tallest - 1) / tallest;
   const size_t height = rows.count / tiles;
   const size_t in_taller = rows.count % tiles * (height + 1);

@@ -37,20 +37,20 @@ describe("in a wasm memory of 256 MiB", () => {
   }, 60_000);
 });
 
-describe("XNNPACK's indirection buffers", () => {
+describe("an idle model", () => {
   const inBytes = (builder, x, operate) => {
     const scale = builder.constant({ dataType: "float32", shape: [1, 1, 1, 1] }, Float32Array.of(1));
     const zero = builder.constant({ dataType: "int8", shape: [1, 1, 1, 1] }, Int8Array.of(0));
     const rounded = (value) => builder.dequantizeLinear(builder.quantizeLinear(value, scale, zero), scale, zero);
     return rounded(operate(rounded(x)));
   };
-  // With two channels of these sides, each operator's buffer takes 25 to 50 MB.
+  // At these sides, a table with a pointer for each tap of each pixel would take 25 to 50 MB.
   const OPERATORS = [
     ["resample2d", 700, (b, x) => b.resample2d(x, { mode: "linear", scales: [2, 2], axes: [1, 2] })],
     ["maxPool2d", 1300, (b, x) => inBytes(b, x, (y) => b.maxPool2d(y, { windowDimensions: [5, 5], layout: "nhwc" }))],
   ];
 
-  test.each(OPERATORS)("of %s are released when they are large, and built again", async (_, side, operate) => {
+  test.each(OPERATORS)("with %s holds nothing that grows with its image", async (_, side, operate) => {
     const open = (size, backend) =>
       buildModel((b) => operate(b, b.input("x", { dataType: "float32", shape: [1, size, size, 2] })), { backend });
     const image = (size) => new Float32Array(size * size * 2).map((_zero, i) => i % 97);

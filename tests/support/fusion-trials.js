@@ -11,7 +11,10 @@ const list = (length, make) => Array.from({ length }, (_, index) => make(index))
 const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
 
 function tensor(random, shape, dtype = "float32") {
-  const data = dtype === "float32" ? Float32Array.from(list(count(shape), () => random.real(-2, 2))) : Uint8Array.from(list(count(shape), () => Number(random.chance(0.7))));
+  const data =
+    dtype === "float32"
+      ? Float32Array.from(list(count(shape), () => random.real(-2, 2)))
+      : Uint8Array.from(list(count(shape), () => Number(random.chance(0.7))));
   return { dtype, shape, data };
 }
 
@@ -52,7 +55,10 @@ function attention(random) {
       return exp(score + (mask?.(row * keys + j) ?? 0));
     });
     const total = sum(powers);
-    return list(width, (c) => sum(powers.map((power, j) => power * inputs.v.data[(head * keys + j) * width + c])) / total);
+    return list(
+      width,
+      (c) => sum(powers.map((power, j) => power * inputs.v.data[(head * keys + j) * width + c])) / total,
+    );
   }).flat();
   function build(b, { q, k, v, mask }) {
     let scaled = b.mul(b.matmul(q, k), b.constant("float32", 0.25));
@@ -74,7 +80,11 @@ function layerNorm(random) {
     const deviation = sqrt(sum(row.map((x) => (x - mean) ** 2)) / length + 0.01);
     return row.map((x, i) => ((x - mean) / deviation) * (inputs.scale?.data[i] ?? 1) + (inputs.bias?.data[i] ?? 0));
   }).flat();
-  return { inputs, expected, build: (b, { x, scale, bias }) => b.layerNormalization(x, { scale, bias, epsilon: 0.01 }) };
+  return {
+    inputs,
+    expected,
+    build: (b, { x, scale, bias }) => b.layerNormalization(x, { scale, bias, epsilon: 0.01 }),
+  };
 }
 
 const UNARY = { abs, neg: (x) => -x, relu: (x) => max(x, 0), sigmoid: (x) => 1 / (1 + exp(-x)), tanh };
@@ -89,7 +99,8 @@ function chain(random) {
   const nodes = list(random.int(2, 11), (index) => {
     const method = random.pick(...Object.keys(random.chance(0.4) ? UNARY : BINARY));
     const other = method in BINARY && (random.chance(0.4) ? random.int(0, index) : `x${index}`);
-    if (typeof other === "string") inputs[other] = tensor(random, shape.map((size) => random.pick(1, size)).slice(random.int(0, 3)));
+    if (typeof other === "string")
+      inputs[other] = tensor(random, shape.map((size) => random.pick(1, size)).slice(random.int(0, 3)));
     const read = typeof other === "string" ? reader(inputs[other], shape) : (i) => values[other][i];
     values.push(values[index].map((x, i) => (other === false ? UNARY[method](x) : BINARY[method](x, read(i)))));
     return { method, other };
@@ -97,7 +108,9 @@ function chain(random) {
   function build(b, operands) {
     const results = [operands.x];
     for (const { method, other } of nodes)
-      results.push(other === false ? b[method](results.at(-1)) : b[method](results.at(-1), operands[other] ?? results[other]));
+      results.push(
+        other === false ? b[method](results.at(-1)) : b[method](results.at(-1), operands[other] ?? results[other]),
+      );
     return results.at(-1);
   }
   return { inputs, build, expected: values.at(-1) };
@@ -106,7 +119,14 @@ function chain(random) {
 function choiceOfBytes(random) {
   const shape = [random.int(1, 3), random.int(1, 5), random.int(1, 50)];
   const inputs = Object.fromEntries(
-    ["p", "q", "r"].map((name) => [name, tensor(random, shape.map((size) => random.pick(1, size)), "uint8")]),
+    ["p", "q", "r"].map((name) => [
+      name,
+      tensor(
+        random,
+        shape.map((size) => random.pick(1, size)),
+        "uint8",
+      ),
+    ]),
   );
   inputs.x = { dtype: "uint8", shape, data: Uint8Array.from(list(count(shape), () => random.int(0, 255))) };
   const [p, q, r] = ["p", "q", "r"].map((name) => reader(inputs[name], shape));
@@ -146,12 +166,15 @@ export async function tryFusions(buildModel, name) {
   for (let seed = 0; seed < 20; seed++) {
     const { inputs, build, expected } = TRIALS[name].draw(seeded(seed));
     const declare = (b) =>
-      Object.fromEntries(Object.entries(inputs).map(([key, { dtype, shape }]) => [key, b.input(key, { dataType: dtype, shape })]));
+      Object.fromEntries(
+        Object.entries(inputs).map(([key, { dtype, shape }]) => [key, b.input(key, { dataType: dtype, shape })]),
+      );
     const allowed = 1e-5 * expected.reduce((most, x) => max(most, abs(x)), 1);
     for (const threads of [1, 3]) {
       const model = await buildModel((b) => ({ y: build(b, declare(b)) }), { backend: "wasm", threads });
       let actual;
-      for (const kind of await kindsOfKernels(model, async () => (actual = (await model.run(inputs)).y.data))) kinds.add(kind);
+      for (const kind of await kindsOfKernels(model, async () => (actual = (await model.run(inputs)).y.data)))
+        kinds.add(kind);
       await model.dispose();
       if (actual.length !== expected.length || !expected.every((x, i) => abs(actual[i] - x) <= allowed))
         faults.push(`seed ${seed}: on ${threads} threads`);

@@ -1,5 +1,16 @@
 // Our own kernels against the reference, on seeded odd sizes. It runs in Node and in a page, whose SIMD differs.
-import { activation, batchedProduct, convolution, elementwiseLayers, fullyConnected, pruned, randomTensor, stack, transposedConvolution, withDynamicRange } from "./layers.js";
+import {
+  activation,
+  batchedProduct,
+  convolution,
+  elementwiseLayers,
+  fullyConnected,
+  pruned,
+  randomTensor,
+  stack,
+  transposedConvolution,
+  withDynamicRange,
+} from "./layers.js";
 import { seeded } from "./random.js";
 import { kindsOfKernels } from "./statistics.js";
 
@@ -53,7 +64,11 @@ const alongRow = (random, x) =>
   });
 
 const spreadAlongRow = (random, x) =>
-  transposedConvolution(random, x, { size: [1, random.int(2, 12)], stride: [1, random.int(1, 6)], channels: random.pick(1, 40) });
+  transposedConvolution(random, x, {
+    size: [1, random.int(2, 12)],
+    stride: [1, random.int(1, 6)],
+    channels: random.pick(1, 40),
+  });
 
 const matrices = (random, x) => batchedProduct(random, x, random.int(1, 45));
 
@@ -78,7 +93,13 @@ const STACKS = {
   "a 3x3 layer": { makers: [threeByThree], dtypes: ALL, floatKind: "winograd", seeds: 20 },
   "a deep 3x3 layer": { makers: [threeByThree], shape: deepImage, dtypes: ["float32"], kind: "winograd", seeds: 12 },
   "a transposed convolution": { makers: [transposed], dtypes: ALL, kind: "transposed", seeds: 25 },
-  "a transposed convolution along a signal": { makers: [spreadAlongRow], shape: signal, dtypes: ALL, kind: "transposed", seeds: 10 },
+  "a transposed convolution along a signal": {
+    makers: [spreadAlongRow],
+    shape: signal,
+    dtypes: ALL,
+    kind: "transposed",
+    seeds: 10,
+  },
   "a sparse layer": { makers: [sparse], dtypes: ["float32"], kind: "sparse" },
   "a depthwise layer": { makers: [depthwise], dtypes: ALL, kind: "depthwise" },
   "a separable layer": { makers: [depthwise, pointwise], dtypes: STATIC },

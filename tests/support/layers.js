@@ -65,11 +65,16 @@ export function fullyConnected(random, x, channels) {
 export function transposedConvolution(random, x, { size, stride, channels }) {
   const { operands, y } = convolution(random, x, { size, channels });
   const valid = random.chance(0.5);
-  const sides = size.map((taps, axis) => x.shape[1 + axis] * stride[axis] + (valid ? Math.max(taps - stride[axis], 0) : 0));
+  const sides = size.map(
+    (taps, axis) => x.shape[1 + axis] * stride[axis] + (valid ? Math.max(taps - stride[axis], 0) : 0),
+  );
   const shape = [x.shape[0], ...sides, channels];
   return {
     op: Op.TRANSPOSE_CONV,
-    options: { tag: 49, fields: [{ byte: Number(valid) }, { int: stride[1] }, { int: stride[0] }, { byte: random.pick(0, 1) }] },
+    options: {
+      tag: 49,
+      fields: [{ byte: Number(valid) }, { int: stride[1] }, { int: stride[0] }, { byte: random.pick(0, 1) }],
+    },
     before: [{ dtype: "int32", shape: [4], data: Int32Array.from(shape) }, operands[0]],
     operands: operands.slice(1),
     y: { ...y, shape },
@@ -98,7 +103,10 @@ export function withDynamicRange(random, layer) {
   const step = data.reduce((most, weight) => Math.max(most, Math.abs(weight)), 0) / 127;
   const axis = layer.op === Op.DEPTHWISE_CONV_2D ? 3 : 0;
   const scales = { axis, scale: Array.from({ length: shape[axis] }, () => step * random.real(0.5, 1)) };
-  const weights = { ...randomTensor(random, "int8", shape), ...(axis === 3 || random.chance(0.5) ? scales : { scale: step }) };
+  const weights = {
+    ...randomTensor(random, "int8", shape),
+    ...(axis === 3 || random.chance(0.5) ? scales : { scale: step }),
+  };
   return { ...layer, [key]: layer[key].with(index, weights) };
 }
 

@@ -100,7 +100,10 @@ const LAYERS = {
     const weights = randomTensor(seeded(2), "float32", [16, 1, 1, 16]);
     return { ...weights, data: weights.data.map((weight, i) => (i % 5 === 0 ? weight : 0)) };
   }),
-  "a convolution with dynamic range": wide(() => ({ ...randomTensor(seeded(2), "int8", [16, 3, 3, 16]), scale: 0.002 })),
+  "a convolution with dynamic range": wide(() => ({
+    ...randomTensor(seeded(2), "int8", [16, 3, 3, 16]),
+    scale: 0.002,
+  })),
   "a transposed convolution": transposed(3, 9),
   "a narrow transposed convolution": transposed(2, 1),
   ...pools("an average pool", Op.AVERAGE_POOL_2D),

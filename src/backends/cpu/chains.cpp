@@ -48,11 +48,13 @@ class Program {
     for (const Node* node : chain) {
       const auto* unary = node->as<Unary>();
       Link link{mapper_of(*node), node->bounds, unary != nullptr ? unary->alpha : 1, {}, true};
-      link.operands.push_back({node == chain.back() ? Place::kOutput : Place::kBlock, links_.size(), *strides_in(y, y)});
+      link.operands.push_back(
+          {node == chain.back() ? Place::kOutput : Place::kBlock, links_.size(), *strides_in(y, y)});
       for (const Value x : node->inputs) {
         const size_t maker = std::ranges::find(chain, x, &Node::output) - chain.begin();
         const bool is_inner = maker < chain.size();
-        link.operands.push_back({is_inner ? Place::kBlock : Place::kInput, is_inner ? maker : inputs.size(), *strides_in(x, y)});
+        link.operands.push_back(
+            {is_inner ? Place::kBlock : Place::kInput, is_inner ? maker : inputs.size(), *strides_in(x, y)});
         if (!is_inner) inputs.push_back(x);
         link.is_flat &= x.count() == y.count() || x.count() == 1;
       }
@@ -101,7 +103,8 @@ class Program {
     const size_t rows = std::min(block_rows_, rows_ - row);
     const size_t columns = std::min(kBlock, columns_ - column);
     for (const Link& link : links_) {
-      simd::Plane plane{{}, {link.is_flat ? 1 : rows}, {link.is_flat ? rows * columns : columns}, link.bounds, link.alpha};
+      simd::Plane plane{
+          {}, {link.is_flat ? 1 : rows}, {link.is_flat ? rows * columns : columns}, link.bounds, link.alpha};
       for (size_t i = 0; i < link.operands.size(); ++i) {
         const auto [place, index, strides] = link.operands[i];
         plane.data[i] = place == Place::kBlock ? blocks[index].data()

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backends/cpu/capacity.h"
 #include "backends/cpu/fence.h"
 #include "backends/cpu/layers/matrices.h"
 #include "backends/cpu/layers/weights.h"
@@ -12,6 +11,7 @@
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/limits.h"
 #include "base/profile.h"
 #include "graph/block_quantized.h"
 #include "graph/composite.h"
@@ -28,8 +28,7 @@ bool has_multiplier(const Node& node) {
   const auto* conv = node.as<Conv2d>();
   return conv != nullptr && conv->groups > 1 && conv->groups == node.inputs[0].dim(3) &&
          node.output().dim(3) > conv->groups && node.inputs[1].is_constant() && node.inputs[0].count() > 0 &&
-         can_allocate(static_cast<double>(node.inputs[0].type().byte_size()) *
-                      static_cast<double>(node.output().dim(3) / conv->groups));
+         node.inputs[0].count() * (node.output().dim(3) / conv->groups) <= kMaxTensorBytes / 4;
 }
 
 Values rewrite_node(Builder& b, const Node& node, const Values& inputs);

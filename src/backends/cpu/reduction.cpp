@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/cpu/capacity.h"
 #include "backends/cpu/elementwise.h"
 #include "backends/cpu/simd/rows.h"
 #include "backends/cpu/xnnpack.h"
+#include "base/limits.h"
 #include "graph/shape_rules.h"
 
 namespace tensorlane::cpu {
@@ -26,7 +26,7 @@ Kernel extremes(const Reduce& reduce, const Node& node) {
 // XNNPACK keeps each sum in 32 bits, and then scales it by a float32. An infinite factor would turn a sum of 0 into a
 // NaN.
 bool suits_integer_sums(Value x, Value y) {
-  return x.count() / y.count() < 1 << 23 && can_allocate(static_cast<double>(y.count()) * sizeof(int32_t)) &&
+  return x.count() / y.count() < 1 << 23 && y.count() <= kMaxTensorBytes / 4 &&
          std::isfinite(x.element().scale() / y.element().scale());
 }
 
@@ -60,10 +60,10 @@ MaybeKernel make_kernel(const Normalization& norm, const Node& node, Xnnpack& xn
   const Value y = node.output();
   const size_t length = count_between(y.shape(), norm.axes.front(), y.rank());
   const auto compute = [length, &norm](const Buffers& b, size_t first, size_t count) {
-    simd::normalize_rows(b.in<float>() + first * length, b.out<float>() + first * length, count,
-                         {length, norm.op == NormOp::kLayer, static_cast<float>(norm.epsilon),
-                          norm.has_scale ? b.in<float>(1) : nullptr,
-                          norm.has_bias ? b.in<float>(b.inputs.size() - 1) : nullptr});
+    simd::normalize_rows(
+        b.in<float>() + first * length, b.out<float>() + first * length, count,
+        {length, norm.op == NormOp::kLayer, static_cast<float>(norm.epsilon), norm.has_scale ? b.in<float>(1) : nullptr,
+         norm.has_bias ? b.in<float>(b.inputs.size() - 1) : nullptr});
   };
   return row_kernel(compute, y.count() / length, length, xnn.threads());
 }

@@ -3,7 +3,6 @@
 #include <memory>
 #include <utility>
 
-#include "backends/cpu/indirection.h"
 #include "base/error.h"
 
 namespace tensorlane::cpu {
@@ -24,36 +23,7 @@ bool is_accepted(xnn_status status) {
 
 }  // namespace
 
-struct Xnnpack::Operator final : IndirectionOwner {
-  Operator() = default;
-  Operator(const Operator&) = delete;
-  Operator& operator=(const Operator&) = delete;
-  ~Operator() override {
-    if (handle != nullptr) xnn_delete_operator(handle);
-  }
-
-  xnn_status reshape(size_t* workspace_size) {
-    begin_measuring();
-    const xnn_status status = steps.reshape(handle, workspace_size);
-    end_measuring();
-    is_shaped = status == xnn_status_success;
-    return status;
-  }
-
-  // If this fails for want of memory, the operator keeps its buffer and still works.
-  void release_indirection() override {
-    is_shaped = false;
-    xnn_operator_t fresh = nullptr;
-    if (steps.can_recreate && steps.create(&fresh) == xnn_status_success)
-      xnn_delete_operator(std::exchange(handle, fresh));
-  }
-
-  xnn_operator_t handle = nullptr;
-  XnnSteps steps;
-  bool is_shaped = false;
-};
-
-Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(&measuring_allocator())); }
+Xnnpack::Xnnpack(size_t threads) : pool_(pthreadpool_create(threads)) { check(xnn_initialize(nullptr)); }
 
 size_t* Xnnpack::ignored_alignment() {
   static size_t alignment = 0;
@@ -61,18 +31,14 @@ size_t* Xnnpack::ignored_alignment() {
 }
 
 MaybeKernel Xnnpack::kernel(XnnSteps steps) {
-  const auto op = std::make_shared<Operator>();
-  op->steps = std::move(steps);
+  xnn_operator_t created = nullptr;
+  if (!is_accepted(steps.create(&created))) return std::nullopt;
+  const std::shared_ptr<xnn_operator> op(created, xnn_delete_operator);
   Kernel kernel;
-  if (!is_accepted(op->steps.create(&op->handle)) || !is_accepted(op->reshape(&kernel.workspace_size)))
-    return std::nullopt;
-  IndirectionOwner::trim();
-  kernel.run = [op, pool = pool()](const Buffers& buffers) {
-    size_t workspace_size = 0;
-    if (!op->is_shaped) check(op->reshape(&workspace_size));
-    check(op->steps.setup(op->handle, buffers));
-    check(xnn_run_operator(op->handle, pool));
-    IndirectionOwner::trim();
+  if (!is_accepted(steps.reshape(created, &kernel.workspace_size))) return std::nullopt;
+  kernel.run = [op, pool = pool(), setup = std::move(steps.setup)](const Buffers& buffers) {
+    check(setup(op.get(), buffers));
+    check(xnn_run_operator(op.get(), pool));
   };
   return kernel;
 }

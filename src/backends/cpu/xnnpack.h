@@ -17,9 +17,6 @@ struct XnnSteps {
   std::function<xnn_status(xnn_operator_t* op)> create;
   std::function<xnn_status(xnn_operator_t op, size_t* workspace_size)> reshape;
   std::function<xnn_status(xnn_operator_t op, const Buffers& buffers)> setup;
-  // An operator with an indirection buffer releases it by being created anew: see indirection.h. Its `create` must then
-  // own its arguments.
-  bool can_recreate = false;
 };
 
 // Each model has one of these.
@@ -32,8 +29,7 @@ class Xnnpack {
   pthreadpool_t pool() const { return shared_work_ ? pool_ : nullptr; }
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
-  // Makes a kernel, or nothing if XNNPACK refuses the parameters. Unless `can_recreate`, `create` is not called after
-  // this returns.
+  // Makes a kernel, or nothing if XNNPACK refuses the parameters. Only `setup` is called after this returns.
   MaybeKernel kernel(XnnSteps steps);
 
   BackendCounts& counts() { return counts_; }
@@ -44,8 +40,6 @@ class Xnnpack {
   static size_t* ignored_alignment();
 
  private:
-  struct Operator;
-
   pthreadpool_t pool_;
   bool shared_work_ = true;
   WeightCache weights_;

@@ -50,19 +50,18 @@ class Attender {
       const float* keys = nullptr;
       const float* values = nullptr;
     };
-    run_tasks<Packed>({matrices_.count(), queries_}, {1, kBlock}, threads_,
-                      [&](Packed& packed, size_t thread, const Job::Sizes& at) {
-                        std::byte* scratch = aligned(buffers.workspace) + thread * scratch_size();
-                        const reference::Offsets matrix = matrices_.operands_of(at[0]);
-                        const float* keys = buffers.in<float>(1) + matrix[1] * keys_ * depth_;
-                        const float* values = buffers.in<float>(2) + matrix[2] * keys_ * width_;
-                        if (std::exchange(packed.keys, keys) != keys) pack_keys(keys, scratch);
-                        if (std::exchange(packed.values, values) != values) {
-                          pack_matrix(bytes(values), width_ * sizeof(float), false, value_panels(scratch),
-                                      scratch + values_offset_);
-                        }
-                        attend(buffers, matrix, at[0], at[1], scratch);
-                      });
+    run_tasks<Packed>(
+        {matrices_.count(), queries_}, {1, kBlock}, threads_, [&](Packed& packed, size_t thread, const Job::Sizes& at) {
+          std::byte* scratch = aligned(buffers.workspace) + thread * scratch_size();
+          const reference::Offsets matrix = matrices_.operands_of(at[0]);
+          const float* keys = buffers.in<float>(1) + matrix[1] * keys_ * depth_;
+          const float* values = buffers.in<float>(2) + matrix[2] * keys_ * width_;
+          if (std::exchange(packed.keys, keys) != keys) pack_keys(keys, scratch);
+          if (std::exchange(packed.values, values) != values) {
+            pack_matrix(bytes(values), width_ * sizeof(float), false, value_panels(scratch), scratch + values_offset_);
+          }
+          attend(buffers, matrix, at[0], at[1], scratch);
+        });
   }
 
  private:
@@ -94,8 +93,9 @@ class Attender {
     const size_t count = std::min(kBlock, queries_ - first);
     std::byte* scores = scratch + scores_offset_;
     const size_t stride = pitch_ * sizeof(float);
-    simd::multiply({bytes(buffers.in<float>() + (matrix[0] * queries_ + first) * depth_), depth_ * sizeof(float), count},
-                   {scratch, WeightType::kFloat, depth_, pitch_}, {.data = scores, .stride = stride});
+    simd::multiply(
+        {bytes(buffers.in<float>() + (matrix[0] * queries_ + first) * depth_), depth_ * sizeof(float), count},
+        {scratch, WeightType::kFloat, depth_, pitch_}, {.data = scores, .stride = stride});
     if (mask_) {
       std::byte* mask = buffers.inputs[3] + matrix[3] * mask_->matrix + first * mask_->row;
       const auto pitch = static_cast<ptrdiff_t>(stride);
@@ -112,9 +112,9 @@ class Attender {
     }
     auto* shares = reinterpret_cast<float*>(scores);
     simd::softmax_rows(shares, shares, count, keys_, pitch_, Denormals::kFlushed);
-    simd::multiply({scores, stride, count}, value_panels(scratch),
-                   {.data = bytes(buffers.out<float>() + (head * queries_ + first) * width_),
-                    .stride = width_ * sizeof(float)});
+    simd::multiply(
+        {scores, stride, count}, value_panels(scratch),
+        {.data = bytes(buffers.out<float>() + (head * queries_ + first) * width_), .stride = width_ * sizeof(float)});
   }
 
   Attention options_;

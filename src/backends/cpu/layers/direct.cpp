@@ -17,7 +17,9 @@ constexpr size_t kLongRow = 40;
 constexpr size_t kMostWidth = 14 * simd::kRowUnit;
 
 // The number of neighbouring taps that are contiguous in the image, and so make one segment of a window.
-size_t joined_taps(const Layer& layer) { return layer.groups == 1 && layer.across.dilation == 1 ? layer.across.size : 1; }
+size_t joined_taps(const Layer& layer) {
+  return layer.groups == 1 && layer.across.dilation == 1 ? layer.across.size : 1;
+}
 
 size_t segment_size(const Layer& layer) {
   return joined_taps(layer) * (layer.in.channels / layer.groups) * size_of(layer.row_format());
@@ -61,27 +63,27 @@ class Direct {
     struct Copied {
       size_t first = SIZE_MAX;
     };
-    run_tasks<Copied>(
-        {layer_.batch, out.height, out.width, layer_.groups, columns}, {1, height_, width_, 1, column_tile_}, threads_,
-        [&](Copied& copied, size_t thread, const Job::Sizes& at) {
-          const auto [image, top, left, group, column, unused] = at;
-          std::byte* patch = workspace + thread * scratch_size();
-          const size_t first = (image * out.height + top) * out.width + left;
-          const size_t height = std::min(height_, out.height - top);
-          const size_t width = std::min(width_, out.width - left);
-          if (std::exchange(copied.first, first) != first) copy_patch(source, at, height, width, patch);
-          simd::Rows rows{.data = patch + group * (pixel_size_ / layer_.groups),
-                          .stride = layer_.across.stride * pixel_size_,
-                          .count = width,
-                          .terms = reinterpret_cast<simd::RowTerms*>(patch + terms_offset_),
-                          .is_dynamic = layer_.is_dynamic(),
-                          .starts = starts_.data(),
-                          .segment_steps = layer_.steps() / starts_.size()};
-          const simd::Panels panels =
-              columns_of(panels_of(layer_, group), column, std::min(column_tile_, columns - column));
-          for (size_t y = 0; y < height; ++y, rows.data += layer_.down.stride * pitch_)
-            multiply(rows, panels, target.at(first + y * out.width, group * columns + column));
-        });
+    run_tasks<Copied>({layer_.batch, out.height, out.width, layer_.groups, columns},
+                      {1, height_, width_, 1, column_tile_}, threads_,
+                      [&](Copied& copied, size_t thread, const Job::Sizes& at) {
+                        const auto [image, top, left, group, column, unused] = at;
+                        std::byte* patch = workspace + thread * scratch_size();
+                        const size_t first = (image * out.height + top) * out.width + left;
+                        const size_t height = std::min(height_, out.height - top);
+                        const size_t width = std::min(width_, out.width - left);
+                        if (std::exchange(copied.first, first) != first) copy_patch(source, at, height, width, patch);
+                        simd::Rows rows{.data = patch + group * (pixel_size_ / layer_.groups),
+                                        .stride = layer_.across.stride * pixel_size_,
+                                        .count = width,
+                                        .terms = reinterpret_cast<simd::RowTerms*>(patch + terms_offset_),
+                                        .is_dynamic = layer_.is_dynamic(),
+                                        .starts = starts_.data(),
+                                        .segment_steps = layer_.steps() / starts_.size()};
+                        const simd::Panels panels =
+                            columns_of(panels_of(layer_, group), column, std::min(column_tile_, columns - column));
+                        for (size_t y = 0; y < height; ++y, rows.data += layer_.down.stride * pitch_)
+                          multiply(rows, panels, target.at(first + y * out.width, group * columns + column));
+                      });
   }
 
  private:

@@ -48,8 +48,7 @@ class FusedDepthwise {
     divide();
     const size_t ring_size = ring_rows_ * ring_width_ * kSliceSize;
     ring_count_ = band_ == filter_.out.height || ring_size > kMaxRingsSize / slice_tile_ ? 1 : slice_tile_;
-    const size_t rows_read =
-        std::min((band_ - 1) * filter_.down.stride + filter_.down.extent(), filter_.in.height);
+    const size_t rows_read = std::min((band_ - 1) * filter_.down.stride + filter_.down.extent(), filter_.in.height);
     const size_t pixels = between_.stride == 0 ? 0 : band_ * filter_.out.width;
     between_offset_ = ring_count_ * ring_size;
     terms_offset_ = between_offset_ + round_up(checked_product(pixels, between_.stride), kCacheLine);
@@ -64,12 +63,10 @@ class FusedDepthwise {
 
   void run(const Buffers& buffers, const Source& source, std::byte* workspace) const {
     const simd::Target target = (layers_.after ? *layers_.after : filter_).target(buffers);
-    run_tasks<State>(
-        {slices_, filter_.batch, filter_.out.height}, {slice_tile_, 1, band_}, threads_,
-        [&](State& state, size_t thread, const Job::Sizes& at) {
-          run_band({source, workspace + thread * scratch_size_, at[0], at[1], at[2]},
-                   state, target);
-        });
+    run_tasks<State>({slices_, filter_.batch, filter_.out.height}, {slice_tile_, 1, band_}, threads_,
+                     [&](State& state, size_t thread, const Job::Sizes& at) {
+                       run_band({source, workspace + thread * scratch_size_, at[0], at[1], at[2]}, state, target);
+                     });
   }
 
  private:
@@ -127,7 +124,8 @@ class FusedDepthwise {
 
   // Gives how many rows of the input the filter has read once it has made `count` rows of output.
   int32_t rows_read(size_t count) const {
-    return std::clamp(filter_.down.start(count - 1) + filter_.down.extent(), 0, static_cast<int32_t>(filter_.in.height));
+    return std::clamp(filter_.down.start(count - 1) + filter_.down.extent(), 0,
+                      static_cast<int32_t>(filter_.in.height));
   }
 
   void pad_rings(std::byte* rings) const {
@@ -271,15 +269,19 @@ size_t ring_rows(const Layer& filter) { return std::min<size_t>(filter.down.exte
 bool suits_after(const Layer& filter, const Layer& after, size_t threads) {
   const size_t weights_size = after.depth() * after.out.channels * after.input_size();
   const size_t rows = filter.batch * filter.out.height;
-  return !after.depthwise && after.is_pointwise() && after.groups == 1 && after.format == filter.format && !filter.is_dynamic() &&
-         after.node->as<Conv2d>() != nullptr && weights_size <= kMaxWeightsSize && rows >= 8 * threads;
+  return !after.depthwise && after.is_pointwise() && after.groups == 1 && after.format == filter.format &&
+         !filter.is_dynamic() && after.node->as<Conv2d>() != nullptr && weights_size <= kMaxWeightsSize &&
+         rows >= 8 * threads;
 }
 
 bool suits_before(const Layer& before, const Layer& filter) {
-  // A GEMM of fewer than four rows leaves the processor waiting.
-  return !before.depthwise && before.groups == 1 && before.format == filter.format && !filter.is_dynamic() && before.type != simd::WeightType::kNarrow &&
-         before.node->as<Conv2d>() != nullptr && filter.in.width >= 4 &&
-         filter.in.width <= kBandSize / before.depth() && filter.down.stride <= kMaxStrideDown && filter.down.extent() <= kMaxExtentDown;
+  // Each row of the image is a GEMM of its own. A short one leaves the processor waiting, which a deep layer does not
+  // make up for.
+  const size_t least_width = before.depth() < 48 ? 4 : 10;
+  return !before.depthwise && before.groups == 1 && before.format == filter.format && !filter.is_dynamic() &&
+         before.type != simd::WeightType::kNarrow && before.node->as<Conv2d>() != nullptr &&
+         filter.in.width >= least_width && filter.in.width <= kBandSize / before.depth() &&
+         filter.down.stride <= kMaxStrideDown && filter.down.extent() <= kMaxExtentDown;
 }
 
 Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads) {

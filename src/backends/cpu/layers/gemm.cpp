@@ -24,7 +24,8 @@ class Gemm {
     const size_t columns = layer_.out.channels / layer_.groups;
     const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.groups);
     // Blocks are dequantized again for each part of the rows.
-    const size_t least_rows = std::min((layer_.has_blocks() ? 4 : 2) * kRowUnit, kMaxRowsSize / windows_.row_size() + 1);
+    const size_t least_rows =
+        std::min((layer_.has_blocks() ? 4 : 2) * kRowUnit, kMaxRowsSize / windows_.row_size() + 1);
     size_t parts = divide_up(rows, std::clamp(kRowsSize / windows_.row_size(), least_rows, kMaxRows));
     // Threads share whichever is smaller, the rows or the weights, and divide the other.
     if (rows >= columns || layer_.sparse) parts = std::max(parts, wanted);

@@ -20,7 +20,8 @@ Shape batch_of(Value x) { return axes_between(x.shape(), 0, std::max<size_t>(x.r
 
 std::vector<reference::Strided> batch_strides(const Node& node) {
   std::vector<reference::Strided> arrays;
-  for (const Value input : node.inputs) arrays.push_back({broadcast_strides(batch_of(input), batch_of(node.output())), 1});
+  for (const Value input : node.inputs)
+    arrays.push_back({broadcast_strides(batch_of(input), batch_of(node.output())), 1});
   return arrays;
 }
 
@@ -38,7 +39,8 @@ class Products {
         column_size_(round_up(4 * layer_.steps(), 16) + 16) {
     const size_t columns = layer_.out.channels;
     const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, matrices_.count());
-    const size_t parts = std::max(divide_up(columns, kPanel * divide_up(kPackedSize, panel_size_)), rows_ < columns ? wanted : 1);
+    const size_t parts =
+        std::max(divide_up(columns, kPanel * divide_up(kPackedSize, panel_size_)), rows_ < columns ? wanted : 1);
     column_tile_ = round_up(divide_up(columns, parts), kPanel);
     const size_t most = std::clamp<size_t>(kPackedSize / windows_.row_size(), kLeastRows, kMostRows);
     row_tile_ = round_up(divide_up(rows_, std::max(divide_up(rows_, most), wanted / parts)), kLeastRows);
@@ -126,7 +128,8 @@ reference::Offsets Matrices::operands_of(size_t matrix) const {
   const auto column = static_cast<ptrdiff_t>(matrix % nest_.columns.size);
   const auto row = static_cast<ptrdiff_t>(matrix / nest_.columns.size % nest_.rows.size);
   reference::Offsets offsets = nest_.start_of(matrix / nest_.columns.size / nest_.rows.size);
-  for (size_t i = 0; i < offsets.size(); ++i) offsets[i] += row * nest_.rows.strides[i] + column * nest_.columns.strides[i];
+  for (size_t i = 0; i < offsets.size(); ++i)
+    offsets[i] += row * nest_.rows.strides[i] + column * nest_.columns.strides[i];
   return offsets;
 }
 

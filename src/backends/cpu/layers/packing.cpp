@@ -88,9 +88,9 @@ void pack_integer_column(const Layer& layer, const Matrix& matrix, size_t column
                     : layer.type == WeightType::kInt8 ? pack_integers<int8_t, 2>
                                                       : pack_integers<int16_t, 2>;
   // The rows' offsets make up for the part of the zero point that is left in the weights.
-  const uint32_t sum = pack(matrix, column, matrix.w.zero_point(channel) + layer.offset_factor, panel + simd::kBiasSize,
-                            lane) +
-                       matrix.depth * layer.offset_factor;
+  const uint32_t sum =
+      pack(matrix, column, matrix.w.zero_point(channel) + layer.offset_factor, panel + simd::kBiasSize, lane) +
+      matrix.depth * layer.offset_factor;
   auto& trailer = reinterpret_cast<simd::Trailer*>(panel + panel_size(layer.type, layer.steps()))[-1];
   trailer.scales[lane] = static_cast<float>(matrix.factor(channel));
   trailer.sums[lane] = static_cast<int32_t>(-sum);

@@ -29,7 +29,8 @@ void run_tasks(const Job::Sizes& sizes, const Job::Sizes& tiles, size_t threads,
   const auto run = [](const Job& job, size_t thread, const Job::Sizes& at) {
     (*static_cast<Task*>(job.task))(static_cast<Slot*>(job.context)[thread].state, thread, at);
   };
-  run_job({run, &task, slots.data(), static_cast<size_t>(std::ranges::find(sizes, 0U) - sizes.begin()), sizes, tiles}, threads);
+  run_job({run, &task, slots.data(), static_cast<size_t>(std::ranges::find(sizes, 0U) - sizes.begin()), sizes, tiles},
+          threads);
 }
 
 // Makes the kernel of some layers. Its workspace has each thread's scratch memory, and then the first layer's source.

@@ -53,8 +53,9 @@ class Transposed {
     width_ = tile(out.width, layer_.across.stride, 40 * std::min<size_t>(margin_ + 1, out.width), pixels);
     height_ = tile(out.height, layer_.down.stride, 2 * std::min<size_t>(layer_.down.size, out.height), pixels / width_);
     pitch_ = checked_product(width_ + 2 * margin_, out.channels);
-    most_rows_ = std::min(round_up(std::clamp<size_t>(kProductsSize / sizeof(float) / products_stride_, 1, 240), simd::kRowUnit),
-                          layer_.in.pixels());
+    most_rows_ =
+        std::min(round_up(std::clamp<size_t>(kProductsSize / sizeof(float) / products_stride_, 1, 240), simd::kRowUnit),
+                 layer_.in.pixels());
     const size_t run_size = round_up((kBiasRun + out.channels) * sizeof(float) + 16, kCacheLine);
     biases_offset_ = round_up(checked_product(height_, pitch_ * sizeof(float)), kCacheLine) + run_size;
     products_offset_ = biases_offset_ + run_size;

@@ -24,13 +24,19 @@ size_t Windows::scratch_size(size_t count) const {
 
 simd::Rows Windows::gather(const Source& source, size_t group, size_t first, size_t count, std::byte* scratch) const {
   const std::byte* input = source.data + group * channels_ * element_size_;
-  auto* terms = layer_.is_float() ? nullptr : reinterpret_cast<simd::RowTerms*>(scratch + (in_place_ ? 0 : count * row_size_));
-  const simd::Rows rows{in_place_ ? input + first * pixel_size_ : scratch, row_size_, count, terms,
-                        layer_.offset_factor != 0, layer_.is_dynamic()};
+  auto* terms =
+      layer_.is_float() ? nullptr : reinterpret_cast<simd::RowTerms*>(scratch + (in_place_ ? 0 : count * row_size_));
+  const simd::Rows rows{in_place_ ? input + first * pixel_size_ : scratch,
+                        row_size_,
+                        count,
+                        terms,
+                        layer_.offset_factor != 0,
+                        layer_.is_dynamic()};
   const Extent& out = layer_.transposed ? layer_.in : layer_.out;
   if (quantizes_rows_) {
     for (size_t i = 0; i < count; ++i)
-      terms[i] = quantize_row(layer_, reinterpret_cast<const float*>(input) + (first + i) * channels_, scratch + i * row_size_);
+      terms[i] = quantize_row(layer_, reinterpret_cast<const float*>(input) + (first + i) * channels_,
+                              scratch + i * row_size_);
   } else if (pointwise_ && !in_place_) {
     copy_runs(input + first * pixel_size_, pixel_size_, centering_, {scratch, row_size_, count, channels_, format_});
   }
@@ -39,8 +45,8 @@ simd::Rows Windows::gather(const Source& source, size_t group, size_t first, siz
     const size_t x = (first + done) % out.width;
     const size_t part = std::min(count - done, out.width - x);
     const size_t image = row / out.height;
-    gather_row(input + image * layer_.in.pixels() * pixel_size_, row % out.height, x, part, padding_of(layer_, source, image),
-               scratch + done * row_size_);
+    gather_row(input + image * layer_.in.pixels() * pixel_size_, row % out.height, x, part,
+               padding_of(layer_, source, image), scratch + done * row_size_);
     done += part;
   }
   for (size_t i = 0; source.images != nullptr && i < count;) {
@@ -53,7 +59,8 @@ simd::Rows Windows::gather(const Source& source, size_t group, size_t first, siz
 }
 
 // Copying a run may overwrite the start of the next, so the runs are written in order.
-void Windows::gather_row(const std::byte* image, size_t y, size_t x, size_t count, uint32_t padding, std::byte* to) const {
+void Windows::gather_row(const std::byte* image, size_t y, size_t x, size_t count, uint32_t padding,
+                         std::byte* to) const {
   const auto width = static_cast<int32_t>(layer_.in.width);
   const Slide& down = layer_.down;
   const Slide& across = layer_.across;
@@ -69,7 +76,8 @@ void Windows::gather_row(const std::byte* image, size_t y, size_t x, size_t coun
       const auto column = [&](size_t i) { return across.start(x + i) + kx * across.dilation; };
       size_t first = 0;
       size_t last = count;
-      for (; first < last && column(first) < 0; ++first) gather_edge(row, column(first), padding, to + first * row_size_);
+      for (; first < last && column(first) < 0; ++first)
+        gather_edge(row, column(first), padding, to + first * row_size_);
       for (; first < last && column(last - 1) + run_ > width; --last)
         gather_edge(row, column(last - 1), padding, to + (last - 1) * row_size_);
       if (first == last) continue;

@@ -42,7 +42,8 @@ class Winograd {
     const size_t panel_bytes = kPoints * panel_ * sizeof(float);
     // A thread transforms a small filter once, and a large one again for each block of tiles.
     const bool is_small = panels * panel_bytes <= kWholeFilterSize;
-    const size_t most = std::clamp<size_t>(is_small ? 0 : kInputsSize / (kPoints * row_ * sizeof(float)), simd::kRowUnit, 3 * simd::kRowUnit);
+    const size_t most = std::clamp<size_t>(is_small ? 0 : kInputsSize / (kPoints * row_ * sizeof(float)),
+                                           simd::kRowUnit, 3 * simd::kRowUnit);
     const size_t blocks = divide_up(tiles_, most);
     block_ = std::min(round_up(divide_up(tiles_, blocks), simd::kRowUnit / 4), tiles_);
     const size_t parts = blocks < 2 * threads - 1 ? threads : 1;
@@ -64,20 +65,20 @@ class Winograd {
       size_t tile = SIZE_MAX;
       size_t column = SIZE_MAX;
     };
-    run_tasks<Held>(
-        {tiles_, layer_.out.channels}, {block_, columns_}, threads_,
-        [&](Held& held, size_t thread, const Job::Sizes& at) {
-          auto* inputs = reinterpret_cast<float*>(aligned(buffers.workspace) + thread * scratch_size());
-          float* filter = inputs + kPoints * inputs_stride_;
-          float* sums = filter + kPoints * filter_stride_;
-          const size_t count = std::min(block_, tiles_ - at[0]);
-          const simd::Panels taps = columns_of(panels_of(layer_), at[1], std::min(columns_, layer_.out.channels - at[1]));
-          if (std::exchange(held.tile, at[0]) != at[0])
-            transform_inputs(buffers.in<float>(), at[0], count, sums + kPoints * sums_stride_, inputs);
-          if (std::exchange(held.column, at[1]) != at[1]) transform_filter(taps, filter);
-          multiply_points(inputs, count, filter, taps.columns, sums);
-          if (!store(sums, at[0], count, taps, target.at(0, at[1]))) is_finite = false;
-        });
+    run_tasks<Held>({tiles_, layer_.out.channels}, {block_, columns_}, threads_,
+                    [&](Held& held, size_t thread, const Job::Sizes& at) {
+                      auto* inputs = reinterpret_cast<float*>(aligned(buffers.workspace) + thread * scratch_size());
+                      float* filter = inputs + kPoints * inputs_stride_;
+                      float* sums = filter + kPoints * filter_stride_;
+                      const size_t count = std::min(block_, tiles_ - at[0]);
+                      const simd::Panels taps =
+                          columns_of(panels_of(layer_), at[1], std::min(columns_, layer_.out.channels - at[1]));
+                      if (std::exchange(held.tile, at[0]) != at[0])
+                        transform_inputs(buffers.in<float>(), at[0], count, sums + kPoints * sums_stride_, inputs);
+                      if (std::exchange(held.column, at[1]) != at[1]) transform_filter(taps, filter);
+                      multiply_points(inputs, count, filter, taps.columns, sums);
+                      if (!store(sums, at[0], count, taps, target.at(0, at[1]))) is_finite = false;
+                    });
     return is_finite;
   }
 
@@ -124,15 +125,16 @@ class Winograd {
 
   void multiply_points(const float* inputs, size_t count, const float* filter, size_t columns, float* sums) const {
     for (size_t point = 0; point < kPoints; ++point) {
-      simd::multiply({reinterpret_cast<const std::byte*>(inputs + point * inputs_stride_), row_ * sizeof(float), count},
-                     {reinterpret_cast<const std::byte*>(filter + point * filter_stride_), simd::WeightType::kFloat,
-                      layer_.in.channels, round_up(columns, kPanel)},
-                     {.data = reinterpret_cast<std::byte*>(sums + point * sums_stride_),
-                      .stride = columns_ * sizeof(float)});
+      simd::multiply(
+          {reinterpret_cast<const std::byte*>(inputs + point * inputs_stride_), row_ * sizeof(float), count},
+          {reinterpret_cast<const std::byte*>(filter + point * filter_stride_), simd::WeightType::kFloat,
+           layer_.in.channels, round_up(columns, kPanel)},
+          {.data = reinterpret_cast<std::byte*>(sums + point * sums_stride_), .stride = columns_ * sizeof(float)});
     }
   }
 
-  bool store(const float* sums, size_t first, size_t count, const simd::Panels& taps, const simd::Target& target) const {
+  bool store(const float* sums, size_t first, size_t count, const simd::Panels& taps,
+             const simd::Target& target) const {
     const Extent& out = layer_.out;
     bool is_finite = true;
     for (size_t tile = 0; tile < count; ++tile) {
@@ -163,8 +165,8 @@ class Winograd {
 
 bool suits_winograd(const Layer& layer) {
   const auto is_plain = [](const Slide& slide) { return slide.size == 3 && slide.stride == 1 && slide.dilation == 1; };
-  if (layer.type != simd::WeightType::kFloat || layer.groups > 1 || layer.sparse || !is_plain(layer.down) || !is_plain(layer.across) ||
-      layer.out.channels % 4 != 0 || layer.in.channels > kMostChannels)
+  if (layer.type != simd::WeightType::kFloat || layer.groups > 1 || layer.sparse || !is_plain(layer.down) ||
+      !is_plain(layer.across) || layer.out.channels % 4 != 0 || layer.in.channels > kMostChannels)
     return false;
   // These are rough counts of a processor's cycles.
   const auto inputs = static_cast<double>(layer.in.channels);

@@ -180,7 +180,9 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kNeg: return map_one<by_vector<wasm_f32x4_neg>>;
     case UnaryOp::kRoundEven: return map_one<by_vector<wasm_f32x4_nearest>>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
-    case UnaryOp::kSigmoid: return unary.denormals == Denormals::kExact ? map_one<sigmoid<Denormals::kExact>> : map_one<sigmoid<Denormals::kFlushed>>;
+    case UnaryOp::kSigmoid:
+      return unary.denormals == Denormals::kExact ? map_one<sigmoid<Denormals::kExact>>
+                                                  : map_one<sigmoid<Denormals::kFlushed>>;
     case UnaryOp::kSin: return map_one<wave<false>>;
     case UnaryOp::kSqrt: return map_one<root>;
     case UnaryOp::kSquare: return map_one<square>;

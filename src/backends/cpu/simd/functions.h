@@ -67,8 +67,8 @@ inline constexpr float kBiasedRounder = 0x1.8p23F + 127;
               each(wasm_f32x4_lt, x, constant<-87.3365F>()));
 }
 
-// Computes e^x - 1 where x is from -20 to 0. With x = n ln 2 + r it is 2^n (e^r - 1) + (2^n - 1), which keeps its digits
-// near 0.
+// Computes e^x - 1 where x is from -20 to 0. With x = n ln 2 + r it is 2^n (e^r - 1) + (2^n - 1), which keeps its
+// digits near 0.
 [[gnu::always_inline]] inline Pack decay_less_one(const Pack& x) {
   const Pack shifted = each(multiply_add, x, constant<std::numbers::log2e_v<float>>(), constant<kBiasedRounder>());
   const Pack n = each(wasm_f32x4_sub, shifted, constant<kBiasedRounder>());

@@ -18,7 +18,7 @@ constexpr bool kIsRelaxed = false;
 // x86 has 15 registers to spare. Without a fused multiply-add, each product takes one too.
 constexpr size_t kLeastTallest = 4;
 template <WeightType kType>
-constexpr size_t kTallest = !kIsRelaxed                                                    ? kLeastTallest
+constexpr size_t kTallest = !kIsRelaxed                                                  ? kLeastTallest
                             : kType == WeightType::kFloat || kType == WeightType::kBytes ? 6
                                                                                          : 5;
 
@@ -137,7 +137,8 @@ void multiply_few(const Rows& rows, const Panels& panels, const Target& target) 
 template <WeightType kType>
 void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
   if (rows.count == 1) return multiply_few<kType, 1>(rows, panels, target);
-  if (rows.count == 2 && panels.columns * panels.steps < kStreamedSteps) return multiply_few<kType, 2>(rows, panels, target);
+  if (rows.count == 2 && panels.columns * panels.steps < kStreamedSteps)
+    return multiply_few<kType, 2>(rows, panels, target);
   const auto multiply_part = [&](size_t height, size_t first, size_t last) {
     if (first == last) return;
     if (height == 2) return multiply_tiles<kType, 2, 1>(rows, first, last, panels, target);

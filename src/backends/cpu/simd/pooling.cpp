@@ -9,6 +9,13 @@
 namespace tensorlane::cpu::simd {
 namespace {
 
+// Gives the first column of the image that a result's window covers, and how many it covers.
+[[gnu::always_inline]] inline std::array<size_t, 2> covered(const PoolRow& row, size_t result) {
+  const int32_t start = static_cast<int32_t>(result * row.stride) - row.padding;
+  const size_t first = std::clamp(start, 0, row.width);
+  return {first, std::clamp(start + row.size, 0, row.width) - first};
+}
+
 // Pools `4 * kVectors` channels of the window that starts at `from`.
 template <bool kAverage, size_t kVectors>
 [[gnu::always_inline]] inline std::array<Vector, kVectors> pool_window(const PoolRow& row, const float* from,
@@ -37,12 +44,10 @@ void pool(const PoolRow& shared) {
   const Vector neutral = wasm_f32x4_splat(kAverage ? 0 : -INFINITY);
   const Vector min = wasm_f32x4_splat(row.bounds.min);
   const Vector max = wasm_f32x4_splat(row.bounds.max);
-  float* to = row.to;
+  auto* to = reinterpret_cast<float*>(row.to);
   ROLLED for (size_t result = 0; result < row.results; ++result, to += row.channels) {
-    const int32_t start = static_cast<int32_t>(result * row.stride) - row.padding;
-    const int32_t first = std::clamp(start, 0, row.width);
-    const size_t columns = std::clamp(start + row.size, 0, row.width) - first;
-    const float* from = row.from + first * row.channels;
+    const auto [first, columns] = covered(row, result);
+    const float* from = reinterpret_cast<const float*>(row.from) + first * row.channels;
     const Vector share = wasm_f32x4_splat(1 / static_cast<float>(row.rows * columns));
     const auto finish = [&](Vector total) { return clamp(kAverage ? wasm_f32x4_mul(total, share) : total, min, max); };
     size_t c = 0;
@@ -60,5 +65,32 @@ void pool(const PoolRow& shared) {
 
 void average_pool(const PoolRow& row) { pool<true>(row); }
 void max_pool(const PoolRow& row) { pool<false>(row); }
+
+void max_pool_bytes(const PoolRow& row) {
+  const Vector flip = wasm_u8x16_splat(row.flip);
+  const Vector min = wasm_u8x16_splat(static_cast<uint8_t>(row.bounds.min));
+  const Vector max = wasm_u8x16_splat(static_cast<uint8_t>(row.bounds.max));
+  const size_t channels = row.channels;
+  const size_t pitch = row.width * channels;
+  ROLLED for (size_t result = 0; result < row.results; ++result) {
+    const auto [first, columns] = covered(row, result);
+    ROLLED for (size_t c = 0; c < channels; c += 16) {
+      Vector largest = min;
+      const std::byte* line = row.from + first * channels + c;
+      ROLLED for (size_t y = row.rows; y > 0; --y, line += pitch) {
+        ROLLED for (size_t x = 0; x < columns; ++x) largest =
+            wasm_u8x16_max(largest, wasm_v128_load(line + x * channels) ^ flip);
+      }
+      const Vector stored = wasm_u8x16_min(largest, max) ^ flip;
+      std::byte* to = row.to + result * channels + c;
+      if (c + 16 <= channels) {
+        wasm_v128_store(to, stored);
+      } else {
+        const Vector last = stored;
+        copy_short(reinterpret_cast<const std::byte*>(&last), channels - c, to);
+      }
+    }
+  }
+}
 
 }  // namespace tensorlane::cpu::simd

@@ -23,8 +23,8 @@ void softmax_as(const float* from, float* to, size_t rows, size_t length, size_t
       const Pack gaps =
           each([=](Vector x) { return wasm_f32x4_sub(x, peak); }, load(i < whole ? from + i : last.data()));
       const Pack powers = kDenormals == Denormals::kExact ? exponential(gaps) : decay(gaps);
-      sum = wasm_f32x4_add(
-          sum, wasm_f32x4_add(wasm_f32x4_add(powers[0], powers[1]), wasm_f32x4_add(powers[2], powers[3])));
+      sum = wasm_f32x4_add(sum,
+                           wasm_f32x4_add(wasm_f32x4_add(powers[0], powers[1]), wasm_f32x4_add(powers[2], powers[3])));
       store(i < whole ? to + i : last.data(), powers);
     }
     const Vector share = wasm_f32x4_div(wasm_f32x4_splat(1), across(wasm_f32x4_add, sum));

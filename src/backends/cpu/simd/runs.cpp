@@ -1,6 +1,5 @@
 // Copies inputs into the formats that the other loops read, and results to where they belong.
 #include <algorithm>
-#include <cstring>
 
 #include "backends/cpu/simd/finish.h"
 
@@ -25,15 +24,6 @@ template <size_t kStep, class Load>
     case 3: return each_run(3);
     case 4: return each_run(4);
     default: return each_run(vectors);
-  }
-}
-
-// A call of memcpy would cost more than a short copy does.
-[[gnu::always_inline]] inline void copy(const std::byte* from, size_t size, std::byte* to) {
-  ROLLED for (size_t at = 0; at + 16 <= size; at += 16) std::memcpy(to + at, from + at, 16);
-  UNROLLED for (size_t piece = 8; piece > 0; piece /= 2) {
-    const size_t at = size & ~(2 * piece - 1);
-    if ((size & piece) != 0) std::memcpy(to + at, from + at, piece);
   }
 }
 
@@ -78,26 +68,21 @@ void add_runs(const float* from, size_t stride, const Runs& to) {
 
 void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target) {
   const size_t to_stride = target.stride;
-  ROLLED for (std::byte* to = target.data; count > 0; --count, from += stride, to += to_stride) copy(from, size, to);
-}
-
-void pick_pixels(const std::byte* row, std::span<const uint32_t> picked, size_t size, std::byte* to) {
-  ROLLED for (const uint32_t pixel : picked) {
-    copy(row + pixel * size, size, to);
-    to += size;
-  }
+  ROLLED for (std::byte* to = target.data; count > 0; --count, from += stride, to += to_stride)
+      copy_short(from, size, to);
 }
 
 // The last few channels go through a buffer.
 void store_sums(const float* sums, size_t count, size_t channels, const Target& target) {
-  if (channels % 4 != 0 && count >= 4 && target.residual_channels <= 0 && target.slopes == nullptr) {
-    // All the channels are alike, so four pixels can be stored as one that fills its vectors.
-    Target joined = target;
-    joined.stride *= 4;
-    store_sums(sums, count / 4, 4 * channels, joined);
-    return store_sums(sums + count / 4 * 4 * channels, count % 4, channels, target.at(count / 4 * 4, 0));
-  }
   constexpr size_t kPixels = 8;
+  if (channels % 4 != 0 && count > 1 && target.residual_channels <= 0 && target.slopes == nullptr) {
+    // All the channels are alike, so the elements can be regrouped as one tile of long pixels, and a short one.
+    const size_t length = count * channels / (4 * kPixels) * 4;
+    Target joined = target;
+    joined.stride = length * size_of(target.format);
+    store_sums(sums, kPixels, length, joined);
+    return store_sums(sums + kPixels * length, 1, count * channels - kPixels * length, joined.at(kPixels, 0));
+  }
   std::array<Vector, kPixels> buffer;
   for (size_t pixel = 0; pixel < count; pixel += kPixels) {
     const size_t pixels = std::min(kPixels, count - pixel);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "graph/quantization.h"
 
@@ -55,9 +54,6 @@ void store_sums(const float* sums, size_t count, size_t channels, const Target& 
 
 // Copies `size` bytes of each of `count` pixels to the target, and writes nothing beyond them.
 void copy_pixels(const std::byte* from, size_t stride, size_t count, size_t size, const Target& target);
-
-// Copies the pixels of a row that `picked` lists, each of `size` bytes, and writes nothing beyond them.
-void pick_pixels(const std::byte* row, std::span<const uint32_t> picked, size_t size, std::byte* to);
 
 // The weights of a GEMM are packed in panels of this many columns. One step along the inner dimension takes 32 bits of
 // a row: one float32, two int16 or four bytes. A panel has the initial sums, then its weights step by step. An integer

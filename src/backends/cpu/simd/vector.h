@@ -3,6 +3,7 @@
 #include <wasm_simd128.h>
 
 #include <cstddef>
+#include <cstring>
 
 #include "backends/cpu/simd/tiles.h"
 
@@ -76,6 +77,15 @@ using Vector = v128_t;
   wasm_v128_store32_lane(to, four, 0);
   if (count > 1) wasm_v128_store32_lane(to + 1, four, 1);
   if (count > 2) wasm_v128_store32_lane(to + 2, four, 2);
+}
+
+// A call of memcpy would cost more than a short copy does.
+[[gnu::always_inline]] inline void copy_short(const std::byte* from, size_t size, std::byte* to) {
+  ROLLED for (size_t at = 0; at + 16 <= size; at += 16) std::memcpy(to + at, from + at, 16);
+  UNROLLED for (size_t piece = 8; piece > 0; piece /= 2) {
+    const size_t at = size & ~(2 * piece - 1);
+    if ((size & piece) != 0) std::memcpy(to + at, from + at, piece);
+  }
 }
 
 // Combines the four lanes, and gives the result in each.

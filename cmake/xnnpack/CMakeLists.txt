@@ -64,9 +64,6 @@ omit_configs(binary-elementwise-nd.c binary f32_vadd f32_vcopysign f32_vdiv f32_
 set(cold ${operators})
 list(FILTER cold INCLUDE REGEX "/src/(operators/.*|configs/.*|microparams-init|normalization)\\.c$")
 set_property(SOURCE ${cold} PROPERTY COMPILE_OPTIONS -Oz)
-# The inner loops of packing and of indirection are too short to gain from the vectorizer, which makes them several times larger.
-set_property(SOURCE ${XNN}/src/reference/packing.cc ${XNN}/src/indirection.c
-             PROPERTY COMPILE_OPTIONS -fno-vectorize -fno-slp-vectorize -fno-unroll-loops)
 
 function(add_xnnpack_library name type)
   add_library(${name} ${type} ${ARGN})

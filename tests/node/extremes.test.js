@@ -152,6 +152,31 @@ describe.each(DTYPES)("in %s", (dtype) => {
   });
 });
 
+describe("depthwise layers of unusual sizes need no reference kernel", () => {
+  test.each([
+    ["a widely dilated filter on many channels", [1, 20, 90, 2048], { size: [3, 3], dilation: [9, 9] }],
+    ["a tall filter", [1, 300, 2, 3], { size: [290, 1] }],
+    ["a long signal", [1, 1, 1_100_000, 2], { size: [1, 3], stride: [1, 2] }],
+    ["a bank of filters", [1, 1, 4000, 2], { size: [1, 64], stride: [1, 32], channels: 66 }],
+  ])(
+    "%s",
+    async (_name, shape, options) => {
+      const random = seeded(0);
+      const x = activation(random, "int8", shape);
+      const file = stack(x, [convolution(random, x, { channels: shape[3], depthwise: true, ...options })]);
+      await expectAgreement(file, dataFor(random, x));
+      expect(await withModel(file, BACKENDS[1], statisticsOf)).toMatchObject({ plainKernels: 0 });
+    },
+    60_000,
+  );
+});
+
+test("a linear resize keeps an infinity that fills its image", () => {
+  const resize = { op: Code.RESIZE_BILINEAR, operands: [integers(5, 7)], options: { tag: 15, fields: [] } };
+  const file = stack({ shape: [1, 2, 3, 1] }, [{ ...resize, y: { shape: [1, 5, 7, 1] } }]);
+  return expectAgreement(file, new Float32Array(6).fill(-Infinity));
+});
+
 describe("sizes that pass 32 bits", () => {
   test("a transposed convolution with 2^30 taps over its output", () => {
     const random = seeded(0);

@@ -150,7 +150,23 @@ function nearestPixels(random) {
   };
 }
 
+function productOfInputs(random) {
+  const [batch, rows, depth, columns] = [random.int(1, 3), random.int(1, 30), random.int(1, 40), random.int(1, 40)];
+  const inputs = {
+    x: tensor(random, [batch, rows, depth]),
+    w: tensor(random, [random.pick(1, batch), depth, columns]),
+  };
+  const weight = reader(inputs.w, [batch, depth, columns]);
+  const expected = list(batch * rows * columns, (i) => {
+    const row = floor(i / columns);
+    const first = floor(row / rows) * depth * columns + (i % columns);
+    return sum(list(depth, (k) => inputs.x.data[row * depth + k] * weight(first + k * columns)));
+  });
+  return { inputs, expected, build: (b, { x, w }) => b.matmul(x, w) };
+}
+
 const TRIALS = {
+  "a product of two inputs": { draw: productOfInputs, kind: "matrices" },
   attention: { draw: attention, kind: "attention" },
   "a layer norm": { draw: layerNorm },
   "a chain of element-wise nodes": { draw: chain, kind: "chain" },

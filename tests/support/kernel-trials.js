@@ -36,7 +36,7 @@ function depthwise(random, x) {
   const dilation = random.chance(0.2) ? window(random, 3) : undefined;
   return convolution(random, x, {
     size,
-    channels: x.shape[3] * random.pick(1, 1, 1, 1, 3),
+    channels: x.shape[3] * random.pick(1, 1, 1, 1, 1, 3, 9),
     depthwise: true,
     stride: random.pick([1, 1], [2, 2], window(random, 3)),
     dilation,

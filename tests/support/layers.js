@@ -81,11 +81,11 @@ export function transposedConvolution(random, x, { size, stride, channels }) {
   };
 }
 
-/** Multiplies each matrix by one of several others, which makes them too many to be packed as weights. */
+/** Multiplies each matrix by one of several others, which are mostly too many to be packed as weights. */
 export function batchedProduct(random, x, columns) {
   const [batch, heads, rows, depth] = x.shape;
   const transposed = random.chance(0.5);
-  const batches = [batch === 1 ? 2 : random.pick(1, batch), heads];
+  const batches = [batch === 1 ? 2 : random.pick(1, batch), random.pick(1, heads)];
   const [right] = parameters(random, x, [...batches, ...(transposed ? [columns, depth] : [depth, columns])], depth, 1);
   return {
     op: Op.BATCH_MATMUL,

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/fence.h"
 #include "backends/cpu/layers/matrices.h"
@@ -23,12 +24,14 @@
 namespace tensorlane::cpu {
 namespace {
 
-// Whether the node is a depthwise convolution that makes several channels of each one.
+// Whether the node is a depthwise convolution that makes several channels of each one, but too few to fill a panel.
 bool has_multiplier(const Node& node) {
   const auto* conv = node.as<Conv2d>();
-  return conv != nullptr && conv->groups > 1 && conv->groups == node.inputs[0].dim(3) &&
-         node.output().dim(3) > conv->groups && node.inputs[1].is_constant() && node.inputs[0].count() > 0 &&
-         node.inputs[0].count() * (node.output().dim(3) / conv->groups) <= kMaxTensorBytes / 4;
+  if (conv == nullptr || conv->groups < 2 || conv->groups != node.inputs[0].dim(3) || !node.inputs[1].is_constant())
+    return false;
+  const int64_t multiplier = node.output().dim(3) / conv->groups;
+  const int64_t repeated = node.inputs[0].count() * multiplier;
+  return multiplier > 1 && std::cmp_less(multiplier, simd::kPanel) && repeated > 0 && repeated <= kMaxTensorBytes / 4;
 }
 
 Values rewrite_node(Builder& b, const Node& node, const Values& inputs);

@@ -38,7 +38,9 @@ class Resizer {
         element_size_(size_of(node.output().dtype())),
         length_(columns_.size() * channels_),
         row_size_(resize.linear ? round_up(std::max(length_, width_ * channels_) * sizeof(float) + 16, kCacheLine) : 0),
-        flip_(node.output().dtype() == DType::kInt8 ? 0x80 : 0) {}
+        flip_(node.output().dtype() == DType::kInt8 ? 0x80 : 0) {
+    threads_ = std::min(threads_, divide_up(batch_ * rows_.size(), divide_up(kTaskSize, length_)));
+  }
 
   // A thread has the two stretched rows, and a third for converting bytes.
   size_t workspace_size() const { return checked_product(3 * threads_, row_size_) + kCacheLine; }

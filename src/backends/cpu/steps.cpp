@@ -19,7 +19,8 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   for (Layer& layer : group.layers) {
     work += work_of(*layer.node);
     const std::string key = packing_key(
-        *layer.node, {static_cast<int64_t>(layer.groups), static_cast<int64_t>(layer.blocks.block),
+        *layer.node, {static_cast<int64_t>(layer.groups), static_cast<int64_t>(layer.depthwise),
+                      static_cast<int64_t>(layer.blocks.block),
                       static_cast<int64_t>(output_channel_axis(layer.node->op, layer.node->inputs[1].rank()))});
     layer.weights = xnn.weights().get(key, [&] {
       ++xnn.counts().packings;

@@ -23,7 +23,7 @@ constexpr size_t kMaxWeightsSize = 192 << 10;
 constexpr int32_t kMaxStrideDown = 8;
 // A band gathers the windows of all the rows under the filter.
 constexpr int32_t kMaxExtentDown = 9;
-// Beyond this size, a thread keeps one slice's ring and fills it again for each band.
+// The most that a thread's rings take, unless one alone is larger.
 constexpr size_t kMaxRingsSize = 16 << 20;
 
 // For each slice of the channels, a thread keeps a ring of the padded rows that are under the filter. A task is a band
@@ -45,9 +45,8 @@ class FusedDepthwise {
         (round_up(filter_.out.width, row_kernel_.tile) - 1) * filter_.across.stride + filter_.across.extent();
     // An odd number of cache lines keeps the rows from competing for the same cache sets.
     ring_width_ = std::max(read, filter_.across.pad + filter_.in.width) | 1;
-    divide();
     const size_t ring_size = ring_rows_ * ring_width_ * kSliceSize;
-    ring_count_ = band_ == filter_.out.height || ring_size > kMaxRingsSize / slice_tile_ ? 1 : slice_tile_;
+    divide(std::max<size_t>(kMaxRingsSize / ring_size, 1));
     const size_t rows_read = std::min((band_ - 1) * filter_.down.stride + filter_.down.extent(), filter_.in.height);
     const size_t pixels = between_.stride == 0 ? 0 : band_ * filter_.out.width;
     between_offset_ = ring_count_ * ring_size;
@@ -58,6 +57,7 @@ class FusedDepthwise {
         windows_offset_ + (windows_ ? round_up(windows_->scratch_size(rows_read * filter_.in.width), kCacheLine) : 0);
   }
 
+  size_t threads() const { return threads_; }
   const Layer& first() const { return layers_.before ? *layers_.before : filter_; }
   size_t scratch_size() const { return scratch_size_; }
 
@@ -103,7 +103,7 @@ class FusedDepthwise {
 
   bool has_offsets() const { return layers_.after && layers_.after->offset_factor != 0; }
 
-  void divide() {
+  void divide(size_t most_rings) {
     const size_t height = filter_.out.height;
     const size_t pixel_read = windows_ ? windows_->row_size() : filter_.in.channels * filter_.input_size();
     const size_t row_read = filter_.in.width * pixel_read * std::min<size_t>(filter_.down.stride, filter_.in.height);
@@ -119,7 +119,12 @@ class FusedDepthwise {
         bands = wanted;
       }
     }
-    band_ = divide_up(height, bands);
+    if (between_.stride == 0) slice_tile_ = std::min(slice_tile_, most_rings);
+    // Slices that share a ring fill it again for each band, which must then be as tall as the filter.
+    const bool shares_ring = slice_tile_ > most_rings;
+    band_ = std::max(divide_up(height, bands), shares_ring ? std::min(ring_rows_, height) : 1);
+    ring_count_ = shares_ring || band_ == height ? 1 : slice_tile_;
+    threads_ = std::min(threads_, divide_up(slices_, slice_tile_) * filter_.batch * divide_up(height, band_));
   }
 
   // Gives how many rows of the input the filter has read once it has made `count` rows of output.
@@ -285,7 +290,8 @@ bool suits_before(const Layer& before, const Layer& filter) {
 }
 
 Kernel fused_depthwise_kernel(DepthwiseBlock layers, size_t threads) {
-  return kernel_of(std::make_shared<const FusedDepthwise>(std::move(layers), threads), threads, "depthwise");
+  const auto work = std::make_shared<const FusedDepthwise>(std::move(layers), threads);
+  return kernel_of(work, work->threads(), "depthwise");
 }
 
 }  // namespace tensorlane::cpu

@@ -13,7 +13,7 @@ namespace {
 // These limit what a thread holds for one row: the inputs of a window, the pixels under a depthwise filter, and the
 // sums that a transposed convolution spreads one pixel over.
 constexpr int64_t kMaxDepth = 1 << 22;
-constexpr double kMaxRing = 1 << 27;
+constexpr double kMaxRing = 1 << 24;
 constexpr double kMaxSpread = 1 << 22;
 // Within this span, positions in the padded input fit in 32 bits.
 constexpr int64_t kMaxSpan = 1 << 28;
@@ -66,7 +66,7 @@ bool fits(const Layer& layer) {
   if (!layer.depthwise) return layer.depth() <= kMaxDepth;
   const double row = std::max(static_cast<double>(layer.in.width + across.pad),
                               static_cast<double>(layer.out.width + 8) * across.stride + across.extent());
-  return layer.out.channels == layer.in.channels && std::cmp_less_equal(down.size, kMaxFilterRows) &&
+  return std::cmp_less_equal(down.size, kMaxFilterRows) &&
          row * static_cast<double>(ring_rows(layer)) * simd::kSlice <= kMaxRing;
 }
 
@@ -174,7 +174,9 @@ std::optional<Layer> layer_of(const Node& node) {
   if (const auto* conv = node.as<Conv2d>()) {
     if (!take_window(layer, conv->window)) return std::nullopt;
     layer.groups = conv->groups;
-    layer.depthwise = layer.groups == layer.in.channels && layer.groups > 1;
+    layer.depthwise = layer.groups > 1 && layer.groups == layer.in.channels && layer.groups == layer.out.channels;
+    // What the depthwise filter cannot take is a GEMM for each channel.
+    layer.depthwise = layer.depthwise && fits(layer) && has_usable_scales(layer);
   } else if (const auto* spreading = node.as<ConvTranspose2d>()) {
     layer.transposed = true;
     if (!take_window(layer, spreading->window)) return std::nullopt;

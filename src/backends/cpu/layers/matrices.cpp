@@ -33,12 +33,16 @@ class Products {
         windows_(layer_),
         matrices_(*layer_.node),
         threads_(threads),
-        rows_(layer_.output.dim(-2)),
+        // All the rows that share one right matrix make one product.
+        rows_(std::cmp_equal(layer_.node->inputs[1].count(), layer_.depth() * layer_.out.channels)
+                  ? layer_.out.width
+                  : layer_.output.dim(-2)),
+        count_(layer_.output.count() / (rows_ * layer_.out.channels)),
         is_transposed_(layer_.node->as<MatMul>()->transpose_b),
         panel_size_(panel_size(layer_.type, layer_.steps())),
         column_size_(round_up(4 * layer_.steps(), 16) + 16) {
     const size_t columns = layer_.out.channels;
-    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, matrices_.count());
+    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, count_);
     const size_t parts =
         std::max(divide_up(columns, kPanel * divide_up(kPackedSize, panel_size_)), rows_ < columns ? wanted : 1);
     column_tile_ = round_up(divide_up(columns, parts), kPanel);
@@ -60,7 +64,7 @@ class Products {
       const std::byte* first = nullptr;
     };
     run_tasks<Packed>(
-        {matrices_.count(), columns, rows_}, {1, column_tile_, row_tile_}, threads_,
+        {count_, columns, rows_}, {1, column_tile_, row_tile_}, threads_,
         [&](Packed& packed, size_t thread, const Job::Sizes& at) {
           std::byte* scratch = workspace + thread * scratch_size();
           const reference::Offsets matrix = matrices_.operands_of(at[0]);
@@ -109,6 +113,7 @@ class Products {
   Matrices matrices_;
   size_t threads_;
   size_t rows_;
+  size_t count_;
   bool is_transposed_;
   size_t panel_size_;
   size_t column_size_;

@@ -51,7 +51,8 @@ class Transposed {
       return std::min(size, round_up(divide_up(size, std::max<size_t>(size / std::max({least, most, unit}), 1)), unit));
     };
     width_ = tile(out.width, layer_.across.stride, 40 * std::min<size_t>(margin_ + 1, out.width), pixels);
-    height_ = tile(out.height, layer_.down.stride, 2 * std::min<size_t>(layer_.down.size, out.height), pixels / width_);
+    height_ = tile(out.height, layer_.down.stride, 2 * std::min<size_t>(layer_.down.size, out.height),
+                   pixels / (width_ + 2 * margin_));
     pitch_ = checked_product(width_ + 2 * margin_, out.channels);
     most_rows_ =
         std::min(round_up(std::clamp<size_t>(kProductsSize / sizeof(float) / products_stride_, 1, 240), simd::kRowUnit),

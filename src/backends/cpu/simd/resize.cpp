@@ -7,7 +7,9 @@ namespace {
 
 [[gnu::always_inline]] inline Vector mix(const float* low, const float* high, Vector weight) {
   const Vector from = wasm_v128_load(low);
-  return multiply_add(wasm_f32x4_sub(wasm_v128_load(high), from), weight, from);
+  const Vector to = wasm_v128_load(high);
+  // The gap between two equal infinities would be NaN.
+  return multiply_add(wasm_v128_andnot(wasm_f32x4_sub(to, from), wasm_f32x4_eq(to, from)), weight, from);
 }
 
 }  // namespace

@@ -49,12 +49,12 @@ class Program {
       const auto* unary = node->as<Unary>();
       Link link{mapper_of(*node), node->bounds, unary != nullptr ? unary->alpha : 1, {}, true};
       link.operands.push_back(
-          {node == chain.back() ? Place::kOutput : Place::kBlock, links_.size(), *strides_in(y, y)});
+          {node == chain.back() ? Place::kOutput : Place::kBlock, links_.size(), strides_in(y, y).value_or(Strides{})});
       for (const Value x : node->inputs) {
         const size_t maker = std::ranges::find(chain, x, &Node::output) - chain.begin();
         const bool is_inner = maker < chain.size();
-        link.operands.push_back(
-            {is_inner ? Place::kBlock : Place::kInput, is_inner ? maker : inputs.size(), *strides_in(x, y)});
+        link.operands.push_back({is_inner ? Place::kBlock : Place::kInput, is_inner ? maker : inputs.size(),
+                                 strides_in(x, y).value_or(Strides{})});
         if (!is_inner) inputs.push_back(x);
         link.is_flat &= x.count() == y.count() || x.count() == 1;
       }

@@ -30,7 +30,7 @@ size_t* Xnnpack::ignored_alignment() {
   return &alignment;
 }
 
-MaybeKernel Xnnpack::kernel(XnnSteps steps) {
+MaybeKernel Xnnpack::kernel(XnnSteps steps) const {
   xnn_operator_t created = nullptr;
   if (!is_accepted(steps.create(&created))) return std::nullopt;
   const std::shared_ptr<xnn_operator> op(created, xnn_delete_operator);

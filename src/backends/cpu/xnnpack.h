@@ -30,7 +30,7 @@ class Xnnpack {
   size_t threads() const { return pthreadpool_get_threads_count(pool()); }
 
   // Makes a kernel, or nothing if XNNPACK refuses the parameters. Only `setup` is called after this returns.
-  MaybeKernel kernel(XnnSteps steps);
+  MaybeKernel kernel(XnnSteps steps) const;
 
   BackendCounts& counts() { return counts_; }
   const BackendCounts& counts() const { return counts_; }

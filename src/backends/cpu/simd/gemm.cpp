@@ -18,9 +18,10 @@ constexpr bool kIsRelaxed = false;
 // x86 has 15 registers to spare. Without a fused multiply-add, each product takes one too.
 constexpr size_t kLeastTallest = 4;
 template <WeightType kType>
-constexpr size_t kTallest = !kIsRelaxed                                                  ? kLeastTallest
-                            : kType == WeightType::kFloat || kType == WeightType::kBytes ? 6
-                                                                                         : 5;
+constexpr size_t kTallest = [] {
+  if (!kIsRelaxed) return kLeastTallest;
+  return kLeastTallest + (kType == WeightType::kFloat || kType == WeightType::kBytes ? 2 : 1);
+}();
 
 size_t tallest_allowed = SIZE_MAX;
 

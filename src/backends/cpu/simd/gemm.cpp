@@ -15,13 +15,12 @@ constexpr bool kIsRelaxed = true;
 constexpr bool kIsRelaxed = false;
 #endif
 
-// x86 has 15 registers to spare. Without a fused multiply-add, each product takes one too.
+// x86 has 15 registers to spare. Unless one instruction multiplies and adds, each product takes one too.
 constexpr size_t kLeastTallest = 4;
-template <WeightType kType>
-constexpr size_t kTallest = [] {
-  if (!kIsRelaxed) return kLeastTallest;
-  return kLeastTallest + (kType == WeightType::kFloat || kType == WeightType::kBytes ? 2 : 1);
-}();
+
+constexpr size_t tallest_for(WeightType type) {
+  return kIsRelaxed && (type == WeightType::kFloat || type == WeightType::kBytes) ? 6 : kLeastTallest;
+}
 
 size_t tallest_allowed = SIZE_MAX;
 
@@ -145,12 +144,12 @@ void multiply_as(const Rows& rows, const Panels& panels, const Target& target) {
     if (height == 2) return multiply_tiles<kType, 2, 1>(rows, first, last, panels, target);
     if (height == 3) return multiply_tiles<kType, 3, 1>(rows, first, last, panels, target);
     if (height == 4) return multiply_tiles<kType, 4, 1>(rows, first, last, panels, target);
-    if constexpr (kTallest<kType> >= 5) {
+    if constexpr (tallest_for(kType) == 6) {
       if (height == 5) return multiply_tiles<kType, 5, 1>(rows, first, last, panels, target);
-      multiply_tiles<kType, kTallest<kType>, 1>(rows, first, last, panels, target);
+      multiply_tiles<kType, 6, 1>(rows, first, last, panels, target);
     }
   };
-  const size_t tallest = std::min(kTallest<kType>, tallest_allowed);
+  const size_t tallest = std::min(tallest_for(kType), tallest_allowed);
   const size_t tiles = (rows.count + tallest - 1) / tallest;
   const size_t height = rows.count / tiles;
   const size_t in_taller = rows.count % tiles * (height + 1);

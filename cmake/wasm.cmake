@@ -33,15 +33,16 @@ add_dependencies(objects core fixed_tiles relaxed_tiles small_math)
 file(GLOB hot_sources CONFIGURE_DEPENDS src/backends/reference/*.cpp)
 set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.cpp src/graph/quantization.cpp
                             src/graph/block_quantized.cpp src/formats/tflite/operators/detection.cpp
+                            src/formats/tflite/operators/lstm_integer.cpp src/formats/tflite/operators/signal.cpp src/ops/complex.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
   src/backends/cpu/layers/blocks.cpp src/graph/packed_array.cpp
   src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/fused_depthwise.cpp src/backends/cpu/layers/windows.cpp
   src/backends/cpu/layers/winograd.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
-  src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp src/formats/tflite/operators/spectral.cpp
+  src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp
   src/backends/reference/elementwise.cpp src/numerics/fourier.cpp
-  src/formats/tflite/operators/lstm_integer.cpp src/numerics/fixed_point.cpp
+  src/numerics/fixed_point.cpp src/numerics/fixed_point_lanes.cpp src/numerics/integer_products.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 # A header that was precompiled for size cannot serve a file that is compiled for speed.
 get_target_property(core_sources core SOURCES)

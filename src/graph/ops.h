@@ -303,6 +303,8 @@ enum class Formula : uint8_t {
 struct Opaque {
   std::function<void(std::span<const Tensor> inputs, std::span<const Tensor> outputs)> kernel;
   Formula formula = Formula::kUnknown;
+  // Whether the kernel does its work in SIMD, so that it does not count as a plain loop.
+  bool is_vectorized = false;
 };
 
 using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,

@@ -40,7 +40,7 @@ AnyFourier::AnyFourier(size_t length)
   }
   // The filter is the chirp's conjugate. It is symmetric, so this gives the conjugate of its spectrum.
   filter_.resize(input_.size());
-  fourier_.of_complex(input_.data(), 1, filter_.data());
+  fourier_.of_complex(input_.data(), filter_.data());
 }
 
 std::span<Doubles> AnyFourier::cleared_input() {
@@ -51,11 +51,11 @@ std::span<Doubles> AnyFourier::cleared_input() {
 std::span<const Doubles> AnyFourier::transform() {
   charge_work(16 * static_cast<double>(padded_));
   multiply(input_, chirp_, 1);
-  fourier_.of_complex(input_.data(), 1, output_.data());
+  fourier_.of_complex(input_.data(), output_.data());
   if (chirp_.empty()) return output_;
   // An inverse transform is the conjugate of the conjugate's.
   multiply(output_, filter_, -1);
-  fourier_.of_complex(output_.data(), 1, input_.data());
+  fourier_.of_complex(output_.data(), input_.data());
   multiply(input_, chirp_, -1);
   return input_;
 }

@@ -7,11 +7,6 @@
 namespace tensorlane {
 namespace {
 
-// These are exp(-1/8), 1/3, and exp(-2^k) for k from -2 to 4, in units of 2^-31.
-constexpr int32_t kExpOfEighth = 1895147668;
-constexpr int32_t kThird = 715827883;
-constexpr std::array<int32_t, 7> kExpOfPowers{1672461947, 1302514674, 790015084, 290630308, 39332535, 720401, 242};
-
 // The logistic function at steps of 1/24, in units of 2^-16. Each entry is raised by half the error of linear
 // interpolation.
 const std::array<int32_t, 256>& logistic_table() {

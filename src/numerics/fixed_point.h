@@ -20,6 +20,12 @@ inline constexpr int32_t kLogMiddle = 1805811301;
 inline constexpr int32_t kLogNumerator = 117049297;
 inline constexpr std::array<int32_t, 3> kLogDenominator{1057819769, 127690142, 638450708};
 
+// These are exp(-1/8), 1/3, and exp(-2^k) for k from -2 to 4, in units of 2^-31.
+inline constexpr int32_t kExpOfEighth = 1895147668;
+inline constexpr int32_t kThird = 715827883;
+inline constexpr std::array<int32_t, 7> kExpOfPowers{1672461947, 1302514674, 790015084, 290630308,
+                                                     39332535,   720401,     242};
+
 // Computes x / 2^bits, with ties away from zero.
 inline int64_t rounding_shift(int64_t x, int bits) {
   return bits == 0 ? x : (x + (int64_t{1} << (bits - 1)) - (x < 0 ? 1 : 0)) >> bits;

@@ -3,15 +3,38 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "numerics/lanes.h"
 
 namespace tensorlane {
 namespace {
 
-template <class T, class Size>
-void find_sizes(const Tensor& in, const Tensor& out, Size size_of_parts) {
-  const T* parts = in.bytes.as<T>().data();
-  const std::span sizes = out.bytes.as<T>();
-  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = static_cast<T>(size_of_parts(parts[2 * i], parts[2 * i + 1]));
+void find_float_sizes(Tensors in, Tensors out) {
+  const float* parts = in[0].bytes.as<float>().data();
+  const std::span sizes = out[0].bytes.as<float>();
+  for (size_t i = 0; i < sizes.size();) {
+    if (i + 4 <= sizes.size()) {
+      const auto first = load_lanes<Floats>(parts + 2 * i);
+      const auto second = load_lanes<Floats>(parts + 2 * i + 4);
+      const Floats real = __builtin_shufflevector(first, second, 0, 2, 4, 6);
+      const Floats imaginary = __builtin_shufflevector(first, second, 1, 3, 5, 7);
+      const Floats squares = real * real + imaginary * imaginary;
+      if (all_lanes(((squares > 0x1p-100F) & (squares < INFINITY)) | ((real == 0) & (imaginary == 0)))) {
+        store_lanes(&sizes[i], square_roots(squares));
+        i += 4;
+        continue;
+      }
+    }
+    // Squares that are out of a float's range fit in a double.
+    const double real = parts[2 * i];
+    const double imaginary = parts[2 * i + 1];
+    sizes[i++] = static_cast<float>(std::sqrt(real * real + imaginary * imaginary));
+  }
+}
+
+void find_double_sizes(Tensors in, Tensors out) {
+  const double* parts = in[0].bytes.as<double>().data();
+  const std::span sizes = out[0].bytes.as<double>();
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = std::hypot(parts[2 * i], parts[2 * i + 1]);
 }
 
 }  // namespace
@@ -30,14 +53,9 @@ Value join_complex(Builder& b, Value real, Value imaginary) {
 
 Value complex_abs(Builder& b, Value x) {
   const TensorType type = split_complex(b, x)[0].type();
-  return b.opaque_one({b.reinterpret(x, {type.element, {x.count(), 2}})}, type, [](Tensors in, Tensors out) {
-    if (in[0].dtype() == DType::kFloat32) {
-      // Squares of floats cannot overflow a double.
-      return find_sizes<float>(
-          in[0], out[0], [](double real, double imaginary) { return std::sqrt(real * real + imaginary * imaginary); });
-    }
-    find_sizes<double>(in[0], out[0], [](double real, double imaginary) { return std::hypot(real, imaginary); });
-  });
+  const bool is_float32 = type.dtype() == DType::kFloat32;
+  const Opaque opaque{.kernel = is_float32 ? find_float_sizes : find_double_sizes, .is_vectorized = is_float32};
+  return b.emit(opaque, {b.reinterpret(x, {type.element, {x.count(), 2}})}, {type})[0];
 }
 
 }  // namespace tensorlane

@@ -5,23 +5,6 @@
 namespace tensorlane {
 namespace {
 
-void transform_rows(const Fourier<Doubles>& fourier, const Tensor& in, const Tensor& out) {
-  std::vector<Doubles> pair(in.shape().back());
-  std::vector<Doubles> results(out.shape().back());
-  const size_t count = out.count() / results.size();
-  for (size_t row = 0; row < count; row += 2) {
-    const size_t next = row + 1 < count ? 1 : 0;
-    const float* from = &in.bytes.as<float>()[row * pair.size()];
-    float* to = &out.bytes.as<float>()[row * results.size()];
-    for (size_t i = 0; i < pair.size(); ++i) pair[i] = Doubles{from[i], from[next * pair.size() + i]};
-    fourier.of_reals(pair.data(), results.data());
-    for (size_t i = 0; i < results.size(); ++i) {
-      to[i] = static_cast<float>(results[i][0]);
-      to[next * results.size() + i] = static_cast<float>(results[i][1]);
-    }
-  }
-}
-
 Ints transform_rows(const Fourier<int64_t>& fourier, const Ints& rows, const Tensor& out) {
   Ints results(out.count());
   const size_t count = results.size() / out.shape().back();
@@ -38,9 +21,11 @@ Value real_fft(Builder& b, Value x, int64_t length, bool inverse) {
   if (type.byte_size() == 0) return b.zeros(type);
   const size_t half = length / 2;
   if (x.dtype() == DType::kFloat32) {
-    return b.opaque_one({x}, type, [fourier = Fourier<Doubles>(half, inverse)](Tensors in, Tensors out) {
-      transform_rows(fourier, in[0], out[0]);
-    });
+    const auto kernel = [fourier = Fourier<Doubles>(half, inverse)](Tensors in, Tensors out) {
+      transform_rows(fourier, in[0].bytes.as<float>(), in[0].shape().back(), out[0].bytes.as<float>(),
+                     out[0].shape().back());
+    };
+    return b.emit(Opaque{.kernel = kernel, .is_vectorized = true}, {x}, {type})[0];
   }
   if (x.dtype() != DType::kInt16) x.require_dtype(DType::kInt32);
   const Fourier<int64_t> fourier(half, inverse, x.dtype() == DType::kInt16 ? 16 : 32);
@@ -60,7 +45,7 @@ Value fft_of_columns(Builder& b, Value x) {
       for (size_t top = matrix; top < matrix + width; top += 2) {
         const auto at = [&](size_t i) { return top + i / 2 * width + i % 2; };
         for (size_t i = 0; i < column.size(); ++i) column[i][0] = in[0].bytes.as<float>()[at(i)];
-        fourier.of_complex(column.data(), 1, results.data());
+        fourier.of_complex(column.data(), results.data());
         for (size_t i = 0; i < column.size(); ++i) out[0].bytes.as<float>()[at(i)] = static_cast<float>(results[i][0]);
       }
     }

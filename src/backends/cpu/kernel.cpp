@@ -80,7 +80,9 @@ Kernel choose_kernel(const Node& node, Xnnpack& xnn) {
     if (fast) return *std::move(fast);
   }
   // The reference kernels of these two copy whole runs, which is as fast as it gets.
-  const bool is_plain = node.as<Gather>() == nullptr && node.as<UpdateSlice>() == nullptr;
+  const bool copies = node.as<Gather>() != nullptr || node.as<UpdateSlice>() != nullptr;
+  const auto* opaque = node.as<Opaque>();
+  const bool is_plain = !copies && (opaque == nullptr || !opaque->is_vectorized);
   xnn.counts().plain_kernels += is_plain ? 1 : 0;
   // Only nodes with windows are charged here. The others do little more than read elements, which is charged already.
   const bool has_windows = has_weights(node.op) || node.as<Pool2d>() != nullptr;

@@ -6,6 +6,8 @@
 #include "formats/tflite/operators/lstm_cell.h"
 #include "formats/tflite/operators/weights.h"
 #include "numerics/fixed_point.h"
+#include "numerics/fixed_point_lanes.h"
+#include "numerics/integer_products.h"
 #include "ops/scan.h"
 
 namespace tensorlane::tflite {
@@ -19,10 +21,13 @@ constexpr float kGateScale = 0x1p-15F;
 // TFLite names its kernels by the bits of their activations and weights, and then of their gates' sums.
 enum class Variant : uint8_t { k8x8To16, k8x8To8, k16x8 };
 
-using Row = std::vector<int32_t>;
+constexpr IntegerRange kInt16Range{INT16_MIN, INT16_MAX};
+constexpr IntegerRange kInt32Range{INT32_MIN, INT32_MAX};
+
+using Integers = std::span<int32_t>;
 
 int32_t saturate(int64_t x, IntegerRange range) { return static_cast<int32_t>(std::clamp(x, range.min, range.max)); }
-int32_t to_int16(int64_t x) { return saturate(x, {INT16_MIN, INT16_MAX}); }
+int32_t to_int16(int64_t x) { return saturate(x, kInt16Range); }
 
 // Gives the range of stored integers within a clip. LiteRT does not shift that range by the zero point.
 IntegerRange clipped(const ElementType& element, float clip) {
@@ -40,36 +45,82 @@ Tensor constant_of(Value value) {
 
 Ints integers_of(Value value, int64_t count) { return value ? read_integers(constant_of(value)) : Ints(count); }
 
+// Adds `addends` to 16-bit `sums`, and saturates to 16 bits.
+void add_saturating(WordRow sums, WordRow addends) {
+  for (size_t i = 0; i < sums.size(); ++i)
+    sums[i] = clamp_lanes(sums[i] + clamp_lanes(addends[i], -(1 << 16), 1 << 16), INT16_MIN, INT16_MAX);
+}
+
+void clear(WordRow row) { std::memset(row.data(), 0, row.size_bytes()); }
+
 // A matrix of int8 weights, a bias, and the factor that takes their sums to another scale.
 class Dense {
  public:
   Dense() = default;
-  Dense(Value weights, Value bias, const Shape& shape, float input_scale, float output_scale, bool wide)
+  // The inputs have 16 bits if it is `wide`, and otherwise 8.
+  Dense(Value weights, Value bias, const Shape& shape, float input_scale, int32_t input_zero, float output_scale,
+        bool wide)
       : weights_(constant_of(weights.require_shape(shape).require_dtype(DType::kInt8)).bytes),
+        length_(shape[1]),
         bias_(integers_of(bias, shape[0])),
         factor_(wide ? double{weights.element().scale()} * input_scale / output_scale
                      : weights.element().scale() * input_scale / output_scale),
-        wide_(wide) {}
+        wide_(wide) {
+    // The products with the zero point go into the bias.
+    charge_work(static_cast<double>(weights_.size()) / 16);
+    const Bytes ones = Bytes::uninitialized(2 * length_);
+    std::ranges::fill(ones.as<int16_t>(), 1);
+    const Bytes scratch = Bytes::uninitialized(words_for(bias_.size()) * sizeof(Words));
+    const Ints totals = long_sums(ones.as<int16_t>().data(), scratch.as<Words>());
+    bool fits = !wide;
+    for (size_t i = 0; i < bias_.size(); ++i) {
+      bias_[i] = std::clamp(bias_[i], -(int64_t{1} << 47), int64_t{1} << 47) - input_zero * totals[i];
+      fits &= std::abs(bias_[i]) + (static_cast<int64_t>(length_) << 14) <= INT32_MAX;
+      integers_in(scratch.as<Words>())[i] = static_cast<int32_t>(bias_[i]);
+    }
+    if (fits) short_bias_ = scratch;
+  }
 
   explicit operator bool() const { return static_cast<bool>(weights_); }
+  // Whether every sum fits in 32 bits.
+  bool is_vectorized() const { return !weights_ || short_bias_; }
 
-  // The zero point has already been subtracted from `x`.
-  int64_t apply(size_t row, const Row& x) const {
-    charge_compiled_work(16 * static_cast<double>(x.size()));
-    const int8_t* weights = weights_.as<int8_t>().data() + row * x.size();
-    int64_t sum = std::clamp(bias_[row], -(int64_t{1} << 47), int64_t{1} << 47);
-    // A block of 256 products cannot overflow 32 bits, which makes the inner loop fast.
-    for (size_t first = 0; first < x.size(); first += 256) {
-      int32_t part = 0;
-      for (size_t i = first; i < std::min(first + 256, x.size()); ++i) part += weights[i] * x[i];
-      sum += part;
+  // `x` is as it is stored. The results saturate to 32 bits.
+  void apply(const int16_t* x, WordRow results) const {
+    charge_compiled_work(16 * static_cast<double>(weights_.size()));
+    if (short_bias_) {
+      std::memcpy(results.data(), short_bias_.data(), short_bias_.size());
+      add_columns(x, 0, length_, results);
+      return scale_row(results, factor_);
     }
-    return wide_ ? factor_.times_wide(sum) : factor_.times(saturate(sum, {INT32_MIN, INT32_MAX}));
+    const Ints sums = long_sums(x, results);
+    for (size_t i = 0; i < sums.size(); ++i) {
+      const int64_t sum = sums[i] + bias_[i];
+      integers_in(results)[i] =
+          wide_ ? saturate(factor_.times_wide(sum), kInt32Range) : factor_.times(saturate(sum, kInt32Range));
+    }
   }
 
  private:
+  void add_columns(const int16_t* x, size_t first, size_t count, WordRow sums) const {
+    add_products({weights_.data() + first, length_, false}, {x + first}, count, bias_.size(), sums);
+  }
+
+  // A block of 256 products cannot overflow 32 bits.
+  Ints long_sums(const int16_t* x, WordRow scratch) const {
+    Ints sums(bias_.size());
+    for (size_t first = 0; first < length_; first += 256) {
+      clear(scratch);
+      add_columns(x, first, std::min<size_t>(length_ - first, 256), scratch);
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] += integers_in(scratch)[i];
+    }
+    return sums;
+  }
+
   Bytes weights_;
+  size_t length_ = 0;
   Ints bias_;
+  Bytes short_bias_;
   FixedPoint factor_;
   bool wide_ = false;
 };
@@ -77,7 +128,7 @@ class Dense {
 // Layer normalization, to the scale that an activation takes.
 struct Norm {
   // The mean has 10 more fraction bits than the values.
-  void in_integers(Row& values) const {
+  void in_integers(Integers values) const {
     int64_t sum = 0;
     int64_t squares = 0;
     for (const int64_t x : values) {
@@ -95,7 +146,7 @@ struct Norm {
     }
   }
 
-  void in_floats(Row& values) const {
+  void in_floats(Integers values) const {
     float sum = 0;
     float squares = 0;
     for (const int32_t value : values) {
@@ -119,9 +170,12 @@ struct Norm {
 
 // What the input or the output state contributes to a gate. In 8x8_8, it goes through an int8 with a scale of its own.
 struct Term {
-  int32_t apply(size_t row, const Row& x, int32_t sum) const {
-    if (!through) return to_int16(sum + dense.apply(row, x));
-    return sum + widening.times(saturate(dense.apply(row, x), *through));
+  void add(const int16_t* x, WordRow sums, WordRow scratch) const {
+    dense.apply(x, scratch);
+    if (!through) return add_saturating(sums, scratch);
+    offset_row(scratch, 0, *through);
+    scale_row(scratch, widening);
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += scratch[i];
   }
 
   Dense dense;
@@ -137,12 +191,21 @@ struct Gate {
   Norm norm;
 };
 
+// What one row of a batch works on. The input and the last output are as they are stored.
+struct Work {
+  const int16_t* x;
+  const int16_t* output;
+  WordRow memory;
+  WordRow scratch;
+};
+
 class IntegerCell {
  public:
   IntegerCell(const LstmCell& cell, Value x, const std::vector<ElementType>& intermediates)
       : variant_(x.dtype() == DType::kInt16   ? Variant::k16x8
                  : intermediates.size() == 12 ? Variant::k8x8To8
                                               : Variant::k8x8To16),
+        cells_(cell.states[1].dim(1)),
         output_(cell.states[0].require_dtype(x.dtype()).element()),
         cell_bits_(15 + std::ilogb(cell.states[1].element().scale() * 1.5F)),
         cell_range_(clipped(cell.states[1].require_dtype(DType::kInt16).element(), cell.cell_clip)),
@@ -159,28 +222,39 @@ class IntegerCell {
                                             : output_;
     hidden_factor_ = FixedPoint(double{kGateScale} * kGateScale / hidden_.scale());
     if (!cell.projection) return;
-    projection_ = Dense(cell.projection, cell.projection_bias, {cell.states[0].dim(1), cell.states[1].dim(1)},
-                        hidden_.scale(), output_.scale(), variant_ != Variant::k8x8To16);
+    // LiteRT negates the hidden state's zero point.
+    projection_ =
+        Dense(cell.projection, cell.projection_bias, {cell.states[0].dim(1), cell.states[1].dim(1)}, hidden_.scale(),
+              -to_int16(hidden_.zero_point()), output_.scale(), variant_ != Variant::k8x8To16);
+  }
+
+  // The other variants, and layer normalization, take most of their steps for one number at a time.
+  bool is_vectorized() const {
+    return variant_ == Variant::k8x8To16 && projection_.is_vectorized() &&
+           std::ranges::all_of(gates_, [](const Gate& gate) {
+             return gate.input.dense.is_vectorized() && gate.recurrent.dense.is_vectorized() &&
+                    gate.norm.weights.empty();
+           });
   }
 
   // Takes one time step's input and the two states, and gives the two new states.
   void operator()(Tensors in, Tensors out) const {
-    const std::array<Ints, 3> stored{read_integers(in[0]), read_integers(in[1]), read_integers(in[2])};
-    const auto row_of = [&](size_t i, int64_t row) {
-      const int64_t size = in[i].shape()[1];
-      Row values(stored[i].begin() + row * size, stored[i].begin() + (row + 1) * size);
-      for (int32_t& value : values) value -= in[i].type.element.zero_point();
-      return values;
-    };
-    Ints outputs;
-    Ints cells;
-    for (int64_t row = 0; row < in[0].shape()[0]; ++row) {
-      Row memory = row_of(2, row);
-      for (const int32_t value : step(row_of(0, row), row_of(1, row), memory)) outputs.push_back(value);
-      cells.insert(cells.end(), memory.begin(), memory.end());
+    const Bytes x = widened(in[0]);
+    const Bytes output = widened(in[1]);
+    const size_t outputs = in[1].shape()[1];
+    const size_t size = words_for(cells_);
+    const Bytes buffer = Bytes::zeroed((5 * size + words_for(outputs)) * sizeof(Words));
+    const auto row = [&](size_t i) { return buffer.as<Words>().subspan(i * size, size); };
+    const int32_t zero = in[2].type.element.zero_point();
+    for (size_t i = 0; std::cmp_less(i, in[0].shape()[0]); ++i) {
+      const Work work{x.as<int16_t>().data() + i * in[0].shape()[1], output.as<int16_t>().data() + i * outputs, row(0),
+                      row(1)};
+      const int16_t* const stored = in[2].bytes.as<int16_t>().data() + i * cells_;
+      for (size_t j = 0; j < cells_; ++j) integers_in(work.memory)[j] = stored[j] - zero;
+      remember(work, row(2), row(3), row(4));
+      store_row(work.memory, out[1], i);
+      store_row(reveal(work, row(2), buffer.as<Words>().subspan(5 * size)), out[0], i);
     }
-    write_integers(outputs, out[0]);
-    write_integers(cells, out[1]);
   }
 
  private:
@@ -192,8 +266,8 @@ class IntegerCell {
     const float scale = narrow ? intermediates[3 * g].scale() : source.norm ? intermediates[g].scale() : kSumScale;
     const auto term = [&](Value weights, Value bias, Value from, size_t which) {
       const ElementType through = narrow ? intermediates[3 * g + which] : ElementType(DType::kInt16, scale, 0);
-      Term made{Dense(weights, bias, {cells, from.dim(-1)}, from.element().scale(), through.scale(),
-                      variant_ == Variant::k16x8)};
+      Term made{Dense(weights, bias, {cells, from.dim(-1)}, from.element().scale(), from.element().zero_point(),
+                      through.scale(), variant_ == Variant::k16x8)};
       if (narrow)
         made.through = IntegerRange{INT8_MIN - int64_t{through.zero_point()}, INT8_MAX - int64_t{through.zero_point()}};
       made.widening = FixedPoint(through.scale() / scale);
@@ -216,9 +290,12 @@ class IntegerCell {
     return gate;
   }
 
+  void squash(WordRow row, int integer_bits, bool is_tanh) const {
+    if (variant_ == Variant::k8x8To16) return squash_row(row, integer_bits, is_tanh);
+    for (int32_t& x : Integers(integers_in(row), cells_)) x = squash(x, integer_bits, is_tanh);
+  }
+
   int32_t squash(int32_t x, int integer_bits, bool is_tanh) const {
-    if (variant_ == Variant::k8x8To16)
-      return static_cast<int32_t>(is_tanh ? kMath.tanh(x, integer_bits) : kMath.logistic(x, integer_bits));
     if (variant_ == Variant::k16x8) {
       const int32_t position = ((3 * x << integer_bits) + 4) >> 3;
       return is_tanh ? table_tanh(position) : table_logistic(position);
@@ -227,59 +304,65 @@ class IntegerCell {
     return to_int16(static_cast<int32_t>((is_tanh ? std::tanh(real) : 1 / (1 + std::exp(-real))) / kGateScale));
   }
 
-  Row open(size_t g, const Row& x, const Row& output, const Row& memory) const {
+  void open(size_t g, const Work& work, WordRow sums) const {
     const Gate& gate = gates_[g];
-    Row sums(memory.size());
-    for (size_t i = 0; i < sums.size(); ++i) {
-      sums[i] = to_int16(gate.recurrent.apply(i, output, gate.input.apply(i, x, 0)));
-      if (gate.peephole.empty()) continue;
-      sums[i] =
-          to_int16(int64_t{sums[i]} + gate.peephole_factor.times(static_cast<int32_t>(gate.peephole[i] * memory[i])));
+    clear(sums);
+    gate.input.add(work.x, sums, work.scratch);
+    gate.recurrent.add(work.output, sums, work.scratch);
+    if (variant_ == Variant::k8x8To8) offset_row(sums, 0, kInt16Range);
+    if (!gate.peephole.empty()) {
+      for (size_t i = 0; i < cells_; ++i)
+        integers_in(work.scratch)[i] = static_cast<int32_t>(gate.peephole[i]) * integers_in(work.memory)[i];
+      scale_row(work.scratch, gate.peephole_factor);
+      add_saturating(sums, work.scratch);
     }
-    if (!gate.norm.weights.empty())
-      variant_ == Variant::k8x8To8 ? gate.norm.in_floats(sums) : gate.norm.in_integers(sums);
-    for (int32_t& sum : sums) sum = squash(sum, 3, g == kCellGate);
-    return sums;
+    if (!gate.norm.weights.empty()) {
+      const Integers values(integers_in(sums), cells_);
+      variant_ == Variant::k8x8To8 ? gate.norm.in_floats(values) : gate.norm.in_integers(values);
+    }
+    squash(sums, 3, g == kCellGate);
   }
 
-  // Multiplies two 16-bit numbers, and divides by 2^bits with rounding.
-  int64_t product(int32_t a, int32_t b, int bits) const {
-    return variant_ == Variant::k16x8 ? FixedPoint(1 << 30, 1 - bits).times(a * b)
-                                      : rounding_shift(int64_t{a} * b, bits);
+  // Multiplies 16-bit numbers, and divides by 2^bits with rounding. 16x8 rounds twice.
+  Words product(Words a, Words b, int bits) const {
+    return variant_ == Variant::k16x8 ? rounding_shift((a * b + 1) >> 1, bits - 1) : rounding_shift(a * b, bits);
   }
 
-  Row step(const Row& x, const Row& output, Row& memory) const {
-    const Row kept = open(kForgetGate, x, output, memory);
-    const Row fresh = open(kCellGate, x, output, memory);
-    const Row taken = gates_[kInputGate].input.dense ? open(kInputGate, x, output, memory) : Row();
-    for (size_t i = 0; i < memory.size(); ++i) {
-      const int32_t share = taken.empty() ? INT16_MAX - kept[i] : taken[i];
-      memory[i] = saturate(product(kept[i], memory[i], 15) + product(share, fresh[i], 15 + cell_bits_), cell_range_);
+  // Updates the memory. The three rows are spare.
+  void remember(const Work& work, WordRow kept, WordRow fresh, WordRow taken) const {
+    const bool has_input_gate = static_cast<bool>(gates_[kInputGate].input.dense);
+    open(kForgetGate, work, kept);
+    open(kCellGate, work, fresh);
+    if (has_input_gate) open(kInputGate, work, taken);
+    for (size_t i = 0; i < kept.size(); ++i) {
+      const Words share = has_input_gate ? taken[i] : INT16_MAX - kept[i];
+      work.memory[i] = product(kept[i], work.memory[i], 15) + product(share, fresh[i], 15 + cell_bits_);
     }
-    Row hidden = open(kOutputGate, x, output, memory);
-    for (size_t i = 0; i < hidden.size(); ++i) {
-      const int32_t squashed = squash(memory[i], cell_bits_, true);
-      const int64_t scaled =
-          variant_ == Variant::k8x8To8 ? product(hidden[i], squashed, 15) : hidden_factor_.times(hidden[i] * squashed);
-      hidden[i] = hidden_value(scaled);
+    offset_row(work.memory, 0, cell_range_);
+  }
+
+  // Gives the output, which is in one of the two rows. The memory is overwritten.
+  WordRow reveal(const Work& work, WordRow hidden, WordRow projected) const {
+    open(kOutputGate, work, hidden);
+    squash(work.memory, cell_bits_, true);
+    for (size_t i = 0; i < hidden.size(); ++i)
+      hidden[i] = variant_ == Variant::k8x8To8 ? product(hidden[i], work.memory[i], 15) : hidden[i] * work.memory[i];
+    if (variant_ != Variant::k8x8To8) scale_row(hidden, hidden_factor_);
+    const int64_t zero = hidden_.zero_point();
+    if (!projection_) {
+      offset_row(hidden, zero, output_range_);
+      return hidden;
     }
-    if (!projection_) return hidden;
-    Row projected(output.size());
-    for (size_t i = 0; i < projected.size(); ++i)
-      projected[i] = saturate(projection_.apply(i, hidden) + output_.zero_point(), output_range_);
+    offset_row(hidden, -zero, variant_ == Variant::k8x8To16 ? IntegerRange{INT8_MIN, INT8_MAX} : kInt16Range);
+    const Tensor stored = Tensor::uninitialized({DType::kInt16, {static_cast<int64_t>(cells_)}});
+    store_row(hidden, stored, 0);
+    projection_.apply(stored.bytes.as<int16_t>().data(), projected);
+    offset_row(projected, output_.zero_point(), output_range_);
     return projected;
   }
 
-  // Gives the stored value if the hidden state is the output. Otherwise the value is less its zero point, which LiteRT
-  // negates here.
-  int32_t hidden_value(int64_t scaled) const {
-    const int32_t zero = hidden_.zero_point();
-    if (!projection_) return saturate(scaled + zero, output_range_);
-    return variant_ == Variant::k8x8To16 ? saturate(scaled - zero, {INT8_MIN, INT8_MAX}) + to_int16(zero)
-                                         : to_int16(scaled);
-  }
-
   Variant variant_;
+  size_t cells_;
   ElementType output_;
   // The integer bits of the cell state.
   int cell_bits_;
@@ -296,8 +379,8 @@ class IntegerCell {
 Values integer_lstm(Builder& b, const LstmCell& cell, Value x, const Operator& op) {
   const IntegerCell kernel(cell, x, op.intermediates());
   return scan(b, {x}, cell.states, [&](ScanStep& step) {
-    return step.b.opaque({step.items[0], step.states[0], step.states[1]},
-                         {step.states[0].type(), step.states[1].type()}, kernel);
+    return step.b.emit(Opaque{.kernel = kernel, .is_vectorized = kernel.is_vectorized()},
+                       {step.items[0], step.states[0], step.states[1]}, {step.states[0].type(), step.states[1].type()});
   });
 }
 

@@ -1,7 +1,10 @@
 // The plain recurrent cell, and SVDF.
+#include "base/budget.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/operators/recurrence.h"
 #include "formats/tflite/operators/weights.h"
+#include "numerics/fixed_point_lanes.h"
+#include "numerics/integer_products.h"
 #include "ops/scan.h"
 
 namespace tensorlane::tflite {
@@ -40,16 +43,50 @@ Values bidirectional_rnn(Builder& b, const Operator& op) {
                        cell<Options>(b, op));
 }
 
-// Sums the products of `a` and `w` along `axes` in 32 bits, adds a bias, and requantizes the result to `element`.
-Value integer_sums(Builder& b, Value a, Value w, const Ints& axes, Value bias, const ElementType& element) {
+bool is_int8_or_int16(DType dtype) { return dtype == DType::kInt8 || dtype == DType::kInt16; }
+
+// The kernel of `integer_sums` for the types that TFLite has.
+void vector_sums(FixedPoint factor, Tensors in, Tensors out) {
+  const size_t units = in[1].shape()[0];
+  const size_t length = in[1].shape()[1];
+  const size_t rows = in[0].shape()[1];
+  const size_t batch = in[0].shape()[0];
+  charge_compiled_work(4 * static_cast<double>(batch) * static_cast<double>(units * length));
+  const Bytes a = widened(in[0], in[0].type.element.zero_point());
+  const Bytes buffer = Bytes::uninitialized(words_for(units) * sizeof(Words));
+  const WordRow sums = buffer.as<Words>();
+  for (size_t i = 0; i < batch; ++i) {
+    std::memset(buffer.data(), 0, buffer.size());
+    if (in.size() > 2) std::memcpy(buffer.data(), in[2].bytes.data(), in[2].bytes.size());
+    add_products({in[1].bytes.data(), length, in[1].dtype() == DType::kInt16},
+                 {a.as<int16_t>().data() + i * rows * length, rows == 1 ? 0 : length}, length, units, sums);
+    scale_row(sums, factor);
+    offset_row(sums, out[0].type.element.zero_point(), range_of(out[0].dtype()));
+    store_row(sums, out[0], i);
+  }
+}
+
+// Sums the products of `a` and `w` along the last axis in 32 bits, adds a bias, and requantizes to `element`.
+// `w` is [units, length], and `a` is [batch, units, length] or [batch, 1, length].
+Value integer_sums(Builder& b, Value a, Value w, Value bias, const ElementType& element) {
+  if (a.element().is_per_channel() || w.element().is_per_channel())
+    unsupported("its weights cannot have a scale for each channel");
+  const FixedPoint factor(a.element().scale() * w.element().scale() / element.scale());
+  const bool is_int16_when_centered =
+      a.dtype() == DType::kInt8 || (a.dtype() == DType::kInt16 && a.element().zero_point() == 0);
+  if (is_int16_when_centered && is_int8_or_int16(w.dtype()) && w.element().zero_point() == 0 &&
+      is_int8_or_int16(element.dtype()) && (!bias || bias.element() == DType::kInt32)) {
+    const auto kernel = [factor](Tensors in, Tensors out) { vector_sums(factor, in, out); };
+    Values inputs{a, w};
+    if (bias) inputs.push_back(bias);
+    return b.emit(Opaque{.kernel = kernel, .is_vectorized = true}, inputs, {{element, {a.dim(0), w.dim(0)}}})[0];
+  }
   const auto centered = [&](Value x) {
-    if (x.element().is_per_channel()) unsupported("its weights cannot have a scale for each channel");
     return b.sub(b.convert(b.reinterpret(x, x.dtype()), DType::kInt32),
                  b.scalar(x.element().zero_point(), DType::kInt32));
   };
-  Value sums = b.reduce(ReduceOp::kSum, b.mul(centered(a), centered(w)), axes, false);
+  Value sums = b.reduce(ReduceOp::kSum, b.mul(centered(a), centered(w)), {2}, false);
   if (bias) sums = b.add(sums, bias);
-  const FixedPoint factor(a.element().scale() * w.element().scale() / element.scale());
   return b.opaque_one({sums}, {element, sums.shape()}, [factor](Tensors in, Tensors out) {
     const auto [min, max] = range_of(out[0].dtype());
     Ints values = read_integers(in[0]);
@@ -71,7 +108,7 @@ Value svdf(Builder& b, const Operator& op) {
   const bool integer = x.element().is_quantized();
   const Value past = b.reshape(op.input(4), {batch, filters, memory});
   const Value to_features = op.input(1).require_shape({filters, x.dim(1)});
-  const Value features = integer ? integer_sums(b, b.expand_dims(x, 1), to_features, {2}, {}, past.element())
+  const Value features = integer ? integer_sums(b, b.expand_dims(x, 1), to_features, {}, past.element())
                                  : project(b, x, to_features, {}, options.asymmetric_quantize_inputs());
   const Value state = b.concat({b.slice_axis(past, 2, 1, memory - 1), b.expand_dims(features, 2)}, 2);
   op.update(4, state);
@@ -80,7 +117,7 @@ Value svdf(Builder& b, const Operator& op) {
   const Value rows = b.reshape(state, joined({batch}, by_unit));
   const Value bias = op.has_input(3) ? op.input(3).require_shape({by_unit[0]}) : Value();
   // LiteRT's integer kernel insists on RELU, and then does not apply it.
-  if (integer) return integer_sums(b, rows, b.reshape(op.input(2), by_unit), {2}, bias, op.declared_output().element);
+  if (integer) return integer_sums(b, rows, b.reshape(op.input(2), by_unit), bias, op.declared_output().element);
   const Value weights = b.reshape(b.dequantize(weights_for(b, x, op.input(2))), by_unit);
   const Value sums = b.reduce(ReduceOp::kSum, b.mul(rows, weights), {2}, false);
   return activate(b, bias ? b.add(sums, bias) : sums, options.fused_activation_function());

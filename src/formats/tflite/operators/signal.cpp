@@ -36,8 +36,14 @@ Value window(Builder& b, const Operator& op) {
   const int shift = FlexOptions(op.custom_options()).integer("shift", 0, 31);
   const Value x = operand(b, op, 0, DType::kInt16);
   const Value weights = operand(b, op, 1, DType::kInt16).require_shape({x.dim(-1)});
-  return map(b, {x, weights}, DType::kInt16, [shift](int64_t sample, size_t i, std::span<const Ints> others) {
-    return std::clamp<int64_t>(sample * others[0][i % others[0].size()] >> shift, INT16_MIN, INT16_MAX);
+  return b.opaque_one({x, weights}, x.type(), [shift](Tensors in, Tensors out) {
+    const std::span factors = in[1].bytes.as<int16_t>();
+    const int16_t* from = in[0].bytes.as<int16_t>().data();
+    const std::span samples = out[0].bytes.as<int16_t>();
+    for (auto to = samples.begin(); to != samples.end();) {
+      for (const int32_t factor : factors)
+        *to++ = static_cast<int16_t>(std::clamp(*from++ * factor >> shift, INT16_MIN, INT16_MAX));
+    }
   });
 }
 
@@ -58,14 +64,26 @@ Values auto_scale(Builder& b, const Operator& op) {
 // The bins outside the range are zero.
 Value energy(Builder& b, const Operator& op) {
   const FlexOptions options(op.custom_options());
-  const Value parts = b.convert(b.reshape(operand(b, op, 0, DType::kInt16), {-1, 2}), DType::kInt32);
+  const Value parts = b.reshape(operand(b, op, 0, DType::kInt16), {-1, 2});
   const int64_t start = options.integer("start_index");
   const int64_t end = options.integer("end_index");
-  const Value sums =
-      b.reduce(ReduceOp::kSum, b.unary(UnaryOp::kSquare, b.slice_axis(parts, 0, start, end - start)), {1}, false);
-  return b.reinterpret(
-      b.pad(sums, {{start}, {std::max<int64_t>(parts.dim(0), element_count(op.declared_output().shape)) - end}}),
-      DType::kUint32);
+  const Value bins = b.slice_axis(parts, 0, start, end - start);
+  const Value sums = b.opaque_one({bins}, {DType::kUint32, {bins.dim(0)}}, [](Tensors in, Tensors out) {
+    const int16_t* from = in[0].bytes.as<int16_t>().data();
+    for (uint32_t& sum : out[0].bytes.as<uint32_t>()) {
+      sum = static_cast<uint32_t>(from[0] * from[0]) + static_cast<uint32_t>(from[1] * from[1]);
+      from += 2;
+    }
+  });
+  return b.pad(sums, {{start}, {std::max<int64_t>(parts.dim(0), element_count(op.declared_output().shape)) - end}});
+}
+
+// Gives `count` elements from `first` on, or throws if there are not so many. `count` is positive.
+template <class T>
+const T* part_of(const Tensor& tensor, int64_t first, int64_t count) {
+  const std::span list = tensor.bytes.as<T>();
+  checked_index(first + count - 1, std::ssize(list));
+  return &list[checked_index(first, std::ssize(list))];
 }
 
 // Applies triangular filters. Each band of bins goes to one channel by its weights, and to the next by its "unweights".
@@ -74,17 +92,19 @@ Value filter_bank(Builder& b, const Operator& op) {
   Values operands{operand(b, op, 0, DType::kUint32)};
   for (size_t i = 1; i < 6; ++i) operands.push_back(operand(b, op, i, DType::kInt16));
   return b.opaque_one(operands, {DType::kUint64, {channels}}, [channels](Tensors in, Tensors out) {
-    std::array<Ints, 6> lists;
-    std::ranges::transform(in, lists.begin(), read_integers);
-    const auto& [bins, weights, unweights, first_bins, first_weights, widths] = lists;
-    const auto at = [](const Ints& list, int64_t i) { return list[checked_index(i, std::ssize(list))]; };
+    const int16_t* const widths = part_of<int16_t>(in[5], 0, channels + 1);
     Ints sums(channels + 2);
     for (int64_t band = 0; band <= channels; ++band) {
-      charge_work(static_cast<double>(std::max<int64_t>(at(widths, band), 0)));
-      for (int64_t i = 0; i < at(widths, band); ++i) {
-        const int64_t bin = at(bins, at(first_bins, band) + i);
-        sums[band] += bin * at(weights, at(first_weights, band) + i);
-        sums[band + 1] += bin * at(unweights, at(first_weights, band) + i);
+      const int width = widths[band];
+      if (width <= 0) continue;
+      charge_work(width);
+      const uint32_t* const bins = part_of<uint32_t>(in[0], *part_of<int16_t>(in[3], band, 1), width);
+      const int64_t first_weight = *part_of<int16_t>(in[4], band, 1);
+      const int16_t* const weights = part_of<int16_t>(in[1], first_weight, width);
+      const int16_t* const unweights = part_of<int16_t>(in[2], first_weight, width);
+      for (int i = 0; i < width; ++i) {
+        sums[band] = wrapping_add(sums[band], int64_t{bins[i]} * weights[i]);
+        sums[band + 1] = wrapping_add(sums[band + 1], int64_t{bins[i]} * unweights[i]);
       }
     }
     write_integers(std::span(sums).subspan(1, channels), out[0]);
@@ -93,10 +113,9 @@ Value filter_bank(Builder& b, const Operator& op) {
 
 // Gives the square root, rounded to the nearest integer that has half as many bits as the argument, which has 32 or 64.
 int64_t rounded_root(uint64_t x) {
-  uint64_t root = 0;
-  for (uint64_t bit = uint64_t{1} << 31; bit > 0; bit /= 2) {
-    if ((root | bit) * (root | bit) <= x) root |= bit;
-  }
+  // Rounding to a double can raise the root to the next integer, but cannot lower it past one.
+  uint64_t root = std::min<uint64_t>(static_cast<uint64_t>(std::sqrt(static_cast<double>(x))), UINT32_MAX);
+  if (root * root > x) --root;
   const uint64_t most = x > UINT32_MAX ? UINT32_MAX : UINT16_MAX;
   return static_cast<int64_t>(std::min(x - root * root > root ? root + 1 : root, most));
 }

@@ -45,6 +45,11 @@ MaybeKernel make_kernel(const Binary& binary, const Node& node, Xnnpack& xnn) {
   if (const simd::Mapper mapper = simd::byte_mapper_for(binary.op);
       mapper != nullptr && is_all(node, DType::kBool) && node.bounds.is_open())
     return mapping_kernel(mapper, node, xnn.threads());
+  const bool integers = node.inputs[0].element() == DType::kInt32 && node.inputs[1].element() == DType::kInt32 &&
+                        (y.element() == DType::kInt32 || y.dtype() == DType::kBool);
+  if (const simd::Mapper mapper = simd::integer_mapper_for(binary.op);
+      mapper != nullptr && integers && node.bounds.is_open())
+    return mapping_kernel(mapper, node, xnn.threads());
   const xnn_binary_operator kind = operator_of(binary.op);
   const xnn_datatype datatype = datatype_of(y.element());
   if (kind == xnn_binary_invalid || datatype == xnn_datatype_invalid || !is_all(node, y.dtype())) return std::nullopt;

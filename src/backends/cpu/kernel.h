@@ -50,6 +50,7 @@ MaybeKernel make_kernel(const Resize& resize, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& xnn);
+MaybeKernel make_kernel(const TopK& top, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Transpose& transpose, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Broadcast& broadcast, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Concat& concat, const Node& node, Xnnpack& xnn);

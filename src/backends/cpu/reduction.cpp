@@ -6,6 +6,7 @@
 #include "backends/cpu/xnnpack.h"
 #include "base/limits.h"
 #include "graph/shape_rules.h"
+#include "numerics/order.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -43,6 +44,22 @@ MaybeKernel make_kernel(const ArgExtreme& extreme, const Node& node, Xnnpack& /*
     std::fill_n(b.out<int32_t>(), split.outer * words, 0);
     simd::find_extremes(b.inputs[0], split.outer, split.size, dtype, extreme.largest, b.out<int32_t>(), words);
   }};
+}
+
+MaybeKernel make_kernel(const TopK& top, const Node& node, Xnnpack& /*xnn*/) {
+  if (node.inputs[0].dtype() != DType::kFloat32) return std::nullopt;
+  const size_t length = node.inputs[0].dim(-1);
+  const size_t count = node.output().dim(-1);
+  const auto run = [=, rows = node.output().count() / count](const Buffers& b) {
+    auto* const leaders = reinterpret_cast<int32_t*>(b.workspace);
+    auto* to = b.out<int32_t>();
+    for (const auto* row = b.in<float>(); row != b.in<float>() + rows * length; row += length) {
+      Ints keys(simd::find_leaders(row, length, count, top.largest, leaders));
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = order_key(top.largest ? row[leaders[i]] : -row[leaders[i]]);
+      for (const int64_t i : descending_order(keys, count)) *to++ = leaders[i];
+    }
+  };
+  return Kernel{run, length * sizeof(int32_t)};
 }
 
 MaybeKernel make_kernel(const Softmax& softmax, const Node& node, Xnnpack& xnn) {

@@ -117,8 +117,7 @@ MaybeKernel make_kernel(const Unary& unary, const Node& node, Xnnpack& xnn) {
   if (is_8_bit(x.element()) && is_8_bit(node.output().element())) return table_lookup(unary, node.bounds, node);
   if (!is_all(node, DType::kFloat32)) return std::nullopt;
   if (const simd::Mapper mapper = simd::mapper_for(unary)) return mapping_kernel(mapper, node, xnn.threads());
-  if (unary.op != UnaryOp::kLog) return std::nullopt;
-  return with_bounds(map<float, float>(node, [](float value) { return std::log(value); }), node, xnn);
+  return std::nullopt;
 }
 
 MaybeKernel make_kernel(const Convert& convert, const Node& node, Xnnpack& xnn) {

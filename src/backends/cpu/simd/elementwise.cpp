@@ -177,6 +177,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kHardSwish: return map_one<hard_swish>;
     case UnaryOp::kLeakyRelu: return map_one<leaky_relu>;
+    case UnaryOp::kLog: return map_one<natural_log>;
     case UnaryOp::kNeg: return map_one<by_vector<wasm_f32x4_neg>>;
     case UnaryOp::kRoundEven: return map_one<by_vector<wasm_f32x4_nearest>>;
     case UnaryOp::kRsqrt: return map_one<inverse_root>;
@@ -208,6 +209,17 @@ Mapper mapper_for(BinaryOp op) {
     case BinaryOp::kLess: return map_two<[](Floats a, Floats b) -> Floats { return a < b; }, true>;
     case BinaryOp::kLessEqual: return map_two<[](Floats a, Floats b) -> Floats { return a <= b; }, true>;
     case BinaryOp::kNotEqual: return map_two<[](Floats a, Floats b) -> Floats { return a != b; }, true>;
+    default: return nullptr;
+  }
+}
+
+// Open bounds leave any bits as they are, even those of a NaN.
+Mapper integer_mapper_for(BinaryOp op) {
+  switch (op) {
+    case BinaryOp::kMax: return map_two<[](Floats a, Floats b) -> Floats { return wasm_i32x4_max(a, b); }>;
+    case BinaryOp::kMin: return map_two<[](Floats a, Floats b) -> Floats { return wasm_i32x4_min(a, b); }>;
+    case BinaryOp::kEqual: return map_two<[](Floats a, Floats b) -> Floats { return wasm_i32x4_eq(a, b); }, true>;
+    case BinaryOp::kNotEqual: return map_two<[](Floats a, Floats b) -> Floats { return wasm_i32x4_ne(a, b); }, true>;
     default: return nullptr;
   }
 }

@@ -25,6 +25,8 @@ using Mapper = void (*)(const Plane& plane);
 Mapper mapper_for(const Unary& unary);
 Mapper mapper_for(BinaryOp op);
 void select(const Plane& plane);
+// This one is for int32. The plane's bounds must be open.
+Mapper integer_mapper_for(BinaryOp op);
 
 // These do the same for elements of one byte. The first takes only what bool needs, and reads bytes as unsigned.
 Mapper byte_mapper_for(BinaryOp op);
@@ -37,5 +39,9 @@ Mapper extreme_mapper(bool largest);
 // Finds the index of each row's first largest or smallest element. It takes float32, int8 and uint8.
 void find_extremes(const std::byte* rows, size_t count, size_t length, DType dtype, bool largest, int32_t* indices,
                    size_t index_stride);
+
+// Lists in rising order the positions of a few elements, among which are the row's `count` largest or smallest. It
+// gives how many they are. `count` is from 1 to `length`, and `positions` has room for `length`.
+size_t find_leaders(const float* row, size_t length, size_t count, bool largest, int32_t* positions);
 
 }  // namespace tensorlane::cpu::simd

@@ -92,4 +92,35 @@ void find_extremes(const std::byte* rows, size_t count, size_t length, DType dty
   }
 }
 
+// The row is cut into parts. Nothing can lead that is below a bound which `count` of their maxima reach, and bisection
+// finds a high one. The maxima are kept in `positions` until then.
+size_t find_leaders(const float* row, size_t length, size_t count, bool largest, int32_t* positions) {
+  const Vector flip = wasm_f32x4_splat(largest ? 0.F : -0.F);
+  const size_t parts = std::min(2 * count, length);
+  const size_t size = length / parts;
+  Vector bound = wasm_f32x4_const_splat(INFINITY);
+  Vector high = wasm_f32x4_neg(bound);
+  for (size_t i = 0; i < parts; ++i) {
+    const Vector maximum = largest_float(row + i * size, size, flip);
+    wasm_v128_store32_lane(positions + i, maximum, 0);
+    bound = wasm_f32x4_pmin(bound, maximum);
+    high = wasm_f32x4_pmax(high, maximum);
+  }
+  ROLLED for (int step = 0; step < 8; ++step) {
+    const Vector middle = wasm_f32x4_mul(wasm_f32x4_add(bound, high), wasm_f32x4_const_splat(0.5F));
+    size_t reaching = 0;
+    ROLLED for (size_t i = 0; i + 4 <= parts; i += 4) reaching +=
+        std::popcount(wasm_i32x4_bitmask(wasm_f32x4_ge(wasm_v128_load(positions + i), middle)));
+    (reaching >= count ? bound : high) = middle;
+  }
+  size_t found = 0;
+  for (size_t i = 0; i < length; i += 8) {
+    const auto below = [&](size_t at) { return wasm_f32x4_lt(wasm_v128_load(row + at) ^ flip, bound); };
+    uint32_t bits = wasm_i16x8_bitmask(wasm_i16x8_narrow_i32x4(below(i), below(i + 4))) ^ 0xFF;
+    for (; bits != 0 && i + std::countr_zero(bits) < length; bits &= bits - 1)
+      positions[found++] = static_cast<int32_t>(i + std::countr_zero(bits));
+  }
+  return found;
+}
+
 }  // namespace tensorlane::cpu::simd

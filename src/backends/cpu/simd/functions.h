@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <numbers>
 
 #include "backends/cpu/simd/pack.h"
@@ -76,6 +77,28 @@ inline constexpr float kBiasedRounder = 0x1.8p23F + 127;
   const Pack slope = polynomial<0.0013752895F, 0.00836615757F, 0.0416692111F, 0.166665425F, 0.49999991F, 1.F>(r);
   const Pack power = power_of_two(shifted);
   return each(multiply_add, power, each(wasm_f32x4_mul, r, slope), each(wasm_f32x4_sub, power, constant<1.F>()));
+}
+
+// With x = 2^n m, where m is within a factor of the root of 2 from 1, this is n ln 2 + 2 artanh((m - 1) / (m + 1)).
+[[gnu::always_inline]] inline Pack natural_log(const Pack& x) {
+  const Pack is_denormal = each(wasm_f32x4_lt, x, constant<0x1p-126F>());
+  const Pack normal = each(wasm_f32x4_mul, x, each(choose, is_denormal, constant<0x1p23F>(), constant<1.F>()));
+  const Pack exponent = each([](Vector bits, Vector least) { return wasm_i32x4_shr(wasm_i32x4_sub(bits, least), 23); },
+                             normal, constant<std::numbers::sqrt2_v<float> / 2>());
+  const Pack m = each(wasm_i32x4_sub, normal, power_of_two(exponent));
+  const Pack n = each(wasm_f32x4_sub, each(wasm_f32x4_convert_i32x4, exponent),
+                      each(wasm_v128_and, is_denormal, constant<23.F>()));
+  const Pack s =
+      each(wasm_f32x4_div, each(wasm_f32x4_sub, m, constant<1.F>()), each(wasm_f32x4_add, m, constant<1.F>()));
+  const Pack slope = polynomial<2.F / 9, 2.F / 7, 2.F / 5, 2.F / 3, 2.F>(each(wasm_f32x4_mul, s, s));
+  const Pack result = each(multiply_add, n, constant<std::numbers::ln2_v<float>>(), each(wasm_f32x4_mul, s, slope));
+  // Infinity and NaN are their own logarithms. A mask of all the bits is a NaN.
+  const auto finish = [](Vector argument, Vector usual, Vector infinity) {
+    const Vector kept = choose(wasm_f32x4_lt(argument, infinity), usual, argument);
+    return choose(wasm_f32x4_eq(argument, Vector{}), wasm_f32x4_neg(infinity),
+                  wasm_v128_or(kept, wasm_f32x4_lt(argument, Vector{})));
+  };
+  return each(finish, x, result, constant<INFINITY>());
 }
 
 [[gnu::always_inline]] inline Pack elu(const Pack& x, float alpha) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "base/budget.h"
 #include "numerics/order.h"
@@ -9,28 +10,27 @@
 namespace tensorlane {
 namespace {
 
-// The intersection over the union.
-float overlap(const Box& a, const Box& b) {
-  const auto area = [](const Box& box) { return std::max(box[2] - box[0], 0.F) * std::max(box[3] - box[1], 0.F); };
-  if (area(a) <= 0 || area(b) <= 0) return 0;
-  const float shared = area({std::max(a[0], b[0]), std::max(a[1], b[1]), std::min(a[2], b[2]), std::min(a[3], b[3])});
-  return shared / (area(a) + area(b) - shared);
-}
+constexpr size_t kLanes = 4;
+using Lanes = float __attribute__((vector_size(kLanes * sizeof(float)), aligned(sizeof(float))));
 
-// Scores do not change here, so the candidates are taken in order. Only as many are sorted as are needed.
-Detections suppress_in_order(std::span<const Box> boxes, const Detections& candidates, size_t most, float limit) {
-  Detections chosen;
-  for (size_t next = 0; next < candidates.size() && chosen.size() < most;) {
-    const Detections best = best_detections(candidates, 8 * std::min(candidates.size(), std::max(most, next)));
-    for (; next < best.size() && chosen.size() < most; ++next) {
-      charge_work(static_cast<double>(chosen.size()));
-      const auto hides = [&](const Detection& taken) {
-        return overlap(boxes[taken.box], boxes[best[next].box]) >= limit;
-      };
-      if (std::ranges::none_of(chosen, hides)) chosen.push_back(best[next]);
-    }
-  }
-  return chosen;
+// The boxes that have been taken lie four together, so that a candidate is compared with those at once.
+struct FourBoxes {
+  Lanes sides[4];
+};
+
+Lanes larger(Lanes a, Lanes b) { return a < b ? b : a; }
+Lanes smaller(Lanes a, Lanes b) { return b < a ? b : a; }
+Lanes area(Lanes height, Lanes width) { return larger(height, Lanes{}) * larger(width, Lanes{}); }
+
+// The intersections over the unions.
+Lanes overlaps(const FourBoxes& four, const Box& box) {
+  const auto& [top, left, bottom, right] = four.sides;
+  const auto side = [&](size_t i) { return Lanes{box[i], box[i], box[i], box[i]}; };
+  const Lanes theirs = area(bottom - top, right - left);
+  const Lanes own = area(side(2) - side(0), side(3) - side(1));
+  const Lanes shared =
+      area(smaller(bottom, side(2)) - larger(top, side(0)), smaller(right, side(3)) - larger(left, side(1)));
+  return ((theirs <= 0) | (own <= 0)) ? Lanes{} : shared / (theirs + own - shared);
 }
 
 }  // namespace
@@ -40,26 +40,68 @@ Detections best_detections(const Detections& all, size_t count) {
   Ints keys;
   for (const Detection& detection : all) keys.push_back(order_key(detection.score));
   Detections sorted;
-  for (const int64_t i : descending_order(keys, std::min(count, all.size()))) sorted.push_back(all[i]);
+  for (const int64_t i : descending_order(keys, count)) sorted.push_back(all[i]);
   return sorted;
 }
 
-Detections suppress(std::span<const Box> boxes, Detections candidates, size_t most, float limit, float least,
-                    float sigma) {
+// A candidate is compared with the boxes that have been taken only when it is the best that is left.
+Detections suppress(const std::function<Box(size_t)>& box_at, std::span<const float> scores, size_t most, float limit,
+                    float least, float sigma) {
+  struct Candidate {
+    size_t box;
+    float score;
+    // How many of the taken boxes it has been compared with.
+    size_t compared;
+  };
+  charge_work(static_cast<double>(scores.size()));
+  size_t count = 0;
+  for (const float score : scores) count += score > least ? 1 : 0;
+  const auto candidates = std::make_unique_for_overwrite<Candidate[]>(count);
+  Tournament ranking(count);
+  for (size_t i = 0, next = 0; next < count; ++i) {
+    candidates[next] = {i, scores[i], 0};
+    ranking.keys()[next] = order_key(scores[i]);
+    next += scores[i] > least ? 1 : 0;
+  }
+  ranking.play();
+
+  const bool fades = sigma > 0;
   Detections chosen;
-  while (chosen.size() < most) {
-    charge_work(2 * static_cast<double>(candidates.size()));
-    std::erase_if(candidates, [&](const Detection& each) { return !(each.score > least); });
-    if (!(sigma > 0)) return suppress_in_order(boxes, candidates, most, limit);
-    if (candidates.empty()) break;
-    const Detection taken = chosen.emplace_back(*std::ranges::max_element(candidates, {}, &Detection::score));
-    for (Detection& other : candidates) {
-      const float share = overlap(boxes[taken.box], boxes[other.box]);
-      other.score *= std::exp(-0.5F / sigma * share * share);
-      if (share >= limit || other.box == taken.box) other.score = least;
+  std::vector<FourBoxes> taken;
+  while (chosen.size() < most && ranking.best_key() != Tournament::kOut) {
+    const size_t best = ranking.best();
+    auto& [index, score, compared] = candidates[best];
+    const float before = score;
+    const Box box = box_at(index);
+    charge_work(static_cast<double>(32 + chosen.size() - compared));
+    while (compared < chosen.size() && score > least) {
+      const Lanes shares = overlaps(taken[compared / kLanes], box);
+      const size_t end = std::min(chosen.size(), (compared / kLanes + 1) * kLanes);
+      if (!fades && __builtin_reduce_or(shares >= limit) == 0) compared = end;
+      for (; compared < end && score > least; ++compared) {
+        const float share = shares[compared % kLanes];
+        if (fades && share != 0) score *= std::exp(-0.5F / sigma * share * share);
+        if (share >= limit) score = least;
+      }
     }
+    // A score that has faded competes again.
+    ranking.replace(best, score != before && score > least ? order_key(score) : Tournament::kOut);
+    if (score != before) continue;
+    if (chosen.size() % kLanes == 0) taken.emplace_back();
+    for (size_t side = 0; side < box.size(); ++side) taken.back().sides[side][chosen.size() % kLanes] = box[side];
+    chosen.push_back({index, score});
   }
   return chosen;
+}
+
+float largest_score(std::span<const float> scores) {
+  Lanes largest{scores[0], scores[0], scores[0], scores[0]};
+  size_t i = 0;
+  for (; i + kLanes <= scores.size(); i += kLanes)
+    largest = larger(largest, Lanes{scores[i], scores[i + 1], scores[i + 2], scores[i + 3]});
+  float result = std::max(std::max(largest[0], largest[1]), std::max(largest[2], largest[3]));
+  for (; i < scores.size(); ++i) result = std::max(result, scores[i]);
+  return result;
 }
 
 }  // namespace tensorlane

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -22,9 +23,13 @@ using Detections = std::vector<Detection>;
 // The `count` best. Of equal ones, the first comes first.
 Detections best_detections(const Detections& all, size_t count);
 
-// Takes the best candidate whose score is over `least`, drops those that overlap it by `limit` or more, and repeats
-// that up to `most` times. With a positive `sigma`, it also fades the scores of the others by their overlap.
-Detections suppress(std::span<const Box> boxes, Detections candidates, size_t most, float limit, float least,
-                    float sigma);
+// Takes the best box whose score is over `least`, drops those that overlap it by `limit` or more, and repeats that up
+// to `most` times. With a positive `sigma`, it also fades the scores of the others by their overlap. It asks only for
+// the boxes that come to be the best.
+Detections suppress(const std::function<Box(size_t)>& box_at, std::span<const float> scores, size_t most, float limit,
+                    float least, float sigma);
+
+// There must be a score. A NaN counts only if it is the first.
+float largest_score(std::span<const float> scores);
 
 }  // namespace tensorlane

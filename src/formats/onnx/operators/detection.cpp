@@ -26,19 +26,16 @@ Value non_max_suppression(Builder& b, const Operator& op) {
   const float* score = scores.bytes.as<float>().data();
   Ints chosen;
   for (int64_t image = 0; image < batch && most > 0; ++image) {
-    std::vector<Box> boxes;
-    for (const auto& [y, x, z, w] : corners.bytes.as<Box>().subspan(image * count, count)) {
-      boxes.push_back(has_centers ? Box{y - z / 2, x - w / 2, y + z / 2, x + w / 2}
-                                  : Box{std::min(y, z), std::min(x, w), std::max(y, z), std::max(x, w)});
-    }
+    const auto box_at = [&](size_t i) {
+      const auto [y, x, z, w] = corners.bytes.as<Box>()[image * count + i];
+      return has_centers ? Box{y - z / 2, x - w / 2, y + z / 2, x + w / 2}
+                         : Box{std::min(y, z), std::min(x, w), std::max(y, z), std::max(x, w)};
+    };
+    std::vector<float> row(count);
     for (int64_t label = 0; label < classes; ++label) {
-      Detections candidates;
-      for (size_t i = 0; i < boxes.size(); ++i) {
-        const float value = std::max(*score++, lowest);
-        if (value > least) candidates.push_back({i, value});
-      }
+      for (float& value : row) value = std::max(*score++, lowest);
       // A box may overlap by the limit.
-      for (const Detection& found : suppress(boxes, candidates, most, std::nextafter(limit, 2.F), least, 0)) {
+      for (const Detection& found : suppress(box_at, row, most, std::nextafter(limit, 2.F), least, 0)) {
         for (const int64_t index : {image, label, static_cast<int64_t>(found.box)}) chosen.push_back(index);
       }
     }

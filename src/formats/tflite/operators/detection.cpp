@@ -20,13 +20,11 @@ Values non_max_suppression(Builder& b, const Operator& op) {
       operands, {{DType::kInt32, {most}}, {DType::kFloat32, {most}}, {DType::kInt32, {}}}, [](Tensors in, Tensors out) {
         const auto [limit, least, sigma] = in[2].bytes.as<std::array<float, 3>>()[0];
         if (sigma < 0) bad_input("sigma cannot be ", double{sigma});
-        std::vector<Box> upright;
-        Detections candidates;
-        for (const auto& [y0, x0, y1, x1] : in[0].bytes.as<Box>()) {
-          candidates.push_back({upright.size(), in[1].bytes.as<float>()[upright.size()]});
-          upright.push_back({std::min(y0, y1), std::min(x0, x1), std::max(y0, y1), std::max(x0, x1)});
-        }
-        Detections chosen = suppress(upright, candidates, out[0].count(), limit, least, sigma);
+        const auto upright = [&](size_t i) {
+          const auto [y0, x0, y1, x1] = in[0].bytes.as<Box>()[i];
+          return Box{std::min(y0, y1), std::min(x0, x1), std::max(y0, y1), std::max(x0, x1)};
+        };
+        Detections chosen = suppress(upright, in[1].bytes.as<float>(), out[0].count(), limit, least, sigma);
         out[2].bytes.as<int32_t>()[0] = static_cast<int32_t>(chosen.size());
         chosen.resize(out[0].count());
         std::ranges::transform(chosen, out[0].bytes.as<uint32_t>().begin(), &Detection::box);
@@ -53,16 +51,17 @@ class PostProcess {
 
   // Takes the encoded boxes, the classes' scores and the anchors. Gives boxes, labels, scores and their count.
   void operator()(Tensors in, Tensors out) const {
-    const std::vector<Box> boxes = decode(in[0].bytes.as<Box>(), in[2].bytes.as<Box>());
-    Detections found =
-        by_class_ ? detect_by_class(boxes, in[1].bytes.as<float>()) : detect(boxes, in[1].bytes.as<float>());
+    const std::function<Box(size_t)> box_at = [&](size_t i) {
+      return decode(in[0].bytes.as<Box>()[i], in[2].bytes.as<Box>()[i]);
+    };
+    const Detections found = detect(box_at, in[1].bytes.as<float>());
     for (const Tensor& output : out) std::ranges::fill(output.bytes.as<float>(), 0.F);
     out[3].bytes.as<float>()[0] = static_cast<float>(found.size());
     for (size_t i = 0; i < found.size(); ++i) {
       size_t place = by_class_ ? i : i * labels_per_box;
       for (const Detection& each :
            by_class_ ? Detections{found[i]} : best_labels(found[i].box, in[1].bytes.as<float>())) {
-        out[0].bytes.as<Box>()[place] = boxes[each.box];
+        out[0].bytes.as<Box>()[place] = box_at(each.box);
         out[1].bytes.as<float>()[place] = static_cast<float>(each.label);
         out[2].bytes.as<float>()[place++] = each.score;
       }
@@ -75,34 +74,29 @@ class PostProcess {
 
  private:
   // An anchor is its centre and its size. A box is an offset from the one, and the logarithm of a factor of the other.
-  std::vector<Box> decode(std::span<const Box> encoded, std::span<const Box> anchors) const {
-    std::vector<Box> boxes(encoded.size());
-    for (size_t i = 0; i < boxes.size(); ++i) {
-      for (const size_t axis : {0, 1}) {
-        const double size = anchors[i][axis + 2];
-        const auto centre = static_cast<float>(encoded[i][axis] / scales_[axis] * size + anchors[i][axis]);
-        const auto half = static_cast<float>(std::exp(encoded[i][axis + 2] / scales_[axis + 2]) * size / 2);
-        boxes[i][axis] = centre - half;
-        boxes[i][axis + 2] = centre + half;
-      }
+  Box decode(const Box& encoded, const Box& anchor) const {
+    Box box;
+    for (const size_t axis : {0, 1}) {
+      const double size = anchor[axis + 2];
+      const auto centre = static_cast<float>(encoded[axis] / scales_[axis] * size + anchor[axis]);
+      const auto half = static_cast<float>(std::exp(encoded[axis + 2] / scales_[axis + 2]) * size / 2);
+      box[axis] = centre - half;
+      box[axis + 2] = centre + half;
     }
-    return boxes;
+    return box;
   }
 
-  Detections detect(std::span<const Box> boxes, std::span<const float> scores) const {
-    Detections candidates;
-    for (size_t i = 0; i < boxes.size(); ++i)
-      candidates.push_back({i, std::ranges::max(scores.subspan(i * classes, classes))});
-    return suppress(boxes, candidates, most, limit_, least_, 0);
-  }
-
-  Detections detect_by_class(std::span<const Box> boxes, std::span<const float> scores) const {
+  Detections detect(const std::function<Box(size_t)>& box_at, std::span<const float> scores) const {
+    std::vector<float> column(scores.size() / classes);
+    if (!by_class_) {
+      for (size_t i = 0; i < column.size(); ++i) column[i] = largest_score(scores.subspan(i * classes, classes));
+      return suppress(box_at, column, most, limit_, least_, 0);
+    }
     Detections all;
     for (size_t label = 0; label < classes; ++label) {
-      Detections candidates;
-      for (size_t i = 0; i < boxes.size(); ++i) candidates.push_back({i, scores[i * classes + label], label});
-      for (const Detection& each : suppress(boxes, candidates, std::min(most, most_per_class_), limit_, least_, 0))
-        all.push_back(each);
+      for (size_t i = 0; i < column.size(); ++i) column[i] = scores[i * classes + label];
+      for (const Detection& each : suppress(box_at, column, std::min(most, most_per_class_), limit_, least_, 0))
+        all.push_back({each.box, each.score, label});
     }
     return best_detections(all, most);
   }

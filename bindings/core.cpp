@@ -18,6 +18,7 @@
 #include "base/error.h"
 #include "base/growing_bytes.h"
 #include "base/profile.h"
+#include "base/small_blocks.h"
 #include "failures.h"
 #include "formats/external_files.h"
 #include "formats/format.h"
@@ -123,6 +124,7 @@ void reset(Handle& h) { h.open().reset(); }
 void undo(Handle& h) { h.open().undo(); }
 
 val statistics(Handle& h) {
+  release_small_blocks();
   const BackendCounts counts = h.model->backend().counts();
   return val(Json::object({{"stages", h.model->stages_lowered()},
                            {"packings", counts.packings},
@@ -324,7 +326,10 @@ void expose(const char* name) {
 
 EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("create", +[] { return guarded([] { return address_of(new Handle()); }); });
-  emscripten::function("destroy", +[](uintptr_t handle) { delete handle_at(handle); });
+  emscripten::function("destroy", +[](uintptr_t handle) {
+ delete handle_at(handle);
+ release_small_blocks();
+ });
   emscripten::function(
       "reserveText", +[](size_t size) {
         return guarded([&] { return address_of((next_text() = Bytes::uninitialized(size)).data()); });

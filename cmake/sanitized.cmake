@@ -2,7 +2,7 @@
 # provides that XNNPACK. The rest of the core is sanitized natively, so its objects are the ordinary ones.
 file(GLOB_RECURSE backend_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp)
 add_executable(sanitized EXCLUDE_FROM_ALL ${backend_sources} tests/sanitized/options.cpp
-               "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/backends/cpu/[a-z0-9_/]+\\.cpp\\.o$>")
+               "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu/[a-z0-9_/]+|bindings/allocation)\\.cpp\\.o$>")
 add_dependencies(sanitized core)
 set_target_properties(sanitized PROPERTIES SUFFIX .js EXPORT_COMPILE_COMMANDS OFF
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/../sanitized/modules)

@@ -67,7 +67,9 @@ class OnnxImporter : public Importer {
   const Program& program() const override { return program_; }
 
   std::string label(size_t function, size_t instruction) const override {
-    return label_of(*listings_[function].steps[instruction].node);
+    const Step& step = listings_[function].steps[instruction];
+    if (step.label.empty()) step.label = label_of(*step.node);
+    return step.label;
   }
 
   std::string name_of(size_t function, Slot slot) const override {

@@ -36,6 +36,9 @@ struct Step {
   std::vector<size_t> functions{};
   std::vector<size_t> groups{};
 
+  // It is kept once it has been made, since each new shape asks for it again.
+  mutable std::string label{};
+
   // Gives null if the step has no such attribute.
   const proto::Attribute* find(std::string_view name) const;
 };

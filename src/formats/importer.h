@@ -68,17 +68,9 @@ struct Program {
 };
 
 // What only an interpreted instruction can use.
-//
-// `call` and `loop` give nothing at first: they only ask the run to do the work, and `is_suspended` turns true.
-// The instruction is lowered again once the work is done, and they then give its results. So use one of them once, and
-// change nothing before.
 class Host {
  public:
   virtual ~Host() = default;
-  virtual std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) = 0;
-  // Replaces `carried` with what `body` makes of it, for as long as `condition` holds for it.
-  virtual std::vector<Tensor> loop(size_t condition, size_t body, const std::vector<Tensor>& carried) = 0;
-  virtual bool is_suspended() const = 0;
   virtual StringTable& strings() = 0;
   virtual bool is_assigned(size_t variable) = 0;
 };
@@ -88,8 +80,8 @@ using FirstValue = std::function<Tensor()>;
 
 // Where an instruction is lowered: into a stage, or to be interpreted.
 //
-// `known`, `interpret` and `call` may throw to end the stage before this instruction, which is then lowered again.
-// So use them before `set` and `store`.
+// `known`, `interpret`, `call` and `loop` may throw to end the stage before this instruction, which is then lowered
+// again. So use them before `set` and `store`.
 class Scope {
  public:
   virtual ~Scope() = default;
@@ -107,7 +99,14 @@ class Scope {
   virtual bool is_interpreted(Slot slot) = 0;
   // Gives the results of another function, which is inlined into the stage if it can be, and is otherwise interpreted.
   virtual Values call(size_t function, const Values& arguments) = 0;
-  // Whether a call or a loop has yet to give its results. The lowering must then return without setting anything.
+  // Replaces `carried` with what `body` makes of it, for as long as `condition` holds for it. The loop becomes part of
+  // the stage if constants count its steps, and is otherwise interpreted.
+  virtual Values loop(size_t condition, size_t body, const Values& carried) = 0;
+  // Asks such a counted loop to give the stack of each step's `item` in place of `stack`, which it carries and which
+  // must start empty. Returns false anywhere but in its body.
+  virtual bool collect(Value /*stack*/, Value /*item*/) { return false; }
+  // Whether a call or a loop has yet to give its results. The lowering must then return without setting anything, and
+  // is repeated once the run has done the work. So use one of the two once, and change nothing before.
   virtual bool is_suspended() { return false; }
 
   // Gives the number of the model's variable with this name. A variable without a first value must be stored before it

@@ -284,11 +284,12 @@ struct ReduceWindow : Composite {
 };
 
 // Runs `body` for each index along the first axis of the `sequences`, which are the first inputs. The next inputs are
-// states, which the body's outputs replace, and any others are passed to it as they are.
-// The first result is the first state after each step, and the rest are the states after the last.
+// states, and any others are passed to it as they are. The body gives an item for each of the `stacks`, and then the
+// next states. The results are the stack of each item over all steps, and then the states after the last.
 struct Scan {
   std::shared_ptr<const Graph> body;
   size_t sequences;
+  size_t stacks;
 };
 
 // What an opaque node computes, for an exporter.

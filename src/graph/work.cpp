@@ -58,4 +58,6 @@ double plain_work_of(const Op& op, const Values& inputs, const TensorType& outpu
   return copies ? work / 4 : work;
 }
 
+double plain_work_of_step(const Graph& body) { return static_cast<double>(64 + 8 * body.nodes.size()); }
+
 }  // namespace tensorlane

@@ -13,4 +13,7 @@ double work_of(const Graph& graph);
 // Gives the cost of the reference kernel, in the plain steps of a budget.
 double plain_work_of(const Op& op, const Values& inputs, const TensorType& output);
 
+// The plain steps that a loop takes to go through the nodes of its body once, apart from their own work.
+double plain_work_of_step(const Graph& body);
+
 }  // namespace tensorlane

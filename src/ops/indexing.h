@@ -21,4 +21,8 @@ Value scatter_elements(Builder& b, Value x, Value indices, Value updates, int64_
 // Reverses the first `lengths[i]` steps of each sequence i of a batch.
 Value reverse_sequences(Builder& b, Value x, Value lengths, int64_t time_axis, int64_t batch_axis);
 
+// Gives `x` with one row replaced, which a loop can do in place. The row has the size 1 along the first axis, and an
+// index that is out of range fails the run.
+Value write_row(Builder& b, Value x, Value index, Value row);
+
 }  // namespace tensorlane

@@ -25,12 +25,14 @@ Values scan(Builder& b, const Values& sequences, const Values& states, const std
     types.push_back(state.type());
     body.states.push_back(body.b.input(state.type()));
   }
-  const Values next = step(body);
+  Values next = step(body);
   for (size_t i = 0; i < states.size(); ++i) {
     if (next[i].type() != states[i].type()) invalid("the state ", states[i].type(), " cannot become ", next[i].type());
   }
+  next.resize(states.size());
+  next.insert(next.begin(), Value(next.front()));
   if (steps > 0)
-    return b.emit(Scan{std::make_shared<Graph>(std::move(body.b).finish(next)), sequences.size()}, inputs, types);
+    return b.emit(Scan{std::make_shared<Graph>(std::move(body.b).finish(next)), sequences.size(), 1}, inputs, types);
   Values results = states;
   results.insert(results.begin(), b.zeros(types[0]));
   return results;

@@ -24,7 +24,8 @@ class ScanStep {
   Values& inputs_;
 };
 
-// `step` gives the next states. The results are those of `Scan`.
+// `step` gives the next states. The results are the stack of the first state after each step, and then the states after
+// the last.
 Values scan(Builder& b, const Values& sequences, const Values& states, const std::function<Values(ScanStep&)>& step);
 
 }  // namespace tensorlane

@@ -11,8 +11,8 @@ namespace {
 
 class InterpreterScope : public Scope {
  public:
-  InterpreterScope(const Function& function, Frame& frame, Host& host, bool is_exact)
-      : function_(function), frame_(frame), host_(host), builder_(make_builder(is_exact)) {}
+  InterpreterScope(const Function& function, Frame& frame, Caller& caller, bool is_exact)
+      : function_(function), frame_(frame), caller_(caller), builder_(make_builder(is_exact)) {}
 
   Builder& builder() override { return builder_; }
 
@@ -28,16 +28,13 @@ class InterpreterScope : public Scope {
     return cell.constant ? Tensor{cell.tensor.type, cell.constant->kept_bytes()} : cell.tensor;
   }
 
-  Host& interpret() override { return host_; }
-  bool is_suspended() override { return host_.is_suspended(); }
+  Host& interpret() override { return caller_; }
+  bool is_suspended() override { return caller_.is_suspended(); }
   bool is_interpreted(Slot slot) override { return frame_.slots[slot].interpreted; }
 
-  Values call(size_t function, const Values& arguments) override {
-    std::vector<Tensor> tensors;
-    for (const Value argument : arguments) tensors.push_back(argument.constant().tensor());
-    Values results;
-    for (const Tensor& result : host_.call(function, tensors)) results.push_back(builder_.constant(result));
-    return results;
+  Values call(size_t function, const Values& arguments) override { return transfer(function, std::nullopt, arguments); }
+  Values loop(size_t condition, size_t body, const Values& carried) override {
+    return transfer(body, condition, carried);
   }
 
   size_t variable(const std::string& name, const FirstValue& first) override {
@@ -49,17 +46,23 @@ class InterpreterScope : public Scope {
   }
 
  private:
+  Values transfer(size_t body, std::optional<size_t> condition, const Values& arguments) {
+    Values results;
+    for (const Tensor& result : caller_.transfer(body, condition, arguments)) results.push_back(builder_.constant(result));
+    return results;
+  }
+
   const Function& function_;
   Frame& frame_;
-  Host& host_;
+  Caller& caller_;
   Builder builder_;
 };
 
 }  // namespace
 
-void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Host& host, bool is_exact) {
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Caller& caller, bool is_exact) {
   charge_work(kStepsPerInstruction);
-  InterpreterScope scope(importer.program().functions[function], frame, host, is_exact);
+  InterpreterScope scope(importer.program().functions[function], frame, caller, is_exact);
   const std::string label = importer.label(function, instruction);
   const Timed timed(label, "plain", 0);
   // An instruction is interpreted because it needs the run's data, so that gets the blame for a misfit.

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "runtime/inlining.h"
-#include "runtime/interpreter.h"
 #include "runtime/stage_permit.h"
 
 namespace tensorlane {
@@ -123,21 +122,13 @@ bool Run::is_suspended() const {
   return transfer && transfer->phase != Transfer::Phase::kFinished;
 }
 
-std::vector<Tensor> Run::call(size_t function, const std::vector<Tensor>& arguments) {
-  return transfer(function, std::nullopt, arguments);
-}
-
-std::vector<Tensor> Run::loop(size_t condition, size_t body, const std::vector<Tensor>& carried) {
-  return transfer(body, condition, carried);
-}
-
-std::vector<Tensor> Run::transfer(size_t body, std::optional<size_t> condition, const std::vector<Tensor>& arguments) {
+std::vector<Tensor> Run::transfer(size_t body, std::optional<size_t> condition, const Values& arguments) {
   Call& call = stack_.back();
   if (call.transfer) return tensors_of(call.transfer->values);
   const bool follows_input = std::ranges::any_of(function_of(call).instructions[call.position].reads,
                                                  [&](Slot slot) { return call.frame.slots[slot].follows_input; });
   std::vector<Cell> values;
-  for (const Tensor& argument : arguments) values.push_back({.tensor = argument, .follows_input = follows_input});
+  for (const Value argument : arguments) values.push_back({.tensor = argument.constant().tensor(), .follows_input = follows_input});
   call.transfer = {body, condition, std::move(values),
                    condition ? Transfer::Phase::kCondition : Transfer::Phase::kBody};
   return {};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/interpreter.h"
 #include "runtime/stage_task.h"
 #include "runtime/undo_log.h"
 
@@ -30,7 +31,7 @@ struct Stops {
 };
 
 // One call of a function, with all the calls that it makes.
-class Run : private Host {
+class Run : private Caller {
  public:
   // The arguments of a dry run have only types. It lowers stages, and computes none. The `log` gets what the run
   // overwrites in the variables' memory.
@@ -71,8 +72,7 @@ class Run : private Host {
     std::optional<Transfer> transfer{};
   };
 
-  std::vector<Tensor> call(size_t function, const std::vector<Tensor>& arguments) override;
-  std::vector<Tensor> loop(size_t condition, size_t body, const std::vector<Tensor>& carried) override;
+  std::vector<Tensor> transfer(size_t body, std::optional<size_t> condition, const Values& arguments) override;
   bool is_suspended() const override;
   StringTable& strings() override { return strings_; }
   bool is_assigned(size_t variable) override { return variables_[variable].assigned; }
@@ -81,7 +81,6 @@ class Run : private Host {
   bool begin_stage();
   void complete_stage();
   void interpret_instruction();
-  std::vector<Tensor> transfer(size_t body, std::optional<size_t> condition, const std::vector<Tensor>& arguments);
   // Calls the function that the transfer needs next.
   void enter(Transfer& transfer);
   void push(size_t function, const std::vector<Cell>& arguments);

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "graph/work.h"
 #include "passes/pipeline.h"
+#include "runtime/callee.h"
 #include "runtime/inlining.h"
 
 namespace tensorlane {
@@ -15,47 +16,11 @@ namespace {
 
 // Thrown through a lowering that asks for data which is not there yet.
 struct NotKnownYet {};
-// Thrown through a lowering that cannot be part of a stage.
-struct MustInterpret {};
-
-// A function that is lowered into its caller's stage. It gives up on whatever would end that stage or change it.
-class CalleeScope : public InlineScope {
- public:
-  CalleeScope(Scope& stage, const Importer& importer, size_t& lowered, size_t function, int depth)
-      : InlineScope(importer.program(), function, depth), stage_(stage), importer_(importer), lowered_(lowered) {}
-
-  Builder& builder() override { return stage_.builder(); }
-
-  Tensor known(Slot slot) override {
-    if (!get(slot).is_constant()) throw MustInterpret();
-    return get(slot).constant().tensor();
-  }
-
-  Host& interpret() override { throw MustInterpret(); }
-
-  Values call(size_t function, const Values& arguments) override {
-    return CalleeScope(stage_, importer_, lowered_, function, depth() + 1).lower(arguments);
-  }
-
-  size_t variable(const std::string& name, const FirstValue& first) override { return stage_.variable(name, first); }
-  Value load(size_t variable) override { return stage_.load(variable); }
-  void store(size_t /*variable*/, Value /*value*/) override { throw MustInterpret(); }
-
- private:
-  void lower_instruction(size_t instruction) override {
-    count_instruction(lowered_);
-    located(importer_.label(function(), instruction), [&] { importer_.lower(function(), instruction, *this); });
-  }
-
-  Scope& stage_;
-  const Importer& importer_;
-  size_t& lowered_;
-};
 
 class StageScope : public Scope {
  public:
   StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
-      : importer_(importer), function_(function), frame_(frame), builder_(make_builder(is_exact)) {}
+      : function_(function), frame_(frame), builder_(make_builder(is_exact)), inlining_{importer, builder_, this} {}
 
   Builder& builder() override { return builder_; }
 
@@ -94,7 +59,11 @@ class StageScope : public Scope {
   bool is_interpreted(Slot slot) override { return !slots_[slot].stored && frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
-    return CalleeScope(*this, importer_, lowered_, function, 1).lower(arguments);
+    return lower_callee(inlining_, function, arguments, 1);
+  }
+
+  Values loop(size_t condition, size_t body, const Values& carried) override {
+    return lower_counted_loop(inlining_, condition, body, carried, 1);
   }
 
   // Whether the current instruction has read a shape or a value that a run's inputs decided.
@@ -102,7 +71,7 @@ class StageScope : public Scope {
 
   // Notes that an instruction starts.
   void mark() {
-    count_instruction(lowered_);
+    count_instruction(inlining_.instructions);
     stage_->follows_input |= std::exchange(follows_input_, false);
     marked_guards_ = stage_->guards.size();
     marked_sources_ = stage_->sources.size();
@@ -170,16 +139,14 @@ class StageScope : public Scope {
     return held.value;
   }
 
-  const Importer& importer_;
   const Function& function_;
   Frame& frame_;
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
+  Inlining inlining_;
   // These hold only what the stage uses, since a long function may have as many stages as instructions.
   std::map<Slot, Held> slots_;
   std::map<size_t, Held> variables_;
-  // The number of instructions so far, including those of called functions.
-  size_t lowered_ = 0;
   bool follows_input_ = false;
   size_t marked_guards_ = 0;
   size_t marked_sources_ = 0;

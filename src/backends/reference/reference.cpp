@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "graph/block_quantized.h"
 #include "graph/composite.h"
+#include "graph/work.h"
 
 namespace tensorlane::reference {
 namespace {
@@ -77,28 +78,25 @@ void run_decomposed(const Op& op, Tensors inputs, const Tensor& output) {
 
 }  // namespace
 
-void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs) {
-  std::vector<Tensor> arguments(inputs.begin(), inputs.end());
-  for (size_t i = 0; i < scan.sequences; ++i) arguments[i].type = scan.body->inputs[i].type();
-  const std::span states = std::span(arguments).subspan(scan.sequences, outputs.size() - 1);
-  const size_t steps = inputs[0].shape()[0];
-  charge_work(static_cast<double>(steps) * static_cast<double>(64 + 8 * scan.body->nodes.size()));
-  std::byte* history = outputs[0].bytes.data();
-  for (size_t step = 0; step < steps; ++step) {
-    for (size_t i = 0; i < scan.sequences; ++i) {
-      const size_t size = inputs[i].bytes.size() / steps;
-      arguments[i].bytes = inputs[i].bytes.slice(step * size, size);
-    }
-    std::ranges::move(body.run(arguments), states.begin());
-    history = std::ranges::copy(states[0].bytes.as<std::byte>(), history).out;
-  }
-  for (size_t i = 0; i < states.size(); ++i)
-    std::ranges::copy(states[i].bytes.as<std::byte>(), outputs[i + 1].bytes.data());
-}
-
 void compute(const Scan& scan, const KernelCall& call) {
   Interpreter body(*scan.body, evaluate);
-  run_scan(scan, body, call.inputs, call.outputs);
+  std::vector<Tensor> arguments(call.inputs.begin(), call.inputs.end());
+  const size_t steps = call.input().shape()[0];
+  charge_work(static_cast<double>(steps) * plain_work_of_step(*scan.body));
+  for (size_t step = 0; step < steps; ++step) {
+    for (size_t i = 0; i < scan.sequences; ++i) {
+      const size_t size = call.inputs[i].bytes.size() / steps;
+      arguments[i].bytes = call.inputs[i].bytes.slice(step * size, size);
+    }
+    const std::vector<Tensor> results = body.run(arguments);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Bytes& bytes = results[i].bytes;
+      const bool is_item = i < scan.stacks;
+      if (!is_item) arguments[scan.sequences + i - scan.stacks] = results[i];
+      if (is_item || step + 1 == steps)
+        std::ranges::copy(bytes.as<std::byte>(), call.outputs[i].bytes.data() + (is_item ? step * bytes.size() : 0));
+    }
+  }
 }
 
 void evaluate(const Op& op, Bounds bounds, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {

@@ -26,9 +26,6 @@ struct SoftmaxTables {
 };
 SoftmaxTables int16_softmax_tables();
 
-// Fills the outputs of a Scan, whose body has been compiled by any backend.
-void run_scan(const Scan& scan, Executable& body, Tensors inputs, Tensors outputs);
-
 // Makes a backend that runs a graph node by node, just as it was built.
 std::unique_ptr<Backend> make_backend(Evaluator evaluator = evaluate);
 

@@ -54,7 +54,7 @@ double added_bytes(const Node& node) {
     step += table_bytes(inner);
     for (const Value x : inner.inputs) step += x.is_constant() ? bytes_of(x) : 0;
   }
-  const double steps = real(node.output().dim(0));
+  const double steps = real(node.inputs[0].dim(0));
   return steps > 1 ? steps * step : 0;
 }
 
@@ -110,7 +110,7 @@ std::string_view excess_of(const Graph& graph) {
     nodes += std::max(1.0, nodes_for(node.inputs));
     if (excess_of(node).empty()) {
       added += added_bytes(node);
-      if (is_unrolled(node)) nodes += real(node.output().dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
+      if (is_unrolled(node)) nodes += real(node.inputs[0].dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
       for (const Value x : node.inputs) {
         if (!x.is_constant() || added > kMostAddedBytes) continue;
         const Constant* data = x.constant().data.get();

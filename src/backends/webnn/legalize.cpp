@@ -31,17 +31,22 @@ bool has_layer_normalization(const Node& node, const Limits& limits) {
 Values unroll(Builder& b, const Node& node, const Values& inputs, const Rewriter& rewriter) {
   const auto* scan = node.as<Scan>();
   Values arguments = inputs;
-  const std::span states = std::span(arguments).subspan(scan->sequences, node.outputs.size() - 1);
-  Values history;
+  Values results;
+  std::vector<Values> stacks(scan->stacks);
   for (int64_t step = 0; step < inputs[0].dim(0); ++step) {
     for (size_t i = 0; i < scan->sequences; ++i) {
       arguments[i] = b.reshape(b.slice_axis(inputs[i], 0, step, 1), scan->body->inputs[i].shape());
     }
-    std::ranges::copy(replay(b, *scan->body, arguments, rewriter), states.begin());
-    history.push_back(b.expand_dims(states[0], 0));
+    results = replay(b, *scan->body, arguments, rewriter);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (i < stacks.size()) {
+        stacks[i].push_back(b.expand_dims(results[i], 0));
+      } else {
+        arguments[scan->sequences + i - stacks.size()] = results[i];
+      }
+    }
   }
-  Values results{b.concat(history, 0)};
-  results.insert(results.end(), states.begin(), states.end());
+  for (size_t i = 0; i < stacks.size(); ++i) results[i] = b.concat(stacks[i], 0);
   return results;
 }
 
@@ -101,9 +106,9 @@ Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
 
 bool is_unrolled(const Node& node) {
   const auto* scan = node.as<Scan>();
-  const auto is_opaque = [](const Node& inner) { return inner.as<Opaque>() != nullptr; };
-  return scan != nullptr && std::ranges::none_of(scan->body->nodes, is_opaque) &&
-         node.output().dim(0) * std::max<int64_t>(std::ssize(scan->body->nodes), 1) <= kMostUnrolledNodes;
+  const auto stays = [](const Node& inner) { return inner.as<Opaque>() != nullptr || inner.as<Scan>() != nullptr; };
+  return scan != nullptr && std::ranges::none_of(scan->body->nodes, stays) &&
+         node.inputs[0].dim(0) * std::max<int64_t>(std::ssize(scan->body->nodes), 1) <= kMostUnrolledNodes;
 }
 
 Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator) {

@@ -98,17 +98,23 @@ class Translation {
       unsupported("its ", steps, " steps are too many to unroll");
     Terms arguments;
     for (const Value input : node.inputs) arguments.push_back(get(input));
-    const std::span states = std::span(arguments).subspan(scan.sequences, node.outputs.size() - 1);
     Translation body(w_, *scan.body);
-    Terms history;
+    Terms results;
+    std::vector<Terms> stacks(scan.stacks);
     for (int64_t step = 0; step < steps; ++step) {
       for (size_t i = 0; i < scan.sequences; ++i)
         arguments[i] = reshape(slice_axis(get(node.inputs[i]), 0, step, 1), scan.body->inputs[i].shape());
-      std::ranges::copy(body.run(arguments), states.begin());
-      history.push_back(reshape(states[0], joined({1}, states[0].shape())));
+      results = body.run(arguments);
+      for (size_t i = 0; i < results.size(); ++i) {
+        if (i < stacks.size()) {
+          stacks[i].push_back(reshape(results[i], joined({1}, results[i].shape())));
+        } else {
+          arguments[scan.sequences + i - stacks.size()] = results[i];
+        }
+      }
     }
-    set(node.output(), concat(history, 0));
-    for (size_t i = 0; i < states.size(); ++i) set(node.outputs[i + 1], states[i]);
+    for (size_t i = 0; i < results.size(); ++i)
+      set(node.outputs[i], i < stacks.size() ? concat(stacks[i], 0) : results[i]);
   }
 
   Writer& w_;

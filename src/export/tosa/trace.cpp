@@ -9,6 +9,10 @@ namespace {
 
 [[noreturn]] void refuse_state() { unsupported("it keeps state from run to run, which an export does not"); }
 
+[[noreturn]] void refuse_steps() {
+  unsupported("its steps or its shapes are decided at run time, and an export is one fixed graph");
+}
+
 // Ends the lowering of an instruction that reads a value whose type is unknown.
 struct UnknownType {};
 
@@ -45,13 +49,13 @@ class TraceScope : public InlineScope {
     return get(slot).constant().tensor();
   }
 
-  Host& interpret() override {
-    unsupported("its steps or its shapes are decided at run time, and an export is one fixed graph");
-  }
+  Host& interpret() override { refuse_steps(); }
 
   Values call(size_t function, const Values& arguments) override {
     return TraceScope(tracing_, function, depth() + 1).lower(arguments);
   }
+
+  Values loop(size_t /*condition*/, size_t /*body*/, const Values& /*carried*/) override { refuse_steps(); }
 
   size_t variable(const std::string& /*name*/, const FirstValue& /*first*/) override { return 0; }
   Value load(size_t /*variable*/) override { refuse_state(); }

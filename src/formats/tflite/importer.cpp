@@ -1,6 +1,8 @@
 #include "formats/tflite/importer.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "formats/tflite/circle/ggml.h"
 #include "formats/tflite/circle/layout.h"
@@ -8,6 +10,7 @@
 #include "formats/tflite/constants.h"
 #include "formats/tflite/lowering.h"
 #include "formats/tflite/metadata.h"
+#include "formats/tflite/row_writes.h"
 #include "formats/tflite/signatures.h"
 #include "formats/tflite/subgraphs.h"
 #include "formats/tflite/support.h"
@@ -59,6 +62,19 @@ class TfliteImporter : public Importer {
   }
 
   void lower(size_t function, size_t instruction, Scope& scope) const override {
+    const auto found = row_writes_.find({function, instruction});
+    if (found != row_writes_.end()) {
+      const RowWrite& write = found->second;
+      if (instruction != write.position) return;
+      const Operator op(subgraphs_[function], instruction, scope);
+      if (const Value written = write.lower(op)) return op.finish({written});
+      for (const size_t slice : write.slices) lower_operator(function, slice, scope);
+    }
+    lower_operator(function, instruction, scope);
+  }
+
+ private:
+  void lower_operator(size_t function, size_t instruction, Scope& scope) const {
     const Operator op(subgraphs_[function], instruction, scope);
     const Lowering* lowering = find_lowering(op.code());
     if (lowering == nullptr) unsupported("Tensorlane does not support it");
@@ -68,7 +84,6 @@ class TfliteImporter : public Importer {
     op.finish(subgraphs_[function].channels_first ? circle::lower_channels_first(b, op) : circle::lower(b, op));
   }
 
- private:
   const fb::Operator& operator_at(size_t function, size_t instruction) const {
     return *file_.subgraph(function).operators()->Get(instruction);
   }
@@ -101,11 +116,18 @@ class TfliteImporter : public Importer {
       });
     }
     subgraph.channels_first = circle::has_channels_first(subgraph);
+    if (file_.is_circle()) return;
+    for (const RowWrite& write : find_row_writes(subgraph, function)) {
+      for (const size_t position : {write.slices[0], write.slices[1], write.position})
+        row_writes_.emplace(std::pair(index, position), write);
+    }
   }
 
   File file_;
   Program program_;
   std::vector<Subgraph> subgraphs_;
+  // The key is a function, and any of a write's three instructions.
+  std::map<std::pair<size_t, size_t>, RowWrite> row_writes_;
 };
 
 bool recognizes(std::string_view head) {

@@ -21,6 +21,7 @@ Values branch(Builder& /*b*/, const Operator& op) {
 // A stack has spare rows, and doubles when they run out, so that a loop takes linear time. Only its own loop has it
 // until the end, and each row is written once, so it is filled in place.
 Value push_on_stack(Builder& b, const Operator& op) {
+  if (op.scope().collect(op.input(0), op.input(1))) return op.input(0);
   op.scope().interpret();
   Tensor stack = op.known(0);
   const Tensor item = op.known(1);
@@ -42,32 +43,33 @@ Value push_on_stack(Builder& b, const Operator& op) {
 // Runs the loop on the inputs from the third on, and gives its states and the filled part of its stacks.
 Values run_loop(Builder& b, const Operator& op, int64_t trip_count, bool condition, const Values& operands) {
   const Step& step = op.step();
-  const auto scalar = [](DType dtype, int64_t value) { return Tensor::of_integers({dtype, {}}, {&value, 1}); };
-  std::vector carried{scalar(DType::kInt64, 0), scalar(DType::kInt64, trip_count),
-                      scalar(DType::kBool, condition ? 1 : 0)};
+  const auto scalar = [&](DType dtype, int64_t value) {
+    return b.constant(Tensor::of_integers({dtype, {}}, {&value, 1}));
+  };
+  Values carried{scalar(DType::kInt64, 0), scalar(DType::kInt64, trip_count), scalar(DType::kBool, condition ? 1 : 0)};
   const size_t first = carried.size();
-  for (const Value operand : operands) carried.push_back(operand.constant().tensor());
-  carried = op.scope().interpret().loop(step.functions[0], step.functions[1], carried);
+  for (const Value operand : operands) carried.push_back(operand);
+  carried = op.scope().loop(step.functions[0], step.functions[1], carried);
   Values results;
   for (size_t i = 0; i < step.groups[0] + step.groups[1] && !carried.empty(); ++i) {
-    Tensor result = carried[first + i];
-    if (i >= step.groups[0]) {
-      result.type.shape[0] = read_integers(carried[0])[0];
-      result.bytes = result.bytes.slice(0, result.type.byte_size());
-    }
-    results.push_back(b.constant(result));
+    Value& result = results.emplace_back(carried[first + i]);
+    if (i < step.groups[0] || !result.is_constant()) continue;
+    Tensor stack = result.constant().tensor();
+    stack.type.shape[0] = constant_integers(carried[0])[0];
+    stack.bytes = stack.bytes.slice(0, stack.type.byte_size());
+    result = b.constant(stack);
   }
   return results;
 }
 
 Values operands_of(const Operator& op) {
-  op.scope().interpret();
   Values operands;
   for (size_t i = 2; i < op.input_count(); ++i) operands.push_back(op.input(i));
   return operands;
 }
 
 Values loop(Builder& b, const Operator& op) {
+  op.interpret_unless_constant({0, 1});
   const Values operands = operands_of(op);
   return run_loop(b, op, op.has_input(0) ? op.integer(0) : INT64_MAX, !op.has_input(1) || read_condition(op.known(1)),
                   operands);

@@ -22,16 +22,9 @@ Values numbered_branch(Builder& /*b*/, const Operator& op) {
                          {inputs.begin() + 1, inputs.end()});
 }
 
-// The loop-carried values are never constants in the body, which is thus compiled once for each set of shapes.
-Values loop(Builder& b, const Operator& op) {
+Values loop(Builder& /*b*/, const Operator& op) {
   const auto& options = op.options<fb::WhileOptions>();
-  Host& host = op.scope().interpret();
-  std::vector<Tensor> carried;
-  for (size_t i = 0; i < op.input_count(); ++i) carried.push_back(op.known(i));
-  carried = host.loop(options.cond_subgraph_index(), options.body_subgraph_index(), carried);
-  Values results;
-  for (const Tensor& tensor : carried) results.push_back(b.constant(tensor));
-  return results;
+  return op.scope().loop(options.cond_subgraph_index(), options.body_subgraph_index(), op.inputs());
 }
 
 // CALL_ONCE does nothing here, since its subgraph is one of the program's initializers.

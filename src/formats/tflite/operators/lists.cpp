@@ -7,6 +7,7 @@
 
 #include "formats/tflite/flex_options.h"
 #include "formats/tflite/lowering.h"
+#include "ops/indexing.h"
 #include "ops/padding.h"
 
 namespace tensorlane::tflite {
@@ -157,11 +158,9 @@ Value set_item(Builder& b, const Operator& op) {
   const Value list = op.input(0);
   const Value item = op.input(2);
   const Value index = b.reshape(op.input(1), {});
-  // An update of the whole list would not look at the index.
-  if (is_blank(list) || count_items(list) < 2) return with_items(b, list, index, item);
+  if (is_blank(list)) return with_items(b, list, index, item);
   stack_shape(list, item.dtype(), item.shape());
-  const Value checked = b.flat_index(b.reshape(index, {1, 1}), {{count_items(list)}, {1}});
-  return b.update_slice(list, b.expand_dims(item, 0), fit_axis(b, checked, 0, std::ssize(list.shape())));
+  return write_row(b, list, index, b.expand_dims(item, 0));
 }
 
 Value scatter_into(Builder& b, const Operator& op) {

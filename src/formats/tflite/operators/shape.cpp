@@ -75,7 +75,7 @@ Values rescaled_inputs(Builder& b, const Operator& op) {
 
 Value concatenation(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::ConcatenationOptions>();
-  // Keras writes a loop's result as CONCAT(SLICE(list, :i), x, SLICE(list, i + 1:)), with new shapes for each i.
+  // Parts that were cut at a loop's counter have new shapes in each step.
   if (op.has_interpreted_input()) op.scope().interpret();
   Values parts = rescaled_inputs(b, op);
   for (Value& part : parts) {

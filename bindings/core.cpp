@@ -2,6 +2,7 @@
 // run carry only numbers, since each use of a `val` is a call back into JavaScript.
 #include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
+#include <emscripten/em_macros.h>
 #include <malloc.h>
 
 #include <bit>
@@ -308,13 +309,15 @@ Result guarded(Body body, Budget* run = nullptr) {
   return catching(attempt, note_failure<Result>);
 }
 
+template <auto kFunction, class... Args>
+auto call(uintptr_t handle, Args... args) {
+  Handle& h = *handle_at(handle);
+  return guarded([&] { return kFunction(h, args...); }, h.budget ? &*h.budget : nullptr);
+}
+
 template <auto kFunction, class Result, class... Args>
 void expose(const char* name, Result (* /*function*/)(Handle&, Args...)) {
-  emscripten::function(
-      name, +[](uintptr_t handle, Args... args) {
-        Handle& h = *handle_at(handle);
-        return guarded([&] { return kFunction(h, args...); }, h.budget ? &*h.budget : nullptr);
-      });
+  emscripten::function(name, &call<kFunction, Args...>);
 }
 
 template <auto kFunction>
@@ -323,6 +326,16 @@ void expose(const char* name) {
 }
 
 }  // namespace
+
+// Every run makes these calls. They are plain exports, since embind's dispatch would be a quarter of a small run.
+extern "C" {
+EMSCRIPTEN_KEEPALIVE double run_reserve_shapes(uintptr_t h, size_t count) { return call<reserve_shapes>(h, count); }
+EMSCRIPTEN_KEEPALIVE double run_reserve_inputs(uintptr_t h, size_t index) { return call<reserve_inputs>(h, index); }
+EMSCRIPTEN_KEEPALIVE double run_begin(uintptr_t h, size_t signature) { return call<begin>(h, signature); }
+EMSCRIPTEN_KEEPALIVE double run_step(uintptr_t h, double work, bool yields) { return call<step>(h, work, yields); }
+EMSCRIPTEN_KEEPALIVE double run_finish(uintptr_t h) { return call<finish>(h); }
+EMSCRIPTEN_KEEPALIVE double run_end(uintptr_t h) { return call<end>(h); }
+}
 
 EMSCRIPTEN_BINDINGS(tensorlane) {
   emscripten::function("create", +[] { return guarded([] { return address_of(new Handle()); }); });
@@ -355,11 +368,7 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<read_string>("readString");
   expose<use_cpu>("useCpu");
   expose<release_file>("releaseFile");
-  expose<reserve_shapes>("reserveShapes");
-  expose<reserve_inputs>("reserveInputs");
-  expose<begin>("begin");
   expose<begin_dry_run>("beginDryRun");
-  expose<step>("step");
   expose<run_work>("runWork");
   expose<stage_info>("describeStage");
   expose<hold_stage>("holdStage");
@@ -374,8 +383,6 @@ EMSCRIPTEN_BINDINGS(tensorlane) {
   expose<segment_outputs>("segmentOutputs");
   expose<compare_stage>("compareStage");
   expose<go_stepwise>("goStepwise");
-  expose<finish>("finish");
-  expose<end>("end");
 }
 
 }  // namespace tensorlane

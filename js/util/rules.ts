@@ -54,7 +54,8 @@ function describeOption(value: unknown): string {
 /** Names the first unknown option or wrong value, if there is one. An option that is `undefined` counts as absent. */
 export function problemWith<Options extends object>(options: Options, rules: Rules<Options>): string | undefined {
   if (kindOf(options) !== "Object") return `the options must be an object, not ${describeValue(options)}`;
-  for (const [key, value] of Object.entries(options)) {
+  for (const key of Object.keys(options)) {
+    const value: unknown = options[key as keyof Options];
     if (!Object.hasOwn(rules, key)) {
       return `there is no option ${quoted(key)}. The options are ${quoted(...Object.keys(rules))}`;
     }

@@ -1,8 +1,8 @@
 import { TensorlaneError } from "../errors.js";
 import { requireAttached } from "../io/source.js";
-import { ARRAYS } from "../tensor/dtypes.js";
+import { ARRAYS, type NumericType } from "../tensor/dtypes.js";
 import type { CheckedInput } from "../tensor/inputs.js";
-import type { Departure, InspectOptions, Tensor, TensorInfo } from "../types.js";
+import type { Departure, InspectOptions, Tensor, TensorData, TensorInfo } from "../types.js";
 import { freeIfTemporary } from "../util/temporary.js";
 import { at, bytesOf } from "../util/values.js";
 import type { Instance } from "./instance.js";
@@ -12,6 +12,13 @@ import type { Calls, CoreDescription, Failure, StageInfo, Survey, Table } from "
 interface Held {
   bytes: Uint8Array;
   shape: number[];
+}
+
+/** An engine keeps a small array that it has sliced on its own heap, which is much quicker than making a buffer. */
+function copyAs(dtype: NumericType, bytes: Uint8Array): TensorData[NumericType] {
+  const type = ARRAYS[dtype];
+  const { buffer, byteOffset, length } = bytes.byteOffset % type.BYTES_PER_ELEMENT === 0 ? bytes : bytes.slice();
+  return new type(buffer as ArrayBuffer, byteOffset, length / type.BYTES_PER_ELEMENT).slice();
 }
 
 /** A model and one state of it, inside the wasm module. It moves data in and out, and turns failures into errors. */
@@ -164,17 +171,17 @@ export class CoreModel {
   }
 
   finish(outputs: readonly TensorInfo[]): Tensor[] {
-    // Reading a string may grow the memory, so all are copied first.
-    const copies = this.tensorsIn(this.call("finish")).map(({ bytes, shape }) => ({
-      buffer: bytes.slice().buffer,
-      shape,
-    }));
-    const seen = new Map<number, string>();
-    return copies.map(({ buffer, shape }, index) => {
+    const tensors = this.tensorsIn(this.call("finish")).map(({ bytes, shape }, index) => {
       const { dtype } = at(outputs, index);
-      const data = dtype === "string" ? this.#readStrings(new Uint32Array(buffer), seen) : new ARRAYS[dtype](buffer);
-      return { dtype, data, shape } as Tensor;
+      return { dtype, data: copyAs(dtype === "string" ? "uint32" : dtype, bytes), shape } as Tensor;
     });
+    // Reading a string may grow the memory, so all have been copied first.
+    let seen;
+    for (const tensor of tensors) {
+      if (tensor.dtype === "string")
+        tensor.data = this.#readStrings(tensor.data as never, (seen ??= new Map<number, string>()));
+    }
+    return tensors;
   }
 
   end(): void {

@@ -6,7 +6,7 @@ import { locate } from "./assets.js";
 import { compileFile } from "./compile.js";
 import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
 import { Threads } from "./threads.js";
-import { type Core, FAILED, type Failure } from "./types.js";
+import { type Core, EXPORTED_CALLS, FAILED, type Failure } from "./types.js";
 import { adoptedCore, chooseVariant, type CompiledCore } from "./variants.js";
 
 const compiled = new Map<Variant, WebAssembly.Module>();
@@ -20,6 +20,7 @@ export class Instance {
 
   constructor(core: Core) {
     this.#core = core;
+    for (const [name, exported] of Object.entries(EXPORTED_CALLS)) Reflect.set(core, name, Reflect.get(core, exported));
     this.threads = new Threads(core.PThread);
   }
 

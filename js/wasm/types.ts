@@ -156,6 +156,16 @@ export interface Calls {
   compareStage(withReference: boolean): string;
 }
 
+/** The calls that the module has as plain exports, with the names of those. */
+export const EXPORTED_CALLS = {
+  reserveShapes: "_run_reserve_shapes",
+  reserveInputs: "_run_reserve_inputs",
+  begin: "_run_begin",
+  step: "_run_step",
+  finish: "_run_finish",
+  end: "_run_end",
+} satisfies Partial<Record<keyof Calls, string>>;
+
 /** Any call may give this instead of its result. `lastFailure` then says why. */
 export const FAILED = -1;
 export type Failure = typeof FAILED;

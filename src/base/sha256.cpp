@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 namespace tensorlane {
 namespace {
@@ -28,11 +29,13 @@ Words root_fractions(double exponent) {
 void absorb(State& state, const char* block) {
   using std::rotr;
   static const Words rounds = root_fractions(1. / 3);
-  Words w{};
-  for (size_t i = 0; i < kBlockSize; ++i) w[i / 4] = w[i / 4] << 8 | static_cast<uint8_t>(block[i]);
+  Words w;
   auto [a, b, c, d, e, f, g, h] = state;
   for (size_t i = 0; i < w.size(); ++i) {
-    if (i >= 16) {
+    if (i < 16) {
+      std::memcpy(&w[i], block + 4 * i, 4);
+      w[i] = __builtin_bswap32(w[i]);
+    } else {
       const uint32_t x = w[i - 15];
       const uint32_t y = w[i - 2];
       w[i] = w[i - 16] + (rotr(x, 7) ^ rotr(x, 18) ^ x >> 3) + w[i - 7] + (rotr(y, 17) ^ rotr(y, 19) ^ y >> 10);
@@ -61,15 +64,16 @@ std::string sha256(std::string_view message) {
   const size_t whole = message.size() / kBlockSize * kBlockSize;
   for (size_t at = 0; at < whole; at += kBlockSize) absorb(state, message.data() + at);
 
-  std::string tail(message.substr(whole));
-  tail += '\x80';
-  while (tail.size() % kBlockSize != kBlockSize - 8) tail += '\0';
-  for (int shift = 56; shift >= 0; shift -= 8) tail += static_cast<char>(uint64_t{message.size()} * 8 >> shift);
-  for (size_t at = 0; at < tail.size(); at += kBlockSize) absorb(state, tail.data() + at);
+  std::array<char, 2 * kBlockSize> tail{};
+  const size_t rest = message.copy(tail.data(), kBlockSize, whole);
+  tail[rest] = '\x80';
+  const uint64_t bits = __builtin_bswap64(uint64_t{message.size()} * 8);
+  const size_t end = rest + sizeof bits < kBlockSize ? kBlockSize : tail.size();
+  std::memcpy(&tail[end - sizeof bits], &bits, sizeof bits);
+  for (size_t at = 0; at < end; at += kBlockSize) absorb(state, &tail[at]);
 
-  std::string digest;
-  for (size_t i = 0; i < sizeof state; ++i) digest += static_cast<char>(state[i / 4] >> (24 - i % 4 * 8));
-  return digest;
+  for (uint32_t& word : state) word = __builtin_bswap32(word);
+  return {reinterpret_cast<const char*>(state.data()), sizeof state};
 }
 
 }  // namespace tensorlane

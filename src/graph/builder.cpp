@@ -61,7 +61,7 @@ Value Builder::opaque_one(const Values& inputs, const TensorType& output, declty
 }
 
 Value Builder::emit_one(Op op, const Values& inputs, const TensorType& output, Bounds bounds) {
-  return emit(std::move(op), inputs, {output}, bounds).front();
+  return add_node(std::move(op), inputs, {&output, 1}, bounds).front();
 }
 
 // `op` has folded `x` into `y`. A quantized form follows the moves by which importers lay weights out.
@@ -87,6 +87,10 @@ void Builder::note_quantized_form(const Op& op, Value x, Value y) {
 }
 
 Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
+  return add_node(std::move(op), inputs, outputs, bounds);
+}
+
+Values Builder::add_node(Op&& op, const Values& inputs, std::span<const TensorType> outputs, Bounds bounds) {
   if (!(bounds.min <= bounds.max))
     malformed("the bounds ", double{bounds.min}, " and ", double{bounds.max}, " are empty");
   Values results;

@@ -34,7 +34,9 @@ class Builder {
   // Lists, by a value's id, the quantized constant that a folded one is the dequantization of. It may be cut short.
   const std::vector<ConstantTensor>& quantized_forms() const { return quantized_forms_; }
   // Labels the nodes that follow.
-  void set_label(std::string label) { label_ = std::move(label); }
+  void set_label(const std::string& label) { label_ = label; }
+  // Makes room for this many nodes.
+  void reserve(size_t nodes) { graph_.nodes.reserve(nodes); }
   Graph finish(Values outputs) &&;
 
   Value input(const TensorType& type);
@@ -116,12 +118,13 @@ class Builder {
 
  private:
   Value add_value(const TensorType& type, std::shared_ptr<const Constant> constant);
+  Values add_node(Op&& op, const Values& inputs, std::span<const TensorType> outputs, Bounds bounds);
   Value emit_one(Op op, const Values& inputs, const TensorType& output, Bounds bounds = {});
   Value emit_arithmetic(Op op, const Values& inputs, const Shape& shape, const Result& result);
   Value emit_weighted(Op op, Value x, Value weights, Value bias, const Shape& shape, const Result& result);
   Value emit_movement(Op op, const Values& inputs, const Shape& shape);
   void note_quantized_form(const Op& op, Value x, Value y);
-  Values fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds);
+  Values fold(const Op& op, const Values& inputs, std::span<const TensorType> outputs, Bounds bounds);
 
   // How many folded nodes have read a deferred constant, and its data once they are many.
   struct FoldReads {

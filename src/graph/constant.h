@@ -47,6 +47,8 @@ class Constant {
 
   // The stored form of a constant that was made from one, and otherwise null.
   const PackedArray* packed() const { return packed_.bytes ? &packed_ : nullptr; }
+  // The data where it lies, if it is deferred only because it is misaligned. It serves a reader that copies bytes.
+  Bytes misaligned_bytes() const { return packed_.bits >= 8 && packed_.run == 0 ? packed_.bytes : Bytes(); }
   const std::shared_ptr<const BlockQuantized>& blocks() const { return derivation_.blocks; }
 
   // A digest. Within a model, equal identities mean equal data, however often the constant was lowered.

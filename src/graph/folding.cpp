@@ -116,7 +116,8 @@ struct Computation {
     for (const auto* types : {&inputs, &outputs}) {
       for (const TensorType& type : *types) all += text(type.shape, type.element.identity());
     }
-    return sha256(all);
+    // A long name has scales for each channel, and is not worth keeping.
+    return all.size() < 256 ? all : sha256(all);
   }
 
   Evaluator evaluate;
@@ -129,10 +130,30 @@ struct Computation {
 
 }  // namespace
 
-Values Builder::fold(const Op& op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {
+Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorType> outputs, Bounds bounds) {
   if (const auto gather = block_gather_kernel(op, inputs)) return fold(Opaque{gather}, {inputs[1]}, outputs, bounds);
+  const auto* gather = std::get_if<Gather>(&op);
+  if (gather != nullptr) {
+    const auto [type, table] = inputs[0].constant();
+    if (const Bytes stored = table->misaligned_bytes())
+      return fold(op, {add_value(type, std::make_shared<const Constant>(stored, table->identity())), inputs[1]}, outputs, bounds);
+  }
 
-  Computation computation{evaluator_, op, bounds, plain_work_of(op, inputs, outputs[0]), {}, outputs};
+  // Most folds are arithmetic on shapes, which needs nothing of what follows.
+  const double work = plain_work_of(op, inputs, outputs[0]);
+  bool is_plain = outputs.size() == 1 && outputs[0].byte_size() <= kLargestSmallBytes;
+  for (const Value input : inputs) is_plain = is_plain && !input.constant().data->is_deferred();
+  if (is_plain) {
+    charge_work(work);
+    std::vector<Tensor> arguments;
+    arguments.reserve(inputs.size());
+    for (const Value input : inputs) arguments.push_back(input.constant().tensor());
+    const Tensor result = Tensor::uninitialized(outputs[0]);
+    evaluator_(op, bounds, arguments, {&result, 1});
+    return {constant(result)};
+  }
+
+  Computation computation{evaluator_, op, bounds, work, {}, {outputs.begin(), outputs.end()}};
   const std::string attributes = inputs.empty() ? "" : attributes_of(op, inputs[0].element());
   Constant::Derivation derivation;
   // What a deferred result would keep alive that the model does not hold anyway.
@@ -169,7 +190,7 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
   }
 
   // Any other node is computed now, so that its errors are the load's. A large result that derives from a file's
-  // weights is then let go, and its digest stands in for the node's attributes.
+  // weights is then let go, and its digest stands in for the node's attributes. Those of a gather are quicker to name.
   std::vector<Bytes> data;
   for (const Value input : inputs) {
     const Bytes& held = fold_reads_[input.id()].data;
@@ -178,8 +199,14 @@ Values Builder::fold(const Op& op, const Values& inputs, const std::vector<Tenso
   derivation.cost = kCostOfHeavyStep;
   Values results;
   for (const Tensor& result : computation.run(data)) {
-    const bool is_let_go = has_origin && is_deferred(result.type);
-    results.push_back(is_let_go ? deferred(results.size(), Constant(result.bytes).identity()) : constant(result));
+    if (!has_origin || !is_deferred(result.type)) {
+      results.push_back(constant(result));
+    } else if (gather != nullptr) {
+      const auto& [axis, batch_axes, rule] = *gather;
+      results.push_back(deferred(0, computation.name(text(axis, " ", batch_axes, " ", static_cast<int>(rule)))));
+    } else {
+      results.push_back(deferred(results.size(), Constant(result.bytes).identity()));
+    }
   }
   return results;
 }

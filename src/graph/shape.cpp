@@ -13,7 +13,7 @@ int64_t element_count(std::span<const int64_t> shape) {
   bool empty = false;
   for (const int64_t size : shape) {
     if (size < 0) invalid("the shape ", shape, " has a negative size");
-    if (size > kMaxTensorBytes / count) {
+    if (size > kMaxTensorBytes || size * count > kMaxTensorBytes) {
       fail(ErrorCode::kLimitExceeded, "a tensor of shape ", shape, " is over the limit of 2 GiB");
     }
     empty |= size == 0;

@@ -26,6 +26,7 @@ Values replay(Builder& b, const Graph& graph, const Values& inputs, const Rewrit
 
 Graph rewrite(const Graph& graph, Evaluator evaluator, const Rewriter& rewriter) {
   Builder b(evaluator);
+  b.reserve(graph.nodes.size());
   Values inputs;
   for (const Value input : graph.inputs) inputs.push_back(b.input(input.type()));
   Values outputs = replay(b, graph, inputs, rewriter);

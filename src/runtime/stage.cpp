@@ -1,5 +1,6 @@
 #include "runtime/stage.h"
 
+#include <array>
 #include <map>
 #include <utility>
 
@@ -25,22 +26,22 @@ class StageScope : public Scope {
   Builder& builder() override { return builder_; }
 
   Value get(Slot slot) override {
-    Held& held = slots_[slot];
+    Held& held = held_in(slot);
     const ConstantTensor& constant = function_.constants[slot];
     if (constant && !held.value) held.value = builder_.constant(constant);
     return read(held, {slot});
   }
 
-  void set(Slot slot, Value value) override { slots_[slot] = {value, true, follows_input_}; }
+  void set(Slot slot, Value value) override { held_in(slot) = {value, true, follows_input_}; }
 
   Tensor known(Slot slot) override {
     const Value value = get(slot);
     if (value.is_constant()) return value.constant().tensor();
     const Cell& cell = frame_.slots[slot];
-    if (slots_[slot].stored || !cell.tensor) throw NotKnownYet();
+    if (held_in(slot).stored || !cell.tensor) throw NotKnownYet();
     stage_->guards.push_back({{slot}, cell});
     follows_input_ = true;
-    slots_[slot] = {builder_.constant(cell.tensor), false, true};
+    held_in(slot) = {builder_.constant(cell.tensor), false, true};
     return cell.tensor;
   }
 
@@ -56,7 +57,7 @@ class StageScope : public Scope {
   }
 
   Host& interpret() override { throw MustInterpret(); }
-  bool is_interpreted(Slot slot) override { return !slots_[slot].stored && frame_.slots[slot].interpreted; }
+  bool is_interpreted(Slot slot) override { return !held_in(slot).stored && frame_.slots[slot].interpreted; }
 
   Values call(size_t function, const Values& arguments) override {
     return lower_callee(inlining_, function, arguments, 1);
@@ -85,8 +86,8 @@ class StageScope : public Scope {
 
   std::unique_ptr<Stage> finish(size_t end, bool interprets, const ReadEnds& read_ends) && {
     Values outputs;
-    for (const auto& [slot, held] : slots_) {
-      if (!held.stored || read_ends[slot] <= end) continue;
+    const auto hand_on = [&](Slot slot, const Held& held) {
+      if (!held.stored || read_ends[slot] <= end) return;
       if (held.value.is_constant()) {
         const auto [type, data] = held.value.constant();
         const Cell cell{.tensor = {type, {}}, .constant = data, .follows_input = held.follows_input};
@@ -95,6 +96,9 @@ class StageScope : public Scope {
         outputs.push_back(held.value);
         stage_->targets.push_back({{slot}, held.follows_input});
       }
+    };
+    for (const auto& [number, page] : pages_) {
+      for (size_t i = 0; i < kPageSlots; ++i) hand_on(number * kPageSlots + i, page[i]);
     }
     for (const auto& [index, variable] : variables_) {
       if (!variable.stored) continue;
@@ -123,6 +127,10 @@ class StageScope : public Scope {
     bool follows_input = false;
   };
 
+  static constexpr size_t kPageSlots = 64;
+
+  Held& held_in(Slot slot) { return pages_[slot / kPageSlots][slot % kPageSlots]; }
+
   // The first read takes the value from the frame.
   Value read(Held& held, Location location) {
     if (!held.value) {
@@ -144,8 +152,8 @@ class StageScope : public Scope {
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
   Inlining inlining_;
-  // These hold only what the stage uses, since a long function may have as many stages as instructions.
-  std::map<Slot, Held> slots_;
+  // These hold little more than the stage uses, since a long function may have as many stages as instructions.
+  std::map<size_t, std::array<Held, kPageSlots>> pages_;
   std::map<size_t, Held> variables_;
   bool follows_input_ = false;
   size_t marked_guards_ = 0;

@@ -14,11 +14,6 @@
 namespace tensorlane::cpu {
 namespace {
 
-bool is_only_misaligned(const Constant& constant) {
-  const PackedArray* stored = constant.packed();
-  return stored != nullptr && stored->bits >= 8 && stored->run == 0;
-}
-
 // A gather copies bytes, so a table that only gathers read can stay in the file, wherever it lies.
 std::vector<int> count_aligned_reads(const Graph& graph) {
   std::vector<int> reads = count_readers(graph);
@@ -44,13 +39,19 @@ KernelList::KernelList(Graph graph, Xnnpack& xnn) : graph_(std::move(graph)) {
   addresses_.resize(graph_.values.size());
   places_.resize(graph_.values.size());
   // Whatever a run allocates and keeps may come to lie high in the heap, so this is done now.
-  for (const Step& step : steps_)
-    operands_.resize(std::max(operands_.size(), step.node->inputs.size() + step.node->outputs.size()));
+  for (Step& step : steps_) {
+    const Node& node = *step.node;
+    step.first_operand = operand_ids_.size();
+    for (const Values* values : {&node.inputs, &node.outputs}) {
+      for (const Value value : *values) operand_ids_.push_back(plan_.owners[value.id()].id());
+    }
+    operands_.resize(std::max(operands_.size(), operand_ids_.size() - step.first_operand));
+  }
   const std::vector<int> aligned_reads = count_aligned_reads(graph_);
   for (const Value constant : plan_.constants) {
     const Constant& data = *constant.constant().data;
-    const bool stays = aligned_reads[constant.id()] == 0 && is_only_misaligned(data);
-    constants_[constant.id()] = stays ? data.packed()->bytes : xnn.weights().data_of(data);
+    const bool stays = aligned_reads[constant.id()] == 0 && data.misaligned_bytes();
+    constants_[constant.id()] = stays ? data.misaligned_bytes() : xnn.weights().data_of(data);
     addresses_[constant.id()] = constants_[constant.id()].data();
   }
   for (const Value output : graph_.outputs) output_sizes_.push_back(output.type().byte_size());
@@ -167,17 +168,17 @@ void KernelList::run_in_pieces() {
 void KernelList::run(const Step& step, const Bytes& arena, std::byte* workspace) {
   const Node& node = *step.node;
   std::byte** const inputs = operands_.data();
-  std::byte** outputs = inputs;
-  for (const Value input : node.inputs) *outputs++ = addresses_[plan_.owners[input.id()].id()];
+  std::byte** const outputs = inputs + node.inputs.size();
+  std::byte** const end = outputs + node.outputs.size();
+  const size_t* id = operand_ids_.data() + step.first_operand;
+  for (std::byte** operand = inputs; operand != end; ++operand) *operand = addresses_[*id++];
   if (step.overwrites_input) {
     const auto operand = [&](size_t i) {
       return Tensor{node.inputs[i].type(), Bytes::borrowed(inputs[i], node.inputs[i].type().byte_size())};
     };
     permit_->before_update(operand(0), node.inputs[1].shape(), operand(2));
-    addresses_[node.output().id()] = inputs[0];
+    addresses_[node.output().id()] = outputs[0] = inputs[0];
   }
-  std::byte** end = outputs;
-  for (const Value output : node.outputs) *end++ = addresses_[output.id()];
   const Fence fence(arena, step, workspace, {inputs, end});
   const Timed timed(node.label, step.kernel.kind, step.kernel.work);
   try {

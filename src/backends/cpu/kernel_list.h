@@ -41,6 +41,8 @@ class KernelList : public Executable {
   std::vector<std::byte*> addresses_;
   std::vector<size_t> places_;
   std::vector<size_t> output_sizes_;
+  // The ids of the values whose memory each step's inputs and outputs use, step after step.
+  std::vector<size_t> operand_ids_;
   // There is room for the addresses of any step's operands.
   std::vector<std::byte*> operands_;
   // These are valid only during a run.

@@ -17,6 +17,8 @@ struct Step {
   size_t workspace_offset = 0;
   // Whether, in the current run, it writes over one of the graph's inputs.
   bool overwrites_input = false;
+  // Where the list of kernels has its operands.
+  size_t first_operand = 0;
 };
 
 struct MemoryPlan {

@@ -9,7 +9,7 @@ namespace tensorlane {
 namespace {
 
 // This many plain steps take some tens of milliseconds.
-constexpr double kMostLoopWork = 0x1p24;
+constexpr double kMostLoopWork = 0x1p25;
 
 class CalleeScope : public InlineScope {
  public:

@@ -48,6 +48,7 @@ describe("any other loop is left to the step machine", () => {
 
   test.each([
     ["reads", { length: 4, end: 5, rows: 5 }, /WHILE.*GATHER.*index 4/],
+    ["slices", { length: 4, end: 5, rows: 5, isSliced: true }, /WHILE.*STRIDED_SLICE.*index 4/],
     ["writes", { length: 5, rows: 4 }, /WHILE.*CONCATENATION.*index 4/],
   ])("which reports a step that %s out of range", async (_name, sizes, message) => {
     const { file, inputs } = whileLoop(sizes);

@@ -38,6 +38,19 @@ function subgraph(build) {
 
 const [INT, FLOAT] = ["int32", "float32"];
 
+/** How a step reads the row `i` along an axis. */
+const READS = {
+  gather: ({ op }, x, i, axis) => op(Op.GATHER, [x, i], FLOAT, { tag: 23, fields: [{ int: axis }] }),
+  slice({ ints, op }, x, i, axis) {
+    const index = op(Op.RESHAPE, [i, ints([1])], INT);
+    const begins = op(Op.CONCATENATION, axis > 0 ? [ints([0]), index] : [index, ints([0])], INT);
+    const ends = op(Op.ADD, [begins, ints(1)], INT);
+    const [picked, whole] = [1 << axis, 1 << (1 - axis)];
+    const fields = [whole, whole, 0, 0, picked].map((int) => ({ int }));
+    return op(Op.STRIDED_SLICE, [x, begins, ends, ints([1, 1])], FLOAT, { tag: 32, fields });
+  },
+};
+
 /** How a step writes its item into the list, at the row `i`. */
 const WRITES = {
   splice({ ints, op }, list, i, item, gap = 1) {
@@ -68,10 +81,11 @@ const PLAIN_WRITES = {
 
 /**
  * A TFLite WHILE over `x` of [length, 1, DEPTH], whose counter goes from `first` by `stride` until it is `end`. With
- * `isLive`, the end is an input. With `isBatchFirst`, `x` is [1, length, DEPTH]. The list has `rows`, which start as ones.
+ * `isLive`, the end is an input. With `isBatchFirst`, `x` is [1, length, DEPTH]. With `isSliced`, a STRIDED_SLICE reads it.
+ * The list has `rows`, which start as ones.
  */
 export function whileLoop({ length, first = 0, stride = 1, end = length, rows = length, write = "splice", ...more }) {
-  const { isLive, isBatchFirst } = more;
+  const { isLive, isBatchFirst, isSliced } = more;
   const shape = isBatchFirst ? [1, length, DEPTH] : [length, 1, DEPTH];
   const carried = ({ input }) => [input("i", INT), input("end", INT), ...["list", "h", "x"].map((name) => input(name))];
   const main = subgraph(({ input, constant, ints, op }) => {
@@ -89,7 +103,7 @@ export function whileLoop({ length, first = 0, stride = 1, end = length, rows = 
   const body = subgraph((b) => {
     const { constant, ints, op } = b;
     const [i, limit, list, h, x] = carried(b);
-    const row = op(Op.GATHER, [x, i], FLOAT, { tag: 23, fields: [{ int: isBatchFirst ? 1 : 0 }] });
+    const row = READS[isSliced ? "slice" : "gather"](b, x, i, isBatchFirst ? 1 : 0);
     const fed = op(Op.FULLY_CONNECTED, [row, constant(W, [UNITS, DEPTH]), constant(BIAS, [UNITS])], FLOAT);
     const kept = op(Op.FULLY_CONNECTED, [h, constant(U, [UNITS, UNITS])], FLOAT);
     const next = op(Op.TANH, [op(Op.ADD, [fed, kept], FLOAT)], FLOAT);
@@ -166,6 +180,8 @@ export const COUNTED = [
   ["a counter that goes down", whileLoop({ length: 7, first: 6, stride: -1, end: -1 })],
   ["rows that are left out", whileLoop({ length: 9, first: 1, stride: 3, rows: 11 })],
   ["a batch before the steps", whileLoop({ length: 7, isBatchFirst: true })],
+  ["STRIDED_SLICE", whileLoop({ length: 7, isSliced: true })],
+  ["STRIDED_SLICE of the second axis", whileLoop({ length: 7, isSliced: true, isBatchFirst: true })],
   ["DYNAMIC_UPDATE_SLICE", whileLoop({ length: 7, write: "update" })],
   ["updates that are moved to fit", whileLoop({ length: 7, rows: 4, write: "update" })],
   ...["Loop", "Scan"].flatMap((kind) => [1, 6, 7].map((length) => [`a ${kind} of ${length}`, onnxLoop({ length, kind })])),
@@ -177,7 +193,7 @@ export const UNCOUNTED = [
   ["a list that grows", whileLoop({ length: 7, write: "insert" })],
   ["a list that is read", whileLoop({ length: 7, write: "accumulate" })],
   ["a Loop that data ends", onnxLoop({ length: 31, bound: 0.7 })],
-  ["more steps than a run may take without a pause", whileLoop({ length: 40_000 })],
+  ["more steps than a run may take without a pause", whileLoop({ length: 70_000 })],
 ];
 
 /** The largest error in the model's outputs. It is Infinity if a length is wrong. */

@@ -22,8 +22,31 @@ Value slice(Builder& b, const Operator& op) {
   return b.slice(x, {starts, Ints(x.rank(), 1)}, counts);
 }
 
+// A subscript of single indices and whole axes, as `x[:, i]` is, gives one shape whatever the indices are. So a loop
+// can compile it. This gives nothing for any other.
+Value pick_at_run_time(Builder& b, const Operator& op, const fb::StridedSliceOptions& options) {
+  Value x = op.input(0);
+  const Value begins = op.input(1);
+  const int64_t count = begins.count();
+  if (begins.is_constant() || begins.dtype() != DType::kInt32 || count > std::ssize(x.shape()) || x.count() == 0 ||
+      op.input(2).type() != begins.type() || op.input(3).type() != begins.type() ||
+      constant_integers(op.input(3)) != Ints(count, 1) || (options.ellipsis_mask() | options.new_axis_mask()) != 0 ||
+      options.offset())
+    return {};
+  for (int64_t axis = count; axis-- > 0;) {
+    const auto has = [&](int32_t mask) { return (mask >> axis & 1) != 0; };
+    const bool is_picked = has(options.shrink_axis_mask());
+    if (is_picked ? has(options.begin_mask()) : !has(options.begin_mask() & options.end_mask())) return {};
+    if (!is_picked) continue;
+    const Value index = b.reshape(b.slice_axis(b.reshape(begins, {count}), 0, axis, 1), {});
+    x = b.gather(x, index, {.axis = static_cast<size_t>(axis), .rule = IndexRule::kWrapped});
+  }
+  return x;
+}
+
 Value strided_slice(Builder& b, const Operator& op) {
   const auto& options = op.options<fb::StridedSliceOptions>();
+  if (const Value picked = pick_at_run_time(b, op, options)) return picked;
   op.interpret_unless_constant({1, 2, 3});
   const Value x = op.input(0);
   const Ints begins = op.ints(1);

@@ -1,8 +1,5 @@
-// The calls that JavaScript makes, as `Core` in js/wasm/types.ts. They carry numbers, strings and addresses. Those of a
-// run carry only numbers, since each use of a `val` is a call back into JavaScript.
-#include <emscripten/bind.h>
+// The calls that JavaScript makes, as `Core` in js/wasm/types.ts. They carry numbers, texts and addresses.
 #include <emscripten/emscripten.h>
-#include <emscripten/em_macros.h>
 #include <malloc.h>
 
 #include <bit>
@@ -20,6 +17,7 @@
 #include "base/growing_bytes.h"
 #include "base/profile.h"
 #include "base/small_blocks.h"
+#include "calls.h"
 #include "failures.h"
 #include "formats/external_files.h"
 #include "formats/format.h"
@@ -30,8 +28,6 @@
 
 namespace tensorlane {
 namespace {
-
-using emscripten::val;
 
 // What JavaScript holds for one model.
 struct Handle {
@@ -68,6 +64,13 @@ Handle* handle_at(uintptr_t address) { return std::bit_cast<Handle*>(address); }
 
 uintptr_t address_of(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
+uintptr_t create() { return address_of(new Handle()); }
+
+void destroy(uintptr_t handle) {
+  delete handle_at(handle);
+  release_small_blocks();
+}
+
 // Gives the address of a `Table`: see js/wasm/types.ts.
 uintptr_t tabulate(Handle& h, Tensors tensors) {
   h.table.assign(1, 0);
@@ -92,25 +95,25 @@ uintptr_t reserve_file(Handle& h, size_t size) { return address_of(h.arriving.re
 
 void finish_file(Handle& h, size_t size) { h.file = h.arriving.take(size); }
 
-val list_external_files(Handle& h) {
-  return blamed(false, [&] { return val(Json(h.external.list(h.file)).str()); });
+std::string list_external_files(Handle& h) {
+  return blamed(false, [&] { return Json(h.external.list(h.file)).str(); });
 }
 
 void finish_external_file(Handle& h, size_t size) { h.external.add(h.arriving.take(size)); }
 
-val open_file(Handle& h, bool is_exact) {
+std::string open_file(Handle& h, bool is_exact) {
   const std::vector<InputShape> shapes = std::exchange(h.shapes, {});
   h.session.reset();
   h.model = blamed(false, [&] { return std::make_shared<Model>(import_model(h.file, h.external.data()), is_exact); });
   for (const InputShape& shape : shapes) h.model->replace_shape(shape);
-  return blamed(false, [&] { return val(describe(h.session.emplace(h.model)).str()); });
+  return blamed(false, [&] { return describe(h.session.emplace(h.model)).str(); });
 }
 
-val survey_file(Handle& h) {
+std::string survey_file(Handle& h) {
   const Survey survey = blamed(false, [&] { return format_of(h.file).survey(h.file); });
   Json json = describe(survey.program);
   json.set("operators", survey.operators);
-  return val(json.str());
+  return json.str();
 }
 
 uintptr_t file_with_archive(Handle& h) {
@@ -124,31 +127,33 @@ void reset(Handle& h) { h.open().reset(); }
 
 void undo(Handle& h) { h.open().undo(); }
 
-val statistics(Handle& h) {
+std::string statistics(Handle& h) {
   release_small_blocks();
   const BackendCounts counts = h.model->backend().counts();
-  return val(Json::object({{"stages", h.model->stages_lowered()},
-                           {"packings", counts.packings},
-                           {"plainKernels", counts.plain_kernels},
-                           {"heap", mallinfo().uordblks}})
-                 .str());
+  return Json::object({{"stages", h.model->stages_lowered()},
+                       {"packings", counts.packings},
+                       {"plainKernels", counts.plain_kernels},
+                       {"heap", mallinfo().uordblks}})
+      .str();
 }
 
 // Gives the calls of kernels that were timed since it was last called.
-val profile_kernels(Handle& /*h*/, bool goes_on) {
+std::string profile_kernels(Handle& /*h*/, bool goes_on) {
   static Profile profile{emscripten_get_now};
   active_profile = goes_on ? &profile : nullptr;
   Json calls = Json::array();
   for (const auto& [label, kind, work, ms] : std::exchange(profile.entries, {}))
     calls.push(Json::object({{"label", label}, {"kind", kind}, {"work", work}, {"ms", ms}}));
-  return val(calls.str());
+  return calls.str();
 }
 
-// The text that the next call takes. embind would copy a string argument without checking that it had the memory.
+// The text that the next call takes.
 Bytes& next_text() {
   static Bytes bytes;
   return bytes;
 }
+
+uintptr_t reserve_text(size_t size) { return address_of((next_text() = Bytes::uninitialized(size)).data()); }
 
 Bytes take_text() { return std::exchange(next_text(), {}); }
 
@@ -164,7 +169,9 @@ void replace_input_shape(Handle& h) {
 
 bool recognizes_file() { return find_format(take_text().view()) != nullptr; }
 
-val check_call() { return val(recipe::check_call(take_text()).str()); }
+std::string check_call() { return recipe::check_call(take_text()).str(); }
+
+std::string support_limits() { return recipe::support_limits().str(); }
 
 uintptr_t read_string(Handle& h, uint32_t number) {
   const std::string_view string = h.open().strings().at(number);
@@ -236,7 +243,7 @@ void end(Handle& h) {
 
 void go_stepwise(Handle& h) { h.model->go_stepwise(); }
 
-val stage_info(Handle& h) { return val(describe_stage(h.task()).str()); }
+std::string stage_info(Handle& h) { return describe_stage(h.task()).str(); }
 
 void hold_stage(Handle& h, uintptr_t owner) {
   h.model = handle_at(owner)->model;
@@ -250,13 +257,12 @@ void compile_stage(Handle& h) { h.task().compile_for_cpu(); }
 
 void compute_stage(Handle& h) { h.task().compute_on_cpu(); }
 
-val plan_stage(Handle& h, const val& limit) {
+std::string plan_stage(Handle& h) {
   const Bytes name = take_text();
-  const auto device =
-      make_device(name.view(), [&](std::string_view key) { return limit(std::string(key)).as<double>(); });
+  const auto device = make_device(name.view(), ask);
   Stage& stage = *h.task().stage();
   stage.placement = std::make_shared<Placement>(place(stage.graph, *device, h.plans));
-  return val(describe(*stage.placement, h.plans).str());
+  return describe(*stage.placement, h.plans).str();
 }
 
 uintptr_t plan_constant(Handle& h, size_t segment, size_t index) {
@@ -274,115 +280,93 @@ uintptr_t next_segment(Handle& h) { return lend(h, h.task().next_segment().value
 
 uintptr_t segment_outputs(Handle& h) { return lend(h, h.task().reserve_segment_outputs()); }
 
-val compare_stage(Handle& h, bool with_reference) {
-  return val((with_reference ? compare_with_reference(h.task()) : compare_with_cpu(h.task())).str());
+std::string compare_stage(Handle& h, bool with_reference) {
+  return (with_reference ? compare_with_reference(h.task()) : compare_with_cpu(h.task())).str();
 }
 
-// What a call gives if it fails. `lastFailure` then says why.
-constexpr int kFailed = -1;
+struct Call {
+  const char* name;
+  double (*make)(const Numbers& numbers);
+  // Whether its first number is a handle, whose budget it then has.
+  bool has_handle;
+};
 
-val& last_failure() {
-  static val failure = val::object();
-  return failure;
-}
-
-template <class Result>
-Result note_failure(ErrorCode code, const char* message) {
-  last_failure().set("code", std::string(name_of(code)));
-  last_failure().set("message", std::string(message));
-  return static_cast<Result>(kFailed);
-}
-
-template <class Body, class Given = std::invoke_result_t<Body>,
-          class Result = std::conditional_t<std::is_same_v<Given, val>, val, double>>
-Result guarded(Body body, Budget* run = nullptr) {
-  Budget load = Budget::of_load();
-  const Budget::Use use(run != nullptr ? *run : load);
-  const auto attempt = [&]() -> Result {
-    if constexpr (std::is_void_v<Given>) {
-      body();
-      return 0;
-    } else {
-      return static_cast<Result>(body());
-    }
-  };
-  return catching(attempt, note_failure<Result>);
-}
-
-template <auto kFunction, class... Args>
-auto call(uintptr_t handle, Args... args) {
-  Handle& h = *handle_at(handle);
-  return guarded([&] { return kFunction(h, args...); }, h.budget ? &*h.budget : nullptr);
-}
-
-template <auto kFunction, class Result, class... Args>
-void expose(const char* name, Result (* /*function*/)(Handle&, Args...)) {
-  emscripten::function(name, &call<kFunction, Args...>);
+template <class Result, class... Parameters>
+constexpr bool takes_handle(Result (* /*function*/)(Parameters...)) {
+  return (std::is_same_v<Parameters, Handle&> || ...);
 }
 
 template <auto kFunction>
-void expose(const char* name) {
-  expose<kFunction>(name, kFunction);
+constexpr Call expose(const char* name) {
+  return {name, [](const Numbers& numbers) { return call_with(kFunction, numbers); }, takes_handle(kFunction)};
+}
+
+constexpr Call kCalls[] = {
+    expose<create>("create"),
+    expose<destroy>("destroy"),
+    expose<reserve_text>("reserveText"),
+    expose<recognizes_file>("recognizesFile"),
+    expose<check_call>("checkCall"),
+    expose<support_limits>("supportLimits"),
+    expose<reserve_file>("reserveFile"),
+    expose<finish_file>("finishFile"),
+    expose<list_external_files>("listExternalFiles"),
+    expose<finish_external_file>("finishExternalFile"),
+    expose<replace_input_shape>("replaceShape"),
+    expose<open_file>("openFile"),
+    expose<survey_file>("surveyFile"),
+    expose<file_with_archive>("fileWithArchive"),
+    expose<share_model>("shareModel"),
+    expose<reset>("reset"),
+    expose<undo>("undo"),
+    expose<statistics>("statistics"),
+    expose<profile_kernels>("profile"),
+    expose<intern_string>("internString"),
+    expose<read_string>("readString"),
+    expose<use_cpu>("useCpu"),
+    expose<release_file>("releaseFile"),
+    expose<reserve_shapes>("reserveShapes"),
+    expose<reserve_inputs>("reserveInputs"),
+    expose<begin>("begin"),
+    expose<begin_dry_run>("beginDryRun"),
+    expose<step>("step"),
+    expose<run_work>("runWork"),
+    expose<stage_info>("describeStage"),
+    expose<hold_stage>("holdStage"),
+    expose<has_uniform_inputs>("hasUniformInputs"),
+    expose<compile_stage>("compileStage"),
+    expose<compute_stage>("computeStage"),
+    expose<plan_stage>("planStage"),
+    expose<plan_constant>("planConstant"),
+    expose<forget_plans>("forgetPlans"),
+    expose<begin_segments>("beginSegments"),
+    expose<next_segment>("nextSegment"),
+    expose<segment_outputs>("segmentOutputs"),
+    expose<compare_stage>("compareStage"),
+    expose<go_stepwise>("goStepwise"),
+    expose<finish>("finish"),
+    expose<end>("end"),
+};
+
+double report_failure(ErrorCode code, const char* message) {
+  constexpr double kFailed = -1;
+  tell(name_of(code));
+  tell(message);
+  return kFailed;
 }
 
 }  // namespace
 
-// Every run makes these calls. They are plain exports, since embind's dispatch would be a quarter of a small run.
-extern "C" {
-EMSCRIPTEN_KEEPALIVE double run_reserve_shapes(uintptr_t h, size_t count) { return call<reserve_shapes>(h, count); }
-EMSCRIPTEN_KEEPALIVE double run_reserve_inputs(uintptr_t h, size_t index) { return call<reserve_inputs>(h, index); }
-EMSCRIPTEN_KEEPALIVE double run_begin(uintptr_t h, size_t signature) { return call<begin>(h, signature); }
-EMSCRIPTEN_KEEPALIVE double run_step(uintptr_t h, double work, bool yields) { return call<step>(h, work, yields); }
-EMSCRIPTEN_KEEPALIVE double run_finish(uintptr_t h) { return call<finish>(h); }
-EMSCRIPTEN_KEEPALIVE double run_end(uintptr_t h) { return call<end>(h); }
+extern "C" EMSCRIPTEN_KEEPALIVE void list_calls() {
+  for (const Call& call : kCalls) tell(call.name);
 }
 
-EMSCRIPTEN_BINDINGS(tensorlane) {
-  emscripten::function("create", +[] { return guarded([] { return address_of(new Handle()); }); });
-  emscripten::function("destroy", +[](uintptr_t handle) {
- delete handle_at(handle);
- release_small_blocks();
- });
-  emscripten::function(
-      "reserveText", +[](size_t size) {
-        return guarded([&] { return address_of((next_text() = Bytes::uninitialized(size)).data()); });
-      });
-  emscripten::function("recognizesFile", +[] { return guarded(recognizes_file); });
-  emscripten::function("checkCall", +[] { return guarded(check_call); });
-  emscripten::function("supportLimits", +[] { return guarded([] { return val(recipe::support_limits().str()); }); });
-  emscripten::function("lastFailure", +[] { return last_failure(); });
-  expose<reserve_file>("reserveFile");
-  expose<finish_file>("finishFile");
-  expose<list_external_files>("listExternalFiles");
-  expose<finish_external_file>("finishExternalFile");
-  expose<replace_input_shape>("replaceShape");
-  expose<open_file>("openFile");
-  expose<survey_file>("surveyFile");
-  expose<file_with_archive>("fileWithArchive");
-  expose<share_model>("shareModel");
-  expose<reset>("reset");
-  expose<undo>("undo");
-  expose<statistics>("statistics");
-  expose<profile_kernels>("profile");
-  expose<intern_string>("internString");
-  expose<read_string>("readString");
-  expose<use_cpu>("useCpu");
-  expose<release_file>("releaseFile");
-  expose<begin_dry_run>("beginDryRun");
-  expose<run_work>("runWork");
-  expose<stage_info>("describeStage");
-  expose<hold_stage>("holdStage");
-  expose<has_uniform_inputs>("hasUniformInputs");
-  expose<compile_stage>("compileStage");
-  expose<compute_stage>("computeStage");
-  expose<plan_stage>("planStage");
-  expose<plan_constant>("planConstant");
-  expose<forget_plans>("forgetPlans");
-  expose<begin_segments>("beginSegments");
-  expose<next_segment>("nextSegment");
-  expose<segment_outputs>("segmentOutputs");
-  expose<compare_stage>("compareStage");
-  expose<go_stepwise>("goStepwise");
+extern "C" EMSCRIPTEN_KEEPALIVE double make_call(size_t index, double a, double b, double c, double d) {
+  const Call& call = kCalls[index];
+  Handle* const h = call.has_handle ? &argument_from<Handle&>(a) : nullptr;
+  Budget load = Budget::of_load();
+  const Budget::Use use(h != nullptr && h->budget ? *h->budget : load);
+  return catching([&] { return call.make({a, b, c, d}); }, report_failure);
 }
 
 }  // namespace tensorlane

@@ -12,6 +12,6 @@ target_compile_definitions(sanitized PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDE
 target_precompile_headers(sanitized PRIVATE ${standard_headers} <graph/graph.h>)
 # The stack is left alone: an exception from code that is not sanitized would leave it poisoned.
 target_compile_options(sanitized PRIVATE -O1 -fsanitize=address "SHELL:-mllvm -asan-stack=0" ${wasm_features})
-target_link_libraries(sanitized PRIVATE ${PROJECT_BINARY_DIR}/../sanitized/libxnnpack.a embind)
+target_link_libraries(sanitized PRIVATE ${PROJECT_BINARY_DIR}/../sanitized/libxnnpack.a)
 target_link_options(sanitized PRIVATE -O2 --profiling-funcs -fsanitize=address ${module_options} ${thread_options}
                     -sENVIRONMENT=node -sASSERTIONS=0 -sINITIAL_MEMORY=64MB -sMAXIMUM_MEMORY=2GB)

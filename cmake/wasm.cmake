@@ -6,9 +6,8 @@ list(FILTER bindings EXCLUDE REGEX "/bindings/tosa\\.cpp$")
 target_sources(core PRIVATE ${cpu_sources} ${bindings})
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
-# The names that RTTI keeps for each lambda in a std::function would be in the download. embind works without them.
-set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno -fno-rtti
-    -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+# The names that RTTI keeps for each lambda in a std::function would be in the download.
+set(wasm_features -fwasm-exceptions -msimd128 -matomics -mbulk-memory -fno-math-errno -fno-rtti)
 target_compile_options(core PRIVATE -Oz ${wasm_features})
 
 foreach(simd relaxed fixed)
@@ -64,7 +63,7 @@ set(thread_options -pthread -Wno-pthreads-mem-growth -sPTHREAD_POOL_SIZE=0 -sDEF
 function(add_module name environment simd threading)
   add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles> $<TARGET_OBJECTS:small_math>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
-  target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a embind)
+  target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a)
   target_link_options(${name} PRIVATE -O3 ${module_options} -sENVIRONMENT=${environment} -sINITIAL_MEMORY=4MB
                       -sMAXIMUM_MEMORY=4GB)
   if(threading STREQUAL "threads")

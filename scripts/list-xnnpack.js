@@ -18,7 +18,7 @@ await main(async () => {
   const kept = ["fixed", "relaxed"].flatMap((simd) => {
     const inputs = execFileSync("ninja", ["-t", "inputs", `${simd}.web`], { ...options, encoding: "utf8" });
     const objects = inputs.split("\n").filter((path) => path.endsWith(".o"));
-    const libraries = [join(xnnpack, `lib/libxnnpack_${simd}.a`), "-lembind"];
+    const library = join(xnnpack, `lib/libxnnpack_${simd}.a`);
     const flags = [
       "-O2",
       "-pthread",
@@ -27,7 +27,7 @@ await main(async () => {
       "--oformat=bare",
       "-Wl,-Map=whole.map",
     ];
-    run("em++", [...flags, ...objects, ...libraries, "-o", "whole.wasm"], options);
+    run("em++", [...flags, ...objects, library, "-o", "whole.wasm"], options);
     const map = readFileSync(join(folder, "whole.map"), "utf8");
     return [...map.matchAll(/libxnnpack_\w+\.a\((.+?)\.o\)/g)].map(([, file]) => file);
   });

@@ -1,7 +1,7 @@
 import type { Sink } from "../util/sink.js";
 import type { Asset, Variant } from "./assets.js";
 
-/** The default export of Emscripten's glue. It gives the `Core` of js/wasm/types.ts. A thread passes no settings. */
+/** The default export of Emscripten's glue. It gives the `Module` of js/wasm/types.ts. A thread passes no settings. */
 export type CoreFactory = (settings?: {
   createSharedMemory(wanted: Required<WebAssembly.MemoryDescriptor>): WebAssembly.Memory;
   startThread(): unknown;

@@ -4,7 +4,11 @@ export type NumericType = Exclude<DType, "string">;
 
 /** The array that holds each type's elements. */
 export const ARRAYS: {
-  [T in NumericType]: { name: string; BYTES_PER_ELEMENT: number; new (source: ArrayBuffer, offset?: number, length?: number): TensorData[T] };
+  [T in NumericType]: {
+    name: string;
+    BYTES_PER_ELEMENT: number;
+    new (source: ArrayBuffer, offset?: number, length?: number): TensorData[T];
+  };
 } = {
   bool: Uint8Array,
   bfloat16: Uint16Array,

@@ -176,7 +176,7 @@ export class CoreModel {
       return { dtype, data: copyAs(dtype === "string" ? "uint32" : dtype, bytes), shape } as Tensor;
     });
     // Reading a string may grow the memory, so all have been copied first.
-    let seen;
+    let seen: Map<number, string> | undefined;
     for (const tensor of tensors) {
       if (tensor.dtype === "string")
         tensor.data = this.#readStrings(tensor.data as never, (seen ??= new Map<number, string>()));

@@ -3,10 +3,11 @@ import { platform } from "#platform";
 import { messageOf, TensorlaneError } from "../errors.js";
 import type { Variant } from "../platform/assets.js";
 import { locate } from "./assets.js";
+import { bindCalls } from "./calls.js";
 import { compileFile } from "./compile.js";
 import { createSharedMemory, forgetRefusal, sharedMemoryObstacle } from "./memory.js";
 import { Threads } from "./threads.js";
-import { type Core, EXPORTED_CALLS, FAILED, type Failure } from "./types.js";
+import { type Core, FAILED, type Failure, type Module } from "./types.js";
 import { adoptedCore, chooseVariant, type CompiledCore } from "./variants.js";
 
 const compiled = new Map<Variant, WebAssembly.Module>();
@@ -14,14 +15,15 @@ let current: Promise<Instance> | undefined;
 
 export class Instance {
   readonly threads: Threads;
+  readonly #module: Module;
   readonly #core: Core;
   #memory: ArrayBufferLike = new ArrayBuffer(0);
   #hasTrapped = false;
 
-  constructor(core: Core) {
-    this.#core = core;
-    for (const [name, exported] of Object.entries(EXPORTED_CALLS)) Reflect.set(core, name, Reflect.get(core, exported));
-    this.threads = new Threads(core.PThread);
+  constructor(module: Module) {
+    this.#module = module;
+    this.#core = bindCalls(module);
+    this.threads = new Threads(module.PThread);
   }
 
   get hasTrapped(): boolean {
@@ -33,7 +35,7 @@ export class Instance {
    * getting it is slow, so it is cached.
    */
   memoryTo(end: number): ArrayBufferLike {
-    if (this.#memory.byteLength <= end) this.#memory = this.#core.wasmMemory.buffer;
+    if (this.#memory.byteLength <= end) this.#memory = this.#module.wasmMemory.buffer;
     return this.#memory;
   }
 
@@ -72,7 +74,7 @@ export async function loadModule(signal?: AbortSignal): Promise<CompiledCore> {
   return { variant, module };
 }
 
-function startGlue({ variant, module }: CompiledCore): Promise<Core> {
+function startGlue({ variant, module }: CompiledCore): Promise<Module> {
   return new Promise((resolve, reject) => {
     platform
       .glue(variant)({

@@ -156,16 +156,6 @@ export interface Calls {
   compareStage(withReference: boolean): string;
 }
 
-/** The calls that the module has as plain exports, with the names of those. */
-export const EXPORTED_CALLS = {
-  reserveShapes: "_run_reserve_shapes",
-  reserveInputs: "_run_reserve_inputs",
-  begin: "_run_begin",
-  step: "_run_step",
-  finish: "_run_finish",
-  end: "_run_end",
-} satisfies Partial<Record<keyof Calls, string>>;
-
 /** Any call may give this instead of its result. `lastFailure` then says why. */
 export const FAILED = -1;
 export type Failure = typeof FAILED;
@@ -194,7 +184,15 @@ export type Core = {
   /** These two give JSON, and the first takes the text. See `Checker` in js/wasm/checker.ts. */
   checkCall(): string | Failure;
   supportLimits(): string | Failure;
+};
+
+/** What Emscripten's glue gives. `bindCalls` makes a `Core` of it. */
+export interface Module {
+  /** Passes the name of each call to `takeText`, in the order of their indices. */
+  _list_calls(): void;
+  _make_call(index: number, ...numbers: (number | undefined)[]): number;
+  takeText(address: number, size: number, isQuestion: number): number;
   wasmMemory: WebAssembly.Memory;
   /** The build without shared memory has none. */
   PThread?: PThread;
-};
+}

@@ -75,7 +75,8 @@ const std::string& Constant::identity() const {
     charge_work(static_cast<double>(data.size()));
     return identity_ = sha256("b" + sha256(data.view()));
   }
-  std::string name = derivation_.sources.empty() ? "o" + derivation_.name : text("d", derivation_.name.size(), " ", derivation_.name);
+  std::string name =
+      derivation_.sources.empty() ? "o" + derivation_.name : text("d", derivation_.name.size(), " ", derivation_.name);
   for (const auto& source : derivation_.sources) name += source->identity();
   return identity_ = sha256(name);
 }

@@ -136,7 +136,8 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
   if (gather != nullptr) {
     const auto [type, table] = inputs[0].constant();
     if (const Bytes stored = table->misaligned_bytes())
-      return fold(op, {add_value(type, std::make_shared<const Constant>(stored, table->identity())), inputs[1]}, outputs, bounds);
+      return fold(op, {add_value(type, std::make_shared<const Constant>(stored, table->identity())), inputs[1]},
+                  outputs, bounds);
   }
 
   // Most folds are arithmetic on shapes, which needs nothing of what follows.

@@ -42,7 +42,7 @@ class LoopSplitter {
       if (counters_.has(node.output()) || std::ranges::find(writes, &node) != writes.end()) continue;
       // The step machine does any other update in place, where a Scan would copy the whole tensor.
       if (node.as<UpdateSlice>() != nullptr) return std::nullopt;
-      work += work_of(node) / (has_weights(node.op) ? 32 : 2);
+      work += work_of(node) / (has_weights(node.op) ? 16 : 2);
       if (work * static_cast<double>(steps_) > allowance) return std::nullopt;
       add(node);
     }
@@ -102,7 +102,8 @@ class LoopSplitter {
   Value write_rows(Value list, Value starts, Value stack) {
     const Ints all = read_integers(counters_.table(starts));
     Ints rows;
-    for (size_t i = 0; i < all.size(); i += list.rank()) rows.push_back(std::clamp<int64_t>(all[i], 0, list.dim(0) - 1));
+    for (size_t i = 0; i < all.size(); i += list.rank())
+      rows.push_back(std::clamp<int64_t>(all[i], 0, list.dim(0) - 1));
     const Value items = b_.reshape(stack, joined({steps_}, axes_between(list.shape(), 1)));
     return steps_ == list.dim(0) && rows == iota(steps_) ? items
                                                          : b_.scatter(list, list.shape(), b_.indices(rows), items);

@@ -40,7 +40,8 @@ Values hoist(Builder& b, const Node& node, Values operands, int64_t steps) {
   if (node.as<Unary>() == nullptr && node.as<Binary>() == nullptr && node.as<Convert>() == nullptr) return {};
   for (size_t i = 0; i < operands.size(); ++i) {
     const Shape& shape = node.inputs[i].shape();
-    if (is_stack(i)) operands[i] = b.reshape(operands[i], joined(joined({steps}, Ints(y.rank() - shape.size(), 1)), shape));
+    if (is_stack(i))
+      operands[i] = b.reshape(operands[i], joined(joined({steps}, Ints(y.rank() - shape.size(), 1)), shape));
   }
   return {emit(node.op, type.shape)};
 }

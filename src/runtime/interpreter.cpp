@@ -48,7 +48,8 @@ class InterpreterScope : public Scope {
  private:
   Values transfer(size_t body, std::optional<size_t> condition, const Values& arguments) {
     Values results;
-    for (const Tensor& result : caller_.transfer(body, condition, arguments)) results.push_back(builder_.constant(result));
+    for (const Tensor& result : caller_.transfer(body, condition, arguments))
+      results.push_back(builder_.constant(result));
     return results;
   }
 
@@ -60,7 +61,8 @@ class InterpreterScope : public Scope {
 
 }  // namespace
 
-void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Caller& caller, bool is_exact) {
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Caller& caller,
+               bool is_exact) {
   charge_work(kStepsPerInstruction);
   InterpreterScope scope(importer.program().functions[function], frame, caller, is_exact);
   const std::string label = importer.label(function, instruction);

@@ -18,6 +18,7 @@ class Caller : public Host {
 };
 
 // Runs one instruction by lowering it with constants for its inputs: see Scope::interpret.
-void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Caller& caller, bool is_exact);
+void interpret(const Importer& importer, size_t function, size_t instruction, Frame& frame, Caller& caller,
+               bool is_exact);
 
 }  // namespace tensorlane

@@ -128,7 +128,8 @@ std::vector<Tensor> Run::transfer(size_t body, std::optional<size_t> condition, 
   const bool follows_input = std::ranges::any_of(function_of(call).instructions[call.position].reads,
                                                  [&](Slot slot) { return call.frame.slots[slot].follows_input; });
   std::vector<Cell> values;
-  for (const Value argument : arguments) values.push_back({.tensor = argument.constant().tensor(), .follows_input = follows_input});
+  for (const Value argument : arguments)
+    values.push_back({.tensor = argument.constant().tensor(), .follows_input = follows_input});
   call.transfer = {body, condition, std::move(values),
                    condition ? Transfer::Phase::kCondition : Transfer::Phase::kBody};
   return {};

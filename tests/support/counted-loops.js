@@ -10,8 +10,14 @@ export function numbers(count, seed) {
   return Float32Array.from({ length: count }, () => random.real(-1, 1));
 }
 
-const [W, U, BIAS] = [numbers(UNITS * DEPTH, 1), numbers(UNITS * UNITS, 2), numbers(UNITS, 3)];
-const dot = (weights, row, vector) => vector.reduce((sum, value, i) => sum + value * weights[row * vector.length + i], 0);
+// The recurrent weights are small, so that rounding errors die away.
+const [W, U, BIAS] = [
+  numbers(UNITS * DEPTH, 1),
+  numbers(UNITS * UNITS, 2).map((weight) => weight / 3),
+  numbers(UNITS, 3),
+];
+const dot = (weights, row, vector) =>
+  vector.reduce((sum, value, i) => sum + value * weights[row * vector.length + i], 0);
 
 /** One step of the cell `tanh(W * x + bias + U * state)`. */
 export function advance(state, x, row) {
@@ -26,7 +32,8 @@ function subgraph(build) {
   graph.outputs = build({
     input: (name, dtype, shape = []) => graph.inputs[graph.inputs.push(add({ name, dtype, shape })) - 1],
     constant: (data, shape) => add({ data, shape }),
-    ints: (value) => add({ dtype: "int32", data: Int32Array.from([value].flat()), shape: value.length ? [value.length] : [] }),
+    ints: (value) =>
+      add({ dtype: "int32", data: Int32Array.from([value].flat()), shape: value.length ? [value.length] : [] }),
     op(code, inputs, tensors, options) {
       const outputs = [tensors].flat().map((tensor) => add(typeof tensor === "string" ? { dtype: tensor } : tensor));
       graph.operators.push({ op: code, inputs, outputs, options });
@@ -92,7 +99,13 @@ export function whileLoop({ length, first = 0, stride = 1, end = length, rows = 
     const x = input("x", FLOAT, shape);
     const list = constant(new Float32Array(rows * UNITS).fill(1), [rows, 1, UNITS]);
     const starts = [ints(first), isLive ? input("end", INT) : ints(end), list, constant(BIAS, [1, UNITS]), x];
-    const results = [{ name: "i", dtype: INT }, INT, { name: "list", shape: [-1, 1, UNITS] }, { name: "h", shape: [1, UNITS] }, FLOAT];
+    const results = [
+      { name: "i", dtype: INT },
+      INT,
+      { name: "list", shape: [-1, 1, UNITS] },
+      { name: "h", shape: [1, UNITS] },
+      FLOAT,
+    ];
     const outputs = op(Op.WHILE, starts, results, { tag: 93, fields: [{ int: 1 }, { int: 2 }] });
     return [outputs[0], outputs[2], outputs[3]];
   });
@@ -184,7 +197,9 @@ export const COUNTED = [
   ["STRIDED_SLICE of the second axis", whileLoop({ length: 7, isSliced: true, isBatchFirst: true })],
   ["DYNAMIC_UPDATE_SLICE", whileLoop({ length: 7, write: "update" })],
   ["updates that are moved to fit", whileLoop({ length: 7, rows: 4, write: "update" })],
-  ...["Loop", "Scan"].flatMap((kind) => [1, 6, 7].map((length) => [`a ${kind} of ${length}`, onnxLoop({ length, kind })])),
+  ...["Loop", "Scan"].flatMap((kind) =>
+    [1, 6, 7].map((length) => [`a ${kind} of ${length}`, onnxLoop({ length, kind })]),
+  ),
 ];
 
 /** The step machine runs these. */
@@ -192,7 +207,7 @@ export const UNCOUNTED = [
   ["an end that is an input", whileLoop({ length: 7, end: 5, isLive: true })],
   ["a list that grows", whileLoop({ length: 7, write: "insert" })],
   ["a list that is read", whileLoop({ length: 7, write: "accumulate" })],
-  ["a Loop that data ends", onnxLoop({ length: 31, bound: 0.7 })],
+  ["a Loop that data ends", onnxLoop({ length: 31, bound: 0.3 })],
   ["more steps than a run may take without a pause", whileLoop({ length: 70_000 })],
 ];
 

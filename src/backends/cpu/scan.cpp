@@ -28,7 +28,7 @@ MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
   if (end > kMaxTensorBytes) return std::nullopt;
 
   auto run = [&scan, body, steps, sizes, offsets,
-                    operands = std::vector<std::byte*>(sizes.size())](const Buffers& buffers) mutable {
+              operands = std::vector<std::byte*>(sizes.size())](const Buffers& buffers) mutable {
     charge_work(static_cast<double>(steps) * plain_work_of_step(*scan.body));
     const std::span inputs(operands.data(), buffers.inputs.size());
     const std::span outputs(operands.data() + inputs.size(), buffers.outputs.size());

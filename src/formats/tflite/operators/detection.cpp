@@ -8,14 +8,14 @@
 namespace tensorlane::tflite {
 namespace {
 
-template <bool kSoft>
 Values non_max_suppression(Builder& b, const Operator& op) {
+  const bool is_soft = op.code().builtin == Code::NON_MAX_SUPPRESSION_V5;
   const Value boxes = op.input(0).require_dtype(DType::kFloat32);
   const int64_t most = op.integer(2);
   const auto setting = [&](size_t i) { return b.reshape(op.input(i), {1}); };
   const Values operands{
       boxes.require_shape({boxes.dim(0), 4}), op.input(1).require_shape({boxes.dim(0)}).require_dtype(DType::kFloat32),
-      b.concat({setting(3), setting(4), kSoft ? setting(5) : b.zeros({{}, {1}})}, 0).require_dtype(DType::kFloat32)};
+      b.concat({setting(3), setting(4), is_soft ? setting(5) : b.zeros({{}, {1}})}, 0).require_dtype(DType::kFloat32)};
   Values results = b.opaque(
       operands, {{DType::kInt32, {most}}, {DType::kFloat32, {most}}, {DType::kInt32, {}}}, [](Tensors in, Tensors out) {
         const auto [limit, least, sigma] = in[2].bytes.as<std::array<float, 3>>()[0];
@@ -30,7 +30,7 @@ Values non_max_suppression(Builder& b, const Operator& op) {
         std::ranges::transform(chosen, out[0].bytes.as<uint32_t>().begin(), &Detection::box);
         std::ranges::transform(chosen, out[1].bytes.as<float>().begin(), &Detection::score);
       });
-  if (!kSoft) results.erase(results.begin() + 1);
+  if (!is_soft) results.erase(results.begin() + 1);
   return results;
 }
 
@@ -129,8 +129,8 @@ Values post_process(Builder& b, const Operator& op) {
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({
-    {Code::NON_MAX_SUPPRESSION_V4, non_max_suppression<false>},
-    {Code::NON_MAX_SUPPRESSION_V5, non_max_suppression<true>},
+    {Code::NON_MAX_SUPPRESSION_V4, non_max_suppression},
+    {Code::NON_MAX_SUPPRESSION_V5, non_max_suppression},
     {"TFLite_Detection_PostProcess", post_process},
 });
 

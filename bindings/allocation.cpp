@@ -4,12 +4,13 @@
 
 #include "base/small_blocks.h"
 
-void* operator new(size_t size) {
-  void* const block = tensorlane::allocate_block(size);
+// The parameters have the names that the standard library declares them with.
+void* operator new(size_t sz) {
+  void* const block = tensorlane::allocate_block(sz);
   if (block == nullptr) throw std::bad_alloc();
   return block;
 }
 
-void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* p) noexcept { std::free(p); }
 
-void operator delete(void* block, size_t size) noexcept { tensorlane::recycle_block(block, size); }
+void operator delete(void* p, size_t sz) noexcept { tensorlane::recycle_block(p, sz); }

@@ -2,6 +2,7 @@
 // that the stages of a model agree on which weights are the same without holding or comparing them.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/budget.h"
 #include "base/sha256.h"
@@ -128,6 +129,23 @@ struct Computation {
   std::vector<TensorType> outputs;
 };
 
+// Most folds are arithmetic on shapes. This gives nothing if a result may have to be deferred, or an operand is.
+Tensor fold_small(Evaluator evaluate, const Op& op, const Values& inputs, std::span<const TensorType> outputs,
+                  Bounds bounds, double work) {
+  if (outputs.size() != 1 || outputs[0].byte_size() > kLargestSmallBytes) return {};
+  std::vector<Tensor> arguments;
+  arguments.reserve(inputs.size());
+  for (const Value input : inputs) {
+    ConstantTensor operand = input.constant();
+    if (operand.data->is_deferred()) return {};
+    arguments.push_back({std::move(operand.type), operand.data->bytes()});
+  }
+  charge_work(work);
+  Tensor result = Tensor::uninitialized(outputs[0]);
+  evaluate(op, bounds, arguments, {&result, 1});
+  return result;
+}
+
 }  // namespace
 
 Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorType> outputs, Bounds bounds) {
@@ -140,19 +158,8 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
                   outputs, bounds);
   }
 
-  // Most folds are arithmetic on shapes, which needs nothing of what follows.
   const double work = plain_work_of(op, inputs, outputs[0]);
-  bool is_plain = outputs.size() == 1 && outputs[0].byte_size() <= kLargestSmallBytes;
-  for (const Value input : inputs) is_plain = is_plain && !input.constant().data->is_deferred();
-  if (is_plain) {
-    charge_work(work);
-    std::vector<Tensor> arguments;
-    arguments.reserve(inputs.size());
-    for (const Value input : inputs) arguments.push_back(input.constant().tensor());
-    const Tensor result = Tensor::uninitialized(outputs[0]);
-    evaluator_(op, bounds, arguments, {&result, 1});
-    return {constant(result)};
-  }
+  if (const Tensor result = fold_small(evaluator_, op, inputs, outputs, bounds, work)) return {constant(result)};
 
   Computation computation{evaluator_, op, bounds, work, {}, {outputs.begin(), outputs.end()}};
   const std::string attributes = inputs.empty() ? "" : attributes_of(op, inputs[0].element());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "base/budget.h"
 #include "numerics/order.h"
@@ -33,6 +34,34 @@ Lanes overlaps(const FourBoxes& four, const Box& box) {
   return ((theirs <= 0) | (own <= 0)) ? Lanes{} : shared / (theirs + own - shared);
 }
 
+struct Candidate {
+  size_t box;
+  float score;
+  // How many of the taken boxes it has been compared with.
+  size_t compared;
+};
+
+// Fades the score by those of the `count` taken boxes that are new to the candidate. One that hides it makes it
+// `least`.
+void compare(Candidate& candidate, const Box& box, std::span<const FourBoxes> taken, size_t count, float limit,
+             float least, float sigma) {
+  size_t next = std::exchange(candidate.compared, count);
+  float score = candidate.score;
+  charge_work(static_cast<double>(32 + count - next));
+  const bool fades = sigma > 0;
+  while (next < count && score > least) {
+    const Lanes shares = overlaps(taken[next / kLanes], box);
+    const size_t end = std::min(count, (next / kLanes + 1) * kLanes);
+    if (!fades && __builtin_reduce_or(shares >= limit) == 0) next = end;
+    for (; next < end && score > least; ++next) {
+      const float share = shares[next % kLanes];
+      if (fades && share != 0) score *= std::exp(-0.5F / sigma * share * share);
+      if (share >= limit) score = least;
+    }
+  }
+  candidate.score = score;
+}
+
 }  // namespace
 
 Detections best_detections(const Detections& all, size_t count) {
@@ -47,12 +76,6 @@ Detections best_detections(const Detections& all, size_t count) {
 // A candidate is compared with the boxes that have been taken only when it is the best that is left.
 Detections suppress(const std::function<Box(size_t)>& box_at, std::span<const float> scores, size_t most, float limit,
                     float least, float sigma) {
-  struct Candidate {
-    size_t box;
-    float score;
-    // How many of the taken boxes it has been compared with.
-    size_t compared;
-  };
   charge_work(static_cast<double>(scores.size()));
   size_t count = 0;
   for (const float score : scores) count += score > least ? 1 : 0;
@@ -65,31 +88,21 @@ Detections suppress(const std::function<Box(size_t)>& box_at, std::span<const fl
   }
   ranking.play();
 
-  const bool fades = sigma > 0;
   Detections chosen;
   std::vector<FourBoxes> taken;
   while (chosen.size() < most && ranking.best_key() != Tournament::kOut) {
     const size_t best = ranking.best();
-    auto& [index, score, compared] = candidates[best];
-    const float before = score;
-    const Box box = box_at(index);
-    charge_work(static_cast<double>(32 + chosen.size() - compared));
-    while (compared < chosen.size() && score > least) {
-      const Lanes shares = overlaps(taken[compared / kLanes], box);
-      const size_t end = std::min(chosen.size(), (compared / kLanes + 1) * kLanes);
-      if (!fades && __builtin_reduce_or(shares >= limit) == 0) compared = end;
-      for (; compared < end && score > least; ++compared) {
-        const float share = shares[compared % kLanes];
-        if (fades && share != 0) score *= std::exp(-0.5F / sigma * share * share);
-        if (share >= limit) score = least;
-      }
-    }
+    Candidate& candidate = candidates[best];
+    const float before = candidate.score;
+    const Box box = box_at(candidate.box);
+    compare(candidate, box, taken, chosen.size(), limit, least, sigma);
+    const float score = candidate.score;
     // A score that has faded competes again.
     ranking.replace(best, score != before && score > least ? order_key(score) : Tournament::kOut);
     if (score != before) continue;
     if (chosen.size() % kLanes == 0) taken.emplace_back();
     for (size_t side = 0; side < box.size(); ++side) taken.back().sides[side][chosen.size() % kLanes] = box[side];
-    chosen.push_back({index, score});
+    chosen.push_back({candidate.box, score});
   }
   return chosen;
 }

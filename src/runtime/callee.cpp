@@ -44,7 +44,7 @@ class CalleeScope : public InlineScope {
   void store(size_t /*variable*/, Value /*value*/) override { throw MustInterpret(); }
 
  private:
-  Scope& stage() {
+  Scope& stage() const {
     if (inlining_.stage == nullptr) throw MustInterpret();
     return *inlining_.stage;
   }

@@ -91,7 +91,7 @@ Line interpreted(const char* label, Slot x, const HostStep& step) {
   return {label, {x}, [step](Scope& s, const auto& in, Slot out) {
             Host& host = s.interpret();
             const std::vector<Tensor> results = step(host, {s.known(in[0])});
-            if (!s.is_suspended()) s.set(out, s.builder().constant(results[0]));
+            s.set(out, s.builder().constant(results[0]));
           }};
 }
 
@@ -262,8 +262,12 @@ TEST(Errors, BlameWhoeverChoseTheSizesThatDoNotFit) {
 }
 
 TEST(Stages, StopAFunctionThatCallsItself) {
-  const HostStep recur = [](Host& host, const std::vector<Tensor>& inputs) { return host.call(0, inputs); };
-  Session session(model_of({float32({})}, {interpreted("CALL", 0, recur)}));
+  const Line recur{"CALL", {0}, [](Scope& s, const auto& in, Slot out) {
+                     s.interpret();
+                     const Values results = s.call(0, {s.get(in[0])});
+                     if (!s.is_suspended()) s.set(out, results[0]);
+                   }};
+  Session session(model_of({float32({})}, {recur}));
   EXPECT_THAT(failure_of([&] { invoke(session, {number(1)}); }),
               is_error("limit-exceeded", {text(kMaxCallDepth, " deep")}));
 }

@@ -1,5 +1,5 @@
 // The kernel of a Scan. It allocates nothing: its workspace has a second copy of each state, and then the body's arena.
-#include <cstring>
+#include <algorithm>
 #include <utility>
 
 #include "backends/cpu/kernel_list.h"
@@ -32,8 +32,8 @@ MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
     charge_work(static_cast<double>(steps) * plain_work_of_step(*scan.body));
     const std::span inputs(operands.data(), buffers.inputs.size());
     const std::span outputs(operands.data() + inputs.size(), buffers.outputs.size());
-    std::memcpy(inputs.data(), buffers.inputs.data(), inputs.size_bytes());
-    std::memcpy(outputs.data(), buffers.outputs.data(), outputs.size_bytes());
+    std::ranges::copy(buffers.inputs, inputs.begin());
+    std::ranges::copy(buffers.outputs, outputs.begin());
     body->use_arena(buffers.workspace + offsets.back());
     const size_t states = outputs.size() - scan.stacks;
     for (size_t left = steps; left-- > 0;) {

@@ -1,9 +1,7 @@
 #include "backends/cpu/simd/elementwise.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <type_traits>
 #include <utility>
 
 #include "backends/cpu/simd/functions.h"
@@ -48,24 +46,12 @@ template <size_t kSize, class Next>
   }
 }
 
-constexpr size_t kBlockSize = 4096;
-
-// A long function can come in two halves. A block then goes through each in turn, which lets the processor overlap more
-// packs. A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
-template <auto kFunction, auto kFirstHalf>
+// A call would make the engine keep the loop's vectors in memory, so the last few results go through a copy.
+template <auto kFunction>
 [[gnu::noinline]] void map_packs(const std::byte* from, std::byte* to, size_t size, const Plane& plane) {
-  constexpr bool kHasHalves = !std::is_null_pointer_v<decltype(kFirstHalf)>;
-  std::array<Pack, kHasHalves ? kBlockSize / sizeof(Pack) : 1> halves;
-  if constexpr (kHasHalves) {
-    ROLLED for (size_t i = 0; i * sizeof(Pack) < size; ++i) halves[i] =
-        kFirstHalf(load(reinterpret_cast<const float*>(from) + i * kPackSize));
-  }
-  [[maybe_unused]] const Pack* half = halves.data();
   ROLLED for (const std::byte* const end = from + size; from < end; from += sizeof(Pack), to += sizeof(Pack)) {
     Pack pack = load(reinterpret_cast<const float*>(from));
-    if constexpr (kHasHalves) {
-      pack = kFunction(pack, *half++);
-    } else if constexpr (requires { kFunction(pack, plane.alpha); }) {
+    if constexpr (requires { kFunction(pack, plane.alpha); }) {
       pack = kFunction(pack, plane.alpha);
     } else {
       pack = kFunction(pack);
@@ -83,17 +69,16 @@ using PackLoop = void (*)(const std::byte* from, std::byte* to, size_t size, con
   static_assert(sizeof(Pack) <= Bytes::kSlack);
   const size_t rest = plane.columns.size * sizeof(float) % sizeof(Pack);
   const size_t whole = plane.columns.size * sizeof(float) - rest;
-  for (size_t at = 0; at < whole; at += kBlockSize)
-    loop(plane.data[1] + at, plane.data[0] + at, std::min(kBlockSize, whole - at), plane);
+  if (whole > 0) loop(plane.data[1], plane.data[0], whole, plane);
   if (rest == 0) return;
   std::array<std::byte, sizeof(Pack)> last;
   loop(plane.data[1] + whole, last.data(), rest, plane);
   copy_pixels(last.data(), 0, 1, rest, {.data = plane.data[0] + whole});
 }
 
-template <auto kFunction, auto kFirstHalf = nullptr>
+template <auto kFunction>
 void map_one(const Plane& plane) {
-  map_row(plane, map_packs<kFunction, kFirstHalf>);
+  map_row(plane, map_packs<kFunction>);
 }
 
 template <Vector (*kFunction)(Vector)>
@@ -172,7 +157,7 @@ Mapper mapper_for(const Unary& unary) {
     case UnaryOp::kErf: return map_one<error_function>;
     case UnaryOp::kExp: return map_one<power_of_e>;
     case UnaryOp::kFloor: return map_one<by_vector<wasm_f32x4_floor>>;
-    case UnaryOp::kGelu: return map_one<gelu_from, gelu_exponent>;
+    case UnaryOp::kGelu: return map_one<gelu>;
     case UnaryOp::kGeluBaseline: return map_one<gelu_baseline>;
     case UnaryOp::kGeluTanh: return map_one<gelu_tanh>;
     case UnaryOp::kHardSwish: return map_one<hard_swish>;

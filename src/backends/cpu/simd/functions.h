@@ -135,31 +135,11 @@ template <Denormals kDenormals>
               x);
 }
 
-// GELU is max(x, 0) less |x| times the normal distribution's tail beyond |x|. This polynomial is fitted to the base-2
-// logarithm of that tail. The result is within 1e-7, and within a millionth of itself for x above -2.
-[[gnu::always_inline]] inline Pack gelu_exponent(const Pack& x) {
-  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<13.2F>());
-  return polynomial<-3.91570243e-09F, 1.73850736e-07F, -3.10010273e-06F, 2.74571212e-05F, -9.96591116e-05F,
-                    -0.00039799427F, 0.00746568944F, -0.0528150164F, -0.459091485F, -1.15111935F, -1.F>(size);
-}
-
-[[gnu::always_inline]] inline Pack gelu_from(const Pack& x, const Pack& exponent) {
-  const Pack shifted = each(wasm_f32x4_add, exponent, constant<kBiasedRounder>());
-  const Pack r = each(wasm_f32x4_sub, exponent, each(wasm_f32x4_sub, shifted, constant<kBiasedRounder>()));
-  const Pack rest = polynomial<0.00132647273F, 0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.F>(r);
-  const Pack factor = each(wasm_f32x4_mul, each(wasm_v128_andnot, x, constant<-0.F>()), power_of_two(shifted));
-  const Pack kept = each(wasm_v128_andnot, factor, each(wasm_f32x4_lt, exponent, constant<-120.F>()));
-  return each(multiply_subtract, kept, rest, each(wasm_f32x4_pmax, x, Pack{}));
-}
-
-// This follows the reference kernel. Its tail is the density times a polynomial in t, and vanishes once it is too small
-// to change a double's 1.
-[[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
-  const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
-  const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
-  const Pack t =
-      each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<0.231641888F>(), constant<1.F>()));
-  const Pack fitted = polynomial<0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(t);
+// The normal distribution's tail is its density times a smooth function, to which a polynomial in t is fitted.
+template <float kScale, float... kFactors>
+[[gnu::always_inline]] inline Pack fitted_gelu(const Pack& x, const Pack& size) {
+  const Pack t = each(wasm_f32x4_div, constant<1.F>(), each(multiply_add, size, constant<kScale>(), constant<1.F>()));
+  const Pack fitted = polynomial<kFactors...>(t);
   const Pack factor = each(wasm_f32x4_mul, each(wasm_f32x4_mul, size, t), fitted);
   // The upper half of the digits can be squared exactly.
   const Pack high = each([](Vector all) { return wasm_i32x4_shl(wasm_i32x4_shr(all, 12), 12); }, size);
@@ -168,6 +148,19 @@ template <Denormals kDenormals>
       each(product, each(wasm_f32x4_sub, size, high), each(wasm_f32x4_add, size, high), constant<-0.5F>());
   const Pack density = exponential(each(product, high, high, constant<-0.5F>()), fine);
   return each(wasm_f32x4_sub, each(wasm_f32x4_pmax, x, Pack{}), each(wasm_f32x4_mul, factor, density));
+}
+
+[[gnu::always_inline]] inline Pack gelu(const Pack& x) {
+  const Pack size = each(wasm_f32x4_pmin, each(wasm_v128_andnot, x, constant<-0.F>()), constant<15.F>());
+  return fitted_gelu<0.3F, 0.035180033F, -0.15514795F, 0.202826251F, -0.0504534753F, 0.126863676F, 0.100423854F,
+                     0.120673009F, 0.119634512F>(x, size);
+}
+
+// This follows the reference kernel, where the tail vanishes once it is too small to change a double's 1.
+[[gnu::always_inline]] inline Pack gelu_baseline(const Pack& x) {
+  const auto unless_far = [](Vector size, Vector far) { return wasm_v128_and(size, wasm_f32x4_lt(size, far)); };
+  const Pack size = each(unless_far, each(wasm_v128_andnot, x, constant<-0.F>()), constant<8.375F>());
+  return fitted_gelu<0.231641888F, 0.530702715F, -0.726576014F, 0.710706871F, -0.142248368F, 0.127414796F>(x, size);
 }
 
 // Away from 0 this is formula 7.1.26 of Abramowitz and Stegun. Near 0, where that loses digits, it is Taylor's series.

@@ -35,11 +35,11 @@ set_source_files_properties(${hot_sources} src/graph/tensor.cpp src/graph/shape.
                             src/formats/tflite/operators/lstm_integer.cpp src/formats/tflite/operators/signal.cpp src/ops/complex.cpp
                             PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(src/base/small_blocks.cpp src/base/sha256.cpp src/numerics/order.cpp
-                            src/numerics/suppression.cpp src/backends/cpu/scan.cpp PROPERTIES COMPILE_OPTIONS -Os)
+                            src/numerics/suppression.cpp PROPERTIES COMPILE_OPTIONS -Os)
 set_source_files_properties(
   src/backends/cpu/layers/blocks.cpp src/graph/packed_array.cpp
   src/backends/cpu/layers/packing.cpp src/backends/cpu/layers/fused_depthwise.cpp src/backends/cpu/layers/windows.cpp
-  src/backends/cpu/layers/winograd.cpp
+  src/backends/cpu/layers/winograd.cpp src/backends/cpu/scan.cpp
   src/backends/cpu/pthreadpool.cpp src/backends/cpu/unary.cpp src/backends/cpu/workers.cpp
   src/backends/cpu/elementwise.cpp src/backends/reference/movement.cpp
   src/backends/reference/elementwise.cpp src/numerics/fourier.cpp

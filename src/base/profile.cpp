@@ -8,7 +8,7 @@ void Timed::begin(const std::string& label, const char* kind, double work) {
   start_ = active_profile->clock() - active_profile->ms;
 }
 
-void Timed::end() {
+void Timed::end() const {
   const double own = active_profile->clock() - active_profile->ms - start_;
   active_profile->entries[entry_].ms = own;
   active_profile->ms += own;

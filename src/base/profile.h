@@ -41,7 +41,7 @@ class Timed {
 
  private:
   void begin(const std::string& label, const char* kind, double work);
-  void end();
+  void end() const;
 
   size_t entry_ = SIZE_MAX;
   double start_ = 0;

@@ -63,7 +63,7 @@ SEQUENCES = [
     {"shape": (1, 1, 1), "units": 2},
     {"shape": (1, 20, 3)},
     {"shape": (5, 2, 19), "units": 33},
-    {"shape": (2, 5, 32), "units": 16, "time_major": True},
+    {"shape": (3, 5, 32), "units": 16, "time_major": True},
 ]
 DIRECTIONS = [
     {"time_major": major, **settings}

@@ -12,6 +12,12 @@
 namespace tensorlane {
 namespace {
 
+// A loop over nothing but constants is folded by the reference kernels, which have no SIMD.
+double plain_steps_of(const Node& node, bool is_folded) {
+  if (is_folded) return work_of(node);
+  return work_of(node) / (has_weights(node.op) ? 16 : 2);
+}
+
 // Sorts the step's nodes into those before the Scan and those in its body.
 class LoopSplitter {
  public:
@@ -37,14 +43,13 @@ class LoopSplitter {
         states.push_back(graph_.outputs[i]);
       }
     }
-    // A loop over nothing but constants is folded by the reference kernels, which have no SIMD.
     const bool is_folded = std::ranges::all_of(carried, [](Value first) { return !first || first.is_constant(); });
     double work = plain_work_of_step(graph_);
     for (const Node& node : graph_.nodes) {
       if (counters_.has(node.output()) || std::ranges::find(writes, &node) != writes.end()) continue;
       // The step machine does any other update in place, where a Scan would copy the whole tensor.
       if (node.as<UpdateSlice>() != nullptr) return std::nullopt;
-      work += is_folded ? work_of(node) : work_of(node) / (has_weights(node.op) ? 16 : 2);
+      work += plain_steps_of(node, is_folded);
       if (work * static_cast<double>(steps_) > allowance) return std::nullopt;
       add(node);
     }

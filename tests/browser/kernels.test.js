@@ -8,41 +8,29 @@ import { usePages } from "../support/pages.js";
 
 const open = usePages(launchChromium);
 
-test("with relaxed SIMD, our kernels agree with the reference on odd sizes", async () => {
+/** Calls `tryIt(library[entry], trial)` in a page for each trial, and expects no faults. */
+async function expectNoFaults([library, entry], [file, tryIt], trials) {
   const { page } = await open();
-  const faults = await page.evaluate(async (trials) => {
-    const { loadModel } = await import("tensorlane");
-    const { tryKernels } = await import("/tests/support/kernel-trials.js");
-    const found = [];
-    for (const trial of trials) found.push({ ...trial, faults: await tryKernels(loadModel, trial) });
-    return found;
-  }, TRIALS);
-  expect(faults).toEqual(TRIALS.map((trial) => ({ ...trial, faults: [] })));
-});
+  const faults = await page.evaluate(
+    async ([library, entry, file, tryIt, trials]) => {
+      const [make, attempt] = [(await import(library))[entry], (await import(`/tests/support/${file}`))[tryIt]];
+      const found = [];
+      for (const trial of trials) found.push([trial, await attempt(make, trial)]);
+      return found;
+    },
+    [library, entry, file, tryIt, trials],
+  );
+  expect(faults).toEqual(trials.map((trial) => [trial, []]));
+}
 
-test("with relaxed SIMD, the kernels of several nodes agree with JavaScript on odd sizes", async () => {
-  const { page } = await open();
-  const faults = await page.evaluate(async (names) => {
-    const { buildModel } = await import("tensorlane/graph");
-    const { tryFusions } = await import("/tests/support/fusion-trials.js");
-    const found = [];
-    for (const name of names) found.push([name, await tryFusions(buildModel, name)]);
-    return found;
-  }, FUSION_TRIALS);
-  expect(faults).toEqual(FUSION_TRIALS.map((name) => [name, []]));
-});
+test("with relaxed SIMD, our kernels agree with the reference on odd sizes", () =>
+  expectNoFaults(["tensorlane", "loadModel"], ["kernel-trials.js", "tryKernels"], TRIALS));
 
-test("with relaxed SIMD, a NaN is treated as by the reference", async () => {
-  const { page } = await open();
-  const faults = await page.evaluate(async (names) => {
-    const { loadModel } = await import("tensorlane");
-    const { tryNans } = await import("/tests/support/nan-trials.js");
-    const found = [];
-    for (const name of names) found.push([name, await tryNans(loadModel, name)]);
-    return found;
-  }, NAN_TRIALS);
-  expect(faults).toEqual(NAN_TRIALS.map((name) => [name, []]));
-});
+test("with relaxed SIMD, the kernels of several nodes agree with JavaScript on odd sizes", () =>
+  expectNoFaults(["tensorlane/graph", "buildModel"], ["fusion-trials.js", "tryFusions"], FUSION_TRIALS));
+
+test("with relaxed SIMD, a NaN is treated as by the reference", () =>
+  expectNoFaults(["tensorlane", "loadModel"], ["nan-trials.js", "tryNans"], NAN_TRIALS));
 
 describe("block-quantized weights give what JavaScript does", () => {
   const openWithWebnn = usePages(launchWebnnChromium);

@@ -1,5 +1,6 @@
 // Holds the SIMD kernels of signals, rankings and integers to plain JavaScript, on odd sizes and extreme values.
 import { expect, test } from "@jest/globals";
+import { list } from "../support/arrays.js";
 import { statisticsOf, withModel } from "../support/expectations.js";
 import { seeded } from "../support/random.js";
 import { elementwise, writeModel } from "../support/tflite.js";
@@ -15,14 +16,13 @@ const Code = {
   RFFT2D: 131,
   COMPLEX_ABS: 135,
 };
-const listOf = (length, make) => Array.from({ length }, (_, i) => make(i));
-const sumOf = (length, term) => listOf(length, term).reduce((a, b) => a + b, 0);
+const sumOf = (length, term) => list(length, term).reduce((a, b) => a + b, 0);
 const integers = (shape, ...values) => ({ dtype: "int32", shape, data: Int32Array.from(values) });
 
 /** The file of one operator, whose first operand is the input. */
 function single(op, operands, results, options) {
-  const inputs = listOf(operands.length, (i) => i);
-  const outputs = listOf(results.length, (i) => operands.length + i);
+  const inputs = list(operands.length, (i) => i);
+  const outputs = list(results.length, (i) => operands.length + i);
   const tensors = [{ ...operands[0], name: "x" }, ...operands.slice(1), ...results];
   return writeModel({ tensors, inputs: [0], outputs, operators: [{ op, inputs, outputs, options }] });
 }
@@ -38,7 +38,7 @@ const runAll = (file, ...inputs) =>
 
 /** Lists the elements that are over `units` in the last place from the function's value. */
 function misses(actual, valueAt, units) {
-  return listOf(actual.length, (i) => [i, actual[i], Math.fround(valueAt(i))]).filter(([, got, wanted]) => {
+  return list(actual.length, (i) => [i, actual[i], Math.fround(valueAt(i))]).filter(([, got, wanted]) => {
     const allowed = Number.isFinite(wanted) ? units * Math.max(Math.abs(wanted) * 2 ** -23, 2 ** -149) : -1;
     return !Object.is(got, wanted) && !(Math.abs(got - wanted) <= allowed);
   });
@@ -47,8 +47,8 @@ function misses(actual, valueAt, units) {
 const SPECIAL = [0, -0, 1, -1, 2 ** -149, -(2 ** -149), 2 ** -127, 2 ** -126, 3.4e38, Infinity, -Infinity, NaN];
 
 test("LOG is right over the whole range of float32", async () => {
-  const spread = new Float32Array(Uint32Array.from(listOf(20001, (i) => i * 214741)).buffer);
-  const x = Float32Array.from([...SPECIAL, ...spread, ...listOf(2000, (i) => 1 + (i - 1000) ** 3 * 2 ** -31)]);
+  const spread = new Float32Array(Uint32Array.from(list(20001, (i) => i * 214741)).buffer);
+  const x = Float32Array.from([...SPECIAL, ...spread, ...list(2000, (i) => 1 + (i - 1000) ** 3 * 2 ** -31)]);
   const [{ y }] = await runAll(writeModel(elementwise(Code.LOG, ["x"], { shape: [x.length] })), x);
   expect(misses(y.data, (i) => Math.log(x[i]), 2)).toEqual([]);
 });
@@ -56,7 +56,7 @@ test("LOG is right over the whole range of float32", async () => {
 test.each([1, 3, 4, 7, 1001])("COMPLEX_ABS of %d numbers neither overflows nor vanishes", async (count) => {
   const random = seeded(count);
   const part = () => (random.chance(0.1) ? random.pick(...SPECIAL) : random.real(-1, 1));
-  const x = Float32Array.from(listOf(2 * count, (i) => part() * 2 ** [0, -70, 0, 70, -140, -50][(i >> 4) % 6]));
+  const x = Float32Array.from(list(2 * count, (i) => part() * 2 ** [0, -70, 0, 70, -140, -50][(i >> 4) % 6]));
   const file = single(Code.COMPLEX_ABS, [{ dtype: "complex64", shape: [count] }], [{ name: "y", shape: [count] }]);
   const [{ y }] = await runAll(file, x);
   expect(misses(y.data, (i) => Math.sqrt(x[2 * i] ** 2 + x[2 * i + 1] ** 2), 1)).toEqual([]);
@@ -66,13 +66,13 @@ test.each([2, 4, 8, 16, 32, 64, 128, 256, 512])(
   "RFFT2D of three rows of %d is their Fourier series",
   async (length) => {
     const random = seeded(length);
-    const x = Float32Array.from(listOf(3 * length, () => random.real(-1, 1)));
+    const x = Float32Array.from(list(3 * length, () => random.real(-1, 1)));
     const result = { name: "y", dtype: "complex64", shape: [3, 1, length / 2 + 1] };
     const [{ y }] = await runAll(
       single(Code.RFFT2D, [{ shape: [3, 1, length] }, integers([2], 1, length)], [result]),
       x,
     );
-    const errors = listOf(3 * (length + 2), (at) => {
+    const errors = list(3 * (length + 2), (at) => {
       const [row, bin] = [Math.floor(at / (length + 2)), (at % (length + 2)) >> 1];
       const wave = (i) => (at % 2 ? Math.sin : Math.cos)((-2 * Math.PI * bin * i) / length);
       const wanted = sumOf(length, (i) => x[row * length + i] * wave(i));
@@ -86,7 +86,7 @@ test.each([1, 2, 7, 9, 33, 301])("TOPK_V2 of %d keeps ties in order, and puts Na
   const random = seeded(length);
   const draws = [() => random.real(-1, 1), () => random.int(-2, 2), () => random.pick(...SPECIAL), (i) => i];
   draws.push(() => random.pick(NaN, NaN, NaN, -Infinity));
-  const rows = draws.map((draw) => Float32Array.from(listOf(length, draw)));
+  const rows = draws.map((draw) => Float32Array.from(list(length, draw)));
   for (const k of new Set([1, Math.ceil(length / 9), Math.ceil(length / 2), length])) {
     const shape = [rows.length, k];
     const results = [
@@ -98,7 +98,7 @@ test.each([1, 2, 7, 9, 33, 301])("TOPK_V2 of %d keeps ties in order, and puts Na
     const before = (row) => (a, b) => Number.isNaN(row[a]) - Number.isNaN(row[b]) || row[b] - row[a] || a - b;
     expect([...at.data]).toEqual(
       rows.flatMap((row) =>
-        listOf(length, (i) => i)
+        list(length, (i) => i)
           .sort(before(row))
           .slice(0, k),
       ),
@@ -128,7 +128,7 @@ test.each([
 ])("SVDF with $units units and a state of $dtype is exact", async ({ dtype, batch, depth, units, rank, memory }) => {
   const random = seeded(units);
   const [Stored, most, zero] = dtype === "int8" ? [Int8Array, 127, -9] : [Int16Array, 32767, 0];
-  const draw = (count, size) => listOf(count, () => random.int(-size - 1, size));
+  const draw = (count, size) => list(count, () => random.int(-size - 1, size));
   const filters = units * rank;
   const [features, time, bias] = [
     draw(filters * depth, 127),
@@ -144,7 +144,7 @@ test.each([
     { dtype, shape: [batch, filters * memory], scale: 1, zeroPoint: zero, isVariable: true },
   ];
   const result = { name: "y", dtype: "int8", shape: [batch, units], scale: 1, zeroPoint: -5 };
-  const inputs = listOf(memory + 2, () => Int8Array.from(draw(batch * depth, 127)));
+  const inputs = list(memory + 2, () => Int8Array.from(draw(batch * depth, 127)));
   const file = single(Code.SVDF, operands, [result], { tag: 6, fields: [{ int: rank }, { byte: 1 }] });
 
   // TFLite halves with ties upwards, and then shifts with ties away from zero.
@@ -155,7 +155,7 @@ test.each([
       limit,
     );
   };
-  const state = listOf(batch * filters, () => Array(memory).fill(0));
+  const state = list(batch * filters, () => Array(memory).fill(0));
   const expected = inputs.map((x) => {
     state.forEach((past, i) => {
       const [row, filter] = [Math.floor(i / filters), i % filters];
@@ -163,7 +163,7 @@ test.each([
       past.shift();
       past.push(requantize(sum, first, zero, most) - zero);
     });
-    return listOf(batch * units, (i) => {
+    return list(batch * units, (i) => {
       const past = state.slice(i * rank, (i + 1) * rank).flat();
       const sum = sumOf(past.length, (j) => past[j] * time[(i % units) * past.length + j]);
       return requantize(sum + bias[i % units], second, -5, 127);

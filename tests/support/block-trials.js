@@ -1,13 +1,11 @@
 // Products and lookups with block-quantized weights, on seeded odd sizes, against plain JavaScript.
+import { count, list } from "./arrays.js";
 import { seeded } from "./random.js";
 
 // Jest makes each look-up of a global slow.
 const { abs, ceil, floor, fround, log2, max, round } = Math;
 
 const RANGES = { int4: [-8, 7], uint4: [0, 15], int8: [-128, 127], uint8: [0, 255] };
-
-const count = (shape) => shape.reduce((product, size) => product * size, 1);
-const list = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 /** The exponent of the last place of the nearest float16. */
 const lastPlace = (x) => max(floor(log2(abs(x))), -14) - 10;

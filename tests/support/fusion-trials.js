@@ -1,13 +1,12 @@
 // The kernels that take several nodes or whole rows at once, against plain JavaScript on seeded odd sizes. It runs in
 // Node and in a page, whose SIMD differs.
+import { count, list } from "./arrays.js";
 import { seeded } from "./random.js";
 import { kindsOfKernels } from "./statistics.js";
 
 // Jest makes each look-up of a global slow.
 const { abs, exp, floor, max, min, sqrt, tanh } = Math;
 
-const count = (shape) => shape.reduce((product, size) => product * size, 1);
-const list = (length, make) => Array.from({ length }, (_, index) => make(index));
 const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
 
 function tensor(random, shape, dtype = "float32") {

@@ -1,8 +1,7 @@
 // Random stacks of convolutions and matrix products, as TFLite files.
+import { count } from "./arrays.js";
 import { arrayTypes } from "./cases.js";
 import { Op, writeModel } from "./tflite.js";
-
-const count = (shape) => shape.reduce((a, b) => a * b, 1);
 
 export function randomTensor(random, dtype, shape, size = 1) {
   const draw = () =>

@@ -27,9 +27,10 @@ MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn) {
   end += body->arena_size() + Bytes::kAlignment;
   if (end > kMaxTensorBytes) return std::nullopt;
 
-  auto run = [&scan, body, steps, sizes, offsets,
+  const double work = static_cast<double>(steps) * plain_work_of_step(*scan.body);
+  auto run = [&scan, body, steps, work, sizes, offsets,
               operands = std::vector<std::byte*>(sizes.size())](const Buffers& buffers) mutable {
-    charge_work(static_cast<double>(steps) * plain_work_of_step(*scan.body));
+    charge_work(work);
     const std::span inputs(operands.data(), buffers.inputs.size());
     const std::span outputs(operands.data() + inputs.size(), buffers.outputs.size());
     std::ranges::copy(buffers.inputs, inputs.begin());

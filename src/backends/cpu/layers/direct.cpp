@@ -35,7 +35,7 @@ class Direct {
       : layer_(std::move(layer)), threads_(threads), pixel_size_(layer_.in.channels * size_of(layer_.row_format())) {
     const Extent& out = layer_.out;
     const size_t columns = out.channels / layer_.groups;
-    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.batch * layer_.groups);
+    const size_t wanted = tasks_wanted(threads, layer_.batch * layer_.groups);
     const size_t most = std::clamp(kPatchSize / (pixel_size_ * layer_.across.stride), kLongRow, kMostWidth);
     // Threads share whichever is smaller, the results or the weights, and divide the other.
     const size_t parts = out.pixels() >= columns ? wanted : 1;

@@ -111,7 +111,7 @@ class FusedDepthwise {
     size_t bands =
         divide_up(height, std::max<size_t>((layers_.after ? 1 : 4) * kBandSize / std::max(row_read, row_left), 1));
     slice_tile_ = slices_;
-    if (const size_t wanted = divide_up(kTasksPerThread * threads_, filter_.batch); threads_ > 1 && bands < wanted) {
+    if (const size_t wanted = tasks_wanted(threads_, filter_.batch); bands < wanted) {
       // Bands overlap in the rows that they read, and slices do not.
       if (between_.stride == 0 && slices_ >= 2 * threads_) {
         slice_tile_ = std::max<size_t>(slices_ / (2 * wanted), 1);

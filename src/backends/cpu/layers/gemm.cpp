@@ -22,7 +22,7 @@ class Gemm {
   Gemm(Layer layer, size_t threads) : layer_(std::move(layer)), windows_(layer_), threads_(threads) {
     const size_t rows = layer_.batch * layer_.out.pixels();
     const size_t columns = layer_.out.channels / layer_.groups;
-    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.groups);
+    const size_t wanted = tasks_wanted(threads, layer_.groups);
     // Blocks are dequantized again for each part of the rows.
     const size_t least_rows =
         std::min((layer_.has_blocks() ? 4 : 2) * kRowUnit, kMaxRowsSize / windows_.row_size() + 1);

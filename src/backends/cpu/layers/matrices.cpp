@@ -42,7 +42,7 @@ class Products {
         panel_size_(panel_size(layer_.type, layer_.steps())),
         column_size_(round_up(4 * layer_.steps(), 16) + 16) {
     const size_t columns = layer_.out.channels;
-    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, count_);
+    const size_t wanted = tasks_wanted(threads, count_);
     const size_t parts =
         std::max(divide_up(columns, kPanel * divide_up(kPackedSize, panel_size_)), rows_ < columns ? wanted : 1);
     column_tile_ = round_up(divide_up(columns, parts), kPanel);

@@ -14,6 +14,11 @@ inline constexpr size_t kCacheLine = 64;
 // With this many tasks each, a thread that is held up delays the others only a little.
 inline constexpr size_t kTasksPerThread = 4;
 
+// Gives the tasks that each of some equal pieces of work should be divided into.
+constexpr size_t tasks_wanted(size_t threads, size_t pieces) {
+  return threads == 1 ? 1 : divide_up(kTasksPerThread * threads, pieces);
+}
+
 inline std::byte* aligned(std::byte* workspace) { return workspace + (-std::bit_cast<size_t>(workspace) % kCacheLine); }
 
 // Calls `task(state, thread, at)` for each tile. The axes end at the first size of 0.

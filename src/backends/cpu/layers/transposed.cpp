@@ -44,7 +44,7 @@ class Transposed {
         row_columns_(layer_.across.size * layer_.out.channels),
         products_stride_(round_up(layer_.columns(), simd::kPanel)) {
     const Extent& out = layer_.out;
-    const size_t wanted = threads == 1 ? 1 : divide_up(kTasksPerThread * threads, layer_.batch);
+    const size_t wanted = tasks_wanted(threads, layer_.batch);
     const size_t pixels = std::min(kSumsSize / sizeof(float) / out.channels, divide_up(out.pixels(), wanted));
     // An input whose window lies in two rectangles is read for both, so they are at least a few windows large.
     const auto tile = [](size_t size, size_t unit, size_t least, size_t most) {

@@ -9,17 +9,32 @@ import { findProgram } from "./shell.js";
 
 const RATTLER = "py-rattler==0.30.0";
 
-/** Installs node_modules, unless it matches the lock file. */
-export async function installNodeModules() {
-  const stamp = join(root, "node_modules", ".lock-digest");
-  const digest = sha256(readFileSync(join(root, "package-lock.json")));
+const NPM_FLAGS = ["--ignore-scripts", "--include=dev", "--no-dry-run", "--no-audit", "--no-fund", "--loglevel=error"];
+
+/** Installs a folder's node_modules, unless it matches the lock file. */
+export async function installNodeModules(folder = root) {
+  const stamp = join(folder, "node_modules", ".lock-digest");
+  const digest = sha256(readFileSync(join(folder, "package-lock.json")));
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   // npm runs `postprepare` right after its own install, which must not be replaced under it.
-  if (process.env.npm_lifecycle_event !== "postprepare" || !existsSync(join(root, "node_modules", "typescript"))) {
-    const flags = ["--ignore-scripts", "--include=dev", "--no-dry-run", "--no-audit", "--no-fund", "--loglevel=error"];
-    await runLogged({ log: "npm", title: "Installing the development dependencies" }, "npm", ["ci", ...flags]);
+  if (process.env.npm_lifecycle_event !== "postprepare" || !existsSync(join(folder, "node_modules", "typescript"))) {
+    const title = `Installing the ${folder === root ? "development dependencies" : `dependencies of ${folder}`}`;
+    await runLogged({ log: "npm", title }, "npm", ["ci", "--prefix", folder, ...NPM_FLAGS]);
   }
   writeFileSync(stamp, digest);
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} specs
+ * @returns {Promise<string>} a node_modules folder in the cache that holds the packages
+ */
+export async function npmPackages(name, specs) {
+  const folder = await cached(name, specs, (prefix) => {
+    const args = ["install", "--prefix", prefix, ...NPM_FLAGS, ...specs];
+    return runLogged({ log: name, title: `Installing ${name} from npm into ${prefix}` }, "npm", args);
+  });
+  return join(folder, "node_modules");
 }
 
 /**

@@ -6,11 +6,11 @@ import { watchCpu } from "./cpu.js";
 
 /**
  * Calls `work` with `{ browser, server, backend, cpu, peak }`, where `peak` is a core's rate in billions of
- * multiply-adds a second. `folders` are served besides the usual ones.
+ * multiply-adds a second. `folders` and `routes` are served besides the usual ones.
  */
-export async function withRig({ backend = "wasm", folders }, work) {
+export async function withRig({ backend = "wasm", folders, routes }, work) {
   const browser = await (backend === "webnn" ? launchWebnnChromium() : launchChromium());
-  const server = await startServer({ folders });
+  const server = await startServer({ folders, routes });
   try {
     // A browser's first page pays for starting the rest of it, so this one is measured by no runtime.
     const firstPage = await browser.open(server.url);

@@ -14,6 +14,9 @@ export const OPTIMUM = {
   mpnet: ["sentence-transformers/all-mpnet-base-v2", "feature-extraction"],
   t5: ["google-t5/t5-small", "text2text-generation-with-past"],
   gpt2: ["openai-community/gpt2", "text-generation-with-past"],
+  distilgpt2: ["distilbert/distilgpt2", "text-generation-with-past"],
+  smollm2: ["HuggingFaceTB/SmolLM2-135M-Instruct", "text-generation-with-past"],
+  "flan-t5": ["google/flan-t5-small", "text2text-generation-with-past"],
   whisper: ["openai/whisper-tiny", "automatic-speech-recognition-with-past"],
 };
 

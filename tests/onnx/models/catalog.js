@@ -18,7 +18,7 @@ const rapidocr = (file) => inWheel("rapidocr==3.10.0", `rapidocr/models/${file}.
 const miniLm = (file) => onHub("Xenova/all-MiniLM-L6-v2", `onnx/${file}.onnx`, "tokenizer.json");
 const kokoro = (file) => onHub("onnx-community/Kokoro-82M-v1.0-ONNX", `onnx/${file}.onnx`, "tokenizer.json");
 const VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx";
-const piper = onHub("rhasspy/piper-voices", VOICE, `${VOICE}.json`);
+export const piper = onHub("rhasspy/piper-voices", VOICE, `${VOICE}.json`);
 
 /**
  * `locate` gives a model's path, and `feed` names the function of feeds.py that makes its inputs. That function

@@ -10,9 +10,9 @@ Dataflow::Dataflow(const Graph& graph)
     const auto is_plain = [&](Value x) {
       return x.dtype() == DType::kFloat32 || (x.dtype() == DType::kBool && node.as<Select>() != nullptr);
     };
-    if (!node.bounds.is_open() || node.output().dtype() != DType::kFloat32 ||
-        !std::ranges::all_of(node.inputs, is_plain))
-      continue;
+    if (!node.bounds.is_open() || !std::ranges::all_of(node.inputs, is_plain)) continue;
+    if (node.output().dtype() == DType::kBool && node.as<Binary>() != nullptr) makers_[node.output().id()] = &node;
+    if (node.output().dtype() != DType::kFloat32) continue;
     makers_[node.output().id()] = &node;
     for (const Value input : node.inputs) last_readers_[input.id()] = &node;
   }

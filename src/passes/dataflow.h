@@ -9,6 +9,7 @@
 namespace tensorlane {
 
 // It sees only plain nodes: those that have no bounds, give float32, and read nothing but float32 and conditions.
+// It also knows the maker of a condition that compares float32.
 class Dataflow {
  public:
   explicit Dataflow(const Graph& graph);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/builder.h"
+#include "ops/attention.h"
 #include "passes/dataflow.h"
 
 namespace tensorlane {
@@ -17,6 +18,10 @@ struct Match {
   Values inputs;
   // The shape that the composite takes each input in.
   std::vector<Shape> shapes;
+  // The rest is for attention. These products with a number have become part of its scale.
+  Values factors{};
+  bool values_are_columns = false;
+  NanShares nans = NanShares::kKept;
 };
 
 // Each starts from a node that every spelling has: a root or its inverse, and a softmax.

@@ -1,20 +1,25 @@
-// Attention is a product, an optional scale, an optional mask, a softmax and a product. PyTorch's converter merges the
-// batch and the heads for the products, so reshapes of those axes may lie between the steps.
+// Attention is a product, an optional scale, an optional mask, a softmax and a product. Converters merge the batch, the
+// heads or the queries for the products, so reshapes of those axes may lie between the steps. PyTorch's exporters scale
+// the queries and the keys instead of the scores, and replace the softmax's NaNs with 0.
 #include <cmath>
+#include <utility>
 
 #include "passes/recognition.h"
 
 namespace tensorlane {
 namespace {
 
+// The most nodes between a factor and the product.
+constexpr int kLongestPath = 8;
+
 Shape batch_of(Value x) { return axes_between(x.shape(), 0, x.rank() - 2); }
 
-// Whether the node is a reshape that keeps the last two axes.
-bool regroups_batch(const Node* node) {
+// Whether the node is a reshape that keeps the last axis.
+bool regroups_rows(const Node* node) {
   if (node == nullptr || node->as<Reshape>() == nullptr) return false;
   const Value x = node->inputs[0];
   const Value y = node->output();
-  return x.rank() >= 2 && y.rank() >= 2 && x.dim(-1) == y.dim(-1) && x.dim(-2) == y.dim(-2);
+  return x.rank() >= 2 && y.rank() >= 2 && x.dim(-1) == y.dim(-1);
 }
 
 // A product with a constant is a dense layer, whose weights a backend packs.
@@ -24,7 +29,7 @@ bool is_product(const Node* node) {
 
 // The node that makes `x`, apart from regrouping, if nothing else reads its result.
 const Node* step_before(const Dataflow& flow, Value x) {
-  while (flow.readers(x) == 1 && regroups_batch(flow.maker(x))) x = flow.maker(x)->inputs[0];
+  while (flow.readers(x) == 1 && regroups_rows(flow.maker(x))) x = flow.maker(x)->inputs[0];
   return flow.readers(x) == 1 ? flow.maker(x) : nullptr;
 }
 
@@ -43,11 +48,12 @@ const Node* find_product(const Dataflow& flow, Value scores, double& scale) {
   return is_product(node) ? node : nullptr;
 }
 
-// The same, for a product that may be masked after that.
-const Node* find_masked_product(const Dataflow& flow, Value scores, Attention& attention, Value& mask) {
+// The same, for a product that may be masked after that. `scores` then becomes the masked ones.
+const Node* find_masked_product(const Dataflow& flow, Value& scores, Attention& attention, Value& mask) {
   if (const Node* product = find_product(flow, scores, attention.scale)) return product;
   const Node* node = step_before(flow, scores);
-  if (node == nullptr || node->output().shape() != scores.shape()) return nullptr;
+  if (node == nullptr) return nullptr;
+  scores = node->output();
   const bool selects = node->as<Select>() != nullptr;
   if (selects) {
     const std::optional<double> fill = scalar_in(node->inputs[1]);
@@ -64,33 +70,84 @@ const Node* find_masked_product(const Dataflow& flow, Value scores, Attention& a
   return nullptr;
 }
 
+// Follows the shares to the value that the second product should read. It is omitted if they have other readers.
+Value final_shares(const Dataflow& flow, Value shares, NanShares& nans) {
+  const Node* select = flow.last_reader(shares);
+  if (flow.readers(shares) == 3 && select != nullptr && select->as<Select>() != nullptr) {
+    const Node* test = flow.made_by(select->inputs[2], BinaryOp::kNotEqual);
+    if (test == nullptr || test->inputs != Values{shares, shares} || flow.readers(test->output()) != 1 ||
+        select->inputs[1] != shares || select->output().shape() != shares.shape() || scalar_in(select->inputs[0]) != 0)
+      return {};
+    nans = NanShares::kZero;
+    shares = select->output();
+  }
+  while (flow.readers(shares) == 1 && regroups_rows(flow.last_reader(shares)))
+    shares = flow.last_reader(shares)->output();
+  return flow.readers(shares) == 1 ? shares : Value();
+}
+
+// Moves the factors of the queries or the keys into the scale, if nothing else reads what they make. One over 1 stays,
+// since it could overflow on the other operand, and so does a negative one, which may end a norm's match.
+void take_factors(const Dataflow& flow, Value x, double& scale, Values& factors) {
+  for (int step = 0; step < kLongestPath && flow.readers(x) == 1 && flow.maker(x) != nullptr; ++step) {
+    const Node& node = *flow.maker(x);
+    if (flow.made_by(x, BinaryOp::kMul) != nullptr) {
+      const size_t side = node.inputs[0].is_constant() ? 0 : 1;
+      const double factor = scalar_in(node.inputs[side]).value_or(0);
+      if (!(factor > 0 && factor <= 1) || node.inputs[1 - side].shape() != x.shape() ||
+          !std::isnormal(static_cast<float>(scale * factor)))
+        return;
+      scale *= factor;
+      factors.push_back(x);
+      x = node.inputs[1 - side];
+    } else if (node.as<Reshape>() != nullptr || node.as<Transpose>() != nullptr || node.as<Broadcast>() != nullptr) {
+      x = node.inputs[0];
+    } else {
+      return;
+    }
+  }
+}
+
+// Gives the shape in which `x` meets scores of `shape`, if it met them in the shape of `own`. It is empty if there is
+// none. The keys or the values of several rows of heads then broadcast.
+Shape regrouped(Value x, Value own, Shape shape, bool is_queries) {
+  if (own.shape() == shape) return x.shape();
+  // An operand that broadcasts cannot be regrouped, and WebNN's products may take no more than four axes.
+  if (batch_of(x) != batch_of(own) || shape.size() > 4) return {};
+  shape.back() = x.dim(-1);
+  if (is_queries) return shape;
+  int64_t rows = std::exchange(shape.end()[-2], x.dim(-2));
+  for (size_t axis = shape.size() - 2; axis-- > 0 && rows < own.dim(-2);) rows *= std::exchange(shape[axis], 1);
+  return rows == own.dim(-2) ? shape : Shape();
+}
+
 }  // namespace
 
 Match match_attention(const Dataflow& flow, const Node& softmax) {
   Attention attention{};
   attention.denormals = softmax.as<Softmax>()->denormals;
   Value mask;
-  const Node* first = find_masked_product(flow, softmax.inputs[0], attention, mask);
-  Value shares = softmax.output();
-  while (flow.readers(shares) == 1 && regroups_batch(flow.last_reader(shares)))
-    shares = flow.last_reader(shares)->output();
-  const Node* second = flow.last_reader(shares);
-  if (first == nullptr || flow.readers(shares) != 1 || !is_product(second) || second->inputs[0] != shares ||
-      second->as<MatMul>()->transpose_b)
-    return {};
+  Value scores = softmax.inputs[0];
+  const Node* first = find_masked_product(flow, scores, attention, mask);
+  NanShares nans = NanShares::kKept;
+  const Value shares = first != nullptr ? final_shares(flow, softmax.output(), nans) : Value();
+  const Node* second = shares ? flow.last_reader(shares) : nullptr;
+  if (!is_product(second) || second->inputs[0] != shares) return {};
   attention.keys_are_columns = !first->as<MatMul>()->transpose_b;
 
-  Match match{second->output(), attention, {first->inputs[0], first->inputs[1], second->inputs[1]}, {}};
-  const Shape batch = batch_of(softmax.output());
+  Match match{second->output(), {}, {first->inputs[0], first->inputs[1], second->inputs[1]}, {}};
   for (size_t i = 0; i < 3; ++i) {
     const Value x = match.inputs[i];
-    const Shape grouped = batch_of(i < 2 ? first->output() : shares);
-    // An operand that broadcasts cannot be regrouped, and WebNN's products may take no more than four axes.
-    if (x.count() == 0 || (grouped != batch && (batch_of(x) != grouped || batch.size() > 2))) return {};
-    match.shapes.push_back(grouped == batch ? x.shape() : joined(batch, {x.dim(-2), x.dim(-1)}));
+    if (x.count() == 0) return {};
+    match.shapes.push_back(regrouped(x, i < 2 ? first->output() : shares, (mask ? scores : shares).shape(), i == 0));
+    if (match.shapes.back().empty()) return {};
+    if (i < 2) take_factors(flow, x, attention.scale, match.factors);
   }
+  match.op = attention;
   match.inputs.push_back(mask);
   match.shapes.push_back(mask ? mask.shape() : Shape());
+  match.values_are_columns = second->as<MatMul>()->transpose_b;
+  match.nans = nans;
   return match;
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
+import { ATTENTION_TRIALS } from "../support/attention-trials.js";
 import { BLOCK_TRIALS } from "../support/block-trials.js";
 import { launchChromium, launchWebnnChromium } from "../support/browser.js";
 import { FUSION_TRIALS } from "../support/fusion-trials.js";
@@ -28,6 +29,9 @@ test("with relaxed SIMD, our kernels agree with the reference on odd sizes", () 
 
 test("with relaxed SIMD, the kernels of several nodes agree with JavaScript on odd sizes", () =>
   expectNoFaults(["tensorlane/graph", "buildModel"], ["fusion-trials.js", "tryFusions"], FUSION_TRIALS));
+
+test("with relaxed SIMD, attention agrees with JavaScript in every layout", () =>
+  expectNoFaults(["tensorlane", "loadModel"], ["attention-trials.js", "tryAttention"], ATTENTION_TRIALS));
 
 test("with relaxed SIMD, a NaN is treated as by the reference", () =>
   expectNoFaults(["tensorlane", "loadModel"], ["nan-trials.js", "tryNans"], NAN_TRIALS));

@@ -155,6 +155,32 @@ TEST(Recognition, FindsAttention) {
        }),
        5},
       {"divided", around([](Builder& b, Value scores) { return b.softmax(b.div(scores, b.scalar(8))); }), 1},
+      {"without NaNs", around([](Builder& b, Value scores) {
+         const Value shares = b.softmax(scores);
+         return b.select(b.binary(BinaryOp::kNotEqual, shares, shares), b.scalar(0), shares);
+       }),
+       1},
+      {"NaNs become 1", around([](Builder& b, Value scores) {
+         const Value shares = b.softmax(scores);
+         return b.select(b.binary(BinaryOp::kNotEqual, shares, shares), b.scalar(1), shares);
+       }),
+       0},
+      {"scaled operands",
+       [](Builder& b, Value x) {
+         const Value scores = b.matmul(b.mul(x, b.scalar(0.5)), b.mul(b.scalar(0.25), x));
+         return Values{b.matmul(b.softmax(scores), x)};
+       },
+       1},
+      {"the scaled keys are the values",
+       [](Builder& b, Value x) {
+         const Value keys = b.mul(x, b.scalar(0.5));
+         return Values{b.matmul(b.softmax(b.matmul(x, keys)), keys)};
+       },
+       2},
+      {"a mask for each query", around([](Builder& b, Value scores) {
+         return b.softmax(b.reshape(b.add(weights(b, {3, 1, 3}), b.reshape(scores, {4, 3, 1, 3})), {4, 3, 3}));
+       }),
+       5},
       {"other rows",
        around([](Builder& b, Value scores) { return b.reshape(b.softmax(b.reshape(scores, {4, 1, 9})), {4, 3, 3}); }),
        0},

@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { loadModel } from "tensorlane";
 import { buildModel } from "tensorlane/graph";
+import { ATTENTION_TRIALS, tryAttention } from "../support/attention-trials.js";
 import { BLOCK_TRIALS, tryBlocks } from "../support/block-trials.js";
 import { statisticsOf } from "../support/expectations.js";
 import { FUSION_TRIALS, tryFusions } from "../support/fusion-trials.js";
@@ -13,6 +14,10 @@ test.each(TRIALS)("$name in $dtype agrees with the reference on odd sizes", asyn
 
 test.each(FUSION_TRIALS)("%s agrees with JavaScript on odd sizes", async (name) => {
   expect(await tryFusions(buildModel, name)).toEqual([]);
+});
+
+test.each(ATTENTION_TRIALS)("attention for $name is one kernel, and agrees with JavaScript", async (trial) => {
+  expect(await tryAttention(loadModel, trial)).toEqual([]);
 });
 
 test.each(NAN_TRIALS)("%s treats a NaN as the reference does", async (name) => {

@@ -57,7 +57,6 @@ MaybeKernel make_kernel(const Concat& concat, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Slice& slice, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Pad& pad, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Normalization& norm, const Node& node, Xnnpack& xnn);
-MaybeKernel make_kernel(const Attention& attention, const Node& node, Xnnpack& xnn);
 MaybeKernel make_kernel(const Scan& scan, const Node& node, Xnnpack& xnn);
 template <class Kind>
 MaybeKernel make_kernel(const Kind& /*kind*/, const Node& /*node*/, Xnnpack& /*xnn*/) {

@@ -1,6 +1,7 @@
 #include "backends/cpu/simd/rows.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "backends/cpu/simd/functions.h"
@@ -9,7 +10,7 @@ namespace tensorlane::cpu::simd {
 namespace {
 
 template <Denormals kDenormals>
-void softmax_as(const float* from, float* to, size_t rows, size_t length, size_t stride) {
+void softmax_as(const float* from, float* to, size_t rows, size_t length, size_t stride, RowTotal* totals) {
   const size_t rest = length % kPackSize;
   const size_t whole = length - rest;
   std::array<float, kPackSize> last;
@@ -17,7 +18,7 @@ void softmax_as(const float* from, float* to, size_t rows, size_t length, size_t
     Pack peaks = load_rest(from + whole, rest, -INFINITY);
     store(last.data(), peaks);
     ROLLED for (size_t i = 0; i < whole; i += kPackSize) peaks = each(wasm_f32x4_pmax, peaks, load(from + i));
-    const Vector peak = across(wasm_f32x4_pmax, peaks);
+    const Vector peak = wasm_f32x4_pmax(across(wasm_f32x4_pmax, peaks), constant<-FLT_MAX>()[0]);
     Vector sum{};
     ROLLED for (size_t i = 0; i < length; i += kPackSize) {
       const Pack gaps =
@@ -27,7 +28,9 @@ void softmax_as(const float* from, float* to, size_t rows, size_t length, size_t
                            wasm_f32x4_add(wasm_f32x4_add(powers[0], powers[1]), wasm_f32x4_add(powers[2], powers[3])));
       store(i < whole ? to + i : last.data(), powers);
     }
-    const Vector share = wasm_f32x4_div(wasm_f32x4_splat(1), across(wasm_f32x4_add, sum));
+    sum = across(wasm_f32x4_add, sum);
+    if (totals != nullptr) *totals++ = {wasm_f32x4_extract_lane(peak, 0), wasm_f32x4_extract_lane(sum, 0)};
+    const Vector share = wasm_f32x4_div(wasm_f32x4_splat(1), sum);
     ROLLED for (size_t i = 0; i < whole; i += kPackSize) {
       store(to + i, each([=](Vector power) { return wasm_f32x4_mul(power, share); }, load(to + i)));
     }
@@ -53,9 +56,10 @@ template <class Function>
 
 }  // namespace
 
-void softmax_rows(const float* from, float* to, size_t rows, size_t length, size_t stride, Denormals denormals) {
-  (denormals == Denormals::kExact ? softmax_as<Denormals::kExact> : softmax_as<Denormals::kFlushed>)(from, to, rows,
-                                                                                                     length, stride);
+void softmax_rows(const float* from, float* to, size_t rows, size_t length, size_t stride, Denormals denormals,
+                  RowTotal* totals) {
+  (denormals == Denormals::kExact ? softmax_as<Denormals::kExact>
+                                  : softmax_as<Denormals::kFlushed>)(from, to, rows, length, stride, totals);
 }
 
 void normalize_rows(const float* from, float* to, size_t rows, const RowNorm& norm) {

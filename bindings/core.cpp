@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,6 +50,8 @@ struct Handle {
   std::optional<Budget> budget;
   // The tensors that JavaScript is to fill or to read: a run's inputs or outputs, or a segment's.
   std::vector<Tensor> tensors;
+  // A run's inputs until it begins, and then the outputs that JavaScript may keep.
+  std::vector<Cell> cells;
   // Numbers that JavaScript is to fill or to read.
   std::vector<uint32_t> table;
 
@@ -196,18 +199,28 @@ uintptr_t reserve_shapes(Handle& h, size_t count) {
   return address_of(h.table.data());
 }
 
+// The outputs that JavaScript keeps in wasm memory, by their addresses. Any model may take them as inputs.
+std::map<uintptr_t, SharedRows>& kept_stores() {
+  static std::map<uintptr_t, SharedRows> stores;
+  return stores;
+}
+
 uintptr_t reserve_inputs(Handle& h, size_t signature) {
   auto next = h.table.begin();
   for (const Port& port : h.signature(signature).inputs) {
+    const uintptr_t kept = *next++;
     const auto sizes = next + 1;
     next = sizes + static_cast<ptrdiff_t>(*next);
-    h.tensors.push_back(Tensor::uninitialized({port.type.element, Shape(sizes, next)}));
+    const TensorType type{port.type.element, Shape(sizes, next)};
+    h.tensors.push_back(kept == 0 ? Tensor::uninitialized(type) : Tensor{type, {}});
+    h.cells.push_back({.tensor = h.tensors.back(), .rows = kept == 0 ? nullptr : kept_stores().at(kept)});
   }
   return tabulate(h, h.tensors);
 }
 
 void begin(Handle& h, size_t signature) {
-  h.open().begin(h.signature(signature), std::exchange(h.tensors, {}));
+  h.tensors.clear();
+  h.open().begin_with_rows(h.signature(signature), std::exchange(h.cells, {}));
   h.budget = Budget::of_run();
 }
 
@@ -234,7 +247,29 @@ double run_work(Handle& h) { return h.open().run().work(); }
 
 uintptr_t finish(Handle& h) { return lend(h, h.open().commit()); }
 
+uintptr_t finish_keeping(Handle& h, size_t least_size) {
+  h.cells = h.open().commit_as_rows(least_size);
+  h.tensors.clear();
+  for (const Cell& cell : h.cells) h.tensors.push_back(cell.tensor);
+  return tabulate(h, h.tensors);
+}
+
+uintptr_t keep_output(Handle& h, size_t index) {
+  const SharedRows& rows = h.cells.at(index).rows;
+  if (rows) kept_stores()[address_of(rows.get())] = rows;
+  return address_of(rows.get());
+}
+
+uintptr_t kept_rows(Handle& h, uintptr_t address) {
+  const RowStore& store = *kept_stores().at(address);
+  const Tensor tensor{{{}, {static_cast<int64_t>(store.axis)}}, store.bytes.slice(0, store.used)};
+  return tabulate(h, {&tensor, 1});
+}
+
+void free_kept(uintptr_t address) { kept_stores().erase(address); }
+
 void end(Handle& h) {
+  h.cells.clear();
   h.lent = {};
   h.tensors.clear();
   h.budget.reset();
@@ -345,6 +380,10 @@ constexpr Call kCalls[] = {
     expose<compare_stage>("compareStage"),
     expose<go_stepwise>("goStepwise"),
     expose<finish>("finish"),
+    expose<finish_keeping>("finishKeeping"),
+    expose<keep_output>("keepOutput"),
+    expose<kept_rows>("keptRows"),
+    expose<free_kept>("freeKept"),
     expose<end>("end"),
 };
 

@@ -1,6 +1,6 @@
 import { TensorlaneError } from "../errors.js";
 import { findSignature, publicFace } from "../execution/description.js";
-import type { Runner } from "../execution/runner.js";
+import type { KeptOutputs, Runner } from "../execution/runner.js";
 import { checkInputs, copyInput } from "../tensor/inputs.js";
 import { dequantize } from "../tensor/quantization.js";
 import type {
@@ -14,13 +14,11 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
+import { PROFILE, RUN_KEEPING, STATISTICS } from "../util/internals-key.js";
 import { Queue } from "../util/queue.js";
 import { ASYNC_DISPOSE, at } from "../util/values.js";
 import type { KernelCall, Statistics } from "../wasm/types.js";
 import { checkOptions, RUN_RULES } from "./options.js";
-
-const STATISTICS = Symbol.for("tensorlane.statistics");
-const PROFILE = Symbol.for("tensorlane.profile");
 
 /** This frees the models that a program drops without disposing of them. There is no caller to report a failure to. */
 const dropped = new FinalizationRegistry<Runner>((runner) => {
@@ -94,6 +92,19 @@ export class LoadedModel implements Model {
   async reset(): Promise<void> {
     this.#requireOpen("reset");
     await this.#queue.addAlone(() => this.#runner.reset());
+  }
+
+  /** This is for `tensorlane/onnxruntime`. An input may be a kept output, which lasts until the run is done. */
+  async [RUN_KEEPING](inputs: readonly unknown[], signal?: AbortSignal): Promise<KeptOutputs> {
+    const runner = this.#runner;
+    const checked = checkInputs(at(runner.description.signatures, this.#accept("run", { signal })).inputs, inputs);
+    const held = this.#queue.hasRoom ? checked : checked.map((input) => (input.kept ? input : copyInput(input)));
+    for (const { kept } of held) kept?.store.retain();
+    try {
+      return await this.#queue.add(() => runner.runKeeping?.(held, signal) ?? runner.run(0, held, signal), signal);
+    } finally {
+      for (const { kept } of held) kept?.store.release();
+    }
   }
 
   /** This is for the project's own tests, and is not part of the API. */

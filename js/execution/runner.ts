@@ -1,7 +1,10 @@
 import type { CheckedInput } from "../tensor/inputs.js";
+import type { KeptTensor } from "../tensor/kept.js";
 import type { Placement, Tensor } from "../types.js";
 import type { KernelCall, Statistics } from "../wasm/types.js";
 import type { Description } from "./description.js";
+
+export type KeptOutputs = (Tensor | KeptTensor)[];
 
 /** A loaded model with its state, on this thread or in a worker. Its caller checks the calls, and keeps them in order. */
 export interface Runner {
@@ -9,6 +12,8 @@ export interface Runner {
   readonly placement: Placement;
   /** Copies the inputs before it returns. Runs may overlap only if the model has no state. */
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]>;
+  /** Runs the first signature, and leaves its large outputs in wasm memory. A worker has no such method. */
+  runKeeping?(inputs: readonly CheckedInput[], signal?: AbortSignal): KeptOutputs | Promise<KeptOutputs>;
   /** Whether `run` never gives a promise, on any platform. */
   readonly isSynchronous: boolean;
   /** False once its device, its wasm instance or its worker has broken down. */

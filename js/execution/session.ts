@@ -4,10 +4,11 @@ import { type Coroutine, drive, settled } from "../util/coroutine.js";
 import { pacer } from "../util/pacer.js";
 import { at } from "../util/values.js";
 import type { CoreModel } from "../wasm/core-model.js";
+import { Keeper } from "../wasm/keeper.js";
 import { DONE, type KernelCall, type Statistics, YIELD } from "../wasm/types.js";
 import { describe, type Description } from "./description.js";
 import { Engine, type RunPlacement } from "./engine.js";
-import type { Runner } from "./runner.js";
+import type { KeptOutputs, Runner } from "./runner.js";
 import type { StagePlacement } from "./scheduling/scheduler.js";
 
 /** A loaded model with its state, on this thread. */
@@ -21,6 +22,7 @@ export class Session implements Runner {
   #finalPlacement: Placement | undefined;
   /** Each run that is in flight needs a model of its own in the core. These have no run. */
   readonly #idle: CoreModel[];
+  #keeper: Keeper | undefined;
 
   private constructor(engine: Engine, model: CoreModel, description: Description, lastRun: RunPlacement) {
     this.engine = engine;
@@ -62,7 +64,15 @@ export class Session implements Runner {
   }
 
   run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Tensor[] | Promise<Tensor[]> {
-    return drive(this.#steps(signature, inputs, signal));
+    const { outputs } = at(this.description.signatures, signature);
+    const finish = (model: CoreModel) => model.readOutputs(model.call("finish"), outputs);
+    return drive(this.#steps(signature, inputs, [], finish, signal));
+  }
+
+  runKeeping(inputs: readonly CheckedInput[], signal?: AbortSignal): KeptOutputs | Promise<KeptOutputs> {
+    const keeper = (this.#keeper ??= new Keeper(this.model));
+    const finish = (model: CoreModel) => keeper.finish(model, inputs, at(this.description.signatures, 0).outputs);
+    return drive(this.#steps(0, inputs, keeper.begin(inputs), finish, signal));
   }
 
   /** Runs the first signature in wasm, into arrays of its outputs' sizes. */
@@ -107,15 +117,22 @@ export class Session implements Runner {
   dispose(): void {
     this.#finalPlacement = this.placement;
     this.engine.release();
+    this.#keeper?.dispose();
     for (const model of this.#idle) model.destroy();
   }
 
   /** Drives the core's step machine through one run. It waits only for a device, or to let other tasks in during a loop. */
-  *#steps(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Coroutine<Tensor[]> {
+  *#steps<Outputs>(
+    signature: number,
+    inputs: readonly CheckedInput[],
+    stores: readonly number[],
+    finish: (model: CoreModel) => Outputs,
+    signal?: AbortSignal,
+  ): Coroutine<Outputs> {
     const { engine } = this;
     const model = this.#idle.pop() ?? this.model.fork();
     try {
-      model.begin(signature, inputs);
+      model.begin(signature, inputs, stores);
       const stages: StagePlacement[] = [];
       let pace;
       for (;;) {
@@ -131,7 +148,7 @@ export class Session implements Runner {
         signal?.throwIfAborted();
       }
       const placement = engine.review(model, stages);
-      const outputs = model.finish(at(this.description.signatures, signature).outputs);
+      const outputs = finish(model);
       this.#lastRun = placement;
       return outputs;
     } finally {

@@ -4,11 +4,14 @@ import type { DType, InputData, TensorInfo } from "../types.js";
 import { isWholeNumber } from "../util/rules.js";
 import { describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
 import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from "./dtypes.js";
+import { KeptTensor } from "./kept.js";
 
 /** An input that fits its signature. `data` is still the caller's array. */
 export interface CheckedInput {
   data: InputData;
   shape: readonly number[];
+  /** If the input is an earlier run's output, reading its `data` makes a copy. */
+  kept?: KeptTensor;
 }
 
 /** Other arrays that are accepted for a type, because their bytes mean the same. */
@@ -88,7 +91,19 @@ function inferShape(info: TensorInfo, count: number): readonly number[] {
   return pattern.map((size) => (size < 0 ? count / step : size));
 }
 
+function checkKept(info: TensorInfo, kept: KeptTensor): CheckedInput {
+  if (kept.dtype !== info.dtype) throw refuseInput(info, `so its dtype cannot be ${describeValue(kept.dtype)}`);
+  return {
+    get data() {
+      return kept.read().data;
+    },
+    shape: checkShape(info, kept.shape),
+    kept,
+  };
+}
+
 function checkInput(info: TensorInfo, input: unknown): CheckedInput {
+  if (input instanceof KeptTensor) return checkKept(info, input);
   const shaped = isShaped(input);
   if (shaped && input.dtype !== undefined && input.dtype !== info.dtype) {
     throw refuseInput(info, `so its dtype cannot be ${describeValue(input.dtype)}`);

@@ -1,2 +1,7 @@
 /** `loadModel` has the `Internals` of js/api/internals.ts under this key. The key also marks Tensorlane's own `ml`. */
 export const INTERNALS = Symbol.for("tensorlane.internals");
+
+/** The keys of a model's methods that are not part of the API. */
+export const RUN_KEEPING = Symbol.for("tensorlane.runKeeping");
+export const STATISTICS = Symbol.for("tensorlane.statistics");
+export const PROFILE = Symbol.for("tensorlane.profile");

@@ -1,4 +1,4 @@
-const MOST_BUSY_MS = 50;
+export const MOST_BUSY_MS = 50;
 
 /** Waits for the next task. Unlike a timer, a message is not throttled in a hidden tab. */
 export function nextTask(): Promise<void> {

@@ -14,6 +14,8 @@ interface Held {
   shape: number[];
 }
 
+const NO_BYTES = new Uint8Array(0);
+
 /** An engine keeps a small array that it has sliced on its own heap, which is much quicker than making a buffer. */
 function copyAs(dtype: NumericType, bytes: Uint8Array): TensorData[NumericType] {
   const type = ARRAYS[dtype];
@@ -158,11 +160,13 @@ export class CoreModel {
     return JSON.parse(this.call("compareStage", backend === "reference")) as Departure | null;
   }
 
-  begin(signature: number, inputs: readonly CheckedInput[]): void {
+  /** An input that has an address in `stores` is kept there, and is not copied. */
+  begin(signature: number, inputs: readonly CheckedInput[], stores: readonly number[] = []): void {
     const shapes: number[] = [];
-    const sources = inputs.map(({ data, shape }) => {
-      shapes.push(shape.length);
-      for (const size of shape) shapes.push(size);
+    const sources = inputs.map((input, index) => {
+      const store = stores[index] ?? 0;
+      shapes.push(store, input.shape.length, ...input.shape);
+      const data = store === 0 ? input.data : NO_BYTES;
       return bytesOf(ArrayBuffer.isView(data) ? data : this.#internStrings(data));
     });
     this.#writeShapes(shapes);
@@ -170,8 +174,9 @@ export class CoreModel {
     this.call("begin", signature);
   }
 
-  finish(outputs: readonly TensorInfo[]): Tensor[] {
-    const tensors = this.tensorsIn(this.call("finish")).map(({ bytes, shape }, index) => {
+  /** `table` is what has finished the run. */
+  readOutputs(table: Table, outputs: readonly TensorInfo[]): Tensor[] {
+    const tensors = this.tensorsIn(table).map(({ bytes, shape }, index) => {
       const { dtype } = at(outputs, index);
       return { dtype, data: copyAs(dtype === "string" ? "uint32" : dtype, bytes), shape } as Tensor;
     });

@@ -111,7 +111,7 @@ export interface Calls {
   useCpu(threads: number, hoistsLoads: boolean): void;
   /** Frees the file if no run can need it again. The model must have no fork yet, and must stay on the CPU. */
   releaseFile(): void;
-  /** Gives the address at which to write `count` 32-bit numbers: each input's rank and sizes. */
+  /** Gives the address at which to write `count` 32-bit numbers: for each input, the address of its kept store or 0, its rank and its sizes. */
   reserveShapes(count: number): number;
   /** Makes room for inputs of those shapes. */
   reserveInputs(signature: number): Table;
@@ -128,6 +128,12 @@ export interface Calls {
   runWork(): number;
   /** Keeps the state of a run that is done, and gives the signature's outputs. */
   finish(): Table;
+  /** The same, but a cache, or any output of at least so many bytes, is listed without its data. */
+  finishKeeping(leastSize: number): Table;
+  /** Keeps such an output until `freeKept`, and gives the address of its store, which an input may have too. Gives 0 for any other. */
+  keepOutput(index: number): number;
+  /** Gives the bytes of a store. In place of a shape it has the number of the axis that comes first in them. */
+  keptRows(address: number): Table;
   /** Frees what the run holds. */
   end(): void;
   /** Makes each operator a stage. */
@@ -177,6 +183,7 @@ export type Core = {
   create(): number;
   lastFailure(): { code: ErrorCode; message: string };
   destroy(handle: number): void;
+  freeKept(address: number): void;
   /** Gives the address at which to write the text that the next call takes. */
   reserveText(size: number): number;
   /** Takes the start of a file as its text, and gives 1 if that is of a known format, or else 0. */

@@ -178,7 +178,7 @@ std::byte* BlockReader::dequantize(size_t first, size_t count, std::byte* out) c
 
 decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs) {
   const auto* gather = std::get_if<Gather>(&op);
-  const BlockQuantized* blocks = gather == nullptr ? nullptr : as_blocks(inputs[0].constant());
+  const BlockQuantized* blocks = gather == nullptr ? nullptr : as_blocks(inputs[0].operand());
   if (blocks == nullptr || gather->batch_axes > 0 || blocks->transposed_rows != 0 ||
       size_of(blocks->values.type.dtype()) > 1)
     return nullptr;

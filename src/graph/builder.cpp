@@ -27,7 +27,7 @@ std::optional<ElementType> reshaped_element(const TensorType& type, const Shape&
 
 Graph Builder::finish(Values outputs) && {
   graph_.outputs = std::move(outputs);
-  remove_dead_nodes(graph_);
+  if (!keeps_folded_) remove_dead_nodes(graph_);
   return std::move(graph_);
 }
 
@@ -100,16 +100,16 @@ Values Builder::add_node(Op&& op, const Values& inputs, std::span<const TensorTy
   }
   if (std::ranges::all_of(inputs, &Value::is_constant)) {
     if (std::holds_alternative<Reshape>(op)) {
-      results = {add_value(outputs[0], inputs[0].constant().data)};
+      results = {add_value(outputs[0], inputs[0].operand().data)};
     } else if (evaluator_ != nullptr) {
       results = fold(op, inputs, outputs, bounds);
     }
     if (!results.empty() && inputs.size() == 1) note_quantized_form(op, inputs[0], results[0]);
-    if (!results.empty()) return results;
+    if (!results.empty() && !keeps_folded_) return results;
   }
   if (graph_.nodes.size() == kMaxNodes)
     fail(ErrorCode::kLimitExceeded, "the graph is over the limit of ", kMaxNodes, " nodes");
-  for (const TensorType& type : outputs) results.push_back(add_value(type, nullptr));
+  for (size_t i = results.size(); i < outputs.size(); ++i) results.push_back(add_value(outputs[i], nullptr));
   graph_.nodes.push_back({std::move(op), inputs, results, bounds, label_});
   return results;
 }

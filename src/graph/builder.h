@@ -37,6 +37,10 @@ class Builder {
   void set_label(const std::string& label) { label_ = label; }
   // Makes room for this many nodes.
   void reserve(size_t nodes) { graph_.nodes.reserve(nodes); }
+  // Keeps every node from now on, also one that is folded or that no output needs. The graph is then a record of how
+  // each constant came about, and cannot be run.
+  void keep_folded() { keeps_folded_ = true; }
+  const std::vector<Node>& nodes() const { return graph_.nodes; }
   Graph finish(Values outputs) &&;
 
   Value input(const TensorType& type);
@@ -137,6 +141,7 @@ class Builder {
   std::vector<FoldReads> fold_reads_;
   Evaluator evaluator_;
   bool is_exact_;
+  bool keeps_folded_ = false;
   std::vector<ConstantTensor> quantized_forms_;
   // By a value's id, this is the float32 that `widen` gives for it. It may be cut short.
   Values wide_forms_;

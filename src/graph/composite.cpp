@@ -9,6 +9,7 @@ namespace tensorlane {
 const Composite* as_composite(const Op& op) {
   if (const auto* norm = std::get_if<Normalization>(&op)) return norm;
   if (const auto* attention = std::get_if<Attention>(&op)) return attention;
+  if (const auto* append = std::get_if<Append>(&op)) return append;
   return std::get_if<ReduceWindow>(&op);
 }
 

@@ -136,7 +136,7 @@ Tensor fold_small(Evaluator evaluate, const Op& op, const Values& inputs, std::s
   std::vector<Tensor> arguments;
   arguments.reserve(inputs.size());
   for (const Value input : inputs) {
-    ConstantTensor operand = input.constant();
+    ConstantTensor operand = input.operand();
     if (operand.data->is_deferred()) return {};
     arguments.push_back({std::move(operand.type), operand.data->bytes()});
   }
@@ -152,7 +152,7 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
   if (const auto gather = block_gather_kernel(op, inputs)) return fold(Opaque{gather}, {inputs[1]}, outputs, bounds);
   const auto* gather = std::get_if<Gather>(&op);
   if (gather != nullptr) {
-    const auto [type, table] = inputs[0].constant();
+    const auto [type, table] = inputs[0].operand();
     if (const Bytes stored = table->misaligned_bytes())
       return fold(op, {add_value(type, std::make_shared<const Constant>(stored, table->identity())), inputs[1]},
                   outputs, bounds);
@@ -170,7 +170,7 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
   bool has_origin = false;
   fold_reads_.resize(graph_.values.size());
   for (const Value input : inputs) {
-    const Constant& source = *derivation.sources.emplace_back(input.constant().data);
+    const Constant& source = *derivation.sources.emplace_back(input.operand().data);
     computation.inputs.push_back(input.type());
     has_origin |= source.has_origin();
     if (!source.has_origin() && !source.is_deferred()) retained += static_cast<double>(input.type().byte_size());
@@ -193,7 +193,7 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
   };
 
   if (!attributes.empty() && is_deferred(outputs[0])) {
-    derivation.blocks = blocks_after(op, inputs[0].constant(), outputs[0]);
+    derivation.blocks = blocks_after(op, inputs[0].operand(), outputs[0]);
     return {deferred(0, computation.name(attributes))};
   }
 
@@ -202,7 +202,7 @@ Values Builder::fold(const Op& op, const Values& inputs, std::span<const TensorT
   std::vector<Bytes> data;
   for (const Value input : inputs) {
     const Bytes& held = fold_reads_[input.id()].data;
-    data.push_back(held ? held : input.constant().data->bytes());
+    data.push_back(held ? held : input.operand().data->bytes());
   }
   derivation.cost = kCostOfHeavyStep;
   Values results;

@@ -24,7 +24,7 @@ Value Value::require_dtype(DType expected) const {
 Ints constant_integers(Value value) {
   if (!value.is_constant()) return {};
   charge_work(static_cast<double>(value.count()));
-  return read_integers(value.constant().tensor());
+  return read_integers(value.operand().tensor());
 }
 
 std::vector<int> count_readers(const Graph& graph) {

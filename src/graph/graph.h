@@ -15,6 +15,8 @@ struct ValueData {
   size_t id;
   TensorType type;
   std::shared_ptr<const Constant> constant;
+  // Whether anything but folding has had the constant's data, which may then have decided what was built.
+  mutable bool is_consulted = false;
 };
 
 // A tensor of a graph, which is valid while the graph lives. A default-constructed value stands for an omitted operand.
@@ -51,7 +53,12 @@ class Value {
   Value require_dtype(DType expected) const;
 
   bool is_constant() const { return data_->constant != nullptr; }
-  ConstantTensor constant() const { return {type(), data_->constant}; }
+  ConstantTensor constant() const {
+    data_->is_consulted = true;
+    return operand();
+  }
+  // The same, for a caller that only computes with the data or checks it, as a kernel would.
+  ConstantTensor operand() const { return {type(), data_->constant}; }
 
  private:
   const ValueData* data_ = nullptr;

@@ -91,6 +91,8 @@ struct WindowAxis {
   int64_t taps_inside(int64_t position, int64_t length) const {
     return taps_before(position, length) - taps_before(position, 0);
   }
+
+  bool operator==(const WindowAxis&) const = default;
 };
 
 struct Window {
@@ -100,6 +102,8 @@ struct Window {
   bool same = false;
 
   bool is_padded() const { return height.pad_before + height.pad_after + width.pad_before + width.pad_after > 0; }
+
+  bool operator==(const Window&) const = default;
 };
 
 // Whether results too small for a normal float32 count. TFLite's kernels make them 0, which is quicker.
@@ -109,16 +113,24 @@ struct Unary {
   UnaryOp op;
   float alpha = 1;                            // ELU and leaky ReLU use it.
   Denormals denormals = Denormals::kFlushed;  // The sigmoid uses it.
+
+  bool operator==(const Unary&) const = default;
 };
 
 struct Binary {
   BinaryOp op;
+
+  bool operator==(const Binary&) const = default;
 };
 
 // Keeps the meaning and changes the type: a cast, or quantizing and its inverse.
-struct Convert {};
+struct Convert {
+  bool operator==(const Convert&) const = default;
+};
 
-struct Select {};
+struct Select {
+  bool operator==(const Select&) const = default;
+};
 
 // Filters are [out, height, width, in / groups], or for depthwise layers [1, height, width, out].
 enum class FilterLayout : uint8_t { kOhwi, kIhwo };
@@ -128,29 +140,39 @@ struct Conv2d {
   int64_t groups = 1;
   FilterLayout layout = FilterLayout::kOhwi;
   DynamicRange dynamic_range = DynamicRange::kNone;
+
+  bool operator==(const Conv2d&) const = default;
 };
 
 // The window slides over the output. Only its padding before each axis counts, since the output's size is given.
 struct ConvTranspose2d {
   Window window;
   DynamicRange dynamic_range = DynamicRange::kNone;
+
+  bool operator==(const ConvTranspose2d&) const = default;
 };
 
 struct MatMul {
   bool transpose_b = false;
   DynamicRange dynamic_range = DynamicRange::kNone;
+
+  bool operator==(const MatMul&) const = default;
 };
 
 // Padding is not counted in an average.
 struct Pool2d {
   PoolOp op;
   Window window;
+
+  bool operator==(const Pool2d&) const = default;
 };
 
 struct Resize {
   bool linear = false;
   bool align_corners = false;
   bool half_pixel = false;
+
+  bool operator==(const Resize&) const = default;
 };
 
 // It normalizes the last axis.
@@ -160,53 +182,75 @@ struct Softmax {
   double fine_scale = 0;
 
   double scale_of(const ElementType& input) const { return fine_scale == 0 ? input.scale() : fine_scale; }
+
+  bool operator==(const Softmax&) const = default;
 };
 
 struct Reduce {
   ReduceOp op;
   Ints axes;  // Ascending.
+
+  bool operator==(const Reduce&) const = default;
 };
 
 // Where the first largest or least value is. Any number beats a NaN.
 struct ArgExtreme {
   size_t axis;
   bool largest;
+
+  bool operator==(const ArgExtreme&) const = default;
 };
 
 // The int32 positions of the largest or least values along the last axis, the most extreme first. The output's shape
 // gives their count. Of equal values the first comes first, and NaN comes last.
 struct TopK {
   bool largest;
+
+  bool operator==(const TopK&) const = default;
 };
 
 struct Cumsum {
   size_t axis;
   bool exclusive;
+
+  bool operator==(const Cumsum&) const = default;
 };
 
 // Keeps the bytes and changes how they are read: the shape, and perhaps the element type.
-struct Reshape {};
+struct Reshape {
+  bool operator==(const Reshape&) const = default;
+};
 
 struct Transpose {
   Ints permutation;
+
+  bool operator==(const Transpose&) const = default;
 };
 
-struct Broadcast {};
+struct Broadcast {
+  bool operator==(const Broadcast&) const = default;
+};
 
 struct Concat {
   size_t axis;
+
+  bool operator==(const Concat&) const = default;
 };
 
 // Strides may be negative. The output's shape gives the counts.
 struct Slice {
   Ints starts;
   Ints strides;
+
+  bool operator==(const Slice&) const = default;
 };
 
 struct Pad {
   Ints before;
   Ints after;
   double value = 0;  // It is a real number, also for a quantized input.
+
+  bool operator==(const Pad&) const = default;
 };
 
 // What an index means along an axis of some size.
@@ -220,6 +264,8 @@ struct Gather {
   size_t axis;
   size_t batch_axes = 0;
   IndexRule rule = IndexRule::kChecked;
+
+  bool operator==(const Gather&) const = default;
 };
 
 // Turns each run of coordinates, along the last axis, into one int32: the sum of each coordinate times its stride.
@@ -227,6 +273,8 @@ struct FlatIndex {
   Shape sizes;
   Ints strides;
   IndexRule rule = IndexRule::kChecked;
+
+  bool operator==(const FlatIndex&) const = default;
 };
 
 // The first input, broadcast to the output's shape, with the third written to the rows that the second lists.
@@ -236,11 +284,15 @@ struct Scatter {
   std::optional<ReduceOp> reduction{};
   // Whether an update with a negative index is left out.
   bool skips_negative = false;
+
+  bool operator==(const Scatter&) const = default;
 };
 
 // The first input, with the second written over it at the position that the third lists. The position is moved so that
 // the update fits. The kernel also works in place, with the first input's memory as its output.
-struct UpdateSlice {};
+struct UpdateSlice {
+  bool operator==(const UpdateSlice&) const = default;
+};
 
 class Builder;
 class Value;
@@ -251,6 +303,8 @@ struct Node;
 // and any other runs what `decompose` in graph/composite.h gives. The functions in src/ops check and build these nodes.
 struct Composite {
   Value (*definition)(Builder& b, const Node& node, const std::vector<Value>& inputs);
+
+  bool operator==(const Composite&) const = default;
 };
 
 enum class NormOp : uint8_t { kLayer, kRms };
@@ -264,6 +318,8 @@ struct Normalization : Composite {
   double epsilon;
   bool has_scale;
   bool has_bias;
+
+  bool operator==(const Normalization&) const = default;
 };
 
 // softmax(scale * queries * keys' + mask) * values, for inputs of [..., queries, depth], [..., keys, depth] and
@@ -275,12 +331,25 @@ struct Attention : Composite {
   // A mask of bool is not added. Where it is false, this takes the place of the score.
   double masked_score = -HUGE_VAL;
   Denormals denormals = Denormals::kFlushed;  // Its softmax uses this.
+
+  bool operator==(const Attention&) const = default;
 };
 
 // Reduces a window that slides along every axis. Padding does not count.
 struct ReduceWindow : Composite {
   ReduceOp op;
   std::vector<WindowAxis> window;
+
+  bool operator==(const ReduceWindow&) const = default;
+};
+
+// A cache with new rows. Along the axis, each sequence of the batch gets the first rows of the first input, as many as
+// the third input counts for it, then the rows of the second, and then zeros. The batch is the first of the other axes.
+// The counts are float32, and none is over the first input's size.
+struct Append : Composite {
+  size_t axis;
+
+  bool operator==(const Append&) const = default;
 };
 
 // Runs `body` for each index along the first axis of the `sequences`, which are the first inputs. The next inputs are
@@ -310,6 +379,6 @@ struct Opaque {
 
 using Op = std::variant<Unary, Binary, Convert, Select, Conv2d, ConvTranspose2d, MatMul, Pool2d, Resize, Softmax,
                         Reduce, ArgExtreme, TopK, Cumsum, Reshape, Transpose, Broadcast, Concat, Slice, Pad, Gather,
-                        FlatIndex, Scatter, UpdateSlice, Normalization, Attention, ReduceWindow, Scan, Opaque>;
+                        FlatIndex, Scatter, UpdateSlice, Normalization, Attention, ReduceWindow, Append, Scan, Opaque>;
 
 }  // namespace tensorlane

@@ -4,6 +4,9 @@
 
 namespace tensorlane {
 
+// The plain steps that it takes to call a node's kernel.
+inline constexpr double kStepsPerKernel = 8;
+
 // Gives a rough count of arithmetic: the multiply-adds of a node with weights, the taps of a pool, and otherwise the
 // elements that the node goes through.
 double work_of(const Op& op, const Values& inputs, const TensorType& output);

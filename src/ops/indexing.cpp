@@ -86,7 +86,7 @@ Value reverse_sequences(Builder& b, Value x, Value lengths, int64_t time_axis, i
 
 Value write_row(Builder& b, Value x, Value index, Value row) {
   // An update of the whole would not look at the index.
-  if (x.dim(0) < 2 && (x.dim(0) == 0 || constant_integers(index) != Ints{0}))
+  if (x.dim(0) < 2 && (x.dim(0) == 0 || !index.is_constant() || read_integers(index.constant().tensor()) != Ints{0}))
     return b.scatter(x, x.shape(), b.reshape(index, {1}), row);
   const Value checked = b.flat_index(b.reshape(index, {1, 1}), {{x.dim(0)}, {1}});
   return b.update_slice(x, row, b.pad(checked, {{0}, {std::ssize(x.shape()) - 1}}));

@@ -69,28 +69,6 @@ Graph extract(const Nodes& nodes, const Values& inputs, const Values& outputs) {
   return std::move(b).finish(std::move(results));
 }
 
-// The part reads what its nodes do not make, and gives what anything else reads.
-Part make_part(const Graph& graph, const Nodes& nodes, bool is_segment) {
-  std::vector<int> other_readers = count_readers(graph);
-  std::vector<bool> is_known(graph.values.size());
-  Part part{{}, {}, {}, is_segment};
-  for (const Node* node : nodes) {
-    for (const Value input : node->inputs) {
-      --other_readers[input.id()];
-      if (!input.is_constant() && !is_known[input.id()]) part.inputs.push_back(input);
-      is_known[input.id()] = true;
-    }
-    for (const Value output : node->outputs) is_known[output.id()] = true;
-  }
-  for (const Node* node : nodes) {
-    for (const Value output : node->outputs) {
-      if (other_readers[output.id()] > 0) part.outputs.push_back(output);
-    }
-  }
-  part.graph = extract(nodes, part.inputs, part.outputs);
-  return part;
-}
-
 bool outweighs_transfers(const Part& segment) {
   double bytes = 0;
   for (const Values* list : {&segment.inputs, &segment.outputs}) {
@@ -115,6 +93,27 @@ void add_parts(const Graph& graph, const Nodes& nodes, const std::vector<bool>& 
 }
 
 }  // namespace
+
+Part make_part(const Graph& graph, const Nodes& nodes, bool is_segment) {
+  std::vector<int> other_readers = count_readers(graph);
+  std::vector<bool> is_known(graph.values.size());
+  Part part{{}, {}, {}, is_segment};
+  for (const Node* node : nodes) {
+    for (const Value input : node->inputs) {
+      --other_readers[input.id()];
+      if (!input.is_constant() && !is_known[input.id()]) part.inputs.push_back(input);
+      is_known[input.id()] = true;
+    }
+    for (const Value output : node->outputs) is_known[output.id()] = true;
+  }
+  for (const Node* node : nodes) {
+    for (const Value output : node->outputs) {
+      if (other_readers[output.id()] > 0) part.outputs.push_back(output);
+    }
+  }
+  part.graph = extract(nodes, part.inputs, part.outputs);
+  return part;
+}
 
 std::vector<Part> partition(const Graph& graph, const std::vector<bool>& refused) {
   Nodes nodes;

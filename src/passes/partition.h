@@ -22,6 +22,10 @@ struct Part {
 // of the work as an unbroken piece can have. There are others only where their work outweighs their transfers.
 std::vector<Part> partition(const Graph& graph, const std::vector<bool>& refused);
 
+// Makes a part of some of a graph's nodes, which are in order. It reads what they do not make, and gives what anything
+// else reads.
+Part make_part(const Graph& graph, const std::vector<const Node*>& nodes, bool is_segment = false);
+
 // Makes a graph of one node. Its inputs are the operands that are not constants.
 Graph isolate(const Node& node);
 

@@ -41,8 +41,12 @@ Graph optimize(Builder&& b, Values outputs) {
   const bool is_exact = b.is_exact();
   const std::vector<ConstantTensor> forms = b.quantized_forms();
   Graph graph = std::move(b).finish(std::move(outputs));
+  return is_exact ? std::move(graph) : optimize(std::move(graph), forms, evaluator);
+}
+
+Graph optimize(Graph graph, std::span<const ConstantTensor> forms, Evaluator evaluator) {
   // A pass builds several nodes for each one that it keeps, which must not take a valid graph over the limit.
-  if (is_exact || graph.nodes.size() > kMaxNodes / 8) return graph;
+  if (graph.nodes.size() > kMaxNodes / 8) return graph;
   fuse_quantization(graph, forms, evaluator);
   skip_integers(graph, evaluator);
   sign_activations(graph, evaluator);

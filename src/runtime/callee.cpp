@@ -1,5 +1,7 @@
 #include "runtime/callee.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "passes/counted_loop.h"
 #include "passes/pipeline.h"
@@ -53,7 +55,7 @@ class CalleeScope : public InlineScope {
     count_instruction(inlining_.instructions);
     const std::string label = inlining_.importer.label(function(), instruction);
     if (inlining_.stage == nullptr) builder().set_label(label);
-    located(label, [&] { inlining_.importer.lower(function(), instruction, *this); });
+    located(label, [&] { lower_inlined(inlining_, function(), instruction, *this); });
   }
 
   Inlining& inlining_;
@@ -119,6 +121,16 @@ Values lower_loop(Inlining& inlining, size_t condition, size_t body, Values carr
 }
 
 }  // namespace
+
+void lower_inlined(Inlining& inlining, size_t function, size_t instruction, Scope& scope) {
+  inlining.importer.lower(function, instruction, scope);
+  if (inlining.captured == nullptr) return;
+  const std::span nodes(inlining.builder.nodes());
+  const auto captures = [](const Node& node) { return node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr; };
+  if (std::ranges::none_of(nodes.subspan(std::exchange(inlining.nodes_seen, nodes.size())), captures)) return;
+  for (const Slot slot : inlining.importer.program().functions[function].instructions[instruction].reads)
+    inlining.captured->push_back(scope.get(slot));
+}
 
 Values lower_callee(Inlining& inlining, size_t function, const Values& arguments, int depth) {
   return CalleeScope(inlining, function, depth).lower(arguments);

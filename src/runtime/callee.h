@@ -23,7 +23,14 @@ struct Inlining {
   double loop_work = 0;
   // The stacks and the items that a step has passed to `Scope::collect`.
   std::vector<std::pair<Value, Value>> collected{};
+  // If this is not null, it gets what `Trace::captured` lists. The builder's nodes before `nodes_seen` are accounted
+  // for.
+  Values* captured = nullptr;
+  size_t nodes_seen = 0;
 };
+
+// Lowers one instruction of the graph.
+void lower_inlined(Inlining& inlining, size_t function, size_t instruction, Scope& scope);
 
 // Gives the function's results. It gives up on whatever would end the stage or change a variable.
 Values lower_callee(Inlining& inlining, size_t function, const Values& arguments, int depth);

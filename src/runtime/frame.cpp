@@ -4,6 +4,16 @@
 
 namespace tensorlane {
 
+Tensor Cell::data() const {
+  if (rows) return rows->read(tensor.type);
+  return constant ? Tensor{tensor.type, constant->bytes()} : tensor;
+}
+
+void Cell::settle() {
+  if (rows) tensor = data();
+  rows = nullptr;
+}
+
 size_t Variables::declare(const std::string& name, const FirstValue& first) {
   if (const auto found = table_->numbers.find(name); found != table_->numbers.end()) return found->second;
   const Cell cell = first ? Cell{first()} : Cell::unassigned();

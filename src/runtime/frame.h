@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/importer.h"
+#include "runtime/row_store.h"
 
 namespace tensorlane {
 
@@ -16,13 +17,17 @@ struct Cell {
   Tensor tensor;
   // This is set instead of the tensor's bytes if a stage folded the value, so that later stages see a constant too.
   std::shared_ptr<const Constant> constant{};
+  // This is set instead of the tensor's bytes if it is a cache that a growing stage can extend in place.
+  SharedRows rows{};
   bool assigned = true;
   bool interpreted = false;
   // Whether a run's inputs decided its shape, or its data if it is a constant. If so, they get the blame for a misfit.
   bool follows_input = false;
 
   static Cell unassigned() { return {.tensor = {}, .assigned = false}; }
-  Tensor data() const { return constant ? Tensor{tensor.type, constant->bytes()} : tensor; }
+  Tensor data() const;
+  // Replaces the rows by a tensor in the ordinary layout.
+  void settle();
 };
 
 // The names and first values of a model's variables. It grows as instructions are lowered.

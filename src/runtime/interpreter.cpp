@@ -25,7 +25,7 @@ class InterpreterScope : public Scope {
     const ConstantTensor& constant = function_.constants[slot];
     if (constant) return {constant.type, constant.data->kept_bytes()};
     const Cell& cell = frame_.read({slot});
-    return cell.constant ? Tensor{cell.tensor.type, cell.constant->kept_bytes()} : cell.tensor;
+    return cell.constant ? Tensor{cell.tensor.type, cell.constant->kept_bytes()} : cell.data();
   }
 
   Host& interpret() override { return caller_; }

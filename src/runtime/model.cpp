@@ -4,6 +4,7 @@
 
 #include "backends/reference/reference.h"
 #include "base/error.h"
+#include "runtime/growth/growth.h"
 
 namespace tensorlane {
 namespace {
@@ -55,9 +56,10 @@ Model::Model(std::unique_ptr<Importer> importer, bool is_exact)
 }
 
 void Model::set_backend(std::unique_ptr<Backend> backend) {
-  for (const auto& [start, stages] : stages_) {
-    for (const auto& stage : stages) {
+  for (const auto& [place, start] : starts_) {
+    for (const auto& stage : start.stages) {
       stage->executable = nullptr;
+      if (stage->growth) stage->growth->graph->forget_compiled();
       if (!stage->placement) continue;
       for (Placement::Entry& entry : stage->placement->entries) entry.executable = nullptr;
     }
@@ -65,21 +67,41 @@ void Model::set_backend(std::unique_ptr<Backend> backend) {
   backend_ = std::move(backend);
 }
 
-std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame) {
-  auto& stages = stages_[{function, start}];
+std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame, bool may_grow) {
+  auto& stages = starts_[{function, start}].stages;
   const auto found = std::ranges::find_if(stages, [&](const auto& stage) {
+    if (stage->growth) return may_grow && step_of(*stage, frame);
     return std::ranges::all_of(stage->guards, [&](const Guard& guard) { return guard.holds(frame); });
   });
   if (found != stages.end()) {
     std::rotate(stages.begin(), found, found + 1);
     return stages.front();
   }
-  std::shared_ptr<Stage> stage =
-      lower_stage(*importer_, function, read_ends_[function], start, frame, instructions_per_stage_, is_exact_);
+  std::shared_ptr<Stage> stage = may_grow && !is_exact_ ? grow(function, start, frame) : nullptr;
+  if (!stage)
+    stage = lower_stage(*importer_, function, read_ends_[function], start, frame, instructions_per_stage_, is_exact_);
   if (!stage) return nullptr;
   stage->id = ++stages_lowered_;
   if (stages.size() == kStagesPerStart) stages.pop_back();
   stages.insert(stages.begin(), stage);
+  return stage;
+}
+
+std::shared_ptr<Stage> Model::grow(size_t function, size_t start, Frame& frame) {
+  Start& place = starts_[{function, start}];
+  const std::optional<Trend> trend = find_trend(place.stages, frame);
+  if (!trend) return nullptr;
+  if (place.steps_to_wait > 0) {
+    --place.steps_to_wait;
+    return nullptr;
+  }
+  std::shared_ptr<Stage> stage = lower_growing_stage(*trend, frame, [&](Frame& probe, Trace& trace) {
+    return lower_stage(*importer_, function, read_ends_[function], start, probe, instructions_per_stage_, false,
+                       &trace);
+  });
+  if (stage && !step_of(*stage, frame)) stage = nullptr;
+  // An attempt may fail only because a window is about to end, so the first waits are short.
+  place.steps_to_wait = place.last_wait = stage ? 0 : 4 * place.last_wait + 4;
   return stage;
 }
 
@@ -88,7 +110,7 @@ bool Model::release_file(const std::vector<Bytes>& files) {
   if (whole.signatures.size() != 1 || whole.has_state || !whole.initializers.empty() || whole.strings.size() > 1)
     return false;
   const Signature& signature = signatures_[0];
-  const auto& stages = stages_[{signature.function, 0}];
+  const auto& stages = starts_[{signature.function, 0}].stages;
   if (std::ranges::any_of(signature.inputs, &Port::is_dynamic) || stages.size() != 1) return false;
   Stage& stage = *stages[0];
   if (!stage.executable || stage.placement || !stands_alone(stage, whole.functions[signature.function])) return false;
@@ -112,7 +134,7 @@ std::vector<size_t> Model::take_dropped() {
 }
 
 void Model::go_stepwise() {
-  stages_.clear();
+  starts_.clear();
   instructions_per_stage_ = 1;
 }
 

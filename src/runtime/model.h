@@ -30,7 +30,8 @@ class Model {
   void set_backend(std::unique_ptr<Backend> backend);
 
   // The stage that starts at an instruction and suits the frame. It is null if lowering needs data which a cell lacks.
-  std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame);
+  // If it `may_grow`, a frame that continues a sequence gets a growing stage.
+  std::shared_ptr<Stage> stage(size_t function, size_t start, Frame& frame, bool may_grow);
   bool is_exact() const { return is_exact_; }
   // Makes each instruction a stage, so that it can be timed and checked by itself.
   void go_stepwise();
@@ -50,14 +51,25 @@ class Model {
   size_t stages_lowered() const { return stages_lowered_; }
 
  private:
+  // A place where stages start.
+  struct Start {
+    // The most recently used comes first.
+    std::vector<std::shared_ptr<Stage>> stages;
+    // After a sequence that could not have a growing stage, this many steps pass before the next attempt.
+    size_t steps_to_wait = 0;
+    size_t last_wait = 0;
+  };
+
+  std::shared_ptr<Stage> grow(size_t function, size_t start, Frame& frame);
+
   std::unique_ptr<Importer> importer_;
   std::vector<Signature> signatures_;
   std::unique_ptr<Backend> backend_;
   VariableTable variables_;
   // There is one for each function.
   std::vector<ReadEnds> read_ends_;
-  // The key is a function and an instruction. The most recently used stage comes first.
-  std::map<std::pair<size_t, size_t>, std::vector<std::shared_ptr<Stage>>> stages_;
+  // The key is a function and an instruction.
+  std::map<std::pair<size_t, size_t>, Start> starts_;
   std::vector<std::pair<size_t, std::weak_ptr<Stage>>> watched_;
   size_t stages_lowered_ = 0;
   size_t instructions_per_stage_ = SIZE_MAX;

@@ -6,6 +6,8 @@
 #include "base/budget.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "graph/work.h"
+#include "runtime/growth/growth.h"
 #include "runtime/inlining.h"
 #include "runtime/stage_permit.h"
 
@@ -14,11 +16,10 @@ namespace {
 
 constexpr double kStepsPerCall = 128;
 constexpr double kStepsPerSlot = 16;
-constexpr double kStepsPerNode = 8;
 
 std::vector<Tensor> tensors_of(const std::vector<Cell>& cells) {
   std::vector<Tensor> tensors;
-  for (const Cell& cell : cells) tensors.push_back(cell.tensor);
+  for (const Cell& cell : cells) tensors.push_back(cell.data());
   return tensors;
 }
 
@@ -54,9 +55,16 @@ Step Run::advance(const Stops& stops) {
       if (is_dry_) return Step::kBlocked;
       interpret_instruction();
     } else if (call.position < function_of(call).instructions.size()) {
-      if (!begin_stage()) return Step::kBlocked;
+      const bool may_grow = !is_dry_ && stops.least_stage_work > 0;
+      const std::shared_ptr<Stage> stage = model_.stage(call.function, call.position, call.frame, may_grow);
+      if (!stage) return Step::kBlocked;
+      if (stage->growth) {
+        run_growing(*stage);
+        continue;
+      }
+      begin_stage(stage);
       const double least = std::max(stops.least_stage_work, stack_.size() > 1 ? kRoundTripWork : 0);
-      if (task().stage()->work >= least) return Step::kStage;
+      if (stage->work >= least) return Step::kStage;
     } else if (stack_.size() > 1) {
       pop();
     } else {
@@ -70,17 +78,14 @@ StageTask& Run::task() {
   return *task_;
 }
 
-bool Run::begin_stage() {
+void Run::begin_stage(std::shared_ptr<Stage> stage) {
   Call& call = stack_.back();
-  std::shared_ptr<Stage> stage = model_.stage(call.function, call.position, call.frame);
-  if (!stage) return false;
   if (!is_dry_) charge_compiled_work(stage->work);
-  charge_work(kStepsPerNode * static_cast<double>(stage->graph.nodes.size() + stage->guards.size()));
+  charge_work(kStepsPerKernel * static_cast<double>(stage->graph.nodes.size() + stage->guards.size()));
   std::vector<Tensor> inputs;
   inputs.reserve(stage->sources.size());
-  for (const Location source : stage->sources) inputs.push_back(call.frame[source].tensor);
+  for (const Location source : stage->sources) inputs.push_back(call.frame[source].data());
   task_.emplace(model_, call.function, call.position, std::move(stage), std::move(inputs));
-  return true;
 }
 
 void Run::complete_stage() {
@@ -89,17 +94,39 @@ void Run::complete_stage() {
   const Stage& stage = *done.stage();
   StagePermit permit(stage, call.frame, log_);
   const Tensors outputs = is_dry_ ? Tensors() : done.final_outputs(permit);
-  for (const Slot slot : stage.last_reads) call.frame.slots[slot].tensor.bytes = {};
+  std::vector<Cell> cells;
+  cells.reserve(stage.targets.size());
+  for (size_t i = 0; i < stage.targets.size(); ++i)
+    cells.push_back({is_dry_ ? Tensor{stage.graph.outputs[i].type(), {}} : outputs[i]});
+  leave(stage, std::move(cells));
+  task_.reset();
+}
+
+void Run::run_growing(const Stage& stage) {
+  Frame& frame = stack_.back().frame;
+  const int64_t step = step_of(stage, frame).value_or(0);
+  GrowingGraph& graph = *stage.growth->graph;
+  std::vector<Cell> inputs;
+  inputs.reserve(stage.sources.size());
+  for (const Location source : stage.sources) inputs.push_back(frame[source]);
+  leave(stage, blamed(true, [&] { return graph.run(model_.backend(), inputs, step); }));
+}
+
+void Run::leave(const Stage& stage, std::vector<Cell> outputs) {
+  Call& call = stack_.back();
+  for (const Slot slot : stage.last_reads) {
+    call.frame.slots[slot].tensor.bytes = {};
+    call.frame.slots[slot].rows = nullptr;
+  }
   for (size_t i = 0; i < stage.targets.size(); ++i) {
     const auto& [location, follows_input] = stage.targets[i];
-    call.frame[location] = {.tensor = is_dry_ ? Tensor{stage.graph.outputs[i].type(), {}} : outputs[i],
-                            .follows_input = follows_input};
+    Cell& cell = call.frame[location] = location.is_variable ? Cell{outputs[i].data()} : std::move(outputs[i]);
+    cell.follows_input = follows_input;
   }
   for (const auto& [slot, cell] : stage.folded) call.frame.slots[slot] = cell;
   call.position = stage.end;
   call.is_interpreting = stage.interprets;
   work_ += stage.work;
-  task_.reset();
 }
 
 void Run::interpret_instruction() {
@@ -158,7 +185,7 @@ void Run::push(size_t function, const std::vector<Cell>& arguments) {
 
 // Hands the results of the innermost call to the transfer that made it.
 void Run::pop() {
-  std::vector<Cell> results = result_cells();
+  std::vector<Cell> results = this->results();
   stack_.pop_back();
   std::optional<Transfer>& waiting = stack_.back().transfer;
   if (!waiting) return;
@@ -168,23 +195,22 @@ void Run::pop() {
     return;
   }
   if (results.size() != 1) malformed("the condition has ", results.size(), " results");
-  const bool holds = blamed(results[0].follows_input, [&] { return read_condition(results[0].tensor); });
+  const bool holds = blamed(results[0].follows_input, [&] { return read_condition(results[0].data()); });
   waiting->phase = holds ? Transfer::Phase::kBody : Transfer::Phase::kFinished;
 }
 
-std::vector<Cell> Run::result_cells() {
+std::vector<Cell> Run::results() {
   Call& call = stack_.back();
   const Function& body = function_of(call);
   std::vector<Cell> cells;
   cells.reserve(body.outputs.size());
   for (const Slot slot : body.outputs) {
     const ConstantTensor& constant = body.constants[slot];
-    cells.push_back({.tensor = constant ? constant.tensor() : call.frame.read({slot}).data(),
-                     .follows_input = call.frame.slots[slot].follows_input});
+    const Cell& cell = constant ? call.frame.slots[slot] : call.frame.read({slot});
+    const Tensor tensor = constant ? constant.tensor() : cell.rows ? cell.tensor : cell.data();
+    cells.push_back({.tensor = tensor, .rows = cell.rows, .follows_input = cell.follows_input});
   }
   return cells;
 }
-
-std::vector<Tensor> Run::results() { return tensors_of(result_cells()); }
 
 }  // namespace tensorlane

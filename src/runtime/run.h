@@ -25,6 +25,7 @@ enum class Step : uint8_t {
 // Where a run stops before it is done. By default it never does.
 struct Stops {
   // It stops at each stage that has this much work. One in a called function also needs the work of a round trip.
+  // It never stops at a growing stage, so there are none if this is 0.
   double least_stage_work = HUGE_VAL;
   // It yields at a call, once a step has been charged this much work.
   double most_step_work = HUGE_VAL;
@@ -47,7 +48,7 @@ class Run : private Caller {
   // The multiply-adds of the stages that are done, including those of called functions.
   double work() const { return work_; }
   // The function's results, once the run is done.
-  std::vector<Tensor> results();
+  std::vector<Cell> results();
 
  private:
   // A call or a loop that an interpreted instruction has asked for.
@@ -78,14 +79,16 @@ class Run : private Caller {
   bool is_assigned(size_t variable) override { return variables_[variable].assigned; }
 
   Step advance(const Stops& stops);
-  bool begin_stage();
+  void begin_stage(std::shared_ptr<Stage> stage);
   void complete_stage();
+  void run_growing(const Stage& stage);
+  // Gives the stage's outputs to their targets, and moves on.
+  void leave(const Stage& stage, std::vector<Cell> outputs);
   void interpret_instruction();
   // Calls the function that the transfer needs next.
   void enter(Transfer& transfer);
   void push(size_t function, const std::vector<Cell>& arguments);
   void pop();
-  std::vector<Cell> result_cells();
   const Function& function_of(const Call& call) const { return model_.program().functions[call.function]; }
 
   Model& model_;

@@ -33,16 +33,23 @@ void Session::reset() {
 }
 
 Run& Session::begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry) {
+  std::vector<Cell> cells;
+  for (const Tensor& input : inputs) cells.push_back({input});
+  return begin_with_rows(signature, std::move(cells), is_dry);
+}
+
+Run& Session::begin_with_rows(const Signature& signature, std::vector<Cell> inputs, bool is_dry) {
   std::vector<Cell> arguments(model_->program().functions[signature.function].inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Port& port = signature.inputs[i];
-    arguments[port.position] = {.tensor = inputs[i], .follows_input = port.is_dynamic()};
+    Cell& argument = arguments[port.position] = std::move(inputs[i]);
+    argument.follows_input = port.is_dynamic();
   }
   signature_ = &signature;
   argument_types_.clear();
   if (std::ranges::any_of(arguments, &Cell::follows_input)) {
-    argument_types_ = arguments;
-    for (Cell& argument : argument_types_) argument.tensor.bytes = {};
+    for (const Cell& argument : arguments)
+      argument_types_.push_back({.tensor = {argument.tensor.type, {}}, .follows_input = argument.follows_input});
   }
   run_.reset();
   if (earlier_variables_) log_.clear();
@@ -97,13 +104,13 @@ bool Session::recurs_with_other_sizes(const SizeConflict& conflict) {
   return false;
 }
 
-std::vector<Tensor> Session::outputs() {
-  const std::vector<Tensor> results = run().results();
-  std::vector<Tensor> outputs;
+std::vector<Cell> Session::outputs() {
+  const std::vector<Cell> results = run().results();
+  std::vector<Cell> outputs;
   uint64_t bytes = 0;
   uint64_t strings = 0;
   for (const Port& port : signature_->outputs) {
-    const Tensor& output = outputs.emplace_back(results[port.position]);
+    const Tensor& output = outputs.emplace_back(results[port.position]).tensor;
     if (output.dtype() != port.type.dtype()) {
       malformed("the output ", quote(port.name), " is declared as ", port.type.dtype(), ", but is ", output.type);
     }
@@ -116,7 +123,25 @@ std::vector<Tensor> Session::outputs() {
 }
 
 std::vector<Tensor> Session::commit() {
-  std::vector<Tensor> results = outputs();
+  std::vector<Tensor> results;
+  for (const Cell& output : outputs()) results.push_back(output.data());
+  keep_state();
+  return results;
+}
+
+std::vector<Cell> Session::commit_as_rows(size_t least_size) {
+  std::vector<Cell> results = outputs();
+  for (Cell& result : results) {
+    Tensor& tensor = result.tensor;
+    // A string's number means nothing after its run.
+    if (!result.rows && tensor.bytes.size() >= least_size && tensor.dtype() != DType::kString)
+      result.rows = store_of(std::exchange(tensor.bytes, {}));
+  }
+  keep_state();
+  return results;
+}
+
+void Session::keep_state() {
   for (size_t i = 0; i < variables_.size(); ++i) {
     const Tensor& value = pending_variables_[i].tensor;
     if (value.dtype() == DType::kString && value.bytes.data() != variables_[i].tensor.bytes.data()) {
@@ -124,7 +149,6 @@ std::vector<Tensor> Session::commit() {
     }
   }
   earlier_variables_ = std::exchange(variables_, pending_variables_);
-  return results;
 }
 
 void Session::undo() {
@@ -141,7 +165,7 @@ void Session::end() {
 std::optional<std::vector<TensorType>> Session::infer_outputs(const Signature& signature) {
   if (begin_dry_run(signature).step() != Step::kDone) return std::nullopt;
   std::vector<TensorType> types;
-  for (const Tensor& output : outputs()) types.push_back(output.type);
+  for (const Cell& output : outputs()) types.push_back(output.tensor.type);
   return types;
 }
 

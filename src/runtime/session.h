@@ -24,6 +24,8 @@ class Session {
 
   // Starts a run, in place of any that was not committed. `inputs` follow the signature's.
   Run& begin(const Signature& signature, const std::vector<Tensor>& inputs, bool is_dry = false);
+  // The same, for inputs that may be the rows which an earlier run gave.
+  Run& begin_with_rows(const Signature& signature, std::vector<Cell> inputs, bool is_dry = false);
   // Starts a run that has no data, with the input shapes that the file declares. Its stages can be compiled.
   Run& begin_dry_run(const Signature& signature);
   Run& run();
@@ -31,6 +33,8 @@ class Session {
   Step step(const Stops& stops = {});
   // Keeps the state of a finished run, and returns its outputs in the signature's order.
   std::vector<Tensor> commit();
+  // The same, but an output of at least `least_size` bytes, or one that has rows already, is given as rows.
+  std::vector<Cell> commit_as_rows(size_t least_size);
   // Takes the last commit back, unless another run has begun since.
   void undo();
   // Frees what the last run held, its strings too.
@@ -40,7 +44,8 @@ class Session {
   std::optional<std::vector<TensorType>> infer_outputs(const Signature& signature);
 
  private:
-  std::vector<Tensor> outputs();
+  std::vector<Cell> outputs();
+  void keep_state();
   bool recurs_with_other_sizes(const SizeConflict& conflict);
 
   std::shared_ptr<Model> model_;

@@ -10,6 +10,7 @@
 #include "graph/work.h"
 #include "passes/pipeline.h"
 #include "runtime/callee.h"
+#include "runtime/growth/unfolding.h"
 #include "runtime/inlining.h"
 
 namespace tensorlane {
@@ -20,8 +21,18 @@ struct NotKnownYet {};
 
 class StageScope : public Scope {
  public:
-  StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact)
-      : function_(function), frame_(frame), builder_(make_builder(is_exact)), inlining_{importer, builder_, this} {}
+  StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact, Trace* trace)
+      : function_(function),
+        frame_(frame),
+        builder_(make_builder(is_exact)),
+        inlining_{importer, builder_, this},
+        trace_(trace) {
+    if (trace == nullptr) return;
+    builder_.keep_folded();
+    inlining_.captured = &trace->captured;
+  }
+
+  void lower(size_t function, size_t instruction) { lower_inlined(inlining_, function, instruction, *this); }
 
   Builder& builder() override { return builder_; }
 
@@ -37,7 +48,8 @@ class StageScope : public Scope {
   Tensor known(Slot slot) override {
     const Value value = get(slot);
     if (value.is_constant()) return value.constant().tensor();
-    const Cell& cell = frame_.slots[slot];
+    Cell& cell = frame_.slots[slot];
+    cell.settle();
     if (held_in(slot).stored || !cell.tensor) throw NotKnownYet();
     stage_->guards.push_back({{slot}, cell});
     follows_input_ = true;
@@ -88,7 +100,7 @@ class StageScope : public Scope {
     Values outputs;
     const auto hand_on = [&](Slot slot, const Held& held) {
       if (!held.stored || read_ends[slot] <= end) return;
-      if (held.value.is_constant()) {
+      if (held.value.is_constant() && trace_ == nullptr) {
         const auto [type, data] = held.value.constant();
         const Cell cell{.tensor = {type, {}}, .constant = data, .follows_input = held.follows_input};
         stage_->folded.emplace_back(slot, cell);
@@ -111,8 +123,10 @@ class StageScope : public Scope {
     stage_->follows_input |= follows_input_;
     stage_->end = end;
     stage_->interprets = interprets;
-    stage_->graph = optimize(std::move(builder_), outputs);
-    stage_->graph.inputs.resize(stage_->sources.size());
+    if (trace_ != nullptr) trace_->forms = builder_.quantized_forms();
+    Graph& graph = trace_ != nullptr ? trace_->graph : stage_->graph;
+    graph = trace_ != nullptr ? std::move(builder_).finish(outputs) : optimize(std::move(builder_), outputs);
+    graph.inputs.resize(stage_->sources.size());
     stage_->work = work_of(stage_->graph);
     if (stage_->work > kMaxRunSteps)
       fail(ErrorCode::kLimitExceeded, "a run would be over the limit of ", static_cast<int64_t>(kMaxRunSteps),
@@ -152,6 +166,7 @@ class StageScope : public Scope {
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
   Inlining inlining_;
+  Trace* trace_;
   // These hold little more than the stage uses, since a long function may have as many stages as instructions.
   std::map<size_t, std::array<Held, kPageSlots>> pages_;
   std::map<size_t, Held> variables_;
@@ -182,16 +197,16 @@ ReadEnds find_read_ends(const Function& function) {
 }
 
 std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, const ReadEnds& read_ends, size_t start,
-                                   Frame& frame, size_t most, bool is_exact) {
+                                   Frame& frame, size_t most, bool is_exact, Trace* trace) {
   const Function& body = importer.program().functions[function];
-  StageScope scope(importer, body, frame, is_exact);
+  StageScope scope(importer, body, frame, is_exact, trace);
   size_t end = start;
   try {
     for (; end < body.instructions.size() && end - start < most; ++end) {
       const std::string label = importer.label(function, end);
       scope.builder().set_label(label);
       scope.mark();
-      blamed(scope.follows_input(), [&] { located(label, [&] { importer.lower(function, end, scope); }); });
+      blamed(scope.follows_input(), [&] { located(label, [&] { scope.lower(function, end); }); });
     }
   } catch (const NotKnownYet&) {
     if (end == start) return nullptr;

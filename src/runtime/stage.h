@@ -27,6 +27,9 @@ struct Target {
   bool follows_input;
 };
 
+struct Growth;
+struct Trace;
+
 struct Stage {
   // It is unique within a model.
   size_t id = 0;
@@ -54,6 +57,8 @@ struct Stage {
   std::unique_ptr<Executable> executable;
   // A stage has one once a device has planned it.
   std::shared_ptr<Placement> placement;
+  // A growing stage has this in place of a graph, and it says how its guards may vary.
+  std::shared_ptr<Growth> growth;
 };
 
 // Makes a builder that folds constants with the reference kernels.
@@ -64,8 +69,9 @@ using ReadEnds = std::vector<size_t>;
 ReadEnds find_read_ends(const Function& function);
 
 // Lowers from instruction `start` for as far as the frame allows, or `most` instructions.
-// Returns null if that needs data which a cell lacks.
+// Returns null if that needs data which a cell lacks. With a trace, the stage's graph goes there as it was built, and
+// what the stage has folded is among its outputs.
 std::unique_ptr<Stage> lower_stage(const Importer& importer, size_t function, const ReadEnds& read_ends, size_t start,
-                                   Frame& frame, size_t most, bool is_exact);
+                                   Frame& frame, size_t most, bool is_exact, Trace* trace = nullptr);
 
 }  // namespace tensorlane

@@ -1,9 +1,13 @@
 import type { InferenceSession, InferenceSessionHandler, Tensor } from "onnxruntime-common";
+import type { LoadedModel } from "../../api/model.js";
 import { quoted } from "../../errors.js";
 import { matches } from "../../tensor/dtypes.js";
-import type { Input, Model, Tensor as Output, TensorInfo } from "../../types.js";
+import type { Model, TensorInfo } from "../../types.js";
+import { PROFILE, RUN_KEEPING, STATISTICS } from "../../util/internals-key.js";
+import { MOST_BUSY_MS, nextTask } from "../../util/pacer.js";
 import { at } from "../../util/values.js";
 import { badInput, unsupported } from "../shared/errors.js";
+import { keptIn, toLazyTensor } from "./kept.js";
 import type { Overrides } from "./options.js";
 import { fillTensor, hasTensorType, toInput, toTensor } from "./tensors.js";
 
@@ -35,10 +39,12 @@ export class SessionHandler implements InferenceSessionHandler {
   readonly outputNames: readonly string[];
   readonly inputMetadata: readonly Metadata[];
   readonly outputMetadata: readonly Metadata[];
-  readonly #model: Model;
+  readonly #model: LoadedModel;
+  /** The time that runs have taken since one last let other tasks in. */
+  #busyMs = 0;
 
   constructor(model: Model, overrides: Overrides) {
-    this.#model = model;
+    this.#model = model as LoadedModel;
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = model.inputs.map((info) => metadataOf(info, overrides));
@@ -51,13 +57,36 @@ export class SessionHandler implements InferenceSessionHandler {
     { terminate }: InferenceSession.RunOptions,
   ): Promise<Record<string, Tensor>> {
     const signal = terminate ? AbortSignal.abort() : undefined;
-    const outputs = await this.#model.run(this.#inputsOf(feeds), { signal });
-    return Object.fromEntries(
-      Object.entries(fetches).map(([name, given]) => {
-        const output = outputs[name] as Output;
-        return [name, given ? fillTensor(name, given, output) : toTensor(output)];
-      }),
+    const start = performance.now();
+    const outputs = await this.#model[RUN_KEEPING](this.#inputsOf(feeds), signal);
+    const results = new Map(
+      outputs.map((output, index) => [
+        at(this.outputNames, index),
+        "data" in output ? toTensor(output) : toLazyTensor(output),
+      ]),
     );
+    try {
+      await this.#pace(performance.now() - start);
+      return Object.fromEntries(
+        Object.entries(fetches).map(([name, given]) => {
+          const result = results.get(name) as Tensor;
+          if (given) return [name, fillTensor(name, given, result)];
+          results.delete(name);
+          return [name, result];
+        }),
+      );
+    } finally {
+      for (const unwanted of results.values()) unwanted.dispose();
+    }
+  }
+
+  /** These two are for the project's own tests and benchmarks. */
+  [STATISTICS](): unknown {
+    return this.#model[STATISTICS]();
+  }
+
+  [PROFILE](goesOn: boolean): unknown {
+    return this.#model[PROFILE](goesOn);
   }
 
   dispose(): Promise<void> {
@@ -72,12 +101,20 @@ export class SessionHandler implements InferenceSessionHandler {
     // There is no profile to write.
   }
 
-  #inputsOf(feeds: InferenceSession.FeedsType): Input[] {
+  /** A loop of runs awaits only promises, so without this no click, timer or signal could stop it. */
+  async #pace(milliseconds: number): Promise<void> {
+    this.#busyMs += milliseconds;
+    if (this.#busyMs < MOST_BUSY_MS) return;
+    this.#busyMs = 0;
+    await nextTask();
+  }
+
+  #inputsOf(feeds: InferenceSession.FeedsType): unknown[] {
     const unknown = Object.keys(feeds).filter((name) => !this.inputNames.includes(name));
     if (unknown.length > 0)
       throw badInput(`There is no input ${quoted(...unknown)}. The model takes ${quoted(...this.inputNames)}`);
     return this.#model.inputs.map((info, index) => {
-      const input = toInput(info, feeds[info.name]);
+      const input = keptIn(feeds[info.name]) ?? toInput(info, feeds[info.name]);
       checkSizes(at(this.inputMetadata, index), input.shape);
       return input;
     });

@@ -62,11 +62,11 @@ export function toTensor({ dtype, data, shape }: Output): Tensor {
 }
 
 /** Copies an output into the tensor that the program has allocated for it, and gives that tensor. */
-export function fillTensor(name: string, target: Tensor, output: Output): Tensor {
-  const [found, wanted] = [typeText({ dtype: target.type, shape: target.dims }), typeText(output)];
+export function fillTensor(name: string, target: Tensor, output: Tensor): Tensor {
+  const [found, wanted] = [target, output].map(({ type, dims }) => typeText({ dtype: type, shape: dims }));
   if (found !== wanted)
     throw badInput(`The output ${quoted(name)} is ${wanted}, but its tensor in the fetches is ${found}`);
-  const { data } = toTensor(output);
+  const { data } = output;
   if (Array.isArray(data)) Object.assign(target.data, data);
   else bytesOf(target.data as Uint8Array).set(bytesOf(data));
   return target;

@@ -4,6 +4,7 @@
 #include "formats/onnx/operators/formulas.h"
 #include "formats/onnx/operators/heads.h"
 #include "formats/onnx/operators/quantization.h"
+#include "ops/cache.h"
 #include "ops/padding.h"
 
 namespace tensorlane::onnx {
@@ -141,22 +142,14 @@ void rotate_new_tokens(Builder& b, const Operator& op, HeadAttention& a, Value p
   for (Value* x : {&a.queries, &a.keys}) *x = rotate_at(b, op, *x, positions, 7, width, "rotary_interleaved");
 }
 
-// Each slot takes its row from the old cache, from the new rows after that, or from a last row of zeros.
-void extend_cache(Builder& b, const Operator& op, HeadAttention& a, Value slots, Value past) {
-  const auto [batch, heads, length, depth] = a.keys.dims<4>();
-  const Value stored = b.scalar(op.has_input(3) ? static_cast<double>(op.stored_input(3).dim(2)) : 0);
-  const Value beyond = b.sub(slots, past);
-  const Value added = b.add(b.clamp(beyond, {.max = static_cast<float>(length)}), stored);
-  const Value rows = b.select(b.binary(BinaryOp::kLess, beyond, b.scalar(0)), slots, added);
-  const Value sources =
-      b.convert(b.broadcast(b.reshape(rows, {rows.dim(0), slots.count()}), {batch, slots.count()}), DType::kInt32);
-  size_t input = 3;
-  for (Value* x : {&a.keys, &a.values}) {
-    Values pieces{*x, b.zeros({x->element(), {batch, heads, 1, x->dim(3)}})};
-    if (op.has_input(input)) pieces.insert(pieces.begin(), op.input(input));
-    *x = b.gather(b.concat(pieces, 2), sources, 2, 1);
-    ++input;
+// Gives the present keys and values. They keep the type in which the past ones are stored.
+Values extend_cache(Builder& b, const Operator& op, const HeadAttention& a, Value counts, int64_t capacity) {
+  Values present{a.keys, a.values};
+  for (size_t i = 0; i < 2 && capacity != a.keys.dim(2); ++i) {
+    const Value past = op.has_input(3 + i) ? op.stored_input(3 + i) : b.slice_axis(present[i], 2, 0, 0);
+    present[i] = append_rows(b, past, present[i], counts, 2, capacity);
   }
+  return present;
 }
 
 // Each sequence of the batch has its own count of past tokens, which the new ones follow. The cache keeps its size if
@@ -185,13 +178,15 @@ Values group_query_attention(Builder& b, const Operator& op) {
   const bool is_first = total == length;
   Value past = b.scalar(0);
   if (!is_first) {
-    // The lookup fails the run if a count does not fit the cache.
-    const Value counts = b.reshape(count_along(b, 0, std::min(stored, capacity - length) + 1), {-1});
-    past = b.gather(counts, b.convert(b.sub(ends, b.scalar(static_cast<double>(length))), DType::kInt32), 0);
+    // This fails the run if a count does not fit the cache.
+    const Value counts = b.convert(b.sub(ends, b.scalar(static_cast<double>(length))), DType::kInt32);
+    past = per_batch(b, b.flat_index(counts, {{std::min(stored, capacity - length) + 1}, {1}}), batch);
   }
 
   if (op.get_flag("do_rotary")) rotate_new_tokens(b, op, a, past, is_first);
-  if (capacity != length) extend_cache(b, op, a, slots, past);
+  const Values present = extend_cache(b, op, a, past, capacity);
+  a.keys = b.widen(present[0]);
+  a.values = b.widen(present[1]);
 
   const int64_t window = op.get_int("local_window_size", -1);
   if (window == 0) unsupported("the local_window_size 0 is not supported");
@@ -206,7 +201,7 @@ Values group_query_attention(Builder& b, const Operator& op) {
   a.softcap = op.get_float("softcap", 0);
   a.sinks = op.optional_input(11);
   if (!a.sinks && op.get_int("smooth_softmax", 0) == 1) a.sinks = like(b, a.queries, 0);
-  return {join_heads(b, a.apply(b)[0]), a.keys, a.values};
+  return {join_heads(b, a.apply(b)[0]), present[0], present[1]};
 }
 
 constexpr auto kOperators = std::to_array<Lowering>({

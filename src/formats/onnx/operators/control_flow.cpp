@@ -55,7 +55,7 @@ Values run_loop(Builder& b, const Operator& op, int64_t trip_count, bool conditi
     Value& result = results.emplace_back(carried[first + i]);
     if (i < step.groups[0] || !result.is_constant()) continue;
     Tensor stack = result.constant().tensor();
-    stack.type.shape[0] = constant_integers(carried[0])[0];
+    stack.type.shape[0] = read_integers(carried[0].constant().tensor())[0];
     stack.bytes = stack.bytes.slice(0, stack.type.byte_size());
     result = b.constant(stack);
   }

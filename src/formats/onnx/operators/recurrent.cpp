@@ -74,7 +74,7 @@ class Layer {
   Value find_running(int64_t steps, int64_t batch) const {
     if (!op_.has_input(kLengths) || steps == 0) return {};
     const Value lengths = op_.input(kLengths).require_shape({batch});
-    if (lengths.is_constant() && constant_integers(lengths) == Ints(batch, steps)) return {};
+    if (lengths.is_constant() && read_integers(lengths.constant().tensor()) == Ints(batch, steps)) return {};
     charge_work(8 * static_cast<double>(steps));
     const Value counts = b_.indices(iota(steps + 1));
     // The gather refuses a length that is out of range.

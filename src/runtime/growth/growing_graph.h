@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "backends/backend.h"
+#include "runtime/frame.h"
+#include "runtime/growth/caches.h"
+#include "runtime/growth/unfolding.h"
+
+namespace tensorlane {
+
+// Runs any graph of a family. It is cut into pieces. Those that do not grow have the weights, and are compiled once.
+// Those that do are a few nodes around each attention, whose kernels are bound to each step's sizes, and equal ones
+// share that. Between the two, each cache is extended where it lies.
+class GrowingGraph {
+ public:
+  // Gives null if the graphs are not of one family.
+  static std::unique_ptr<GrowingGraph> make(Unfolded unfolded, int64_t last_step);
+
+  // Gives a cell for each of the graph's outputs. The backend must be the same in each call, until `forget_compiled`.
+  std::vector<Cell> run(Backend& backend, const std::vector<Cell>& inputs, int64_t step);
+  void forget_compiled();
+
+ private:
+  // The graph of one or more pieces.
+  struct Routine {
+    std::vector<Tensor> run(Backend& backend, Tensors inputs, int64_t step);
+
+    Graph graph;
+    // This is empty if nothing grows.
+    Ints slopes;
+    // The graph for which the executable is.
+    std::unique_ptr<Graph> bound{};
+    int64_t bound_step = 0;
+    double work = 0;
+    std::unique_ptr<Executable> executable{};
+  };
+
+  struct Piece {
+    Routine* routine;
+    Values inputs;
+    Values outputs;
+    // If this is not null, the piece is the one node that extends it.
+    const Cache* cache;
+    const Node* first;
+  };
+
+  bool cut(const Graph& next);
+  void add_piece(const Graph& next, const std::vector<size_t>& nodes, const Cache* cache);
+  Cell extend_cache(Backend& backend, const Piece& piece, const Cell& past, std::vector<Tensor>& values, int64_t step);
+
+  // It is the graph of step 0.
+  Graph graph_;
+  std::vector<Supply> supplies_;
+  std::vector<Cache> caches_;
+  std::deque<Routine> routines_;
+  std::vector<Piece> pieces_;
+  // By a value's id, this is the last piece that reads it, or null for an output.
+  std::vector<const Piece*> last_readers_;
+};
+
+}  // namespace tensorlane

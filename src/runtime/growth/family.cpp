@@ -14,21 +14,6 @@ std::array<Ints*, 2> size_lists_in(Op& op) {
   return {};
 }
 
-bool have_same_form(Op a, Op b) {
-  if (a.index() != b.index()) return false;
-  for (Op* op : {&a, &b}) {
-    for (Ints* sizes : size_lists_in(*op)) {
-      if (sizes != nullptr) std::ranges::fill(*sizes, 0);
-    }
-  }
-  return std::visit(
-      [&]<class Kind>(const Kind& kind) {
-        if constexpr (std::equality_comparable<Kind>) return kind == *std::get_if<Kind>(&b);
-        return true;
-      },
-      a);
-}
-
 bool have_same_ids(const Values& a, const Values& b) { return std::ranges::equal(a, b, {}, &Value::id, &Value::id); }
 
 }  // namespace
@@ -60,6 +45,21 @@ Ints sizes_of(const Graph& graph) {
   for (const ValueData& value : graph.values) add(value.type.shape);
   for (const Node& node : graph.nodes) add(sizes_of(node.op));
   return all;
+}
+
+bool have_same_form(Op a, Op b) {
+  if (a.index() != b.index()) return false;
+  for (Op* op : {&a, &b}) {
+    for (Ints* sizes : size_lists_in(*op)) {
+      if (sizes != nullptr) std::ranges::fill(*sizes, 0);
+    }
+  }
+  return std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (std::equality_comparable<Kind>) return kind == *std::get_if<Kind>(&b);
+        return true;
+      },
+      a);
 }
 
 bool have_same_form(const Graph& a, const Graph& b) {

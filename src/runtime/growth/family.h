@@ -21,8 +21,9 @@ std::optional<Ints> slopes_of(const Probes<Ints>& numbers, int64_t last_step);
 Ints sizes_of(Op op);
 Ints sizes_of(const Graph& graph);
 
-// Whether the graphs differ only in their sizes and in the data of their constants. Opaque kernels and the bodies of
-// loops are not compared.
+// Whether two nodes or graphs differ only in their sizes and in the data of their constants. Opaque kernels and the
+// bodies of loops are not compared.
+bool have_same_form(Op a, Op b);
 bool have_same_form(const Graph& a, const Graph& b);
 
 // Whether two constants have the same data.

@@ -7,6 +7,7 @@
 #include "graph/work.h"
 #include "passes/partition.h"
 #include "passes/rewrite.h"
+#include "runtime/growth/sharing.h"
 
 namespace tensorlane {
 namespace {
@@ -38,6 +39,7 @@ std::unique_ptr<GrowingGraph> GrowingGraph::make(Unfolded unfolded, int64_t last
   // A copy has none of the values that the passes have left behind.
   for (Graph& graph : graphs) graph = rewrite(graph, nullptr, copy_node);
   if (!is_family(graphs, last_step)) return nullptr;
+  share_equal_nodes(graphs);
   auto growing = std::make_unique<GrowingGraph>();
   growing->caches_ = find_caches(graphs[0], graphs[1]);
   const size_t sources = graphs[0].inputs.size() - unfolded.supplies.size();

@@ -52,6 +52,8 @@ class Unfolder {
       const Node* maker = makers[x.id()];
       const Kind kind = kinds_[x.id()] = maker != nullptr ? kind_of_result(*maker, x) : kind_of_leaf(x);
       if (kind == Kind::kComputed && (maker == nullptr || data.is_consulted)) return false;
+      // A negative index counts from the end.
+      if (kind == Kind::kSupplied && data.is_consulted && (is_resized(x) || !keeps_order(x, {}))) return false;
     }
     return std::ranges::none_of(traces_[0].captured, [&](Value x) {
       return is_resized(x) || (x.is_constant() && kinds_[x.id()] != Kind::kFixed);

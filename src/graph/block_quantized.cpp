@@ -11,6 +11,9 @@
 namespace tensorlane {
 namespace {
 
+// A smaller table of float16 may as well be widened whole.
+constexpr size_t kLeastNarrowTable = 1 << 18;
+
 template <class T>
 T load(const std::byte* address) {
   T value;
@@ -79,7 +82,16 @@ ConstantTensor dequantized(const BlockQuantized& blocks) {
 const BlockQuantized* as_blocks(const ConstantTensor& constant) {
   const BlockQuantized* blocks = constant ? constant.data->blocks().get() : nullptr;
   // The same bytes may be read as another type.
-  return blocks != nullptr && blocks->dtype == constant.type.dtype() ? blocks : nullptr;
+  return blocks != nullptr && blocks->scales && blocks->dtype == constant.type.dtype() ? blocks : nullptr;
+}
+
+std::optional<BlockQuantized> stored_form_of(const ConstantTensor& constant) {
+  if (!constant) return std::nullopt;
+  const DType dtype = constant.type.dtype();
+  if (const auto& form = constant.data->blocks()) return form->dtype == dtype ? std::optional(*form) : std::nullopt;
+  const bool is_stored = !constant.data->is_deferred() || constant.data->misaligned_bytes();
+  if (!is_stored || (dtype != DType::kFloat32 && dtype != DType::kFloat16)) return std::nullopt;
+  return BlockQuantized{.values = constant, .scales = {}, .zero_points = {}, .block = {}, .dtype = dtype};
 }
 
 std::shared_ptr<const BlockQuantized> blocks_after(const Op& op, const ConstantTensor& input,
@@ -88,11 +100,11 @@ std::shared_ptr<const BlockQuantized> blocks_after(const Op& op, const ConstantT
   if (converts && output.dtype() == DType::kFloat32 && input.type.element.is_quantized() &&
       size_of(input.type.dtype()) == 1)
     return std::make_shared<BlockQuantized>(blocks_of_type(input));
-  const BlockQuantized* before = as_blocks(input);
-  if (before == nullptr || (output.dtype() != DType::kFloat32 && output.dtype() != DType::kFloat16)) return nullptr;
+  const std::optional<BlockQuantized> before = stored_form_of(input);
+  if (!before || (output.dtype() != DType::kFloat32 && output.dtype() != DType::kFloat16)) return nullptr;
   const auto after = std::make_shared<BlockQuantized>(*before);
   after->dtype = output.dtype();
-  after->is_rounded |= output.dtype() == DType::kFloat16;
+  after->is_rounded |= output.dtype() == DType::kFloat16 && before->values.type.dtype() != DType::kFloat16;
   if (converts) return after;
   const auto* transpose = std::get_if<Transpose>(&op);
   const int64_t rows = transpose == nullptr ? 0 : rows_of_rotation(input.type.shape, transpose->permutation);
@@ -121,10 +133,12 @@ NumberReader::NumberReader(const ConstantTensor& constant) {
   }
 }
 
+float NumberReader::half_at(size_t index) const { return load<Float16>(array_.address_of(index)).widen(); }
+
 double NumberReader::operator[](size_t index) const {
   if (is_uniform_) index = 0;
   switch (dtype_) {
-    case DType::kFloat16: return load<Float16>(array_.address_of(index)).widen();
+    case DType::kFloat16: return half_at(index);
     case DType::kFloat32: return load<float>(array_.address_of(index));
     case DType::kFloat64: return load<double>(array_.address_of(index));
     default: return integer_at(index);
@@ -149,6 +163,10 @@ size_t BlockReader::block_of(size_t index) const {
 
 std::byte* BlockReader::dequantize(size_t first, size_t count, std::byte* out) const {
   charge_work(2 * static_cast<double>(count));
+  if (!blocks.scales) {
+    for (size_t i = 0; i < count; ++i) reinterpret_cast<float*>(out)[i] = values.half_at(first + i);
+    return out + count * sizeof(float);
+  }
   const size_t row = blocks.block.empty() ? 1 : blocks.values.type.shape.back();
   const size_t width = blocks.block.empty() ? 1 : blocks.block.back();
   size_t block = 0;
@@ -178,10 +196,12 @@ std::byte* BlockReader::dequantize(size_t first, size_t count, std::byte* out) c
 
 decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs) {
   const auto* gather = std::get_if<Gather>(&op);
-  const BlockQuantized* blocks = gather == nullptr ? nullptr : as_blocks(inputs[0].operand());
-  if (blocks == nullptr || gather->batch_axes > 0 || blocks->transposed_rows != 0 ||
-      size_of(blocks->values.type.dtype()) > 1)
-    return nullptr;
+  if (gather == nullptr || gather->batch_axes > 0) return nullptr;
+  const std::optional<BlockQuantized> blocks = stored_form_of(inputs[0].operand());
+  if (!blocks || blocks->transposed_rows != 0) return nullptr;
+  const TensorType& stored = blocks->values.type;
+  const bool widens = stored.dtype() == DType::kFloat16 && blocks->dtype == DType::kFloat32;
+  if (blocks->scales ? size_of(stored.dtype()) > 1 : !widens || stored.count() < kLeastNarrowTable) return nullptr;
   return [reader = BlockReader(*blocks), gather = *gather, split = AxisSplit(inputs[0].shape(), gather->axis)](
              Tensors in, Tensors out) {
     const Ints indices = read_integers(in[0]);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "graph/graph.h"
 
@@ -13,12 +14,14 @@ namespace tensorlane {
 // An integer q means scale * (q - zero_point), rounded to float32.
 struct BlockQuantized {
   ConstantTensor values;
-  // There is one scale for each block, in row-major order.
+  // There is one scale for each block, in row-major order. Only `stored_form_of` gives a form without scales.
   ConstantTensor scales;
   // There is one zero point for each block, or one for all, or none.
   ConstantTensor zero_points;
   // The size of a block along each axis of `values`. The last block of an axis may be cut short.
   Shape block;
+  // Whether the file lets a product round its other operand to 8 bits, in the same blocks.
+  bool may_round_rows = false;
 
   // The remaining members say what folding has done to the numbers since. This is the constant's type: float32 or
   // float16.
@@ -35,7 +38,11 @@ ConstantTensor dequantized(const BlockQuantized& blocks);
 // Gives the blocks that a constant was made from, or null.
 const BlockQuantized* as_blocks(const ConstantTensor& constant);
 
-// Gives the result of a node that reads only `input` as blocks, or null if it cannot be described so.
+// Gives the same, or else the stored float32 or float16 that the constant is, perhaps after a transpose or widening.
+// Those are then the `values`, without scales.
+std::optional<BlockQuantized> stored_form_of(const ConstantTensor& constant);
+
+// Gives the result of a node that reads only `input` in a stored form, or null if it cannot be described so.
 std::shared_ptr<const BlockQuantized> blocks_after(const Op& op, const ConstantTensor& input, const TensorType& output);
 
 // Reads single numbers of a constant, from its packed form if it has one.
@@ -46,6 +53,8 @@ class NumberReader {
   double operator[](size_t index) const;
   // This is only for integers of 8 bits or fewer.
   int integer_at(size_t index) const { return (array_.byte_at(index) ^ sign_) - sign_; }
+  // This is only for float16.
+  float half_at(size_t index) const;
 
  private:
   PackedArray array_;
@@ -61,7 +70,7 @@ class BlockReader {
 
   // The index of an element's scale and zero point.
   size_t block_of(size_t index) const;
-  // Writes `count` numbers as the blocks' `dtype`, and returns where they end.
+  // Writes `count` numbers as the blocks' `dtype`, and returns where they end. Without scales, it widens float16.
   std::byte* dequantize(size_t first, size_t count, std::byte* out) const;
 
   BlockQuantized blocks;
@@ -71,7 +80,7 @@ class BlockReader {
 };
 
 // Gives a kernel that takes only the indices and dequantizes only what they pick. It is null unless `op` gathers from
-// blocks.
+// blocks, or from a large table that is widened from float16.
 decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs);
 
 }  // namespace tensorlane

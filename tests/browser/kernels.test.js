@@ -6,6 +6,7 @@ import { FUSION_TRIALS } from "../support/fusion-trials.js";
 import { TRIALS } from "../support/kernel-trials.js";
 import { NAN_TRIALS } from "../support/nan-trials.js";
 import { usePages } from "../support/pages.js";
+import { STORED_TRIALS } from "../support/stored-trials.js";
 
 const open = usePages(launchChromium);
 
@@ -35,6 +36,9 @@ test("with relaxed SIMD, attention agrees with JavaScript in every layout", () =
 
 test("with relaxed SIMD, a NaN is treated as by the reference", () =>
   expectNoFaults(["tensorlane", "loadModel"], ["nan-trials.js", "tryNans"], NAN_TRIALS));
+
+test("with relaxed SIMD, weights that are read as stored agree with JavaScript", () =>
+  expectNoFaults(["tensorlane", "loadModel"], ["stored-trials.js", "tryStored"], STORED_TRIALS));
 
 describe("block-quantized weights give what JavaScript does", () => {
   const openWithWebnn = usePages(launchWebnnChromium);

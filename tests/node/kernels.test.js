@@ -7,6 +7,7 @@ import { statisticsOf } from "../support/expectations.js";
 import { FUSION_TRIALS, tryFusions } from "../support/fusion-trials.js";
 import { TRIALS, tryKernels } from "../support/kernel-trials.js";
 import { NAN_TRIALS, tryNans } from "../support/nan-trials.js";
+import { STORED_TRIALS, tryStored } from "../support/stored-trials.js";
 
 test.each(TRIALS)("$name in $dtype agrees with the reference on odd sizes", async (trial) => {
   expect(await tryKernels(loadModel, trial)).toEqual([]);
@@ -30,6 +31,10 @@ test.each(BLOCK_TRIALS)(
     expect(await tryBlocks(buildModel, trial)).toEqual([]);
   },
 );
+
+test.each(STORED_TRIALS)("$name, read as stored, agrees with JavaScript", async (trial) => {
+  expect(await tryStored(loadModel, trial)).toEqual([]);
+});
 
 // Winograd's transforms would round these sums, which integer operators take to be exact.
 test("a 3x3 filter of whole numbers gives exact sums", async () => {

@@ -175,7 +175,7 @@ describe("a weight in 4-bit blocks", () => {
       context.destroy();
     }));
 
-  test("in a TFLite file is packed once for all shapes", () =>
+  test("in a TFLite file is read as stored, for all shapes", () =>
     withHeap((growth) => {
       // The scales are the next tensor, and are 0.25 as float16.
       const stored = { dtype: "int4", data: NIBBLES, blocks: { scales: 3, size: 32 } };
@@ -185,8 +185,8 @@ describe("a weight in 4-bit blocks", () => {
       });
       return withModel(file, WASM, (model) => {
         for (let rows = 1; rows <= 4; rows++) expect(model.runSync(ones(rows)).y.data.at(-1)).toBeCloseTo(384, 2);
-        expect(statisticsOf(model).packings).toBe(1);
-        expect(growth()).toBeLessThan(MOST_BYTES + DATA_OFFSET);
+        expect(statisticsOf(model).packings).toBe(0);
+        expect(growth()).toBeLessThan(file.length + OVERHEAD);
       });
     }));
 

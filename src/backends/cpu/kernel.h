@@ -35,6 +35,8 @@ struct Kernel {
   // What a profile calls it, and its multiply-adds if they are of float32.
   const char* kind = "other";
   double work = 0;
+  // The constants that it reads beside its operands. It looks here on each run, so they can be replaced by copies.
+  std::span<Bytes> held{};
 };
 
 using MaybeKernel = std::optional<Kernel>;

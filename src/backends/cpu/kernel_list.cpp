@@ -66,13 +66,17 @@ bool KernelList::detach_from(const Bytes& file, size_t most_copied) {
   const auto is_in_file = [&](const Bytes& bytes) {
     return bytes.data() >= file.data() && bytes.data() < file.data() + file.size();
   };
+  std::vector<Bytes*> read;
   uint64_t copied = 0;
-  for (const Bytes& bytes : constants_) copied += is_in_file(bytes) ? bytes.size() : 0;
+  const auto add = [&](std::span<Bytes> constants) {
+    for (Bytes& bytes : constants) copied += is_in_file(bytes) ? read.emplace_back(&bytes)->size() : 0;
+  };
+  add(constants_);
+  for (const Step& step : steps_) add(step.kernel.held);
   if (copied > most_copied) return false;
+  for (Bytes* bytes : read) *bytes = Bytes::copy_of(bytes->data(), bytes->size());
   for (size_t id = 0; id < constants_.size(); ++id) {
-    if (!is_in_file(constants_[id])) continue;
-    constants_[id] = Bytes::copy_of(constants_[id].data(), constants_[id].size());
-    addresses_[id] = constants_[id].data();
+    if (constants_[id]) addresses_[id] = constants_[id].data();
   }
   for (ValueData& value : graph_.values) value.constant = nullptr;
   return true;

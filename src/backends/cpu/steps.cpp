@@ -22,6 +22,7 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   double work = 0;
   for (Layer& layer : group.layers) {
     work += work_of(*layer.node);
+    if (layer.stored) continue;
     const std::string key = packing_key(
         *layer.node, {static_cast<int64_t>(layer.groups), static_cast<int64_t>(layer.depthwise),
                       static_cast<int64_t>(layer.blocks.block),

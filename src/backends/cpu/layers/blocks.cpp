@@ -15,25 +15,6 @@ using simd::kPanel;
 // With fewer values in a block, its scale would take more room than they do.
 constexpr int64_t kLeastBlock = 4;
 
-// Whether the values that one result sums over are neighbours where they are stored.
-bool is_stored_by_column(const MatMul& matmul, const BlockQuantized& blocks) {
-  return matmul.transpose_b == (blocks.transposed_rows == 0);
-}
-
-// How many of each column's `depth` values share a block, when they are stored `stride` apart.
-int64_t block_along(const BlockQuantized& blocks, int64_t depth, int64_t stride) {
-  const Shape& shape = blocks.values.type.shape;
-  const Ints strides = strides_of(shape);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis] > stride || strides[axis] * shape[axis] <= stride) continue;
-    const int64_t block = blocks.block[axis];
-    // A reshape may have split a column over several axes, or joined several columns in one.
-    if (strides[axis] == stride && shape[axis] == depth) return std::min(block, depth);
-    if (strides[axis] == stride && shape[axis] % block == 0 && depth % block == 0) return block;
-  }
-  return blocks.scales.type.count() == 1 ? depth : 1;
-}
-
 // A float16 scale times at most 255 steps cannot lose bits as a subnormal number.
 simd::Rounding rounding_for(float scale) {
   const bool is_modest = std::fabs(scale) <= 256 && Float16::narrow(scale).widen() == scale;
@@ -51,6 +32,23 @@ simd::Rounding rounding_for(float scale) {
 }
 
 }  // namespace
+
+bool is_stored_by_column(const MatMul& matmul, const BlockQuantized& blocks) {
+  return matmul.transpose_b == (blocks.transposed_rows == 0);
+}
+
+int64_t block_along(const BlockQuantized& blocks, int64_t depth, int64_t stride) {
+  const Shape& shape = blocks.values.type.shape;
+  const Ints strides = strides_of(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides[axis] > stride || strides[axis] * shape[axis] <= stride) continue;
+    const int64_t block = blocks.block[axis];
+    // A reshape may have split a column over several axes, or joined several columns in one.
+    if (strides[axis] == stride && shape[axis] == depth) return std::min(block, depth);
+    if (strides[axis] == stride && shape[axis] % block == 0 && depth % block == 0) return block;
+  }
+  return blocks.scales.type.count() == 1 ? depth : 1;
+}
 
 std::optional<simd::BlockLayout> block_layout_of(const Node& node) {
   const auto* matmul = node.as<MatMul>();

@@ -1,4 +1,4 @@
-// The CPU's use of block-quantized weights, which it never expands whole.
+// Packs the block-quantized weights that cannot be read as they are stored. They are never expanded whole.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,12 @@
 #include "backends/cpu/layers/layer.h"
 
 namespace tensorlane::cpu {
+
+// Whether the values that one result sums over are neighbours where they are stored.
+bool is_stored_by_column(const MatMul& matmul, const BlockQuantized& blocks);
+
+// How many of each column's `depth` values share a block, when they are stored `stride` apart.
+int64_t block_along(const BlockQuantized& blocks, int64_t depth, int64_t stride);
 
 // Says how the weights of a float32 matrix multiplication are packed, if they are in blocks along the axis that it sums
 // over.

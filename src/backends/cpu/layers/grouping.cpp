@@ -6,6 +6,8 @@
 #include "backends/cpu/layers/direct.h"
 #include "backends/cpu/layers/fused_depthwise.h"
 #include "backends/cpu/layers/gemm.h"
+#include "backends/cpu/layers/stored.h"
+#include "backends/cpu/layers/stored_product.h"
 #include "backends/cpu/layers/transposed.h"
 #include "backends/cpu/layers/winograd.h"
 
@@ -175,6 +177,7 @@ std::vector<Group> find_groups(const Graph& graph, size_t threads) {
   for (const Node& node : graph.nodes) {
     if (std::optional<Group> group = grouper.group_at(node)) groups.push_back(*std::move(group));
   }
+  choose_stored(graph, groups);
   return groups;
 }
 
@@ -182,6 +185,7 @@ Kernel group_kernel(std::vector<Layer> layers, size_t threads) {
   const auto filter = std::ranges::find_if(layers, &Layer::depthwise);
   if (filter == layers.end()) {
     Layer& layer = layers[0];
+    if (layer.stored) return stored_kernel(std::move(layer), threads);
     if (layer.transposed) return transposed_kernel(std::move(layer), threads);
     if (suits_winograd(layer)) return winograd_kernel(std::move(layer), threads);
     return (suits_direct(layer) ? direct_kernel : gemm_kernel)(std::move(layer), threads);

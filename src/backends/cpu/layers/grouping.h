@@ -16,7 +16,7 @@ struct Group {
 
 std::vector<Group> find_groups(const Graph& graph, size_t threads);
 
-// Makes the kernel of a group, whose layers must already be packed.
+// Makes the kernel of a group, whose layers must already be packed unless they are stored.
 Kernel group_kernel(std::vector<Layer> layers, size_t threads);
 
 }  // namespace tensorlane::cpu

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/layers/weights.h"
+#include "backends/cpu/simd/stored.h"
 #include "backends/cpu/simd/tiles.h"
 
 namespace tensorlane::cpu {
@@ -29,6 +30,15 @@ struct Slide {
   int32_t stride = 1;
   int32_t dilation = 1;
   int32_t pad = 0;
+};
+
+// A product's weights as the file has them.
+struct StoredWeights {
+  enum Part : uint8_t { kValues, kScales, kZeroPoints, kBiases };
+
+  // Its addresses are set from the parts on each run.
+  simd::StoredMatrix matrix;
+  std::array<Bytes, 4> parts;
 };
 
 // A layer as the kernels see it. A matrix counts as an image with one row of pixels. The windows of a transposed
@@ -87,6 +97,8 @@ struct Layer {
   Bytes weights{};
   // If most of the weights are 0, this lists the others.
   Bytes sparse{};
+  // If it has these, nothing is packed.
+  std::optional<StoredWeights> stored{};
 };
 
 // Gives the node as a layer with constant weights, or nothing if it is none that the kernels can take.

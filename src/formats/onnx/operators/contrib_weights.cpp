@@ -3,7 +3,6 @@
 #include "base/budget.h"
 #include "formats/onnx/operators/matrix.h"
 #include "graph/block_quantized.h"
-#include "ops/quantization.h"
 
 namespace tensorlane::onnx {
 namespace {
@@ -65,7 +64,8 @@ Value unpacked(Builder& b, const ConstantTensor& packed, int64_t bits, const Sha
 
 // Dequantizes `values` by the inputs 2 and 3. If they were packed, so are their zero points, which default to the
 // middle of the range.
-Value dequantized_weights(Builder& b, const Operator& op, Value values, size_t axis, int64_t size, int64_t bits) {
+Value dequantized_weights(Builder& b, const Operator& op, Value values, size_t axis, int64_t size, int64_t bits,
+                          bool may_round_rows = false) {
   Shape block(values.rank(), 1);
   Shape blocks = values.shape();
   block[axis] = size;
@@ -82,12 +82,14 @@ Value dequantized_weights(Builder& b, const Operator& op, Value values, size_t a
   } else if (bits > 0) {
     zero_points = b.scalar(1 << (bits - 1), values.dtype());
   }
-  return dequantize_blocks(b, values, scales, zero_points, block);
+  return b.constant(dequantized({values.constant(), scales.constant(),
+                                 zero_points ? zero_points.constant() : ConstantTensor(), block, may_round_rows}));
 }
 
 }  // namespace
 
-// The accuracy_level only permits less precision than the float32 in which this is computed.
+// An accuracy_level of 4 permits the input to be rounded to int8. The others permit no less than 16 bits, and get
+// float32.
 Value matmul_blocks(Builder& b, const Operator& op) {
   if (op.has_input(4)) unsupported("its input g_idx is not supported");
   if (op.get_flag("weight_prepacked")) unsupported("weight_prepacked is not supported");
@@ -97,7 +99,8 @@ Value matmul_blocks(Builder& b, const Operator& op) {
   if (block * bits % 8 != 0) malformed("the block_size cannot be ", block);
   const Value x = op.input(0);
   const Value values = unpacked(b, weights_at(b, op, 1), bits, shape, divide_up(shape[1], block) * block * bits / 8);
-  const Value y = multiply(b, x, dequantized_weights(b, op, values, 1, block, bits), {.transpose_b = true});
+  const bool may_round = op.get_int("accuracy_level", 0) == 4;
+  const Value y = multiply(b, x, dequantized_weights(b, op, values, 1, block, bits, may_round), {.transpose_b = true});
   return op.has_input(5) ? b.add(y, op.input(5).require_shape({shape[0]})) : y;
 }
 

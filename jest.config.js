@@ -10,7 +10,7 @@ const sanitized = {
   ...project("sanitized"),
   testMatch: [
     "<rootDir>/tests/sanitized/*.test.js",
-    "<rootDir>/tests/node/(dynamic|extremes|kernels|layers|operators|random-graphs).test.js",
+    "<rootDir>/tests/node/(dynamic|extremes|growth|kernels|layers|operators|random-graphs).test.js",
   ],
   moduleNameMapper: {
     "^tensorlane$": "<rootDir>/build/sanitized/node.js",

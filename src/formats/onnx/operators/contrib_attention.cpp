@@ -178,9 +178,9 @@ Values group_query_attention(Builder& b, const Operator& op) {
   const bool is_first = total == length;
   Value past = b.scalar(0);
   if (!is_first) {
-    // This fails the run if a count does not fit the cache.
-    const Value counts = b.convert(b.sub(ends, b.scalar(static_cast<double>(length))), DType::kInt32);
-    past = per_batch(b, b.flat_index(counts, {{std::min(stored, capacity - length) + 1}, {1}}), batch);
+    // The lookup fails the run if a count does not fit the cache.
+    const Value counts = b.reshape(count_along(b, 0, std::min(stored, capacity - length) + 1), {-1});
+    past = b.gather(counts, b.convert(b.sub(ends, b.scalar(static_cast<double>(length))), DType::kInt32), 0);
   }
 
   if (op.get_flag("do_rotary")) rotate_new_tokens(b, op, a, past, is_first);

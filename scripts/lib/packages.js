@@ -24,6 +24,13 @@ export async function installNodeModules(folder = root) {
   writeFileSync(stamp, digest);
 }
 
+/** Installs transformers.js and the other packages of examples/generation, and gives their node_modules. */
+export async function examplePackages() {
+  const folder = join(root, "examples/generation");
+  await installNodeModules(folder);
+  return join(folder, "node_modules");
+}
+
 /**
  * @param {string} name
  * @param {string[]} specs

@@ -1,8 +1,7 @@
 // The contenders of the generation benchmark: what is served to them, and a page for each.
 import { dirname, join } from "node:path";
-import { npmPackages, pythonPackages } from "../../scripts/lib/packages.js";
+import { examplePackages, npmPackages, pythonPackages } from "../../scripts/lib/packages.js";
 import { modelFolder } from "../generation/folders.js";
-import { examplePackages } from "../generation/packages.js";
 import { speechFile } from "../generation/speech.js";
 import { watchResident } from "./resident.js";
 

@@ -18,7 +18,7 @@ export class Program {
    * @param {import("node:child_process").SpawnOptions} [options]
    */
   constructor(command, args, options) {
-    this.#child = spawn(command, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
+    this.#child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"], ...options });
     this.#child.stdout.setEncoding("utf8").on("data", (text) => (this.stdout += text));
     this.#child.stderr.setEncoding("utf8").on("data", (text) => (this.stderr += text));
     running.add(this);
@@ -40,6 +40,11 @@ export class Program {
     const match = pattern.exec(this.stdout);
     if (match) return match;
     throw new Error(`${this.#child.spawnfile} did not print ${pattern}: ${JSON.stringify(await this.ended)}`);
+  }
+
+  /** It needs a pipe as the first of the option `stdio`. */
+  get stdin() {
+    return this.#child.stdin;
   }
 
   /** @param {NodeJS.Signals} signal */

@@ -5,6 +5,7 @@ import { cached, digestOfFiles } from "../../scripts/lib/cache.js";
 import { root } from "../../scripts/lib/paths.js";
 import { libraries, packages, runExporterWith } from "../onnx/exporting/environment.js";
 import { OPTIMUM, optimumFolder } from "../onnx/optimum.js";
+import { hubFolder } from "../support/hub.js";
 
 /** Later versions need a newer transformers than optimum allows. */
 const BUILDER = "onnxruntime-genai==0.11.4";
@@ -19,7 +20,13 @@ export const CACHE_BYTES_PER_TOKEN = 2 * 64 * 4 * 3 * 30;
 
 export const modelFile = (folder, dtype) => join(folder, "onnx", `model${SUFFIXES[dtype]}.onnx`);
 
-export const repositoryOf = (name) => OPTIMUM[name.replace(/-gqa$/, "")][0];
+export const repositoryOf = (name) => OPTIMUM[name.replace(/-(gqa|published)$/, "")][0];
+
+/** The files that users of transformers.js download, which an older exporter wrote. */
+function publishedWhisper() {
+  const models = ["onnx/encoder_model.onnx", "onnx/decoder_model_merged.onnx"];
+  return hubFolder("Xenova/whisper-tiny", [...SETTINGS, "preprocessor_config.json", ...models]);
+}
 
 /** Runs `script SOURCE DTYPE OUTPUT`, with further packages from PyPI. */
 function scripted(name, dtype, script, source, extras) {
@@ -34,10 +41,11 @@ function scripted(name, dtype, script, source, extras) {
 }
 
 /**
- * @param {string} name one of optimum's exports, or a decoder's name and `-gqa` for a file with GroupQueryAttention
+ * @param {string} name one of optimum's exports, `whisper-published`, or `smollm2-gqa`, which has GroupQueryAttention
  * @param {keyof typeof SUFFIXES} dtype An encoder-decoder has only `fp32`.
  */
 export async function modelFolder(name, dtype = "fp32") {
+  if (name === "whisper-published") return publishedWhisper();
   if (name.endsWith("-gqa")) return scripted(name, dtype, "build_fused.py", repositoryOf(name), [BUILDER]);
   const exported = await optimumFolder(name);
   return dtype === "fp32" ? exported : scripted(name, dtype, "shrink.py", exported, []);

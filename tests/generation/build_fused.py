@@ -1,15 +1,12 @@
 """Builds a decoder with GroupQueryAttention, by onnxruntime-genai: `build_fused.py REPOSITORY fp32|fp16|q4 OUTPUT`."""
 
 import importlib.util
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import onnx
 from huggingface_hub import snapshot_download
-
-SETTINGS = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"]
 
 # The builder's precision, provider and options. It fuses attention in float16 only for a GPU, and it gathers from the
 # quantized output layer only with an algorithm that is named.
@@ -20,20 +17,18 @@ TARGETS = {
 }
 
 
-def main(repository: str, dtype: str, output: Path) -> None:
+def main(repository: str, dtype: str, output: str) -> None:
     # The builder is a script, which imports its neighbours by their bare names.
     sys.path.append(str(Path(importlib.util.find_spec("onnxruntime_genai").origin).with_name("models")))
     from builder import create_model
 
-    source = snapshot_download(repository, allow_patterns=[*SETTINGS, "model.safetensors"])
+    source = snapshot_download(repository, allow_patterns=["*config.json", "tokenizer.json", "model.safetensors"])
     precision, provider, options = TARGETS[dtype]
     with tempfile.TemporaryDirectory() as built:
         options = {**options, "hf_token": "false", "hf_remote": False}
         create_model(repository, source, built, precision, provider, f"{built}/cache", **options)
         onnx.save(onnx.load(f"{built}/model.onnx"), output)
-    for name in SETTINGS:
-        shutil.copyfile(Path(source, name), output.parents[1] / name)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], sys.argv[3])

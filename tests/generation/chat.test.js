@@ -12,8 +12,11 @@ const CAPITAL = "What is the capital of France?\n";
 const STORY = "Write a long story about a dragon.\n";
 
 const scratch = mkdtempSync(join(tmpdir(), "tensorlane-chat-"));
-let folder;
-beforeAll(async () => void (folder = await modelFolder("smollm2", "q4")), PATIENCE_MS);
+let folder, wholeStory;
+beforeAll(async () => {
+  folder = await modelFolder("smollm2", "q4");
+  wholeStory = (await converse(STORY)).stdout;
+}, PATIENCE_MS);
 afterEach(killPrograms);
 afterAll(() => rmSync(scratch, { recursive: true }));
 
@@ -32,14 +35,13 @@ test("it answers each line, remembers the chat, and ends with its input", async 
 });
 
 test("a signal stops an answer, the chat goes on, and a signal at the prompt ends it", async () => {
-  const whole = (await converse(STORY)).stdout;
   const chat = startChat();
   chat.stdin.write(STORY);
   await chat.prints(/^> \w+ /);
   chat.kill("SIGINT");
   const [, stopped] = await chat.prints(/^(.*)\n\n> $/s);
-  expect(whole.slice(0, stopped.length)).toBe(stopped);
-  expect(stopped.length).toBeLessThan(whole.length / 2);
+  expect(wholeStory.slice(0, stopped.length)).toBe(stopped);
+  expect(stopped.length).toBeLessThan(wholeStory.length / 2);
   chat.stdin.write(CAPITAL);
   await chat.prints(/Paris.*\n\n> $/s);
   expect((await chat.kill("SIGINT")).status).toBe(0);
@@ -54,7 +56,7 @@ test("on a terminal, the key Ctrl-C does the same", async () => {
   await chat.prints(/dragon\.\s+\w+ /);
   chat.stdin.write("\x03");
   const [, stopped] = await chat.prints(/dragon\.(.*)> /s);
-  expect(stopped.length).toBeLessThan(500);
+  expect(stopped.length).toBeLessThan(wholeStory.length / 2);
   chat.stdin.write(CAPITAL);
   await chat.prints(/Paris.*> /s);
   chat.stdin.write("\x03");

@@ -1,5 +1,5 @@
 // Folders of generative models that transformers.js can read. Each is made into the cache when it is first asked for.
-import { copyFileSync, existsSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { cached, digestOfFiles } from "../../scripts/lib/cache.js";
 import { root } from "../../scripts/lib/paths.js";
@@ -29,14 +29,16 @@ function publishedWhisper() {
 }
 
 /** Runs `script SOURCE DTYPE OUTPUT`, with further packages from PyPI. */
-function scripted(name, dtype, script, source, extras) {
+async function scripted(name, dtype, script, source, extras) {
   const path = `tests/generation/${script}`;
-  const key = [source, extras, packages, libraries, digestOfFiles(path)];
+  // optimum moves the chat template to a file that transformers.js does not read, so the settings are the maker's.
+  const settings = await hubFolder(repositoryOf(name), SETTINGS);
+  const key = [source, settings, extras, packages, libraries, digestOfFiles(path)];
   return cached(`generation-${name}-${dtype}`, key, async (folder) => {
     mkdirSync(join(folder, "onnx"), { recursive: true });
     const args = [join(root, path), source, dtype, modelFile(folder, dtype)];
     await runExporterWith(extras, `Making ${name} in ${dtype}`, ...args);
-    if (existsSync(source)) for (const file of SETTINGS) copyFileSync(join(source, file), join(folder, file));
+    for (const file of SETTINGS) copyFileSync(join(settings, file), join(folder, file));
   });
 }
 

@@ -33,7 +33,7 @@ def make_steps(tokens: Sequence[int], counts: Sequence[Sequence[int]]) -> Iterat
         for row, count in enumerate(step):
             # Each row starts at another place in the text.
             start, padding = 5 * row + sum(masks[row]), [0] * (max(step) - count)
-            ids.append([tokens[start + index] for index in range(count)] + padding)
+            ids.append([tokens[(start + index) % len(tokens)] for index in range(count)] + padding)
             masks[row] = masks[row] + [1] * count + padding
         yield {"input_ids": ids, "attention_mask": list(masks)}
 

@@ -13,7 +13,7 @@ const FLOAT32 = 1;
 
 const floats = (count, make) => Float32Array.from(list(count, make));
 const roundToEven = (x) => (abs(x % 1) === 0.5 ? 2 * round(x / 2) : round(x));
-const drawRows = (random) => random.pick(1, 1, random.int(2, 4), random.int(5, 13), random.int(14, 110));
+const drawRows = (random) => random.pick(1, 1, random.int(2, 4), random.int(5, 15), random.int(14, 110));
 
 /** `x` has rows of `depth`, and `weight` is a function of a column and a step. */
 function multiply(x, depth, columns, weight, start = () => 0) {

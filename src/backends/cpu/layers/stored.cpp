@@ -17,6 +17,8 @@ constexpr double kMiB = 1 << 20;
 constexpr double kLeastSaved = 8 * kMiB;
 // Many rows are faster with float32 weights that are packed once. A graph with more than this does without.
 constexpr double kMostPacked = 384 * kMiB;
+// So does one matrix of this size.
+constexpr double kLargestPacked = 64 * kMiB;
 // So does any graph once wasm memory has this many pages, which is half of all there can be.
 constexpr size_t kMostPages = 1 << 15;
 // GGML's blocks have this many values, after a float16 scale.
@@ -113,37 +115,46 @@ std::optional<StoredWeights> stored_weights_of(const Layer& layer) {
   return stored;
 }
 
+double packed_size(const Layer& layer) { return static_cast<double>(layer.node->inputs[1].type().byte_size()); }
+
+bool gains_by_packing(const Layer& layer) { return layer.stored->matrix.bits == 32 && layer.out.width > kFewRows; }
+
+// Bytes with a scale for each column do not count, and are treated as float16 is.
+bool is_in_blocks(const simd::StoredMatrix& matrix) {
+  return matrix.bits == 4 || matrix.rounds_rows || (matrix.bits == 8 && matrix.scales.stride > 1);
+}
+
+// Whether the weights are large, and a gather keeps them in the file anyway.
+bool is_tied(const Layer& layer, const Graph& graph) {
+  const auto gathers = [&](const Node& node) {
+    if (node.as<Gather>() == nullptr || !node.inputs[0].is_constant()) return false;
+    const std::optional<PackedArray> table = array_of(node.inputs[0].operand());
+    return table && table->bytes.data() == layer.stored->parts[StoredWeights::kValues].data();
+  };
+  return packed_size(layer) >= kLeastSaved && std::ranges::any_of(graph.nodes, gathers);
+}
+
 }  // namespace
 
 void choose_stored(const Graph& graph, std::span<Group> groups) {
   // These are the bytes that packing would add: for all the layers, and for those that gain nothing by it.
   double all = 0;
   double needless = 0;
-  const auto size_of = [](const Layer& layer) { return static_cast<double>(layer.node->inputs[1].type().byte_size()); };
-  const auto gains = [](const Layer& layer) { return layer.stored->matrix.bits == 32 && layer.out.width > kFewRows; };
   for (Group& group : groups) {
     Layer& first = group.layers[0];
     if (group.layers.size() == 1) first.stored = stored_weights_of(first);
-    if (first.stored && !gains(first)) needless += size_of(first);
-    for (const Layer& layer : group.layers) all += size_of(layer);
+    if (first.stored && !gains_by_packing(first)) needless += packed_size(first);
+    for (const Layer& layer : group.layers) all += packed_size(layer);
   }
-  std::vector<const std::byte*> tables;
-  for (const Node& node : graph.nodes) {
-    if (node.as<Gather>() == nullptr || !node.inputs[0].is_constant()) continue;
-    if (const auto table = array_of(node.inputs[0].operand())) tables.push_back(table->bytes.data());
-  }
-  const bool is_tight = all > kMostPacked || __builtin_wasm_memory_size(0) > kMostPages;
   // A model that packs most of its weights may free its file, unless it reads a large part of it in place.
   const bool saves = needless >= kLeastSaved && needless > all / 2;
+  const bool is_tight = all >= kLeastSaved && __builtin_wasm_memory_size(0) > kMostPages;
   for (Group& group : groups) {
     Layer& layer = group.layers[0];
     if (!layer.stored) continue;
-    const simd::StoredMatrix& matrix = layer.stored->matrix;
-    const bool is_tied = size_of(layer) >= kLeastSaved && std::ranges::count(tables, layer.stored->parts[0].data()) > 0;
-    // Bytes with a scale for each column are treated as float16 is.
-    const bool is_in_blocks = matrix.bits == 4 || matrix.rounds_rows || (matrix.bits == 8 && matrix.scales.stride > 1);
-    if (!is_in_blocks && !is_tied && !(gains(layer) ? is_tight && all >= kLeastSaved : saves || all > kMostPacked))
-      layer.stored.reset();
+    const bool stays = is_in_blocks(layer.stored->matrix) || is_tied(layer, graph) || all > kMostPacked ||
+                       packed_size(layer) > kLargestPacked || (gains_by_packing(layer) ? is_tight : saves);
+    if (!stays) layer.stored.reset();
   }
 }
 

@@ -21,9 +21,11 @@ constexpr size_t kMostColumns = 2048;
 // cuts decide how sums are rounded, so they must not depend on the threads.
 constexpr size_t kLeastParts = 8;
 constexpr size_t kLeastSteps = 32;
+constexpr std::array<float, kPanel> kZeros{};
 constexpr size_t kLineOfFloats = kCacheLine / sizeof(float);
 
-// The workspace has each thread's panels, then the rows' digits, and then the sums of a few rows.
+// The workspace has each thread's scratch memory, with its parameters and its panels, then the rows' digits, and then
+// the sums of a few rows.
 class StoredProduct {
  public:
   StoredProduct(Layer layer, size_t threads)
@@ -35,13 +37,17 @@ class StoredProduct {
         sums_stride_(round_up(columns_, kLineOfFloats)) {
     const simd::StoredMatrix& matrix = stored_.matrix;
     const size_t wanted = tasks_wanted(threads, 1);
-    const size_t size = panel_size(simd::WeightType::kFloat, matrix.depth);
+    const bool has_digits = matrix.has_blocks() && (is_few() || matrix.rounds_rows);
+    const size_t float_size = panel_size(simd::WeightType::kFloat, matrix.depth);
+    const size_t size = has_digits ? integer_panel_size(matrix) : float_size;
     const size_t parts = std::max(divide_up(columns_, kPanel * divide_up(kPackedSize, size)), wanted);
     panel_tile_ = round_up(divide_up(columns_, parts), kPanel);
-    const size_t largest = matrix.rounds_rows ? std::max(size, integer_panel_size(matrix)) : size;
-    if (!is_few() || matrix.has_blocks())
-      panels_size_ = round_up(checked_product(panel_tile_ / kPanel, largest) + simd::kStoredSpill, kCacheLine);
-    if (matrix.has_blocks() && (is_few() || matrix.rounds_rows))
+    // Rows that digits cannot stand for are rare, and take one panel at a time.
+    float_tile_ = has_digits ? kPanel : panel_tile_;
+    const size_t panels = std::max(is_few() ? 0 : checked_product(panel_tile_ / kPanel, size), float_size);
+    panels_offset_ = matrix.has_blocks() ? round_up(parameters_size(matrix), kCacheLine) : 0;
+    if (!is_few() || has_digits) scratch_size_ = round_up(panels_offset_ + panels + simd::kStoredSpill, kCacheLine);
+    if (has_digits)
       digits_stride_ = (is_few() ? divide_up(matrix.chunks(), 4) : matrix.chunks()) * digit_group_size(matrix);
     size_t tiles = divide_up(columns_, kMostColumns);
     if (matrix.is_by_column) {
@@ -58,7 +64,7 @@ class StoredProduct {
 
   size_t workspace_size() const {
     const size_t sums = is_few() ? checked_product(rows_ * step_parts(), sums_stride_ * sizeof(float)) : 0;
-    return checked_product(threads_, panels_size_) + digits_size() + sums + kCacheLine;
+    return checked_product(threads_, scratch_size_) + digits_size() + sums + kCacheLine;
   }
 
   void run(const Buffers& buffers) {
@@ -68,17 +74,21 @@ class StoredProduct {
     matrix.zero_points.data = stored_.parts[StoredWeights::kZeroPoints].data();
     const simd::Rows rows{buffers.in<std::byte>(), matrix.depth * sizeof(float), rows_};
     std::byte* const workspace = aligned(buffers.workspace);
-    std::byte* const digits = workspace + threads_ * panels_size_;
+    std::byte* const digits = workspace + threads_ * scratch_size_;
     const bool has_digits = digits_stride_ > 0 && write_all_digits(rows, digits);
     if (is_few() && has_digits == matrix.has_blocks()) {
-      run_few(rows, digits, layer_.target(buffers));
+      run_few(rows, digits, layer_.target(buffers), workspace);
     } else {
       run_many(rows, has_digits ? digits : nullptr, layer_.target(buffers), workspace);
     }
   }
 
  private:
-  bool is_few() const { return rows_ <= kFewRows; }
+  bool is_few() const {
+    // Blocks take longer to make into floats than floats do to copy.
+    const bool is_costly = stored_.matrix.has_blocks() && !stored_.matrix.rounds_rows;
+    return rows_ <= (is_costly ? 2 * kFewRows : kFewRows);
+  }
   size_t step_parts() const { return divide_up(stored_.matrix.depth, step_tile_); }
   size_t rows_per_group() const { return is_few() ? 1 : 4; }
   size_t digits_size() const {
@@ -102,7 +112,7 @@ class StoredProduct {
     return are_written;
   }
 
-  void run_few(const simd::Rows& rows, std::byte* digits, const simd::Target& target) const {
+  void run_few(const simd::Rows& rows, std::byte* digits, const simd::Target& target, std::byte* workspace) const {
     const simd::StoredMatrix& matrix = stored_.matrix;
     auto* const sums = reinterpret_cast<float*>(digits + digits_size());
     const size_t parts = step_parts();
@@ -110,14 +120,14 @@ class StoredProduct {
       store_parts(sums + row * parts * sums_stride_ + columns.first, parts, sums_stride_, biases(columns.first),
                   columns.count, target.at(row, columns.first));
     };
-    run_tasks<bool>({parts, columns_}, {1, column_tile_}, threads_, [&](bool, size_t, const Job::Sizes& at) {
+    run_tasks<bool>({parts, columns_}, {1, column_tile_}, threads_, [&](bool, size_t thread, const Job::Sizes& at) {
       const Range columns{at[1], std::min(column_tile_, columns_ - at[1])};
       const size_t step = at[0] * step_tile_;
       for (size_t row = 0; row < rows_; ++row) {
         const auto* x = reinterpret_cast<const float*>(rows.data + row * rows.stride);
         float* const to = sums + (row * parts + at[0]) * sums_stride_ + columns.first;
         if (matrix.has_blocks()) {
-          multiply_digits(digits + row * digits_stride_, matrix, columns, to);
+          multiply_digits(digits + row * digits_stride_, matrix, columns, to, workspace + thread * scratch_size_);
         } else if (matrix.is_by_column) {
           multiply_by_column(x, matrix, columns, to);
         } else {
@@ -135,31 +145,32 @@ class StoredProduct {
     const simd::StoredMatrix& matrix = stored_.matrix;
     const size_t size =
         digits != nullptr ? integer_panel_size(matrix) : panel_size(simd::WeightType::kFloat, matrix.depth);
-    const auto pack = digits != nullptr     ? simd::pack_integer_panels
-                      : matrix.has_blocks() ? simd::pack_stored_blocks
-                                            : simd::pack_stored_floats;
+    const size_t tile = digits != nullptr ? panel_tile_ : float_tile_;
     const size_t row_tile = threads_ == 1 ? rows_ : 4 * simd::kRowUnit;
     struct Packed {
       size_t column = SIZE_MAX;
     };
-    run_tasks<Packed>(
-        {columns_, rows_}, {panel_tile_, row_tile}, threads_, [&](Packed& packed, size_t thread, const Job::Sizes& at) {
-          const auto [column, row] = std::pair(at[0], at[1]);
-          const size_t count = std::min(panel_tile_, columns_ - column);
-          std::byte* const panels = workspace + thread * panels_size_;
-          if (std::exchange(packed.column, column) != column) {
-            pack(matrix, {column, count}, panels);
-            constexpr std::array<float, kPanel> kZeros{};
-            for (size_t i = 0; i < count; i += kPanel)
-              std::memcpy(panels + i / kPanel * size, biases(0) == nullptr ? kZeros.data() : biases(column + i),
-                          sizeof kZeros);
-          }
-          const simd::Rows part = rows.part(row, std::min(row_tile, rows_ - row));
-          if (digits == nullptr)
-            return multiply(part, {panels, simd::WeightType::kFloat, matrix.depth, count}, target.at(row, column));
-          multiply_rounded(digits + row / 4 * digits_stride_, part.count, matrix, panels, count,
-                           target.at(row, column));
-        });
+    const auto task = [&](Packed& packed, size_t thread, const Job::Sizes& at) {
+      const auto [column, row] = std::pair(at[0], at[1]);
+      const size_t count = std::min(tile, columns_ - column);
+      std::byte* const scratch = workspace + thread * scratch_size_;
+      std::byte* const panels = scratch + panels_offset_;
+      if (std::exchange(packed.column, column) != column) {
+        if (matrix.has_blocks()) {
+          pack_stored_blocks(matrix, {column, count}, digits != nullptr, panels, scratch);
+        } else {
+          pack_stored_floats(matrix, {column, count}, panels);
+        }
+        for (size_t i = 0; i < count; i += kPanel)
+          std::memcpy(panels + i / kPanel * size, biases(0) == nullptr ? kZeros.data() : biases(column + i),
+                      sizeof kZeros);
+      }
+      const simd::Rows part = rows.part(row, std::min(row_tile, rows_ - row));
+      const simd::Target results = target.at(row, column);
+      if (digits == nullptr) return multiply(part, {panels, simd::WeightType::kFloat, matrix.depth, count}, results);
+      multiply_integer_panels(digits + row / 4 * digits_stride_, part.count, matrix, panels, count, results);
+    };
+    run_tasks<Packed>({columns_, rows_}, {tile, row_tile}, threads_, task);
   }
 
   StoredWeights stored_;
@@ -168,11 +179,14 @@ class StoredProduct {
   size_t rows_;
   size_t columns_;
   size_t sums_stride_;
-  // The columns of a task with a few rows and with many, and the steps of the first.
+  // The columns and the steps of a task with a few rows.
   size_t column_tile_;
-  size_t panel_tile_;
   size_t step_tile_ = stored_.matrix.depth;
-  size_t panels_size_ = 0;
+  // The columns of a task with many, and of one whose panels are floats.
+  size_t panel_tile_;
+  size_t float_tile_;
+  size_t panels_offset_;
+  size_t scratch_size_ = 0;
   // The bytes of the digits of one of a few rows, or of four of many.
   size_t digits_stride_ = 0;
 };

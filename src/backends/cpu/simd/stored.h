@@ -63,9 +63,14 @@ void multiply_by_step(const float* row, const StoredMatrix& matrix, Range steps,
 // Adds up `parts` arrays of sums that are `stride` floats apart and any biases, and stores them as one pixel.
 void store_parts(float* sums, size_t parts, size_t stride, const float* biases, size_t count, const Target& target);
 
-// These two pack some columns as float panels, whose initial sums must be set afterwards.
+// The bytes of `scratch` for the functions that read blocks.
+size_t parameters_size(const StoredMatrix& matrix);
+
+// These two pack some columns as panels, which are of float32 unless they are `as_integers`. Either kind starts with
+// its initial sums as floats, which must be set afterwards.
 void pack_stored_floats(const StoredMatrix& matrix, Range columns, std::byte* panels);
-void pack_stored_blocks(const StoredMatrix& matrix, Range columns, std::byte* panels);
+void pack_stored_blocks(const StoredMatrix& matrix, Range columns, bool as_integers, std::byte* panels,
+                        std::byte* scratch);
 
 // Rows multiply blocks as integers, with a scale for each chunk. Their digits are in groups of four lanes, each of
 // which has a chunk: the next four of one row, or the same one of four rows. This gives the bytes of a group.
@@ -76,12 +81,12 @@ size_t digit_group_size(const StoredMatrix& matrix);
 bool write_digits(const Rows& rows, bool across, const StoredMatrix& matrix, std::byte* digits);
 
 // Sets the sums of some columns to their products with the digits of one row.
-void multiply_digits(const std::byte* digits, const StoredMatrix& matrix, Range columns, float* sums);
+void multiply_digits(const std::byte* digits, const StoredMatrix& matrix, Range columns, float* sums,
+                     std::byte* scratch);
 
-// Many rows that are rounded multiply panels of integers, which start with their initial sums as floats.
+// Many rows multiply panels of integers if they are rounded. Three digits would be no faster than floats.
 size_t integer_panel_size(const StoredMatrix& matrix);
-void pack_integer_panels(const StoredMatrix& matrix, Range columns, std::byte* panels);
-void multiply_rounded(const std::byte* digits, size_t rows, const StoredMatrix& matrix, const std::byte* panels,
-                      size_t columns, const Target& target);
+void multiply_integer_panels(const std::byte* digits, size_t rows, const StoredMatrix& matrix, const std::byte* panels,
+                             size_t columns, const Target& target);
 
 }  // namespace tensorlane::cpu::simd

@@ -3,60 +3,18 @@
 
 #include "backends/cpu/simd/digits.h"
 #include "backends/cpu/simd/finish.h"
-#include "backends/cpu/simd/halves.h"
+#include "backends/cpu/simd/parameters.h"
 
 namespace tensorlane::cpu::simd {
 namespace {
 
 using Four = std::array<Vector, 4>;
-using Kind = Parameters::Kind;
 
 // A chunk of an integer panel has its scales, its zero points, and then its fields step by step.
 constexpr size_t kIntegerHeaderSize = 2 * kBiasSize;
 
 template <size_t kBits>
 constexpr size_t kIntegerChunkSize = kIntegerHeaderSize + 32 * Digits<kBits>::kSteps;
-
-// Gives the parameters of four chunks of a column, from a multiple of 4 on. Those of chunks that it lacks are
-// arbitrary.
-[[gnu::always_inline]] inline Vector read_four(const Parameters& parameters, const StoredMatrix& matrix, size_t column,
-                                               size_t chunk) {
-  if (parameters.kind == Kind::kUniform) return wasm_v128_load32_splat(&parameters.uniform);
-  const size_t block = chunk >> matrix.block_shift;
-  const size_t index = column * parameters.stride + block;
-  const std::byte* const data = parameters.data;
-  Vector four;
-  if (parameters.kind == Kind::kFloats) {
-    four = wasm_v128_load(data + 4 * index);
-  } else if (parameters.kind == Kind::kHalves) {
-    four = Widener()(wasm_v128_load64_zero(data + 2 * index))[0];
-  } else if (parameters.kind == Kind::kSpreadHalves) {
-    const auto at = [&](size_t i) {
-      return data + (index + std::min(i, parameters.stride - 1 - block)) * matrix.run_stride;
-    };
-    four = wasm_v128_load16_lane(at(1), wasm_v128_load16_splat(at(0)), 1);
-    four = Widener()(wasm_v128_load16_lane(at(3), wasm_v128_load16_lane(at(2), four, 2), 3))[0];
-  } else {
-    uint32_t bits;
-    std::memcpy(&bits, data + (parameters.kind == Kind::kBytes ? index : index / 2), sizeof bits);
-    bits ^= matrix.flip * 0x01010101U;
-    if (parameters.kind == Kind::kNibbles) {
-      bits >>= index % 2 * 4;
-      bits = (bits & 0xFF) | (bits & 0xFF00) << 8;
-      bits = (bits | bits << 4) & 0x0F0F0F0F;
-    }
-    four = wasm_f32x4_convert_i32x4(wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_u32x4_splat(bits))));
-  }
-  if (matrix.block_shift == 0) return four;
-  return matrix.block_shift == 1 ? wasm_i32x4_shuffle(four, four, 0, 0, 1, 1)
-                                 : wasm_i32x4_shuffle(four, four, 0, 0, 0, 0);
-}
-
-// The same as a call, for those who need it less often.
-[[gnu::noinline]] Vector fetch_four(const Parameters& parameters, const StoredMatrix& matrix, size_t column,
-                                    size_t chunk) {
-  return read_four(parameters, matrix, column, chunk);
-}
 
 template <size_t kBits>
 constexpr size_t offset_of(size_t chunk, size_t run_stride) {
@@ -74,13 +32,19 @@ constexpr size_t offset_of(size_t chunk, size_t run_stride) {
 
 // Each lane takes one chunk of the column, so no sum crosses lanes until the column ends.
 template <size_t kBits, size_t kDigits>
-void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range columns, float* sums) {
+void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range columns,
+                      std::array<Floats, 2> parameters, float* sums) {
   using D = Digits<kBits>;
   const Vector mask = D::field_mask();
   Vector radix = wasm_f32x4_splat(1 << D::kDigitBits);
-  pin(radix);
   const size_t chunks = matrix.chunks();
+  Vector last_lanes = first_lanes((chunks - 1) % 4 + 1);
+  pin(radix);
+  pin(last_lanes);
   const size_t run_stride = matrix.run_stride;
+  const size_t block_shift = matrix.block_shift;
+  const uint8_t flip = matrix.flip;
+  auto [scales, zero_points] = parameters;
   ROLLED for (size_t column = columns.first; column < columns.first + columns.count; ++column) {
     const std::byte* weights = matrix.data + column * matrix.stride;
     const std::byte* group = digits;
@@ -89,7 +53,7 @@ void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range
     ROLLED for (size_t chunk = 0; chunk < chunks; chunk += 4) {
       Four words;
       UNROLLED for (size_t i = 0; i < 4; ++i) words[i] = wasm_v128_load(weights + offset_of<kBits>(i, run_stride));
-      words = words_of(words, matrix.flip);
+      words = words_of(words, flip);
       std::array<Vector, kDigits> products{};
       UNROLLED for (size_t step = 0; step < D::kSteps; ++step) {
         const Vector field = D::field_of(words[step / D::kFields], step % D::kFields, mask);
@@ -98,90 +62,93 @@ void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range
           pin(products[d]);
         }
       }
-      const Vector zero_points = read_four(matrix.zero_points, matrix, column, chunk);
+      const Vector zero_point = of_four_chunks(zero_points.data, chunk, block_shift);
+      const Vector scale = of_four_chunks(scales.data, chunk, block_shift);
       Vector sum;
-      UNROLLED for (size_t d = kDigits; d-- > 0;) {
-        const Vector centered = multiply_subtract(zero_points, wasm_v128_load(group + D::sums_at(d)),
-                                                  wasm_f32x4_convert_i32x4(products[d]));
-        sum = d == kDigits - 1 ? centered : multiply_add(sum, radix, centered);
+      UNROLLED for (size_t i = 1; i <= kDigits; ++i) {
+        const Vector centered = multiply_subtract(zero_point, wasm_v128_load(group + D::sums_at(kDigits - i)),
+                                                  wasm_f32x4_convert_i32x4(products[kDigits - i]));
+        sum = i == 1 ? centered : multiply_add(sum, radix, centered);
       }
       total = wasm_f32x4_add(total, last);
-      last =
-          wasm_f32x4_mul(wasm_f32x4_mul(sum, wasm_v128_load(group)), read_four(matrix.scales, matrix, column, chunk));
+      last = wasm_f32x4_mul(wasm_f32x4_mul(sum, wasm_v128_load(group)), scale);
       weights += offset_of<kBits>(4, run_stride);
       group += D::sums_at(kDigits);
     }
-    total = wasm_f32x4_add(total, last & first_lanes((chunks - 1) % 4 + 1));
-    wasm_v128_store32_lane(sums++, across(wasm_f32x4_add, total), 0);
+    wasm_v128_store32_lane(sums++, across(wasm_f32x4_add, wasm_f32x4_add(total, last & last_lanes)), 0);
+    scales.data += scales.stride;
+    zero_points.data += zero_points.stride;
   }
 }
 
 // Writes one chunk of four columns. Its last steps may lie beyond the panel.
 template <size_t kBits>
-[[gnu::always_inline]] inline void write_floats(const Four& words, Vector scales, Vector zero_points, bool is_split,
+[[gnu::always_inline]] inline void write_floats(Four words, Vector scales, Vector zero_points, bool is_split,
                                                 std::byte* to) {
   Vector mask = wasm_i32x4_splat((1 << kBits) - 1);
   pin(mask);
   const size_t next = is_split ? 16 * 32 : 32;
   const size_t pair = is_split ? 32 : 2 * 32;
-  ROLLED for (Vector word : words) {
+  ROLLED for (size_t w = 0; w < 4; ++w, words = {words[1], words[2], words[3], words[3]}) {
     UNROLLED for (size_t i = 0; i < 32 / kBits; ++i) {
-      const Vector value = wasm_f32x4_convert_i32x4(wasm_u32x4_shr(word, i * kBits) & mask);
+      const Vector value = wasm_f32x4_convert_i32x4(wasm_u32x4_shr(words[0], i * kBits) & mask);
       wasm_v128_store(to + i % 2 * next, wasm_f32x4_mul(wasm_f32x4_sub(value, zero_points), scales));
       to += i % 2 * pair;
     }
   }
 }
 
+// Packs up to four chunks of half a panel, from `first` on. Its columns are those of a batch from `start` on, and the
+// last before `end` stands in for any that are missing.
 template <size_t kBits>
-void pack_chunks(const StoredMatrix& matrix, Range columns, bool as_integers, std::byte* panels) {
+[[gnu::noinline]] void pack_four(const StoredMatrix& matrix, const std::byte* batch, size_t start, size_t end,
+                                 size_t first, const std::array<Floats, 2>& parameters, bool as_integers,
+                                 std::byte* panel) {
   using D = Digits<kBits>;
   const Vector mask = D::field_mask();
-  const size_t size = as_integers ? integer_panel_size(matrix) : panel_size(WeightType::kFloat, matrix.depth);
-  const size_t chunks = matrix.chunks();
-  ROLLED for (size_t first = 0; first < columns.count; first += 4) {
-    std::array<size_t, 4> four;
-    UNROLLED for (size_t i = 0; i < 4; ++i) four[i] = columns.first + std::min(first + i, columns.count - 1);
-    std::byte* to = panels + first / kPanel * size + kBiasSize + first % kPanel * 4;
-    std::array<Four, 2> parameters;
-    ROLLED for (size_t chunk = 0; chunk < chunks; ++chunk) {
-      ROLLED for (size_t kind = 0; chunk % 4 == 0 && kind < 2; ++kind) {
-        Four& read = parameters[kind];
-        ROLLED for (size_t i = 0; i < 4; ++i) read[i] =
-            fetch_four(kind == 0 ? matrix.scales : matrix.zero_points, matrix, four[i], chunk);
-        transpose(read[0], read[1], read[2], read[3]);
-      }
-      const std::byte* const from = matrix.data + offset_of<kBits>(chunk, matrix.run_stride);
-      Four words;
-      UNROLLED for (size_t i = 0; i < 4; ++i) words[i] = wasm_v128_load(from + four[i] * matrix.stride);
-      words = words_of(words, matrix.flip);
-      if (!as_integers) {
-        write_floats<kBits>(words, parameters[0][chunk % 4], parameters[1][chunk % 4], matrix.is_split, to);
-        to += 32 * D::kValues;
-        continue;
-      }
-      wasm_v128_store(to, parameters[0][chunk % 4]);
-      wasm_v128_store(to + kBiasSize, parameters[1][chunk % 4]);
-      UNROLLED for (size_t step = 0; step < D::kSteps; ++step) wasm_v128_store(
-          to + kIntegerHeaderSize + 32 * step, D::field_of(words[step / D::kFields], step % D::kFields, mask));
-      to += kIntegerChunkSize<kBits>;
+  const auto column = [&](size_t i) { return std::min(start + i, end - 1); };
+  std::array<Four, 2> numbers;
+  ROLLED for (size_t kind = 0; kind < 2; ++kind) {
+    Four four;
+    UNROLLED for (size_t i = 0; i < 4; ++i) four[i] =
+        of_four_chunks(parameters[kind].data + column(i) * parameters[kind].stride, first, matrix.block_shift);
+    transpose(four[0], four[1], four[2], four[3]);
+    numbers[kind] = four;
+  }
+  ROLLED for (size_t chunk = first, last = std::min(first + 4, matrix.chunks()); chunk < last; ++chunk) {
+    const std::byte* const from = batch + offset_of<kBits>(chunk, matrix.run_stride);
+    Four words;
+    UNROLLED for (size_t i = 0; i < 4; ++i) words[i] = wasm_v128_load(from + column(i) * matrix.stride);
+    words = words_of(words, matrix.flip);
+    const auto [scales, zero_points] = std::pair(numbers[0][chunk % 4], numbers[1][chunk % 4]);
+    if (!as_integers) {
+      write_floats<kBits>(words, scales, zero_points, matrix.is_split, panel + chunk * 32 * D::kValues);
+      continue;
     }
+    std::byte* const to = panel + chunk * kIntegerChunkSize<kBits>;
+    wasm_v128_store(to, scales);
+    wasm_v128_store(to + kBiasSize, zero_points);
+    UNROLLED for (size_t step = 0; step < D::kSteps; ++step) wasm_v128_store(
+        to + kIntegerHeaderSize + 32 * step, D::field_of(words[step / D::kFields], step % D::kFields, mask));
   }
 }
 
 // Adds the products of four rows and one panel to `sums`, which are in memory since the integers fill the registers.
 template <size_t kBits>
-[[gnu::noinline]] void add_tile(const std::byte* group, const std::byte* panel, size_t chunks, float* sums) {
+void add_tile(const std::byte* group, const std::byte* panel, size_t chunks, float* sums) {
   using D = Digits<kBits>;
   ROLLED for (; chunks > 0; --chunks, group += D::sums_at(1), panel += kIntegerChunkSize<kBits>) {
     Tile<4, 2> tile{};
     ROLLED for (size_t step = 0; step < D::kSteps; ++step) {
       const std::byte* const fields = panel + kIntegerHeaderSize + 32 * step;
       const std::array weights{wasm_v128_load(fields), wasm_v128_load(fields + 16)};
-      for_each<4>(tile, 4, [&](Vector& products, size_t r, size_t v) {
-        products = D::add_products(wasm_v128_load32_splat(group + D::step_at(0, step) + 4 * r), weights[v], products);
-        pin(products);
-      });
+      UNROLLED for (size_t r = 0; r < 4; ++r) {
+        const Vector x = wasm_v128_load32_splat(group + D::step_at(0, step) + 4 * r);
+        UNROLLED for (size_t v = 0; v < 2; ++v) {
+          tile[r][v] = D::add_products(x, weights[v], tile[r][v]);
+          pin(tile[r][v]);
+        }
+      }
     }
     const std::array scales{wasm_v128_load(panel), wasm_v128_load(panel + 16)};
     const std::array zero_points{wasm_v128_load(panel + kBiasSize), wasm_v128_load(panel + kBiasSize + 16)};
@@ -199,29 +166,44 @@ template <size_t kBits>
 
 }  // namespace
 
-void multiply_digits(const std::byte* digits, const StoredMatrix& matrix, Range columns, float* sums) {
+void multiply_digits(const std::byte* digits, const StoredMatrix& matrix, Range columns, float* sums,
+                     std::byte* scratch) {
   const auto of = [&]<size_t kBits>(Digits<kBits>) {
     return matrix.rounds_rows ? multiply_columns<kBits, 1> : multiply_columns<kBits, Digits<kBits>::kAllDigits>;
   };
-  (matrix.bits == 4 ? of(Digits<4>()) : of(Digits<8>()))(digits, matrix, columns, sums);
+  const auto multiply = matrix.bits == 4 ? of(Digits<4>()) : of(Digits<8>());
+  ROLLED for (size_t done = 0; done < columns.count; done += kParameterBatch) {
+    const Range batch{columns.first + done, std::min(kParameterBatch, columns.count - done)};
+    multiply(digits, matrix, batch, read_parameters(matrix, batch, scratch), sums + done);
+  }
 }
 
-void pack_stored_blocks(const StoredMatrix& matrix, Range columns, std::byte* panels) {
-  (matrix.bits == 4 ? pack_chunks<4> : pack_chunks<8>)(matrix, columns, false, panels);
+void pack_stored_blocks(const StoredMatrix& matrix, Range columns, bool as_integers, std::byte* panels,
+                        std::byte* scratch) {
+  const auto pack = matrix.bits == 4 ? pack_four<4> : pack_four<8>;
+  const size_t size = as_integers ? integer_panel_size(matrix) : panel_size(WeightType::kFloat, matrix.depth);
+  ROLLED for (size_t done = 0; done < columns.count; done += kParameterBatch) {
+    const Range batch{columns.first + done, std::min(kParameterBatch, columns.count - done)};
+    const std::array<Floats, 2> parameters = read_parameters(matrix, batch, scratch);
+    ROLLED for (size_t column = 0; column < batch.count; column += kPanel, panels += size) {
+      // The halves take turns, so that each line of the cache is written in one visit.
+      ROLLED for (size_t turn = 0; turn / 2 * 4 < matrix.chunks(); ++turn) {
+        pack(matrix, matrix.data + batch.first * matrix.stride, column + turn % 2 * 4, batch.count, turn / 2 * 4,
+             parameters, as_integers, panels + kBiasSize + turn % 2 * 16);
+      }
+    }
+  }
 }
 
 size_t integer_panel_size(const StoredMatrix& matrix) {
   return kBiasSize + matrix.chunks() * (matrix.bits == 4 ? kIntegerChunkSize<4> : kIntegerChunkSize<8>);
 }
 
-void pack_integer_panels(const StoredMatrix& matrix, Range columns, std::byte* panels) {
-  (matrix.bits == 4 ? pack_chunks<4> : pack_chunks<8>)(matrix, columns, true, panels);
-}
-
-void multiply_rounded(const std::byte* digits, size_t rows, const StoredMatrix& matrix, const std::byte* panels,
-                      size_t columns, const Target& target) {
+void multiply_integer_panels(const std::byte* digits, size_t rows, const StoredMatrix& matrix, const std::byte* panels,
+                             size_t columns, const Target& target) {
   const size_t chunks = matrix.chunks();
   const size_t size = integer_panel_size(matrix);
+  const auto add = matrix.bits == 4 ? add_tile<4> : add_tile<8>;
   ROLLED for (size_t row = 0; row < rows; row += 4, digits += chunks * digit_group_size(matrix)) {
     const size_t count = std::min<size_t>(4, rows - row);
     const std::byte* panel = panels;
@@ -229,7 +211,7 @@ void multiply_rounded(const std::byte* digits, size_t rows, const StoredMatrix& 
       Tile<4, 2> tile;
       for_each<4>(tile, 4, [&](Vector& sums, size_t, size_t v) { sums = wasm_v128_load(panel + 16 * v); });
       auto* const sums = reinterpret_cast<float*>(tile.data());
-      (matrix.bits == 4 ? add_tile<4> : add_tile<8>)(digits, panel + kBiasSize, chunks, sums);
+      add(digits, panel + kBiasSize, chunks, sums);
       if (column + kPanel <= columns) {
         finish<1, true>(tile, count, target, row, column);
         continue;

@@ -64,7 +64,8 @@ const Node* find_masked_product(const Dataflow& flow, Value& scores, Attention& 
   }
   for (size_t side = 0; side < (selects ? 1 : 2); ++side) {
     mask = node->inputs[selects ? 2 : 1 - side];
-    if (node->inputs[side].shape() != scores.shape()) continue;
+    // The scores may gain axes of size 1 here, in place of a reshape.
+    if (node->inputs[side].count() != scores.count()) continue;
     if (const Node* product = find_product(flow, node->inputs[side], attention.scale)) return product;
   }
   return nullptr;

@@ -5,10 +5,12 @@ export const statisticsOf = (model) => model[Symbol.for("tensorlane.statistics")
 
 const PROFILE = Symbol.for("tensorlane.profile");
 
-/** The kinds of the kernels that `run` calls, as src/backends/cpu names them. */
-export async function kindsOfKernels(model, run) {
+/** The `kind` and the `label` of each kernel that `run` calls, as src/backends/cpu names them. */
+export async function callsOfKernels(model, run) {
   model[PROFILE](true);
   let calls;
   await run().finally(() => (calls = model[PROFILE](false)));
-  return calls.map(({ kind }) => kind);
+  return calls;
 }
+
+export const kindsOfKernels = async (model, run) => (await callsOfKernels(model, run)).map(({ kind }) => kind);

@@ -82,7 +82,9 @@ MaybeKernel make_kernel(const Normalization& norm, const Node& node, Xnnpack& xn
         {length, norm.op == NormOp::kLayer, static_cast<float>(norm.epsilon), norm.has_scale ? b.in<float>(1) : nullptr,
          norm.has_bias ? b.in<float>(b.inputs.size() - 1) : nullptr});
   };
-  return row_kernel(compute, y.count() / length, length, xnn.threads());
+  Kernel kernel = row_kernel(compute, y.count() / length, length, xnn.threads());
+  kernel.kind = "norm";
+  return kernel;
 }
 
 MaybeKernel make_kernel(const Reduce& reduce, const Node& node, Xnnpack& xnn) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "backends/cpu/simd/vector.h"
+#include "backends/cpu/simd/halves.h"
 
 namespace tensorlane::cpu::simd {
 namespace {
@@ -106,38 +106,31 @@ void mix_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch) 
   multiply_by(kTiles, rows, matrix, to, pitch);
 }
 
-// With its bits in a float32's places, a float16 is too small by a factor of 2^112, even if it is subnormal.
 Lines widen_lines(const Lines& halves, std::byte* to) {
   const Lines floats{to, (halves.length + 7) / 8 * 32, halves.count, halves.length};
-  Vector kept = wasm_u32x4_splat(0x8FFFFFFF);
-  Vector factor = wasm_f32x4_splat(0x1p112F);
-  Vector exponent = wasm_i16x8_splat(0x7C00);
-  Vector rest = wasm_f32x4_splat(INFINITY);
-  for (Vector* constant : {&kept, &factor, &exponent, &rest}) pin(*constant);
+  const Widener widen;
   for (size_t line = 0; line < floats.count; ++line) {
     const std::byte* from = halves.data + line * halves.stride;
     ROLLED for (const std::byte* const end = to + floats.stride; to != end; from += 16, to += 32) {
-      const Vector eight = wasm_v128_load(from);
-      const Vector is_special = wasm_i16x8_eq(eight & exponent, exponent);
-      const auto widen = [&](Vector bits, Vector special) {
-        return wasm_f32x4_mul(wasm_i32x4_shl(bits, 13) & kept, factor) | (special & rest);
-      };
-      wasm_v128_store(to, widen(wasm_i32x4_extend_low_i16x8(eight), wasm_i32x4_extend_low_i16x8(is_special)));
-      wasm_v128_store(to + 16, widen(wasm_i32x4_extend_high_i16x8(eight), wasm_i32x4_extend_high_i16x8(is_special)));
+      const auto [low, high] = widen(wasm_v128_load(from));
+      wasm_v128_store(to, low);
+      wasm_v128_store(to + 16, high);
     }
   }
   return floats;
 }
 
 size_t visible_length(const Lines& mask) {
+  const auto hides = [](Vector terms) {
+    return wasm_i32x4_all_true(wasm_f32x4_eq(terms, wasm_f32x4_splat(-INFINITY)));
+  };
   size_t length = 1;
   // In a causal mask the last line sees the most, so little of the others is read.
   for (size_t line = mask.count; line-- > 0;) {
     const auto* terms = reinterpret_cast<const float*>(mask.data + line * mask.stride);
     size_t end = mask.length;
-    ROLLED while (end >= length + 4 && wasm_i32x4_all_true(wasm_f32x4_eq(wasm_v128_load(terms + end - 4),
-                                                                         wasm_f32x4_splat(-INFINITY)))) end -= 4;
-    ROLLED while (end > length && terms[end - 1] == -INFINITY)-- end;
+    while (end >= length + 4 && hides(wasm_v128_load(terms + end - 4))) end -= 4;
+    while (end > length && terms[end - 1] == -INFINITY) --end;
     length = end;
   }
   return length;

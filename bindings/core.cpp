@@ -94,7 +94,13 @@ uintptr_t lend(Handle& h, Bytes bytes) {
 
 uintptr_t lend(Handle& h, std::vector<Tensor> tensors) { return tabulate(h, h.tensors = std::move(tensors)); }
 
-uintptr_t reserve_file(Handle& h, size_t size) { return address_of(h.arriving.reserve(size)); }
+// External data gets all its room at once, even if its source does not say how long it is.
+uintptr_t reserve_file(Handle& h, size_t size) {
+  const std::optional<size_t> expected = h.external.next_size();
+  if (!expected && size > kMaxTensorBytes)
+    fail(ErrorCode::kLimitExceeded, "The model is over the limit of 2 GiB for a file");
+  return address_of(h.arriving.reserve(std::max(size, expected.value_or(0))));
+}
 
 void finish_file(Handle& h, size_t size) { h.file = h.arriving.take(size); }
 

@@ -27,6 +27,8 @@ async function connect({ worker, webnn, signal }: LoadOptions): Promise<Destinat
 export class Upload implements Sink {
   /** The next byte goes here. */
   size = 0;
+  /** Only external data may be that large. */
+  takesLarge = false;
   /** Settles when the wasm memory can be written. */
   readonly ready: Promise<Destination>;
   readonly #options: LoadOptions;
@@ -88,6 +90,7 @@ export class Upload implements Sink {
   async finishModel({ bytes, name, isStreamed }: ModelFile): Promise<string[]> {
     if (!isStreamed) await this.#append([bytes]);
     requireAttached(bytes);
+    this.takesLarge = true;
     const start = { bytes: new Uint8Array(bytes.subarray(0, HEAD_BYTES)), name };
     return (await this.#proceed()).finishModel({ size: this.size, start });
   }

@@ -6,7 +6,6 @@ import type { Sink } from "../util/sink.js";
 import { joinBytes, kindOf } from "../util/values.js";
 import { SILENT_SECONDS, unlessStalled, UNSEEN_SECONDS } from "./stall.js";
 
-const MOST_BYTES = 2 ** 31 - 1;
 /** Of a file that goes to a sink, at least this much of the start is kept, to tell what it is. */
 const KEPT_BYTES = 2 ** 14;
 const REUSED_BYTES = 2 ** 20;
@@ -19,8 +18,12 @@ export function responseOf(blob: Blob): Response {
   return response;
 }
 
-export function requireSize(size: number, name: string): void {
-  if (size > MOST_BYTES) throw new TensorlaneError("limit-exceeded", `${name} is over the limit of 2 GiB for a file`);
+const gibibytesFor = (sink: Sink | undefined) => (sink?.takesLarge ? 4 : 2);
+const isTooLarge = (size: number, sink: Sink | undefined) => size >= gibibytesFor(sink) * 2 ** 30;
+
+export function requireSize(size: number, name: string, sink: Sink | undefined): void {
+  if (isTooLarge(size, sink))
+    throw new TensorlaneError("limit-exceeded", `${name} is over the limit of ${gibibytesFor(sink)} GiB for a file`);
 }
 
 /** The `fetch` of the options may give a body that is no web stream. */
@@ -101,12 +104,12 @@ export class Intake implements Sink {
 
   /** It is called once. */
   start(total: number): void {
-    requireSize(total, this.#name);
+    requireSize(total, this.#name, this.sink);
     this.sink?.start(total);
   }
 
   async write(chunk: Uint8Array): Promise<void> {
-    requireSize(this.loaded + chunk.length, this.#name);
+    requireSize(this.loaded + chunk.length, this.#name, this.sink);
     if (!this.sink) this.#kept.push(chunk);
     else if (this.loaded < KEPT_BYTES) this.#kept.push(new Uint8Array(chunk.subarray(0, KEPT_BYTES - this.loaded)));
     this.loaded += chunk.length;
@@ -137,7 +140,7 @@ export class Body extends Intake {
     this.response = response;
     // The length of an encoded body is not that of the file.
     this.total = headers.has("Content-Encoding") ? 0 : Math.max(0, Number(headers.get("Content-Length")) || 0);
-    if (this.total > MOST_BYTES) discard(response);
+    if (isTooLarge(this.total, sink)) discard(response);
     this.start(this.total);
   }
 

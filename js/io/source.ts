@@ -75,8 +75,8 @@ async function readLocation(location: string, name: string, options: ReadOptions
   return { bytes: intake.take(), name, isStreamed: true };
 }
 
-function whole(bytes: Uint8Array, name: string, { onProgress }: SourceOptions): ModelFile {
-  requireSize(bytes.length, name);
+function whole(bytes: Uint8Array, name: string, { onProgress, sink }: ReadOptions): ModelFile {
+  requireSize(bytes.length, name, sink);
   onProgress?.({ loaded: bytes.length, total: bytes.length });
   return { bytes, name };
 }

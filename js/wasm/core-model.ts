@@ -232,7 +232,7 @@ export class CoreModel {
   }
 
   #reserveFile(size: number): Uint8Array {
-    const address = this.call("reserveFile", Math.min(size, 2 ** 31));
+    const address = this.call("reserveFile", Math.min(size, 2 ** 32 - 1));
     return new Uint8Array(this.instance.memoryTo(address + size), address, size);
   }
 

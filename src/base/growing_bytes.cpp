@@ -1,24 +1,26 @@
 #include "base/growing_bytes.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "base/error.h"
 #include "base/heap_extension.h"
-#include "base/limits.h"
 
 namespace tensorlane {
 
 std::byte* GrowingBytes::reserve(size_t size) {
-  if (size > kMaxTensorBytes) fail(ErrorCode::kLimitExceeded, "The model is over the limit of 2 GiB for a file");
+  // No heap has room for more, and the sums below would wrap around.
+  constexpr size_t kLargest = UINT32_MAX - (size_t{2} << 20);
+  if (size > kLargest) fail(ErrorCode::kOutOfMemory, "Cannot allocate ", size, " bytes");
   if (!block_) {
     block_ = try_allocate(size + Bytes::kSlack);
     capacity_ = block_ ? size : 0;
   } else if (size > capacity_) {
     // Growing by a half keeps the cost linear even if the block has to move.
-    for (const size_t capacity : {std::max(size, capacity_ + capacity_ / 2), size}) {
+    for (const size_t capacity : {std::max(size, capacity_ + std::min(capacity_ / 2, kLargest - capacity_)), size}) {
       // realloc grows a block into free memory after it, but it would rather move the block than extend the heap.
       extend_heap_above(block_.get(), capacity - capacity_);
       if (reallocate(capacity)) break;

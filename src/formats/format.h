@@ -22,6 +22,13 @@ enum class Refusal : uint8_t { kAtOnce, kWhenLowered };
 // The files that hold a model's weights, by the names that the model gives them.
 using ExternalData = std::map<std::string, Bytes, std::less<>>;
 
+struct ExternalFile {
+  // It is the model's own text, and is not checked.
+  std::string name;
+  // Where its last tensor ends. A file may claim more than any integer holds.
+  double size;
+};
+
 // What `inspectModel` can tell of a model that may not run.
 struct Survey {
   // This has only signatures and metadata, and no signatures if their types are not supported.
@@ -38,9 +45,8 @@ struct Format {
   Survey (*survey)(Bytes file);
   // Whether a ZIP archive of other files may be appended to a model. JavaScript reads it.
   bool has_archive = false;
-  // Lists the names that `make_importer` will look for, each once. They are the model's own text, and are not checked.
-  // It is null if the format keeps its weights in one file.
-  std::vector<std::string> (*external_files)(const Bytes& file) = nullptr;
+  // Lists the files that `make_importer` will look for, each once. It is null if the format keeps its weights in one.
+  std::vector<ExternalFile> (*external_files)(const Bytes& file) = nullptr;
   // Whether a file gives the type of every tensor, and not only those of its inputs and outputs.
   bool declares_types = true;
 };

@@ -94,7 +94,7 @@ void try_file(std::string_view file) {
   ExternalData external;
   attempt([&] {
     if (const auto list = format_of(bytes).external_files) {
-      for (const std::string& name : list(bytes)) external[name] = bytes;
+      for (const ExternalFile& file : list(bytes)) external[file.name] = bytes;
     }
   });
   std::unique_ptr<Session> session;

@@ -1,6 +1,7 @@
 #include "formats/onnx/importer.h"
 
-#include <set>
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/budget.h"
@@ -110,14 +111,17 @@ Survey survey(Bytes file) {
   return found;
 }
 
-std::vector<std::string> external_files(const Bytes& file) {
-  std::set<std::string_view> seen;
-  std::vector<std::string> names;
+std::vector<ExternalFile> external_files(const Bytes& file) {
+  std::map<std::string_view, size_t> places;
+  std::vector<ExternalFile> files;
   const proto::Model model = proto::read_model(file.view());
-  for (const std::string_view location : model.locations) {
-    if (seen.insert(location).second) names.emplace_back(location);
+  for (const proto::Tensor& tensor : model.external_tensors) {
+    const auto [place, is_new] = places.try_emplace(tensor.external.at("location"), files.size());
+    if (is_new) files.push_back({std::string(place->first), 0});
+    double& size = files[place->second].size;
+    size = std::max(size, external_end_of(tensor));
   }
-  return names;
+  return files;
 }
 
 }  // namespace

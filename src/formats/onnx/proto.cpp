@@ -127,7 +127,9 @@ class Reader {
         default: break;
       }
     }
-    if (tensor.is_external) model_.locations.push_back(tensor.external["location"]);
+    if (!tensor.is_external) return;
+    tensor.external.try_emplace("location");
+    model_.external_tensors.push_back(tensor);
   }
 
   void read_sparse_tensor(std::string_view message, Tensor& tensor) {

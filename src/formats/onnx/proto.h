@@ -96,8 +96,8 @@ struct Model {
   std::map<OperatorName, Function> functions;
   std::string_view description;
   Properties properties;
-  // The location of each external tensor.
-  Names locations;
+  // A copy of each external tensor, wherever it is.
+  std::vector<Tensor> external_tensors;
 };
 
 // Whether these can be the first bytes of a model. The format has no magic number.

@@ -29,6 +29,10 @@ constexpr size_t kLargestCopied = 4096;
 
 bool has_nibbles(DType dtype) { return dtype == DType::kInt4 || dtype == DType::kUint4; }
 
+size_t stored_size(const TensorType& type) {
+  return has_nibbles(type.dtype()) ? (type.byte_size() + 1) / 2 : type.byte_size();
+}
+
 ConstantTensor named_by_data(const Tensor& tensor) {
   return {tensor.type, std::make_shared<const Constant>(tensor.bytes)};
 }
@@ -120,6 +124,15 @@ DType dtype_of(int64_t data_type) {
               " is not supported");
 }
 
+double external_end_of(const proto::Tensor& tensor) {
+  try {
+    return static_cast<double>(number_in(tensor.external, "offset", 0)) +
+           static_cast<double>(stored_size({dtype_of(tensor.data_type), tensor.shape}));
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
 ConstantTensor TensorReader::read(const proto::Tensor& tensor) const {
   ConstantTensor constant;
   located(text("Tensor ", quote(tensor.name)), [&] {
@@ -149,7 +162,7 @@ ConstantTensor TensorReader::read(const proto::Attribute& attribute) const {
 
 ConstantTensor TensorReader::read_dense(const proto::Tensor& tensor) const {
   const TensorType type{dtype_of(tensor.data_type), tensor.shape};
-  const size_t size = has_nibbles(type.dtype()) ? (type.byte_size() + 1) / 2 : type.byte_size();
+  const size_t size = stored_size(type);
   const auto offset_of = [&](std::string_view part) { return static_cast<size_t>(part.data() - file_.view().data()); };
   const Elements elements(tensor.message);
   if (type.dtype() == DType::kString) return named_by_data(intern(elements.strings, type.shape));

@@ -9,6 +9,9 @@ namespace tensorlane::onnx {
 // Takes a number of `TensorProto.DataType`, and refuses by name a type that the graph lacks.
 DType dtype_of(int64_t data_type);
 
+// Gives where an external tensor ends in its file, or 0 if it has a fault that reading it will report.
+double external_end_of(const proto::Tensor& tensor);
+
 // Reads a file's tensors. Large ones stay where they lie.
 class TensorReader {
  public:

@@ -4,6 +4,7 @@ import { openAsBlob } from "node:fs";
 import { loadModel } from "tensorlane";
 import { loadBert } from "tensorlane/bert";
 import { buildModel } from "tensorlane/graph";
+import { InferenceSession, Tensor } from "tensorlane/onnxruntime";
 import { tableModel, UNET } from "./models.js";
 import { tableWriter, writeInputs } from "./variables.js";
 
@@ -117,4 +118,23 @@ export async function loadEncoder(folder, options) {
   const [embedding] = await bert.embed(["A short text."]);
   await bert.dispose();
   return embedding.length;
+}
+
+/** Runs an ONNX model from `x` to `y` on a row of ones. Gives the results that are not 0, by their index. */
+export async function multiplyOnes(location, options, isThroughOnnxruntime) {
+  const [data, shape] = [new Float32Array(4096).fill(1), [1, 4096]];
+  const model = await (isThroughOnnxruntime
+    ? InferenceSession.create(location, options)
+    : loadModel(location, options));
+  const { y } = await model.run({ x: isThroughOnnxruntime ? new Tensor("float32", data, shape) : { data, shape } });
+  await (isThroughOnnxruntime ? model.release() : model.dispose());
+  return Object.fromEntries([...y.data.entries()].filter(([, value]) => value !== 0));
+}
+
+/** Gives the error of a load on a small device, after a model of 100 MB has loaded there too. */
+export async function loadOnSmallDevice(location) {
+  actAsSmallDevice();
+  const refusal = await loadModel(location, WASM).catch(({ code, message }) => ({ code, message }));
+  await loadModel(tableModel(100e6), WASM);
+  return refusal;
 }

@@ -15,12 +15,13 @@ using simd::Range;
 
 // A thread's panels stay in the second-level cache, and so do the weights that a few rows take turns on.
 constexpr size_t kPackedSize = 256 << 10;
-// The sums of this many columns stay in the first.
-constexpr size_t kMostColumns = 2048;
+// The sums of this many columns stay there too.
+constexpr size_t kMostColumns = 1 << 16;
 // A matrix that is stored step by step is cut across its depth, since a piece of each step would be slow to read. The
 // cuts decide how sums are rounded, so they must not depend on the threads.
 constexpr size_t kLeastParts = 8;
 constexpr size_t kLeastSteps = 32;
+constexpr size_t kLeastPartSize = 128 << 10;
 constexpr std::array<float, kPanel> kZeros{};
 constexpr size_t kLineOfFloats = kCacheLine / sizeof(float);
 
@@ -53,9 +54,8 @@ class StoredProduct {
     if (matrix.is_by_column) {
       tiles = std::max({tiles, wanted, rows_ == 1 ? 1 : columns_ * matrix.stride / kPackedSize});
     } else {
-      const size_t most = rows_ == 1 ? matrix.depth : kPackedSize / (std::min(columns_, kMostColumns) * sizeof(float));
-      step_tile_ =
-          std::max(round_up(std::min(most, divide_up(matrix.depth, divide_up(kLeastParts, tiles))), 4), kLeastSteps);
+      const size_t least = std::max(kLeastSteps, kLeastPartSize / matrix.stride);
+      step_tile_ = round_up(std::max(divide_up(matrix.depth, divide_up(kLeastParts, tiles)), least), 4);
     }
     column_tile_ = round_up(divide_up(columns_, tiles), kLineOfFloats);
   }
@@ -123,17 +123,19 @@ class StoredProduct {
     run_tasks<bool>({parts, columns_}, {1, column_tile_}, threads_, [&](bool, size_t thread, const Job::Sizes& at) {
       const Range columns{at[1], std::min(column_tile_, columns_ - at[1])};
       const size_t step = at[0] * step_tile_;
-      for (size_t row = 0; row < rows_; ++row) {
-        const auto* x = reinterpret_cast<const float*>(rows.data + row * rows.stride);
-        float* const to = sums + (row * parts + at[0]) * sums_stride_ + columns.first;
+      float* const to = sums + at[0] * sums_stride_ + columns.first;
+      const size_t stride = parts * sums_stride_;
+      if (!matrix.is_by_column)
+        multiply_by_step(rows, matrix, {step, std::min(step_tile_, matrix.depth - step)}, columns, to, stride);
+      for (size_t row = 0; parts == 1 && row < rows_; ++row) {
         if (matrix.has_blocks()) {
-          multiply_digits(digits + row * digits_stride_, matrix, columns, to, workspace + thread * scratch_size_);
+          multiply_digits(digits + row * digits_stride_, matrix, columns, to + row * stride,
+                          workspace + thread * scratch_size_);
         } else if (matrix.is_by_column) {
-          multiply_by_column(x, matrix, columns, to);
-        } else {
-          multiply_by_step(x, matrix, {step, std::min(step_tile_, matrix.depth - step)}, columns, to);
+          multiply_by_column(reinterpret_cast<const float*>(rows.data + row * rows.stride), matrix, columns,
+                             to + row * stride);
         }
-        if (parts == 1) store(row, columns);
+        store(row, columns);
       }
     });
     for (size_t row = 0; parts > 1 && row < rows_; ++row) store(row, {0, columns_});

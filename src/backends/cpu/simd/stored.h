@@ -56,9 +56,11 @@ struct Range {
 // Packing may write this many bytes beyond its panels. Sums need room for a multiple of eight columns.
 inline constexpr size_t kStoredSpill = 1024;
 
-// Sets the sums of some columns of floats to their products with one row. The second takes only some steps.
+// Sets the sums of some columns of floats to their products with one row.
 void multiply_by_column(const float* row, const StoredMatrix& matrix, Range columns, float* sums);
-void multiply_by_step(const float* row, const StoredMatrix& matrix, Range steps, Range columns, float* sums);
+// The same for some steps of a few rows, whose sums are `stride` floats apart.
+void multiply_by_step(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums,
+                      size_t stride);
 
 // Adds up `parts` arrays of sums that are `stride` floats apart and any biases, and stores them as one pixel.
 void store_parts(float* sums, size_t parts, size_t stride, const float* biases, size_t count, const Target& target);

@@ -71,13 +71,21 @@ template <size_t kSize, size_t kSteps>
 }
 
 template <size_t kSize>
-void sum_steps(const float* row, const StoredMatrix& matrix, Range steps, Range columns, float* sums) {
-  const std::byte* const weights = matrix.data + steps.first * matrix.stride + columns.first * kSize;
+void sum_steps(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums, size_t stride) {
+  // The rows take turns on this many columns, whose weights stay in the first-level cache.
+  constexpr size_t kPiece = 1024;
+  const size_t piece = rows.count == 1 ? columns.count : kPiece;
   const size_t apart = steps.count / kStreams;
-  std::memset(sums, 0, columns.count * sizeof(float));
+  ROLLED for (size_t r = 0; r < rows.count; ++r) std::memset(sums + r * stride, 0, columns.count * sizeof(float));
   ROLLED for (size_t k = 0; k < steps.count; k = k + 1 == apart ? apart * kStreams : k + 1) {
-    (k < apart ? add_steps<kSize, kStreams> : add_steps<kSize, 1>)(row + steps.first + k, weights + k * matrix.stride,
-                                                                   apart, matrix.stride, columns.count, sums);
+    const auto add = k < apart ? add_steps<kSize, kStreams> : add_steps<kSize, 1>;
+    const std::byte* const weights = matrix.data + (steps.first + k) * matrix.stride + columns.first * kSize;
+    ROLLED for (size_t at = 0; at < columns.count; at += piece) {
+      ROLLED for (size_t r = 0; r < rows.count; ++r) {
+        add(reinterpret_cast<const float*>(rows.data + r * rows.stride) + steps.first + k, weights + at * kSize, apart,
+            matrix.stride, std::min(piece, columns.count - at), sums + r * stride + at);
+      }
+    }
   }
 }
 
@@ -128,8 +136,9 @@ void multiply_by_column(const float* row, const StoredMatrix& matrix, Range colu
   (matrix.bits == 16 ? dot_columns<2> : dot_columns<4>)(row, matrix, columns, sums);
 }
 
-void multiply_by_step(const float* row, const StoredMatrix& matrix, Range steps, Range columns, float* sums) {
-  (matrix.bits == 16 ? sum_steps<2> : sum_steps<4>)(row, matrix, steps, columns, sums);
+void multiply_by_step(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums,
+                      size_t stride) {
+  (matrix.bits == 16 ? sum_steps<2> : sum_steps<4>)(rows, matrix, steps, columns, sums, stride);
 }
 
 void store_parts(float* sums, size_t parts, size_t stride, const float* biases, size_t count, const Target& target) {

@@ -1,7 +1,7 @@
 // Attention for a few queries, as in a decoder's step. Its time goes into reading the keys and the values, so it reads
 // each once, where it lies. A task attends to one span of the keys, and the spans' results are then weighed together.
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -14,6 +14,8 @@ namespace {
 // The keys in a span. It decides the order of the sums, so it must not follow the number of threads.
 constexpr size_t kSpan = 128;
 constexpr size_t kMostRows = 32;
+// A span of longer rows would not stay in the cache.
+constexpr size_t kLongestFetchedRow = 8 << 10;
 
 // The number of neighbouring heads that have the same keys and values, and that a task takes together.
 size_t group_of(const Heads& heads) {
@@ -50,14 +52,34 @@ class Streamer {
     // A thread's tasks follow each other in memory.
     const size_t groups = heads_.count / group_;
     const bool interleaves = heads_.views[Heads::kKeys].row > heads_.depth;
-    run_tasks<bool>({groups * spans_}, {1}, threads_, [&](bool, size_t thread, const Job::Sizes& at) {
-      attend(buffers, (interleaves ? at[0] % groups : at[0] / spans_) * group_,
-             interleaves ? at[0] / groups : at[0] % spans_, workspace + thread * scratch_size_);
+    run_tasks<Fetched>({groups * spans_}, {1}, threads_, [&](Fetched& fetched, size_t thread, const Job::Sizes& at) {
+      const size_t head = (interleaves ? at[0] % groups : at[0] / spans_) * group_;
+      const size_t span = interleaves ? at[0] / groups : at[0] % spans_;
+      for (const Heads::Operand operand : {Heads::kKeys, Heads::kValues}) fetch(buffers, operand, head, span, fetched);
+      attend(buffers, head, span, workspace + thread * scratch_size_);
     });
     for (size_t row = 0; row < rows_; ++row) merge(workspace, row, buffers.out<float>() + row * heads_.width);
   }
 
  private:
+  // The start of the keys and of the values that a thread last fetched.
+  using Fetched = std::array<const std::byte*, 2>;
+
+  // A processor fetches a tile's scattered pieces slowly. So a span that is one block of memory, by itself or with
+  // those of the other heads, is first read from end to end.
+  void fetch(const Buffers& buffers, Heads::Operand operand, size_t head, size_t span, Fetched& fetched) const {
+    const View& view = heads_.views[operand];
+    const size_t size = heads_.sizes[operand];
+    const size_t features = operand == Heads::kKeys ? heads_.depth : heads_.width;
+    const bool is_alone = view.row == features;
+    if ((!is_alone && view.row != heads_.count / group_ * features) || view.row * size > kLongestFetchedRow) return;
+    const size_t first = view.offset_of(is_alone ? head : 0) + span * kSpan * view.row;
+    const std::byte* data = buffers.inputs[operand] + first * size;
+    if (std::exchange(fetched[operand - Heads::kKeys], data) == data) return;
+    const size_t count = std::min(kSpan, heads_.keys - span * kSpan) * view.row;
+    simd::fetch(data, std::min(count, static_cast<size_t>(view.source.count()) - first) * size);
+  }
+
   void attend(const Buffers& buffers, size_t head, size_t span, std::byte* scratch) const {
     std::byte* const workspace = aligned(buffers.workspace);
     const size_t first = head * heads_.queries;

@@ -106,6 +106,11 @@ void mix_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch) 
   multiply_by(kTiles, rows, matrix, to, pitch);
 }
 
+void fetch(const std::byte* data, size_t size) {
+  const auto* bytes = reinterpret_cast<const volatile uint8_t*>(data);
+  for (size_t at = 0; at < size; at += 64) static_cast<void>(bytes[at]);
+}
+
 Lines widen_lines(const Lines& halves, std::byte* to) {
   const Lines floats{to, (halves.length + 7) / 8 * 32, halves.count, halves.length};
   const Widener widen;

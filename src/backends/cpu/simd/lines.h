@@ -19,6 +19,9 @@ void dot_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch);
 // This one gives the sum of the matrix's lines, each times one element of the row.
 void mix_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch);
 
+// Brings memory into the cache. Wasm has no prefetch, but a loop of nothing but loads has many under way at once.
+void fetch(const std::byte* data, size_t size);
+
 // Converts lines of float16. `to` has room for them with their length rounded up to a multiple of 8.
 Lines widen_lines(const Lines& halves, std::byte* to);
 

@@ -95,7 +95,7 @@ void take_factors(const Dataflow& flow, Value x, double& scale, Values& factors)
     if (flow.made_by(x, BinaryOp::kMul) != nullptr) {
       const size_t side = node.inputs[0].is_constant() ? 0 : 1;
       const double factor = scalar_in(node.inputs[side]).value_or(0);
-      if (!(factor > 0 && factor <= 1) || node.inputs[1 - side].shape() != x.shape() ||
+      if (factor <= 0 || factor > 1 || node.inputs[1 - side].shape() != x.shape() ||
           !std::isnormal(static_cast<float>(scale * factor)))
         return;
       scale *= factor;

@@ -21,6 +21,23 @@ test.each(ATTENTION_TRIALS)("attention for $name is one kernel, and agrees with 
   expect(await tryAttention(loadModel, trial)).toEqual([]);
 });
 
+test.each([1, 20])("WebNN's softmax keeps a denormal share within attention, for %d queries", async (queries) => {
+  const shapes = { q: [queries, 1], k: [1, 200], v: [200, 1] };
+  const model = await buildModel(
+    (b) => {
+      const [q, k, v] = Object.entries(shapes).map(([name, shape]) => b.input(name, { dataType: "float32", shape }));
+      return b.matmul(b.softmax(b.matmul(q, k), 1), v);
+    },
+    { backend: "wasm" },
+  );
+  // One such key is beside the best, and one is far from it.
+  const [k, v] = [new Float32Array(200).fill(-1000), new Float32Array(200)];
+  [k[0], k[1], k[199], v[1], v[199]] = [0, -90, -90, 1e38, 1e38];
+  const { output } = await model.run({ q: new Float32Array(queries).fill(1), k, v });
+  await model.dispose();
+  for (const y of output.data) expect(y / (2e38 * Math.exp(-90))).toBeCloseTo(1, 4);
+});
+
 test.each(NAN_TRIALS)("%s treats a NaN as the reference does", async (name) => {
   expect(await tryNans(loadModel, name)).toEqual([]);
 });

@@ -6,6 +6,7 @@
 #include "backends/cpu/layers/tasks.h"
 #include "backends/cpu/layers/windows.h"
 #include "backends/cpu/xnnpack.h"
+#include "backends/reference/loop_nest.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -24,6 +25,25 @@ std::vector<reference::Strided> batch_strides(const Node& node) {
     arrays.push_back({broadcast_strides(batch_of(input), batch_of(node.output())), 1});
   return arrays;
 }
+
+// Finds each operand's matrix for each matrix of a node's output. The axes before the last two broadcast.
+class Matrices {
+ public:
+  explicit Matrices(const Node& node) : nest_(batch_of(node.output()), batch_strides(node)) {}
+
+  // Gives the number of each input's matrix.
+  reference::Offsets operands_of(size_t matrix) const {
+    const auto column = static_cast<ptrdiff_t>(matrix % nest_.columns.size);
+    const auto row = static_cast<ptrdiff_t>(matrix / nest_.columns.size % nest_.rows.size);
+    reference::Offsets offsets = nest_.start_of(matrix / nest_.columns.size / nest_.rows.size);
+    for (size_t i = 0; i < offsets.size(); ++i)
+      offsets[i] += row * nest_.rows.strides[i] + column * nest_.columns.strides[i];
+    return offsets;
+  }
+
+ private:
+  reference::LoopNest nest_;
+};
 
 // A task has some columns and some rows of one matrix. A thread keeps the columns packed for its next task.
 class Products {
@@ -125,18 +145,6 @@ class Products {
 };
 
 }  // namespace
-
-Matrices::Matrices(const Node& node)
-    : count_(element_count(batch_of(node.output()))), nest_(batch_of(node.output()), batch_strides(node)) {}
-
-reference::Offsets Matrices::operands_of(size_t matrix) const {
-  const auto column = static_cast<ptrdiff_t>(matrix % nest_.columns.size);
-  const auto row = static_cast<ptrdiff_t>(matrix / nest_.columns.size % nest_.rows.size);
-  reference::Offsets offsets = nest_.start_of(matrix / nest_.columns.size / nest_.rows.size);
-  for (size_t i = 0; i < offsets.size(); ++i)
-    offsets[i] += row * nest_.rows.strides[i] + column * nest_.columns.strides[i];
-  return offsets;
-}
 
 bool is_byte_product(const Node& node) {
   return node.as<MatMul>() != nullptr && node.inputs[0].element().is_quantized() && varying_layer_of(node);

@@ -83,7 +83,7 @@ void Builder::note_quantized_form(const Op& op, Value x, Value y) {
   }
   if (!form) return;
   quantized_forms_.resize(graph_.values.size());
-  quantized_forms_[y.id()] = form.constant();
+  quantized_forms_[y.id()] = form.operand();
 }
 
 Values Builder::emit(Op op, const Values& inputs, const std::vector<TensorType>& outputs, Bounds bounds) {

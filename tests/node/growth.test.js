@@ -54,7 +54,7 @@ test.each(Object.keys(DECODERS))("%s has one stage for its steps, and for those 
     // The prompt has one, and so have the two steps that show the trend.
     expect(statistics().stages - before).toBeLessThanOrEqual(4);
     const { stages } = statistics();
-    await advance(generation(ort, session, { ...row, prompts: (row.prompts ?? [3]).map((size) => size + 60) }), 9);
+    await advance(generation(ort, session, { ...row, prompts: (row.prompts ?? [3]).map((size) => size + 50) }), 9);
     expect(statistics().stages).toBe(stages + 1);
   }),
 );

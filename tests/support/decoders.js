@@ -130,6 +130,19 @@ function appender(compute) {
 const ones = (w, count) => w.op("Expand", [w.real(1), w.list(count)]);
 const sum = (w, x) => w.op("ReduceSum", [x], { keepdims: 0 });
 
+/** It is T5's bias, as older versions of transformers export it. */
+function lastRowOfPairs(w, length) {
+  const places = w.op("Range", [0, length, 1]);
+  const distances = w.op("Abs", [w.op("Sub", [places, w.op("Unsqueeze", [places, [1]])])]);
+  const buckets = w.op("Where", [
+    w.op("Less", [distances, 4]),
+    distances,
+    w.op("Add", [w.op("Mod", [distances, 5]), 4]),
+  ]);
+  const biases = w.op("Transpose", [w.op("Gather", [w.weights(9, 2), buckets])], { perm: [2, 0, 1] });
+  return w.op("Slice", [w.op("Unsqueeze", [biases, [0]]), [-1], [1e6], [2]]);
+}
+
 /** A random formula of the length, whose value is small. */
 function formula(w, length, random, depth) {
   if (depth === 0) return random.chance(0.6) ? length : w.constant(random.int(1, 40));
@@ -157,6 +170,14 @@ export const DECODERS = {
   "a length that is data": { model: appender((w, n) => w.op("Sqrt", [w.cast(w.op("Mod", [n, 7]), FLOAT)])) },
   "data that differs at one length": { model: appender((w, n) => w.op("Where", [w.op("Equal", [n, 23]), 5, n])) },
   "a table that the length indexes": { model: appender((w, n) => w.op("Gather", [w.weights(2000), n])) },
+  "the last row of a table for each pair of positions": { model: appender(lastRowOfPairs) },
+  "a row of a quantized table": {
+    model: appender((w, n) => {
+      const table = { shape: [2000, 2, 3], data: Int8Array.from({ length: 12000 }, (_, i) => i % 101) };
+      const row = w.op("Slice", [table, w.list(n), w.list(w.op("Add", [n, 1]))]);
+      return w.op("Transpose", [w.op("DequantizeLinear", [row, w.real(0.5)])]);
+    }),
+  },
   "an output that grows": { model: appender((w, n, means) => w.op("Pad", [means, w.list(n, 2)])) },
 };
 

@@ -6,7 +6,7 @@
 #include "base/budget.h"
 #include "graph/work.h"
 #include "passes/partition.h"
-#include "passes/rewrite.h"
+#include "runtime/growth/narrowing.h"
 #include "runtime/growth/sharing.h"
 
 namespace tensorlane {
@@ -36,8 +36,7 @@ std::vector<Tensor> tensors_of(const Values& list, const std::vector<Tensor>& va
 
 std::unique_ptr<GrowingGraph> GrowingGraph::make(Unfolded unfolded, int64_t last_step) {
   Probes<Graph>& graphs = unfolded.graphs;
-  // A copy has none of the values that the passes have left behind.
-  for (Graph& graph : graphs) graph = rewrite(graph, nullptr, copy_node);
+  for (Graph& graph : graphs) graph = narrow_to_slices(graph);
   if (!is_family(graphs, last_step)) return nullptr;
   share_equal_nodes(graphs);
   auto growing = std::make_unique<GrowingGraph>();

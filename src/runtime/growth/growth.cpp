@@ -13,6 +13,8 @@ namespace {
 // A stage reaches this far ahead, or as far again as the sequence has come. If the model does not, because a table of
 // positions or a window ends before that, the reach is halved.
 constexpr int64_t kReach = 512;
+// Where a tensor grows along two axes, folding it for the far end takes the square of the reach.
+constexpr int64_t kQuadraticReach = 64;
 constexpr int64_t kLeastReach = 4;
 // A stage reaches back to this length, for the next sequence. At 0 and 1, lowerings take shortcuts.
 constexpr int64_t kLeastLength = 4;
@@ -132,6 +134,16 @@ class Prober {
     return probe(0, first) && probe(1, first + 1) && have_same_form(traces_[0].graph, traces_[1].graph);
   }
 
+  int64_t usual_reach() const {
+    for (const ValueData& value : traces_[0].graph.values) {
+      const Shape& next = traces_[1].graph.values[value.id].type.shape;
+      int growing_axes = 0;
+      for (size_t axis = 0; axis < next.size(); ++axis) growing_axes += next[axis] != value.type.shape[axis] ? 1 : 0;
+      if (value.constant && growing_axes > 1) return kQuadraticReach;
+    }
+    return kReach;
+  }
+
   std::unique_ptr<Stage> end_at(int64_t last) {
     if (!probe(2, last) || !have_same_ends(*stages_[0], *stages_[1]) || !have_same_ends(*stages_[0], *stages_[2]))
       return nullptr;
@@ -209,8 +221,8 @@ std::unique_ptr<Stage> lower_growing_stage(const Trend& trend, const Frame& fram
   try {
     Prober prober(trend, frame, lower);
     for (int64_t first = std::min<int64_t>(kLeastLength - length, 0);; first = 0) {
-      const bool may_start = prober.start_at(first);
-      for (int64_t reach = std::max(kReach, length); may_start && reach >= kLeastReach; reach /= 2) {
+      int64_t reach = prober.start_at(first) ? std::max(prober.usual_reach(), length) : 0;
+      for (; reach >= kLeastReach; reach /= 2) {
         if (std::unique_ptr<Stage> stage = prober.end_at(reach)) return stage;
       }
       if (first == 0) return nullptr;

@@ -51,13 +51,20 @@ class Unfolder {
       if (!x.is_constant()) continue;
       const Node* maker = makers[x.id()];
       const Kind kind = kinds_[x.id()] = maker != nullptr ? kind_of_result(*maker, x) : kind_of_leaf(x);
-      if (kind == Kind::kComputed && (maker == nullptr || data.is_consulted)) return false;
+      if (kind == Kind::kComputed && data.is_consulted) return false;
       // A negative index counts from the end.
       if (kind == Kind::kSupplied && data.is_consulted && (is_resized(x) || !keeps_order(x, {}))) return false;
     }
-    return std::ranges::none_of(traces_[0].captured, [&](Value x) {
-      return is_resized(x) || (x.is_constant() && kinds_[x.id()] != Kind::kFixed);
-    });
+    const auto has_no_source = [&](Value x) {
+      return x.is_constant() && kinds_[x.id()] == Kind::kComputed && makers[x.id()] == nullptr;
+    };
+    for (const Node* node : needed_nodes(graph_)) {
+      if (std::ranges::any_of(node->inputs, has_no_source)) return false;
+    }
+    return std::ranges::none_of(graph_.outputs, has_no_source) &&
+           std::ranges::none_of(traces_[0].captured, [&](Value x) {
+             return is_resized(x) || (x.is_constant() && kinds_[x.id()] != Kind::kFixed);
+           });
   }
 
   // Every probe gets the same supplies.

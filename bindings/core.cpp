@@ -251,6 +251,8 @@ double step(Handle& h, double least_stage_work, bool yields) {
 
 double run_work(Handle& h) { return h.open().run().work(); }
 
+bool has_grown(Handle& h) { return h.open().run().has_grown(); }
+
 uintptr_t finish(Handle& h) { return lend(h, h.open().commit()); }
 
 uintptr_t finish_keeping(Handle& h, size_t least_size) {
@@ -372,6 +374,7 @@ constexpr Call kCalls[] = {
     expose<begin_dry_run>("beginDryRun"),
     expose<step>("step"),
     expose<run_work>("runWork"),
+    expose<has_grown>("hasGrown"),
     expose<stage_info>("describeStage"),
     expose<hold_stage>("holdStage"),
     expose<has_uniform_inputs>("hasUniformInputs"),

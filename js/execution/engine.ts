@@ -101,7 +101,7 @@ export class Engine {
       const [work, whole] = [stages.reduce((sum, { device }) => sum + (device?.work ?? 0), 0), model.call("runWork")];
       deviceShare = whole > 0 ? work / whole : 1;
     }
-    return { stages: this.#scheduler.review(stages, deviceShare === 1), deviceShare };
+    return { stages: this.#scheduler.review(stages, deviceShare === 1, model.call("hasGrown") === 1), deviceShare };
   }
 
   placementOf({ stages }: RunPlacement): Placement {

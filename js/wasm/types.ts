@@ -126,6 +126,8 @@ export interface Calls {
   step(leastWork: number, yields: boolean): number;
   /** Gives the multiply-adds of the stages that are done. */
   runWork(): number;
+  /** Whether any of them was a growing stage, at which a run never stops. */
+  hasGrown(): 0 | 1;
   /** Keeps the state of a run that is done, and gives the signature's outputs. */
   finish(): Table;
   /** The same, but a cache, or any output of at least so many bytes, is listed without its data. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "passes/counted_loop.h"
 #include "passes/pipeline.h"
+#include "runtime/growth/unfolding.h"
 #include "runtime/inlining.h"
 
 namespace tensorlane {
@@ -22,7 +23,7 @@ class CalleeScope : public InlineScope {
 
   Tensor known(Slot slot) override {
     if (!get(slot).is_constant()) throw MustInterpret();
-    return get(slot).constant().tensor();
+    return inlining_.known(get(slot));
   }
 
   Host& interpret() override { throw MustInterpret(); }
@@ -122,14 +123,21 @@ Values lower_loop(Inlining& inlining, size_t condition, size_t body, Values carr
 
 }  // namespace
 
+Tensor Inlining::known(Value value) const {
+  if (trace != nullptr) trace->known.push_back(value);
+  return value.operand().tensor();
+}
+
 void lower_inlined(Inlining& inlining, size_t function, size_t instruction, Scope& scope) {
   inlining.importer.lower(function, instruction, scope);
-  if (inlining.captured == nullptr) return;
+  if (inlining.trace == nullptr) return;
   const std::span nodes(inlining.builder.nodes());
   const auto captures = [](const Node& node) { return node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr; };
-  if (std::ranges::none_of(nodes.subspan(std::exchange(inlining.nodes_seen, nodes.size())), captures)) return;
+  const bool has_captured =
+      std::ranges::any_of(nodes.subspan(std::exchange(inlining.nodes_seen, nodes.size())), captures);
+  if (!std::exchange(inlining.has_counted, false) && !has_captured) return;
   for (const Slot slot : inlining.importer.program().functions[function].instructions[instruction].reads)
-    inlining.captured->push_back(scope.get(slot));
+    inlining.trace->captured.push_back(scope.get(slot));
 }
 
 Values lower_callee(Inlining& inlining, size_t function, const Values& arguments, int depth) {
@@ -139,7 +147,9 @@ Values lower_callee(Inlining& inlining, size_t function, const Values& arguments
 Values lower_counted_loop(Inlining& inlining, size_t condition, size_t body, Values carried, int depth) {
   if (inlining.builder.is_exact()) throw MustInterpret();
   try {
-    return lower_loop(inlining, condition, body, std::move(carried), depth);
+    Values results = lower_loop(inlining, condition, body, std::move(carried), depth);
+    inlining.has_counted = true;
+    return results;
   } catch (const Error&) {
     // The step machine reports the fault, if the run gets that far.
     throw MustInterpret();

@@ -8,6 +8,8 @@
 
 namespace tensorlane {
 
+struct Trace;
+
 // Thrown through a lowering that cannot be part of a stage.
 struct MustInterpret {};
 
@@ -23,10 +25,15 @@ struct Inlining {
   double loop_work = 0;
   // The stacks and the items that a step has passed to `Scope::collect`.
   std::vector<std::pair<Value, Value>> collected{};
-  // If this is not null, it gets what `Trace::captured` lists. The builder's nodes before `nodes_seen` are accounted
+  // If there is a trace, it gets what the lowering depends on. The builder's nodes before `nodes_seen` are accounted
   // for.
-  Values* captured = nullptr;
+  Trace* trace = nullptr;
   size_t nodes_seen = 0;
+  // Whether the current instruction has had a loop's steps counted.
+  bool has_counted = false;
+
+  // Gives the data of a constant, for `Scope::known`.
+  Tensor known(Value value) const;
 };
 
 // Lowers one instruction of the graph.

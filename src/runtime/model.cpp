@@ -69,10 +69,12 @@ void Model::set_backend(std::unique_ptr<Backend> backend) {
 
 std::shared_ptr<Stage> Model::stage(size_t function, size_t start, Frame& frame, bool may_grow) {
   auto& stages = starts_[{function, start}].stages;
-  const auto found = std::ranges::find_if(stages, [&](const auto& stage) {
-    if (stage->growth) return may_grow && step_of(*stage, frame);
-    return std::ranges::all_of(stage->guards, [&](const Guard& guard) { return guard.holds(frame); });
+  // A stage for this very frame goes first, since it has folded more, and a device may have it.
+  auto found = std::ranges::find_if(stages, [&](const auto& stage) {
+    return !stage->growth && std::ranges::all_of(stage->guards, [&](const Guard& guard) { return guard.holds(frame); });
   });
+  if (found == stages.end() && may_grow)
+    found = std::ranges::find_if(stages, [&](const auto& stage) { return stage->growth && step_of(*stage, frame); });
   if (found != stages.end()) {
     std::rotate(stages.begin(), found, found + 1);
     return stages.front();

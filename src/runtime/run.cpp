@@ -109,7 +109,9 @@ void Run::run_growing(const Stage& stage) {
   std::vector<Cell> inputs;
   inputs.reserve(stage.sources.size());
   for (const Location source : stage.sources) inputs.push_back(frame[source]);
-  leave(stage, blamed(true, [&] { return graph.run(model_.backend(), inputs, step); }));
+  StagePermit permit(stage, frame, log_);
+  leave(stage, blamed(true, [&] { return graph.run({model_.backend(), permit, step, work_}, std::move(inputs)); }));
+  has_grown_ = true;
 }
 
 void Run::leave(const Stage& stage, std::vector<Cell> outputs) {

@@ -47,6 +47,7 @@ class Run : private Caller {
   StageTask& task();
   // The multiply-adds of the stages that are done, including those of called functions.
   double work() const { return work_; }
+  bool has_grown() const { return has_grown_; }
   // The function's results, once the run is done.
   std::vector<Cell> results();
 
@@ -100,6 +101,7 @@ class Run : private Caller {
   std::optional<StageTask> task_;
   size_t call_count_ = 0;
   double work_ = 0;
+  bool has_grown_ = false;
 };
 
 }  // namespace tensorlane

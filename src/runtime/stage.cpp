@@ -22,14 +22,9 @@ struct NotKnownYet {};
 class StageScope : public Scope {
  public:
   StageScope(const Importer& importer, const Function& function, Frame& frame, bool is_exact, Trace* trace)
-      : function_(function),
-        frame_(frame),
-        builder_(make_builder(is_exact)),
-        inlining_{importer, builder_, this},
-        trace_(trace) {
-    if (trace == nullptr) return;
-    builder_.keep_folded();
-    inlining_.captured = &trace->captured;
+      : function_(function), frame_(frame), builder_(make_builder(is_exact)), inlining_{importer, builder_, this} {
+    inlining_.trace = trace;
+    if (trace != nullptr) builder_.keep_folded();
   }
 
   void lower(size_t function, size_t instruction) { lower_inlined(inlining_, function, instruction, *this); }
@@ -47,14 +42,14 @@ class StageScope : public Scope {
 
   Tensor known(Slot slot) override {
     const Value value = get(slot);
-    if (value.is_constant()) return value.constant().tensor();
+    if (value.is_constant()) return inlining_.known(value);
     Cell& cell = frame_.slots[slot];
     cell.settle();
     if (held_in(slot).stored || !cell.tensor) throw NotKnownYet();
     stage_->guards.push_back({{slot}, cell});
     follows_input_ = true;
     held_in(slot) = {builder_.constant(cell.tensor), false, true};
-    return cell.tensor;
+    return inlining_.known(held_in(slot).value);
   }
 
   Value load(size_t variable) override { return read(variables_[variable], {variable, true}); }
@@ -97,10 +92,11 @@ class StageScope : public Scope {
   }
 
   std::unique_ptr<Stage> finish(size_t end, bool interprets, const ReadEnds& read_ends) && {
+    Trace* const trace = inlining_.trace;
     Values outputs;
     const auto hand_on = [&](Slot slot, const Held& held) {
       if (!held.stored || read_ends[slot] <= end) return;
-      if (held.value.is_constant() && trace_ == nullptr) {
+      if (held.value.is_constant() && trace == nullptr) {
         const auto [type, data] = held.value.constant();
         const Cell cell{.tensor = {type, {}}, .constant = data, .follows_input = held.follows_input};
         stage_->folded.emplace_back(slot, cell);
@@ -123,9 +119,9 @@ class StageScope : public Scope {
     stage_->follows_input |= follows_input_;
     stage_->end = end;
     stage_->interprets = interprets;
-    if (trace_ != nullptr) trace_->forms = builder_.quantized_forms();
-    Graph& graph = trace_ != nullptr ? trace_->graph : stage_->graph;
-    graph = trace_ != nullptr ? std::move(builder_).finish(outputs) : optimize(std::move(builder_), outputs);
+    if (trace != nullptr) trace->forms = builder_.quantized_forms();
+    Graph& graph = trace != nullptr ? trace->graph : stage_->graph;
+    graph = trace != nullptr ? std::move(builder_).finish(outputs) : optimize(std::move(builder_), outputs);
     graph.inputs.resize(stage_->sources.size());
     stage_->work = work_of(stage_->graph);
     if (stage_->work > kMaxRunSteps)
@@ -166,7 +162,6 @@ class StageScope : public Scope {
   std::unique_ptr<Stage> stage_ = std::make_unique<Stage>();
   Builder builder_;
   Inlining inlining_;
-  Trace* trace_;
   // These hold little more than the stage uses, since a long function may have as many stages as instructions.
   std::map<size_t, std::array<Held, kPageSlots>> pages_;
   std::map<size_t, Held> variables_;

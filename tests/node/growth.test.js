@@ -4,7 +4,13 @@ import { loadModel } from "tensorlane";
 import * as ort from "tensorlane/onnxruntime";
 import { executeWith, repository } from "../package/consumer.js";
 import { DECODERS, generation, IRREGULAR, seenIn, STEPS } from "../support/decoders.js";
+import { node, writeOnnx } from "../support/onnx.js";
 import { statisticsOf } from "../support/statistics.js";
+
+function printedBy(program) {
+  const flags = ["--expose-gc", "--input-type=module", "-e", program];
+  return JSON.parse(executeWith({ cwd: repository, maxBuffer: Infinity }, process.execPath, ...flags).stdout);
+}
 
 // onnxruntime-web runs in a process of its own, since Jest's realms defeat its `instanceof`.
 const PEER = `
@@ -16,8 +22,7 @@ const PEER = `
   for (const [name, row] of Object.entries({ ...DECODERS, ...IRREGULAR }))
     seen[name] = await seenIn(ort, await ort.InferenceSession.create(row.model), row);
   console.log(JSON.stringify(seen, (key, value) => (typeof value === "number" ? Number(value.toPrecision(8)) : value)));`;
-const settings = { cwd: repository, maxBuffer: Infinity };
-const expected = JSON.parse(executeWith(settings, process.execPath, "--input-type=module", "-e", PEER).stdout);
+const expected = printedBy(PEER);
 
 const PLAIN = "a plain export";
 /** What one token adds to a decoder's four caches. */
@@ -89,6 +94,21 @@ test.each([PLAIN, "GroupQueryAttention", "the standard's Attention"])(
     }),
 );
 
+test("a batch that grows is not probed far ahead if constants grow with it", async () => {
+  const nodes = [node("Size", "x", "n"), node("Range", ["zero", "n", "one"], "y")];
+  const initializers = ["zero", "one"].map((name, i) => ({ name, shape: [], data: BigInt64Array.of(BigInt(i)) }));
+  const [inputs, outputs] = [[{ name: "x", shape: ["batch", 2 ** 16] }], [{ name: "y", dtype: "int64" }]];
+  const program = `
+    import { loadModel } from "tensorlane";
+    const model = await loadModel(Uint8Array.of(${writeOnnx({ nodes, initializers, inputs, outputs })}));
+    const lasts = [];
+    for (const batch of [2, 3, 4, 5]) lasts.push(Number((await model.run(new Float32Array(batch << 16))).y.data.at(-1)));
+    console.log(JSON.stringify([lasts, process.resourceUsage().maxRSS]));`;
+  const [lasts, kilobytes] = printedBy(program);
+  expect(lasts).toEqual([2, 3, 4, 5].map((batch) => batch * 2 ** 16 - 1));
+  expect(kilobytes).toBeLessThan(400_000);
+});
+
 test("a model that is given its caches as arrays has one stage for its steps too", async () => {
   const model = await loadModel(DECODERS[PLAIN].model);
   const session = {
@@ -107,17 +127,16 @@ test("a model that is given its caches as arrays has one stage for its steps too
 
 describe("a cache that stays in wasm", () => {
   const middle = expected[PLAIN][STEPS];
-  const isUnread = (tensor) => "get" in Object.getOwnPropertyDescriptor(tensor, "cpuData");
   const toMiddle = async (session) => {
     const sequence = generation(ort, session);
     return { sequence, ...(await advance(sequence, STEPS / 2 + 1)) };
   };
 
-  test("is not fetched by the next run, and is a Tensor like any other", () =>
+  test("is a Tensor like any other", () =>
     withSession(PLAIN, async (session) => {
-      const { sequence, present00, present01, present10 } = await toMiddle(session);
+      const { sequence, present00, present01, present10, present11 } = await toMiddle(session);
       await sequence.step();
-      expect(isUnread(present00)).toBe(true);
+      expect(Object.freeze(present11).data).toHaveLength(middle.data.length);
       expect(present00).toBeInstanceOf(ort.Tensor);
       expect(present00).toMatchObject({ type: "float32", location: "cpu", size: middle.data.length });
       expectClose([plainly(present00)], [middle]);
@@ -126,6 +145,28 @@ describe("a cache that stays in wasm", () => {
       present10.dispose();
       expect(() => present10.data).toThrow("disposed");
     }));
+
+  // transformers.js requires onnxruntime-node, and where there is a Float16Array it looks at each feed's `cpuData`.
+  test.each([false, true])("is not copied out in any step, where a client looks at its feeds is %s", (looks) => {
+    const program = `
+      import { createRequire } from "node:module";
+      import * as ort from "tensorlane/onnxruntime";
+      import { DECODERS, generation } from "./tests/support/decoders.js";
+      if (${looks}) ort.install(), createRequire(process.cwd())("onnxruntime-node");
+      const sequence = generation(ort, await ort.InferenceSession.create(DECODERS["${PLAIN}"].model), { prompts: [900] });
+      const steps = [];
+      while (steps.length < 100) {
+        steps.push(await sequence.step());
+        if (${looks}) for (const feed of Object.values(sequence.feeds)) feed.cpuData instanceof Uint16Array;
+      }
+      const size = () => (gc(), gc(), process.memoryUsage().arrayBuffers);
+      const before = size();
+      const lengths = steps.map(({ present00 }) => present00.data.length);
+      console.log(JSON.stringify([size() - before, lengths[99], steps.length]));`;
+    const [fetchedLate, length] = printedBy(program);
+    expect(fetchedLate).toBeGreaterThan(80 * 900 * (ROW_BYTES / 4));
+    expect(length).toBe((999 * ROW_BYTES) / 16);
+  });
 
   test("can be continued in two ways, and by another session", () =>
     withSession(PLAIN, (session) =>
@@ -158,7 +199,6 @@ describe("a cache that stays in wasm", () => {
       });
       return present00;
     });
-    expect(isUnread(present)).toBe(true);
     expectClose([plainly(present)], [middle]);
   });
 

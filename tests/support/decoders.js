@@ -205,6 +205,24 @@ export const IRREGULAR = {
       return w.op("If", [w.op("Equal", [n, 23])], { then_branch: branch("Neg"), else_branch: branch("Abs") });
     }),
   },
+  "a loop of as many steps as the length": {
+    model: appender((w, n) => {
+      const outer = w.nodes.length;
+      const last = w.op("Div", [w.op("Mod", ["i", 8]), 6]);
+      w.op("Identity", ["goes_on"], {}, ["still"]);
+      const whole = (name) => port(name, [], "int64");
+      const inputs = [whole("i"), port("goes_on", [], "bool"), whole("before")];
+      const body = { nodes: w.nodes.splice(outer), inputs, outputs: [port("still", [], "bool"), whole(last)] };
+      return w.op("Loop", [n, { data: Uint8Array.of(1), dtype: "bool", shape: [] }, 0], { body }, ["last"]);
+    }),
+  },
+  "a count of distinct lengths": { model: appender((w, n) => w.op("Unique", [w.list(w.op("Mul", [n, 1]), 20)])) },
+  "an item of a sequence": {
+    model: appender((w, n) => {
+      const sizes = Array.from({ length: 600 }, (_, i) => ({ 20: 1, 21: 3 })[i] ?? 2);
+      return w.op("SequenceAt", [w.op("SplitToSequence", [w.weights(1200), sizes]), n]);
+    }),
+  },
   "a stage that data ends": {
     model: appender((w, n, means) => w.op("Add", [sum(w, w.op("NonZero", [w.op("Relu", [means])])), n])),
   },

@@ -1,6 +1,7 @@
 import * as common from "onnxruntime-common";
 import { redirectRequire } from "#require-hook";
 import { listSupportedBackends } from "./backend.js";
+import { hideUnreadCaches } from "./kept.js";
 
 /** transformers.js looks for a runtime under this global while it is being imported. */
 const RUNTIME = Symbol.for("onnxruntime");
@@ -20,6 +21,7 @@ function publish(): void {
 function standInForNode(): unknown {
   Reflect.deleteProperty(scope, RUNTIME);
   queueMicrotask(publish);
+  hideUnreadCaches();
   return runtime;
 }
 

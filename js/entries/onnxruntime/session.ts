@@ -59,10 +59,11 @@ export class SessionHandler implements InferenceSessionHandler {
     const signal = terminate ? AbortSignal.abort() : undefined;
     const start = performance.now();
     const outputs = await this.#model[RUN_KEEPING](this.#inputsOf(feeds), signal);
+    const tensors = Object.values(feeds);
     const results = new Map(
       outputs.map((output, index) => [
         at(this.outputNames, index),
-        "data" in output ? toTensor(output) : toLazyTensor(output),
+        "data" in output ? toTensor(output) : toLazyTensor(output, tensors),
       ]),
     );
     try {

@@ -50,7 +50,14 @@ export class AutomaticScheduler implements Scheduler {
     return abortable(this.#trial.makeWay(), signal).then(() => this.#route(model, stage, signal));
   }
 
-  review(stages: readonly StagePlacement[], isAllOnDevices: boolean): readonly StagePlacement[] {
+  review(stages: readonly StagePlacement[], isAllOnDevices: boolean, hasGrown: boolean): readonly StagePlacement[] {
+    if (hasGrown)
+      return [
+        ...stages,
+        this.#deferred(
+          (title) => `The steps of a growing sequence stay on wasm, since ${title} would compile each length`,
+        ),
+      ];
     if (isAllOnDevices || stages.some(({ needsCpu }) => needsCpu)) return stages;
     const subject = stages.length > 0 ? "Some stages are" : "The model is";
     return [...stages, this.#deferred((title) => `${subject} too small to gain from ${title}`)];

@@ -25,7 +25,7 @@ export interface Scheduler {
   /** Computes the stage at which a run has stopped, or leaves it to the run's next step. */
   compute(model: CoreModel, stage: number, signal?: AbortSignal): StagePlacement | Promise<StagePlacement>;
   /** Gives the placements that explain a run, from those of the stages at which it stopped. It throws if they break a promise. */
-  review(stages: readonly StagePlacement[], isAllOnDevices: boolean): readonly StagePlacement[];
+  review(stages: readonly StagePlacement[], isAllOnDevices: boolean, hasGrown: boolean): readonly StagePlacement[];
   destroy(): void;
 }
 

@@ -61,6 +61,11 @@ int64_t Operator::integer(size_t i) const {
   return ints(i)[0];
 }
 
+int64_t Operator::choice(size_t i) const {
+  static_cast<void>(integer(i));  // Checks the input, and makes it a constant.
+  return read_integers(stored_input(i).constant().tensor())[0];
+}
+
 double Operator::real(size_t i) const {
   require_single(i, stored_input(i));
   return reals(i)[0];

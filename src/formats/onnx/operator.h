@@ -72,6 +72,8 @@ class Operator {
   // These two take an input of one element.
   int64_t integer(size_t i) const;
   double real(size_t i) const;
+  // Reads an integer that chooses among things, so that what is built for one value says nothing about the next.
+  int64_t choice(size_t i) const;
   // Makes the operator interpreted, unless those of these inputs that it has are constants: see Scope::interpret.
   void interpret_unless_constant(std::initializer_list<size_t> inputs) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/budget.h"
 #include "graph/work.h"
@@ -23,13 +24,6 @@ bool is_family(const Probes<Graph>& graphs, int64_t last_step) {
 
 Tensor tensor_of(Value x, const std::vector<Tensor>& values) {
   return x.is_constant() ? x.constant().tensor() : values[x.id()];
-}
-
-std::vector<Tensor> tensors_of(const Values& list, const std::vector<Tensor>& values) {
-  std::vector<Tensor> tensors;
-  tensors.reserve(list.size());
-  for (const Value x : list) tensors.push_back(values[x.id()]);
-  return tensors;
 }
 
 }  // namespace
@@ -109,26 +103,37 @@ void GrowingGraph::add_piece(const Graph& next, const std::vector<size_t>& nodes
   pieces_.push_back({&routine, part.inputs, part.outputs, cache, &graph_.nodes[nodes[0]]});
 }
 
-std::vector<Tensor> GrowingGraph::Routine::run(Backend& backend, Tensors inputs, int64_t step) {
+std::vector<Tensor> GrowingGraph::Routine::run(const Context& context, Tensors inputs) {
+  const int64_t step = context.step;
   if (!executable || (!slopes.empty() && step != bound_step)) {
     auto sized = slopes.empty() ? nullptr : std::make_unique<Graph>(resized(graph, slopes, step));
     // The old executable lasts until the new one has found whatever it has packed.
-    executable = backend.compile(sized ? *sized : graph);
+    executable = context.backend.compile(sized ? *sized : graph);
     bound = std::move(sized);
     bound_step = step;
     work = work_of(bound ? *bound : graph);
   }
   charge_compiled_work(work);
   charge_work(kStepsPerKernel * static_cast<double>(graph.nodes.size()));
-  return executable->run(inputs);
+  context.work += work;
+  return executable->run_in_place(inputs, context.permit);
+}
+
+// The last reader of a value gets the only handle to it, and so may have the permit to update it in place.
+std::vector<Tensor> GrowingGraph::run_piece(const Context& context, const Piece& piece, std::vector<Tensor>& values) {
+  std::vector<Tensor> operands;
+  operands.reserve(piece.inputs.size());
+  for (const Value x : piece.inputs)
+    operands.push_back(last_readers_[x.id()] == &piece ? std::exchange(values[x.id()], {}) : values[x.id()]);
+  return piece.routine->run(context, operands);
 }
 
 void GrowingGraph::forget_compiled() {
   for (Routine& routine : routines_) routine.executable = nullptr;
 }
 
-Cell GrowingGraph::extend_cache(Backend& backend, const Piece& piece, const Cell& past, std::vector<Tensor>& values,
-                                int64_t step) {
+Cell GrowingGraph::extend_cache(const Context& context, const Piece& piece, const Cell& past,
+                                std::vector<Tensor>& values) {
   const Node& node = *piece.first;
   const size_t axis = piece.cache->axis;
   const int64_t length = past.tensor.shape()[axis];
@@ -145,30 +150,28 @@ Cell GrowingGraph::extend_cache(Backend& backend, const Piece& piece, const Cell
   const auto is_short = [&](double count) { return count != static_cast<double>(length); };
   if (node.as<Append>() != nullptr && std::ranges::any_of(read_reals(tensor_of(node.inputs[2], values)), is_short)) {
     values[node.inputs[0].id()] = first_rows(length);
-    present.rows = store_of(piece.routine->run(backend, tensors_of(piece.inputs, values), step)[0].bytes, axis);
+    present.rows = store_of(run_piece(context, piece, values)[0].bytes, axis);
   }
   values[node.output().id()] = first_rows(present.tensor.shape()[axis]);
   return present;
 }
 
-std::vector<Cell> GrowingGraph::run(Backend& backend, const std::vector<Cell>& inputs, int64_t step) {
+std::vector<Cell> GrowingGraph::run(const Context& context, std::vector<Cell> inputs) {
   std::vector<Tensor> values(graph_.values.size());
   std::vector<bool> is_cache(inputs.size());
   for (const Cache& cache : caches_) is_cache[cache.input] = true;
   for (size_t i = 0; i < graph_.inputs.size(); ++i) {
     if (i < inputs.size() && is_cache[i]) continue;
-    values[graph_.inputs[i].id()] = i < inputs.size() ? inputs[i].data() : supplies_[i - inputs.size()].at(step);
+    values[graph_.inputs[i].id()] =
+        i < inputs.size() ? std::exchange(inputs[i], {}).data() : supplies_[i - inputs.size()].at(context.step);
   }
   std::vector<Cell> outputs(graph_.outputs.size());
   for (const Piece& piece : pieces_) {
     if (piece.cache != nullptr) {
-      outputs[piece.cache->output] = extend_cache(backend, piece, inputs[piece.cache->input], values, step);
+      outputs[piece.cache->output] = extend_cache(context, piece, inputs[piece.cache->input], values);
     } else {
-      std::vector<Tensor> results = piece.routine->run(backend, tensors_of(piece.inputs, values), step);
+      std::vector<Tensor> results = run_piece(context, piece, values);
       for (size_t i = 0; i < results.size(); ++i) values[piece.outputs[i].id()] = std::move(results[i]);
-    }
-    for (const Value input : piece.inputs) {
-      if (last_readers_[input.id()] == &piece) values[input.id()] = {};
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {

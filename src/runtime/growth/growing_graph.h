@@ -19,14 +19,23 @@ class GrowingGraph {
   // Gives null if the graphs are not of one family.
   static std::unique_ptr<GrowingGraph> make(Unfolded unfolded, int64_t last_step);
 
+  // What the pieces of one run share.
+  struct Context {
+    Backend& backend;
+    WritePermit& permit;
+    int64_t step;
+    // The multiply-adds of each piece are added to it.
+    double& work;
+  };
+
   // Gives a cell for each of the graph's outputs. The backend must be the same in each call, until `forget_compiled`.
-  std::vector<Cell> run(Backend& backend, const std::vector<Cell>& inputs, int64_t step);
+  std::vector<Cell> run(const Context& context, std::vector<Cell> inputs);
   void forget_compiled();
 
  private:
   // The graph of one or more pieces.
   struct Routine {
-    std::vector<Tensor> run(Backend& backend, Tensors inputs, int64_t step);
+    std::vector<Tensor> run(const Context& context, Tensors inputs);
 
     Graph graph;
     // This is empty if nothing grows.
@@ -49,7 +58,8 @@ class GrowingGraph {
 
   bool cut(const Graph& next);
   void add_piece(const Graph& next, const std::vector<size_t>& nodes, const Cache* cache);
-  Cell extend_cache(Backend& backend, const Piece& piece, const Cell& past, std::vector<Tensor>& values, int64_t step);
+  std::vector<Tensor> run_piece(const Context& context, const Piece& piece, std::vector<Tensor>& values);
+  Cell extend_cache(const Context& context, const Piece& piece, const Cell& past, std::vector<Tensor>& values);
 
   // It is the graph of step 0.
   Graph graph_;

@@ -13,8 +13,8 @@ namespace {
 // A stage reaches this far ahead, or as far again as the sequence has come. If the model does not, because a table of
 // positions or a window ends before that, the reach is halved.
 constexpr int64_t kReach = 512;
-// Where a tensor grows along two axes, folding it for the far end takes the square of the reach.
-constexpr int64_t kQuadraticReach = 64;
+// A probe folds its constants. They may have this many elements, or four times as many as the frame at hand needs.
+constexpr double kMostFoldedElements = 0x1p19;
 constexpr int64_t kLeastReach = 4;
 // A stage reaches back to this length, for the next sequence. At 0 and 1, lowerings take shortcuts.
 constexpr int64_t kLeastLength = 4;
@@ -134,17 +134,23 @@ class Prober {
     return probe(0, first) && probe(1, first + 1) && have_same_form(traces_[0].graph, traces_[1].graph);
   }
 
-  int64_t usual_reach() const {
+  // Counts the elements of the constants that grow, at some steps from the frame.
+  double folded_at(int64_t steps) const {
+    double sum = 0;
     for (const ValueData& value : traces_[0].graph.values) {
+      const Shape& shape = value.type.shape;
       const Shape& next = traces_[1].graph.values[value.id].type.shape;
-      int growing_axes = 0;
-      for (size_t axis = 0; axis < next.size(); ++axis) growing_axes += next[axis] != value.type.shape[axis] ? 1 : 0;
-      if (value.constant && growing_axes > 1) return kQuadraticReach;
+      if (!value.constant || shape == next) continue;
+      double count = 1;
+      for (size_t axis = 0; axis < shape.size(); ++axis)
+        count *= static_cast<double>(shape[axis] + (next[axis] - shape[axis]) * (steps - first_));
+      sum += count;
     }
-    return kReach;
+    return sum;
   }
 
   std::unique_ptr<Stage> end_at(int64_t last) {
+    if (folded_at(last) > std::max(kMostFoldedElements, 4 * folded_at(0))) return nullptr;
     if (!probe(2, last) || !have_same_ends(*stages_[0], *stages_[1]) || !have_same_ends(*stages_[0], *stages_[2]))
       return nullptr;
     const int64_t last_step = last - first_;
@@ -156,6 +162,8 @@ class Prober {
     }
     const std::optional<Ints> slopes = slopes_of(numbers, last_step);
     std::optional<Unfolded> unfolded = slopes ? unfold(traces_, last_step) : std::nullopt;
+    // A layer may have been folded at each length.
+    if (unfolded && !spares_weights(unfolded->graphs[0], unfolded->graphs[1])) return nullptr;
     auto graph = unfolded ? GrowingGraph::make(*std::move(unfolded), last_step) : nullptr;
     if (!slopes || !graph) return nullptr;
     stages_[0]->growth = std::make_shared<Growth>(Growth{numbers[0], *slopes, last_step, std::move(graph)});
@@ -221,7 +229,7 @@ std::unique_ptr<Stage> lower_growing_stage(const Trend& trend, const Frame& fram
   try {
     Prober prober(trend, frame, lower);
     for (int64_t first = std::min<int64_t>(kLeastLength - length, 0);; first = 0) {
-      int64_t reach = prober.start_at(first) ? std::max(prober.usual_reach(), length) : 0;
+      int64_t reach = prober.start_at(first) ? std::max(kReach, length) : 0;
       for (; reach >= kLeastReach; reach /= 2) {
         if (std::unique_ptr<Stage> stage = prober.end_at(reach)) return stage;
       }

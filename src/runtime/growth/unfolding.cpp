@@ -50,10 +50,12 @@ class Unfolder {
       const Value x(&data);
       if (!x.is_constant()) continue;
       const Node* maker = makers[x.id()];
-      const Kind kind = kinds_[x.id()] = maker != nullptr ? kind_of_result(*maker, x) : kind_of_leaf(x);
-      if (kind == Kind::kComputed && data.is_consulted) return false;
-      // A negative index counts from the end.
-      if (kind == Kind::kSupplied && data.is_consulted && (is_resized(x) || !keeps_order(x, {}))) return false;
+      kinds_[x.id()] = maker != nullptr ? kind_of_result(*maker, x) : kind_of_leaf(x);
+      if (data.is_consulted && !is_fixed(x)) return false;
+    }
+    for (const Value x : traces_[0].known) {
+      // A negative position counts from the end, so it must stay negative.
+      if (!is_fixed(x) && (kinds_[x.id()] == Kind::kComputed || is_resized(x) || !keeps_order(x, {}))) return false;
     }
     const auto has_no_source = [&](Value x) {
       return x.is_constant() && kinds_[x.id()] == Kind::kComputed && makers[x.id()] == nullptr;

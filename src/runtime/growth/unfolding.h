@@ -13,6 +13,8 @@ struct Trace {
   Graph graph;
   // The builder's `quantized_forms`.
   std::vector<ConstantTensor> forms;
+  // The values that `Scope::known` has given, as sizes or positions.
+  Values known;
   // The operands of each instruction that made an opaque node or a loop, which may have captured anything about them.
   Values captured;
 };

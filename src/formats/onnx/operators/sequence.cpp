@@ -29,7 +29,7 @@ class Sequence {
   // Reads a position, which counts from the end if it is negative. The last that is valid is the default.
   int64_t position(const Operator& op, size_t input, int64_t count) const {
     op.interpret_unless_constant({input});
-    const int64_t given = op.has_input(input) ? op.integer(input) : count - 1;
+    const int64_t given = op.has_input(input) ? op.choice(input) : count - 1;
     if (given < -length() || given >= count)
       bad_input("the position ", given, " is out of range for a sequence of ", length());
     return given < 0 ? given + length() : given;

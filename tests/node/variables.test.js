@@ -100,7 +100,14 @@ describe("in a worker", () => {
     }));
 });
 
-test("a variable that fills most of the memory can be written, by a run that fails too", async () => {
-  const { result } = await inNewProcess("writeRows", 160e6, { isSmallDevice: true });
-  expect(result).toMatchObject({ written: 7, failure: "invalid-input", restored: 7 });
-}, 60_000);
+test.each([
+  ["of one size", false],
+  ["that grow", true],
+])(
+  "a variable that fills most of the memory takes rows %s, from a run that fails too",
+  async (_, grows) => {
+    const { result } = await inNewProcess("writeRows", 160e6, { isSmallDevice: true, grows });
+    expect(result).toMatchObject({ written: 7, failure: "invalid-input", restored: 7 });
+  },
+  60_000,
+);

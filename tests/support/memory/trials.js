@@ -87,9 +87,10 @@ export async function multiplyBlocks(depth, columns) {
 }
 
 /** Writes rows of 16 KB into a variable of so many bytes, and then fails a run that has written one. */
-export async function writeRows(bytes, { isSmallDevice = false } = {}) {
+export async function writeRows(bytes, { isSmallDevice = false, grows = false } = {}) {
   if (isSmallDevice) actAsSmallDevice();
-  const model = await loadModel(tableWriter(bytes / 4, 4096), WASM);
+  const model = await loadModel(tableWriter(bytes / 4, 4096), { ...WASM, shapes: { row: [grows ? -1 : 4096] } });
+  for (let size = 4090; grows && size < 4096; size++) model.runSync(writeInputs(new Int32Array(size), 0, 0));
   const inputs = (value, index) => writeInputs(new Int32Array(4096).fill(value), 4096, index);
   const [sevens, times] = [inputs(7, 4096), []];
   while (times.length < 21) {

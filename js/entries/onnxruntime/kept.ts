@@ -4,6 +4,8 @@ import { elementCount } from "../../tensor/dtypes.js";
 import type { KeptTensor } from "../../tensor/kept.js";
 import { toTensor } from "./tensors.js";
 
+const PROTOTYPE = Tensor.prototype as Tensor;
+
 const unread = new WeakMap<object, KeptTensor>();
 
 let hidesCaches = false;
@@ -33,7 +35,7 @@ function isCache({ dtype, shape }: KeptTensor, feeds: readonly Tensor[]): boolea
 export function toLazyTensor(output: KeptTensor, feeds: readonly Tensor[]): Tensor {
   const { dtype, shape } = output;
   const fields = { dataLocation: "cpu", type: dtype, dims: [...shape], size: elementCount(shape) };
-  const tensor = Object.assign(Object.create(Tensor.prototype) as Tensor, fields);
+  const tensor = Object.assign(Object.create(PROTOTYPE) as Tensor, fields);
   let data: unknown;
   const set = (value: unknown) => {
     data = value;
@@ -51,7 +53,7 @@ export function toLazyTensor(output: KeptTensor, feeds: readonly Tensor[]): Tens
   if (isHidden)
     Object.defineProperty(tensor, "data", {
       enumerable: true,
-      get: () => fetch() ?? Reflect.get(Tensor.prototype, "data", tensor),
+      get: () => fetch() ?? Reflect.get(PROTOTYPE, "data", tensor),
     });
   return tensor;
 }

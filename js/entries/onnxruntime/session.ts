@@ -11,6 +11,7 @@ import { keptIn, toLazyTensor } from "./kept.js";
 import type { Overrides } from "./options.js";
 import { fillTensor, hasTensorType, toInput, toTensor } from "./tensors.js";
 
+type InnerModel = Model & Pick<LoadedModel, typeof RUN_KEEPING | typeof STATISTICS | typeof PROFILE>;
 type Metadata = InferenceSession.TensorValueMetadata;
 
 /** A free size is its axis's name, or the size that overrides it. onnxruntime gives an unknown rank as an empty shape. */
@@ -39,12 +40,12 @@ export class SessionHandler implements InferenceSessionHandler {
   readonly outputNames: readonly string[];
   readonly inputMetadata: readonly Metadata[];
   readonly outputMetadata: readonly Metadata[];
-  readonly #model: LoadedModel;
+  readonly #model: InnerModel;
   /** The time that runs have taken since one last let other tasks in. */
   #busyMs = 0;
 
   constructor(model: Model, overrides: Overrides) {
-    this.#model = model as LoadedModel;
+    this.#model = model as InnerModel;
     this.inputNames = model.inputs.map(({ name }) => name);
     this.outputNames = model.outputs.map(({ name }) => name);
     this.inputMetadata = model.inputs.map((info) => metadataOf(info, overrides));

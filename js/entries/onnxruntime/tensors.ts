@@ -63,7 +63,8 @@ export function toTensor({ dtype, data, shape }: Output): Tensor {
 
 /** Copies an output into the tensor that the program has allocated for it, and gives that tensor. */
 export function fillTensor(name: string, target: Tensor, output: Tensor): Tensor {
-  const [found, wanted] = [target, output].map(({ type, dims }) => typeText({ dtype: type, shape: dims }));
+  const textOf = ({ type, dims }: Tensor) => typeText({ dtype: type, shape: dims });
+  const [found, wanted] = [textOf(target), textOf(output)];
   if (found !== wanted)
     throw badInput(`The output ${quoted(name)} is ${wanted}, but its tensor in the fetches is ${found}`);
   const { data } = output;

@@ -27,7 +27,7 @@ enum class Kind : uint8_t {
 // Gives nothing unless arithmetic on the elements is exact.
 std::optional<Ints> whole_numbers(Value x) {
   const bool is_wide_float = x.dtype() == DType::kFloat32 || x.dtype() == DType::kFloat64;
-  if (x.element().is_quantized() || !(is_wide_float || is_integer(x.dtype()) || x.dtype() == DType::kBool))
+  if (x.element().is_quantized() || (!is_wide_float && !is_integer(x.dtype()) && x.dtype() != DType::kBool))
     return std::nullopt;
   if (!is_wide_float) return read_integers(x.operand().tensor());
   Ints numbers;

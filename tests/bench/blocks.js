@@ -1,28 +1,37 @@
-// Times a product with block-quantized weights beside the same product with float32 ones, in Node on one thread.
+// Times a product with block-quantized and float16 weights beside float32 ones, in Node on one thread.
 import { buildModel } from "tensorlane/graph";
 import { median } from "./statistics.js";
 import { alternate } from "./turns.js";
 
-const [DEPTH, COLUMNS, BLOCK] = [4096, 5120, 32];
+const [DEPTH, COLUMNS] = [4096, 5120];
 const ROUNDS = 7;
 
-function constant(b, dataType, rows) {
-  const count = rows * COLUMNS;
+/** It has `size` numbers for each column, which are neighbours if it is stored `byColumn`. */
+function constant(b, dataType, size, byColumn) {
+  const count = size * COLUMNS;
   const bytes = { float32: 4 * count, float16: 2 * count, int8: count, int4: count / 2 }[dataType];
   // These bytes are a modest number in every type.
-  return b.constant({ dataType, shape: [rows, COLUMNS] }, new Uint8Array(bytes).fill(0x35));
+  return b.constant(
+    { dataType, shape: byColumn ? [COLUMNS, size] : [size, COLUMNS] },
+    new Uint8Array(bytes).fill(0x35),
+  );
 }
 
-const blocks = (dataType, scaleType) => (b) => {
-  const parameters = [scaleType, dataType].map((type) => constant(b, type, DEPTH / BLOCK));
-  return b.cast(b.dequantizeLinear(constant(b, dataType, DEPTH), ...parameters), "float32");
+const floats = (dataType) => (b) => b.cast(constant(b, dataType, DEPTH, false), "float32");
+
+const blocks = (dataType, block, byColumn) => (b) => {
+  const parameters = ["float32", dataType].map((type) => constant(b, type, DEPTH / block, byColumn));
+  const weights = b.dequantizeLinear(constant(b, dataType, DEPTH, byColumn), ...parameters);
+  return byColumn ? b.transpose(weights) : weights;
 };
 
 const WEIGHTS = {
-  float32: (b) => constant(b, "float32", DEPTH),
-  "4-bit blocks": blocks("int4", "float32"),
-  "4-bit blocks, float16 scales": blocks("int4", "float16"),
-  "8-bit blocks": blocks("int8", "float32"),
+  float32: floats("float32"),
+  float16: floats("float16"),
+  "4-bit blocks of 32": blocks("int4", 32, true),
+  "4-bit blocks of 16": blocks("int4", 16, true),
+  "8-bit blocks of 32": blocks("int8", 32, true),
+  "4-bit blocks of 32, packed": blocks("int4", 32, false),
 };
 
 /** The milliseconds of processor time that a run takes, which other processes disturb less than they do the clock. */

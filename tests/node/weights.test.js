@@ -4,6 +4,7 @@ import { buildModel } from "tensorlane/graph";
 import { ml, MLGraphBuilder } from "tensorlane/webnn";
 import { statisticsOf, withModel } from "../support/expectations.js";
 import { inNewProcess } from "../support/memory/child.js";
+import { node, writeOnnx } from "../support/onnx.js";
 import { NEGATE, Op, writeModel } from "../support/tflite.js";
 
 const WASM = { backend: "wasm", threads: 1 };
@@ -197,6 +198,80 @@ describe("a weight in 4-bit blocks", () => {
   });
 });
 
+describe("a table that is both gathered and multiplied", () => {
+  const [WORDS, WIDTH] = [8192, 256];
+  const SIZE = WORDS * WIDTH;
+  const [FLOAT32, shape] = [1, [WORDS, WIDTH]];
+  const widened = [node("Cast", "rows", "x", { to: FLOAT32 }), node("Cast", "columns", "w", { to: FLOAT32 })];
+  const floats = (dtype, data) => ({
+    nodes: [
+      node("Gather", ["table", "ids"], "rows"),
+      node("Transpose", "table", "columns"),
+      ...widened,
+      node("MatMul", ["x", "w"], "y"),
+    ],
+    initializers: [{ name: "table", dtype, shape, data }],
+  });
+  const blocks = (bits, byte) => ({
+    nodes: [
+      node("com.microsoft.GatherBlockQuantized", ["table", "ids", "scales"], "x", { bits, block_size: 32 }),
+      node("Reshape", ["table", "sizes"], "w"),
+      node("com.microsoft.MatMulNBits", ["x", "w", "scales"], "y", { K: WIDTH, N: WORDS, bits, block_size: 32 }),
+    ],
+    initializers: [
+      { name: "table", shape: [WORDS, (WIDTH * bits) / 8], data: new Uint8Array((SIZE * bits) / 8).fill(byte) },
+      { name: "scales", shape: [WORDS, WIDTH / 32], data: new Float32Array(SIZE / 32).fill(0.5) },
+      { name: "sizes", data: BigInt64Array.of(BigInt(WORDS), BigInt(WIDTH / 32), -1n) },
+    ],
+  });
+  // Every weight is 2.
+  const GRAPHS = {
+    float32: () => floats("float32", new Float32Array(SIZE).fill(2)),
+    float16: () => floats("float16", new Uint16Array(SIZE).fill(0x4000)),
+    "4-bit blocks": () => blocks(4, 0xcc),
+    "8-bit blocks": () => blocks(8, 132),
+  };
+
+  // One of two files whose lengths differ by a byte has misaligned weights.
+  test.each(Object.keys(GRAPHS).flatMap((name) => ["a", "ab"].map((description) => [name, description])))(
+    "of %s is held once, for any number of rows (%s)",
+    (name, description) =>
+      withHeap((growth) => {
+        const ends = { inputs: [{ name: "ids", dtype: "int32", shape: ["n"] }], outputs: [{ name: "y" }] };
+        const file = writeOnnx({ ...GRAPHS[name](), ...ends }, { description });
+        return withModel(file, WASM, (model) => {
+          for (const rows of [20, 1, 3]) expect(model.runSync(new Int32Array(rows)).y.data.at(-1)).toBe(4 * WIDTH);
+          expect(statisticsOf(model).packings).toBe(0);
+          expect(growth()).toBeLessThan(file.length + OVERHEAD);
+        });
+      }),
+  );
+});
+
+describe("large weights of float32", () => {
+  const COLUMNS = 4096;
+  const file = writeOnnx({
+    nodes: [node("MatMul", ["x", "w"], "y")],
+    inputs: [{ name: "x", shape: ["n", SIDE] }],
+    outputs: [{ name: "y" }],
+    initializers: [{ name: "w", shape: [SIDE, COLUMNS], data: new Float32Array(SIDE * COLUMNS).fill(2) }],
+  });
+
+  test("are not packed for a few rows", () =>
+    withHeap((growth) =>
+      withModel(file, WASM, (model) => {
+        for (const rows of [1, 4]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(2 * SIDE);
+        expect(growth()).toBeLessThan(file.length + OVERHEAD);
+      }),
+    ));
+
+  test("are packed for more, which is faster", () =>
+    withModel(file, WASM, (model) => {
+      for (const rows of [5, 30]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(2 * SIDE);
+      expect(statisticsOf(model).packings).toBe(1);
+    }));
+});
+
 test("a computed table that is sliced at a run's position is computed once, and kept", () => {
   const file = writeModel({
     tensors: [
@@ -236,6 +311,24 @@ describe("a model of fixed shapes", () => {
         await fork.dispose();
       }),
     ));
+
+  test("frees its file although a small part of it is read as stored", () =>
+    withHeap(async (growth) => {
+      const build = (nibble) => (b) => {
+        const constant = (dataType, shape, data) => b.constant({ dataType, shape }, data);
+        const blocks = b.dequantizeLinear(
+          constant("uint4", [8, SIDE], new Uint8Array(4 * SIDE).fill(0x11 * nibble)),
+          constant("float32", [8, 16], new Float32Array(128).fill(1)),
+          constant("uint4", [8, 16], new Uint8Array(64)),
+        );
+        const x = b.input("x", { dataType: "float32", shape: [1, SIDE] });
+        return b.gemm(b.matmul(x, constant("float32", SQUARE, filled(1))), blocks, { bTranspose: true });
+      };
+      const models = [await buildModel(build(1), WASM), await buildModel(build(2), WASM)];
+      expect(growth()).toBeLessThan(2 * FLOAT_BYTES + OVERHEAD);
+      expect(models.map((model) => model.runSync(ones(1)).output.data[7])).toEqual([SIDE ** 2, 2 * SIDE ** 2]);
+      for (const model of models) await model.dispose();
+    }));
 
   test("keeps the constants that its runs read, when another file takes the place of its own", async () => {
     const build = (shift) => (b) => {

@@ -1,15 +1,16 @@
-// Products whose weights are read where an ONNX file has them, on seeded odd sizes, against plain JavaScript.
+// Products whose weights are read where a file has them, on seeded odd sizes, against plain JavaScript.
 import { list } from "./arrays.js";
-import { roundToHalf, stored } from "./block-trials.js";
+import { halfBits, roundToHalf, stored } from "./block-trials.js";
 import { node, writeOnnx } from "./onnx.js";
 import { seeded } from "./random.js";
+import { kindsOfKernels } from "./statistics.js";
+import { asCircle, Op, writeModel } from "./tflite.js";
 
 // Jest makes each look-up of a global slow.
 const { abs, ceil, floor, fround, max, min, round } = Math;
 const { isFinite } = Number;
 
-const PROFILE = Symbol.for("tensorlane.profile");
-const FLOAT32 = 1;
+const [FLOAT32, GGML_Q4_0, GGML_Q8_0] = [1, -2, -4];
 
 const floats = (count, make) => Float32Array.from(list(count, make));
 const roundToEven = (x) => (abs(x % 1) === 0.5 ? 2 * round(x / 2) : round(x));
@@ -43,7 +44,7 @@ function roundBlocks(x, depth, block) {
 const padding = (random) => ({ description: "-".repeat(random.int(1, 16)) });
 
 function drawBlocks(random, { bits, rounds, hasExtremes }) {
-  const block = random.pick(32, 32, 64, 128, 256, bits === 8 ? 16 : 32);
+  const block = random.pick(32, 32, 64, 128, 256, 16);
   // Few bytes with a scale for each column would be expanded.
   const least = bits === 8 && !rounds ? block : 0;
   const depth = least + random.pick(block * random.int(1, 5), random.int(1, 300), random.int(1, 700));
@@ -91,6 +92,29 @@ function drawBlocks(random, { bits, rounds, hasExtremes }) {
   const left = rounds && !hasExtremes ? roundBlocks(x, depth, block) : x;
   const y = multiply(left, depth, columns, weight, (i) => bias[i % columns] + residual[i]);
   return { file: writeOnnx(graph, padding(random)), inputs: { x, residual }, expected: { y }, products: 1 };
+}
+
+/** A block is a float16 scale and 32 values. The low halves of Q4_0's bytes have the first 16, plus 8. */
+function drawGgml(random, { bits }) {
+  const [rows, columns, depth] = [drawRows(random), random.int(3, 70), 32 * random.int(bits === 8 ? 2 : 1, 11)];
+  const limit = 2 ** (bits - 1);
+  const values = list(columns * depth, () => random.int(-limit, limit - 1));
+  const scales = list(values.length / 32, () => roundToHalf(random.real(-1, 1)));
+  const bytes = scales.flatMap((scale, block) => {
+    const own = values.slice(32 * block, 32 * block + 32);
+    const data = bits === 8 ? own : list(16, (i) => own[i] + 8 + 16 * (own[i + 16] + 8));
+    return [halfBits(scale) & 255, halfBits(scale) >> 8, ...data];
+  });
+  const tensors = [
+    { name: "x", shape: [rows, depth] },
+    { dtype: bits === 8 ? GGML_Q8_0 : GGML_Q4_0, shape: [columns, depth], data: Uint8Array.from(bytes) },
+    { name: "y", shape: [rows, columns] },
+  ];
+  const operators = [{ op: Op.FULLY_CONNECTED, inputs: [0, 1, -1], outputs: [2] }];
+  const file = asCircle(writeModel({ tensors, inputs: [0], outputs: [2], operators }));
+  const x = floats(rows * depth, () => random.real(-1, 1));
+  const weight = (column, step) => values[column * depth + step] * scales[(column * depth + step) >> 5];
+  return { file, inputs: { x }, expected: { y: multiply(x, depth, columns, weight) }, products: 1 };
 }
 
 /** Collects products in one graph. A small one is only read as stored beside a large one. */
@@ -144,9 +168,9 @@ class Products {
     return numbers;
   }
 
-  /** Adds 8 MiB, counted as float32. */
-  addLarge(rows, byColumn) {
-    const [depth, columns] = [this.random.int(500, 540), this.random.int(4200, 4240)];
+  /** Adds so many times 8 MiB, counted as float32. */
+  addLarge(rows, byColumn, times = 1) {
+    const [depth, columns] = [this.random.int(500, 540), this.random.int(4200 * times, 4240 * times)];
     return { numbers: this.addRandom(rows, depth, columns, byColumn), width: byColumn ? depth : columns };
   }
 
@@ -157,7 +181,8 @@ class Products {
 
 function drawFloats(random, { dtype }, seed) {
   const all = new Products(random, dtype);
-  all.addLarge(random.int(1, 3), seed % 2 === 0);
+  if (dtype === "float16") all.addLarge(1, seed % 2 === 0, 8);
+  else all.addLarge(random.int(2, 3), seed % 2 === 0);
   for (let i = 0; i < 16; i++) {
     const rows = dtype === "float16" ? drawRows(random) : random.int(1, 4);
     all.addRandom(rows, random.int(40, random.pick(50, 300)), random.int(55, random.pick(64, 130)), i % 2 === 0);
@@ -193,7 +218,7 @@ function drawEveryHalf(random, _trial, seed) {
   return { ...all.finish(), share: 0 };
 }
 
-const DRAWS = { blocks: drawBlocks, floats: drawFloats, tied: drawTied, everyHalf: drawEveryHalf };
+const DRAWS = { blocks: drawBlocks, ggml: drawGgml, floats: drawFloats, tied: drawTied, everyHalf: drawEveryHalf };
 
 function agrees(data, expected, share) {
   const tolerance = share * expected.reduce((most, value) => (isFinite(value) ? max(most, abs(value)) : most), 0);
@@ -210,9 +235,9 @@ export async function tryStored(loadModel, trial) {
     let first;
     for (const threads of [1, 3]) {
       const model = await loadModel(file, { backend: "wasm", threads });
-      model[PROFILE](true);
-      const outputs = await model.run(inputs);
-      const kernels = model[PROFILE](false).filter(({ kind }) => kind === "stored");
+      let outputs;
+      const kinds = await kindsOfKernels(model, async () => (outputs = await model.run(inputs)));
+      const kernels = kinds.filter((kind) => kind === "stored");
       await model.dispose();
       first ??= outputs;
       const fail = (what) => faults.push(`seed ${seed}, ${threads} threads: ${what}`);
@@ -236,6 +261,7 @@ export const STORED_TRIALS = [
       ];
     }),
   ),
+  ...[4, 8].map((bits) => ({ name: `GGML's Q${bits}_0`, draw: "ggml", bits, seeds: 12 })),
   ...["float32", "float16"].flatMap((dtype) => [
     { name: `Gemm of ${dtype}`, draw: "floats", dtype, seeds: 2 },
     { name: `a tied table of ${dtype}`, draw: "tied", dtype, seeds: 4 },

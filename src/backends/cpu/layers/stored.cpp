@@ -15,11 +15,15 @@ using Kind = simd::Parameters::Kind;
 constexpr double kMiB = 1 << 20;
 // Less than this in a graph is not worth saving, and is faster as packed float32, which stays in the cache.
 constexpr double kLeastSaved = 8 * kMiB;
-// Many rows are faster with float32 weights that are packed once. A graph with more than this does without.
-constexpr double kMostPacked = 384 * kMiB;
-// So does one matrix of this size.
-constexpr double kLargestPacked = 64 * kMiB;
-// So does any graph once wasm memory has this many pages, which is half of all there can be.
+// Many rows are faster with weights that are packed once, as float32. A graph does without if that would take more than
+// this, and so does one matrix. The limits are lower where the file has fewer bits.
+struct Limits {
+  double graph;
+  double matrix;
+};
+constexpr Limits kFloatLimits{384 * kMiB, 64 * kMiB};
+constexpr Limits kNarrowLimits{64 * kMiB, kLeastSaved};
+// Any graph does without once wasm memory has this many pages, which is half of all there can be.
 constexpr size_t kMostPages = 1 << 15;
 // GGML's blocks have this many values, after a float16 scale.
 constexpr size_t kRun = 32;
@@ -79,9 +83,15 @@ bool take_blocks(const BlockQuantized& blocks, const PackedArray& values, const 
     return false;
   }
   const size_t block = block_along(blocks, static_cast<int64_t>(depth), 1);
-  const size_t chunk = simd::kChunkBits / matrix.bits;
-  if (block < depth && (block < chunk || !std::has_single_bit(block))) return false;
-  matrix.block_shift = std::bit_width(divide_up(block, chunk) - 1);
+  matrix.chunk = simd::kChunkBits / matrix.bits;
+  // Blocks of 16 nibbles fill half a chunk.
+  if (block == kRun / 2 && matrix.run_stride == kRun / 2) {
+    matrix.chunk = block;
+    matrix.run_stride /= 2;
+  }
+  if (block < depth && (block < matrix.chunk || !std::has_single_bit(block))) return false;
+  matrix.chunks = divide_up(depth, matrix.chunk);
+  matrix.block_shift = std::bit_width(divide_up(block, matrix.chunk) - 1);
   matrix.rounds_rows = blocks.may_round_rows;
   const size_t count = divide_up(depth, block);
   if (!take_parameters(blocks.scales, count, layer, matrix, matrix.scales, stored.parts[StoredWeights::kScales]) ||
@@ -117,7 +127,7 @@ std::optional<StoredWeights> stored_weights_of(const Layer& layer) {
 
 double packed_size(const Layer& layer) { return static_cast<double>(layer.node->inputs[1].type().byte_size()); }
 
-bool gains_by_packing(const Layer& layer) { return layer.stored->matrix.bits == 32 && layer.out.width > kFewRows; }
+bool has_few_rows(const Layer& layer) { return layer.out.width <= kFewRows; }
 
 // Bytes with a scale for each column do not count, and are treated as float16 is.
 bool is_in_blocks(const simd::StoredMatrix& matrix) {
@@ -143,7 +153,7 @@ void choose_stored(const Graph& graph, std::span<Group> groups) {
   for (Group& group : groups) {
     Layer& first = group.layers[0];
     if (group.layers.size() == 1) first.stored = stored_weights_of(first);
-    if (first.stored && !gains_by_packing(first)) needless += packed_size(first);
+    if (first.stored && (has_few_rows(first) || is_in_blocks(first.stored->matrix))) needless += packed_size(first);
     for (const Layer& layer : group.layers) all += packed_size(layer);
   }
   // A model that packs most of its weights may free its file, unless it reads a large part of it in place.
@@ -152,8 +162,11 @@ void choose_stored(const Graph& graph, std::span<Group> groups) {
   for (Group& group : groups) {
     Layer& layer = group.layers[0];
     if (!layer.stored) continue;
-    const bool stays = is_in_blocks(layer.stored->matrix) || is_tied(layer, graph) || all > kMostPacked ||
-                       packed_size(layer) > kLargestPacked || (gains_by_packing(layer) ? is_tight : saves);
+    const simd::StoredMatrix& matrix = layer.stored->matrix;
+    const Limits limits = matrix.bits == 32 ? kFloatLimits : kNarrowLimits;
+    const bool is_large = all > limits.graph || packed_size(layer) >= limits.matrix;
+    const bool stays =
+        is_in_blocks(matrix) || is_large || is_tied(layer, graph) || (has_few_rows(layer) ? saves : is_tight);
     if (!stays) layer.stored.reset();
   }
 }

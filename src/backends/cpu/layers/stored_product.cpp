@@ -49,7 +49,7 @@ class StoredProduct {
     panels_offset_ = matrix.has_blocks() ? round_up(parameters_size(matrix), kCacheLine) : 0;
     if (!is_few() || has_digits) scratch_size_ = round_up(panels_offset_ + panels + simd::kStoredSpill, kCacheLine);
     if (has_digits)
-      digits_stride_ = (is_few() ? divide_up(matrix.chunks(), 4) : matrix.chunks()) * digit_group_size(matrix);
+      digits_stride_ = (is_few() ? divide_up(matrix.chunks, 4) : matrix.chunks) * digit_group_size(matrix);
     size_t tiles = divide_up(columns_, kMostColumns);
     if (matrix.is_by_column) {
       tiles = std::max({tiles, wanted, rows_ == 1 ? 1 : columns_ * matrix.stride / kPackedSize});
@@ -64,7 +64,8 @@ class StoredProduct {
 
   size_t workspace_size() const {
     const size_t sums = is_few() ? checked_product(rows_ * step_parts(), sums_stride_ * sizeof(float)) : 0;
-    return checked_product(threads_, scratch_size_) + digits_size() + sums + kCacheLine;
+    const size_t shared = checked_product(1, digits_size() + sums);
+    return checked_product(1, checked_product(threads_, scratch_size_) + shared) + kCacheLine;
   }
 
   void run(const Buffers& buffers) {
@@ -84,11 +85,7 @@ class StoredProduct {
   }
 
  private:
-  bool is_few() const {
-    // Blocks take longer to make into floats than floats do to copy.
-    const bool is_costly = stored_.matrix.has_blocks() && !stored_.matrix.rounds_rows;
-    return rows_ <= (is_costly ? 2 * kFewRows : kFewRows);
-  }
+  bool is_few() const { return rows_ <= kFewRows; }
   size_t step_parts() const { return divide_up(stored_.matrix.depth, step_tile_); }
   size_t rows_per_group() const { return is_few() ? 1 : 4; }
   size_t digits_size() const {

@@ -59,7 +59,8 @@ template <size_t kBits>
 bool write_groups(const Rows& rows, bool across, const StoredMatrix& matrix, std::byte* group) {
   constexpr size_t kValues = Digits<kBits>::kValues;
   const size_t depth = matrix.depth;
-  const size_t block = matrix.rounds_rows ? kValues << matrix.block_shift : kValues;
+  const size_t chunk = matrix.chunk;
+  const size_t block = matrix.rounds_rows ? chunk << matrix.block_shift : chunk;
   // Adding this rounds a number of up to 22 bits, with ties to even, and leaves it in the low bits as an integer.
   Vector rounder = wasm_f32x4_splat(0x1.8p23F);
   pin(rounder);
@@ -67,18 +68,18 @@ bool write_groups(const Rows& rows, bool across, const StoredMatrix& matrix, std
   ROLLED for (size_t i = 0; i < 4; ++i) lanes[i].row =
       reinterpret_cast<const float*>(rows.data + std::min(i, rows.count - 1) * rows.stride);
   std::array<Vector, kValues> integers;
-  ROLLED for (size_t start = 0; start < depth;
-              start += across ? kValues : 4 * kValues, group += digit_group_size(matrix)) {
+  ROLLED for (size_t start = 0; start < depth; start += across ? chunk : 4 * chunk, group += digit_group_size(matrix)) {
     ROLLED for (size_t i = 0; i < 4; ++i) {
       Lane& lane = lanes[i];
-      const size_t first = across ? start : start + i * kValues;
+      const size_t first = across ? start : start + i * chunk;
       if (first < depth && !lane.take_block(matrix, first, block)) return false;
       reinterpret_cast<float*>(group)[i] = lane.scale;
+      const size_t end = std::min(first + chunk, depth);
       const Vector inverse = wasm_f32x4_splat(lane.inverse);
       ROLLED for (size_t k = 0; k < kValues; k += 4) {
-        const size_t at = std::min(first + k, depth);
+        const size_t at = std::min(first + k, end);
         Vector x = wasm_v128_load(lane.row + at);
-        if (at + 4 > depth) x &= first_lanes(depth - at);
+        if (at + 4 > end) x &= first_lanes(end - at);
         integers[k + i] = wasm_i32x4_sub(wasm_f32x4_add(wasm_f32x4_mul(x, inverse), rounder), rounder);
       }
     }

@@ -13,7 +13,7 @@ using Kind = Parameters::Kind;
 constexpr size_t kSpare = 32;
 
 size_t floats_for(const Parameters& parameters, const StoredMatrix& matrix) {
-  return (parameters.kind == Kind::kUniform ? matrix.chunks() : kParameterBatch * parameters.stride) + kSpare;
+  return (parameters.kind == Kind::kUniform ? matrix.chunks : kParameterBatch * parameters.stride) + kSpare;
 }
 
 [[gnu::noinline]] Floats convert(const Parameters& parameters, const StoredMatrix& matrix, Range columns, float* to) {
@@ -22,7 +22,7 @@ size_t floats_for(const Parameters& parameters, const StoredMatrix& matrix) {
   if (kind == Kind::kFloats) return {reinterpret_cast<const float*>(data) + index, stride};
   // The first nibble may be the second of its byte.
   const Floats floats{to + (kind == Kind::kNibbles ? index % 2 : 0), stride};
-  const float* const end = floats.data + (kind == Kind::kUniform ? matrix.chunks() : columns.count * stride);
+  const float* const end = floats.data + (kind == Kind::kUniform ? matrix.chunks : columns.count * stride);
   if (kind == Kind::kUniform) {
     ROLLED for (; to < end; to += 4) wasm_v128_store(to, wasm_f32x4_splat(uniform));
   } else if (kind == Kind::kHalves || kind == Kind::kSpreadHalves) {
@@ -52,8 +52,8 @@ size_t floats_for(const Parameters& parameters, const StoredMatrix& matrix) {
                                           22, 7, 23);
       float* at = to;
       UNROLLED for (const Vector eight : {wasm_u16x8_extend_low_u8x16(bytes), wasm_u16x8_extend_high_u8x16(bytes)}) {
-        wasm_v128_store(at, wasm_f32x4_convert_i32x4(wasm_u32x4_extend_low_u16x8(eight)));
-        wasm_v128_store(at + 4, wasm_f32x4_convert_i32x4(wasm_u32x4_extend_high_u16x8(eight)));
+        wasm_v128_store(at, floats_of(wasm_u32x4_extend_low_u16x8(eight)));
+        wasm_v128_store(at + 4, floats_of(wasm_u32x4_extend_high_u16x8(eight)));
         at += 8;
       }
     }

@@ -24,7 +24,6 @@ struct Parameters {
 // A matrix of float32, of float16, or of 4-bit or 8-bit integers in blocks along its depth.
 struct StoredMatrix {
   bool has_blocks() const { return bits <= 8; }
-  size_t chunks() const { return (depth * bits + kChunkBits - 1) / kChunkBits; }
 
   const std::byte* data = nullptr;
   size_t bits = 32;
@@ -34,9 +33,13 @@ struct StoredMatrix {
   // The bytes from one column to the next if so, and otherwise from one step to the next.
   size_t stride = 0;
 
-  // The other members are for blocks. One has 2 to the power of this many chunks, or all that are left.
+  // The other members are for blocks. These are the values that count in a chunk: all, or the first half if a block
+  // has no more. The next chunk then starts with the second half.
+  size_t chunk = 0;
+  size_t chunks = 0;
+  // A block has 2 to the power of this many chunks, or all that are left.
   size_t block_shift = 0;
-  // The bytes from the first of 32 values to the first of the next 32.
+  // The bytes from a chunk of 4-bit values to the next, or from a pair of chunks of bytes to the next.
   size_t run_stride = 0;
   // Whether the low halves of a chunk's bytes hold its first 16 values, and not its even ones.
   bool is_split = false;

@@ -37,7 +37,7 @@ void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range
   using D = Digits<kBits>;
   const Vector mask = D::field_mask();
   Vector radix = wasm_f32x4_splat(1 << D::kDigitBits);
-  const size_t chunks = matrix.chunks();
+  const size_t chunks = matrix.chunks;
   Vector last_lanes = first_lanes((chunks - 1) % 4 + 1);
   pin(radix);
   pin(last_lanes);
@@ -81,7 +81,7 @@ void multiply_columns(const std::byte* digits, const StoredMatrix& matrix, Range
   }
 }
 
-// Writes one chunk of four columns. Its last steps may lie beyond the panel.
+// Writes one chunk of four columns. Its last steps may lie in the next chunk, or beyond the panel.
 template <size_t kBits>
 [[gnu::always_inline]] inline void write_floats(Four words, Vector scales, Vector zero_points, bool is_split,
                                                 std::byte* to) {
@@ -91,10 +91,21 @@ template <size_t kBits>
   const size_t pair = is_split ? 32 : 2 * 32;
   ROLLED for (size_t w = 0; w < 4; ++w, words = {words[1], words[2], words[3], words[3]}) {
     UNROLLED for (size_t i = 0; i < 32 / kBits; ++i) {
-      const Vector value = wasm_f32x4_convert_i32x4(wasm_u32x4_shr(words[0], i * kBits) & mask);
+      const Vector value = floats_of(wasm_u32x4_shr(words[0], i * kBits) & mask);
       wasm_v128_store(to + i % 2 * next, wasm_f32x4_mul(wasm_f32x4_sub(value, zero_points), scales));
       to += i % 2 * pair;
     }
+  }
+}
+
+// Brings some columns into the cache. Packing reads eight at once, which the processor does not foresee, and would wait
+// for each line.
+void fetch(const StoredMatrix& matrix, Range columns) {
+  constexpr size_t kLine = 64;
+  const size_t size = std::min(matrix.stride, matrix.depth * 2);
+  ROLLED for (size_t column = columns.first; column < columns.first + columns.count; ++column) {
+    const volatile auto* const bytes = reinterpret_cast<const uint8_t*>(matrix.data + column * matrix.stride);
+    ROLLED for (size_t at = 0; at < size; at += kLine) static_cast<void>(+bytes[at]);
   }
 }
 
@@ -115,14 +126,14 @@ template <size_t kBits>
     transpose(four[0], four[1], four[2], four[3]);
     numbers[kind] = four;
   }
-  ROLLED for (size_t chunk = first, last = std::min(first + 4, matrix.chunks()); chunk < last; ++chunk) {
+  ROLLED for (size_t chunk = first, last = std::min(first + 4, matrix.chunks); chunk < last; ++chunk) {
     const std::byte* const from = batch + offset_of<kBits>(chunk, matrix.run_stride);
     Four words;
     UNROLLED for (size_t i = 0; i < 4; ++i) words[i] = wasm_v128_load(from + column(i) * matrix.stride);
     words = words_of(words, matrix.flip);
     const auto [scales, zero_points] = std::pair(numbers[0][chunk % 4], numbers[1][chunk % 4]);
     if (!as_integers) {
-      write_floats<kBits>(words, scales, zero_points, matrix.is_split, panel + chunk * 32 * D::kValues);
+      write_floats<kBits>(words, scales, zero_points, matrix.is_split, panel + chunk * 32 * matrix.chunk);
       continue;
     }
     std::byte* const to = panel + chunk * kIntegerChunkSize<kBits>;
@@ -184,10 +195,11 @@ void pack_stored_blocks(const StoredMatrix& matrix, Range columns, bool as_integ
   const size_t size = as_integers ? integer_panel_size(matrix) : panel_size(WeightType::kFloat, matrix.depth);
   ROLLED for (size_t done = 0; done < columns.count; done += kParameterBatch) {
     const Range batch{columns.first + done, std::min(kParameterBatch, columns.count - done)};
+    fetch(matrix, batch);
     const std::array<Floats, 2> parameters = read_parameters(matrix, batch, scratch);
     ROLLED for (size_t column = 0; column < batch.count; column += kPanel, panels += size) {
       // The halves take turns, so that each line of the cache is written in one visit.
-      ROLLED for (size_t turn = 0; turn / 2 * 4 < matrix.chunks(); ++turn) {
+      ROLLED for (size_t turn = 0; turn / 2 * 4 < matrix.chunks; ++turn) {
         pack(matrix, matrix.data + batch.first * matrix.stride, column + turn % 2 * 4, batch.count, turn / 2 * 4,
              parameters, as_integers, panels + kBiasSize + turn % 2 * 16);
       }
@@ -196,12 +208,12 @@ void pack_stored_blocks(const StoredMatrix& matrix, Range columns, bool as_integ
 }
 
 size_t integer_panel_size(const StoredMatrix& matrix) {
-  return kBiasSize + matrix.chunks() * (matrix.bits == 4 ? kIntegerChunkSize<4> : kIntegerChunkSize<8>);
+  return kBiasSize + matrix.chunks * (matrix.bits == 4 ? kIntegerChunkSize<4> : kIntegerChunkSize<8>);
 }
 
 void multiply_integer_panels(const std::byte* digits, size_t rows, const StoredMatrix& matrix, const std::byte* panels,
                              size_t columns, const Target& target) {
-  const size_t chunks = matrix.chunks();
+  const size_t chunks = matrix.chunks;
   const size_t size = integer_panel_size(matrix);
   const auto add = matrix.bits == 4 ? add_tile<4> : add_tile<8>;
   ROLLED for (size_t row = 0; row < rows; row += 4, digits += chunks * digit_group_size(matrix)) {

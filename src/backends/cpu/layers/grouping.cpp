@@ -185,7 +185,7 @@ Kernel group_kernel(std::vector<Layer> layers, size_t threads) {
   const auto filter = std::ranges::find_if(layers, &Layer::depthwise);
   if (filter == layers.end()) {
     Layer& layer = layers[0];
-    if (layer.stored) return stored_kernel(std::move(layer), threads);
+    if (layer.stored) return stored_kernel(*layer.stored, layer, threads);
     if (layer.transposed) return transposed_kernel(std::move(layer), threads);
     if (suits_winograd(layer)) return winograd_kernel(std::move(layer), threads);
     return (suits_direct(layer) ? direct_kernel : gemm_kernel)(std::move(layer), threads);

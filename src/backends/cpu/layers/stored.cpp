@@ -69,7 +69,7 @@ bool take_blocks(const BlockQuantized& blocks, const PackedArray& values, const 
   const bool has_whole_zeros = !blocks.zero_points || blocks.zero_points.type.dtype() == dtype;
   const bool is_signed = dtype == DType::kInt4 || dtype == DType::kInt8;
   if (!matrix.has_blocks() || !is_integer(dtype) || !matrix.is_by_column || !is_float(blocks.scales) ||
-      !(has_whole_zeros || (is_float(blocks.zero_points) && !is_signed)))
+      (!has_whole_zeros && (is_signed || !is_float(blocks.zero_points))))
     return false;
   const size_t depth = matrix.depth;
   matrix.run_stride = kRun * matrix.bits / 8;

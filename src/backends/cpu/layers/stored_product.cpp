@@ -29,8 +29,8 @@ constexpr size_t kLineOfFloats = kCacheLine / sizeof(float);
 // the sums of a few rows.
 class StoredProduct {
  public:
-  StoredProduct(Layer layer, size_t threads)
-      : stored_(*std::exchange(layer.stored, {})),
+  StoredProduct(StoredWeights stored, Layer layer, size_t threads)
+      : stored_(std::move(stored)),
         layer_(std::move(layer)),
         threads_(threads),
         rows_(layer_.out.width),
@@ -192,10 +192,11 @@ class StoredProduct {
 
 }  // namespace
 
-Kernel stored_kernel(Layer layer, size_t threads) {
-  if (const Value bias = layer.node->bias())
-    layer.stored->parts[StoredWeights::kBiases] = bias.constant().data->bytes();
-  const auto product = std::make_shared<StoredProduct>(std::move(layer), threads);
+Kernel stored_kernel(StoredWeights stored, Layer layer, size_t threads) {
+  // A second handle would keep the file alive when the parts are replaced by copies.
+  layer.stored.reset();
+  if (const Value bias = layer.node->bias()) stored.parts[StoredWeights::kBiases] = bias.constant().data->bytes();
+  const auto product = std::make_shared<StoredProduct>(std::move(stored), std::move(layer), threads);
   return {.run = [product](const Buffers& buffers) { product->run(buffers); },
           .workspace_size = product->workspace_size(),
           .kind = "stored",

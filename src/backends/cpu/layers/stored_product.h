@@ -8,6 +8,6 @@ namespace tensorlane::cpu {
 inline constexpr size_t kFewRows = 4;
 
 // Makes the kernel of a layer whose weights are `stored`. Its inputs are the layer's input and then any residual.
-Kernel stored_kernel(Layer layer, size_t threads);
+Kernel stored_kernel(StoredWeights stored, Layer layer, size_t threads);
 
 }  // namespace tensorlane::cpu

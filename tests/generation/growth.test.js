@@ -1,11 +1,12 @@
 // A long generation must neither compile on and on, nor keep more than its cache.
 import { expect, test } from "@jest/globals";
+import { sample } from "../support/sample.js";
 import { PATIENCE_MS, runTrial } from "./child.js";
 import { CACHE_BYTES_PER_TOKEN } from "./folders.js";
 
 const TOKENS = 1000;
 
-test.each(["smollm2", "smollm2-gqa"])(
+test.each(sample(["smollm2", "smollm2-gqa"], 2, "long generations"))(
   "over 1,000 tokens, %s compiles few stages, and its heap grows with its cache",
   async (name) => {
     const { tokens, statistics } = await runTrial("writeAtLength", { name, dtype: "q4" }, "1, 2, 3, 4, 5, 6,", TOKENS);

@@ -54,7 +54,7 @@ describe("PyTorch's tokens come from", () => {
   );
 });
 
-test.each(SMOLLM2)(
+test.each(sample(SMOLLM2, 2, "interruptions"))(
   "a timer can stop $name, which then still gives PyTorch's tokens",
   async ({ name, job }) => {
     const [expected] = await greedyTokens(name, job);

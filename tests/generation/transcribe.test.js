@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
 import { killPrograms, startExample } from "../examples/programs.js";
+import { sample } from "../support/sample.js";
 import { PATIENCE_MS } from "./child.js";
 import { modelFolder } from "./folders.js";
 import { shareHeard, speechFile } from "./speech.js";
@@ -50,15 +51,20 @@ test(
   PATIENCE_MS,
 );
 
-test.each([
+const FORMATS = [
   { rate: 8000, channels: 1, bytes: 2 },
   { rate: 16_000, channels: 1, bytes: 4 },
   { rate: 96_000, channels: 6, bytes: 3 },
-])("it hears $channels channel(s) of $bytes bytes at $rate Hz", async (format) => {
-  expect((await transcribe(wav({ seconds: 3, ...format }))).stdout).toMatch(
-    /^The weather is lovely today\W+we walked/i,
-  );
-});
+];
+
+test.each(sample(FORMATS, 3, "WAV formats"))(
+  "it hears $channels channel(s) of $bytes bytes at $rate Hz",
+  async (format) => {
+    expect((await transcribe(wav({ seconds: 3, ...format }))).stdout).toMatch(
+      /^The weather is lovely today\W+we walked/i,
+    );
+  },
+);
 
 test("it hears all of a sound that is longer than Whisper's window", async () => {
   const { stdout } = await transcribe(wav({ seconds: 37, rate: 22_050, channels: 1, bytes: 2 }));

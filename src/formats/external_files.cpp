@@ -27,23 +27,23 @@ double unused_addresses() {
 // Gives how much of the sizes can be allocated together. A device may give less memory than wasm can address, and what
 // is free may be in pieces. Nothing is written, so this takes no pages.
 double room_for(const std::vector<double>& sizes) {
-  std::vector<HeapBlock> blocks;
-  blocks.reserve(sizes.size());
+  std::vector<HeapBlock> blocks(sizes.size());
   double room = 0;
-  for (const double wanted : sizes) {
-    double size = wanted;
-    blocks.push_back(try_allocate(static_cast<size_t>(size)));
-    while (!blocks.back() && size > kMebibyte) blocks.back() = try_allocate(static_cast<size_t>(size *= 0.875));
-    if (blocks.back()) room += size;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    double size = sizes[i];
+    blocks[i] = try_allocate(static_cast<size_t>(size));
+    while (!blocks[i] && size > kMebibyte) blocks[i] = try_allocate(static_cast<size_t>(size *= 0.875));
+    if (blocks[i]) room += size;
   }
   return room;
 }
 
 void require_room(const std::vector<ExternalFile>& files) {
-  std::vector<double> sizes;
+  std::vector<double> sizes(files.size() + 1);
   double need = 0;
-  for (const ExternalFile& file : files) need += sizes.emplace_back(file.size);
-  need += sizes.emplace_back(std::floor(need * kSpareShare));
+  for (size_t i = 0; i < files.size(); ++i) need += sizes[i] = files[i].size;
+  sizes.back() = std::floor(need * kSpareShare);
+  need += sizes.back();
   double room = unused_addresses();
   if (need <= room) room = room_for(sizes);
   if (need <= room) return;

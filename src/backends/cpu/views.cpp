@@ -25,18 +25,20 @@ void append(Digits& digits, size_t size, size_t stride) {
 
 // Gives each digit to one axis of `shape`. It fails if an axis would end within a digit that it does not divide.
 bool divide(Digits& digits, const Shape& shape) {
-  size_t next = 0;
+  Digits parts;
+  Digit* rest = digits.data();
   for (size_t axis = shape.size(); axis-- > 0;) {
-    for (auto left = static_cast<size_t>(shape[axis]); left > 1; left /= digits[next++].size) {
-      const Digit whole = digits[next];
-      if (left % whole.size != 0) {
-        if (whole.size % left != 0) return false;
-        digits[next].size = left;
-        digits.insert(digits.begin() + static_cast<ptrdiff_t>(next) + 1, {whole.size / left, whole.stride * left, 0});
-      }
-      digits[next].axis = axis;
+    for (auto left = static_cast<size_t>(shape[axis]); left > 1;) {
+      const size_t size = std::min(left, rest->size);
+      if (std::max(left, rest->size) % size != 0) return false;
+      parts.push_back({size, rest->stride, axis});
+      left /= size;
+      rest->size /= size;
+      rest->stride *= size;
+      if (rest->size == 1) ++rest;
     }
   }
+  digits.swap(parts);
   return true;
 }
 
@@ -62,7 +64,7 @@ bool move(View& view, const Op& op, const Shape& from, const Shape& to) {
       append(moved, size, slice->strides[axis] * digit.stride);
     }
   }
-  view.batch = std::move(moved);
+  view.batch.swap(moved);
   return true;
 }
 

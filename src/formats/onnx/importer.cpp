@@ -115,8 +115,9 @@ std::vector<ExternalFile> external_files(const Bytes& file) {
   std::map<std::string_view, size_t> places;
   std::vector<ExternalFile> files;
   const proto::Model model = proto::read_model(file.view());
-  for (const proto::Tensor& tensor : model.external_tensors) {
-    const auto [place, is_new] = places.try_emplace(tensor.external.at("location"), files.size());
+  for (const std::string_view message : model.external_tensors) {
+    proto::Tensor tensor = proto::read_external_tensor(message);
+    const auto [place, is_new] = places.try_emplace(tensor.external["location"], files.size());
     if (is_new) files.push_back({std::string(place->first), 0});
     double& size = files[place->second].size;
     size = std::max(size, external_end_of(tensor));

@@ -112,7 +112,6 @@ class Reader {
     return std::move(model_);
   }
 
- private:
   void read_tensor(std::string_view message, Tensor& tensor) {
     tensor.message = message;
     Fields fields(message);
@@ -128,10 +127,12 @@ class Reader {
       }
     }
     if (!tensor.is_external) return;
-    tensor.external.try_emplace("location");
-    model_.external_tensors.push_back(tensor);
+    // A location that is left out is the empty name.
+    tensor.external["location"];
+    model_.external_tensors.push_back(message);
   }
 
+ private:
   void read_sparse_tensor(std::string_view message, Tensor& tensor) {
     const auto indices = std::make_shared<Tensor>();
     tensor.indices = indices;
@@ -259,6 +260,12 @@ Model read_model(std::string_view file) {
   if (file.size() > INT32_MAX)
     fail(ErrorCode::kLimitExceeded, "The file is over ONNX's limit of 2 GiB. Save its weights as external data");
   return Reader().read(file);
+}
+
+Tensor read_external_tensor(std::string_view message) {
+  Tensor tensor;
+  Reader().read_tensor(message, tensor);
+  return tensor;
 }
 
 }  // namespace tensorlane::onnx::proto

@@ -96,13 +96,16 @@ struct Model {
   std::map<OperatorName, Function> functions;
   std::string_view description;
   Properties properties;
-  // A copy of each external tensor, wherever it is.
-  std::vector<Tensor> external_tensors;
+  // The message of each external tensor, wherever it is.
+  Names external_tensors;
 };
 
 // Whether these can be the first bytes of a model. The format has no magic number.
 bool is_plausible(std::string_view head);
 
 Model read_model(std::string_view file);
+
+// Reads one of a model's `external_tensors`.
+Tensor read_external_tensor(std::string_view message);
 
 }  // namespace tensorlane::onnx::proto

@@ -9,7 +9,7 @@
 namespace tensorlane::cpu::simd {
 namespace {
 
-constexpr size_t kTallest = 4;
+constexpr size_t kTallest = 3;
 
 // A tile has up to eight sums, which leaves x86 enough registers for their operands.
 constexpr size_t width_for(size_t rows) { return rows <= 2 ? 4 : 2; }
@@ -88,21 +88,22 @@ using Tiles = std::array<void (*)(const std::byte*, size_t, const Lines&, float*
 
 [[gnu::noinline]] void multiply_by(const Tiles& tiles, const Lines& rows, const Lines& matrix, float* to,
                                    size_t pitch) {
-  for (size_t row = 0; row < rows.count; row += kTallest) {
-    tiles[std::min(kTallest, rows.count - row) - 1](rows.data + row * rows.stride, rows.stride, matrix,
-                                                    to + row * pitch, pitch);
+  for (size_t row = 0, height = 0; row < rows.count; row += height) {
+    const size_t left = rows.count - row;
+    height = left <= kTallest ? left : 2;
+    tiles[height - 1](rows.data + row * rows.stride, rows.stride, matrix, to + row * pitch, pitch);
   }
 }
 
 }  // namespace
 
 void dot_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch) {
-  static constexpr Tiles kTiles{dot_tiles<1>, dot_tiles<2>, dot_tiles<3>, dot_tiles<4>};
+  static constexpr Tiles kTiles{dot_tiles<1>, dot_tiles<2>, dot_tiles<3>};
   multiply_by(kTiles, rows, matrix, to, pitch);
 }
 
 void mix_lines(const Lines& rows, const Lines& matrix, float* to, size_t pitch) {
-  static constexpr Tiles kTiles{mix_tiles<1>, mix_tiles<2>, mix_tiles<3>, mix_tiles<4>};
+  static constexpr Tiles kTiles{mix_tiles<1>, mix_tiles<2>, mix_tiles<3>};
   multiply_by(kTiles, rows, matrix, to, pitch);
 }
 

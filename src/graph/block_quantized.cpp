@@ -11,8 +11,8 @@
 namespace tensorlane {
 namespace {
 
-// A smaller table of float16 may as well be widened whole.
-constexpr size_t kLeastNarrowTable = 1 << 18;
+// A smaller table of floats may as well be widened or transposed whole.
+constexpr size_t kLeastFloatTable = 1 << 18;
 
 template <class T>
 T load(const std::byte* address) {
@@ -133,13 +133,16 @@ NumberReader::NumberReader(const ConstantTensor& constant) {
   }
 }
 
-float NumberReader::half_at(size_t index) const { return load<Float16>(array_.address_of(index)).widen(); }
+float NumberReader::float_at(size_t index) const {
+  const std::byte* const address = array_.address_of(index);
+  return dtype_ == DType::kFloat16 ? load<Float16>(address).widen() : load<float>(address);
+}
 
 double NumberReader::operator[](size_t index) const {
   if (is_uniform_) index = 0;
   switch (dtype_) {
-    case DType::kFloat16: return half_at(index);
-    case DType::kFloat32: return load<float>(array_.address_of(index));
+    case DType::kFloat16:
+    case DType::kFloat32: return float_at(index);
     case DType::kFloat64: return load<double>(array_.address_of(index));
     default: return integer_at(index);
   }
@@ -161,12 +164,26 @@ size_t BlockReader::block_of(size_t index) const {
   return found;
 }
 
+std::byte* BlockReader::write(float number, std::byte* out) const {
+  if (blocks.dtype == DType::kFloat16) {
+    *reinterpret_cast<Float16*>(out) = Float16::narrow(number);
+    return out + sizeof(Float16);
+  }
+  *reinterpret_cast<float*>(out) = blocks.is_rounded ? Float16::narrow(number).widen() : number;
+  return out + sizeof(float);
+}
+
+std::byte* BlockReader::copy_floats(size_t first, size_t count, std::byte* out) const {
+  const size_t rows = std::max<size_t>(blocks.transposed_rows, 1);
+  const size_t columns = blocks.values.type.count() / rows;
+  for (size_t index = first; index < first + count; ++index)
+    out = write(values.float_at(index % rows * columns + index / rows), out);
+  return out;
+}
+
 std::byte* BlockReader::dequantize(size_t first, size_t count, std::byte* out) const {
   charge_work(2 * static_cast<double>(count));
-  if (!blocks.scales) {
-    for (size_t i = 0; i < count; ++i) reinterpret_cast<float*>(out)[i] = values.half_at(first + i);
-    return out + count * sizeof(float);
-  }
+  if (!blocks.scales) return copy_floats(first, count, out);
   const size_t row = blocks.block.empty() ? 1 : blocks.values.type.shape.back();
   const size_t width = blocks.block.empty() ? 1 : blocks.block.back();
   size_t block = 0;
@@ -181,15 +198,7 @@ std::byte* BlockReader::dequantize(size_t first, size_t count, std::byte* out) c
       scale = scales[block];
       zero_point = zero_points[block];
     }
-    auto number = static_cast<float>((values[index] - zero_point) * scale);
-    if (blocks.dtype == DType::kFloat16) {
-      *reinterpret_cast<Float16*>(out) = Float16::narrow(number);
-      out += sizeof(Float16);
-    } else {
-      if (blocks.is_rounded) number = Float16::narrow(number).widen();
-      *reinterpret_cast<float*>(out) = number;
-      out += sizeof(float);
-    }
+    out = write(static_cast<float>((values[index] - zero_point) * scale), out);
   }
   return out;
 }
@@ -198,10 +207,15 @@ decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs)
   const auto* gather = std::get_if<Gather>(&op);
   if (gather == nullptr || gather->batch_axes > 0) return nullptr;
   const std::optional<BlockQuantized> blocks = stored_form_of(inputs[0].operand());
-  if (!blocks || blocks->transposed_rows != 0) return nullptr;
+  if (!blocks) return nullptr;
   const TensorType& stored = blocks->values.type;
-  const bool widens = stored.dtype() == DType::kFloat16 && blocks->dtype == DType::kFloat32;
-  if (blocks->scales ? size_of(stored.dtype()) > 1 : !widens || stored.count() < kLeastNarrowTable) return nullptr;
+  const bool is_transposed = blocks->transposed_rows != 0;
+  const bool is_computed = is_transposed || stored.dtype() != blocks->dtype;
+  // What constant indices pick is held by each stage, so it must be a small part.
+  const bool picks_few = !inputs[1].is_constant() || 16 * inputs[1].count() <= inputs[0].shape()[gather->axis];
+  const bool suits = blocks->scales ? !is_transposed && size_of(stored.dtype()) == 1
+                                    : is_computed && picks_few && stored.count() >= kLeastFloatTable;
+  if (!suits) return nullptr;
   return [reader = BlockReader(*blocks), gather = *gather, split = AxisSplit(inputs[0].shape(), gather->axis)](
              Tensors in, Tensors out) {
     const Ints indices = read_integers(in[0]);

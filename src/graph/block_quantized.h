@@ -53,8 +53,8 @@ class NumberReader {
   double operator[](size_t index) const;
   // This is only for integers of 8 bits or fewer.
   int integer_at(size_t index) const { return (array_.byte_at(index) ^ sign_) - sign_; }
-  // This is only for float16.
-  float half_at(size_t index) const;
+  // This is only for float16 and float32.
+  float float_at(size_t index) const;
 
  private:
   PackedArray array_;
@@ -70,17 +70,22 @@ class BlockReader {
 
   // The index of an element's scale and zero point.
   size_t block_of(size_t index) const;
-  // Writes `count` numbers as the blocks' `dtype`, and returns where they end. Without scales, it widens float16.
+  // Writes `count` numbers as the blocks' `dtype`, and returns where they end. Without scales, the
+  // indices are those after any transpose.
   std::byte* dequantize(size_t first, size_t count, std::byte* out) const;
 
   BlockQuantized blocks;
   NumberReader values;
   NumberReader scales;
   NumberReader zero_points;
+
+ private:
+  std::byte* write(float number, std::byte* out) const;
+  std::byte* copy_floats(size_t first, size_t count, std::byte* out) const;
 };
 
 // Gives a kernel that takes only the indices and dequantizes only what they pick. It is null unless `op` gathers from
-// blocks, or from a large table that is widened from float16.
+// blocks, or from a large table of floats that is converted or transposed.
 decltype(Opaque::kernel) block_gather_kernel(const Op& op, const Values& inputs);
 
 }  // namespace tensorlane

@@ -227,7 +227,20 @@ describe("a table that is both gathered and multiplied", () => {
   // Every weight is 2.
   const GRAPHS = {
     float32: () => floats("float32", new Float32Array(SIZE).fill(2)),
+    "float32 that Gemm transposes": () => ({
+      ...GRAPHS.float32(),
+      nodes: [node("Gather", ["table", "ids"], "x"), node("Gemm", ["x", "table"], "y", { transB: 1 })],
+    }),
     float16: () => floats("float16", new Uint16Array(SIZE).fill(0x4000)),
+    "float16 that the gather transposes": () => ({
+      nodes: [
+        node("Transpose", "columns", "table"),
+        node("Gather", ["table", "ids"], "rows"),
+        ...widened,
+        node("MatMul", ["x", "w"], "y"),
+      ],
+      initializers: [{ ...GRAPHS.float16().initializers[0], name: "columns", shape: [WIDTH, WORDS] }],
+    }),
     "4-bit blocks": () => blocks(4, 0xcc),
     "8-bit blocks": () => blocks(8, 132),
   };

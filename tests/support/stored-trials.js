@@ -199,6 +199,14 @@ function drawTied(random, { dtype }, seed) {
   all.graph.outputs.push({ name: "rows", shape: [3, width] });
   all.inputs.ids = ids;
   all.expected.rows = [...ids].flatMap((id) => [...numbers.subarray(id * width, (id + 1) * width)]);
+  all.graph.nodes.push(
+    node("Transpose", "w0", "turned"),
+    node("Gather", ["turned", "ids"], "across"),
+    node("Cast", "across", "columns", { to: FLOAT32 }),
+  );
+  const height = numbers.length / width;
+  all.graph.outputs.push({ name: "columns", shape: [3, height] });
+  all.expected.columns = [...ids].flatMap((id) => list(height, (i) => numbers[i * width + id]));
   return all.finish();
 }
 

@@ -14,11 +14,13 @@
 namespace tensorlane::cpu {
 namespace {
 
-// A gather copies bytes, so a table that only gathers read can stay in the file, wherever it lies.
-std::vector<int> count_aligned_reads(const Graph& graph) {
-  std::vector<int> reads = count_readers(graph);
-  for (const Node& node : graph.nodes) {
-    if (node.as<Gather>() != nullptr) --reads[node.inputs[0].id()];
+// A gather copies bytes, so a table that only gathers read can stay in the file, wherever it lies. A product that
+// shares the table does not have it as an operand of its step.
+std::vector<int> count_aligned_reads(const Graph& graph, std::span<const Step> steps) {
+  std::vector<int> reads(graph.values.size());
+  for (const Step& step : steps) {
+    for (const Value input : step.node->inputs) ++reads[input.id()];
+    if (step.node->as<Gather>() != nullptr) --reads[step.node->inputs[0].id()];
   }
   return reads;
 }
@@ -47,7 +49,7 @@ KernelList::KernelList(Graph graph, Xnnpack& xnn) : graph_(std::move(graph)) {
     }
     operands_.resize(std::max(operands_.size(), operand_ids_.size() - step.first_operand));
   }
-  const std::vector<int> aligned_reads = count_aligned_reads(graph_);
+  const std::vector<int> aligned_reads = count_aligned_reads(graph_, steps_);
   for (const Value constant : plan_.constants) {
     const Constant& data = *constant.constant().data;
     const bool stays = aligned_reads[constant.id()] == 0 && data.misaligned_bytes();

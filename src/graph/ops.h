@@ -331,6 +331,8 @@ struct Attention : Composite {
   // A mask of bool is not added. Where it is false, this takes the place of the score.
   double masked_score = -HUGE_VAL;
   Denormals denormals = Denormals::kFlushed;  // Its softmax uses this.
+  // Whether a share of the softmax becomes 0 if it is NaN, as all are for a query that may see no key.
+  bool zeroes_nans = false;
 
   bool operator==(const Attention&) const = default;
 };

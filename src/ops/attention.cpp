@@ -6,7 +6,7 @@
 namespace tensorlane {
 namespace {
 
-Value shares_of(Builder& b, const Node& node, const Values& inputs) {
+Value define_attention(Builder& b, const Node& node, const Values& inputs) {
   const auto& options = *node.as<Attention>();
   Value scores = b.matmul(inputs[0], inputs[1], {}, {!options.keys_are_columns});
   if (options.scale != 1) scores = b.mul(scores, b.scalar(options.scale, scores.element()));
@@ -15,22 +15,15 @@ Value shares_of(Builder& b, const Node& node, const Values& inputs) {
     scores = mask.dtype() == DType::kBool ? b.select(mask, scores, b.scalar(options.masked_score, scores.element()))
                                           : b.add(scores, mask);
   }
-  return b.softmax(scores, {}, options.denormals);
-}
-
-Value define_keeping_nans(Builder& b, const Node& node, const Values& inputs) {
-  return b.matmul(shares_of(b, node, inputs), inputs[2]);
-}
-
-Value define_zeroing_nans(Builder& b, const Node& node, const Values& inputs) {
-  const Value shares = shares_of(b, node, inputs);
-  const Value is_nan = b.binary(BinaryOp::kNotEqual, shares, shares);
-  return b.matmul(b.select(is_nan, b.scalar(0, shares.element()), shares), inputs[2]);
+  Value shares = b.softmax(scores, {}, options.denormals);
+  if (options.zeroes_nans)
+    shares = b.select(b.binary(BinaryOp::kNotEqual, shares, shares), b.scalar(0, shares.element()), shares);
+  return b.matmul(shares, inputs[2]);
 }
 
 }  // namespace
 
-Value attention(Builder& b, Value queries, Value keys, Value values, Value mask, Attention options, NanShares nans) {
+Value attention(Builder& b, Value queries, Value keys, Value values, Value mask, Attention options) {
   Values inputs{queries, keys, values};
   for (const Value input : inputs) {
     if (!is_float(input.dtype()) || input.dtype() != queries.dtype())
@@ -44,12 +37,8 @@ Value attention(Builder& b, Value queries, Value keys, Value values, Value mask,
       invalid("the mask ", mask.type(), " does not suit the scores ", scores);
     inputs.push_back(mask);
   }
-  options.definition = nans == NanShares::kZero ? define_zeroing_nans : define_keeping_nans;
+  options.definition = define_attention;
   return b.emit(options, inputs, {{queries.element(), matmul_shape(scores, values.shape(), false)}})[0];
-}
-
-NanShares nan_shares_of(const Attention& options) {
-  return options.definition == define_zeroing_nans ? NanShares::kZero : NanShares::kKept;
 }
 
 }  // namespace tensorlane

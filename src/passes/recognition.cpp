@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/attention.h"
 #include "ops/norms.h"
 #include "passes/rewrite.h"
 
@@ -23,7 +24,7 @@ Value build(Builder& b, const Match& match, const Values& copies) {
   if (const auto* norm = std::get_if<Normalization>(&match.op))
     return normalize(b, norm->op, in[0], in[1], in[2], norm->axes, norm->epsilon);
   if (match.values_are_columns) in[2] = b.swap_last_axes(in[2]);
-  const Value y = attention(b, in[0], in[1], in[2], in[3], *std::get_if<Attention>(&match.op), match.nans);
+  const Value y = attention(b, in[0], in[1], in[2], in[3], *std::get_if<Attention>(&match.op));
   return b.reshape(y, match.result.shape());
 }
 

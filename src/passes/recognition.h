@@ -2,7 +2,6 @@
 #pragma once
 
 #include "graph/builder.h"
-#include "ops/attention.h"
 #include "passes/dataflow.h"
 
 namespace tensorlane {
@@ -21,7 +20,6 @@ struct Match {
   // The rest is for attention. These products with a number have become part of its scale.
   Values factors{};
   bool values_are_columns = false;
-  NanShares nans = NanShares::kKept;
 };
 
 // Each starts from a node that every spelling has: a root or its inverse, and a softmax.

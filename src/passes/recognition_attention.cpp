@@ -72,14 +72,14 @@ const Node* find_masked_product(const Dataflow& flow, Value& scores, Attention& 
 }
 
 // Follows the shares to the value that the second product should read. It is omitted if they have other readers.
-Value final_shares(const Dataflow& flow, Value shares, NanShares& nans) {
+Value final_shares(const Dataflow& flow, Value shares, bool& zeroes_nans) {
   const Node* select = flow.last_reader(shares);
   if (flow.readers(shares) == 3 && select != nullptr && select->as<Select>() != nullptr) {
     const Node* test = flow.made_by(select->inputs[2], BinaryOp::kNotEqual);
     if (test == nullptr || test->inputs != Values{shares, shares} || flow.readers(test->output()) != 1 ||
         select->inputs[1] != shares || select->output().shape() != shares.shape() || scalar_in(select->inputs[0]) != 0)
       return {};
-    nans = NanShares::kZero;
+    zeroes_nans = true;
     shares = select->output();
   }
   while (flow.readers(shares) == 1 && regroups_rows(flow.last_reader(shares)))
@@ -130,8 +130,7 @@ Match match_attention(const Dataflow& flow, const Node& softmax) {
   Value mask;
   Value scores = softmax.inputs[0];
   const Node* first = find_masked_product(flow, scores, attention, mask);
-  NanShares nans = NanShares::kKept;
-  const Value shares = first != nullptr ? final_shares(flow, softmax.output(), nans) : Value();
+  const Value shares = first != nullptr ? final_shares(flow, softmax.output(), attention.zeroes_nans) : Value();
   const Node* second = shares ? flow.last_reader(shares) : nullptr;
   if (!is_product(second) || second->inputs[0] != shares) return {};
   attention.keys_are_columns = !first->as<MatMul>()->transpose_b;
@@ -148,7 +147,6 @@ Match match_attention(const Dataflow& flow, const Node& softmax) {
   match.inputs.push_back(mask);
   match.shapes.push_back(mask ? mask.shape() : Shape());
   match.values_are_columns = second->as<MatMul>()->transpose_b;
-  match.nans = nans;
   return match;
 }
 

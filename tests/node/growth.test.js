@@ -5,7 +5,7 @@ import * as ort from "tensorlane/onnxruntime";
 import { executeWith, repository } from "../package/consumer.js";
 import { DECODERS, generation, IRREGULAR, seenIn, STEPS } from "../support/decoders.js";
 import { node, writeOnnx } from "../support/onnx.js";
-import { statisticsOf } from "../support/statistics.js";
+import { kindsOfKernels, statisticsOf } from "../support/statistics.js";
 
 function printedBy(program) {
   const flags = ["--expose-gc", "--input-type=module", "-e", program];
@@ -92,6 +92,19 @@ test.each([PLAIN, "GroupQueryAttention", "the standard's Attention"])(
       expect(statistics().stages).toBe(early.stages + 1);
       expect(statistics().packings).toBe(early.packings);
     }),
+);
+
+test.each([
+  [PLAIN, "streamed attention", 2],
+  ["GroupQueryAttention", "streamed attention", 2],
+  ["a plain export with capped scores", "streamed product", 4],
+])("a step of %s reads its cache in place", (name, kind, count) =>
+  withSession(name, async (session) => {
+    const sequence = generation(ort, session);
+    await advance(sequence, 9);
+    const kinds = await kindsOfKernels(session.handler, () => sequence.step());
+    expect(kinds.filter((each) => each === kind)).toHaveLength(count);
+  }),
 );
 
 test("a batch that grows is not probed far ahead if constants grow with it", async () => {

@@ -48,7 +48,7 @@ class Writer {
 const port = (name, shape, dtype) => ({ name, shape, dtype });
 
 /** Attention as PyTorch's exporter spells it out, with a mask and positions that follow from shapes. */
-function plainAttention(w, [q, k, v], layer, { window, isHalf }) {
+function plainAttention(w, [q, k, v], layer, { window, isHalf, isCapped }) {
   const heads = (x, count) => w.op("Transpose", [w.op("Reshape", [x, [0, 0, count, DEPTH]])], { perm: [0, 2, 1, 3] });
   const [keys, values] = [k, v].map((x, i) => {
     const rows = isHalf ? w.cast(heads(x, SHARED), FLOAT16) : heads(x, SHARED);
@@ -62,7 +62,8 @@ function plainAttention(w, [q, k, v], layer, { window, isHalf }) {
   let isSeen = w.op("GreaterOrEqual", [distances, 0]);
   if (window) isSeen = w.op("And", [isSeen, w.op("Less", [distances, window])]);
   isSeen = w.op("And", [isSeen, w.cast(w.op("Unsqueeze", ["mask", [1, 2]]), BOOL)]);
-  const scores = w.op("MatMul", [heads(q, HEADS), w.op("Transpose", [keys], { perm: [0, 1, 3, 2] })]);
+  const products = w.op("MatMul", [heads(q, HEADS), w.op("Transpose", [keys], { perm: [0, 1, 3, 2] })]);
+  const scores = isCapped ? w.op("Tanh", [products]) : products;
   const shares = w.op("Softmax", [w.op("Add", [scores, w.op("Where", [isSeen, w.real(0), w.real(-1e9)])])]);
   return w.op("Reshape", [
     w.op("Transpose", [w.op("MatMul", [shares, values])], { perm: [0, 2, 1, 3] }),
@@ -162,6 +163,12 @@ export const DECODERS = {
   "a plain export with a sliding window": { model: decoder(plainAttention, { window: 20 }) },
   "a plain export with a float16 cache": { model: decoder(plainAttention, { isHalf: true }), tolerance: 4e-3 },
   "a plain export that takes two tokens in a step": { model: decoder(plainAttention), stride: 2 },
+  "a plain export with capped scores": { model: decoder(plainAttention, { isCapped: true }) },
+  "the same, for a batch that takes three tokens in a step": {
+    model: decoder(plainAttention, { isCapped: true }),
+    prompts: [5, 3],
+    stride: 3,
+  },
   "a merged export": { model: decoder(plainAttention, { isBranch: true }) },
   "the standard's Attention": { model: decoder(standardAttention) },
   GroupQueryAttention: { model: decoder(groupQueryAttention) },

@@ -1,12 +1,14 @@
 #include "backends/cpu/steps.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "backends/cpu/chains.h"
 #include "backends/cpu/layers/attention.h"
 #include "backends/cpu/layers/grouping.h"
 #include "backends/cpu/layers/packing.h"
+#include "backends/cpu/layers/streamed_product.h"
 #include "backends/cpu/xnnpack.h"
 #include "graph/builder.h"
 #include "graph/work.h"
@@ -52,25 +54,28 @@ Step chain_step(const Chain& chain, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   return {&node, chain_kernel(chain, node.inputs, xnn.threads())};
 }
 
-// Gives the attentions' steps, the last first. A node that only they read, and that they see through, is no longer
-// free.
-std::vector<Step> attention_steps(const Graph& graph, std::vector<bool>& is_free, Xnnpack& xnn,
-                                  std::deque<Node>& stand_ins) {
+// Gives the steps whose kernels read through views, by the index of their nodes. A node that only they read, and that
+// they see through, is no longer free.
+std::vector<std::optional<Step>> viewing_steps(const Graph& graph, std::vector<bool>& is_free, Xnnpack& xnn,
+                                               std::deque<Node>& stand_ins) {
   std::vector<const Node*> makers(graph.values.size());
   for (const Node& node : graph.nodes) makers[node.output().id()] = &node;
   std::vector<int> reads = count_readers(graph);
-  std::vector<Step> steps;
+  std::vector<std::optional<Step>> steps(graph.nodes.size());
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
     if (std::ranges::none_of(node.outputs, [&](Value y) { return reads[y.id()] > 0; })) {
       is_free[i] = false;
-    } else if (node.as<Attention>() != nullptr) {
-      Node& stand_in = stand_ins.emplace_back(Node{Opaque{}, {}, node.outputs, {}, node.label});
-      xnn.use_threads(work_of(node) >= kLeastSharedElements);
-      steps.push_back({&stand_in, attention_kernel(node, makers, stand_in.inputs, xnn.threads())});
-      for (const Value x : stand_in.inputs) ++reads[x.id()];
     } else {
-      continue;
+      const bool attends = node.as<Attention>() != nullptr;
+      if (!is_free[i] || (!attends && node.as<MatMul>() == nullptr)) continue;
+      xnn.use_threads(work_of(node) >= (attends ? kLeastSharedElements : kLeastSharedProducts));
+      Values sources;
+      MaybeKernel kernel = attends ? attention_kernel(node, makers, sources, xnn.threads())
+                                   : streamed_product(node, makers, sources, xnn.threads());
+      if (!kernel) continue;
+      for (const Value x : sources) ++reads[x.id()];
+      steps[i] = {&stand_ins.emplace_back(Node{Opaque{}, sources, node.outputs, {}, node.label}), *std::move(kernel)};
     }
     for (const Value x : node.inputs) --reads[x.id()];
   }
@@ -96,16 +101,15 @@ std::vector<Step> choose_steps(const Graph& graph, Xnnpack& xnn, std::deque<Node
     for (const Node* node : chain) is_free[index_of(node)] = false;
     chain_at[index_of(chain.back())] = &chain;
   }
-  std::vector<Step> attentions = attention_steps(graph, is_free, xnn, stand_ins);
+  std::vector<std::optional<Step>> viewing = viewing_steps(graph, is_free, xnn, stand_ins);
   std::vector<Step> steps;
   for (const Node& node : graph.nodes) {
     if (Group* group = group_at[index_of(&node)]) {
       steps.push_back(group_step(*group, xnn, stand_ins));
     } else if (const Chain* chain = chain_at[index_of(&node)]) {
       steps.push_back(chain_step(*chain, xnn, stand_ins));
-    } else if (is_free[index_of(&node)] && node.as<Attention>() != nullptr) {
-      steps.push_back(std::move(attentions.back()));
-      attentions.pop_back();
+    } else if (std::optional<Step>& step = viewing[index_of(&node)]) {
+      steps.push_back(*std::move(step));
     } else if (is_free[index_of(&node)] && node.as<Reshape>() == nullptr) {
       xnn.use_threads(work_of(node) >= (has_weights(node.op) ? kLeastSharedProducts : kLeastSharedElements));
       steps.push_back({&node, choose_kernel(node, xnn)});

@@ -5,7 +5,6 @@
 
 #include "backends/cpu/layers/layer.h"
 #include "backends/cpu/simd/elementwise.h"
-#include "ops/attention.h"
 
 namespace tensorlane::cpu {
 namespace {
@@ -18,7 +17,6 @@ std::byte* bytes(const void* data) { return static_cast<std::byte*>(const_cast<v
 
 Heads::Heads(const Node& node, std::span<const Node* const> makers)
     : options(*node.as<Attention>()),
-      zeroes_nans(nan_shares_of(options) == NanShares::kZero),
       queries(node.output().dim(-2)),
       depth(node.inputs[0].dim(-1)),
       keys(node.inputs[2].dim(-2)),

@@ -43,7 +43,6 @@ struct Heads {
   void normalize(const Buffers& buffers, const Tile& tile, float* scores, size_t pitch, simd::RowTotal* totals) const;
 
   Attention options;
-  bool zeroes_nans;
   size_t queries;
   size_t depth;
   size_t keys;

@@ -92,7 +92,7 @@ class Packer {
     auto* scores = reinterpret_cast<float*>(scratch + scores_offset_);
     std::array<simd::RowTotal, kBlock> totals;
     heads_.normalize(buffers, tile, scores, pitch_, totals.data());
-    for (size_t i = 0; heads_.zeroes_nans && i < tile.queries; ++i) {
+    for (size_t i = 0; heads_.options.zeroes_nans && i < tile.queries; ++i) {
       if (!totals[i].has_shares()) std::fill_n(scores + i * pitch_, tile.keys, 0);
     }
     const size_t stride = heads_.width * sizeof(float);

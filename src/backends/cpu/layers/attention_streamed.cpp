@@ -111,7 +111,7 @@ class Streamer {
     simd::softmax_rows(weights, weights, 1, spans_, 0, heads_.options.denormals);
     float sum = 0;
     for (size_t i = 0; i < spans_; ++i) sum += weights[i] *= totals[i * rows_].sum;
-    for (size_t i = 0; i < spans_; ++i) weights[i] = sum > 0 || !heads_.zeroes_nans ? weights[i] / sum : 0;
+    for (size_t i = 0; i < spans_; ++i) weights[i] = sum > 0 || !heads_.options.zeroes_nans ? weights[i] / sum : 0;
     const size_t size = heads_.width * sizeof(float);
     simd::mix_lines({workspace + weights_offset_, 0, 1, spans_},
                     {workspace + parts_offset_ + row * size, rows_ * size, spans_, heads_.width}, to, 0);

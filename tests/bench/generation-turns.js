@@ -6,6 +6,7 @@ import { median } from "./statistics.js";
 /** SmolLM2 has a token for each character of this, and any sound copy of it can count on. */
 const COUNTING = Array.from({ length: 500 }, (_, index) => index + 1).join(", ");
 const SHORT_PROMPT = 16;
+const WARM_UP_PROMPT = 64;
 const LONG_PROMPT = 256;
 
 /** A turn of decoding takes about this long, so a slow contender makes fewer tokens, with a shorter cache. */
@@ -34,8 +35,10 @@ export function decoding(generator) {
   };
 }
 
-/** The time is that from the text to the first new token. */
-export const prompting = (generator) => async () => (await countOn(generator, LONG_PROMPT, 1))[0];
+/** The time is that from the text to the first new token. A shorter prompt warms up, as wllama takes many seconds. */
+export function prompting(generator) {
+  return async (round) => (await countOn(generator, round < 0 ? WARM_UP_PROMPT : LONG_PROMPT, 1))[0];
+}
 
 /** The time is that from the samples to the text. */
 export function transcribing({ runtime, call }) {

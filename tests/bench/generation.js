@@ -41,7 +41,7 @@ async function checkThreads(generator, threads) {
   if (used !== threads) throw new Error(`${generator.runtime} ran on ${threadsTitle(used)}, not ${threads}.`);
 }
 
-/** A speed is the median over the rounds of the peer's time divided by ours. */
+/** A speed is the median over the rounds of the peer's time divided by ours. Memory is compared with onnxruntime-web's. */
 function tabulate(results, format) {
   const lines = results.map(({ runtime, model, times, now, peak }) => {
     const peers = PEERS.map((peer) =>
@@ -49,17 +49,20 @@ function tabulate(results, format) {
     );
     const compare = (peer, ratio) => (runtime === "tensorlane" && peer ? ratio(peer).toFixed(2) : "-");
     const speeds = peers.map((peer) => compare(peer, () => median(times.map((ms, round) => peer.times[round] / ms))));
-    const share = compare(peers[0], (peer) => peak / peer.peak);
-    return [`${runtime}, ${model}`, format(median(times)), ...speeds, megabytes(now), megabytes(peak), share];
+    const memory = Object.entries({ now, peak }).flatMap(([when, bytes]) => [
+      megabytes(bytes),
+      compare(peers[0], (peer) => bytes / peer[when]),
+    ]);
+    return [`${runtime}, ${model}`, format(median(times)), ...speeds, ...memory];
   });
-  const titles = ["", "median", ...PEERS.map((peer) => `x ${peer}`), "process", "its peak", "of onnxruntime's"];
+  const titles = ["", "median", ...PEERS.map((peer) => `x ${peer}`), "process", "of ort's", "peak", "of ort's"];
   return align([titles, ...lines]);
 }
 
 async function compare(rig, { turn, format }, contenders, threads, rounds) {
   const generators = [];
   for (const contender of contenders) generators.push(await openGenerator(rig, contender, threads));
-  const turns = generators.map(turn).map((time) => async () => (await rig.cpu.idle(), [await time()]));
+  const turns = generators.map(turn).map((time) => async (round) => (await rig.cpu.idle(), [await time(round)]));
   const times = await alternate(turns, rounds);
   const results = generators.map((generator, index) => ({ ...generator, ...generator.memory(), times: times[index] }));
   for (const generator of generators) await checkThreads(generator, threads).finally(generator.close);

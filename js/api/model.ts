@@ -2,6 +2,7 @@ import { TensorlaneError } from "../errors.js";
 import { findSignature, publicFace } from "../execution/description.js";
 import type { KeptOutputs, Runner } from "../execution/runner.js";
 import { checkInputs, copyInput } from "../tensor/inputs.js";
+import { KeptTensor } from "../tensor/kept.js";
 import { dequantize } from "../tensor/quantization.js";
 import type {
   Inputs,
@@ -98,12 +99,15 @@ export class LoadedModel implements Model {
   async [RUN_KEEPING](inputs: readonly unknown[], signal?: AbortSignal): Promise<KeptOutputs> {
     const runner = this.#runner;
     const checked = checkInputs(at(runner.description.signatures, this.#accept("run", { signal })).inputs, inputs);
-    const held = this.#queue.hasRoom ? checked : checked.map((input) => (input.kept ? input : copyInput(input)));
-    for (const { kept } of held) kept?.store.retain();
+    const held = this.#queue.hasRoom
+      ? checked
+      : checked.map((input) => (input instanceof KeptTensor ? input : copyInput(input)));
+    const kept = held.filter((input) => input instanceof KeptTensor);
+    for (const { store } of kept) store.retain();
     try {
       return await this.#queue.add(() => runner.runKeeping?.(held, signal) ?? runner.run(0, held, signal), signal);
     } finally {
-      for (const { kept } of held) kept?.store.release();
+      for (const { store } of kept) store.release();
     }
   }
 

@@ -6,12 +6,10 @@ import { describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
 import { ARRAYS, elementCount, itemsPerElement, matches, RANGES, typeText } from "./dtypes.js";
 import { KeptTensor } from "./kept.js";
 
-/** An input that fits its signature. `data` is still the caller's array. */
+/** An input that fits its signature. `data` is still the caller's array. It may also be a KeptTensor. */
 export interface CheckedInput {
   data: InputData;
   shape: readonly number[];
-  /** If the input is an earlier run's output, reading its `data` makes a copy. */
-  kept?: KeptTensor;
 }
 
 /** Other arrays that are accepted for a type, because their bytes mean the same. */
@@ -93,13 +91,8 @@ function inferShape(info: TensorInfo, count: number): readonly number[] {
 
 function checkKept(info: TensorInfo, kept: KeptTensor): CheckedInput {
   if (kept.dtype !== info.dtype) throw refuseInput(info, `so its dtype cannot be ${describeValue(kept.dtype)}`);
-  return {
-    get data() {
-      return kept.read().data;
-    },
-    shape: checkShape(info, kept.shape),
-    kept,
-  };
+  checkShape(info, kept.shape);
+  return kept;
 }
 
 function checkInput(info: TensorInfo, input: unknown): CheckedInput {

@@ -29,6 +29,11 @@ export class KeptTensor {
     store.retain();
   }
 
+  /** This copies it, for a run that cannot read the store. */
+  get data(): Tensor["data"] {
+    return this.read().data;
+  }
+
   /** Gives a copy of the tensor, in the ordinary layout. */
   read(): Tensor {
     const { dtype, shape } = this;

@@ -65,7 +65,9 @@ class WasmStore implements Store {
 }
 
 function storesOf(inputs: readonly CheckedInput[]): (WasmStore | undefined)[] {
-  return inputs.map(({ kept }) => kept?.store as WasmStore | undefined);
+  return inputs.map((input) =>
+    input instanceof KeptTensor && input.store instanceof WasmStore ? input.store : undefined,
+  );
 }
 
 export class Keeper {

@@ -43,19 +43,29 @@ async function checkThreads(generator, threads) {
 
 /** A speed is the median over the rounds of the peer's time divided by ours. Memory is compared with onnxruntime-web's. */
 function tabulate(results, format) {
-  const lines = results.map(({ runtime, model, times, now, peak }) => {
+  const lines = results.map(({ runtime, model, times, now, own, peak }) => {
     const peers = PEERS.map((peer) =>
       results.find((each) => each.runtime === peer && (peer === "wllama" || each.model === model)),
     );
     const compare = (peer, ratio) => (runtime === "tensorlane" && peer ? ratio(peer).toFixed(2) : "-");
     const speeds = peers.map((peer) => compare(peer, () => median(times.map((ms, round) => peer.times[round] / ms))));
-    const memory = Object.entries({ now, peak }).flatMap(([when, bytes]) => [
+    const memory = Object.entries({ now, own, peak }).flatMap(([when, bytes]) => [
       megabytes(bytes),
       compare(peers[0], (peer) => bytes / peer[when]),
     ]);
     return [`${runtime}, ${model}`, format(median(times)), ...speeds, ...memory];
   });
-  const titles = ["", "median", ...PEERS.map((peer) => `x ${peer}`), "process", "of ort's", "peak", "of ort's"];
+  const titles = [
+    "",
+    "median",
+    ...PEERS.map((peer) => `x ${peer}`),
+    "process",
+    "of ort's",
+    "own",
+    "of ort's",
+    "peak",
+    "of ort's",
+  ];
   return align([titles, ...lines]);
 }
 
@@ -64,7 +74,8 @@ async function compare(rig, { turn, format }, contenders, threads, rounds) {
   for (const contender of contenders) generators.push(await openGenerator(rig, contender, threads));
   const turns = generators.map(turn).map((time) => async (round) => (await rig.cpu.idle(), [await time(round)]));
   const times = await alternate(turns, rounds);
-  const results = generators.map((generator, index) => ({ ...generator, ...generator.memory(), times: times[index] }));
+  const memories = await Promise.all(generators.map(({ memory }) => memory()));
+  const results = generators.map((generator, index) => ({ ...generator, ...memories[index], times: times[index] }));
   for (const generator of generators) await checkThreads(generator, threads).finally(generator.close);
   return tabulate(results, format);
 }

@@ -1,7 +1,9 @@
 // Reads the memory of the process that holds a page and its workers. It needs Linux.
 import { readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 
 const INTERVAL_MS = 100;
+const SWEEPING_MS = 1000;
 
 /** The processes of the pages that were watched earlier. */
 const claimed = new Set();
@@ -16,8 +18,8 @@ function bytesOf(id, field) {
 }
 
 /**
- * Calls `load`, and gives a function that gives the page's resident bytes: `now`, and at their `peak`. Chromium does not
- * say which process is a page's, so it is taken to be the largest new one once a model is loaded.
+ * Calls `load`, and gives a function that gives the page's resident bytes: at their `peak`, `now` after a collection of
+ * garbage, and its `own` among those, without Chromium's mapped files. Chromium does not say which process is a page's, so it is taken to be the largest new one once a model is loaded.
  */
 export async function watchResident(page, load) {
   const session = await page.context().browser().newBrowserCDPSession();
@@ -32,5 +34,11 @@ export async function watchResident(page, load) {
   const [id] = ids.toSorted((a, b) => bytesOf(b, "VmRSS") - bytesOf(a, "VmRSS"));
   ids = [id];
   claimed.add(id);
-  return () => (notePeaks(), { now: bytesOf(id, "VmRSS"), peak: peaks.get(id) });
+  return async () => {
+    notePeaks();
+    await page.requestGC();
+    // Array buffers are freed on another thread.
+    await setTimeout(SWEEPING_MS);
+    return { now: bytesOf(id, "VmRSS"), own: bytesOf(id, "RssAnon"), peak: peaks.get(id) };
+  };
 }

@@ -6,7 +6,15 @@ import { toTensor } from "./tensors.js";
 
 const PROTOTYPE = Tensor.prototype as Tensor;
 
-const unread = new WeakMap<object, KeptTensor>();
+const CONTENTS = Symbol("contents");
+
+/** It has the kept tensor until the data is read or replaced. From then on the data is the program's, which may change it. */
+interface Contents {
+  kept: KeptTensor | undefined;
+  data: unknown;
+}
+
+type LazyTensor = Tensor & { [CONTENTS]: Contents };
 
 let hidesCaches = false;
 
@@ -28,39 +36,50 @@ function isCache({ dtype, shape }: KeptTensor, feeds: readonly Tensor[]): boolea
   return shape.length > 2 && feeds.some(isShorter);
 }
 
-/**
- * The class has its data in the field `cpuData`, which here fetches it. From then on the data is the program's, which may
- * change it. Disposing of a tensor sets that field.
- */
-export function toLazyTensor(output: KeptTensor, feeds: readonly Tensor[]): Tensor {
-  const { dtype, shape } = output;
+function replace(this: LazyTensor, data: unknown): void {
+  const contents = this[CONTENTS];
+  contents.kept?.store.release();
+  contents.kept = undefined;
+  contents.data = data;
+}
+
+function fetch(this: LazyTensor): unknown {
+  const { kept } = this[CONTENTS];
+  if (kept) replace.call(this, toTensor(kept.read()).data);
+  return this[CONTENTS].data;
+}
+
+// The class has its data in the field `cpuData`, which disposing of a tensor sets. All tensors share these accessors,
+// since V8 would keep a tensor's own closures, and so its data, until a full collection.
+const FETCHED: PropertyDescriptorMap = { cpuData: { enumerable: true, get: fetch, set: replace } };
+const HIDDEN: PropertyDescriptorMap = {
+  cpuData: {
+    enumerable: true,
+    get(this: LazyTensor) {
+      return this[CONTENTS].data;
+    },
+    set: replace,
+  },
+  data: {
+    enumerable: true,
+    get(this: LazyTensor) {
+      return fetch.call(this) ?? Reflect.get(PROTOTYPE, "data", this);
+    },
+  },
+};
+
+export function toLazyTensor(kept: KeptTensor, feeds: readonly Tensor[]): Tensor {
+  const { dtype, shape } = kept;
   const fields = { dataLocation: "cpu", type: dtype, dims: [...shape], size: elementCount(shape) };
   const tensor = Object.assign(Object.create(PROTOTYPE) as Tensor, fields);
-  let data: unknown;
-  const set = (value: unknown) => {
-    data = value;
-    unread.get(tensor)?.store.release();
-    unread.delete(tensor);
-  };
-  const fetch = () => {
-    const kept = unread.get(tensor);
-    if (kept) set(toTensor(kept.read()).data);
-    return data;
-  };
-  const isHidden = hidesCaches && isCache(output, feeds);
-  unread.set(tensor, output);
-  Object.defineProperty(tensor, "cpuData", { enumerable: true, get: isHidden ? () => data : fetch, set });
-  if (isHidden)
-    Object.defineProperty(tensor, "data", {
-      enumerable: true,
-      get: () => fetch() ?? Reflect.get(PROTOTYPE, "data", tensor),
-    });
-  return tensor;
+  // A framework that wraps a tensor in proxies leaves a sealed object alone.
+  Object.defineProperty(tensor, CONTENTS, { value: Object.seal({ kept, data: undefined }) });
+  return Object.defineProperties(tensor, hidesCaches && isCache(kept, feeds) ? HIDDEN : FETCHED);
 }
 
 /** Gives what a feed keeps, unless its data has been read, or the program has given it another shape or type. */
 export function keptIn(feed: unknown): KeptTensor | undefined {
-  const tensor = Object(feed) as Tensor;
-  const kept = unread.get(tensor);
-  return kept && kept.dtype === tensor.type && String(kept.shape) === String(tensor.dims) ? kept : undefined;
+  const { [CONTENTS]: contents, type, dims } = Object(feed) as Partial<LazyTensor>;
+  const kept = contents?.kept;
+  return kept && kept.dtype === type && String(kept.shape) === String(dims) ? kept : undefined;
 }

@@ -64,7 +64,7 @@ export class SessionHandler implements InferenceSessionHandler {
     const results = new Map(
       outputs.map((output, index) => [
         at(this.outputNames, index),
-        "data" in output ? toTensor(output) : toLazyTensor(output, tensors),
+        "store" in output ? toLazyTensor(output, tensors) : toTensor(output),
       ]),
     );
     try {

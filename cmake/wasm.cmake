@@ -64,6 +64,8 @@ function(add_module name environment simd threading)
   add_executable(${name} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${simd}_tiles> $<TARGET_OBJECTS:small_math>)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
   target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a)
+  # Moving every function that has one caller into it would add 5 KB of brotli, as the code then repeats itself less.
+  target_link_options(${name} PRIVATE -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40)
   target_link_options(${name} PRIVATE -O3 ${module_options} -sENVIRONMENT=${environment} -sINITIAL_MEMORY=4MB
                       -sMAXIMUM_MEMORY=4GB)
   if(threading STREQUAL "threads")

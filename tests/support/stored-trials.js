@@ -14,6 +14,7 @@ const [FLOAT32, GGML_Q4_0, GGML_Q8_0] = [1, -2, -4];
 
 const floats = (count, make) => Float32Array.from(list(count, make));
 const roundToEven = (x) => (abs(x % 1) === 0.5 ? 2 * round(x / 2) : round(x));
+const toEightBits = (x) => round(x * 128) / 128;
 const drawRows = (random) => random.pick(1, 1, random.int(2, 4), random.int(5, 15), random.int(14, 110));
 
 /** `x` has rows of `depth`, and `weight` is a function of a column and a step. */
@@ -124,8 +125,8 @@ class Products {
   expected = {};
   products = 0;
 
-  constructor(random, dtype) {
-    Object.assign(this, { random, dtype });
+  constructor(random, dtype, round = roundToHalf) {
+    Object.assign(this, { random, dtype, round });
   }
 
   /** `numbers` and `data` are the same weights. They are stored by column or by step, and perhaps transposed first. */
@@ -158,7 +159,7 @@ class Products {
   /** The weights repeat after a prime number of them, which is quicker to draw. */
   addRandom(rows, depth, columns, byColumn) {
     const { random, dtype } = this;
-    const some = list(min(depth * columns, 4099), () => roundToHalf(random.real(-1, 1)));
+    const some = list(min(depth * columns, 4099), () => this.round(random.real(-1, 1)));
     const [numbers, data] = [Float32Array.from(some), stored(dtype, some)].map((part) => {
       const all = new part.constructor(depth * columns);
       for (let at = 0; at < all.length; at += part.length) all.set(part.subarray(0, all.length - at), at);
@@ -179,13 +180,18 @@ class Products {
   }
 }
 
-function drawFloats(random, { dtype }, seed) {
-  const all = new Products(random, dtype);
+function drawFloats(random, { dtype, round }, seed) {
+  const all = new Products(random, dtype, round);
   if (dtype === "float16") all.addLarge(1, seed % 2 === 0, 8);
   else all.addLarge(random.int(2, 3), seed % 2 === 0);
   for (let i = 0; i < 16; i++) {
     const rows = dtype === "float16" ? drawRows(random) : random.int(1, 4);
     all.addRandom(rows, random.int(40, random.pick(50, 300)), random.int(55, random.pick(64, 130)), i % 2 === 0);
+  }
+  // One weight at the very end has all its digits, and is the only one that counts.
+  for (const depth of round ? [41, 42, 43, 44] : []) {
+    const numbers = floats(depth * 55, (i) => (i === depth * 55 - 1 ? 1 + 2 ** -8 : 0));
+    all.add({ rows: 1, depth, columns: 55, byColumn: true, numbers, data: numbers, hasBias: false });
   }
   return all.finish();
 }
@@ -274,5 +280,6 @@ export const STORED_TRIALS = [
     { name: `Gemm of ${dtype}`, draw: "floats", dtype, seeds: 2 },
     { name: `a tied table of ${dtype}`, draw: "tied", dtype, seeds: 4 },
   ]),
+  { name: "Gemm of float32 that came from bfloat16", draw: "floats", dtype: "float32", round: toEightBits, seeds: 2 },
   { name: "every float16", draw: "everyHalf", seeds: 4 },
 ];

@@ -7,6 +7,7 @@
 #include "backends/cpu/chains.h"
 #include "backends/cpu/layers/attention.h"
 #include "backends/cpu/layers/grouping.h"
+#include "backends/cpu/layers/halving.h"
 #include "backends/cpu/layers/packing.h"
 #include "backends/cpu/layers/streamed_product.h"
 #include "backends/cpu/xnnpack.h"
@@ -24,6 +25,7 @@ Step group_step(Group& group, Xnnpack& xnn, std::deque<Node>& stand_ins) {
   double work = 0;
   for (Layer& layer : group.layers) {
     work += work_of(*layer.node);
+    halve_weights(layer, xnn.weights());
     if (layer.stored) continue;
     const std::string key = packing_key(
         *layer.node, {static_cast<int64_t>(layer.groups), static_cast<int64_t>(layer.depthwise),

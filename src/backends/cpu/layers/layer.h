@@ -39,6 +39,8 @@ struct StoredWeights {
   // Its addresses are set from the parts on each run.
   simd::StoredMatrix matrix;
   std::array<Bytes, 4> parts;
+  // Whether only a few rows read them, and no gather: see halving.h.
+  bool may_be_halved = false;
 };
 
 // A layer as the kernels see it. A matrix counts as an image with one row of pixels. The windows of a transposed

@@ -165,8 +165,9 @@ void choose_stored(const Graph& graph, std::span<Group> groups) {
     const simd::StoredMatrix& matrix = layer.stored->matrix;
     const Limits limits = matrix.bits == 32 ? kFloatLimits : kNarrowLimits;
     const bool is_large = all > limits.graph || packed_size(layer) >= limits.matrix;
-    const bool stays =
-        is_in_blocks(matrix) || is_large || is_tied(layer, graph) || (has_few_rows(layer) ? saves : is_tight);
+    const bool is_shared = is_tied(layer, graph);
+    const bool stays = is_in_blocks(matrix) || is_large || is_shared || (has_few_rows(layer) ? saves : is_tight);
+    layer.stored->may_be_halved = has_few_rows(layer) && !is_shared;
     if (!stays) layer.stored.reset();
   }
 }

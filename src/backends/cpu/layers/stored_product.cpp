@@ -18,7 +18,7 @@ constexpr size_t kPackedSize = 256 << 10;
 // The sums of this many columns stay there too.
 constexpr size_t kMostColumns = 1 << 16;
 // A matrix that is stored step by step is cut across its depth, since a piece of each step would be slow to read. The
-// cuts decide how sums are rounded, so they must not depend on the threads.
+// cuts decide how sums are rounded, so they must depend neither on the threads nor on halving.
 constexpr size_t kLeastParts = 8;
 constexpr size_t kLeastSteps = 32;
 constexpr size_t kLeastPartSize = 128 << 10;
@@ -54,7 +54,8 @@ class StoredProduct {
     if (matrix.is_by_column) {
       tiles = std::max({tiles, wanted, rows_ == 1 ? 1 : columns_ * matrix.stride / kPackedSize});
     } else {
-      const size_t least = std::max(kLeastSteps, kLeastPartSize / matrix.stride);
+      const size_t least =
+          std::max(kLeastSteps, kLeastPartSize / (matrix.is_halved ? 2 * matrix.stride : matrix.stride));
       step_tile_ = round_up(std::max(divide_up(matrix.depth, divide_up(kLeastParts, tiles)), least), 4);
     }
     column_tile_ = round_up(divide_up(columns_, tiles), kLineOfFloats);

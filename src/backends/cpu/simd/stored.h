@@ -27,6 +27,8 @@ struct StoredMatrix {
 
   const std::byte* data = nullptr;
   size_t bits = 32;
+  // Whether 16 bits are the high half of a float32, and not a float16. Only a few rows can read those.
+  bool is_halved = false;
   size_t depth = 0;
   // Whether the values that one result sums over are neighbours, as they always are in blocks.
   bool is_by_column = true;
@@ -64,6 +66,10 @@ void multiply_by_column(const float* row, const StoredMatrix& matrix, Range colu
 // The same for some steps of a few rows, whose sums are `stride` floats apart.
 void multiply_by_step(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums,
                       size_t stride);
+
+// Whether the low 16 bits of each float32 are 0. The other function copies the rest, and may write 14 bytes more.
+bool has_only_high_halves(const std::byte* floats, size_t count);
+void copy_high_halves(const std::byte* floats, size_t count, std::byte* to);
 
 // Adds up `parts` arrays of sums that are `stride` floats apart and any biases, and stores them as one pixel.
 void store_parts(float* sums, size_t parts, size_t stride, const float* biases, size_t count, const Target& target);

@@ -14,13 +14,19 @@ using Eight = std::array<Vector, 2>;
 constexpr size_t kStreams = 4;
 
 // An element has `kSize` bytes.
-template <size_t kSize>
+template <size_t kSize, bool kIsHalved = false>
 [[gnu::always_inline]] inline Eight load_eight(const Widener& widen, const std::byte* from) {
+  if constexpr (kIsHalved) {
+    const Vector halves = wasm_v128_load(from);
+    const Vector zero = wasm_i16x8_const_splat(0);
+    return {wasm_i16x8_shuffle(zero, halves, 0, 8, 1, 9, 2, 10, 3, 11),
+            wasm_i16x8_shuffle(zero, halves, 4, 12, 5, 13, 6, 14, 7, 15)};
+  }
   if constexpr (kSize == 2) return widen(wasm_v128_load(from));
   return {wasm_v128_load(from), wasm_v128_load(from + 16)};
 }
 
-template <size_t kSize>
+template <size_t kSize, bool kIsHalved = false>
 void dot_columns(const float* row, const StoredMatrix& matrix, Range columns, float* sums) {
   const Widener widen;
   const size_t whole = matrix.depth / 8 * 8;
@@ -36,7 +42,7 @@ void dot_columns(const float* row, const StoredMatrix& matrix, Range columns, fl
     const auto add = [&](size_t k, auto keep) __attribute__((always_inline)) {
       const Eight x = keep(Eight{wasm_v128_load(row + k), wasm_v128_load(row + k + 4)});
       UNROLLED for (size_t i = 0; i < kStreams; ++i) {
-        const Eight w = keep(load_eight<kSize>(widen, weights[i] + k * kSize));
+        const Eight w = keep(load_eight<kSize, kIsHalved>(widen, weights[i] + k * kSize));
         totals[i] = wasm_f32x4_add(totals[i], multiply_add(x[0], w[0], wasm_f32x4_mul(x[1], w[1])));
         pin(totals[i]);
       }
@@ -50,7 +56,7 @@ void dot_columns(const float* row, const StoredMatrix& matrix, Range columns, fl
 }
 
 // Adds the products of `kSteps` steps that are `apart` from each other.
-template <size_t kSize, size_t kSteps>
+template <size_t kSize, bool kIsHalved, size_t kSteps>
 [[gnu::noinline]] void add_steps(const float* row, const std::byte* weights, size_t apart, size_t stride, size_t count,
                                  float* sums) {
   const Widener widen;
@@ -59,7 +65,7 @@ template <size_t kSize, size_t kSteps>
   ROLLED for (const float* const end = sums + count; sums < end; sums += 8, weights += 8 * kSize) {
     Eight totals{wasm_v128_load(sums), wasm_v128_load(sums + 4)};
     UNROLLED for (size_t i = 0; i < kSteps; ++i) {
-      const Eight w = load_eight<kSize>(widen, weights + i * apart * stride);
+      const Eight w = load_eight<kSize, kIsHalved>(widen, weights + i * apart * stride);
       UNROLLED for (size_t v = 0; v < 2; ++v) {
         totals[v] = multiply_add(x[i], w[v], totals[v]);
         pin(totals[v]);
@@ -70,7 +76,7 @@ template <size_t kSize, size_t kSteps>
   }
 }
 
-template <size_t kSize>
+template <size_t kSize, bool kIsHalved = false>
 void sum_steps(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums, size_t stride) {
   // The rows take turns on this many columns, whose weights stay in the first-level cache.
   constexpr size_t kPiece = 1024;
@@ -78,7 +84,7 @@ void sum_steps(const Rows& rows, const StoredMatrix& matrix, Range steps, Range 
   const size_t apart = steps.count / kStreams;
   ROLLED for (size_t r = 0; r < rows.count; ++r) std::memset(sums + r * stride, 0, columns.count * sizeof(float));
   ROLLED for (size_t k = 0; k < steps.count; k = k + 1 == apart ? apart * kStreams : k + 1) {
-    const auto add = k < apart ? add_steps<kSize, kStreams> : add_steps<kSize, 1>;
+    const auto add = k < apart ? add_steps<kSize, kIsHalved, kStreams> : add_steps<kSize, kIsHalved, 1>;
     const std::byte* const weights = matrix.data + (steps.first + k) * matrix.stride + columns.first * kSize;
     ROLLED for (size_t at = 0; at < columns.count; at += piece) {
       ROLLED for (size_t r = 0; r < rows.count; ++r) {
@@ -133,12 +139,27 @@ void pack_steps(const StoredMatrix& matrix, Range columns, std::byte* panels) {
 }  // namespace
 
 void multiply_by_column(const float* row, const StoredMatrix& matrix, Range columns, float* sums) {
+  if (matrix.is_halved) return dot_columns<2, true>(row, matrix, columns, sums);
   (matrix.bits == 16 ? dot_columns<2> : dot_columns<4>)(row, matrix, columns, sums);
 }
 
 void multiply_by_step(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums,
                       size_t stride) {
+  if (matrix.is_halved) return sum_steps<2, true>(rows, matrix, steps, columns, sums, stride);
   (matrix.bits == 16 ? sum_steps<2> : sum_steps<4>)(rows, matrix, steps, columns, sums, stride);
+}
+
+bool has_only_high_halves(const std::byte* floats, size_t count) {
+  ROLLED for (size_t i = 0; i < count; i += 4) {
+    const Vector four = wasm_v128_load(floats + 4 * i);
+    if (wasm_v128_any_true(wasm_i32x4_shl(count - i < 4 ? four & first_lanes(count - i) : four, 16))) return false;
+  }
+  return true;
+}
+
+void copy_high_halves(const std::byte* floats, size_t count, std::byte* to) {
+  ROLLED for (size_t i = 0; i < count; i += 8, floats += 32) wasm_v128_store(
+      to + 2 * i, wasm_i16x8_shuffle(wasm_v128_load(floats), wasm_v128_load(floats + 16), 1, 3, 5, 7, 9, 11, 13, 15));
 }
 
 void store_parts(float* sums, size_t parts, size_t stride, const float* biases, size_t count, const Target& target) {

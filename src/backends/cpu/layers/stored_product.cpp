@@ -17,7 +17,9 @@ using simd::Range;
 constexpr size_t kPackedSize = 256 << 10;
 // The sums of this many columns stay there too.
 constexpr size_t kMostColumns = 1 << 16;
-// A matrix that is stored step by step is cut across its depth, since a piece of each step would be slow to read. The
+// Unpacking a matrix that is stored step by step reads it in pieces, so it takes more rows to pay.
+constexpr size_t kFewRowsByStep = 20;
+// Such a matrix is cut across its depth, since a piece of each step would be slow to read. The
 // cuts decide how sums are rounded, so they must depend neither on the threads nor on halving.
 constexpr size_t kLeastParts = 8;
 constexpr size_t kLeastSteps = 32;
@@ -35,7 +37,8 @@ class StoredProduct {
         threads_(threads),
         rows_(layer_.out.width),
         columns_(layer_.out.channels),
-        sums_stride_(round_up(columns_, kLineOfFloats)) {
+        // With one more line, the rows' sums do not compete for a set of the cache.
+        sums_stride_(round_up(columns_, kLineOfFloats) + kLineOfFloats) {
     const simd::StoredMatrix& matrix = stored_.matrix;
     const size_t wanted = tasks_wanted(threads, 1);
     const bool has_digits = matrix.has_blocks() && (is_few() || matrix.rounds_rows);
@@ -50,7 +53,7 @@ class StoredProduct {
     if (!is_few() || has_digits) scratch_size_ = round_up(panels_offset_ + panels + simd::kStoredSpill, kCacheLine);
     if (has_digits)
       digits_stride_ = (is_few() ? divide_up(matrix.chunks, 4) : matrix.chunks) * digit_group_size(matrix);
-    size_t tiles = divide_up(columns_, kMostColumns);
+    size_t tiles = divide_up(columns_, kMostColumns / (rows_ > kFewRows && is_few() ? rows_ : 1));
     if (matrix.is_by_column) {
       tiles = std::max({tiles, wanted, rows_ == 1 ? 1 : columns_ * matrix.stride / kPackedSize});
     } else {
@@ -86,7 +89,7 @@ class StoredProduct {
   }
 
  private:
-  bool is_few() const { return rows_ <= kFewRows; }
+  bool is_few() const { return rows_ <= (stored_.matrix.is_by_column ? kFewRows : kFewRowsByStep); }
   size_t step_parts() const { return divide_up(stored_.matrix.depth, step_tile_); }
   size_t rows_per_group() const { return is_few() ? 1 : 4; }
   size_t digits_size() const {

@@ -76,21 +76,48 @@ template <size_t kSize, bool kIsHalved, size_t kSteps>
   }
 }
 
+// The same for several rows, which take turns on eight columns of the weights while those are in registers.
+template <size_t kSize, bool kIsHalved>
+[[gnu::noinline]] void add_steps_to_rows(const Rows& shared, const std::byte* weights, size_t apart, size_t stride,
+                                         size_t count, float* sums, size_t pitch) {
+  const Widener widen;
+  const Rows rows = shared;
+  ROLLED for (const float* const end = sums + count; sums < end; sums += 8, weights += 8 * kSize) {
+    std::array<Eight, kStreams> w;
+    UNROLLED for (size_t i = 0; i < kStreams; ++i) w[i] =
+        load_eight<kSize, kIsHalved>(widen, weights + i * apart * stride);
+    const std::byte* row = rows.data;
+    ROLLED for (float* to = sums, * const last = sums + rows.count * pitch; to != last;
+                to += pitch, row += rows.stride) {
+      Eight totals{wasm_v128_load(to), wasm_v128_load(to + 4)};
+      UNROLLED for (size_t i = 0; i < kStreams; ++i) {
+        const Vector x = wasm_v128_load32_splat(row + i * apart * sizeof(float));
+        UNROLLED for (size_t v = 0; v < 2; ++v) {
+          totals[v] = multiply_add(x, w[i][v], totals[v]);
+          pin(totals[v]);
+        }
+      }
+      wasm_v128_store(to, totals[0]);
+      wasm_v128_store(to + 4, totals[1]);
+    }
+  }
+}
+
 template <size_t kSize, bool kIsHalved = false>
 void sum_steps(const Rows& rows, const StoredMatrix& matrix, Range steps, Range columns, float* sums, size_t stride) {
-  // The rows take turns on this many columns, whose weights stay in the first-level cache.
-  constexpr size_t kPiece = 1024;
-  const size_t piece = rows.count == 1 ? columns.count : kPiece;
   const size_t apart = steps.count / kStreams;
   ROLLED for (size_t r = 0; r < rows.count; ++r) std::memset(sums + r * stride, 0, columns.count * sizeof(float));
   ROLLED for (size_t k = 0; k < steps.count; k = k + 1 == apart ? apart * kStreams : k + 1) {
     const auto add = k < apart ? add_steps<kSize, kIsHalved, kStreams> : add_steps<kSize, kIsHalved, 1>;
     const std::byte* const weights = matrix.data + (steps.first + k) * matrix.stride + columns.first * kSize;
-    ROLLED for (size_t at = 0; at < columns.count; at += piece) {
-      ROLLED for (size_t r = 0; r < rows.count; ++r) {
-        add(reinterpret_cast<const float*>(rows.data + r * rows.stride) + steps.first + k, weights + at * kSize, apart,
-            matrix.stride, std::min(piece, columns.count - at), sums + r * stride + at);
-      }
+    const Rows factors{rows.data + (steps.first + k) * sizeof(float), rows.stride, rows.count};
+    if (k < apart && rows.count > 1) {
+      add_steps_to_rows<kSize, kIsHalved>(factors, weights, apart, matrix.stride, columns.count, sums, stride);
+      continue;
+    }
+    ROLLED for (size_t r = 0; r < rows.count; ++r) {
+      add(reinterpret_cast<const float*>(factors.data + r * rows.stride), weights, apart, matrix.stride, columns.count,
+          sums + r * stride);
     }
   }
 }

@@ -38,6 +38,25 @@ test.each([1, 20])("WebNN's softmax keeps a denormal share within attention, for
   for (const y of output.data) expect(y / (2e38 * Math.exp(-90))).toBeCloseTo(1, 4);
 });
 
+test.each([
+  [1, 1e37],
+  [20, 1e-37],
+])("attention's scale overflows neither of %d queries of %d nor the keys", async (queries, size) => {
+  const shapes = { q: [queries, 1], k: [1, 2], v: [2, 1] };
+  const model = await buildModel(
+    (b) => {
+      const [q, k, v] = Object.entries(shapes).map(([name, shape]) => b.input(name, { dataType: "float32", shape }));
+      const scale = b.constant({ dataType: "float32", shape: [] }, Float32Array.of(100));
+      return b.matmul(b.softmax(b.mul(b.matmul(q, k), scale), 1), v);
+    },
+    { backend: "wasm" },
+  );
+  const [k, v] = [Float32Array.of(0.99 / size, 1 / size), Float32Array.of(0, 1)];
+  const { output } = await model.run({ q: new Float32Array(queries).fill(size), k, v });
+  await model.dispose();
+  for (const y of output.data) expect(y).toBeCloseTo(1 / (1 + Math.exp(-1)), 4);
+});
+
 test.each(NAN_TRIALS)("%s treats a NaN as the reference does", async (name) => {
   expect(await tryNans(loadModel, name)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 #include "backends/cpu/layers/attention.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "backends/cpu/layers/layer.h"
@@ -31,6 +32,7 @@ Heads::Heads(const Node& node, std::span<const Node* const> makers)
     views[i] = view_of(x, shape, i == kKeys || i == kValues ? Tolerance::kTransposedOrHalf : others, makers);
     sizes[i] = size_of(views[i].source.dtype());
   }
+  if (std::fabs(options.scale) > 1) late_scale = static_cast<float>(std::exchange(options.scale, 1));
   if (options.keys_are_columns) std::swap(views[kKeys].row, views[kKeys].column);
 }
 
@@ -72,9 +74,15 @@ void Heads::scale(const simd::Lines& lines, std::byte* to) const {
 
 void Heads::normalize(const Buffers& buffers, const Tile& tile, float* scores, size_t pitch,
                       simd::RowTotal* totals) const {
+  const auto stride = static_cast<ptrdiff_t>(pitch * sizeof(float));
+  if (late_scale != 1) {
+    simd::mapper_for(BinaryOp::kMul)({{bytes(scores), bytes(scores), bytes(&late_scale)},
+                                      {tile.queries, {stride, stride, 0}},
+                                      {tile.keys, {4, 4, 0}},
+                                      {}});
+  }
   if (views[kMask].source) {
     const simd::Lines mask = mask_of(buffers, tile);
-    const auto stride = static_cast<ptrdiff_t>(pitch * sizeof(float));
     const auto row = static_cast<ptrdiff_t>(mask.stride);
     const auto column = static_cast<ptrdiff_t>(views[kMask].column * sizes[kMask]);
     const auto filler = static_cast<float>(options.masked_score);

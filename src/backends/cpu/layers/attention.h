@@ -43,6 +43,8 @@ struct Heads {
   void normalize(const Buffers& buffers, const Tile& tile, float* scores, size_t pitch, simd::RowTotal* totals) const;
 
   Attention options;
+  // A scale that could make an operand overflow is moved here, and is applied to the scores.
+  float late_scale = 1;
   size_t queries;
   size_t depth;
   size_t keys;

@@ -80,7 +80,8 @@ class Packer {
     const simd::Lines queries = heads_.queries_of(buffers, tile);
     float sum = 0;
     for (size_t i = 0; i < queries.count; ++i) sum += magnitude_of(queries.data + i * queries.stride, queries.length);
-    return std::isfinite(sum * packed.bound * static_cast<float>(2 * heads_.depth)) ? visible : tile.keys;
+    return std::isfinite(sum * packed.bound * heads_.late_scale * static_cast<float>(2 * heads_.depth)) ? visible
+                                                                                                        : tile.keys;
   }
 
   void attend(const Buffers& buffers, const Heads::Tile& tile, std::byte* scratch) const {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/cpu/layers/stored.h"
 #include "backends/cpu/simd/stored.h"
 
 namespace tensorlane::cpu {
@@ -9,8 +10,8 @@ namespace {
 
 // A matrix of this size is mostly an embedding table, which is to be held once.
 constexpr size_t kLargest = 64 << 20;
-// No copy is made once wasm memory has 1.25 GiB.
-constexpr size_t kMostPages = 20 << 10;
+// No copy is made once this much memory is in use.
+constexpr size_t kMostInUse = size_t{1280} << 20;
 
 }  // namespace
 
@@ -21,7 +22,7 @@ void halve_weights(Layer& layer, WeightCache& cache) {
   const size_t count = matrix.depth * layer.out.channels;
   if (matrix.bits != 32 || count >= kLargest / sizeof(float)) return;
   const Bytes halves = cache.get(layer.node->inputs[1].constant().data->identity() + " halves", [&] {
-    if (__builtin_wasm_memory_size(0) > kMostPages || !simd::has_only_high_halves(values.data(), count)) return Bytes();
+    if (!simd::has_only_high_halves(values.data(), count) || uses_over(kMostInUse)) return Bytes();
     HeapBlock block = try_allocate(2 * count + Bytes::kSlack);
     if (!block) return Bytes();
     simd::copy_high_halves(values.data(), count, data_of(block));

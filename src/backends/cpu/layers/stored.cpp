@@ -1,5 +1,7 @@
 #include "backends/cpu/layers/stored.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -23,8 +25,8 @@ struct Limits {
 };
 constexpr Limits kFloatLimits{384 * kMiB, 64 * kMiB};
 constexpr Limits kNarrowLimits{64 * kMiB, kLeastSaved};
-// Any graph does without once wasm memory has this many pages, which is half of all there can be.
-constexpr size_t kMostPages = 1 << 15;
+// Any graph does without once this much memory is in use, which is half of all there can be.
+constexpr size_t kMostInUse = size_t{1} << 31;
 // GGML's blocks have this many values, after a float16 scale.
 constexpr size_t kRun = 32;
 
@@ -146,6 +148,9 @@ bool is_tied(const Layer& layer, const Graph& graph) {
 
 }  // namespace
 
+// The size of the memory comes first, since mallinfo goes through the whole heap.
+bool uses_over(size_t bytes) { return __builtin_wasm_memory_size(0) > bytes >> 16 && mallinfo().uordblks > bytes; }
+
 void choose_stored(const Graph& graph, std::span<Group> groups) {
   // These are the bytes that packing would add: for all the layers, and for those that gain nothing by it.
   double all = 0;
@@ -158,7 +163,7 @@ void choose_stored(const Graph& graph, std::span<Group> groups) {
   }
   // A model that packs most of its weights may free its file, unless it reads a large part of it in place.
   const bool saves = needless >= kLeastSaved && needless > all / 2;
-  const bool is_tight = all >= kLeastSaved && __builtin_wasm_memory_size(0) > kMostPages;
+  const bool is_tight = all >= kLeastSaved && uses_over(kMostInUse);
   for (Group& group : groups) {
     Layer& layer = group.layers[0];
     if (!layer.stored) continue;

@@ -180,8 +180,8 @@ class Products {
   }
 }
 
-function drawFloats(random, { dtype, round }, seed) {
-  const all = new Products(random, dtype, round);
+function drawFloats(random, { dtype, isHalved }, seed) {
+  const all = new Products(random, dtype, isHalved ? toEightBits : roundToHalf);
   if (dtype === "float16") all.addLarge(1, seed % 2 === 0, 8);
   else all.addLarge(random.int(2, 3), seed % 2 === 0);
   for (let i = 0; i < 16; i++) {
@@ -189,7 +189,7 @@ function drawFloats(random, { dtype, round }, seed) {
     all.addRandom(rows, random.int(40, random.pick(50, 300)), random.int(55, random.pick(64, 130)), i % 2 === 0);
   }
   // One weight at the very end has all its digits, and is the only one that counts.
-  for (const depth of round ? [41, 42, 43, 44] : []) {
+  for (const depth of isHalved ? [41, 42, 43, 44] : []) {
     const numbers = floats(depth * 55, (i) => (i === depth * 55 - 1 ? 1 + 2 ** -8 : 0));
     all.add({ rows: 1, depth, columns: 55, byColumn: true, numbers, data: numbers, hasBias: false });
   }
@@ -280,6 +280,6 @@ export const STORED_TRIALS = [
     { name: `Gemm of ${dtype}`, draw: "floats", dtype, seeds: 2 },
     { name: `a tied table of ${dtype}`, draw: "tied", dtype, seeds: 4 },
   ]),
-  { name: "Gemm of float32 that came from bfloat16", draw: "floats", dtype: "float32", round: toEightBits, seeds: 2 },
+  { name: "Gemm of float32 that came from bfloat16", draw: "floats", dtype: "float32", isHalved: true, seeds: 2 },
   { name: "every float16", draw: "everyHalf", seeds: 4 },
 ];

@@ -154,11 +154,12 @@ TEST(Stages, DoNotEndForAValueThatFollowsFromShapes) {
 }
 
 TEST(Stages, AreDroppedLeastRecentlyUsedFirst) {
-  const auto model = model_of({float32({}), list({0}).type}, {fill(0, 1)});
+  const auto model = model_of({float32({}), list({0, 0}).type}, {fill(0, 1)});
   Session session(model);
   const auto is_lowered = [&](size_t size) {
     const size_t before = model->stages_lowered();
-    invoke(session, {number(1), list({static_cast<int64_t>(size)})});
+    // No three of these shapes lie on a line, so they cannot share a growing stage.
+    invoke(session, {number(1), list({static_cast<int64_t>(size), static_cast<int64_t>(size * size)})});
     return model->stages_lowered() > before;
   };
   for (size_t size = 1; size <= Model::kStagesPerStart; ++size) ASSERT_TRUE(is_lowered(size));

@@ -16,6 +16,9 @@ const FLOAT_BYTES = 4 * SIDE * SIDE;
 /** For the graphs and plans of a few shapes. Another copy of the weight would be four times as much. */
 const OVERHEAD = FLOAT_BYTES / 4;
 
+/** Its sums are exact, but it has too many digits for bfloat16, so weights of it are not halved. */
+const FINE = 257 / 128;
+
 const ones = (rows) => new Float32Array(rows * SIDE).fill(1);
 const filled = (value) => new Float32Array(SIDE * SIDE).fill(value);
 
@@ -85,7 +88,7 @@ describe("a weight that is computed from constants", () => {
   );
 
   test("takes what a plain one does in a built model, at 16 MB", async () => {
-    const [shape, data] = [[2048, 2048], new Float32Array(2 ** 22).fill(2)];
+    const [shape, data] = [[2048, 2048], new Float32Array(2 ** 22).fill(FINE)];
     const measure = (factor) =>
       withHeap(async (growth) => {
         const model = await buildModel((b) => {
@@ -93,7 +96,7 @@ describe("a weight that is computed from constants", () => {
           const x = b.input("x", { dataType: "float32", shape: [1, 2048] });
           return b.matmul(x, factor === 1 ? weight : b.mul(weight, b.constant("float32", factor)));
         }, WASM);
-        expect(model.runSync(new Float32Array(2048).fill(1)).output.data[7]).toBe(4096 * factor);
+        expect(model.runSync(new Float32Array(2048).fill(1)).output.data[7]).toBe(2048 * FINE * factor);
         const held = growth();
         await model.dispose();
         return held;
@@ -263,24 +266,34 @@ describe("a table that is both gathered and multiplied", () => {
 
 describe("large weights of float32", () => {
   const COLUMNS = 4096;
-  const file = writeOnnx({
-    nodes: [node("MatMul", ["x", "w"], "y")],
-    inputs: [{ name: "x", shape: ["n", SIDE] }],
-    outputs: [{ name: "y" }],
-    initializers: [{ name: "w", shape: [SIDE, COLUMNS], data: new Float32Array(SIDE * COLUMNS).fill(2) }],
-  });
+  const fileOf = (weight) =>
+    writeOnnx({
+      nodes: [node("MatMul", ["x", "w"], "y")],
+      inputs: [{ name: "x", shape: ["n", SIDE] }],
+      outputs: [{ name: "y" }],
+      initializers: [{ name: "w", shape: [SIDE, COLUMNS], data: new Float32Array(SIDE * COLUMNS).fill(weight) }],
+    });
+  const file = fileOf(FINE);
 
   test("are not packed for a few rows", () =>
     withHeap((growth) =>
       withModel(file, WASM, (model) => {
-        for (const rows of [1, 4]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(2 * SIDE);
+        for (const rows of [1, 4]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(FINE * SIDE);
         expect(growth()).toBeLessThan(file.length + OVERHEAD);
+      }),
+    ));
+
+  test("have one copy of their high halves for a few rows, if they came from bfloat16", () =>
+    withHeap((growth) =>
+      withModel(fileOf(2), WASM, (model) => {
+        for (const rows of [1, 4]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(2 * SIDE);
+        expect(growth() / file.length).toBeCloseTo(1.5, 1);
       }),
     ));
 
   test("are packed for more, which is faster", () =>
     withModel(file, WASM, (model) => {
-      for (const rows of [5, 30]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(2 * SIDE);
+      for (const rows of [5, 30]) expect(model.runSync(ones(rows)).y.data.at(-1)).toBe(FINE * SIDE);
       expect(statisticsOf(model).packings).toBe(1);
     }));
 });

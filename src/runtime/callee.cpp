@@ -132,9 +132,8 @@ void lower_inlined(Inlining& inlining, size_t function, size_t instruction, Scop
   inlining.importer.lower(function, instruction, scope);
   if (inlining.trace == nullptr) return;
   const std::span nodes(inlining.builder.nodes());
-  const auto captures = [](const Node& node) { return node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr; };
   const bool has_captured =
-      std::ranges::any_of(nodes.subspan(std::exchange(inlining.nodes_seen, nodes.size())), captures);
+      std::ranges::any_of(nodes.subspan(std::exchange(inlining.nodes_seen, nodes.size())), is_sealed);
   if (!std::exchange(inlining.has_counted, false) && !has_captured) return;
   for (const Slot slot : inlining.importer.program().functions[function].instructions[instruction].reads)
     inlining.trace->captured.push_back(scope.get(slot));

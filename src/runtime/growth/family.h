@@ -21,6 +21,9 @@ std::optional<Ints> slopes_of(const Probes<Ints>& numbers, int64_t last_step);
 Ints sizes_of(Op op);
 Ints sizes_of(const Graph& graph);
 
+// Whether the node has a kernel or a body of its own, whose sizes can be neither compared nor changed.
+inline bool is_sealed(const Node& node) { return node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr; }
+
 // Whether two nodes or graphs differ only in their sizes and in the data of their constants. Opaque kernels and the
 // bodies of loops are not compared.
 bool have_same_form(Op a, Op b);

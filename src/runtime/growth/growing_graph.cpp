@@ -60,7 +60,7 @@ bool GrowingGraph::cut(const Graph& next) {
     const Node& node = graph_.nodes[i];
     const bool is_growing = std::ranges::any_of(node.inputs, grows) || std::ranges::any_of(node.outputs, grows) ||
                             sizes_of(node.op) != sizes_of(next.nodes[i].op);
-    if (is_growing && (node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr)) return false;
+    if (is_growing && is_sealed(node)) return false;
     const Phase kind = cache_of(node) != nullptr ? kExtending : is_growing ? kGrowing : kFixed;
     size_t phase = 0;
     for (const Value output : node.outputs) phase = std::max(phase, due[output.id()]);

@@ -161,11 +161,12 @@ class Prober {
       numbers[i] = *measured;
     }
     const std::optional<Ints> slopes = slopes_of(numbers, last_step);
-    std::optional<Unfolded> unfolded = slopes ? unfold(traces_, last_step) : std::nullopt;
+    if (!slopes) return nullptr;
+    std::optional<Unfolded> unfolded = unfold(traces_, last_step);
     // A layer may have been folded at each length.
-    if (unfolded && !spares_weights(unfolded->graphs[0], unfolded->graphs[1])) return nullptr;
-    auto graph = unfolded ? GrowingGraph::make(*std::move(unfolded), last_step) : nullptr;
-    if (!slopes || !graph) return nullptr;
+    if (!unfolded || !spares_weights(unfolded->graphs[0], unfolded->graphs[1])) return nullptr;
+    auto graph = GrowingGraph::make(*std::move(unfolded), last_step);
+    if (!graph) return nullptr;
     stages_[0]->growth = std::make_shared<Growth>(Growth{numbers[0], *slopes, last_step, std::move(graph)});
     return std::move(stages_[0]);
   }

@@ -28,7 +28,7 @@ Ints find_originals(const Graph& graph, const Graph& next) {
   std::map<Ints, std::vector<size_t>> by_operands;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = graph.nodes[i];
-    if (node.as<Opaque>() != nullptr || node.as<Scan>() != nullptr) continue;
+    if (is_sealed(node)) continue;
     Ints operands;
     for (const Value x : node.inputs) operands.push_back(x.is_constant() ? -1 : originals[x.id()]);
     std::vector<size_t>& candidates = by_operands[operands];

@@ -64,9 +64,8 @@ class Unfolder {
       if (std::ranges::any_of(node->inputs, has_no_source)) return false;
     }
     return std::ranges::none_of(graph_.outputs, has_no_source) &&
-           std::ranges::none_of(traces_[0].captured, [&](Value x) {
-             return is_resized(x) || (x.is_constant() && kinds_[x.id()] != Kind::kFixed);
-           });
+           std::ranges::none_of(traces_[0].captured,
+                                [&](Value x) { return is_resized(x) || (x.is_constant() && !is_fixed(x)); });
   }
 
   // Every probe gets the same supplies.

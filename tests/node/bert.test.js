@@ -69,6 +69,21 @@ test.each(["stored", "int8"])("with %s weights, an embedding does not depend on 
   }),
 );
 
+test("embed reports its progress after each batch, and can be aborted from there", () =>
+  withBert(tinyEncoder("embedder"), {}, async (bert) => {
+    // A batch has 512 tokens, and each of these texts has 16.
+    const texts = Array(70).fill("cat ".repeat(14));
+    const onProgress = jest.fn();
+    await bert.embed(texts, { onProgress });
+    expect(onProgress.mock.calls).toEqual([32, 64, 70].map((done) => [{ done, total: 70 }]));
+
+    const controller = new AbortController();
+    const abort = jest.fn(() => controller.abort("enough"));
+    await expect(bert.embed(texts, { signal: controller.signal, onProgress: abort })).rejects.toBe("enough");
+    expect(abort).toHaveBeenCalledTimes(1);
+    await failure("invalid-option", () => bert.embed(texts, { onProgress: true }));
+  }));
+
 describe("classify", () => {
   const softmax = (logits) => logits.map((each) => Math.exp(each) / logits.reduce((sum, x) => sum + Math.exp(x), 0));
   const sigmoid = (logits) => logits.map((each) => 1 / (1 + Math.exp(-each)));

@@ -77,7 +77,7 @@ export class LoadedBert implements Bert {
   async embed(texts: readonly string[], options: EmbedOptions = {}): Promise<Float32Array[]> {
     this.#refuseChat("embed");
     const task = this.#task("embed", ({ hidden }) => this.#parts.embedder.finish(hidden));
-    const rules = { signal, onTruncated: callback };
+    const rules = { signal, onTruncated: callback, onProgress: callback };
     return (await this.#accept(texts, options, { ...task, takesPairs: false, rules })).flat();
   }
 
@@ -155,7 +155,7 @@ export class LoadedBert implements Bert {
 
   /** Gives the results of each input's runs. */
   async #perform<Result>(inputs: TextInput[], task: Task<Result>, options: EmbedOptions): Promise<Result[][]> {
-    const { signal, onTruncated } = options;
+    const { signal, onTruncated, onProgress } = options;
     const pace = pacer(signal);
     const results = inputs.map((): Result[] => []);
     const texts: (Tokens & { index: number; run: number })[] = [];
@@ -167,10 +167,13 @@ export class LoadedBert implements Bert {
     const mayUseDevice = () =>
       !["wasm", "reference"].includes(this.placement.backend) ||
       this.placement.reasons.some(({ code }) => code.endsWith("-deferred"));
+    let done = 0;
     for (const batch of batchesOf(texts, mayUseDevice)) {
       await pace();
       const states = await this.#parts.network.run(batch, signal);
       batch.texts.forEach((text, row) => (at(results, text.index)[text.run] = task.finish(at(states, row), text)));
+      done += batch.texts.length;
+      onProgress?.({ done, total: texts.length });
     }
     signal?.throwIfAborted();
     return results;

@@ -16,6 +16,8 @@ export interface TextOptions {
 export interface EmbedOptions extends TextOptions {
   /** A callback that gets the index of each text that is too long, and so is truncated. */
   onTruncated?: ((index: number) => void) | undefined;
+  /** A callback that gets the number of texts embedded so far, after each batch. The longest texts go first. */
+  onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
 }
 
 /** A text, or two that the model reads together, such as a query and a passage. */

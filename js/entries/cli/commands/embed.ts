@@ -10,8 +10,6 @@ import { saveArray } from "../outputs/save.js";
 import { progress, warn } from "../terminal.js";
 import { numberText, shown } from "../text.js";
 
-/** This is enough texts to sort into good batches, and few enough for the progress line to move. */
-const TEXTS_PER_CALL = 128;
 const MOST_NAMED = 10;
 
 const OPTIONS = {
@@ -24,13 +22,14 @@ const OPTIONS = {
 
 /** Gives the embeddings, and the indices of the texts that were truncated. */
 async function embedAll(bert: Bert, texts: readonly string[]) {
-  const embeddings: Float32Array[] = [];
   const truncated: number[] = [];
-  for (let done = 0; done < texts.length; done += TEXTS_PER_CALL) {
-    progress("Embedding", `${done} of ${texts.length}`);
-    const onTruncated = (index: number) => truncated.push(done + index);
-    embeddings.push(...(await bert.embed(texts.slice(done, done + TEXTS_PER_CALL), { onTruncated })));
-  }
+  progress("Embedding", `0 of ${texts.length}`);
+  const embeddings = await bert.embed(texts, {
+    onTruncated: (index) => truncated.push(index),
+    onProgress({ done, total }) {
+      progress("Embedding", `${done} of ${total}`);
+    },
+  });
   for (const { message } of bert.placement.reasons) warn(message);
   return { embeddings, truncated };
 }

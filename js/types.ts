@@ -54,6 +54,15 @@ export interface Calibration {
   readonly sigmoids: readonly (readonly number[])[];
 }
 
+export interface BoxFormat {
+  /** `"corners"` is left, top, right and bottom. `"corner"` and `"center"` are that point's x and y, a width and a height. */
+  readonly type: "corners" | "corner" | "center" | "unknown";
+  /** Where in a box each of those four is stored. It is empty if they are in that order, and has not been checked. */
+  readonly order: readonly number[];
+  /** Whether the numbers count the input's pixels, and are not fractions of its size. */
+  readonly inPixels: boolean;
+}
+
 export interface TensorInfo {
   readonly name: string;
   readonly dtype: DType;
@@ -72,6 +81,12 @@ export interface TensorInfo {
   readonly calibration?: Calibration;
   /** A class whose calibrated score is lower than this should be left out. */
   readonly minScore?: number;
+  /** How the four numbers of each of a detector's boxes are to be read. */
+  readonly boxFormat?: BoxFormat;
+  /** The samples a second, in each channel, of the sound that the model expects. */
+  readonly sampleRate?: number;
+  /** How many channels that sound has. */
+  readonly channels?: number;
 }
 
 export interface Metadata {
@@ -84,6 +99,8 @@ export interface Metadata {
   readonly task?: string;
   /** An ONNX file's `metadata_props`. */
   readonly properties?: Readonly<Record<string, string>>;
+  /** A TFLite file's custom metadata, such as MediaPipe's "DETECTOR_METADATA", by name. */
+  readonly custom?: Readonly<Record<string, Uint8Array>>;
   /** The files that are packed with the model, such as labels and vocabularies, by name. */
   readonly files: Readonly<Record<string, Uint8Array>>;
 }

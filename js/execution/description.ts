@@ -33,7 +33,11 @@ export async function describe(
   const namesFiles = signatures.some(({ inputs, outputs }) =>
     [...inputs, ...outputs].some(({ notes }) => notes.labelFile ?? notes.calibrationFile),
   );
-  const notes = readNotes(metadata, await readArchive(model.bytesIn(model.call("fileWithArchive")), namesFiles));
+  const file = model.bytesIn(model.call("fileWithArchive"));
+  const { custom, ...fields } = metadata ?? {};
+  const copies = Object.entries(custom ?? {}).map(([name, range]) => [name, file.slice(...range)] as const);
+  const declared = metadata && { ...fields, ...(custom && { custom: Object.fromEntries(copies) }) };
+  const notes = readNotes(declared, await readArchive(file, namesFiles));
   return freeze({
     hasState,
     signatures: signatures.map(({ name, inputs, outputs }) => ({

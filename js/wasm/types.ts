@@ -3,7 +3,12 @@ import type { ErrorCode } from "../errors.js";
 import type { Metadata, OperatorInfo, TensorInfo } from "../types.js";
 
 /** What a model's metadata says about a tensor. */
-export interface Notes extends Pick<TensorInfo, "axisNames" | "metadataName" | "normalization"> {
+export interface Notes extends Pick<
+  TensorInfo,
+  "axisNames" | "metadataName" | "normalization" | "sampleRate" | "channels"
+> {
+  /** The fields of TFLite's `BoundingBoxProperties`. */
+  box?: [type: number, coordinateType: number, ...index: number[]];
   labelFile?: string;
   calibrationFile?: string;
   calibration?: [transformation: number, defaultScore: number | "NaN"];
@@ -16,7 +21,7 @@ export interface CoreTensorInfo extends Omit<TensorInfo, keyof Notes | "labels">
 
 export interface CoreDescription {
   signatures: { name: string | null; inputs: CoreTensorInfo[]; outputs: CoreTensorInfo[] }[];
-  metadata: Omit<Metadata, "files"> | null;
+  metadata: (Omit<Metadata, "files" | "custom"> & { custom?: Record<string, [start: number, end: number]> }) | null;
   hasState: boolean;
 }
 

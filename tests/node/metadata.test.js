@@ -42,6 +42,18 @@ test.each(["a\n\nç\n", "a\n\nç", "\ufeffa\r\n\r\nç\r\n", "a\r\rç"])(
   },
 );
 
+test("a sound's rate, a box's format and custom metadata are read", async () => {
+  const custom = { FIRST: Uint8Array.of(1, 2, 3), SECOND: Uint8Array.of(4) };
+  const box = { index: [1, 0, 3, 2], type: 3, coordinateType: 1 };
+  const metadata = modelMetadata("Both", { audio: [16000, 2] }, { box }, custom);
+  const file = writeModel({ ...elementwise(Op.NEG, ["x"]), metadata });
+  for (const info of [await inspectModel(file), await withModel(file, { worker: true }, (model) => model)]) {
+    expect(info.inputs[0]).toMatchObject({ sampleRate: 16000, channels: 2 });
+    expect(info.outputs[0].boxFormat).toEqual({ type: "center", order: [1, 0, 3, 2], inPixels: true });
+    expect(Object.entries(info.metadata.custom).join(";")).toBe("FIRST,1,2,3;SECOND,4");
+  }
+});
+
 test("a model without metadata has none, and one whose files were stripped still runs", async () => {
   expect(await withModel(NEGATE, {}, (model) => model.metadata)).toBeUndefined();
   expect(await labelsOf(DESCRIBED)).toBeUndefined();

@@ -90,7 +90,7 @@ function writeOutOfLine(builder, field) {
   return builder.endVector();
 }
 
-function writeRoot(fields, identifier) {
+export function writeRoot(fields, identifier) {
   const builder = new Builder();
   builder.finish(writeTable(builder, fields), identifier);
   return builder.asUint8Array().slice();
@@ -229,8 +229,11 @@ export const ACCUMULATOR = writeModel({
   operators: [{ op: Op.UNIDIRECTIONAL_SEQUENCE_RNN, inputs: [0, 1, 1, 2, 3], outputs: [4] }],
 });
 
-/** The fields of a TensorMetadata table. `labels` names a file, and `calibration` is `{ file, transformation, defaultScore }`. */
-function tensorMetadata({ name, mean, std, labels, calibration, minScore }) {
+/**
+ * The fields of a TensorMetadata table. `labels` names a file, and `calibration` is `{ file, transformation, defaultScore }`.
+ * `audio` is `[sampleRate, channels]`, and `box` is `{ index, type, coordinateType }`.
+ */
+function tensorMetadata({ name, mean, std, labels, calibration, minScore, audio, box }) {
   const units = [
     mean && [{ byte: 1 }, { table: [Float32Array.from(mean), Float32Array.from(std)] }],
     calibration && [
@@ -240,15 +243,35 @@ function tensorMetadata({ name, mean, std, labels, calibration, minScore }) {
     minScore !== undefined && [{ byte: 3 }, { table: [{ float: minScore }] }],
   ];
   const files = [labels && [labels, undefined, { byte: 2 }], calibration && [calibration.file, undefined, { byte: 4 }]];
-  return [name, undefined, undefined, undefined, units.filter(Boolean), undefined, files.filter(Boolean)];
+  const content =
+    (audio && [{ byte: 4 }, { table: audio.map((int) => ({ int })) }]) ??
+    (box && [{ byte: 3 }, { table: [box.index && ints(box.index), { byte: box.type }, { byte: box.coordinateType }] }]);
+  return [
+    name,
+    undefined,
+    undefined,
+    content && { table: content },
+    units.filter(Boolean),
+    undefined,
+    files.filter(Boolean),
+  ];
 }
 
-/** The fields of a ModelMetadata table, for a model with one input and one output. */
-export const modelMetadata = (name, input, output) => [
+/** The fields of a ModelMetadata table, for a model with one input and one output or a list of them. `custom` has bytes by name. */
+export const modelMetadata = (name, input, outputs, custom) => [
   name,
   "For tests",
   "v1",
-  [[undefined, undefined, [tensorMetadata(input)], [tensorMetadata(output)]]],
+  [
+    [
+      undefined,
+      undefined,
+      [tensorMetadata(input)],
+      [outputs].flat().map(tensorMetadata),
+      ...Array(5),
+      custom && Object.entries(custom),
+    ],
+  ],
 ];
 
 /** Squares the matrix of the sums of a column and a row, which takes n³ products for inputs of n numbers. */

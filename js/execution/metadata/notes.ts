@@ -1,7 +1,7 @@
 // Completes what a model's metadata says with the files that are packed with it.
 import { TensorlaneError } from "../../errors.js";
 import type { Metadata, TensorInfo } from "../../types.js";
-import type { CoreDescription, CoreTensorInfo } from "../../wasm/types.js";
+import type { CoreTensorInfo } from "../../wasm/types.js";
 import { calibrationOf, readSigmoids } from "./calibration.js";
 import { dictionaryOf, findDictionary, isDictionary } from "./dictionary.js";
 
@@ -9,6 +9,8 @@ import { dictionaryOf, findDictionary, isDictionary } from "./dictionary.js";
 const MOST_LINES = 2 ** 20;
 
 const DICTIONARY_FIELDS = ["description", "version", "author", "license", "task"];
+
+const BOX_TYPES = ["corners", "corner", "center"] as const;
 
 export interface Notes {
   metadata: Metadata | undefined;
@@ -36,7 +38,7 @@ function lineReader<T>(items: string, trim: (text: string) => string, read: (lin
   };
 }
 
-export function readNotes(declared: CoreDescription["metadata"], files: ReadonlyMap<string, Uint8Array>): Notes {
+export function readNotes(declared: Omit<Metadata, "files"> | null, files: ReadonlyMap<string, Uint8Array>): Notes {
   const dictionary = declared?.properties ? dictionaryOf(declared.properties) : findDictionary(files.values());
   const labelsIn = lineReader(
     "labels",
@@ -47,7 +49,7 @@ export function readNotes(declared: CoreDescription["metadata"], files: Readonly
   const sigmoidsIn = lineReader("calibrated classes", (text) => text, readSigmoids);
 
   function complete({ notes, ...info }: CoreTensorInfo, otherLabels?: readonly string[]): TensorInfo {
-    const { labelFile = "", calibrationFile = "", calibration, minScore, axisNames, ...rest } = notes;
+    const { labelFile = "", calibrationFile = "", calibration, minScore, axisNames, box, ...rest } = notes;
     const [labelBytes, calibrationBytes] = [files.get(labelFile), files.get(calibrationFile)];
     // Ultralytics' older exporters declare their dictionary as a file of labels.
     const labels = labelBytes && !isDictionary(labelBytes) ? labelsIn(labelBytes) : otherLabels;
@@ -59,6 +61,9 @@ export function readNotes(declared: CoreDescription["metadata"], files: Readonly
       ...(labels && { labels }),
       ...(calibration && { calibration: calibrationOf(calibration, calibrationBytes && sigmoidsIn(calibrationBytes)) }),
       ...(typeof minScore === "number" && { minScore }),
+      ...(box && {
+        boxFormat: { type: BOX_TYPES[box[0] - 1] ?? "unknown", order: box.slice(2), inPixels: box[1] === 1 },
+      }),
     };
   }
 

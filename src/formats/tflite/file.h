@@ -77,6 +77,8 @@ class File {
   OperatorCode code_of(const fb::Operator& op) const;
   // Gives a buffer's data, or null if it is empty. It shares the file's memory, so it may be unaligned.
   Bytes buffer(size_t index) const;
+  // Where a buffer starts in the file.
+  size_t offset_of(const Bytes& buffer) const { return buffer.data() - bytes_.data(); }
   std::span<const uint8_t> custom_options(const fb::Operator& op) const;
   // Whether the tensor's data is in another file.
   bool is_external(const fb::Tensor& tensor) const;

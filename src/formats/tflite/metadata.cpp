@@ -8,6 +8,8 @@
 namespace tensorlane::tflite {
 namespace {
 
+[[noreturn]] void damaged() { malformed("This TFLite file's metadata is damaged"); }
+
 void set_string(Json& json, std::string_view key, const flatbuffers::String* string) {
   if (string != nullptr) json.set(key, string_of(string));
 }
@@ -29,6 +31,19 @@ const flatbuffers::String* file_name(const meta::TensorMetadata& tensor,
   return nullptr;
 }
 
+void describe_content(const meta::Content& content, Json& json) {
+  if (const auto* audio = content.properties_as_AudioProperties()) {
+    if (audio->sample_rate() != 0) json.set("sampleRate", audio->sample_rate());
+    if (audio->channels() != 0) json.set("channels", audio->channels());
+  }
+  if (const auto* box = content.properties_as_BoundingBoxProperties()) {
+    Json numbers = Json::array({static_cast<int>(box->type()), static_cast<int>(box->coordinate_type())});
+    // A fifth index is enough to show that there are too many.
+    for (size_t i = 0; i < std::min<size_t>(length_of(box->index()), 5); ++i) numbers.push(box->index()->Get(i));
+    json.set("box", numbers);
+  }
+}
+
 Json describe_tensor(const meta::TensorMetadata& tensor) {
   using enum meta::AssociatedFileType;
   charge_for_copy(length_of(tensor.process_units()));
@@ -36,6 +51,7 @@ Json describe_tensor(const meta::TensorMetadata& tensor) {
   set_string(json, "metadataName", tensor.name());
   set_string(json, "labelFile", file_name(tensor, {TENSOR_AXIS_LABELS, TENSOR_VALUE_LABELS}));
   set_string(json, "calibrationFile", file_name(tensor, {TENSOR_AXIS_SCORE_CALIBRATION}));
+  if (tensor.content() != nullptr) describe_content(*tensor.content(), json);
   for (size_t i = 0; i < length_of(tensor.process_units()); ++i) {
     const meta::ProcessUnit& unit = *tensor.process_units()->Get(i);
     if (const auto* options = unit.options_as_NormalizationOptions()) {
@@ -57,6 +73,21 @@ void annotate(std::vector<Port>& ports, const flatbuffers::Vector<flatbuffers::O
   }
 }
 
+// Gives each entry's start and end in the file. `copy` holds the subgraph, and is a copy of the file from `start`.
+Json locate_custom(const meta::SubGraphMetadata& subgraph, const Bytes& copy, size_t start) {
+  Json json = Json::object();
+  size_t total = 0;
+  for (const meta::CustomMetadata* custom : *subgraph.custom_metadata()) {
+    if (custom->data() == nullptr) continue;
+    // Entries that share their data could add up to any size.
+    total += custom->data()->size();
+    if (total > copy.size()) damaged();
+    const size_t first = start + (custom->data()->data() - copy.as<uint8_t>().data());
+    json.set(string_of(custom->name()), Json::array({first, first + custom->data()->size()}));
+  }
+  return json;
+}
+
 Bytes find_metadata(const File& file) {
   const auto* entries = file.model().metadata();
   for (size_t i = 0; i < length_of(entries); ++i) {
@@ -72,7 +103,7 @@ Json read_metadata(const File& file, std::vector<Signature>& signatures) {
   if (stored.size() < 8 || !meta::ModelMetadataBufferHasIdentifier(stored.data())) return {};
   const Bytes aligned = Bytes::copy_of(stored.data(), stored.size());
   flatbuffers::Verifier verifier(aligned.as<uint8_t>().data(), aligned.size());
-  if (!meta::VerifyModelMetadataBuffer(verifier)) malformed("This TFLite file's metadata is damaged");
+  if (!meta::VerifyModelMetadataBuffer(verifier)) damaged();
   const meta::ModelMetadata& model = *meta::GetModelMetadata(aligned.data());
 
   for (Signature& signature : signatures) {
@@ -87,6 +118,10 @@ Json read_metadata(const File& file, std::vector<Signature>& signatures) {
   set_string(json, "version", model.version());
   set_string(json, "author", model.author());
   set_string(json, "license", model.license());
+  if (length_of(model.subgraph_metadata()) > 0) {
+    const meta::SubGraphMetadata& first = *model.subgraph_metadata()->Get(0);
+    if (first.custom_metadata() != nullptr) json.set("custom", locate_custom(first, aligned, file.offset_of(stored)));
+  }
   return json;
 }
 

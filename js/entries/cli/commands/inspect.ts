@@ -15,6 +15,9 @@ const LONGEST_PROPERTY = 100;
 
 const listText = (values: readonly number[]) => values.map((value) => numberText(value)).join();
 
+const sizesOf = (files: Metadata["files"]) =>
+  Object.fromEntries(Object.entries(files).map(([name, { length }]) => [name, length]));
+
 function notesOn(info: TensorInfo): string {
   const { metadataName, axisNames, quantization, normalization, labels, calibration, minScore } = info;
   const notes = metadataName ? [quoted(metadataName)] : [];
@@ -25,6 +28,7 @@ function notesOn(info: TensorInfo): string {
     else notes.push(`scale ${listText(scales)}, zero point ${at(zeroPoints, 0)}`);
   }
   if (normalization) notes.push(`mean ${listText(normalization.mean)}, std ${listText(normalization.std)}`);
+  if (info.sampleRate) notes.push(`${info.sampleRate} Hz`);
   if (labels)
     notes.push(`${labels.length} labels: ${quoted(...labels.slice(0, 3))}${labels.length > 3 ? ", ..." : ""}`);
   if (calibration) notes.push(`calibrated (${calibration.transformation})`);
@@ -37,8 +41,8 @@ function signatureLines({ inputs, outputs }: Signature, suffix: string): string[
   return [...section(`Inputs${suffix}`, rows(inputs)), ...section(`Outputs${suffix}`, rows(outputs))];
 }
 
-function metadataLines({ files, properties = {}, ...fields }: Metadata): string[] {
-  const sizes = Object.entries(files).map(([name, { length }]) => [name, `${length} bytes`]);
+function metadataLines({ files, custom, properties = {}, ...fields }: Metadata): string[] {
+  const sizes = Object.entries({ ...custom, ...files }).map(([name, { length }]) => [name, `${length} bytes`]);
   const others = Object.entries(properties)
     .filter(([key, value]) => (fields as Record<string, string>)[key] !== value)
     .map(([key, value]) => [key, value.length > LONGEST_PROPERTY ? `${value.slice(0, LONGEST_PROPERTY)}...` : value]);
@@ -72,8 +76,8 @@ export const inspect: Command<typeof OPTIONS> = {
     const [source, rest] = splitOperands(operands);
     if (rest.length > 0) throw badUsage(`inspect takes one model, and not also ${quoted(...rest)}`);
     const info = await inspectModel(source, { shapes: shapesOf(resize), ...WITH_PROGRESS });
-    const sizes = Object.entries(info.metadata?.files ?? {}).map(([name, { length }]) => [name, length] as const);
-    const metadata = info.metadata && { ...info.metadata, files: Object.fromEntries(sizes) };
+    const { files = {}, custom } = info.metadata ?? {};
+    const metadata = info.metadata && { ...info.metadata, files: sizesOf(files), custom: custom && sizesOf(custom) };
     return { json: { ...info, metadata }, lines: describe(source, info), failure: info.problem?.code };
   },
 };

@@ -100,3 +100,27 @@ export async function search(page, question) {
   await page.press("#query", "Enter");
   await settled(page);
 }
+
+/**
+ * Lists the words of the page's controls and headings that are split over lines, or that stick out of their element
+ * or of the window.
+ * @param {Page} page
+ * @returns {Promise<string[]>}
+ */
+export const brokenWords = (page) =>
+  page.locator("button, a, label, h1, h2:not(#result-heading), h3").evaluateAll((elements) =>
+    elements.flatMap((element) => {
+      const document = element.ownerDocument;
+      const limit = Math.min(element.getBoundingClientRect().right, document.documentElement.clientWidth);
+      const texts = [element, ...element.querySelectorAll("*")].flatMap(({ childNodes }) => [...childNodes]);
+      return texts.flatMap((node) =>
+        [...(node.nodeValue ?? "").matchAll(/\w+/g)].flatMap(({ 0: word, index }) => {
+          const range = document.createRange();
+          range.setStart(node, index);
+          range.setEnd(node, index + word.length);
+          const pieces = [...range.getClientRects()];
+          return pieces.length > 1 || pieces.some(({ right }) => right > limit + 0.5) ? [word] : [];
+        }),
+      );
+    }),
+  );

@@ -26,16 +26,16 @@ export class Index {
   /**
    * @param {string} question
    * @param {string[]} passages without repeats
-   * @param {AbortSignal} signal
+   * @param {import("tensorlane/bert").EmbedOptions} options
    * @returns {Promise<{ passage: string, score: number }[]>} the best first
    */
-  async rank(question, passages, signal) {
+  async rank(question, passages, options) {
     const known = this.#vectors;
     const fresh = passages.filter((passage) => !known.has(passage));
     const texts = [question, ...fresh];
     const truncated = new Set(passages.filter((passage) => this.#truncated.has(passage)));
     const onTruncated = (index) => truncated.add(texts[index]);
-    const [asked, ...vectors] = await this.bert.embed(texts, { signal, onTruncated });
+    const [asked, ...vectors] = await this.bert.embed(texts, { ...options, onTruncated });
     this.#truncated = truncated;
     fresh.forEach((passage, index) => known.set(passage, vectors[index]));
     this.#vectors = new Map(passages.map((passage) => [passage, known.get(passage)]));

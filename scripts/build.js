@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import { bundle, dist } from "./lib/bundle.js";
 import { digestOfFiles } from "./lib/cache.js";
-import { buildModules, buildXnnpack } from "./lib/cmake.js";
+import { buildCodecs, buildModules, buildXnnpack } from "./lib/cmake.js";
 import { copyModules } from "./lib/modules.js";
 import { installNodeModules } from "./lib/packages.js";
 import { root } from "./lib/paths.js";
@@ -18,7 +18,8 @@ import { installToolchain } from "./lib/toolchain.js";
  */
 async function copyLicenses(toolchain) {
   const licenses = join(dist, "licenses");
-  cpSync(join(await buildXnnpack(toolchain), "licenses"), licenses, { recursive: true });
+  for (const library of [await buildXnnpack(toolchain), await buildCodecs(toolchain)])
+    cpSync(join(library, "licenses"), licenses, { recursive: true });
   cpSync(join(await fetchProtozero(), "LICENSE.md"), join(licenses, "protozero.txt"));
   const runtime = {
     emscripten: "LICENSE",
@@ -27,8 +28,7 @@ async function copyLicenses(toolchain) {
   };
   for (const [name, path] of Object.entries(runtime))
     cpSync(join(toolchain.emscripten, path), join(licenses, `${name}.txt`));
-  for (const name of ["flatbuffers", "jpeg-js", "pngjs"])
-    cpSync(join(root, "node_modules", name, "LICENSE"), join(licenses, `${name}.txt`));
+  cpSync(join(root, "node_modules/flatbuffers/LICENSE"), join(licenses, "flatbuffers.txt"));
   // The npm package of onnxruntime-common has no copy of its licence.
   cpSync(join(root, "js/entries/onnxruntime/onnxruntime-common.txt"), join(licenses, "onnxruntime-common.txt"));
 }
@@ -36,14 +36,16 @@ async function copyLicenses(toolchain) {
 await main(async () => {
   const compile = async () => buildModules(await installToolchain());
   const [modules] = await Promise.all([compile(), installNodeModules()]);
+  const codecs = join(await buildCodecs(await installToolchain()), "codecs.wasm");
 
   const stamp = join(root, "build/.packaged");
-  const digest = () => digestOfFiles(modules, "js", "scripts", dist);
+  const digest = () => digestOfFiles(modules, codecs, "js", "scripts", dist);
   if (existsSync(dist) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest()) return;
   announce("Building the package");
   rmSync(dist, { recursive: true, force: true });
   await bundle(modules);
   copyModules(modules, join(dist, "wasm"));
+  cpSync(codecs, join(dist, "wasm/codecs.wasm"));
   await copyLicenses(await installToolchain());
   mkdirSync(dirname(stamp), { recursive: true });
   writeFileSync(stamp, digest());

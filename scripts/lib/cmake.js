@@ -1,10 +1,10 @@
-// The CMake builds: XNNPACK and the wasm modules, which are cached, and the sanitized and native cores.
+// The CMake builds: XNNPACK, the image codecs and the wasm modules, which are cached, and the sanitized and native cores.
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { cached, digestOfFiles, keepLastUsed } from "./cache.js";
 import { root } from "./paths.js";
 import { runLogged } from "./progress.js";
-import { fetchProtozero, fetchXnnpack } from "./sources.js";
+import { fetchCodecs, fetchProtozero, fetchXnnpack } from "./sources.js";
 import { requireSoundUnwinding } from "./unwinding.js";
 
 /** @typedef {import("./toolchain.js").Toolchain} Toolchain */
@@ -97,6 +97,34 @@ async function buildSanitizedXnnpack(toolchain) {
     rmSync(objects, { recursive: true });
   });
   return join(folder, library);
+}
+
+/**
+ * @param {Toolchain} toolchain
+ * @param {string} folder
+ */
+export async function configureCodecs(toolchain, folder) {
+  await configure(toolchain, join(root, "codecs"), folder, {
+    ...crossCompiling(toolchain),
+    SOURCES: await fetchCodecs(),
+    CMAKE_INSTALL_PREFIX: dirname(folder),
+  });
+}
+
+/**
+ * @param {Toolchain} toolchain
+ * @returns {Promise<string>} a folder with codecs.wasm and its licenses
+ */
+export async function buildCodecs(toolchain) {
+  const key = [await fetchCodecs(), toolchain.prefix, digestOfFiles("codecs")];
+  const folder = await cached("codecs", key, async (prefix) => {
+    const objects = join(prefix, "codecs");
+    await configureCodecs(toolchain, objects);
+    await build(toolchain, objects, ["install"], "Compiling the image codecs");
+    rmSync(objects, { recursive: true });
+  });
+  keepLastUsed(folder, MODULE_SETS_KEPT);
+  return folder;
 }
 
 /**

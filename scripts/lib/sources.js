@@ -1,4 +1,4 @@
-// Gets the sources of the libraries that conda-forge lacks: XNNPACK with its two dependencies, and protozero.
+// Gets the sources of the libraries that conda-forge lacks: XNNPACK with its two dependencies, protozero, and the image codecs.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,8 +8,8 @@ import { announce, findProgram, run } from "./shell.js";
 const DEBIAN_SUITE = "trixie";
 
 /**
- * `sha256` is that of Debian's original tarball. `commit` is the same revision at its maker.
- * @typedef {{ name: string, sha256: string, repository: string, commit: string }} Source
+ * `sha256` is that of Debian's original tarball. The same revision at its maker is a `commit` on GitHub, or else is at `url`.
+ * @typedef {{ name: string, sha256: string, repository?: string, commit?: string, url?: string }} Source
  */
 
 /** @type {Source} */
@@ -41,6 +41,44 @@ const XNNPACK = [
     commit: "b408327ac2a15ec3e43352421954f5b1967701d1",
   },
 ];
+
+/** @type {Source[]} */
+const CODECS = [
+  {
+    name: "libjpeg-turbo",
+    sha256: "254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c",
+    repository: "libjpeg-turbo/libjpeg-turbo",
+    commit: "2.1.5",
+  },
+  {
+    name: "libpng1.6",
+    sha256: "b17e99026055727e8cba99160c3a9a7f9af788e9f786daeadded5a42243f1dd0",
+    repository: "pnggroup/libpng",
+    commit: "v1.6.48",
+  },
+  {
+    name: "zlib",
+    sha256: "60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb",
+    repository: "madler/zlib",
+    commit: "v1.3.1",
+  },
+  {
+    name: "libwebp",
+    sha256: "7d6fab70cf844bf6769077bd5d7a74893f8ffd4dfb42861745750c63c2a5c92c",
+    repository: "webmproject/libwebp",
+    commit: "v1.5.0",
+  },
+  {
+    name: "giflib",
+    sha256: "be7ffbd057cadebe2aa144542fd90c6838c6a083b5e8a9048b8ee3b66b29d5fb",
+    url: "https://downloads.sourceforge.net/giflib/giflib-5.2.2.tar.gz",
+  },
+];
+
+/** @returns {Promise<string>} a folder that holds a folder for each library, by Debian's name for it */
+export function fetchCodecs() {
+  return fetchSources("each image codec", CODECS);
+}
 
 /** @returns {Promise<string>} a folder that holds `xnnpack`, `pthreadpool` and `fxdiv` */
 export function fetchXnnpack() {
@@ -110,8 +148,8 @@ function debianMirror() {
  * @param {string} folder
  * @returns {Promise<string>} the archive's path
  */
-async function downloadFromMaker({ name, repository, commit }, folder) {
-  const url = `https://github.com/${repository}/archive/${commit}.tar.gz`;
+async function downloadFromMaker(source, folder) {
+  const { name, repository, commit, url = `https://github.com/${repository}/archive/${commit}.tar.gz` } = source;
   const response = await fetch(url).catch(() => undefined);
   if (!response?.ok) throw new Error(`Cannot get ${name}, either from a Debian mirror or from ${url}`);
   const archive = join(folder, `${name}.tar.gz`);

@@ -1,17 +1,41 @@
 // Runs clang-tidy on every core. All files are read as the wasm build compiles them, since that is what ships.
 import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
-import { build, configureWasm } from "./cmake.js";
+import { build, configureCodecs, configureWasm } from "./cmake.js";
 import { root } from "./paths.js";
 import { onEveryCore } from "./shell.js";
 import { installToolchain } from "./toolchain.js";
 
-/** @returns {Promise<string[]>} clang-tidy's arguments, once the headers that they point to exist */
-async function prepareArguments() {
-  const toolchain = await installToolchain();
+/** @typedef {import("./toolchain.js").Toolchain} Toolchain */
+
+/**
+ * @param {Toolchain} toolchain
+ * @returns {Promise<string>} a build folder with the core's commands, and the headers that they point to
+ */
+async function prepareCore(toolchain) {
   // clang-tidy cannot read another version's precompiled header. Without one, it also finds the includes that a file lacks.
   const folder = await configureWasm(toolchain, "tidy", { CMAKE_DISABLE_PRECOMPILE_HEADERS: "ON" });
   await build(toolchain, folder, ["readers"]);
+  return folder;
+}
+
+/**
+ * @param {Toolchain} toolchain
+ * @returns {Promise<string>} the same for the image codecs, which are a project of their own
+ */
+async function prepareCodecs(toolchain) {
+  const folder = join(root, "build/tidy-codecs");
+  await configureCodecs(toolchain, folder);
+  return folder;
+}
+
+/**
+ * @param {(toolchain: Toolchain) => Promise<string>} prepare
+ * @returns {Promise<string[]>} clang-tidy's arguments
+ */
+async function prepareArguments(prepare) {
+  const toolchain = await installToolchain();
+  const folder = await prepare(toolchain);
   const flags = [
     // What em++ would add.
     "--target=wasm32-unknown-emscripten",
@@ -39,11 +63,16 @@ function translationUnits(files) {
  * @param {string[]} files
  */
 export async function runClangTidy({ program, env }, files) {
-  const args = await prepareArguments();
+  /** @type {(file: string) => typeof prepareCore} */
+  const projectOf = (file) => (file.startsWith("codecs/") ? prepareCodecs : prepareCore);
+  /** @type {Map<typeof prepareCore, string[]>} */
+  const argumentsOf = new Map();
+  for (const project of new Set(files.map(projectOf))) argumentsOf.set(project, await prepareArguments(project));
   /** @type {(file: string) => Promise<string | undefined>} */
   const complaintsAbout = (file) =>
     new Promise((resolve) => {
-      execFile(program, [...args, file], { cwd: root, env, maxBuffer: Infinity }, (error, stdout) => {
+      const args = [...argumentsOf.get(projectOf(file)), file];
+      execFile(program, args, { cwd: root, env, maxBuffer: Infinity }, (error, stdout) => {
         resolve(error ? stdout || error.message : undefined);
       });
     });

@@ -94,16 +94,12 @@ describe("a bad file", () => {
   });
 
   test.each(BROWSER_IMAGES)("in a format that only browsers decode is named: $name", async ({ name, file }) => {
-    expect(await refusal("invalid-input", file)).toContain(
-      name.startsWith("JPEG")
-        ? "progressive with restart markers"
-        : `is ${name.split(",")[0]}, and in Node only JPEG and PNG`,
-    );
+    expect(await refusal("invalid-input", file)).toContain(`is ${name}, and in Node only JPEG, PNG, WebP, GIF and BMP`);
   });
 
   test.each([
     ["", /is empty/],
-    ["plain text", /neither a JPEG nor a PNG/],
+    ["plain text", /is not a JPEG, PNG, WebP, GIF or BMP file/],
     ["<!DOCTYPE html><title>404</title>", /is an HTML page, not an image/],
   ])("that holds %j is named", async (text, problem) => {
     const message = await refusal("invalid-input", saved("bad.jpg", text));

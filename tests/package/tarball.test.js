@@ -44,9 +44,10 @@ test("it holds our licence", () => {
   expect(read("LICENSE")).toMatch(/Apache License\s+Version 2\.0/);
 });
 
-const LICENSED = "xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm jpeg-js pngjs onnxruntime-common".split(
-  " ",
-);
+const LICENSED = [
+  ..."xnnpack pthreadpool fxdiv flatbuffers emscripten musl llvm onnxruntime-common".split(" "),
+  ..."libjpeg-turbo ijg libpng zlib libwebp giflib".split(" "),
+];
 
 test.each(LICENSED)("it holds the licence of %s, which the notice names", (name) => {
   expect(read(`dist/licenses/${name}.txt`)).toMatch(/copyright/i);

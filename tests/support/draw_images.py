@@ -7,10 +7,12 @@ import base64
 import gzip
 import io
 import json
+import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import bmp_files
 import icc_profiles
 import numpy as np
 import png
@@ -76,6 +78,7 @@ def jpegs() -> Iterator[Case]:
         "progressive": {"progressive": True},
         "restart markers": {"restart_marker_blocks": 2},
         "progressive, a restart marker for each row": {"progressive": True, "restart_marker_rows": 1},
+        "progressive, uneven restart markers": {"progressive": True, "restart_marker_blocks": 2},
     }.items():
         yield case(f"JPEG, {name}", save(PHOTO, "JPEG", quality=95, **options), SUBSAMPLED)
     yield case("JPEG, grey", save(grey, "JPEG", **full), LOSSY)
@@ -185,16 +188,57 @@ def colour_chunks() -> Iterator[Case]:
     yield with_chunks("cICP over a profile", P3, cICP=bytes([12, 13, 0, 1]), iCCP=b"a\0\0" + zlib.compress(linear))
 
 
-def others() -> Iterator[Case]:
-    uneven = save(PHOTO, "JPEG", quality=95, progressive=True, restart_marker_blocks=2)
-    yield case("JPEG, progressive, uneven restart markers", uneven, SUBSAMPLED)
-    yield case("GIF", save(PHOTO, "GIF"), LOSSLESS)
+def webps() -> Iterator[Case]:
+    exact = {"lossless": True}
+    yield case("WebP, lossless", save(PHOTO, "WEBP", **exact), LOSSLESS)
+    yield case("WebP, lossless and transparent", save(CUTOUT, "WEBP", **exact), LOSSLESS)
+    yield case("WebP, lossy", save(PHOTO, "WEBP"), LOSSY)
+    yield case("WebP, transparent", save(CUTOUT, "WEBP"), LOSSY)
+    yield case("WebP, bytes after the end", save(PHOTO, "WEBP") + b"trailer", LOSSY)
+    yield case("WebP, Display P3", save(PHOTO, "WEBP", icc_profile=P3, **exact), CONVERTED, managed(PHOTO, P3))
+    yield case("WebP, an orientation", save(PHOTO, "WEBP", exif=exif(6), **exact), LOSSLESS, PHOTO)
+    frames = {"save_all": True, "append_images": [ImageOps.invert(PHOTO)]}
+    yield case("WebP, animated", save(PHOTO, "WEBP", **frames), LOSSY)
+    # The encoder crops the transparent margins off the frame.
+    inset = ImageOps.expand(CUTOUT.crop((10, 4, WIDTH - 3, HEIGHT - 5)), (10, 4, 3, 5))
+    yield case("WebP, a small first frame", save(inset, "WEBP", background=(9, 9, 9, 255), **frames, **exact), LOSSLESS)
+
+
+def gifs() -> Iterator[Case]:
+    colours = PHOTO.quantize(100)
+    plain = save(colours, "GIF", interlace=False)
+    yield case("GIF", plain, LOSSLESS)
+    yield case("GIF, interlaced", save(colours, "GIF", interlace=True), LOSSLESS)
+    yield case("GIF, two colours", save(PHOTO.convert("1"), "GIF"), LOSSLESS)
+    yield case("GIF, transparent", save(colours, "GIF", transparency=7, comment=600 * b"a"), LOSSLESS)
+    yield case("GIF, a palette of the frame's own", save(colours, "GIF", include_color_table=True), LOSSLESS)
+    yield case("GIF, animated", save(PHOTO, "GIF", save_all=True, append_images=[ImageOps.invert(PHOTO)]), LOSSLESS)
+    yield case("GIF, without its trailer", plain[:-1], LOSSLESS)
+
+    # Pillow fills the rest of the canvas with a colour, and browsers leave it transparent.
+    def placed(name: str, screen: tuple[int, int], corner: tuple[int, int], size: tuple[int, int]) -> Case:
+        file = bytearray(plain)
+        struct.pack_into("<HH", file, 6, *screen)
+        struct.pack_into("<HH", file, file.index(struct.pack("<cIHH", b",", 0, WIDTH, HEIGHT)) + 1, *corner)
+        shown = Image.new("RGBA", size)
+        shown.paste(colours.convert("RGBA"), corner)
+        return case(f"GIF, {name}", bytes(file), LOSSLESS, shown)
+
+    yield placed("a small first frame", (45, 30), (5, 3), (45, 30))
+    yield placed("a frame beyond the canvas", (20, 30), (2, 1), (WIDTH + 2, 30))
+    yield placed("a canvas of no size", (0, 0), (0, 0), (WIDTH, HEIGHT))
+
+
+def bmps() -> Iterator[Case]:
     yield case("BMP", save(PHOTO, "BMP"), LOSSLESS)
-    yield case("WebP, lossless", save(PHOTO, "WEBP", lossless=True), LOSSLESS)
-    yield case("WebP, Display P3", save(PHOTO, "WEBP", lossless=True, icc_profile=P3), CONVERTED, managed(PHOTO, P3))
-    yield case("WebP, lossy", save(PHOTO, "WEBP"), SUBSAMPLED)
-    yield case("WebP, transparent", save(CUTOUT, "WEBP"), SUBSAMPLED)
-    yield case("AVIF", save(PHOTO, "AVIF", subsampling="4:4:4"), SUBSAMPLED)
+    for name, image in {"grey": PHOTO.convert("L"), "1-bit": PHOTO.convert("1"), "palette": PHOTO.quantize(99)}.items():
+        yield case(f"BMP, {name}", save(image, "BMP"), LOSSLESS)
+    yield case("BMP, a fourth byte that is not declared", save(CUTOUT, "BMP"), LOSSLESS)
+    for name, file in bmp_files.known_to_pillow(PHOTO, CUTOUT).items():
+        yield case(f"BMP, {name}", file, LOSSLESS)
+    for name, (file, shown) in bmp_files.others(PHOTO, CUTOUT).items():
+        yield case(f"BMP, {name}", file, LOSSLESS, shown)
+    yield case("BMP, Display P3", bmp_files.with_profile(PHOTO, P3), CONVERTED, managed(PHOTO, P3))
 
 
 def resized() -> Case:
@@ -210,8 +254,8 @@ def resized() -> Case:
 
 if __name__ == "__main__":
     document = {
-        "portable": [*jpegs(), *pngs(), *profiled(), *colour_chunks()],
-        "browserOnly": [*others()],
+        "portable": [*jpegs(), *pngs(), *webps(), *gifs(), *bmps(), *profiled(), *colour_chunks()],
+        "browserOnly": [case("AVIF", save(PHOTO, "AVIF", subsampling="4:4:4"), SUBSAMPLED)],
         "resized": resized(),
     }
     Path(__file__).with_name("images.json.gz").write_bytes(gzip.compress(json.dumps(document).encode(), mtime=0))

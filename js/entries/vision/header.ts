@@ -2,12 +2,24 @@
 import type { Size } from "./limits.js";
 import { jpegFrame, textOf, viewOf } from "./segments.js";
 
+export interface ImageFile {
+  bytes: Uint8Array;
+  /** The name by which messages refer to the file. */
+  name: string;
+  /** The format's name, such as "JPEG", if it is a known one. */
+  format: string | undefined;
+}
+
 /** Throws a RangeError if the file is cut off. */
 type SizeReader = (view: DataView, bytes: Uint8Array) => Size | undefined;
 
 const png: SizeReader = (view) => ({ width: view.getUint32(16), height: view.getUint32(20) });
 
-const gif: SizeReader = (view) => ({ width: view.getUint16(6, true), height: view.getUint16(8, true) });
+/** Some encoders leave the size at zero, and the first frame then gives it. */
+const gif: SizeReader = (view) => {
+  const [width, height] = [view.getUint16(6, true), view.getUint16(8, true)];
+  return width > 0 && height > 0 ? { width, height } : undefined;
+};
 
 const jpeg: SizeReader = (_view, bytes) => {
   const frame = jpegFrame(bytes);

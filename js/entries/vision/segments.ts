@@ -1,4 +1,4 @@
-// Walks the parts of JPEG and PNG files, without decoding them. A walk ends early where a file is cut off.
+// Walks the parts of JPEG, PNG and WebP files, without decoding them. A walk ends early where a file is cut off.
 
 export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView {
   return new DataView(buffer, byteOffset, byteLength);
@@ -9,12 +9,17 @@ export function textOf(bytes: Uint8Array, start: number, end: number): string {
   return String.fromCharCode(...bytes.subarray(start, end));
 }
 
-export interface Segment {
+interface Segment {
   marker: number;
   body: Uint8Array;
 }
 
-export const START_OF_SCAN = 0xda;
+interface Chunk {
+  type: string;
+  body: Uint8Array;
+}
+
+const START_OF_SCAN = 0xda;
 
 /** Yields the segments up to the first scan, whose body is the rest of the file. */
 export function* jpegSegments(bytes: Uint8Array): Generator<Segment> {
@@ -32,7 +37,7 @@ export function* jpegSegments(bytes: Uint8Array): Generator<Segment> {
   }
 }
 
-export function isFrame({ marker }: Segment): boolean {
+function isFrame({ marker }: Segment): boolean {
   return marker >> 4 === 0xc && ![0xc4, 0xc8, 0xcc].includes(marker);
 }
 
@@ -44,15 +49,21 @@ export function jpegFrame(bytes: Uint8Array): Segment | undefined {
   return undefined;
 }
 
-/** Yields the chunks up to IEND. `end` is the offset after each. */
-export function* pngChunks(bytes: Uint8Array): Generator<{ type: string; body: Uint8Array; end: number }> {
+export function* pngChunks(bytes: Uint8Array): Generator<Chunk> {
   const view = viewOf(bytes);
   for (let offset = 8; offset + 12 <= bytes.length;) {
-    const type = textOf(bytes, offset + 4, offset + 8);
     const end = offset + 12 + view.getUint32(offset);
     if (end > bytes.length) return;
-    yield { type, body: bytes.subarray(offset + 8, end - 4), end };
-    if (type === "IEND") return;
+    yield { type: textOf(bytes, offset + 4, offset + 8), body: bytes.subarray(offset + 8, end - 4) };
     offset = end;
+  }
+}
+
+export function* webpChunks(bytes: Uint8Array): Generator<Chunk> {
+  const view = viewOf(bytes);
+  for (let offset = 12; offset + 8 <= bytes.length;) {
+    const end = offset + 8 + view.getUint32(offset + 4, true);
+    yield { type: textOf(bytes, offset, offset + 4), body: bytes.subarray(offset + 8, end) };
+    offset = end + (end % 2);
   }
 }

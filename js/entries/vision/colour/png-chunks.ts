@@ -1,11 +1,9 @@
 // Finds a PNG's colour space in its chunks. cICP takes precedence, then iCCP, then sRGB, and last gAMA with cHRM.
-import { inflateSync } from "node:zlib";
 import { viewOf } from "../segments.js";
-import { type Conversion, readProfile } from "./icc.js";
+import { readProfile } from "./icc.js";
 import { type Chromaticities, D65, fromRgb, SRGB_PRIMARIES, xyzMatrix } from "./primaries.js";
-import { type Curve, srgbCurve } from "./srgb.js";
+import { type Conversion, type Curve, srgbCurve } from "./srgb.js";
 
-const MOST_PROFILE_BYTES = 2 ** 24;
 const UNSPECIFIED = 2;
 
 const power =
@@ -32,25 +30,19 @@ const CURVES: Partial<Record<number, Curve>> = {
   13: srgbCurve,
 };
 
-function conversion(curve: Curve, primaries: Chromaticities): Conversion {
-  return (image) => fromRgb(image, [curve, curve, curve], xyzMatrix(primaries));
+function conversion(curve: Curve, primaries: Chromaticities): Conversion | undefined {
+  return fromRgb([curve, curve, curve], xyzMatrix(primaries));
 }
 
-function fromCodes([primaries = 0, transfer = 0, matrix, isFullRange]: Uint8Array): Conversion | undefined {
-  if (primaries === UNSPECIFIED || transfer === UNSPECIFIED || matrix !== 0 || isFullRange !== 1) return undefined;
+function namesSpace([primaries, transfer, matrix, isFullRange]: Uint8Array): boolean {
+  return primaries !== UNSPECIFIED && transfer !== UNSPECIFIED && matrix === 0 && isFullRange === 1;
+}
+
+function fromCodes([primaries = 0, transfer = 0]: Uint8Array): Conversion | undefined {
   const [curve, chromaticities] = [CURVES[transfer], PRIMARIES[primaries]];
   if (curve && chromaticities) return conversion(curve, chromaticities);
   const space = [16, 18].includes(transfer) ? "HDR" : `the colour space ${primaries}/${transfer} of its cICP chunk`;
   throw new Error(`Node cannot convert ${space} to sRGB. Convert it, or pass RGBA pixels`);
-}
-
-function inflatedProfile(body: Uint8Array): Uint8Array {
-  try {
-    // The profile's name and the compression method come first.
-    return inflateSync(body.subarray(body.indexOf(0) + 2), { maxOutputLength: MOST_PROFILE_BYTES });
-  } catch {
-    return new Uint8Array();
-  }
 }
 
 /** Gives nothing unless the body holds exactly `length` numbers. */
@@ -71,11 +63,12 @@ function fromGamma(gammaBody: Uint8Array | undefined, primariesBody: Uint8Array 
 export function pngConversion(
   chunk: (type: string) => Uint8Array | undefined,
   isGrey: boolean,
+  inflate: (bytes: Uint8Array) => Uint8Array,
 ): Conversion | undefined {
-  const [codes, profile] = [chunk("cICP"), chunk("iCCP")];
-  return (
-    (codes && fromCodes(codes)) ??
-    (profile && readProfile(inflatedProfile(profile), isGrey ? "GRAY" : "RGB ")) ??
-    (chunk("sRGB") ? undefined : fromGamma(chunk("gAMA"), chunk("cHRM")))
-  );
+  const [codes, packed] = [chunk("cICP"), chunk("iCCP")];
+  if (codes && namesSpace(codes)) return fromCodes(codes);
+  // The profile's name and the compression method come first.
+  const profile = packed && readProfile(inflate(packed.subarray(packed.indexOf(0) + 2)), isGrey ? "GRAY" : "RGB ");
+  if (profile) return profile.convert;
+  return chunk("sRGB") ? undefined : fromGamma(chunk("gAMA"), chunk("cHRM"));
 }

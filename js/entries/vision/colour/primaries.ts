@@ -1,6 +1,5 @@
 // Relates RGB colour spaces to sRGB through XYZ under the white D50, as ICC profiles do.
-import type { RawImage } from "../types.js";
-import { type Curve, type Matrix, srgbCurve, toSrgb, type Triple } from "./srgb.js";
+import { type Conversion, type Curve, type Matrix, srgbCurve, toSrgb, type Triple } from "./srgb.js";
 
 type Index = 0 | 1 | 2;
 
@@ -62,10 +61,12 @@ function isSrgbCurve(curve: Curve): boolean {
   return values.every((value) => Math.abs(curve(value) - srgbCurve(value)) <= ROUNDING * (value + 0.05));
 }
 
-/** Converts an image to sRGB. It stays as it is if it is in sRGB already, or if its primaries are degenerate. */
-export function fromRgb(image: RawImage, curves: Triple<Curve>, toXyz: Matrix): RawImage {
+/** Gives nothing for sRGB itself, or if the primaries are degenerate. */
+export function fromRgb(curves: Triple<Curve>, toXyz: Matrix): Conversion | undefined {
   const matrix = product(XYZ_TO_SRGB, toXyz);
   const isIdentity = matrix.every((row, y) => row.every((value, x) => Math.abs(value - Number(x === y)) <= ROUNDING));
-  if (!matrix.flat().every(Number.isFinite) || (isIdentity && curves.every(isSrgbCurve))) return image;
-  return toSrgb(image, curves, matrix);
+  if (!matrix.flat().every(Number.isFinite) || (isIdentity && curves.every(isSrgbCurve))) return undefined;
+  return (data) => {
+    toSrgb(data, curves, matrix);
+  };
 }

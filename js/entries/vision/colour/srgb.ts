@@ -9,6 +9,9 @@ export type Matrix = Triple<Triple>;
 /** A transfer function, which takes a number from 0 to 1. */
 export type Curve = (value: number) => number;
 
+/** Converts RGBA pixels to sRGB, in place. */
+export type Conversion = (data: Uint8Array) => void;
+
 /** Converts a stored sRGB value to linear light. */
 export const srgbCurve: Curve = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
 
@@ -25,22 +28,23 @@ export function levelOf(light: number): number {
  */
 const STEPS = 2 ** 14;
 
-/** Gives a converted copy. The curves lead to linear light, and the matrix leads from there to sRGB's primaries. */
-export function toSrgb({ data, width, height }: RawImage, curves: Triple<Curve>, matrix: Matrix): RawImage {
+let levelsByStep: Uint8Array | undefined;
+
+/** The curves lead to linear light, and the matrix leads from there to sRGB's primaries. */
+export function toSrgb(data: Uint8Array, curves: Triple<Curve>, matrix: Matrix): void {
   const tableOf = (curve: Curve) => Float32Array.from({ length: 256 }, (_item, level) => STEPS * curve(level / 255));
   const [reds, greens, blues] = [tableOf(curves[0]), tableOf(curves[1]), tableOf(curves[2])];
-  const levels = Uint8Array.from({ length: STEPS + 1 }, (_item, step) => levelOf(step / STEPS));
-  const converted = new Uint8Array(data);
-  for (const [channel, [fromRed, fromGreen, fromBlue]] of matrix.entries()) {
-    for (let index = 0; index < data.length; index += 4) {
-      const light =
-        fromRed * (reds[data[index] as number] as number) +
-        fromGreen * (greens[data[index + 1] as number] as number) +
-        fromBlue * (blues[data[index + 2] as number] as number);
-      converted[index + channel] = levels[(Math.min(Math.max(light, 0), STEPS) + 0.5) | 0] as number;
-    }
+  const levels = (levelsByStep ??= Uint8Array.from({ length: STEPS + 1 }, (_item, step) => levelOf(step / STEPS)));
+  const level = (light: number) => levels[light > 0 ? (light < STEPS ? (light + 0.5) | 0 : STEPS) : 0] as number;
+  const [[a, b, c], [d, e, f], [g, h, i]] = matrix;
+  for (let index = 0; index < data.length; index += 4) {
+    const red = reds[data[index] as number] as number;
+    const green = greens[data[index + 1] as number] as number;
+    const blue = blues[data[index + 2] as number] as number;
+    data[index] = level(a * red + b * green + c * blue);
+    data[index + 1] = level(d * red + e * green + f * blue);
+    data[index + 2] = level(g * red + h * green + i * blue);
   }
-  return { data: converted, width, height };
 }
 
 const FROM_DISPLAY_P3: Matrix = [
@@ -52,6 +56,10 @@ const FROM_DISPLAY_P3: Matrix = [
 /** Converts to sRGB from the `colorSpace` of an `ImageData`. */
 export function fromColorSpace(image: RawImage, colorSpace: unknown = "srgb"): RawImage {
   if (colorSpace === "srgb") return image;
-  if (colorSpace === "display-p3") return toSrgb(image, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);
+  if (colorSpace === "display-p3") {
+    const data = new Uint8Array(image.data);
+    toSrgb(data, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);
+    return { data, width: image.width, height: image.height };
+  }
   throw badInput(`The image's colorSpace must be "srgb" or "display-p3", not ${describeValue(colorSpace)}`);
 }

@@ -1,16 +1,20 @@
 import { readFile, stat } from "node:fs/promises";
-import { badInput } from "../../shared/errors.js";
+import { internals } from "../../shared/internals.js";
+import { decodeFile } from "../codecs/decode.js";
 import { checkFileSize } from "../limits.js";
-import { decodeJpeg } from "./jpeg.js";
-import { decodePng } from "./png.js";
 import type { PixelReader } from "./types.js";
 
+/** The path is literal, for bundlers to follow. */
+const codecsUrl = () => new URL("./wasm/codecs.wasm", import.meta.url);
+
+let codecs: WebAssembly.Module | undefined;
+
 export const pixels: PixelReader = {
-  decode({ bytes, name, format }) {
-    if (format === "JPEG") return decodeJpeg(bytes);
-    if (format === "PNG") return decodePng(bytes);
-    if (!format) throw badInput(`${name} is neither a JPEG nor a PNG`);
-    throw badInput(`${name} is ${format}, and in Node only JPEG and PNG are decoded. Convert it, or pass RGBA pixels`);
+  async decode(file) {
+    // The caller may reuse its bytes as soon as this returns.
+    const own = codecs ? file : { ...file, bytes: new Uint8Array(file.bytes) };
+    codecs ??= await internals().compileFile("codecs.wasm", codecsUrl);
+    return decodeFile(codecs, own, () => 1);
   },
 
   async readFile(location, name) {

@@ -1,12 +1,5 @@
+import type { ImageFile } from "../header.js";
 import type { RawImage } from "../types.js";
-
-export interface ImageFile {
-  bytes: Uint8Array;
-  /** The name by which messages refer to the file. */
-  name: string;
-  /** The format's name, such as "JPEG", if it is a known one. */
-  format: string | undefined;
-}
 
 /** What differs between browsers and Node. The bundler resolves "#pixels" to one of the two. */
 export interface PixelReader {

@@ -1,0 +1,105 @@
+// Makes the calls of codecs.wasm. One instance serves file after file, since a new one has to touch all its memory anew.
+import type { Size } from "../limits.js";
+
+/** A wasm memory never shrinks, so an instance that has grown beyond this is left to the garbage collector. */
+const MOST_BYTES_KEPT = 32 * 2 ** 20;
+const MOST_PROFILE_BYTES = 2 ** 24;
+
+export type Decoder = `decode_${"jpeg" | "png" | "webp" | "gif" | "bmp"}`;
+
+/** See the folder codecs/. */
+type Exports = Record<Decoder, (file: number, size: number) => void> & {
+  memory: WebAssembly.Memory;
+  _initialize(): void;
+  malloc(size: number): number;
+  free(address: number): void;
+  inflate_profile(bytes: number, size: number, profile: number, room: number): number;
+};
+
+/** The pixels as the file stores them. The image ends at `right` and `bottom`, which may be within a pixel. */
+export interface Stored extends Size {
+  /** A view of the instance's memory, which is valid only during the call that is given it. */
+  pixels: Uint32Array;
+  right: number;
+  bottom: number;
+}
+
+export interface Reader<Result> {
+  /** Gives the whole number by which each side is to be reduced. It is called before any pixel is allocated. */
+  plan(size: Size): number;
+  take(stored: Stored): Result;
+}
+
+class Codecs {
+  readonly #exports: Exports;
+  #reader: Reader<void> | undefined;
+
+  constructor(module: WebAssembly.Module) {
+    const host = {
+      fail: (address: number) => {
+        const rest = new Uint8Array(this.memory, address);
+        throw new Error(new TextDecoder().decode(rest.subarray(0, rest.indexOf(0))));
+      },
+      plan: (width: number, height: number) => this.#reader?.plan({ width, height }),
+      deliver: (address: number, width: number, height: number, right: number, bottom: number) => {
+        const pixels = new Uint32Array(this.memory, address, width * height);
+        this.#reader?.take({ pixels, width, height, right, bottom });
+      },
+    };
+    // The other imports are for the libraries' own ways to report, which are replaced.
+    const imports: WebAssembly.Imports = { host };
+    for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] ??= () => 0;
+    this.#exports = new WebAssembly.Instance(module, imports).exports as unknown as Exports;
+    this.#exports._initialize();
+  }
+
+  get memory(): ArrayBuffer {
+    return this.#exports.memory.buffer;
+  }
+
+  decode<Result>(decoder: Decoder, bytes: Uint8Array, reader: Reader<Result>): Result {
+    let result: Result | undefined;
+    this.#reader = { plan: (size) => reader.plan(size), take: (stored) => (result = reader.take(stored)) };
+    const file = this.#copyIn(bytes);
+    this.#exports[decoder](file, bytes.length);
+    this.#exports.free(file);
+    this.#reader = undefined;
+    return result as Result;
+  }
+
+  /** Gives no bytes for a profile that is damaged. */
+  inflateProfile(bytes: Uint8Array): Uint8Array {
+    // Deflate shrinks nothing more than 1,032 times.
+    const room = Math.min(1032 * bytes.length, MOST_PROFILE_BYTES);
+    const [source, target] = [this.#copyIn(bytes), this.#allocate(room)];
+    const length = this.#exports.inflate_profile(source, bytes.length, target, room);
+    const profile = new Uint8Array(this.memory, target, length).slice();
+    for (const address of [source, target]) this.#exports.free(address);
+    return profile;
+  }
+
+  #allocate(size: number): number {
+    const address = this.#exports.malloc(size);
+    if (address === 0) throw new Error("there is not enough memory");
+    return address;
+  }
+
+  #copyIn(bytes: Uint8Array): number {
+    const address = this.#allocate(bytes.length);
+    new Uint8Array(this.memory).set(bytes, address);
+    return address;
+  }
+}
+
+export type { Codecs };
+
+let idle: { deref(): Codecs | undefined } | undefined;
+
+/** An instance whose call has thrown is not used again, since the C libraries have not cleaned up. */
+export function withCodecs<Result>(module: WebAssembly.Module, use: (codecs: Codecs) => Result): Result {
+  const codecs = idle?.deref() ?? new Codecs(module);
+  idle = undefined;
+  const result = use(codecs);
+  idle = codecs.memory.byteLength > MOST_BYTES_KEPT ? new WeakRef(codecs) : { deref: () => codecs };
+  return result;
+}

@@ -22,9 +22,9 @@ function findOnPath() {
   throw new Error(`None of ${NAMES.join(", ")} is on PATH. Install Chromium, or set TENSORLANE_CHROMIUM to its path.`);
 }
 
-async function launch(executablePath) {
+async function launch(executablePath, flags = []) {
   // Playwright's own flags already turn off background networking, updates and sync.
-  const args = ["--enable-features=WebMachineLearningNeuralNetwork", "--disable-quic"];
+  const args = ["--enable-features=WebMachineLearningNeuralNetwork", "--disable-quic", ...flags];
   const browser = await chromium.launch({ executablePath, args });
   return {
     version: browser.version(),
@@ -43,6 +43,16 @@ async function launch(executablePath) {
  * @returns {Promise<Browser>}
  */
 export const launchChromium = async () => launch(process.env.TENSORLANE_CHROMIUM || findOnPath());
+
+/**
+ * Starts the same Chromium so that it reaches nothing but 127.0.0.1, for a library that reports to its maker.
+ * @returns {Promise<Browser>}
+ */
+export const launchOfflineChromium = async () =>
+  launch(process.env.TENSORLANE_CHROMIUM || findOnPath(), [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+  ]);
 
 /**
  * Starts a Chromium whose WebNN works: that of @sparticuz/chromium, or the one that TENSORLANE_WEBNN_CHROMIUM names.

@@ -141,6 +141,11 @@ export type Inputs = Readonly<Record<string, Input>> | readonly Input[] | Input;
 export type ModelSource = string | URL | ArrayBufferLike | ArrayBufferView | Blob | Response;
 
 export interface SourceOptions {
+  /**
+   * Keeps what is downloaded, so that a later load fetches only what has changed, and works offline. In a browser `true` keeps
+   * it in Cache Storage. In Node it is the path of a folder.
+   */
+  cache?: boolean | string | undefined;
   /** Fetches the model and its external data, if they are at URLs. */
   fetch?: typeof fetch | undefined;
   /**
@@ -183,7 +188,7 @@ export interface LoadOptions extends InspectOptions {
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
 }
 
-export type BuildOptions = Omit<LoadOptions, "fetch" | "onProgress" | "shapes" | "externalData">;
+export type BuildOptions = Omit<LoadOptions, "cache" | "fetch" | "onProgress" | "shapes" | "externalData">;
 
 export interface RunOptions {
   /** A key of `model.signatures`. The default is the first. */

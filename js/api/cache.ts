@@ -3,9 +3,10 @@ import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import type { Runner } from "../execution/runner.js";
 import type { Build } from "../idl/types.js";
+import { type CachedLoad, cachedLoadFor } from "../io/cache/load.js";
 import { abandonOnAbort } from "../io/download.js";
 import { Downloads } from "../io/downloads.js";
-import { copyModel, type FileOrRecipe } from "../io/source.js";
+import { copyModel, type FileOrRecipe, type ReadOptions } from "../io/source.js";
 import type { Version } from "../io/version.js";
 import type {
   BuildOptions,
@@ -67,6 +68,8 @@ class Cache implements Runtime {
    */
   readonly #entries = new Map<string, Entry>();
   readonly #sources = new Sources();
+  /** Simultaneous loads share their downloads, and so must share what the option `cache` knows of those. */
+  readonly #cachedLoads = new Map<string, CachedLoad>();
   readonly #recordings = new Downloads<Uint8Array>();
   readonly #metrics: RuntimeMetrics = { hits: 0, misses: 0, evictions: 0, entries: 0, bytes: 0, fallbacks: 0 };
   /** How often the cache has been cleared. A load that began before that is not kept. */
@@ -84,7 +87,7 @@ class Cache implements Runtime {
     const all = this.#accept("load", options, LOAD_RULES);
     // A URL object may change before it is fetched.
     const fixed = kindOf(source) === "URL" ? (source as URL).href : source;
-    const loading = abandonOnAbort(fixed, options.signal, this.#load(fixed, all));
+    const loading = abandonOnAbort(fixed, options.signal, this.#loadWithCache(fixed, all));
     return abortable(loading, options.signal, (model) => model.dispose());
   }
 
@@ -149,7 +152,18 @@ class Cache implements Runtime {
     return this.#obtain(key, epoch, options, () => ({ bytes }));
   }
 
-  async #load(source: ModelSource, options: LoadOptions): Promise<Model> {
+  async #loadWithCache(source: ModelSource, options: LoadOptions): Promise<Model> {
+    const own = cachedLoadFor(source, options);
+    if (!own) return this.#load(source, options);
+    const key = `${own.key} ${this.#sources.numberOf(options.fetch)}`;
+    const fileCache = this.#cachedLoads.get(key) ?? own;
+    this.#cachedLoads.set(key, fileCache);
+    return fileCache.run(() =>
+      this.#load(source, { ...options, fileCache }).finally(() => this.#cachedLoads.delete(key)),
+    );
+  }
+
+  async #load(source: ModelSource, options: LoadOptions & ReadOptions): Promise<Model> {
     const epoch = this.#epoch;
     const build = this.#targetOf(options);
     // What a location held before a clear() says nothing of what it holds after.

@@ -1,6 +1,6 @@
 // Reads a model's external data for `createRuntime`, and tells later whether the same source still leads to that data.
 import { locateExternal, type NamingModel, readExternal } from "../io/external.js";
-import { copyModel, readSource } from "../io/source.js";
+import { copyModel, type ReadOptions, readSource } from "../io/source.js";
 import type { InspectOptions, ModelSource } from "../types.js";
 import { at } from "../util/values.js";
 import { type Sources, staleVersion, type Validity } from "./cached-file.js";
@@ -21,9 +21,9 @@ export interface HashedData {
 export class DataReader {
   readonly #sources: Sources;
   readonly #scope: string;
-  readonly #options: InspectOptions;
+  readonly #options: InspectOptions & ReadOptions;
 
-  constructor(sources: Sources, scope: string, options: InspectOptions) {
+  constructor(sources: Sources, scope: string, options: InspectOptions & ReadOptions) {
     this.#sources = sources;
     this.#scope = scope;
     this.#options = options;
@@ -57,11 +57,11 @@ export class DataReader {
         if (same === undefined) return false;
         const stale = staleVersion(file.validity);
         if (!stale) continue;
-        const { fetch, signal } = options;
+        const { fetch, fileCache, signal } = options;
         const { isUnchanged, validity } = await this.#sources.read(
           same,
           file.alias,
-          { fetch, signal },
+          { fetch, fileCache, storeAs: trace.names[index], signal },
           stale,
           readSource,
         );

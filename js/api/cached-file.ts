@@ -80,9 +80,12 @@ export class Sources {
     fetchFile: typeof fetchModel,
   ): Promise<HashedFile> {
     if (!alias) return fetchHashed(source, options, fetchFile);
-    const { fetch, worker } = options;
-    return this.#downloads.join(`${alias} ${JSON.stringify(known)}`, options, (signal, onProgress) =>
-      fetchHashed(source, { fetch, worker, known, signal, onProgress }, fetchFile),
+    const { fetch, fileCache, storeAs, worker } = options;
+    return this.#downloads.join(
+      `${alias} ${this.numberOf(fileCache)} ${JSON.stringify(known)}`,
+      options,
+      (signal, onProgress) =>
+        fetchHashed(source, { fetch, fileCache, storeAs, worker, known, signal, onProgress }, fetchFile),
     );
   }
 }

@@ -1,5 +1,6 @@
 import { TensorlaneError } from "../errors.js";
 import { describe, publicFace } from "../execution/description.js";
+import { withCache } from "../io/cache/load.js";
 import type { InspectOptions, ModelInfo, ModelSource } from "../types.js";
 import { abortable } from "../util/abort.js";
 import { CoreModel } from "../wasm/core-model.js";
@@ -46,5 +47,8 @@ async function inspect(source: ModelSource, options: InspectOptions): Promise<Mo
 export async function inspectModel(source: ModelSource, options: InspectOptions = {}): Promise<ModelInfo> {
   checkOptions("inspectModel", options, INSPECT_RULES);
   options.signal?.throwIfAborted();
-  return abortable(inspect(source, copyOptions(options)), options.signal);
+  return abortable(
+    withCache(source, copyOptions(options), (cached) => inspect(source, cached)),
+    options.signal,
+  );
 }

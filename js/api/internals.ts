@@ -1,5 +1,6 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is not part of the API.
 import type { Upload } from "../execution/upload.js";
+import type { withCache } from "../io/cache/load.js";
 import type { WholeModel } from "../io/external.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
 import type { BuildOptions, InspectOptions, Model, ModelSource, TensorInfo } from "../types.js";
@@ -34,7 +35,9 @@ export interface Internals {
     options: InspectOptions,
   ): Promise<Uint8Array[]>;
   requireAttached(bytes: Uint8Array): void;
+  /** With the option `cache`, the file is stored by itself, unless the options come from `withCache`. */
   readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;
+  withCache: typeof withCache;
   /** `write` gives the parts of a recipe. It may first write constants to the upload. */
   openRecipe(
     write: (checker: Checker, upload: Upload) => Promise<readonly Uint8Array[]>,

@@ -1,6 +1,7 @@
 import type { Runner } from "../execution/runner.js";
 import { Session } from "../execution/session.js";
 import { Upload } from "../execution/upload.js";
+import { withCache } from "../io/cache/load.js";
 import { type NamingModel, readExternal, type WholeModel } from "../io/external.js";
 import {
   type FileOrRecipe,
@@ -59,7 +60,11 @@ export async function fetchExternal(
   return (await readExternal(namingModel(source, file, names), options, readSource)).map(({ bytes }) => bytes);
 }
 
-export async function fetchWhole(source: ModelSource, options: InspectOptions): Promise<WholeModel> {
+export function fetchWhole(source: ModelSource, options: InspectOptions): Promise<WholeModel> {
+  return withCache(source, options, (cached) => readWhole(source, cached));
+}
+
+async function readWhole(source: ModelSource, options: InspectOptions): Promise<WholeModel> {
   const file = await fetchModel(source, options);
   const model = CoreModel.withFile(await loadCore(), [file.bytes]);
   try {
@@ -121,12 +126,13 @@ function open(load: (upload: Upload, options: LoadOptions) => Promise<Runner>, g
  */
 export async function loadModel(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
   checkOptions("loadModel", options, LOAD_RULES);
-  return open((upload, fixed) => streamModel(source, upload, fixed), options);
+  return open((upload, fixed) => withCache(source, fixed, (cached) => streamModel(source, upload, cached)), options);
 }
 
 const internals: Internals = {
   loadChecker,
-  readSource,
+  readSource: (source, options) => withCache(source, options, (cached) => readSource(source, cached)),
+  withCache,
   isPath,
   fetchWhole,
   fetchExternal,

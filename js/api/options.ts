@@ -12,6 +12,7 @@ import type {
 } from "../types.js";
 import {
   atLeast,
+  cache,
   callback,
   externalData,
   name,
@@ -27,7 +28,7 @@ import { kindOf } from "../util/values.js";
 
 const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 
-export const SOURCE_RULES: Rules<SourceOptions> = { fetch: callback, onProgress: callback, signal };
+export const SOURCE_RULES: Rules<SourceOptions> = { cache, fetch: callback, onProgress: callback, signal };
 
 export const INSPECT_RULES: Rules<InspectOptions> = { shapes: shapes(-1), externalData, ...SOURCE_RULES };
 
@@ -55,6 +56,7 @@ export const DIAGNOSE_RULES: Rules<DiagnoseOptions> = { ...BACKEND_RULES, ...INS
 
 export const RUNTIME_RULES: Rules<RuntimeOptions> = {
   ...MODEL_RULES,
+  cache,
   fetch: callback,
   onProgress: callback,
   maxModels: atLeast(0),

@@ -15,7 +15,7 @@ export interface DownloadOptions extends SourceOptions {
   /** The version that the caller has. If that is still the current one, no bytes are fetched. */
   known?: Version | undefined;
   /** Settings that go into each request. */
-  init?: { method?: "HEAD"; cache?: "reload" } | undefined;
+  init?: { method?: "HEAD"; cache?: "reload" | "no-cache" } | undefined;
   /** A callback that gets each response that starts the file, before its body is read. */
   onStart?: (response: Response) => void;
   /** It gets the bytes as they arrive, and only the first few are kept. */

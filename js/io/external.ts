@@ -3,7 +3,7 @@ import { quoted, TensorlaneError } from "../errors.js";
 import type { InspectOptions, ModelSource, SourceOptions } from "../types.js";
 import { findBeside, locationOf, type Origin } from "./beside.js";
 import { diagnoseText, headOf } from "./file-kind.js";
-import type { ModelFile } from "./source.js";
+import type { ModelFile, ReadOptions } from "./source.js";
 
 const MOST_NAMES_SHOWN = 8;
 
@@ -22,7 +22,7 @@ export interface WholeModel {
 }
 
 /** Reads one external file. It is called again for the same name if the server does not have the file. */
-export type ReadPart<File> = (source: ModelSource, options: SourceOptions) => Promise<File>;
+export type ReadPart<File> = (source: ModelSource, options: ReadOptions) => Promise<File>;
 
 const plain = (name: string) => name.replace(/^(\.\/)+/, "");
 
@@ -75,10 +75,10 @@ function requireWeights(name: string, { bytes }: ModelFile): void {
 /** Reads the files one by one. Their progress is reported as more of the model's, with a total during the last. */
 export async function readExternal<File extends ModelFile>(
   model: NamingModel,
-  options: InspectOptions,
+  options: InspectOptions & ReadOptions,
   read: ReadPart<File>,
 ): Promise<File[]> {
-  const { fetch, signal, onProgress } = options;
+  const { fetch, fileCache, signal, onProgress } = options;
   const files: File[] = [];
   let done = model.size;
   try {
@@ -89,8 +89,12 @@ export async function readExternal<File extends ModelFile>(
         done = before + loaded;
         onProgress?.(isLast && total !== undefined ? { loaded: done, total: before + total } : { loaded: done });
       };
-      const file = await readFirst(sources, (source) => read(source, { fetch, signal, onProgress: report }));
-      requireWeights(model.names[files.length] ?? "", file);
+      // Its URL may depend on a redirect, which a load that is offline does not see.
+      const storeAs = model.names[files.length] ?? "";
+      const file = await readFirst(sources, (source) =>
+        read(source, { fetch, fileCache, storeAs, signal, onProgress: report }),
+      );
+      requireWeights(storeAs, file);
       files.push(file);
     }
   } catch (error) {

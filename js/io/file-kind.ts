@@ -48,6 +48,15 @@ export function diagnoseText(head: string): string | undefined {
   return TEXT_KINDS.find(([pattern]) => pattern.test(text))?.[1];
 }
 
+/** Whether a file is an HTML page. A vocabulary may start with a tag such as `<s>`, so other tags count only if the server says that they are HTML. */
+export function isPage({ bytes, response }: Pick<ModelFile, "bytes" | "response">): boolean {
+  const start = /^(?:\xef\xbb\xbf)?\s*<([!?\w][\w-]+)[\s>]/.exec(headOf(bytes))?.[1];
+  if (start === undefined) return false;
+  return (
+    /^(!doctype|!--.*|\?xml|html|head|body)$/i.test(start) || /html/i.test(response?.headers.get("Content-Type") ?? "")
+  );
+}
+
 function diagnose({ bytes, name }: ModelFile): string {
   if (bytes.length === 0) return "is empty";
   // Weights have no signature, and may start with that of any other kind.

@@ -12,7 +12,7 @@ const FIRST_WAIT_SECONDS = 0.25;
 const LONGEST_WAIT_SECONDS = 60;
 
 /** An error without a status is a network error, unless it is one of our own. */
-function isTransient(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   const { status } = Object(error) as Partial<RefusalError>;
   if (status === undefined) return !(error instanceof TensorlaneError);
   return status === 408 || status === 429 || (status >= 500 && status !== 501);

@@ -27,7 +27,20 @@ export interface FileOrRecipe {
   external?: readonly Uint8Array[];
 }
 
-export type ReadOptions = SourceOptions & Pick<DownloadOptions, "known" | "init" | "sink">;
+/** What the option `cache` makes for the files of one load. */
+export interface FileCache {
+  /** Whether the load has given up on the server. */
+  readonly isOffline: boolean;
+  download(location: string, name: string, options: ReadOptions): Promise<Downloaded>;
+}
+
+export interface ReadOptions extends SourceOptions, Pick<DownloadOptions, "known" | "init" | "sink"> {
+  fileCache?: FileCache | undefined;
+  /** The file's name in that cache, where its URL may differ from load to load. */
+  storeAs?: string | undefined;
+  /** The hub's commit that the URL names, at which the file never changes. */
+  commit?: string | undefined;
+}
 
 const UNNAMED = "The model";
 
@@ -65,10 +78,10 @@ async function readResponse(
 }
 
 async function readLocation(location: string, name: string, options: ReadOptions): Promise<ModelFile> {
-  const { sink, signal, onProgress } = options;
+  const { sink, signal, onProgress, fileCache = { download } } = options;
   const intake = new Intake(name, sink);
   const file = platform.readLocalFile?.(location, signal, sink && intake);
-  if (!file) return { ...(await download(location, name, options)), name, isStreamed: !!sink };
+  if (!file) return { ...(await fileCache.download(location, name, options)), name, isStreamed: !!sink };
   const bytes = await file;
   if (!sink) return whole(bytes, name, options);
   onProgress?.({ loaded: intake.loaded, total: intake.loaded });

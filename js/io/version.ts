@@ -70,11 +70,14 @@ export function isStrong(etag: string | null): boolean {
   return etag !== null && !etag.startsWith("W/");
 }
 
+export function isDigest(etag: string): boolean {
+  return /^"[\da-f]{32}/i.test(etag);
+}
+
 /** Whether the response shows that the file is still this version. */
 export function confirms({ url, status, headers }: Response, known: Version): boolean {
   // An ETag is valid for one URL. But one as long as a digest is also trusted under another query, which may be a new
   // signature.
-  const isDigest = /^"[\da-f]{32}/i.test(known.etag ?? "");
-  if (url !== known.url && !(isDigest && publicPart(url) === publicPart(known.url))) return false;
+  if (url !== known.url && !(isDigest(known.etag ?? "") && publicPart(url) === publicPart(known.url))) return false;
   return status === 304 || (status === 200 && isStrong(known.etag) && headers.get("ETag") === known.etag);
 }

@@ -4,6 +4,9 @@ import relaxed from "#glue/relaxed.web";
 import type { Asset } from "./assets.js";
 import type { Platform } from "./types.js";
 
+// It is no member of `platform`, so that the worker's bundle leaves it out.
+export { storeFor } from "./browser-store.js";
+
 /** To a bundler the scripts are plain files, which it copies. They import nothing. */
 const URLS: Record<Asset, () => URL> = {
   relaxed: () => new URL("./wasm/relaxed.wasm", import.meta.url),

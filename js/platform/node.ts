@@ -12,6 +12,9 @@ import { findFile, shippedUrl } from "./node-files.js";
 import { findInFolder } from "./node-folder.js";
 import type { Platform } from "./types.js";
 
+// It is no member of `platform`, so that the worker's bundle leaves it out.
+export { storeFor } from "./node-store.js";
+
 function localPath(location: string): string | URL | undefined {
   if (/^(https?|data|blob):/i.test(location)) return undefined;
   return /^file:/i.test(location) ? new URL(location) : location;

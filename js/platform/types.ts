@@ -20,6 +20,15 @@ export interface WorkerLink {
   stop(): void;
 }
 
+/** Where the option `cache` keeps its files. Each method rejects if it cannot do its work. */
+export interface Store {
+  read(folder: string, name: string): Promise<Uint8Array<ArrayBuffer>>;
+  /** A reader finds the whole of the new file, or what was there before. */
+  write(folder: string, name: string, bytes: Uint8Array<ArrayBuffer>): Promise<void>;
+  /** Deletes the folder's other files. */
+  prune(folder: string, kept: readonly string[]): Promise<void>;
+}
+
 /** What differs between Node and the web. "#platform" names one implementation in each bundle. */
 export interface Platform {
   name: "browser" | "node";

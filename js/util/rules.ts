@@ -26,6 +26,10 @@ export const threads: Rule = [
 ];
 export const name: Rule = ["a string", (value) => typeof value === "string"];
 export const callback: Rule = ["a function", (value) => typeof value === "function"];
+export const cache: Rule = [
+  "true, false or the path of a folder",
+  (value) => typeof value === "boolean" || (typeof value === "string" && value !== ""),
+];
 export const signal: Rule = ["an AbortSignal", (value) => kindOf(value) === "AbortSignal"];
 
 /** Takes an object whose values all pass a test. */

@@ -1,4 +1,5 @@
 import { BUILD_RULES, SOURCE_RULES } from "../../api/options.js";
+import type { ReadOptions } from "../../io/source.js";
 import { stoppingOnFailure } from "../../util/abort.js";
 import { oneOf, type Rules } from "../../util/rules.js";
 import { describeValue, kindOf } from "../../util/values.js";
@@ -17,9 +18,9 @@ import type { Bert, BertOptions } from "./types.js";
 
 const RULES: Rules<BertOptions> = { ...BUILD_RULES, ...SOURCE_RULES, weights: oneOf("stored", "int8") };
 
-async function readBert(location: string, options: BertOptions): Promise<Bert> {
-  const { weights: format, fetch, onProgress, ...rest } = options;
-  const root = await findRoot(location, { fetch, signal: rest.signal });
+async function readBert(location: string, options: BertOptions & ReadOptions): Promise<Bert> {
+  const { weights: format, fetch, fileCache, onProgress, ...rest } = options;
+  const root = await findRoot(location, { fetch, fileCache, signal: rest.signal });
   const modules = listModules(root.modules, root.folder);
   const [{ folder }] = modules;
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
@@ -71,7 +72,10 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
     .loadChecker(signal)
     .catch(() => undefined);
   return stoppingOnFailure(signal, async (controller) => {
-    const bert = await readBert(folderOrUrl.toString(), { ...options, signal: controller.signal });
+    const location = folderOrUrl.toString();
+    const bert = await internals().withCache(location, { ...options, signal: controller.signal }, (cached) =>
+      readBert(location, cached),
+    );
     // This stops the probe for a file that cannot exist, which may still be under way.
     controller.abort();
     return bert;

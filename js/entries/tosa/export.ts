@@ -3,7 +3,7 @@ import { noSignature, printable, quoted } from "../../errors.js";
 import { matches } from "../../tensor/dtypes.js";
 import type { ModelSource } from "../../types.js";
 import { abortable } from "../../util/abort.js";
-import { callback, externalData, name, type Rules, shapes, signal } from "../../util/rules.js";
+import { cache, callback, externalData, name, type Rules, shapes, signal } from "../../util/rules.js";
 import { badInput, badOption, checkOptions, unsupported } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
 import { Exporter, type Input } from "./exporter.js";
@@ -13,6 +13,7 @@ const RULES: Rules<TosaOptions> = {
   shapes: shapes(0),
   externalData,
   signature: name,
+  cache,
   fetch: callback,
   onProgress: callback,
   signal,
@@ -78,12 +79,13 @@ async function translate(caller: string, source: ModelSource, options: TosaOptio
 function start(caller: string, source: ModelSource, options: TosaOptions) {
   checkOptions(caller, options, RULES);
   options.signal?.throwIfAborted();
+  const fixed: TosaOptions = {
+    ...options,
+    shapes: structuredClone(options.shapes),
+    externalData: { ...options.externalData },
+  };
   return abortable(
-    translate(caller, source, {
-      ...options,
-      shapes: structuredClone(options.shapes),
-      externalData: { ...options.externalData },
-    }),
+    internals().withCache(source, fixed, (cached) => translate(caller, source, cached)),
     options.signal,
   );
 }

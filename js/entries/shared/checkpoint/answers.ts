@@ -1,6 +1,5 @@
 // Interprets a server's response when it is not the file that was requested.
 import type { TensorlaneError } from "../../../errors.js";
-import { headOf } from "../../../io/file-kind.js";
 import type { RefusalError } from "../../../io/refusal.js";
 import type { ModelFile } from "../../../io/source.js";
 
@@ -24,15 +23,6 @@ export interface Answer {
 function gistOf(status: number, text: string): string {
   const parts = text.replace(/=(?:"[^"]*"|'[^']*')/g, " ").split(/[\s<>"'=:,;{}]+/);
   return [status, ...parts.filter((part) => /^[\p{L}_-]{1,15}\p{P}?$/u.test(part))].join(" ");
-}
-
-/** A vocabulary may start with a tag such as `<s>`, so other tags count only if the server says that they are HTML. */
-export function isPage({ bytes, response }: ModelFile): boolean {
-  const start = /^(?:\xef\xbb\xbf)?\s*<([!?\w][\w-]+)[\s>]/.exec(headOf(bytes))?.[1];
-  if (start === undefined) return false;
-  return (
-    /^(!doctype|!--.*|\?xml|html|head|body)$/i.test(start) || /html/i.test(response?.headers.get("Content-Type") ?? "")
-  );
 }
 
 /** Describes an HTML page, or the error of a read. Gives nothing if no server answered. */

@@ -1,12 +1,12 @@
 // The files of a checkpoint, in a folder on disk or under a URL.
 import { TensorlaneError } from "#tensorlane";
 import { messageOf, quoted } from "../../../errors.js";
-import { diagnoseText, headOf } from "../../../io/file-kind.js";
+import { diagnoseText, headOf, isPage } from "../../../io/file-kind.js";
 import type { ModelFile, ReadOptions } from "../../../io/source.js";
 import type { SourceOptions } from "../../../types.js";
 import { badModel } from "../errors.js";
 import { internals } from "../internals.js";
-import { type Answer, answerIn, isPage } from "./answers.js";
+import { type Answer, answerIn } from "./answers.js";
 import { atCommit, commitOf, isOnHub } from "./hub.js";
 
 /** The name is always the same, so that a caching `fetch` can answer the probe offline. */
@@ -42,20 +42,25 @@ export type Outcome =
   { file: ModelFile; answer?: never } | { file?: never; error: unknown; answer: Answer | undefined };
 
 /** Says where one file's progress and bytes go. */
-export type Reading = Pick<ReadOptions, "onProgress" | "sink">;
+export type Reading = Pick<ReadOptions, "onProgress" | "sink" | "fileCache">;
+
+/** `storeAs` is the start of the names under which the folder's files are cached. */
+type FolderOptions = Pick<ReadOptions, "fetch" | "signal" | "fileCache" | "storeAs" | "commit">;
 
 export class Folder {
   readonly #path: string;
   readonly #query: string;
-  readonly #options: SourceOptions;
+  readonly #options: FolderOptions & { storeAs: string };
   /** The server's answer for a name that cannot exist, if the folder has been probed. */
   readonly #absence: Promise<Answer | undefined> | undefined;
 
-  constructor(location: string | URL, { fetch, signal }: SourceOptions, absence?: Promise<Answer | undefined>) {
+  constructor(location: string | URL, options: FolderOptions, absence?: Promise<Answer | undefined>) {
     const [path, query] = splitQuery(location);
     this.#path = path.replace(/[^/\\]$/, "$&/");
     this.#query = query;
-    this.#options = { fetch, signal };
+    // The names leave out the commit, so that a file which a new commit has not changed is not downloaded again.
+    const { fetch, signal, fileCache, commit, storeAs = this.#isOnHub ? "hub:" : "" } = options;
+    this.#options = { fetch, signal, fileCache, commit, storeAs };
     this.#absence = absence;
   }
 
@@ -77,19 +82,20 @@ export class Folder {
   }
 
   child(name: string): Folder {
-    return name ? new Folder(this.#locate(name), this.#options, this.#absence) : this;
+    return name ? new Folder(this.#locate(name), this.#optionsFor(`${name}/`), this.#absence) : this;
   }
 
   /** Some mirrors of a hub name a file's commit only in response to HEAD, which is what Python's client sends. */
   async commitOf(name: string): Promise<string | undefined> {
-    if (!this.#isOnHub) return undefined;
-    const reading = internals().readSource(this.#locate(name), { ...this.#options, init: { method: "HEAD" } });
+    const { fetch, signal, fileCache } = this.#options;
+    if (!this.#isOnHub || fileCache?.isOffline) return undefined;
+    const reading = internals().readSource(this.#locate(name), { fetch, signal, init: { method: "HEAD" } });
     return commitOf(await reading.catch(() => undefined));
   }
 
   /** Gives the same folder of a hub at one commit, so that a push cannot mix the files of two commits. */
   at(commit: string | null | undefined): Folder {
-    return commit ? new Folder(atCommit(this.#path, commit) + this.#query, this.#options) : this;
+    return commit ? new Folder(atCommit(this.#path, commit) + this.#query, { ...this.#options, commit }) : this;
   }
 
   /**
@@ -101,14 +107,14 @@ export class Folder {
     if (this.#isOnDisk || this.#isOnHub) return this;
     // The probe goes out now, beside a request for a file that shows the server to be working. During an outage, all
     // names would get the same answer.
-    const absence = this.ask(IMPOSSIBLE_NAME).then(({ answer }) => answer);
+    const absence = this.ask(IMPOSSIBLE_NAME, { fileCache: undefined }).then(({ answer }) => answer);
     return new Folder(this.#path + this.#query, this.#options, absence);
   }
 
   async ask(name: string, reading?: Reading): Promise<Outcome> {
     const location = this.#locate(name);
     try {
-      const file = await internals().readSource(location, { ...this.#options, ...reading });
+      const file = await internals().readSource(location, { ...this.#optionsFor(name), ...reading });
       if (!isPage(file)) return { file };
       const message = `${file.name} is an HTML page, not the file itself`;
       if (!file.response) return { error: badModel(message), answer: undefined };
@@ -139,6 +145,10 @@ export class Folder {
 
   async find(name: string, reading?: Reading): Promise<ModelFile | undefined> {
     return this.settle(await this.ask(name, reading));
+  }
+
+  #optionsFor(name: string): FolderOptions {
+    return { ...this.#options, storeAs: this.#options.storeAs + name };
   }
 
   /** A checkpoint names some of its own files, and must not reach any outside its folder. */

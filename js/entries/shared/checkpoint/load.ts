@@ -95,5 +95,5 @@ export async function loadSafetensors(
 ): Promise<Record<string, Tensor>> {
   checkOptions("loadSafetensors", options, SOURCE_RULES);
   options.signal?.throwIfAborted();
-  return Object.fromEntries(await read(source, options));
+  return Object.fromEntries(await internals().withCache(source, options, (cached) => read(source, cached)));
 }

@@ -1,6 +1,5 @@
 // Finds the folder that a path, a URL or a model's page on a hub stands for.
-import type { ModelFile } from "../../../io/source.js";
-import type { SourceOptions } from "../../../types.js";
+import type { ModelFile, ReadOptions } from "../../../io/source.js";
 import { Folder, type Outcome } from "./folder.js";
 import { candidatesFor, commitOf } from "./hub.js";
 
@@ -13,7 +12,7 @@ interface Root {
 const commitIn = ({ file, answer }: Outcome) => commitOf(file) ?? answer?.commit;
 
 /** Reads config.json and modules.json. A model's folder has at least one of them. */
-async function visit(location: string, options: SourceOptions): Promise<[Folder, config: Outcome, modules: Outcome]> {
+async function visit(location: string, options: ReadOptions): Promise<[Folder, config: Outcome, modules: Outcome]> {
   const plain = new Folder(location, options);
   const probed = plain.probed();
   const [config, modules] = await Promise.all([plain.ask("config.json"), plain.ask("modules.json")]);
@@ -25,7 +24,7 @@ async function visit(location: string, options: SourceOptions): Promise<[Folder,
   return [folder, ...(await Promise.all([again("config.json", config), again("modules.json", modules)]))];
 }
 
-export async function findRoot(location: string, options: SourceOptions): Promise<Root> {
+export async function findRoot(location: string, options: ReadOptions): Promise<Root> {
   let failure: Extract<Outcome, { error: unknown }> | undefined;
   for (const candidate of candidatesFor(location)) {
     const [folder, config, modules] = await visit(candidate, options);

@@ -25,9 +25,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(cpu_sources ${sources})
 list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
 list(FILTER cpu_sources EXCLUDE REGEX "/(arena[a-z_]*|memory_plan)\\.cpp$")
-# The TOSA exporter is a wasm file of its own.
+# The TOSA exporter and the kernels for images are wasm files of their own.
 file(GLOB_RECURSE tosa_sources CONFIGURE_DEPENDS src/export/tosa/*.cpp)
-list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources})
+file(GLOB pixel_sources CONFIGURE_DEPENDS src/pixels/*.cpp)
+list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources} ${pixel_sources})
 
 add_library(core OBJECT ${sources})
 add_dependencies(core readers)

@@ -2,7 +2,7 @@
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
 list(REMOVE_ITEM cpu_sources ${simd_sources})
 file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cpp)
-list(FILTER bindings EXCLUDE REGEX "/bindings/tosa\\.cpp$")
+list(FILTER bindings EXCLUDE REGEX "/bindings/(tosa|pixels)\\.cpp$")
 target_sources(core PRIVATE ${cpu_sources} ${bindings})
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
@@ -100,3 +100,12 @@ foreach(target tosa tosa_by_file)
   target_compile_definitions(${target} PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
   target_compile_options(${target} PRIVATE -Oz -fwasm-exceptions -msimd128 -mbulk-memory -fno-math-errno -fno-rtti)
 endforeach()
+
+# The kernels for images have no glue either, and need nothing of the core.
+add_executable(pixels ${pixel_sources} bindings/pixels.cpp)
+set_target_properties(pixels PROPERTIES SUFFIX .wasm RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+target_include_directories(pixels PRIVATE src)
+target_compile_definitions(pixels PRIVATE NDEBUG)
+target_compile_options(pixels PRIVATE -O2 -fno-exceptions -fno-rtti -msimd128 -mbulk-memory -fno-math-errno)
+target_link_options(pixels PRIVATE -O2 -fno-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0 -sMALLOC=emmalloc
+                    -sEXPORTED_FUNCTIONS=_malloc,_free -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=1MB -sMAXIMUM_MEMORY=2GB)

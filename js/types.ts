@@ -341,6 +341,6 @@ export interface Configuration {
    * the default.
    */
   locateFile?: ((name: string) => string | URL | undefined) | undefined;
-  /** One of the package's wasm files as a ready `WebAssembly.Module`, for a host that cannot compile bytes. */
-  wasm?: object | undefined;
+  /** One or more of the package's wasm files, each a ready `WebAssembly.Module`, for a host that cannot compile bytes. */
+  wasm?: object | readonly object[] | undefined;
 }

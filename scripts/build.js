@@ -44,8 +44,7 @@ await main(async () => {
   announce("Building the package");
   rmSync(dist, { recursive: true, force: true });
   await bundle(modules);
-  copyModules(modules, join(dist, "wasm"));
-  cpSync(codecs, join(dist, "wasm/codecs.wasm"));
+  copyModules(modules, join(dist, "wasm"), codecs);
   await copyLicenses(await installToolchain());
   mkdirSync(dirname(stamp), { recursive: true });
   writeFileSync(stamp, digest());

@@ -15,7 +15,8 @@ await main(async () => {
     cpSync(join(modules, "sanitized.js"), join(modules, `${variant}.node.js`));
     cpSync(join(modules, "sanitized.wasm"), join(outdir, "wasm", `${variant}.wasm`));
   }
-  cpSync(join(await buildModules(toolchain), "plain.web.js"), join(modules, "plain.web.js"));
+  const shipped = await buildModules(toolchain);
+  for (const file of ["plain.web.js", "pixels.wasm"]) cpSync(join(shipped, file), join(modules, file));
   await bundleEntries({ modules, outdir });
   const args = ["run", "--silent", "jest", "--", ...process.argv.slice(2), "--selectProjects", "sanitized"];
   run("npm", args, { stdio: "inherit", env: { ...process.env, TENSORLANE_SANITIZED: "1" } });

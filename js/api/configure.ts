@@ -4,17 +4,8 @@ import { TensorlaneError } from "../errors.js";
 import type { Asset } from "../platform/assets.js";
 import type { Configuration } from "../types.js";
 import { locate, setLocateFile } from "../wasm/assets.js";
-import { adoptCore, adoptedCore, chooseVariant, variantOf } from "../wasm/variants.js";
+import { adoptedCore, adoptModules, chooseVariant } from "../wasm/variants.js";
 import { checkOptions, CONFIGURE_RULES } from "./options.js";
-
-function adopt(module: WebAssembly.Module | undefined): void {
-  const variant = module && variantOf(module);
-  if (module && !variant) {
-    const expected = "relaxed.wasm, fixed.wasm or plain.wasm of this version of Tensorlane";
-    throw new TensorlaneError("invalid-option", `configure: the option "wasm" must be compiled from ${expected}`);
-  }
-  adoptCore(variant && { variant, module });
-}
 
 /**
  * Configures a host that has moved the package's files, or cannot compile them. Call it before the first load, or after
@@ -22,7 +13,11 @@ function adopt(module: WebAssembly.Module | undefined): void {
  */
 export function configure(options: Configuration): void {
   checkOptions("configure", options, CONFIGURE_RULES);
-  if ("wasm" in options) adopt(options.wasm);
+  if ("wasm" in options && !adoptModules([options.wasm ?? []].flat())) {
+    const expected =
+      "relaxed.wasm, fixed.wasm or plain.wasm of this version of Tensorlane, and any other of its wasm files";
+    throw new TensorlaneError("invalid-option", `configure: the option "wasm" must be compiled from ${expected}`);
+  }
   if ("locateFile" in options) setLocateFile(options.locateFile);
 }
 

@@ -3,7 +3,7 @@ import type { Upload } from "../execution/upload.js";
 import type { withCache } from "../io/cache/load.js";
 import type { WholeModel } from "../io/external.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
-import type { BuildOptions, InspectOptions, Model, ModelSource, TensorInfo } from "../types.js";
+import type { BuildOptions, InspectOptions, Model, ModelSource, RunOptions, TensorInfo } from "../types.js";
 import type { Checker } from "../wasm/checker.js";
 
 /** A recipe that has been compiled for wasm. */
@@ -15,7 +15,24 @@ export interface Executable {
   dispose(): void;
 }
 
+/** A model's worker, which can import one of the package's scripts. */
+export interface ScriptHost {
+  load(url: string): Promise<void>;
+  /** Calls the script in the model's turn, with the model and `others` of the same worker, whose turns the caller keeps. */
+  call(
+    url: string,
+    others: readonly Model[],
+    request: unknown,
+    transfer: object[],
+    options: RunOptions,
+  ): Promise<unknown>;
+}
+
 export interface Internals {
+  /** Gives the `WebAssembly.Module` of this name that the program has passed to `configure`, if any. */
+  givenModule(name: "pixels"): object | undefined;
+  /** `shipped` gives the default URL of one of the package's files, which a host may override. */
+  locateNamed(name: string, shipped: () => URL): URL;
   /**
    * Compiles a wasm file of another entry point. It gives a `WebAssembly.Module`, a type that Node's own declarations
    * lack.

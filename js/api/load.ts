@@ -21,6 +21,7 @@ import { compileFile } from "../wasm/compile.js";
 import { CoreModel } from "../wasm/core-model.js";
 import { loadCore, loadModule } from "../wasm/instance.js";
 import { requireModel } from "../wasm/recognize.js";
+import { givenModule } from "../wasm/variants.js";
 import type { Internals } from "./internals.js";
 import { LoadedModel } from "./model.js";
 import { BUILD_RULES, checkOptions, copyOptions, LOAD_RULES } from "./options.js";
@@ -137,7 +138,10 @@ const internals: Internals = {
   fetchWhole,
   fetchExternal,
   requireAttached,
-  compileFile: async (name, shipped, signal) => compileFile(locateNamed(name, shipped), signal),
+  givenModule,
+  locateNamed,
+  compileFile: async (name, shipped, signal) =>
+    givenModule(name.replace(".wasm", "")) ?? (await compileFile(locateNamed(name, shipped), signal)),
   async compileRecipe(recipe, threads) {
     const session = await Session.open(CoreModel.withFile(await loadCore(), recipe), { backend: "wasm", threads });
     const { inputs, outputs } = at(session.description.signatures, 0);

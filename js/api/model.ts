@@ -3,7 +3,7 @@ import { findSignature, publicFace } from "../execution/description.js";
 import type { KeptOutputs, Runner } from "../execution/runner.js";
 import { checkInputs, copyInput } from "../tensor/inputs.js";
 import { KeptTensor } from "../tensor/kept.js";
-import { dequantize } from "../tensor/quantization.js";
+import { dequantized } from "../tensor/quantization.js";
 import type {
   Inputs,
   LoadOptions,
@@ -15,10 +15,11 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
-import { PROFILE, RUN_KEEPING, STATISTICS } from "../util/internals-key.js";
+import { PROFILE, RUN_KEEPING, STATISTICS, WORKER } from "../util/internals-key.js";
 import { Queue } from "../util/queue.js";
 import { ASYNC_DISPOSE, at } from "../util/values.js";
 import type { KernelCall, Statistics } from "../wasm/types.js";
+import type { ScriptHost } from "./internals.js";
 import { checkOptions, RUN_RULES } from "./options.js";
 
 /** This frees the models that a program drops without disposing of them. There is no caller to report a failure to. */
@@ -111,6 +112,25 @@ export class LoadedModel implements Model {
     }
   }
 
+  /** This is for the tasks on images. A model without a worker has none. */
+  get [WORKER](): ScriptHost | undefined {
+    const { scripts } = this.#runner;
+    return (
+      scripts && {
+        load: scripts.load,
+        call: async (url, others, request, transfer, options) => {
+          const signature = this.#accept("run", options);
+          const runners = others.filter((other) => other instanceof LoadedModel).map((other) => other.#runner);
+          const call = () => scripts.call({ url, signature, request }, runners, transfer, options.signal);
+          this.#queue.requireSpace();
+          const value = await this.#queue.add(call, options.signal);
+          this.#settings.observe?.(this.placement);
+          return value;
+        },
+      }
+    );
+  }
+
   /** This is for the project's own tests, and is not part of the API. */
   [STATISTICS](): Statistics | Promise<Statistics> {
     return this.#runner.statistics();
@@ -148,9 +168,7 @@ export class LoadedModel implements Model {
     return Object.fromEntries(
       outputs.map((info, index): [string, Tensor] => {
         const tensor = at(tensors, index);
-        if (!asReals || !info.quantization) return [info.name, tensor];
-        const { data, shape } = tensor as Tensor<"int8">;
-        return [info.name, { dtype: "float32", data: dequantize(data, { ...info, shape }), shape }];
+        return [info.name, asReals ? dequantized(tensor, info) : tensor];
       }),
     );
   }

@@ -47,7 +47,10 @@ export const BUILD_RULES: Rules<BuildOptions> = { ...MODEL_RULES, signal };
 
 export const CONFIGURE_RULES: Rules<Configuration> = {
   locateFile: callback,
-  wasm: ["a WebAssembly.Module", (value) => kindOf(value) === "WebAssembly.Module"],
+  wasm: [
+    "a WebAssembly.Module, or a list of them",
+    (value) => [value].flat().every((each) => kindOf(each) === "WebAssembly.Module"),
+  ],
 };
 
 export const RUN_RULES: Rules<RunOptions> = { signature: name, dequantize: flag, signal };

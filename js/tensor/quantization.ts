@@ -1,6 +1,6 @@
 // Converts between real numbers and the integers that a quantized tensor stores.
 import { TensorlaneError } from "../errors.js";
-import type { DType, Quantization, TensorInfo } from "../types.js";
+import type { DType, Quantization, Tensor, TensorInfo } from "../types.js";
 import { at, describeValue, DETACHED, isDetached, kindOf } from "../util/values.js";
 import { ARRAYS, elementCount, RANGES } from "./dtypes.js";
 
@@ -22,14 +22,13 @@ function quantizationOf(caller: string, values: unknown, info: Info | undefined)
   return info.quantization;
 }
 
-/** Gives the index of the scale that serves each element. */
-function channelOf(caller: string, { scales, axis }: Quantization, { shape }: Info): (index: number) => number {
-  if (scales.length === 1) return () => 0;
+/** Gives the number of consecutive elements that share a scale. */
+function runOf(caller: string, { scales, axis }: Quantization, { shape }: Info): number {
+  if (scales.length === 1) return Infinity;
   const inner = shape?.slice(axis + 1);
   if (!inner || inner.includes(-1))
     throw refuse(caller, "a scale for each channel needs the shape: pass { ...info, shape }");
-  const run = elementCount(inner);
-  return (index) => Math.floor(index / run) % scales.length;
+  return elementCount(inner) || 1;
 }
 
 /**
@@ -44,10 +43,10 @@ export function quantize(
   if (!quantization) return Float32Array.from(values);
   const dtype = info.dtype as DType & keyof typeof RANGES;
   const [least, most] = RANGES[dtype];
-  const channel = channelOf("quantize", quantization, info);
+  const run = runOf("quantize", quantization, info);
   const stored = new ARRAYS[dtype](new ArrayBuffer(values.length * ARRAYS[dtype].BYTES_PER_ELEMENT));
   for (let index = 0; index < stored.length; index++) {
-    const which = channel(index);
+    const which = Math.floor(index / run) % quantization.scales.length;
     const steps = Math.fround(Math.fround(at(values, index)) / Math.fround(at(quantization.scales, which)));
     if (Number.isNaN(steps)) throw refuse("quantize", `the value at ${index} is not a number`);
     const nearest = Math.sign(steps) * Math.round(Math.abs(steps)) + at(quantization.zeroPoints, which);
@@ -61,11 +60,19 @@ export function dequantize(values: ArrayLike<number>, info: Info): Float32Array 
   const quantization = quantizationOf("dequantize", values, info);
   const reals = Float32Array.from(values);
   if (!quantization) return reals;
-  const channel = channelOf("dequantize", quantization, info);
-  for (let index = 0; index < reals.length; index++) {
-    const which = channel(index);
-    reals[index] =
-      (at(reals, index) - at(quantization.zeroPoints, which)) * Math.fround(at(quantization.scales, which));
+  const { scales, zeroPoints } = quantization;
+  const run = runOf("dequantize", quantization, info);
+  for (let start = 0, which = 0; start < reals.length; start += run, which = (which + 1) % scales.length) {
+    const [scale, zeroPoint] = [Math.fround(at(scales, which)), at(zeroPoints, which)];
+    // This loop indexes directly: `at` sees all kinds of array, which makes it slow.
+    for (let index = start, end = Math.min(start + run, reals.length); index < end; index++)
+      reals[index] = ((reals[index] as number) - zeroPoint) * scale;
   }
   return reals;
+}
+
+/** Gives an output as the float32 numbers that it stands for, if it is quantized. */
+export function dequantized(tensor: Tensor, info: TensorInfo): Tensor {
+  const { data, shape } = tensor as Tensor<"int8">;
+  return info.quantization ? { dtype: "float32", data: dequantize(data, { ...info, shape }), shape } : tensor;
 }

@@ -30,15 +30,35 @@ const NO_SIMD = "This JavaScript engine has no WebAssembly SIMD";
 
 let given: CompiledCore | undefined;
 
-/** @internal Each file names itself in a custom section. A module of another version or program has no variant. */
-export function variantOf(module: WebAssembly.Module): Variant | undefined {
-  return VARIANTS.find(
-    (variant) => WebAssembly.Module.customSections(module, `tensorlane ${variant} ${CORE_DIGEST}`).length > 0,
-  );
+/** The modules of other entry points that a program has compiled. */
+let others: readonly WebAssembly.Module[] = [];
+
+/** Each file names itself in a custom section, which a module of another version or program does not match. */
+function isNamed(module: WebAssembly.Module, name: string): boolean {
+  return WebAssembly.Module.customSections(module, `tensorlane ${name} ${CORE_DIGEST}`).length > 0;
 }
 
-/** @internal Uses a module that a program, or a worker's parent, has compiled. */
-export function adoptCore(core: CompiledCore | undefined): void {
+/**
+ * @internal Takes the modules that a program has compiled, in place of any before. Refuses them unless it knows them all,
+ * and one is a build of the core.
+ */
+export function adoptModules(modules: readonly WebAssembly.Module[]): boolean {
+  const [core] = modules.flatMap((module) =>
+    VARIANTS.filter((variant) => isNamed(module, variant)).map((variant) => ({ variant, module })),
+  );
+  const names = [...VARIANTS, "pixels", "codecs", "tosa"];
+  if (!modules.every((module) => core && names.some((name) => isNamed(module, name)))) return false;
+  [given, others] = [core, modules];
+  return true;
+}
+
+/** @internal */
+export function givenModule(name: string): WebAssembly.Module | undefined {
+  return others.find((module) => isNamed(module, name));
+}
+
+/** @internal Uses the module that a worker's parent has compiled. */
+export function adoptCore(core: CompiledCore): void {
   given = core;
 }
 

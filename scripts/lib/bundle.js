@@ -33,6 +33,12 @@ const NODE_SCRIPT = {
   footer: { js: "});" },
 };
 
+/**
+ * @type {BuildOptions} A script that a worker imports has neither imports nor exports, and so is valid in a folder of either
+ * kind. It takes the little that it needs of the main bundle from the source.
+ */
+const IMPORTED_SCRIPT = { format: "iife", define: { "import.meta.url": '""' } };
+
 /** @type {BuildOptions} For loaders that cannot require an ES module, such as Jest's. */
 const COMMONJS = {
   platform: "node",
@@ -47,13 +53,13 @@ const COMMONJS = {
  * @param {BuildOptions} target
  * @returns {import("esbuild").Plugin}
  */
-function siblings({ platform, outExtension }) {
+function siblings({ platform, format, outExtension }) {
   const extension = outExtension?.[".js"] ?? ".js";
   return {
     name: "siblings",
     setup: (build) =>
       build.onResolve({ filter: /^#/ }, ({ path }) => {
-        const entry = ENTRIES.find(({ alias }) => alias === path);
+        const entry = format === IMPORTED_SCRIPT.format ? undefined : ENTRIES.find(({ alias }) => alias === path);
         return entry && { path: `./${platform}${entry.suffix}${extension}`, external: true };
       }),
   };
@@ -80,12 +86,12 @@ const importedBuiltins = {
 };
 
 /**
- * The builder's URL is imported as it is. Minifying drops the comments that tell bundlers so.
+ * The URLs of the builder and of a worker's script are imported as they are. Minifying drops the comments that tell bundlers so.
  * @param {string} file
  */
 function hideDynamicImport(file) {
   const hint = "/* webpackIgnore: true */ /* @vite-ignore */";
-  writeFileSync(file, readFileSync(file, "utf8").replace("await import(", `$&${hint}`));
+  writeFileSync(file, readFileSync(file, "utf8").replace(/await import\((?!")/, `$&${hint}`));
 }
 
 /**
@@ -120,7 +126,10 @@ export async function bundleEntries(folders, target = NODE) {
     [`${name}.thread`]: `js/platform/${name}-thread.ts`,
   };
   await build(target, entries, folders);
-  if (target !== COMMONJS) await build(target === NODE ? NODE_SCRIPT : target, scripts, folders);
+  if (target === COMMONJS) return;
+  await build(target === NODE ? NODE_SCRIPT : target, scripts, folders);
+  await build({ ...target, ...IMPORTED_SCRIPT }, { [`${name}.images`]: "js/entries/image-worker/main.ts" }, folders);
+  hideDynamicImport(join(folders.outdir, `${name}.worker.js`));
 }
 
 /** @param {string} modules where CMake put the glue */

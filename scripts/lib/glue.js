@@ -31,7 +31,7 @@ function adapt(code, name) {
 }
 
 /**
- * Resolves "#glue/relaxed.web" and the like.
+ * Resolves "#glue/relaxed.web" and the like, and "#embedded/pixels", which is a small wasm file as Base64.
  * @param {string} modules where CMake put them
  * @returns {import("esbuild").Plugin}
  */
@@ -39,6 +39,11 @@ export function gluePlugin(modules) {
   return {
     name: "glue",
     setup(build) {
+      build.onResolve({ filter: /^#embedded\// }, ({ path }) => ({ path: basename(path), namespace: "embedded" }));
+      build.onLoad({ filter: /./, namespace: "embedded" }, ({ path }) => ({
+        contents: readFileSync(join(modules, `${path}.wasm`)),
+        loader: "base64",
+      }));
       build.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path: basename(path), namespace: "glue" }));
       build.onLoad({ filter: /./, namespace: "glue" }, ({ path }) => ({
         contents: adapt(readFileSync(join(modules, `${path}.js`), "utf8"), path),

@@ -10,6 +10,7 @@ import { root } from "./paths.js";
 
 const CPP_LAYERS = {
   "src/base/": [],
+  "src/pixels/": ["src/base/"],
   "src/graph/": ["src/base/"],
   "src/numerics/": ["src/graph/"],
   "src/ops/": ["src/numerics/"],
@@ -26,7 +27,7 @@ const CPP_LAYERS = {
   "src/backends/*.cpp": ["src/backends/cpu/", "src/backends/*/"],
   "src/runtime/": ["src/formats/*.h", "src/backends/cpu/"],
   "src/export/": ["src/runtime/"],
-  "bindings/": ["src/export/", "src/formats/*/", "src/backends/*/"],
+  "bindings/": ["src/export/", "src/pixels/", "src/formats/*/", "src/backends/*/"],
 };
 
 const JS_LAYERS = {

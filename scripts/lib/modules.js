@@ -1,7 +1,7 @@
-// Copies the wasm files into the package. Each build of the core gets a custom section that names it and the set that it belongs to,
+// Copies the wasm files into the package. Each gets a custom section that names it and the set that it belongs to,
 // by which js/wasm/variants.ts knows a module that a program hands over.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { sha256 } from "./cache.js";
 
 /**
@@ -9,7 +9,7 @@ import { sha256 } from "./cache.js";
  * @param {string} modules where CMake put them
  */
 export function coreDigest(modules) {
-  const files = readdirSync(modules).filter((name) => name.endsWith(".web.wasm"));
+  const files = readdirSync(modules).filter((name) => /^\w+(\.web)?\.wasm$/.test(name));
   return sha256(Buffer.concat(files.sort().map((name) => readFileSync(join(modules, name))))).slice(0, 8);
 }
 
@@ -22,19 +22,21 @@ function emptySection(name) {
  * The web's glue and Node's are linked apart, and share one wasm file.
  * @param {string} modules where CMake put them
  * @param {string} folder
+ * @param {string[]} others the paths of wasm files that are built apart
  */
-export function copyModules(modules, folder) {
+export function copyModules(modules, folder, ...others) {
   mkdirSync(folder, { recursive: true });
   const digest = coreDigest(modules);
+  /** @type {(name: string, wasm: Buffer) => void} */
+  const write = (name, wasm) =>
+    writeFileSync(join(folder, `${name}.wasm`), Buffer.concat([wasm, emptySection(`tensorlane ${name} ${digest}`)]));
   for (const file of readdirSync(modules).filter((name) => name.endsWith(".js"))) {
     const [variant, environment] = file.split(".");
     const name = `${variant}.${environment}`;
     const wasm = readFileSync(join(modules, `${name}.wasm`));
     if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
-    writeFileSync(
-      join(folder, `${variant}.wasm`),
-      Buffer.concat([wasm, emptySection(`tensorlane ${variant} ${digest}`)]),
-    );
+    write(variant, wasm);
   }
-  writeFileSync(join(folder, "tosa.wasm"), readFileSync(join(modules, "tosa.wasm")));
+  for (const path of [join(modules, "tosa.wasm"), join(modules, "pixels.wasm"), ...others])
+    write(basename(path, ".wasm"), readFileSync(path));
 }

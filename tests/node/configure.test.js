@@ -43,7 +43,7 @@ test.each([
   ["another program's module", () => new WebAssembly.Module(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)), /plain\.wasm/],
   ["the exporter's module", () => moduleOf("tosa"), /plain\.wasm/],
   ["another version's module", ofAnotherVersion, /this version/],
-  ["the file's bytes", () => bytesOf("fixed"), /must be a WebAssembly\.Module, not a Uint8Array/],
+  ["the file's bytes", () => bytesOf("fixed"), /must be a WebAssembly\.Module, or a list of them, not a Uint8Array/],
   ["a path", () => "fixed.wasm", /must be a WebAssembly\.Module/],
 ])("%s is refused, and nothing changes", async (_name, make, pattern) => {
   const tensorlane = await freshPackage();

@@ -1,12 +1,10 @@
 // From pixels to a tensor, and from scores to classes. The expected numbers are worked out by hand, or are Pillow's.
 import { describe, expect, test } from "@jest/globals";
-import * as vision from "tensorlane/vision";
+import { classify, imageToTensor } from "tensorlane/vision";
 import { withFiles } from "../support/archive.js";
 import { failure, withModel } from "../support/expectations.js";
 import { largestDifference, RESIZED } from "../support/images.js";
 import { elementwise, modelMetadata, NEGATE, Op, SUM, writeModel } from "../support/tflite.js";
-
-const { classify, imageToTensor } = vision;
 
 /** Rows of [red, green, blue, alpha = 255]. */
 const image = (...rows) => ({
@@ -25,10 +23,6 @@ const PAIR = image([
   [1, 2, 3],
   [4, 5, 6],
 ]);
-
-test("it exports three functions", () => {
-  expect(Object.keys(vision).sort()).toEqual(["calibrate", "classify", "imageToTensor"]);
-});
 
 describe("layout", () => {
   test.each([
@@ -198,9 +192,9 @@ describe("a mistake", () => {
     [Promise.resolve(PAIR), /not a Promise/],
     [new Float32Array(4), /not a Float32Array/],
     [new Uint8ClampedArray(4), /\{ data, width, height \}.*not a Uint8ClampedArray/],
-    [{ ...PAIR, data: new Uint8Array(6) }, /2 x 1 pixels has 8 bytes, not 6/],
+    [{ ...PAIR, data: new Uint8Array(7) }, /2 x 1 pixels has 8 bytes as RGBA or 6 as RGB, not 7/],
     [{ ...PAIR, data: [...PAIR.data] }, /not an Array/],
-    [{ ...PAIR, colorSpace: "rec2100-pq" }, /"srgb" or "display-p3", not "rec2100-pq"/],
+    [{ ...PAIR, colorSpace: "rec2100-pq" }, /"srgb" or, for RGBA, "display-p3", not "rec2100-pq"/],
     [{ data: PAIR.data }, /whole numbers, not undefined/],
     [{ data: new Uint8Array(0), width: 0, height: 5 }, /empty/],
   ])("in the image is named (%#)", async (source, problem) => {
@@ -229,7 +223,7 @@ describe("a mistake", () => {
     [{ range: [0, 1], mean: 0, std: 1 }, /not both/],
     [{ mean: 0 }, /go together/],
     [{ mean: 0, std: [1, 0, 1] }, /other than 0/],
-    [{ fit: "cover" }, /"stretch", "letterbox"/],
+    [{ fit: "contain" }, /"stretch", "letterbox", "cover"/],
     [{ background: "white" }, /0 to 255/],
     [{ layout: "nchw" }, /does not have 1, 3 or 4 channels/],
   ])("in the options %j is named", async (options, problem) => {

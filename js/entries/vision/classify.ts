@@ -2,13 +2,12 @@ import { noSignature, quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import { fromHalf, isHalf } from "../../tensor/halves.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
-import { abortable } from "../../util/abort.js";
 import { bestFirst } from "../../util/ranking.js";
 import { at, describeValue } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
 import { calibrate } from "./calibration.js";
 import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
-import { imageToTensor } from "./tensor.js";
+import { runOnImage } from "./run.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
 
 const namesOf = (infos: readonly TensorInfo[]) => quoted(...infos.map(({ name }) => name));
@@ -57,9 +56,7 @@ export async function classify(
   }
   const output = outputOf(entry, outputName);
 
-  signal?.throwIfAborted();
-  const input = await abortable(imageToTensor(image, at(entry.inputs, 0), imageOptions), signal);
-  const outputs = await model.run(input, { signature, signal, dequantize: true });
+  const { outputs } = await runOnImage(model, image, at(entry.inputs, 0), { ...imageOptions, signature, signal });
   const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
   // The counts must match, because a list that lacks the background class would misname every other class.
   const names = labels ?? output.labels;

@@ -1,26 +1,39 @@
-// Turns pixel values into the numbers that an input stores.
-import { quantize } from "#tensorlane";
+// Finds out how pixel values become the numbers that an input stores.
 import { RANGES } from "../../tensor/dtypes.js";
-import { toHalf } from "../../tensor/halves.js";
 import type { Quantization, TensorInfo } from "../../types.js";
 import { at } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
 import { describeInput } from "./errors.js";
-import { type Layout, shapeOf, stridesOf } from "./layout.js";
+import type { Layout } from "./layout.js";
 import type { ImageInfo, ImageOptions, ImageTensor } from "./types.js";
 
 type Normalization = NonNullable<TensorInfo["normalization"]>;
 
-/** An encoder may overwrite `values`. */
-export type Encoder = (values: Float32Array, layout: Layout) => ImageTensor["data"];
+/**
+ * A pixel value becomes `(value - mean) / std`. An integer type then stores that in steps of its scale, from its zero point
+ * and within its limits. Each list has one number, or one for each channel.
+ */
+export interface Encoding extends Normalization, Pick<Quantization, "scales" | "zeroPoints"> {
+  readonly dtype: ImageTensor["dtype"];
+  readonly limits: readonly [least: number, most: number];
+}
+
+export const PLAIN_BYTES: Encoding = {
+  dtype: "uint8",
+  mean: [0],
+  std: [1],
+  scales: [1],
+  zeroPoints: [0],
+  limits: [0, 255],
+};
 
 const QUANTIZED_TYPES = ["uint8", "int8", "uint16", "int16"];
 
-/** The encoders for the types that can hold pixels that are not normalized. */
-const PIXEL_ENCODERS: Partial<Record<string, Encoder>> = {
-  uint8: (values) => new Uint8Array(rounded(values, 0)),
-  int8: (values) => new Int8Array(rounded(values, -128)),
-  int32: (values) => new Int32Array(rounded(values, 0)),
+/** The types that can hold pixels that are not normalized. */
+const PIXEL_ENCODINGS: Partial<Record<string, Encoding>> = {
+  uint8: PLAIN_BYTES,
+  int8: { ...PLAIN_BYTES, dtype: "int8", zeroPoints: [-128], limits: RANGES.int8 },
+  int32: { ...PLAIN_BYTES, dtype: "int32" },
 };
 
 const ADVICE =
@@ -61,23 +74,6 @@ function spanText({ dtype, quantization }: ImageInfo): string {
   return ` for numbers from ${ends.map((end) => Number(end.toPrecision(4))).join(" to ")}`;
 }
 
-function rounded(values: Float32Array, shift: number): Float32Array {
-  for (let index = 0; index < values.length; index++) values[index] = Math.round(values[index] as number) + shift;
-  return values;
-}
-
-function normalized(values: Float32Array, layout: Layout, { mean, std }: Normalization): Float32Array {
-  const strides = stridesOf(layout);
-  const pixels = layout.width * layout.height;
-  for (let channel = 0; channel < layout.channels; channel++) {
-    const [centre, spread] = [at(mean, channel % mean.length), at(std, channel % std.length)];
-    for (let pixel = 0, index = channel * strides.channel; pixel < pixels; pixel++, index += strides.pixel) {
-      values[index] = ((values[index] as number) - centre) / spread;
-    }
-  }
-  return values;
-}
-
 function requested({ range, mean, std }: ImageOptions): Normalization | undefined {
   if (mean !== undefined && std !== undefined) return { mean: [mean].flat(), std: [std].flat() };
   if (!range) return undefined;
@@ -95,11 +91,17 @@ function changesNothing({ mean, std }: Normalization): boolean {
   return mean.every((value) => value === 0) && std.every((value) => value === 1);
 }
 
-export function encoderFor(info: ImageInfo, channels: number, options: ImageOptions): Encoder {
+/** Whether a quantization has one scale, or one for each channel. */
+function followsChannels({ scales, axis }: Quantization, { channels, channelsFirst, hasBatch }: Layout): boolean {
+  return scales.length === 1 || (scales.length === channels && axis === Number(hasBatch) + (channelsFirst ? 0 : 2));
+}
+
+export function encodingOf(info: ImageInfo, layout: Layout, options: ImageOptions): Encoding {
+  const { channels } = layout;
   const input = describeInput(info);
   const asked = requested(options);
   const normalization = asked ?? info.normalization;
-  const asPixels = PIXEL_ENCODERS[info.dtype];
+  const asPixels = PIXEL_ENCODINGS[info.dtype];
   const isFloat = info.dtype === "float32" || info.dtype === "float16";
 
   if (!isFloat && !(info.quantization && QUANTIZED_TYPES.includes(info.dtype))) {
@@ -117,9 +119,10 @@ export function encoderFor(info: ImageInfo, channels: number, options: ImageOpti
     if (asked) throw badOption(`${input}, and ${found} do not suit its ${channels} channel(s)`);
     throw badOption(`${input}, and the model's own ${found} do not suit its ${channels} channel(s). ${ADVICE}`);
   }
-  return (values, layout) => {
-    const reals = normalized(values, layout, normalization);
-    if (info.dtype === "float16") return new Uint16Array(reals.map((real) => toHalf("float16", real)));
-    return isFloat ? reals : quantize(reals, { ...info, shape: shapeOf(layout) });
-  };
+  const dtype = info.dtype as Encoding["dtype"];
+  const { mean, std } = normalization;
+  if (isFloat || !info.quantization) return { ...PLAIN_BYTES, dtype, mean, std };
+  if (!followsChannels(info.quantization, layout)) throw badInput(`${input}, and has a scale for each row or column`);
+  const { scales, zeroPoints } = info.quantization;
+  return { dtype, mean, std, scales, zeroPoints, limits: RANGES[dtype as keyof typeof RANGES] };
 }

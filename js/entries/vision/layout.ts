@@ -45,10 +45,10 @@ export function layoutOf(info: ImageInfo, wanted: ImageOptions["layout"]): Layou
   return { ...reading, hasBatch, channels: reading.channels === -1 ? freeChannels : reading.channels };
 }
 
-/** Replaces dynamic sizes with those of the image. */
-export function settle(layout: Layout, image: Size): Layout {
-  const { width, height } = layout;
-  return { ...layout, width: width === -1 ? image.width : width, height: height === -1 ? image.height : height };
+/** Replaces dynamic sizes with those of the image, or of its region. */
+export function settle(layout: Layout, shown: Size): Layout {
+  const sizeOf = (side: keyof Size) => (layout[side] === -1 ? Math.max(Math.round(shown[side]), 1) : layout[side]);
+  return { ...layout, width: sizeOf("width"), height: sizeOf("height") };
 }
 
 export function shapeOf({ width, height, channels, channelsFirst, hasBatch }: Layout): number[] {

@@ -1,12 +1,15 @@
-import type { Model, RunOptions, Tensor, TensorInfo } from "../../types.js";
-import { abortable } from "../../util/abort.js";
-import { readImage } from "./source.js";
-import { imageToTensor } from "./tensor.js";
+// Runs a model whose only input is an image.
+import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
+import { at } from "../../util/values.js";
+import type { Job } from "./jobs/job.js";
+import { type JobOptions, perform } from "./jobs/perform.js";
+import { preparationOf } from "./preparation.js";
+import { type Preparation, sample, type SamplingOptions, shrinkageOf } from "./sampling/sample.js";
 import type { ImageOptions, ImageSource, ImageTransform } from "./types.js";
 
-export interface ImageRun {
+export interface ImageRun<Outputs = Record<string, Tensor>> {
   /** They are dequantized. */
-  outputs: Record<string, Tensor>;
+  outputs: Outputs;
   /** The shape of the tensor that the model got. */
   shape: number[];
   transform: ImageTransform;
@@ -15,17 +18,24 @@ export interface ImageRun {
   height: number;
 }
 
-/** Runs a model whose only input is an image. The options have been checked. */
+export const RUN_JOB: Job<Preparation, ImageRun<Tensor[]>> = {
+  name: "run",
+  shrinkage: shrinkageOf,
+  async work(picture, preparation, runs) {
+    const { data, shape, transform } = sample(picture, preparation);
+    const { width, height } = picture;
+    return { outputs: await at(runs, 0)({ data, shape }), shape, transform, width, height };
+  },
+};
+
+/** The options have been checked. */
 export async function runOnImage(
   model: Model,
   image: ImageSource,
   info: TensorInfo,
-  { signature, signal, ...options }: ImageOptions & Pick<RunOptions, "signature" | "signal">,
+  { signature, signal, ...options }: ImageOptions & SamplingOptions & JobOptions,
 ): Promise<ImageRun> {
-  signal?.throwIfAborted();
-  const reading = readImage(image);
-  const pixels = "then" in reading ? await abortable(reading, signal) : reading;
-  const input = await imageToTensor(pixels, info, options);
-  const outputs = await model.run(input, { signature, signal, dequantize: true });
-  return { outputs, shape: input.shape, transform: input.transform, width: pixels.width, height: pixels.height };
+  const run = await perform(RUN_JOB, [model], image, preparationOf(info, options), { signature, signal });
+  const { outputs } = signature === undefined ? model : (model.signatures[signature] as Signature);
+  return { ...run, outputs: Object.fromEntries(outputs.map(({ name }, index) => [name, at(run.outputs, index)])) };
 }

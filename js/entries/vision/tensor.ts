@@ -1,13 +1,14 @@
 import { isWholeNumber } from "../../util/rules.js";
 import { describeValue } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
-import { encoderFor } from "./encoding.js";
-import { layoutOf, settle, shapeOf } from "./layout.js";
-import { checkSize } from "./limits.js";
+import type { Job } from "./jobs/job.js";
+import { perform } from "./jobs/perform.js";
 import { checkImageOptions, IMAGE_RULES } from "./options.js";
-import { frameOf, paint } from "./paint.js";
-import { readImage } from "./source.js";
+import { preparationOf } from "./preparation.js";
+import { type Preparation, sample, shrinkageOf } from "./sampling/sample.js";
 import type { ImageInfo, ImageOptions, ImageSource, ImageTensor } from "./types.js";
+
+const TENSOR_JOB: Job<Preparation, ImageTensor> = { name: "tensor", shrinkage: shrinkageOf, work: sample };
 
 function checkInfo(info: unknown): void {
   const { dtype, shape } = Object(info) as Record<string, unknown>;
@@ -27,26 +28,5 @@ export async function imageToTensor(
 ): Promise<ImageTensor> {
   checkImageOptions("imageToTensor", options, IMAGE_RULES);
   checkInfo(info);
-  const { fit, background } = options;
-  const pattern = layoutOf(info, options.layout);
-  const encode = encoderFor(info, pattern.channels, options);
-
-  // Awaiting raw pixels would let the caller overwrite them first.
-  const reading = readImage(image);
-  const pixels = "then" in reading ? await reading : reading;
-
-  const layout = settle(pattern, pixels);
-  checkSize("The tensor", layout);
-  const frame = frameOf(pixels, layout, fit);
-  return {
-    data: encode(paint(pixels, layout, frame, background), layout),
-    shape: shapeOf(layout),
-    dtype: info.dtype,
-    transform: {
-      scaleX: frame.width / pixels.width,
-      scaleY: frame.height / pixels.height,
-      offsetX: frame.left,
-      offsetY: frame.top,
-    },
-  } as ImageTensor;
+  return perform(TENSOR_JOB, [], image, preparationOf(info, options), {});
 }

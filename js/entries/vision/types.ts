@@ -1,7 +1,7 @@
 // The public types. docs/vision.md is their manual. They name nothing of the DOM, which a Node program may not have.
 import type { RunOptions, Tensor, TensorInfo } from "../../types.js";
 
-/** Rows of pixels, each four bytes: red, green, blue, and an alpha that is not premultiplied. `ImageData` is one. */
+/** Rows of pixels, each red, green, blue, and perhaps an alpha that is not premultiplied. `ImageData` is one. */
 export interface RawImage {
   readonly data: Uint8Array | Uint8ClampedArray;
   readonly width: number;
@@ -31,6 +31,16 @@ export type ImageSource =
 /** One of a model's inputs, or as much of one as describes the tensor. */
 export type ImageInfo = Pick<TensorInfo, "dtype" | "shape"> & Partial<TensorInfo>;
 
+/** A rectangle in the upright image's pixels. `x` and `y` are its top left corner before it is turned. */
+export interface Region {
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+  /** Turns the rectangle clockwise around its centre, in radians. */
+  readonly angle?: number | undefined;
+}
+
 export interface ImageOptions {
   /** The numbers that the pixel values 0 and 255 become. */
   range?: readonly [low: number, high: number] | undefined;
@@ -40,8 +50,13 @@ export interface ImageOptions {
    */
   mean?: number | readonly number[] | undefined;
   std?: number | readonly number[] | undefined;
-  /** `"stretch"`, the default, fills the tensor. `"letterbox"` keeps the proportions, and centres between bars. */
-  fit?: "stretch" | "letterbox" | undefined;
+  /**
+   * `"stretch"`, the default, fills the tensor. The others keep the proportions: `"letterbox"` centres the image between bars,
+   * and `"cover"` cuts off two of its sides.
+   */
+  fit?: "stretch" | "letterbox" | "cover" | undefined;
+  /** The part of the image to use. What it has beyond the image is filled as bars are. */
+  region?: Region | undefined;
   /** A grey or a colour, from 0 to 255. By default, white shows through transparent pixels, and bars are black. */
   background?: number | readonly [red: number, green: number, blue: number] | undefined;
   /** Whether the channels come last or first, for a shape that allows both. */
@@ -54,6 +69,20 @@ export interface ImageTransform {
   scaleY: number;
   offsetX: number;
   offsetY: number;
+  /** The angle of a turned region. The image's point is first turned back by it, around the image's top left corner. */
+  angle?: number;
+}
+
+export interface DecodeOptions extends Pick<RunOptions, "signal"> {
+  /** A larger image is shrunk, in proportion, until neither side has more pixels than this. */
+  maxSize?: number | undefined;
+}
+
+/** Upright RGBA in sRGB, of which an `ImageData` can be made. */
+export interface DecodedImage {
+  data: Uint8ClampedArray<ArrayBuffer>;
+  width: number;
+  height: number;
 }
 
 /** An image as a model's input, which can be passed to `model.run` as it is. */

@@ -1,11 +1,12 @@
 import { type CheckedInput, copyInput } from "../../tensor/inputs.js";
 import type { Placement, Tensor } from "../../types.js";
 import { abortable } from "../../util/abort.js";
+import { at } from "../../util/values.js";
 import type { Statistics } from "../../wasm/types.js";
 import { type Description, freeze } from "../description.js";
-import type { Runner } from "../runner.js";
+import type { Runner, Scripts } from "../runner.js";
 import type { Channel } from "./channel.js";
-import { buffersOf } from "./protocol.js";
+import { buffersOf, type Placed } from "./protocol.js";
 
 let tickets = 0;
 
@@ -27,22 +28,22 @@ export class RemoteSession implements Runner {
     this.placement = placement;
   }
 
-  async run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
+  readonly scripts: Scripts = {
+    load: (url) => this.#channel.call("loadScript", [this.#number, url]),
+    call: (call, others, transfer, signal) => {
+      const sessions = others.filter((other) => other instanceof RemoteSession);
+      const numbers = sessions.map((other) => other.#number);
+      const ask = (ticket: number) =>
+        this.#channel.call("callScript", [this.#number, ticket, call, numbers], transfer as ArrayBuffer[]);
+      return this.#follow(ask, [this, ...sessions], signal);
+    },
+  };
+
+  run(signature: number, inputs: readonly CheckedInput[], signal?: AbortSignal): Promise<Tensor[]> {
     const copies = inputs.map(copyInput);
-    const earlier = this.#aftermath;
-    if (earlier) await abortable(earlier, signal);
-    const ticket = signal ? ++tickets : 0;
-    const running = this.#channel.call("run", [this.#number, signature, copies, ticket], buffersOf(copies));
-    try {
-      const { outputs, placement } = await abortable(running, signal);
-      this.placement = placement;
-      return outputs;
-    } catch (error) {
-      const undo = () => (this.description.hasState ? this.#channel.call("undo", [this.#number]) : undefined);
-      const stopping = signal?.aborted ? this.#channel.call("abort", [this.#number, ticket]) : undefined;
-      this.#aftermath = Promise.allSettled([this.#aftermath, stopping, running.then(undo)]).then(() => undefined);
-      throw error;
-    }
+    const ask = (ticket: number) =>
+      this.#channel.call("run", [this.#number, ticket, signature, copies], buffersOf(copies));
+    return this.#follow(ask, [this], signal);
   }
 
   isSound(): Promise<boolean> {
@@ -74,5 +75,27 @@ export class RemoteSession implements Runner {
     await this.#aftermath;
     await Promise.allSettled([this.#channel.call("dispose", [this.#number])]);
     this.#channel.leave();
+  }
+
+  /** Starts a run once the worker has taken back the aborted ones, and takes this one back if it is aborted. */
+  async #follow<T>(
+    ask: (ticket: number) => Promise<Placed<T>>,
+    taking: RemoteSession[],
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const earlier = this.#aftermath;
+    if (earlier) await abortable(earlier, signal);
+    const ticket = signal ? ++tickets : 0;
+    const running = ask(ticket);
+    try {
+      const { value, placements } = await abortable(running, signal);
+      taking.forEach((session, index) => (session.placement = at(placements, index)));
+      return value;
+    } catch (error) {
+      const undo = () => (this.description.hasState ? this.#channel.call("undo", [this.#number]) : undefined);
+      const stopping = signal?.aborted ? this.#channel.call("abort", [this.#number, ticket]) : undefined;
+      this.#aftermath = Promise.allSettled([this.#aftermath, stopping, running.then(undo)]).then(() => undefined);
+      throw error;
+    }
   }
 }

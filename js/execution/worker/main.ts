@@ -1,17 +1,29 @@
 // The entry point of the worker.
 import { platform } from "#platform";
 import { messageOf, TensorlaneError } from "../../errors.js";
-import type { Tensor } from "../../types.js";
+import type { CheckedInput } from "../../tensor/inputs.js";
+import { SCRIPT } from "../../util/internals-key.js";
 import { nextTask } from "../../util/pacer.js";
+import { at } from "../../util/values.js";
 import { setLocateFile } from "../../wasm/assets.js";
 import { loadCore } from "../../wasm/instance.js";
 import { adoptCore } from "../../wasm/variants.js";
 import { Loader } from "../loader.js";
 import type { Session } from "../session.js";
-import { type Answer, buffersOf, type Question, type Service } from "./protocol.js";
+import {
+  type Answer,
+  buffersOf,
+  type Outcome,
+  type Placed,
+  type Question,
+  type Script,
+  type Service,
+} from "./protocol.js";
 
 const loaders = new Map<number, Loader>();
 const sessions = new Map<number, Session>();
+/** By URL. */
+const scripts = new Map<string, Script>();
 /** Of the runs that have a signal, by ticket. */
 const controllers = new Map<number, AbortController>();
 
@@ -34,6 +46,21 @@ function find<T>(entries: ReadonlyMap<number, T>, model: number): T {
 }
 
 const sessionOf = (model: number) => find(sessions, model);
+
+async function inTurn<T>(
+  taking: readonly Session[],
+  ticket: number,
+  work: (signal: AbortSignal | undefined) => Promise<Outcome<T>>,
+): Promise<Placed<T>> {
+  if (ticket) controllers.set(ticket, new AbortController());
+  const signal = controllers.get(ticket)?.signal;
+  try {
+    await takeTurn(signal);
+    return { ...(await work(signal)), placements: taking.map(({ placement }) => placement) };
+  } finally {
+    controllers.delete(ticket);
+  }
+}
 
 const service: Service = {
   async prepare(model, { core, urls }) {
@@ -65,18 +92,26 @@ const service: Service = {
     return session.placement;
   },
   isSound: (model) => sessionOf(model).isSound(),
-  async run(model, signature, inputs, ticket = 0) {
-    const session = sessionOf(model);
-    if (ticket) controllers.set(ticket, new AbortController());
-    const signal = controllers.get(ticket)?.signal;
-    try {
-      await takeTurn(signal);
+  run: (model, ticket, signature, inputs) =>
+    inTurn([sessionOf(model)], ticket, async (signal) => {
       signal?.throwIfAborted();
-      const outputs = await session.run(signature, inputs, signal);
-      return { outputs, placement: session.placement };
-    } finally {
-      controllers.delete(ticket);
-    }
+      const value = await sessionOf(model).run(signature, inputs, signal);
+      return { value, transfer: buffersOf(value) };
+    }),
+  async loadScript(_model, url) {
+    await import(url);
+    scripts.set(url, (globalThis as unknown as Record<typeof SCRIPT, Script>)[SCRIPT]);
+  },
+  callScript(model, ticket, { url, signature: first, request }, others) {
+    const taking = [model, ...others].map(sessionOf);
+    return inTurn(taking, ticket, (signal) => {
+      const models = taking.map((session, index) => {
+        const signature = index === 0 ? first : 0;
+        const { outputs } = at(session.description.signatures, signature);
+        return { outputs, run: (inputs: CheckedInput[]) => session.run(signature, inputs, signal) };
+      });
+      return (scripts.get(url) as Script)(request, models, signal);
+    });
   },
   abort(_model, ticket) {
     controllers.get(ticket)?.abort();
@@ -97,10 +132,12 @@ const service: Service = {
 async function answer({ id, name, args }: Question): Promise<void> {
   try {
     const result = await (service[name] as (...rest: unknown[]) => unknown)(...args);
-    const { outputs } = Object(result) as { outputs?: Tensor[] };
-    post({ id, result } satisfies Answer, name === "write" ? [result as ArrayBuffer] : buffersOf(outputs));
+    const { transfer } = Object(result) as Partial<Outcome>;
+    post({ id, result } satisfies Answer, name === "write" ? [result as ArrayBuffer] : transfer);
   } catch (error) {
-    const code = error instanceof TensorlaneError ? error.code : "backend-failed";
+    // A script has its own copy of the class.
+    const { name: kind, code: given } = Object(error) as Partial<TensorlaneError>;
+    const code = (kind === "TensorlaneError" && given) || "backend-failed";
     post({ id, error: { code, message: messageOf(error) } } satisfies Answer);
   }
 }

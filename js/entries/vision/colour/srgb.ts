@@ -1,6 +1,4 @@
 // Converts pixels to sRGB, which is what a model is given from every source.
-import { describeValue } from "../../../util/values.js";
-import { badInput } from "../../shared/errors.js";
 import type { RawImage } from "../types.js";
 
 export type Triple<T = number> = readonly [T, T, T];
@@ -54,12 +52,9 @@ const FROM_DISPLAY_P3: Matrix = [
 ];
 
 /** Converts to sRGB from the `colorSpace` of an `ImageData`. */
-export function fromColorSpace(image: RawImage, colorSpace: unknown = "srgb"): RawImage {
-  if (colorSpace === "srgb") return image;
-  if (colorSpace === "display-p3") {
-    const data = new Uint8Array(image.data);
-    toSrgb(data, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);
-    return { data, width: image.width, height: image.height };
-  }
-  throw badInput(`The image's colorSpace must be "srgb" or "display-p3", not ${describeValue(colorSpace)}`);
+export function fromColorSpace(image: RawImage): RawImage {
+  if (image.colorSpace !== "display-p3") return image;
+  const data = new Uint8Array(image.data);
+  toSrgb(data, [srgbCurve, srgbCurve, srgbCurve], FROM_DISPLAY_P3);
+  return { data, width: image.width, height: image.height };
 }

@@ -1,85 +1,98 @@
 import { kindOf } from "../../../util/values.js";
 import { badInput } from "../../shared/errors.js";
-import { wrapped } from "../errors.js";
+import { UNNAMED } from "../errors.js";
 import { checkSize, type Size } from "../limits.js";
-import type { RawImage } from "../types.js";
-import type { PixelReader } from "./types.js";
+import { type Picture, pictureOf } from "../sampling/picture.js";
+import { drawn, drawnThroughBitmap, unreadable } from "./canvas.js";
+import { hasPlanes, readPlanes, type TurnedFrame } from "./planes.js";
+import type { Capture, Capturer, Opener } from "./types.js";
 
 const HAVE_CURRENT_DATA = 2;
 
-/** Gives nothing for what cannot be drawn. */
-function sizeOf(image: unknown): Size | undefined {
-  switch (kindOf(image)) {
-    case "HTMLImageElement": {
-      const { complete, naturalWidth: width, naturalHeight: height } = image as HTMLImageElement;
-      if (!complete || width === 0) throw badInput("The image has not loaded, or is broken. Await its decode() first");
-      return { width, height };
-    }
-    case "HTMLVideoElement": {
-      const { readyState, videoWidth: width, videoHeight: height } = image as HTMLVideoElement;
-      if (readyState < HAVE_CURRENT_DATA) throw badInput('The video has no frame yet. Wait for its "loadeddata" event');
-      return { width, height };
-    }
-    case "VideoFrame": {
-      const { codedWidth, displayWidth: width, displayHeight: height } = image as VideoFrame;
-      if (codedWidth === 0) throw badInput("The VideoFrame is closed");
-      return { width, height };
-    }
-    case "ImageBitmap":
-      if ((image as ImageBitmap).width === 0) throw badInput("The ImageBitmap is closed");
-      return image as ImageBitmap;
-    case "HTMLCanvasElement":
-    case "OffscreenCanvas":
-      return image as Size;
-  }
-  return undefined;
-}
-
-function pixelsOf(image: CanvasImageSource, { width, height }: Size, name: string): RawImage {
-  checkSize(name, { width, height });
+function keepFrame(take: () => VideoFrame, size: Size): Capture {
+  checkSize(UNNAMED, size);
   try {
-    // Each image has its own canvas, because an image from another origin would taint a shared one for good. The canvas
-    // is in sRGB, and drawing converts to that.
-    const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
-    if (!context) throw new Error("the browser gives no canvas");
-    context.drawImage(image, 0, 0, width, height);
-    return context.getImageData(0, 0, width, height);
+    return { drawable: take() };
   } catch (cause) {
-    if ((cause as Error).name !== "SecurityError") throw wrapped("invalid-input", `${name} cannot be read`, cause);
-    throw badInput(`${name} comes from another origin. Serve it with CORS, and set crossOrigin before it loads`);
+    throw unreadable(UNNAMED, cause);
   }
 }
 
-function consume(bitmap: ImageBitmap, name: string): RawImage {
+async function keepBitmap(image: ImageBitmapSource, size: Size): Promise<Capture> {
+  checkSize(UNNAMED, size);
   try {
-    return pixelsOf(bitmap, bitmap, name);
-  } finally {
-    bitmap.close();
-  }
-}
-
-/** Chromium darkens a canvas's translucent frame if it is drawn directly, and distorts a rotated frame in a bitmap. */
-async function pixelsOfFrame(frame: VideoFrame & { rotation?: number }, size: Size, name: string): Promise<RawImage> {
-  if (frame.rotation) return pixelsOf(frame, size, name);
-  checkSize(name, size);
-  try {
-    return consume(await createImageBitmap(frame), name);
+    return { drawable: await createImageBitmap(image) };
   } catch (cause) {
-    throw wrapped("invalid-input", `${name} cannot be read`, cause);
+    throw unreadable(UNNAMED, cause);
   }
 }
 
-export const pixels: PixelReader = {
-  async decode({ bytes, name }) {
-    // A Blob cannot be made of shared memory.
-    return consume(await createImageBitmap(new Blob([bytes.slice()])), name);
-  },
+function keepPixels(image: CanvasImageSource, size: Size): Capture {
+  const raw = drawn(image, size, UNNAMED);
+  return { raw, copy: raw.data.buffer as ArrayBuffer };
+}
 
-  draw(image) {
-    const size = sizeOf(image);
-    if (size && kindOf(image) === "VideoFrame") return pixelsOfFrame(image as VideoFrame, size, "The VideoFrame");
-    return size && pixelsOf(image as CanvasImageSource, size, "The image");
+export const capturer: Capturer = {
+  snapshot(image) {
+    switch (kindOf(image)) {
+      case "HTMLImageElement": {
+        const { complete, naturalWidth: width, naturalHeight: height } = image as HTMLImageElement;
+        if (!complete || width === 0)
+          throw badInput("The image has not loaded, or is broken. Await its decode() first");
+        // A bitmap would not have this size for a `srcset`, and cannot be made of every SVG.
+        return keepPixels(image as HTMLImageElement, { width, height });
+      }
+      case "HTMLVideoElement": {
+        const video = image as HTMLVideoElement;
+        if (video.readyState < HAVE_CURRENT_DATA)
+          throw badInput('The video has no frame yet. Wait for its "loadeddata" event');
+        const size = { width: video.videoWidth, height: video.videoHeight };
+        return hasPlanes() ? keepFrame(() => new VideoFrame(video), size) : keepPixels(video, size);
+      }
+      case "VideoFrame": {
+        const frame = image as VideoFrame;
+        if (frame.codedWidth === 0) throw badInput("The VideoFrame is closed");
+        return keepFrame(() => frame.clone(), { width: frame.displayWidth, height: frame.displayHeight });
+      }
+      case "ImageBitmap":
+        if ((image as ImageBitmap).width === 0) throw badInput("The ImageBitmap is closed");
+        return keepBitmap(image as ImageBitmap, image as Size);
+      case "HTMLCanvasElement":
+      case "OffscreenCanvas":
+        return keepBitmap(image as OffscreenCanvas, image as Size);
+    }
+    return undefined;
   },
 
   otherSources: "an img, a canvas, a video, a VideoFrame or an ImageBitmap",
+
+  script: ["browser.images.js", () => new URL("./browser.images.js", import.meta.url)],
+};
+
+type Borrow = (length: number) => Uint8Array;
+
+async function readFrame(frame: TurnedFrame, borrow: Borrow): Promise<Picture> {
+  const picture = hasPlanes() ? await readPlanes(frame, borrow) : undefined;
+  if (picture) return picture;
+  // Chromium darkens a canvas's translucent frame if it is drawn directly, and distorts a rotated frame in a bitmap.
+  const size = { width: frame.displayWidth, height: frame.displayHeight };
+  return pictureOf(frame.rotation ? drawn(frame, size, UNNAMED) : await drawnThroughBitmap(frame, UNNAMED));
+}
+
+async function readBitmap(bitmap: ImageBitmap, borrow: Borrow): Promise<Picture> {
+  const frame = hasPlanes() ? new VideoFrame(bitmap, { timestamp: 0 }) : undefined;
+  try {
+    return (frame && (await readPlanes(frame, borrow))) ?? pictureOf(drawn(bitmap, bitmap, UNNAMED));
+  } finally {
+    frame?.close();
+  }
+}
+
+export const opener: Opener = {
+  decode: async ({ bytes, name }) => pictureOf(await drawnThroughBitmap(new Blob([bytes]), name)),
+
+  read: (drawable, borrow) =>
+    ("codedWidth" in drawable ? readFrame(drawable, borrow) : readBitmap(drawable, borrow)).catch((cause: unknown) => {
+      throw unreadable(UNNAMED, cause);
+    }),
 };

@@ -1,21 +1,29 @@
 import { readFile, stat } from "node:fs/promises";
 import { internals } from "../../shared/internals.js";
 import { decodeFile } from "../codecs/decode.js";
-import { checkFileSize } from "../limits.js";
-import type { PixelReader } from "./types.js";
+import { checkFileSize, type Size } from "../limits.js";
+import { pictureOf } from "../sampling/picture.js";
+import { toRegion } from "../sampling/view.js";
+import type { Capturer, Opener } from "./types.js";
 
 /** The path is literal, for bundlers to follow. */
 const codecsUrl = () => new URL("./wasm/codecs.wasm", import.meta.url);
 
+/** A reduction for a tensor with fewer pixels on a side would save no time, and lose accuracy. */
+const LEAST_SIDE = 128;
+
 let codecs: WebAssembly.Module | undefined;
 
-export const pixels: PixelReader = {
-  async decode(file) {
-    // The caller may reuse its bytes as soon as this returns.
-    const own = codecs ? file : { ...file, bytes: new Uint8Array(file.bytes) };
-    codecs ??= await internals().compileFile("codecs.wasm", codecsUrl);
-    return decodeFile(codecs, own, () => 1);
+export const opener: Opener = {
+  decode(file, shrinkage) {
+    const bounded = (size: Size) => Math.min(shrinkage(size), size.width / LEAST_SIDE, size.height / LEAST_SIDE);
+    const { full, box, ...decoded } = decodeFile(file.codecs as WebAssembly.Module, file, bounded);
+    return { ...pictureOf(decoded), ...full, toStored: toRegion(box, full) };
   },
+};
+
+export const capturer: Capturer = {
+  loadCodecs: async () => (codecs ??= await internals().compileFile("codecs.wasm", codecsUrl)),
 
   async readFile(location, name) {
     const path = /^file:/i.test(location) ? new URL(location) : location;
@@ -29,4 +37,6 @@ export const pixels: PixelReader = {
   },
 
   otherSources: "a path or a file URL",
+
+  script: ["node.images.js", () => new URL("./node.images.js", import.meta.url)],
 };

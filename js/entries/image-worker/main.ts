@@ -1,0 +1,36 @@
+// The script that a model's worker imports for the tasks on images. It has their jobs, and nothing of the main bundle.
+import type { Script } from "../../execution/worker/protocol.js";
+import { dequantized } from "../../tensor/quantization.js";
+import { SCRIPT } from "../../util/internals-key.js";
+import { at } from "../../util/values.js";
+import { close, doJob, type Job, type Reply, type Request, type Run } from "../vision/jobs/job.js";
+import { RUN_JOB } from "../vision/run.js";
+
+const JOBS: readonly Job<never, unknown>[] = [RUN_JOB];
+
+function buffersIn(value: unknown): ArrayBuffer[] {
+  if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(buffersIn) : [];
+}
+
+const script: Script = async (request, models, signal) => {
+  const { job: name, capture, args } = request as Request;
+  const runs = models.map(
+    ({ outputs, run }): Run =>
+      async (input) =>
+        (await run([input])).map((tensor, index) => dequantized(tensor, at(outputs, index))),
+  );
+  try {
+    signal?.throwIfAborted();
+    const job = JOBS.find((each) => each.name === name) as Job<unknown, unknown>;
+    const reply: Reply = {
+      result: await doJob(job, capture, args, runs),
+      copy: "raw" in capture ? capture.copy : undefined,
+    };
+    return { value: reply, transfer: [...new Set(buffersIn(reply.result)), ...(reply.copy ? [reply.copy] : [])] };
+  } finally {
+    close(capture);
+  }
+};
+
+Object.assign(globalThis, { [SCRIPT]: script });

@@ -1,0 +1,68 @@
+// A job is the part of a task that reads pixels and runs models. It is done where the models are: on the calling thread, or
+// in their worker.
+import { opener } from "#pixels";
+import type { Input, Tensor } from "../../../types.js";
+import { fromColorSpace } from "../colour/srgb.js";
+import { wrapped } from "../errors.js";
+import type { Size } from "../limits.js";
+import type { Capture, CapturedFile, Shrinkage } from "../pixels/types.js";
+import { recycle, takeBytes } from "../sampling/buffers.js";
+import { type Picture, pictureOf } from "../sampling/picture.js";
+
+/** Runs a model on its only input, which must fit it. The outputs are dequantized, and in the order of their signature. */
+export type Run = (input: Extract<Input, { shape: unknown }>) => Promise<Tensor[]>;
+
+/** Its arguments and its result are plain data. Each array in the result has a buffer of its own, which is handed over. */
+export interface Job<Args, Result> {
+  /** js/entries/image-worker finds the job by this. */
+  name: string;
+  /** Gives the factor by which a file may shrink as it is decoded. Without it, none does. */
+  shrinkage?(args: Args, upright: Size): number;
+  work(picture: Picture, args: Args, runs: readonly Run[]): Result | Promise<Result>;
+}
+
+/** The request that a job's script gets in the worker, and its answer. */
+export interface Request {
+  job: string;
+  capture: Capture;
+  args: unknown;
+}
+export interface Reply {
+  result: unknown;
+  /** The copy of raw pixels, which the next frame can use again. */
+  copy: ArrayBuffer | undefined;
+}
+
+async function decode(file: CapturedFile, shrinkage: Shrinkage): Promise<Picture> {
+  try {
+    return await opener.decode(file, shrinkage);
+  } catch (cause) {
+    throw wrapped("invalid-input", `${file.name} cannot be decoded${file.format ? ` as ${file.format}` : ""}`, cause);
+  }
+}
+
+/** Closes a frame or a bitmap. A camera stops if too many of its frames are open. */
+export function close(capture: Capture): void {
+  if ("drawable" in capture) capture.drawable.close();
+}
+
+/** With raw pixels, the job starts before this returns. */
+export async function doJob<Args, Result>(
+  job: Job<Args, Result>,
+  capture: Capture,
+  args: Args,
+  runs: readonly Run[],
+): Promise<Result> {
+  if ("raw" in capture) return job.work(pictureOf(fromColorSpace(capture.raw)), args, runs);
+  if ("file" in capture) {
+    return job.work(await decode(capture.file, (upright) => job.shrinkage?.(args, upright) ?? 1), args, runs);
+  }
+  let borrowed: Uint8Array<ArrayBuffer> | undefined;
+  try {
+    const picture = await opener.read?.(capture.drawable, (length) => (borrowed = takeBytes(length)));
+    close(capture);
+    return await job.work(picture as Picture, args, runs);
+  } finally {
+    if (borrowed) recycle(borrowed.buffer);
+  }
+}

@@ -15,7 +15,7 @@ import type {
   Tensor,
   TensorInfo,
 } from "../types.js";
-import { PROFILE, RUN_KEEPING, STATISTICS, WORKER } from "../util/internals-key.js";
+import { HAS_STATE, PROFILE, RUN_KEEPING, STATISTICS, WORKER } from "../util/internals-key.js";
 import { Queue } from "../util/queue.js";
 import { ASYNC_DISPOSE, at } from "../util/values.js";
 import type { KernelCall, Statistics } from "../wasm/types.js";
@@ -94,6 +94,11 @@ export class LoadedModel implements Model {
   async reset(): Promise<void> {
     this.#requireOpen("reset");
     await this.#queue.addAlone(() => this.#runner.reset());
+  }
+
+  /** This is for `tensorlane/audio`, and is not part of the API. */
+  get [HAS_STATE](): boolean {
+    return this.#runner.description.hasState;
   }
 
   /** This is for `tensorlane/onnxruntime`. An input may be a kept output, which lasts until the run is done. */

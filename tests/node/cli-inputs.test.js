@@ -211,7 +211,7 @@ sys.stdout.buffer.write(file.getvalue())`;
     [ROW, PLAIN.subarray(0, -2), /cut off: it has 6 of its 8 bytes/],
     [ROW, PLAIN.subarray(0, 30), /cut off or damaged/],
     [ROW, wav([]), /no samples/],
-    [ROW, patched(PLAIN, 20, "07"), /mu-law/],
+    [ROW, patched(PLAIN, 20, "11"), /IMA ADPCM/],
     [ROW, patched(PLAIN, 22, "00"), /damaged header/],
     [{ shape: [1, 2, 2] }, PLAIN, /spectrogram/],
   ])("a wrong one is refused (%#)", async (tensor, file, message) => {

@@ -1,0 +1,44 @@
+// Tells from a file's first bytes which kind of sound it holds, or what else it is.
+
+/** Each pattern is matched against the first bytes, one character for each. */
+type Table = readonly (readonly [signature: RegExp, kind: string])[];
+
+/* eslint-disable no-control-regex -- these are binary signatures */
+const SOUNDS: Table = [
+  [/^RIFF.{4}WAVE/s, "WAV"],
+  [/^(RIFX|RF64|BW64).{4}WAVE/s, "a big-endian or 64-bit WAV file"],
+  [/^\xff[\xf0\xf1\xf8\xf9]/, "AAC"],
+  [/^(ID3|\xff[\xe2-\xfd])/, "MP3"],
+  [/^fLaC/, "FLAC"],
+  [/^OggS/, "Ogg"],
+  [/^.{4}ftyp/s, "MP4 or M4A"],
+  [/^\x1a\x45\xdf\xa3/, "WebM or Matroska"],
+  [/^FORM.{4}AIF/s, "AIFF"],
+  [/^caff/, "CAF"],
+  [/^#!AMR/, "AMR"],
+];
+
+const OTHERS: Table = [
+  [/^(\xff\xd8\xff|\x89PNG|GIF8|RIFF.{4}WEBP|BM.{13}\0\0\0|II\*\0|MM\0\*|.{4}ftyp(avi|hei|hev|m[is]f1))/s, "an image"],
+  [/^.{4}(TFL3|CIR0)/s, "a model"],
+  [/^MThd/, "a MIDI score"],
+  [/^\x93NUMPY/, "a .npy array"],
+  [/^PK\x03\x04/, "a ZIP archive"],
+  [/^\x1f\x8b/, "a gzip archive"],
+  [/^%PDF/, "a PDF document"],
+  [/^version https:\/\/git-lfs/, "a Git LFS pointer"],
+  [/^(\xef\xbb\xbf)?\s*<(!doctype html|html)/i, "an HTML page"],
+  [/^(\xef\xbb\xbf)?\s*(\{\s*"|\[)/, "JSON"],
+  [/^(\xef\xbb\xbf|\xff\xfe.\0|\xfe\xff\0|[\t\n\r -~]+$)/, "text"],
+];
+/* eslint-enable no-control-regex */
+
+function find(table: Table, bytes: Uint8Array): string | undefined {
+  const head = String.fromCharCode(...bytes.subarray(0, 256));
+  return table.find(([signature]) => signature.test(head))?.[1];
+}
+
+/** Names a file that is known to hold no sound. Ask this first, since a photo can be in MP4's container. */
+export const otherKindOf = (bytes: Uint8Array): string | undefined => find(OTHERS, bytes);
+
+export const soundKindOf = (bytes: Uint8Array): string | undefined => find(SOUNDS, bytes);

@@ -1,0 +1,34 @@
+// Reads one score for each class from an output that may have them for several frames.
+import { quoted } from "../../errors.js";
+import { elementCount, typeText } from "../../tensor/dtypes.js";
+import type { Tensor, TensorInfo } from "../../types.js";
+import { at } from "../../util/values.js";
+import { badInput, badOption } from "../shared/errors.js";
+import { realsOf } from "../shared/task.js";
+import { calibrate } from "../vision/calibration.js";
+
+/**
+ * Gives the mean of each class's calibrated scores. The classes are along the last axis, or along the one that has as
+ * many as there are labels.
+ */
+export function meanScores(tensor: Tensor, info: TensorInfo, labels: readonly string[] | undefined): number[] {
+  const { shape } = tensor;
+  const found = `classifyAudio: the output ${quoted(info.name)} is ${typeText(tensor)}`;
+  const values = shape.filter((size) => size !== 1).length > 2 ? undefined : realsOf(tensor);
+  if (!values?.length) throw badInput(`${found}, which is not a list of scores, nor one for each frame`);
+  if (!labels && shape.at(-1) === 1 && values.length > 1) {
+    throw badOption(`${found}, which may be classes or frames. Give the option "labels", with a name for each class`);
+  }
+  // If no axis matches the labels, their count is refused later.
+  const axis = shape.lastIndexOf(labels?.length ?? NaN);
+  const classes = shape.at(axis) ?? 1;
+  const stride = axis < 0 ? 1 : elementCount(shape.slice(axis + 1));
+  const frames = values.length / classes;
+  const sums = new Array<number>(classes).fill(0);
+  for (let frame = 0; frame < frames; frame++) {
+    const first = Math.floor(frame / stride) * stride * classes + (frame % stride);
+    const scores = sums.map((_sum, index) => at(values, first + index * stride));
+    calibrate(scores, info).forEach((score, index) => (sums[index] = at(sums, index) + score));
+  }
+  return sums.map((sum) => sum / frames);
+}

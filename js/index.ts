@@ -5,6 +5,7 @@ export { diagnose } from "./api/diagnose.js";
 export { inspectModel } from "./api/inspect.js";
 export { loadModel } from "./api/load.js";
 export { probeCapabilities } from "./api/probe.js";
+export { dataOf } from "./tensor/data.js";
 export { dequantize, quantize } from "./tensor/quantization.js";
 export { createRuntime } from "./api/cache.js";
 export type * from "./types.js";

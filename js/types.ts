@@ -34,7 +34,7 @@ export interface TensorData {
 
 export type DType = keyof TensorData;
 
-/** Elements in row-major order. Test `dtype`, or give it as the parameter, to narrow the type of `data`. */
+/** Elements in row-major order. Use `dataOf`, or test `dtype`, to narrow the type of `data`. */
 export type Tensor<T extends DType = DType> = { [K in T]: { dtype: K; data: TensorData[K]; shape: number[] } }[T];
 
 /** A stored integer `q` means `scale * (q - zeroPoint)`. There is one pair, or one for each index along `axis`. */

@@ -1,6 +1,8 @@
 // The types that need more than a copy to cross the API, and quantization.
 import { describe, expect, test } from "@jest/globals";
-import { dequantize, quantize } from "tensorlane";
+import { fileURLToPath } from "node:url";
+import { dataOf, dequantize, quantize } from "tensorlane";
+import ts from "typescript";
 import { failure, statisticsOf, withModel } from "../support/expectations.js";
 import { writeModel } from "../support/tflite.js";
 
@@ -39,6 +41,30 @@ test("any byte but 0 is true, and an int4 must fit", async () => {
     withEcho({ dtype: "int4" }, (model) => model.run(Int8Array.of(-8, 8))),
   );
   expect(message).toMatch(/from -8 to 7, not 8/);
+});
+
+describe("dataOf", () => {
+  test("gives the array itself, and refuses another dtype or a wrong name", async () => {
+    const outputs = await withEcho({ dtype: "bool" }, (model) => model.run(Uint8Array.of(1)));
+    expect(dataOf(outputs.x, "bool")).toBe(outputs.x.data);
+    // Both are held in a Uint8Array.
+    expect(await failure("invalid-input", () => dataOf(outputs.x, "uint8"))).toMatch(/is bool, not uint8/);
+    expect(await failure("invalid-input", () => dataOf(outputs.y, "bool"))).toMatch(/is undefined, not bool/);
+    expect(await failure("invalid-input", () => dataOf(outputs.x.data))).toMatch(/is a Uint8Array/);
+  });
+
+  test("types an output under TypeScript's strictest options", () => {
+    const program = ts.createProgram([fileURLToPath(new URL("../fixtures/outputs.ts", import.meta.url))], {
+      module: ts.ModuleKind.NodeNext,
+      strict: true,
+      noUncheckedIndexedAccess: true,
+      exactOptionalPropertyTypes: true,
+      skipLibCheck: true,
+      types: [],
+    });
+    const problems = ts.getPreEmitDiagnostics(program);
+    expect(problems.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, "\n"))).toEqual([]);
+  });
 });
 
 describe("quantization", () => {

@@ -1,6 +1,6 @@
 // Prints the words in a WAV file: node transcribe.js FILE [--model REPOSITORY|FOLDER] [--language en]
 import { parseArgs } from "node:util";
-import { readWav } from "./audio.js";
+import { decodeAudio } from "tensorlane/audio";
 import { main, printable } from "./terminal.js";
 import { load } from "./transformers.js";
 
@@ -14,7 +14,7 @@ const WHISPER_SECONDS = 30;
 await main(async () => {
   const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
   if (positionals.length !== 1) throw new Error("Name one WAV file.");
-  const sound = await readWav(positionals[0], WHISPER_RATE);
+  const sound = await decodeAudio(positionals[0], { sampleRate: WHISPER_RATE });
   const transcribe = await load("automatic-speech-recognition", values.model, "fp32");
   try {
     // A longer sound is cut into windows that overlap, and their texts are joined by their timestamps.

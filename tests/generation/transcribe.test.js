@@ -72,8 +72,8 @@ test("it hears all of a sound that is longer than Whisper's window", async () =>
 });
 
 test.each([
-  ["text", () => "These are not samples.", "Not a WAV file"],
-  ["no samples", () => wav({ seconds: 0, rate: 8000, channels: 1, bytes: 2 }), "has no sound"],
+  ["text", () => "These are not samples.", "is text, not a sound"],
+  ["no samples", () => wav({ seconds: 0, rate: 8000, channels: 1, bytes: 2 }), "has no samples"],
 ])("a file with %s is an error of one line", async (_title, contents, message) => {
   const { status, stderr } = await transcribe(contents());
   expect(stderr).toMatch(new RegExp(`^error: .*${message}.*\n$`));

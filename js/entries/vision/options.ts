@@ -2,7 +2,7 @@ import { atLeast, name, oneOf, type Rules, signal } from "../../util/rules.js";
 import { badOption, checkOptions } from "../shared/errors.js";
 import type { ClassifyOptions, ImageOptions } from "./types.js";
 
-function isListOf(value: unknown, accepts: (item: unknown) => boolean, lengths?: number[]): value is unknown[] {
+export function isListOf(value: unknown, accepts: (item: unknown) => boolean, lengths?: number[]): value is unknown[] {
   return Array.isArray(value) && (lengths?.includes(value.length) ?? true) && Array.from(value).every(accepts);
 }
 

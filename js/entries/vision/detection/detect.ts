@@ -1,0 +1,119 @@
+import { quoted } from "../../../errors.js";
+import { typeText } from "../../../tensor/dtypes.js";
+import type { Model, TensorInfo } from "../../../types.js";
+import { at } from "../../../util/values.js";
+import { badInput, badOption } from "../../shared/errors.js";
+import { calibrate } from "../calibration.js";
+import { runWithConventions, type TaskRun } from "../conventions.js";
+import { layoutOf } from "../layout.js";
+import { labelsFor, signatureOf } from "../task.js";
+import type { ImageSource } from "../types.js";
+import { type Candidate, hasArea } from "./candidate.js";
+import { anchoredHead } from "./heads/anchored.js";
+import { finishedHead } from "./heads/finished.js";
+import type { Detector, Head } from "./heads/head.js";
+import { yoloHead } from "./heads/yolo.js";
+import { maskIn } from "./masks.js";
+import { checkDetectOptions } from "./options.js";
+import type { Detection, DetectOptions } from "./types.js";
+
+/** The options that only some heads take. */
+const HEAD_OPTIONS = [
+  "overlap",
+  "output",
+  "format",
+  "keypointShape",
+  "masks",
+  "anchors",
+  "boxOrder",
+  "boxScales",
+  "boxSizes",
+  "activation",
+  "hasBackground",
+] as const;
+
+function headOf(detector: Detector): Head {
+  const { outputs, options } = detector;
+  const head = (options.format ? undefined : (finishedHead(detector) ?? anchoredHead(detector))) ?? yoloHead(detector);
+  if (!head) {
+    const gives = outputs.map((output) => `${quoted(output.name)} ${typeText(output)}`).join(", ") || "nothing";
+    const advice = outputs.length > 1 ? `. If one is a YOLO's table, pass its name as "output"` : "";
+    throw badInput(`detect: the model gives ${gives}, which is not the form of an SSD, a BlazeFace or a YOLO${advice}`);
+  }
+  const idle = HEAD_OPTIONS.find(
+    (key) => options[key] !== undefined && options[key] !== false && !head.takes.includes(key),
+  );
+  if (idle) throw badOption(`detect: the option ${quoted(idle)} does not apply to ${head.kind}`);
+  return head;
+}
+
+function calibrated(candidates: readonly Candidate[], info: TensorInfo, threshold: number): Candidate[] {
+  const scores = calibrate(
+    candidates.map(({ score }) => score),
+    info,
+    candidates.map(({ index }) => index),
+  );
+  return candidates
+    .map((each, place) => ({ ...each, score: at(scores, place) }))
+    .filter(({ score }) => score >= threshold);
+}
+
+/** Gives nothing for a box that lies outside of the image, as in a letterbox's bar. */
+function placeOf(
+  candidate: Candidate,
+  { transform, width, height }: TaskRun,
+): Pick<Detection, "box" | "keypoints"> | undefined {
+  const toX = (x: number) => (x - transform.offsetX) / transform.scaleX;
+  const toY = (y: number) => (y - transform.offsetY) / transform.scaleY;
+  const [left, top] = [Math.max(toX(candidate.left), 0), Math.max(toY(candidate.top), 0)];
+  const [right, bottom] = [Math.min(toX(candidate.right), width), Math.min(toY(candidate.bottom), height)];
+  if (!hasArea({ left, top, right, bottom })) return undefined;
+  const keypoints = candidate.keypoints.map((point) => ({ ...point, x: toX(point.x), y: toY(point.y) }));
+  return {
+    box: { x: left, y: top, width: right - left, height: bottom - top },
+    ...(keypoints.length > 0 && { keypoints }),
+  };
+}
+
+function labelOf(labels: readonly string[], index: number): string {
+  const label = labels[index];
+  if (label !== undefined) return label;
+  throw badOption(
+    `detect: the model found the class ${index}, but there are ${labels.length} labels. Pass "labels" with one for each class`,
+  );
+}
+
+/** Runs an object detector, and gives what it finds, best first. */
+export async function detect(model: Model, image: ImageSource, options: DetectOptions = {}): Promise<Detection[]> {
+  checkDetectOptions(options);
+  const { inputs, outputs } = signatureOf("detect", model, options.signature);
+  const input = at(inputs, 0);
+  const head = headOf({ inputs, outputs, metadata: model.metadata, layout: layoutOf(input, options.layout), options });
+  const run = await runWithConventions(model, image, input, options, head.conventions);
+
+  const ownThreshold = outputs.find(({ minScore }) => minScore !== undefined)?.minScore;
+  const { threshold = ownThreshold ?? head.threshold, top = Infinity } = options;
+  // A calibration can raise any score, so the threshold has to wait for it.
+  const calibration = outputs.find((output) => output.calibration);
+  const { candidates, classes, maskOf } = head.decode(run, calibration ? -Infinity : threshold);
+  const ownLabels = outputs.find((output) => output.labels)?.labels;
+  const labels =
+    classes === undefined ? (options.labels ?? ownLabels) : labelsFor("detect", classes, options.labels, ownLabels);
+
+  const detections: Detection[] = [];
+  for (const candidate of head.suppress(calibration ? calibrated(candidates, calibration, threshold) : candidates)) {
+    const place = placeOf(candidate, run);
+    if (!place) continue;
+    const { index, score } = candidate;
+    const mask = options.masks && maskOf && maskIn(place.box, maskOf(candidate), run);
+    detections.push({
+      index,
+      ...(labels && { label: labelOf(labels, index) }),
+      score,
+      ...place,
+      ...(mask && { mask }),
+    });
+    if (detections.length >= top) break;
+  }
+  return detections;
+}

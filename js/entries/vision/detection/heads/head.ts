@@ -1,0 +1,63 @@
+// A head reads one form of detector. It is chosen before the run, since it says how the image is prepared.
+import type { Metadata, Signature, Tensor, TensorInfo } from "../../../../types.js";
+import type { Conventions, TaskRun } from "../../conventions.js";
+import type { Layout } from "../../layout.js";
+import type { Grid } from "../../segmentation/expand.js";
+import { floatsOf } from "../../task.js";
+import type { Candidate } from "../candidate.js";
+import type { DetectOptions } from "../types.js";
+
+export interface Detector extends Signature {
+  metadata: Metadata | undefined;
+  /** Its input, as the model declares it. */
+  layout: Layout;
+  options: DetectOptions;
+}
+
+export interface Found {
+  candidates: Candidate[];
+  /** How many classes the model has, if its outputs show that. */
+  classes?: number | undefined;
+  /** Gives the logits of a candidate's mask, over the whole input. */
+  maskOf?: ((candidate: Candidate) => Grid) | undefined;
+}
+
+export interface Head {
+  /** What kind of model it reads, for messages. */
+  kind: string;
+  /** The options that it takes, of those that only some heads do. */
+  takes: readonly (keyof DetectOptions)[];
+  conventions: Conventions;
+  /** The threshold if neither the caller nor the model has one. */
+  threshold: number;
+  /** Gives the candidates that score `threshold` or more. */
+  decode(run: TaskRun, threshold: number): Found;
+  /** Gives those that remain of them, best first. */
+  suppress(candidates: readonly Candidate[]): Iterable<Candidate>;
+}
+
+export interface Output {
+  name: string;
+  dtype: "float32";
+  shape: number[];
+  data: Float32Array;
+}
+
+export function readOutput({ outputs }: TaskRun, { name }: TensorInfo): Output {
+  const tensor = outputs[name] as Tensor;
+  return { name, dtype: "float32", shape: tensor.shape, data: floatsOf("detect", name, tensor) };
+}
+
+/** Whether the name of an output, in the graph or in the metadata, has one of these words. */
+export function isCalled({ name, metadataName }: TensorInfo, words: RegExp): boolean {
+  return words.test(metadataName ?? name);
+}
+
+/** Gives the only item that passes a test, if just one does. */
+export function only<T>(items: readonly T[], accepts: (item: T) => boolean): T | undefined {
+  const [item, rival] = items.filter(accepts);
+  return rival === undefined ? item : undefined;
+}
+
+/** A box's centre or corner that is given as a fraction of the input may lie outside of it, but never this far. */
+export const LARGEST_FRACTION = 4;

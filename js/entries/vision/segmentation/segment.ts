@@ -1,0 +1,87 @@
+import { quoted } from "../../../errors.js";
+import type { Model, Tensor, TensorInfo } from "../../../types.js";
+import { isWholeNumber, oneOf, type Rules } from "../../../util/rules.js";
+import { at, describeValue } from "../../../util/values.js";
+import { badInput, badOption } from "../../shared/errors.js";
+import { runWithConventions } from "../conventions.js";
+import type { Size } from "../limits.js";
+import { customReader } from "../metadata/table.js";
+import { exportOf } from "../metadata/ultralytics.js";
+import { checkImageOptions } from "../options.js";
+import { TASK_RULES } from "../task-options.js";
+import type { Activation } from "../task-types.js";
+import { describeOutput, floatsOf, labelsFor, outputOf, signatureOf } from "../task.js";
+import type { ImageSource } from "../types.js";
+import { expandClasses, expandScores } from "./expand.js";
+import { gridOf } from "./grid.js";
+import { areClasses, type ClassMap, mapOfClasses, mapOfMask, mapOfScores, MOST_CLASSES } from "./maps.js";
+import type { Segmentation, SegmentOptions } from "./types.js";
+
+const SEGMENT_RULES: Rules<SegmentOptions> = { ...TASK_RULES, outputLayout: oneOf("nhwc", "nchw") };
+
+/** The schema is MediaPipe's image_segmenter_metadata_schema.fbs. */
+const activationOf = customReader("SEGMENTER_METADATA", (root): Activation => {
+  const activation = (["none", "sigmoid", "softmax"] as const)[root.byte(0)];
+  if (!activation) throw new RangeError("Its activation is unknown");
+  return activation;
+});
+
+function mapOf(model: Model, info: TensorInfo, tensor: Tensor, input: Size, options: SegmentOptions): ClassMap {
+  const { name } = info;
+  const { activation = activationOf(model.metadata), threshold, outputLayout, labels = info.labels } = options;
+  const described = describeOutput("segment", name, tensor);
+  const data = floatsOf("segment", name, tensor);
+  const grid = gridOf("segment", { ...tensor, name, data }, input, { layout: outputLayout, channels: labels?.length });
+  const isWhole = !tensor.dtype.includes("float");
+  const holdsClasses =
+    grid.channels === 1 && !options.activation && (isWhole || (!activation && !info.quantization && areClasses(data)));
+  if (grid.channels === 1 && !holdsClasses)
+    return mapOfMask(described, grid, activation, threshold ?? info.minScore ?? 0.5);
+  if (threshold !== undefined)
+    throw badOption(`${described}, but the option "threshold" applies only to a single mask`);
+  return holdsClasses ? mapOfClasses(described, grid) : mapOfScores(described, grid, activation);
+}
+
+function labelsOf(
+  { grid, count }: ClassMap,
+  given: SegmentOptions["labels"],
+  own: TensorInfo["labels"],
+): Segmentation["labels"] {
+  const labels = given ?? own;
+  // A single mask is labelled with its subject only.
+  if (grid.channels === 1 && labels?.length === 1) return ["background", ...labels];
+  if (!labels) return undefined;
+  const needed = count ?? grid.values.reduce((most, value) => Math.max(most, value + 1), labels.length);
+  return labelsFor("segment", needed, given, own);
+}
+
+/** Runs a semantic segmenter, and gives the class of each of the upright image's pixels. */
+export async function segment(model: Model, image: ImageSource, options: SegmentOptions = {}): Promise<Segmentation> {
+  checkImageOptions("segment", options, SEGMENT_RULES);
+  const signature = signatureOf("segment", model, options.signature);
+  const exported = exportOf(model.metadata);
+  if (exported && exported.task !== "semantic") {
+    throw badInput("segment: this YOLO gives no map of classes. If it segments objects, call detect with masks: true");
+  }
+  const info = outputOf("segment", signature, options.output, "masks");
+  if (info.calibration)
+    throw badInput(`segment: ${quoted(info.name)} has a score calibration, which is not supported for masks`);
+  const run = await runWithConventions(model, image, at(signature.inputs, 0), options, exported?.conventions ?? {});
+
+  const { width, height, input, transform } = run;
+  const view = { width, height, input, transform };
+  const map = mapOf(model, info, run.outputs[info.name] as Tensor, input, options);
+  const labels = labelsOf(map, options.labels, info.labels);
+  const last = (map.count ?? labels?.length ?? MOST_CLASSES) - 1;
+  return {
+    width,
+    height,
+    classes: expandClasses(map.grid, view, map.threshold),
+    scores(index) {
+      if (!isWholeNumber(index, 0, last))
+        throw badInput(`scores: the class must be from 0 to ${last}, not ${describeValue(index)}`);
+      return expandScores({ ...map.grid, channels: 1, values: map.scoresOf(index) }, view, map.count === undefined);
+    },
+    ...(labels && { labels }),
+  };
+}

@@ -1,0 +1,23 @@
+// The options that `detect` and `segment` share.
+import { isWholeNumber, name, oneOf, type Rules, signal } from "../../util/rules.js";
+import { CLASSIFY_RULES, IMAGE_RULES, isListOf } from "./options.js";
+import type { TaskOptions } from "./task-types.js";
+
+const { range, mean, std, fit, background, layout } = IMAGE_RULES;
+const isSide = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
+
+export const TASK_RULES: Rules<TaskOptions> = {
+  threshold: CLASSIFY_RULES.minScore,
+  labels: CLASSIFY_RULES.labels,
+  range,
+  mean,
+  std,
+  fit,
+  background,
+  layout,
+  size: ["a whole number of pixels, or [width, height]", (value) => isSide(value) || isListOf(value, isSide, [2])],
+  activation: oneOf("none", "sigmoid", "softmax"),
+  output: name,
+  signature: name,
+  signal,
+};

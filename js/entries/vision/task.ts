@@ -1,0 +1,72 @@
+// What the tasks on one image share: finding their input and output, and reading numbers and labels.
+import { noSignature, quoted } from "../../errors.js";
+import { typeText } from "../../tensor/dtypes.js";
+import { fromHalf, isHalf } from "../../tensor/halves.js";
+import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
+import { describeValue } from "../../util/values.js";
+import { badInput, badOption } from "../shared/errors.js";
+
+const namesOf = (infos: readonly TensorInfo[]) => quoted(...infos.map(({ name }) => name)) || "nothing";
+
+/** Finds a signature that takes one input, the image. */
+export function signatureOf(caller: string, model: Model, name: string | undefined): Signature {
+  if (typeof (Object(model) as Partial<Model>).run !== "function") {
+    throw badInput(`${caller}: the first argument must be a loaded model, not ${describeValue(model)}`);
+  }
+  const { signatures } = model;
+  if (name !== undefined && !Object.hasOwn(signatures, name)) {
+    throw badOption(`${caller}: there is ${noSignature(name, Object.keys(signatures))}`);
+  }
+  const signature = name === undefined ? model : (signatures[name] as Signature);
+  if (signature.inputs.length === 1) return signature;
+  throw badInput(`${caller}: the model must take one image, but it takes ${namesOf(signature.inputs)}`);
+}
+
+/** Finds the output with this name, or the only one. `role` says what it holds. */
+export function outputOf(
+  caller: string,
+  { outputs }: Signature,
+  name: string | undefined,
+  role = "scores",
+): TensorInfo {
+  const [output, rival] = outputs.filter((each) => name === undefined || each.name === name);
+  if (output && !rival) return output;
+  const problem =
+    name === undefined ? `the option "output" must name the ${role}` : `there is no output ${quoted(name)}`;
+  throw badOption(`${caller}: ${problem}. The model gives ${namesOf(outputs)}`);
+}
+
+/**
+ * Gives the labels of the options, or else the model's. There must be one for each class, because a list that lacks
+ * the background would misname every other class.
+ */
+export function labelsFor(
+  caller: string,
+  count: number,
+  given: readonly string[] | undefined,
+  own: readonly string[] | undefined,
+): readonly string[] | undefined {
+  const labels = given ?? own;
+  if (!labels || labels.length === count) return labels;
+  const counts = `${labels.length} labels for ${count} classes`;
+  throw badOption(`${caller}: ${given ? `there are ${counts}` : `the model has ${counts}. Give the option "labels"`}`);
+}
+
+/** The start of a message, as in `detect: the output "boxes" is float32[1,10,4]`. */
+export function describeOutput(caller: string, name: string, type: Pick<TensorInfo, "dtype" | "shape">): string {
+  return `${caller}: the output ${quoted(name)} is ${typeText(type)}`;
+}
+
+/** Gives an output's numbers, without a copy if they are float32. */
+export function floatsOf(caller: string, name: string, tensor: Tensor): Float32Array {
+  const { dtype, data } = tensor;
+  if (dtype === "float32") return data;
+  if (/^(string|complex)/.test(dtype)) throw badInput(`${describeOutput(caller, name, tensor)}, not real numbers`);
+  if (!isHalf(dtype) && !dtype.endsWith("int64")) return new Float32Array(data as ArrayLike<number>);
+  const floats = new Float32Array(data.length);
+  const convert = isHalf(dtype) ? (bits: unknown) => fromHalf(dtype, bits as number) : Number;
+  for (let index = 0; index < floats.length; index++) floats[index] = convert(data[index]);
+  return floats;
+}
+
+export const sigmoid = (logit: number) => 1 / (1 + Math.exp(-logit));

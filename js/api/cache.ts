@@ -166,8 +166,8 @@ class Cache implements Runtime {
   async #load(source: ModelSource, options: LoadOptions & ReadOptions): Promise<Model> {
     const epoch = this.#epoch;
     const build = this.#targetOf(options);
-    // What a location held before a clear() says nothing of what it holds after.
-    const alias = await this.#sources.aliasOf(source, options, `${build} ${epoch}`);
+    // What a location held before a clear() says nothing of what it holds after. Nor has a load without `cache` stored it.
+    const alias = await this.#sources.aliasOf(source, options, `${build} ${epoch} ${String(options.cache)}`);
     const read = (known?: Version) => this.#sources.read(source, alias, options, known, fetchModel);
     const reader = new DataReader(this.#sources, `data ${epoch}`, options);
     const link = (entry: Entry, validity: Validity | undefined, data?: DataTrace) => {

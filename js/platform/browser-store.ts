@@ -12,7 +12,7 @@ export function storeFor(cache: true | string): Store {
   return {
     async read(folder, name) {
       const response = await (await open()).match(keyOf(folder, name));
-      return new Uint8Array(await (response as Response).arrayBuffer());
+      return (response as Response).blob();
     },
     write: async (folder, name, bytes) => (await open()).put(keyOf(folder, name), new Response(bytes)),
     async prune(folder, kept) {

@@ -22,7 +22,7 @@ export interface WorkerLink {
 
 /** Where the option `cache` keeps its files. Each method rejects if it cannot do its work. */
 export interface Store {
-  read(folder: string, name: string): Promise<Uint8Array<ArrayBuffer>>;
+  read(folder: string, name: string): Promise<Blob | Uint8Array<ArrayBuffer>>;
   /** A reader finds the whole of the new file, or what was there before. */
   write(folder: string, name: string, bytes: Uint8Array<ArrayBuffer>): Promise<void>;
   /** Deletes the folder's other files. */

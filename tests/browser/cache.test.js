@@ -4,7 +4,7 @@ import { launchChromium } from "../support/browser.js";
 import { NEW, OLD, status } from "../support/faulty-server.js";
 import { digestOf, padded, signedRedirect, withSite } from "../support/mutable-site.js";
 import { usePages } from "../support/pages.js";
-import { filesOf } from "../support/torch-fixtures.js";
+import { filesOf, safetensorsFile } from "../support/torch-fixtures.js";
 
 const open = usePages(launchChromium);
 const LARGE = padded(OLD, 9);
@@ -127,14 +127,31 @@ test("two frames that fill the store at once leave one whole copy", () =>
 
 test("a page that is not secure has no store, and loads all the same", async () => {
   const { page, server } = await open();
-  // The name is never looked up: each request is answered from the test's own server.
-  await page.route("http://insecure.test/**", async (route) =>
-    route.fulfill({ response: await route.fetch({ url: server.url + new URL(route.request().url()).pathname }) }),
-  );
-  await page.goto("http://insecure.test/");
+  // A blank page is no secure context. It has no origin either, so its requests need CORS.
+  await page.route(`${server.url}/**`, async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, headers: { ...response.headers(), "access-control-allow-origin": "*" } });
+  });
+  await page.goto("about:blank");
+  await page.setContent(`<script type="importmap">{"imports":{"tensorlane":"${server.url}/dist/browser.js"}}</script>`);
   expect(await page.evaluate(() => [isSecureContext, typeof caches])).toEqual([false, "undefined"]);
-  expect(await run(page, "/negate.tflite")).toBe(-1);
-  expect(await run(page, "/negate.tflite", { cache: "folder" })).toBe("invalid-option");
+  expect(await run(page, `${server.url}/negate.tflite`)).toBe(-1);
+  expect(await run(page, `${server.url}/negate.tflite`, { cache: "folder" })).toBe("invalid-option");
+});
+
+test("a file of many blocks is whole when it is read into memory", () => {
+  const header = { w: { dtype: "U8", shape: [LARGE.length], data_offsets: [0, LARGE.length] } };
+  return withSite({ "/m": safetensorsFile(header, LARGE) }, async (site) => {
+    site.headers = exposed;
+    const { page } = await open();
+    const inPage = async (url) => {
+      const { w } = await (await import("tensorlane/graph")).loadSafetensors(url, { cache: true });
+      return [...new Uint8Array(await crypto.subtle.digest("SHA-256", w.data))];
+    };
+    const read = async () => Buffer.from(await page.evaluate(inPage, `${site.url}/m`)).toString("hex");
+    expect(await read()).toBe(digestOf(LARGE));
+    expect(await site.watch(read)).toMatchObject({ result: digestOf(LARGE), sent: 0 });
+  });
 });
 
 test("loadBert downloads nothing on a second page load, and opens without its server", () => {

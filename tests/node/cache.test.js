@@ -262,6 +262,19 @@ test("a store that was written by hand in the format v1 opens", () =>
     expect(await load()).toBe(-1);
   }));
 
+test("a runtime stores a model that it has compiled before, and does not download again what the store refused", () =>
+  withCache({ "/m": OLD }, async (site, load, cache) => {
+    site.headers = () => ({ ETag: '"1"', "Cache-Control": "max-age=999" });
+    const runtime = createRuntime(WASM);
+    await runtime.load(`${site.url}/m`);
+    await runtime.load(`${site.url}/m`, { cache });
+    expect(await site.watch(load)).toMatchObject({ result: -1, sent: 0 });
+
+    site.headers = () => ({ ETag: '"1"' });
+    const unstored = () => runtime.load(`${site.url}/m`, { cache: join(pathsIn(cache)[0], "folder") });
+    expect([await site.watch(unstored), await site.watch(unstored)]).toMatchObject([{ sent: OLD.length }, { sent: 0 }]);
+  }));
+
 test("the option is checked, and is ignored for what is not downloaded", async () => {
   expect(await failure("invalid-option", () => loadModel("m", { cache: true }))).toContain("path of a folder");
   for (const cache of ["", 1, {}]) await failure("invalid-option", () => loadModel(OLD, { cache }));
@@ -311,6 +324,15 @@ describe("with external data", () => {
       expect(await load()).toBe("12,23");
       site.fault = () => undefined;
       expect(await load()).toBe("14,25");
+    }));
+
+  test("nor is the old model given new data, when the stored data is lost", () =>
+    withCache({ ...FILES, "/data": otherData }, async (site, _load, cache) => {
+      const load = () => USES.loadModel(`${site.url}/m`, cache);
+      await load();
+      rmSync(pathsIn(cache).find((path) => path.endsWith(digestOf(data))));
+      site.fault = ({ url }) => url === "/m" && status(503);
+      expect(await failure("fetch-failed", load)).toContain("it has changed");
     }));
 
   test("data at a URL of its own is stored for a model in memory", () =>

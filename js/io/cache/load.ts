@@ -10,8 +10,8 @@ import { isPage } from "../file-kind.js";
 import { isTransient } from "../retries.js";
 import type { FileCache, ReadOptions } from "../source.js";
 import { confirms } from "../version.js";
-import { ask, fits, lengthOf, validatorOf } from "./revalidate.js";
-import { BlockWriter, type Entry, type Index, sha256, StoredModel } from "./stored.js";
+import { ask, describe, isCurrent, isWhole } from "./revalidate.js";
+import { BLOCK_BYTES, BlockWriter, type Entry, type Index, sha256, StoredModel } from "./stored.js";
 
 const absolute = (location: string) => (platform.name === "browser" ? platform.resolve(location).href : location);
 
@@ -19,11 +19,12 @@ const absolute = (location: string) => (platform.name === "browser" ? platform.r
 async function readStored(model: StoredModel, { blocks = [], size = 0 }: Entry, name: string, options: ReadOptions) {
   const intake = new Intake(name, options.sink);
   intake.start(size);
+  const buffer = new Uint8Array(Math.min(size, BLOCK_BYTES));
   for (const digest of blocks) {
-    const block = await model.readBlock(digest);
+    const block = await model.readBlock(digest, buffer);
     options.signal?.throwIfAborted();
     if (!block) return undefined;
-    await intake.write(block);
+    await intake.write(options.sink ? block : new Uint8Array(block));
     options.onProgress?.({ loaded: intake.loaded, total: size });
   }
   return intake.take();
@@ -72,33 +73,22 @@ export class CachedLoad implements FileCache {
     if (!model) return download(location, name, options);
     const { storeAs = absolute(location), commit, known } = options;
     const key = await sha256(storeAs);
+    // A name may be absent at one URL and then found at another.
     const entry = this.#found[key]?.blocks ? this.#found[key] : model.index[key];
-    const isPinned = commit && commit === entry?.commit;
+    const isPinned = !!commit && commit === entry?.commit;
     const answer = isPinned || this.isOffline ? undefined : await ask(location, options, entry);
-    const validator = answer && (await validatorOf(answer));
-    const note = (found: Entry, isStored = true) => {
-      const before = model.index[key];
-      if (!before || JSON.stringify(before.blocks) !== JSON.stringify(found.blocks)) {
-        if (this.isOffline) throw new Error("it is not the stored one, and the server failed for another of the files");
-        this.#differs = true;
-      } else if (!isStored) return;
-      this.#found[key] = isStored ? found : undefined;
-    };
+    if (answer && known && confirms(answer, known))
+      return { bytes: new Uint8Array(), response: answer, isUnchanged: true };
 
-    if (
-      entry &&
-      (answer ? validator && validator === entry.validator && fits(answer, entry) : isPinned || !this.#differs)
-    ) {
+    if (entry && (answer ? await isCurrent(entry, answer) : isPinned || !this.#differs)) {
       this.isOffline ||= !answer && !isPinned;
-      // Without an answer, nothing says how long the file stays current.
-      const response = answer ?? new Response(null, { headers: { "Cache-Control": "no-store" } });
-      const isUnchanged = !!known && confirms(response, known);
-      const bytes = isUnchanged ? new Uint8Array() : await readStored(model, entry, name, options);
+      const bytes = await readStored(model, entry, name, options);
       if (bytes) {
-        note({ ...entry, commit: (answer && commit) ?? entry.commit });
+        this.#note(model, key, { ...entry, commit: (answer && commit) ?? entry.commit });
         if (!entry.blocks)
           throw Object.assign(new Error("the server did not have it when last asked"), { status: 404 });
-        return { bytes, response, isUnchanged };
+        // Without an answer, nothing says how long the file stays current.
+        return { bytes, response: answer ?? new Response(null, { headers: { "Cache-Control": "no-store" } }) };
       }
     }
 
@@ -106,27 +96,25 @@ export class CachedLoad implements FileCache {
     // A browser's own cache may have an older version.
     const settings = { known: undefined, init: { cache: "no-cache" }, sink: options.sink && writer } as const;
     const file = await download(location, name, { ...options, ...settings }).catch((error: unknown) => {
-      if ("refusal" in Object(error) && !isTransient(error)) note({ commit });
+      // The load succeeds after a refusal or a page only if it takes the file to be absent.
+      if ("refusal" in Object(error) && !isTransient(error)) this.#note(model, key, { commit });
       throw error;
     });
-    if (isPage(file)) note({ commit });
+    if (isPage(file)) this.#note(model, key, { commit });
     else {
       if (!options.sink) await writer.write(file.bytes);
-      await writer.finish();
-      // Some mirrors name a version only in answer to HEAD. That came first, so at worst it names an older one.
-      const found = {
-        blocks: writer.blocks,
-        size: writer.size,
-        length: lengthOf(file.response),
-        validator: (await validatorOf(file.response)) ?? validator,
-        commit,
-      };
-      // Another origin may hide that a body was compressed, but then the browser has checked its length.
-      const { type, headers } = file.response;
-      const isShort = found.size < found.length && type !== "cors" && !headers.has("Content-Encoding");
-      note(found, writer.isStored && !isShort && (!answer || found.length > 0 || fits(answer, found)));
+      const found = { ...(await writer.finish()), ...(await describe(file.response, answer)), commit };
+      this.#note(model, key, found, writer.isStored && isWhole(found, file.response, answer));
     }
     return file;
+  }
+
+  #note({ index }: StoredModel, key: string, found: Entry, isKept = true): void {
+    const isSame = index[key] && JSON.stringify(index[key].blocks) === JSON.stringify(found.blocks);
+    if (!isSame && this.isOffline) throw new Error("it has changed, and the server failed for another of the files");
+    this.#differs ||= !isSame;
+    // A file that is as before is in the store already.
+    this.#found[key] = isKept || isSame ? found : undefined;
   }
 
   async #open(): Promise<StoredModel> {
@@ -153,7 +141,10 @@ export function cachedLoadFor(source: unknown, { cache, externalData = {} }: Ins
   return cache && names.length > 0 ? new CachedLoad(cache, names) : undefined;
 }
 
-/** Gives `load` the options with which to read all the files of one model, in which `fileCache` takes the place of `cache`. `source` may be an array of its shards. */
+/**
+ * Gives `load` the options with which to read all the files of one model, in which `fileCache` takes the place of `cache`.
+ * `source` may be an array of the model's files.
+ */
 export async function withCache<Options extends InspectOptions, T>(
   source: unknown,
   { cache, ...rest }: Options,

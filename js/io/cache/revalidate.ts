@@ -15,7 +15,7 @@ const ANSWER_SECONDS = 5;
 const SIGNED = /[?&][\w-]*(sig|token|expires|policy)[\w-]*=/i;
 
 /** Gives a digest of what the response calls its file's version, if it shows that. */
-export async function validatorOf({ ok, headers, url }: Response): Promise<string | undefined> {
+async function validatorOf({ ok, headers, url }: Response): Promise<string | undefined> {
   // A server that compresses a response makes its ETag weak.
   const etag = headers.get("ETag")?.replace(/^W\//, "");
   const version = etag ?? headers.get("X-Repo-Commit") ?? (hasSettledDate(headers) && headers.get("Last-Modified"));
@@ -24,11 +24,31 @@ export async function validatorOf({ ok, headers, url }: Response): Promise<strin
   return sha256(isDigest(version) ? version : `${version} ${SIGNED.test(url) ? publicPart(url) : url}`);
 }
 
-export const lengthOf = ({ headers }: Response) => Number(headers.get("Content-Length"));
+const lengthOf = ({ headers }: Response) => Number(headers.get("Content-Length"));
 
 /** Whether the response's length allows that its file is the entry's. */
-export function fits(response: Response, { size, length }: Entry): boolean {
+function fits(response: Response, { size, length }: Entry): boolean {
   return response.status !== 200 || [0, size, length].includes(lengthOf(response));
+}
+
+export async function isCurrent(entry: Entry, answer: Response): Promise<boolean> {
+  return !!entry.validator && entry.validator === (await validatorOf(answer)) && fits(answer, entry);
+}
+
+/** Some mirrors name a version only in their `answer` to HEAD. That came before the file, so at worst it names an older one. */
+export async function describe(response: Response, answer: Response | undefined): Promise<Entry> {
+  return {
+    length: lengthOf(response),
+    validator: (await validatorOf(response)) ?? (answer && (await validatorOf(answer))),
+  };
+}
+
+/** A body may end early with no error if it has no length, or comes from a caller's `fetch`. */
+export function isWhole(entry: Entry, { type, headers }: Response, answer: Response | undefined): boolean {
+  const { size = 0, length } = entry;
+  if (!length) return !answer || fits(answer, entry);
+  // Another origin may hide that a body was compressed, but then the browser has checked its length.
+  return size >= length || type === "cors" || headers.has("Content-Encoding");
 }
 
 /**

@@ -1,10 +1,11 @@
 // The stored form of one model's files. docs/downloads.md describes it, and every later release must read it.
 import type { Store } from "../../platform/types.js";
 import type { Sink } from "../../util/sink.js";
+import { readChunks, responseOf } from "../body.js";
 
 const FORMAT = "v1";
 const INDEX = "index";
-const BLOCK_BYTES = 2 ** 22;
+export const BLOCK_BYTES = 2 ** 22;
 
 /** What is known of one file. */
 export interface Entry {
@@ -32,6 +33,18 @@ export async function sha256(data: string | Bytes): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** A new array for each block would pile up in a browser, until its garbage collector ran. */
+async function readInto(buffer: Bytes, blob: Blob): Promise<Bytes> {
+  let size = 0;
+  const take = (chunk: Uint8Array) => {
+    buffer.set(chunk, size);
+    size += chunk.length;
+    return true;
+  };
+  await readChunks(responseOf(blob), undefined, take, undefined, false);
+  return buffer.subarray(0, size);
+}
+
 /** A block is named by its digest, so writers need no lock, and a reader can check whatever it finds. */
 export class StoredModel {
   /** It is empty if the stored one is missing or damaged. */
@@ -46,15 +59,22 @@ export class StoredModel {
 
   static async open(store: Store, name: string): Promise<StoredModel> {
     const model = new StoredModel(store, `${FORMAT}/${await sha256(name)}`);
-    const bytes = await store.read(model.#folder, INDEX).catch(() => undefined);
-    const [digest, json = ""] = new TextDecoder().decode(bytes).split("\n");
+    const text = await store
+      .read(model.#folder, INDEX)
+      .then((found) => new Response(found).text())
+      .catch(() => "");
+    const [digest, json = ""] = text.split("\n");
     if (digest === (await sha256(json))) model.index = JSON.parse(json) as Index;
     return model;
   }
 
-  async readBlock(digest: string): Promise<Uint8Array | undefined> {
-    const bytes = await this.#store.read(this.#folder, digest).catch(() => undefined);
-    return bytes && (await sha256(bytes)) === digest ? bytes : undefined;
+  /** Gives nothing if the block is missing or damaged. The result may be a view of `buffer`. */
+  async readBlock(digest: string, buffer: Bytes): Promise<Uint8Array | undefined> {
+    const reading = this.#store
+      .read(this.#folder, digest)
+      .then((found) => ("size" in found ? readInto(buffer, found) : found));
+    const block = await reading.catch(() => undefined);
+    return block && (await sha256(block)) === digest ? block : undefined;
   }
 
   /** Gives the block's digest, and whether the store took it. */
@@ -84,12 +104,12 @@ function succeeds(work: Promise<void>): Promise<boolean> {
 /** Stores a file in blocks as it arrives, on its way to another sink. */
 export class BlockWriter implements Sink {
   readonly takesLarge: boolean;
-  blocks: string[] = [];
-  size = 0;
   /** Whether the store has taken every block. */
   isStored = true;
   readonly #model: StoredModel;
   readonly #sink: Sink | undefined;
+  #blocks: string[] = [];
+  #size = 0;
   readonly #block = new Uint8Array(BLOCK_BYTES);
 
   constructor(model: StoredModel, sink: Sink | undefined) {
@@ -99,30 +119,31 @@ export class BlockWriter implements Sink {
   }
 
   start(total: number): void {
-    this.blocks = [];
-    this.size = 0;
+    this.#blocks = [];
+    this.#size = 0;
     this.#sink?.start(total);
   }
 
   async write(chunk: Uint8Array): Promise<void> {
     for (let done = 0; done < chunk.length;) {
-      const filled = this.size % BLOCK_BYTES;
+      const filled = this.#size % BLOCK_BYTES;
       const part = chunk.subarray(done, (done += BLOCK_BYTES - filled));
       this.#block.set(part, filled);
-      this.size += part.length;
-      if (this.size % BLOCK_BYTES === 0) await this.#put(this.#block);
+      this.#size += part.length;
+      if (this.#size % BLOCK_BYTES === 0) await this.#put(this.#block);
     }
     await this.#sink?.write(chunk);
   }
 
-  async finish(): Promise<void> {
-    const rest = this.#block.subarray(0, this.size % BLOCK_BYTES);
+  async finish(): Promise<Entry> {
+    const rest = this.#block.subarray(0, this.#size % BLOCK_BYTES);
     if (rest.length > 0) await this.#put(rest);
+    return { blocks: this.#blocks, size: this.#size };
   }
 
   async #put(block: Bytes): Promise<void> {
     const [digest, isStored] = await this.#model.writeBlock(block, this.isStored);
-    this.blocks.push(digest);
+    this.#blocks.push(digest);
     this.isStored = isStored;
   }
 }

@@ -1,5 +1,6 @@
 // What the other entry points need of the main bundle, which has the only wasm instance. It is not part of the API.
 import type { Upload } from "../execution/upload.js";
+import type { readArchive } from "../io/archive.js";
 import type { withCache } from "../io/cache/load.js";
 import type { WholeModel } from "../io/external.js";
 import type { ModelFile, ReadOptions } from "../io/source.js";
@@ -51,6 +52,7 @@ export interface Internals {
     names: readonly string[],
     options: InspectOptions,
   ): Promise<Uint8Array[]>;
+  readArchive: typeof readArchive;
   requireAttached(bytes: Uint8Array): void;
   /** With the option `cache`, the file is stored by itself, unless the options come from `withCache`. */
   readSource(source: ModelSource, options: ReadOptions): Promise<ModelFile>;

@@ -1,6 +1,7 @@
 import type { Runner } from "../execution/runner.js";
 import { Session } from "../execution/session.js";
 import { Upload } from "../execution/upload.js";
+import { readArchive } from "../io/archive.js";
 import { withCache } from "../io/cache/load.js";
 import { type NamingModel, readExternal, type WholeModel } from "../io/external.js";
 import {
@@ -137,6 +138,7 @@ const internals: Internals = {
   isPath,
   fetchWhole,
   fetchExternal,
+  readArchive,
   requireAttached,
   givenModule,
   locateNamed,

@@ -15,18 +15,16 @@ import {
   cache,
   callback,
   externalData,
+  flag,
   name,
   oneOf,
   problemWith,
-  type Rule,
   type Rules,
   shapes,
   signal,
   threads,
 } from "../util/rules.js";
 import { kindOf } from "../util/values.js";
-
-const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 
 export const SOURCE_RULES: Rules<SourceOptions> = { cache, fetch: callback, onProgress: callback, signal };
 
@@ -39,7 +37,9 @@ const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof InspectOptions | "signatu
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
 };
 
-const MODEL_RULES = { ...BACKEND_RULES, worker: flag, concurrency: atLeast(1), maxQueue: atLeast(0) };
+export const WORKING_RULES = { ...BACKEND_RULES, worker: flag, maxQueue: atLeast(0) };
+
+const MODEL_RULES = { ...WORKING_RULES, concurrency: atLeast(1) };
 
 export const LOAD_RULES: Rules<LoadOptions> = { ...MODEL_RULES, ...INSPECT_RULES };
 

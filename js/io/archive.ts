@@ -167,14 +167,24 @@ async function inflate({ name, packed, checksum, size }: Entry & { packed: BlobP
  * Gives the archive's files by name, or none if `file` has no archive. `isExpected` says that something refers to one of
  * them, so that an archive without an end must have been cut off.
  *
- * `file` is not read after this returns its promise, so it may be a view of wasm memory.
+ * `file` is not read after this returns its promise, so it may be a view of wasm memory. Files that are not deflated are
+ * checked only if `checksumOf` is given.
  */
-export async function readArchive(file: Uint8Array, isExpected: boolean): Promise<Map<string, Uint8Array>> {
+export async function readArchive(
+  file: Uint8Array,
+  isExpected: boolean,
+  checksumOf?: (bytes: Uint8Array) => number,
+): Promise<Map<string, Uint8Array>> {
   const directory = findDirectory(file);
   if (!directory && isExpected && hasFileHeader(file)) throw damaged("the file is cut off. Download or copy it again");
   const entries = directory ? listEntries(file, directory) : [];
   const copies = entries.map((entry) => ({ ...entry, packed: new Uint8Array(entry.packed) }));
   const files = new Map<string, Uint8Array>();
-  for (const entry of copies) files.set(entry.name, entry.isDeflated ? await inflate(entry) : entry.packed);
+  for (const entry of copies) {
+    const { name, packed, isDeflated, checksum } = entry;
+    if (!isDeflated && checksumOf && checksumOf(packed) !== checksum)
+      throw damaged(`${quoted(name)} has a wrong checksum`);
+    files.set(name, isDeflated ? await inflate(entry) : packed);
+  }
   return files;
 }

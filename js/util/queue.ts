@@ -25,9 +25,13 @@ export class Queue {
     return this.#waiting.size === 0 && this.#admits(false);
   }
 
-  /** Throws if one more run would be too many. */
+  /** Whether one more run would be too many. */
+  get isFull(): boolean {
+    return !this.hasRoom && this.#waitingRuns >= this.#mostWaiting;
+  }
+
   requireSpace(): void {
-    if (this.hasRoom || this.#waitingRuns < this.#mostWaiting) return;
+    if (!this.isFull) return;
     throw new TensorlaneError(
       "limit-exceeded",
       `run: ${this.#waitingRuns} runs are waiting already, which is the option maxQueue`,

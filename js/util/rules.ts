@@ -25,6 +25,7 @@ export const threads: Rule = [
   (value) => value === "auto" || isWholeNumber(value, 1, MAX_THREADS),
 ];
 export const name: Rule = ["a string", (value) => typeof value === "string"];
+export const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const callback: Rule = ["a function", (value) => typeof value === "function"];
 export const cache: Rule = [
   "true, false or the path of a folder",

@@ -101,6 +101,10 @@ struct Warp {
   double source_height;
   // Beyond the source, either its edge repeats or the target stays as it was.
   double repeats_edge;
+  // Rounds as OpenCV's warp of bytes does: points to a thirty-second of a pixel, and colours to whole levels. An edge
+  // that does not repeat then fades into `bars` over one pixel.
+  double is_coarse;
+  Quad bars;
 };
 
 struct Plan {

@@ -220,6 +220,7 @@ void resize(const Plan& plan, const Resize& spans) {
       if (is_translucent) blender.blend_premultiplied(count, pixels.data());
     }
     blend_columns(columns, sums, stride, static_cast<float>(sum_of(weights)), row.data());
+    convert_row(plan, row, is_translucent);
     write_row(plan, 0, y, row, is_translucent);
   }
 }

@@ -59,8 +59,14 @@ struct Line {
   Pixel start;
   Pixel step;
   Pixel last;
+  bool is_coarse;
 
-  Cell cell(size_t column) const { return cell_at(start + static_cast<float>(static_cast<int>(column)) * step, last); }
+  Pixel point(size_t column) const {
+    const Pixel exact = start + static_cast<float>(static_cast<int>(column)) * step;
+    return is_coarse ? static_cast<Pixel>(wasm_f32x4_nearest(exact * 32)) * (1.0F / 32) : exact;
+  }
+
+  Cell cell(size_t column) const { return cell_at(point(column), last); }
 };
 
 // Says whether any pixel that it read was translucent.
@@ -103,30 +109,45 @@ void sample_yuv(const Source& source, const Line line, std::span<Pixel> row) {
   }
 }
 
+void fade_edges(const Line line, Pixel bars, std::span<Pixel> row) {
+  for (size_t column = 0; column < row.size(); ++column) {
+    const Pixel point = line.point(column);
+    const Pixel beyond = wasm_f32x4_pmax(wasm_f32x4_pmax(-point, point - line.last), Pixel{});
+    row[column] += (bars - row[column]) * (1 - (1 - beyond[0]) * (1 - beyond[1]));
+  }
+}
+
 Pixel twice(double x, double y) { return pixel_of({x, y, x, y}); }
 
 }  // namespace
 
 void warp(const Plan& plan, const Warp& map) {
   std::vector<Pixel> pixels(static_cast<size_t>(plan.target.width));
+  const bool is_coarse = map.is_coarse != 0;
   for (int y = 0; y < plan.target.height; ++y) {
     const auto centre = [&](int axis, double column) {
       return (axis == 0 ? map.x : map.y) + (column + 0.5) * map.across[axis] + (y + 0.5) * map.down[axis];
     };
     Range range{0, plan.target.width};
     if (map.repeats_edge == 0) {
-      range = within(range, centre(0, 0), map.across[0], map.source_width);
-      range = within(range, centre(1, 0), map.across[1], map.source_height);
+      const double margin = is_coarse ? 0.5 : 0;
+      range = within(range, centre(0, 0) + margin, map.across[0], map.source_width + 2 * margin);
+      range = within(range, centre(1, 0) + margin, map.across[1], map.source_height + 2 * margin);
     }
     if (range.first >= range.end) continue;
     const std::span row(pixels.data(), static_cast<size_t>(range.end - range.first));
     const Line line{twice(centre(0, range.first) - 0.5, centre(1, range.first) - 0.5),
-                    twice(map.across[0], map.across[1]), twice(map.source_width - 1, map.source_height - 1)};
+                    twice(map.across[0], map.across[1]), twice(map.source_width - 1, map.source_height - 1), is_coarse};
     bool is_translucent = false;
     if (plan.source.is_yuv()) {
       sample_yuv(plan.source, line, row);
     } else {
       is_translucent = sample_packed<false>(plan.source, line, row) && sample_packed<true>(plan.source, line, row);
+    }
+    convert_row(plan, row, is_translucent);
+    if (is_coarse && map.repeats_edge == 0) fade_edges(line, pixel_of(map.bars), row);
+    if (is_coarse) {
+      for (Pixel& pixel : row) pixel = wasm_f32x4_floor(pixel + 0.5F);
     }
     write_row(plan, static_cast<int>(range.first), y, row, is_translucent);
   }

@@ -59,7 +59,14 @@ void store(const Plan& plan, int x, int y, std::span<const Pixel> pixels, bool h
   }
 }
 
-void store(const Plan& plan, int x, int y, std::span<const Pixel> pixels, bool has_alpha) {
+}  // namespace
+
+void convert_row(const Plan& plan, std::span<Pixel> pixels, bool is_translucent) {
+  if (plan.encoding.has_matrix != 0) convert_colours(plan.encoding, pixels);
+  if (is_translucent) resolve_alpha(plan, pixels);
+}
+
+void write_row(const Plan& plan, int x, int y, std::span<const Pixel> pixels, bool has_alpha) {
   const Encoding& encoding = plan.encoding;
   const auto as_floats = [](Pixel reals) -> v128_t { return reals; };
   const auto as_halves = [](Pixel reals) {
@@ -85,17 +92,9 @@ void store(const Plan& plan, int x, int y, std::span<const Pixel> pixels, bool h
   }
 }
 
-}  // namespace
-
-void write_row(const Plan& plan, int x, int y, std::span<Pixel> pixels, bool is_translucent) {
-  if (plan.encoding.has_matrix != 0) convert_colours(plan.encoding, pixels);
-  if (is_translucent) resolve_alpha(plan, pixels);
-  store(plan, x, y, pixels, is_translucent);
-}
-
 void fill(const Plan& plan, const Quad& colour) {
   const std::vector<Pixel> row(static_cast<size_t>(plan.target.width), pixel_of(colour));
-  for (int y = 0; y < plan.target.height; ++y) store(plan, 0, y, row, true);
+  for (int y = 0; y < plan.target.height; ++y) write_row(plan, 0, y, row, true);
 }
 
 }  // namespace tensorlane::pixels

@@ -3,10 +3,11 @@ import type { Script } from "../../execution/worker/protocol.js";
 import { dequantized } from "../../tensor/quantization.js";
 import { SCRIPT } from "../../util/internals-key.js";
 import { at } from "../../util/values.js";
+import { LANDMARKS_JOB } from "../landmarks/job.js";
 import { close, doJob, type Job, type Reply, type Request, type Run } from "../vision/jobs/job.js";
 import { RUN_JOB } from "../vision/run.js";
 
-const JOBS: readonly Job<never, unknown>[] = [RUN_JOB];
+const JOBS: readonly Job<never, unknown>[] = [LANDMARKS_JOB, RUN_JOB];
 
 function buffersIn(value: unknown): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];

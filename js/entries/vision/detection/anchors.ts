@@ -56,3 +56,17 @@ export function ssdAnchors(options: AnchorOptions, input: Size): Float32Array {
   }
   return anchors;
 }
+
+/** At any one size of input, each of these makes a different number of anchors, so that number tells which it is. */
+const BLAZE_GRIDS: readonly AnchorOptions[] = [
+  { strides: [8, 16, 16, 16], fixedSize: true },
+  { strides: [8, 16, 32, 32, 32], fixedSize: true },
+  { strides: [16, 32, 32, 32], fixedSize: true },
+  { strides: [4], interpolatedAspectRatio: 0, fixedSize: true },
+];
+
+/** Finds the grid of BlazeFace's family that has this many anchors. */
+export function blazeGrid(input: Size, count: number | undefined): AnchorOptions | undefined {
+  const [grid, rival] = BLAZE_GRIDS.filter((each) => countAnchors(each, input) === count);
+  return rival ? undefined : grid;
+}

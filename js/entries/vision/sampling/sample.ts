@@ -4,16 +4,19 @@ import { type Encoding, PLAIN_BYTES } from "../encoding.js";
 import { type Layout, settle, shapeOf, stridesOf } from "../layout.js";
 import { checkSize, type Size } from "../limits.js";
 import type { ImageOptions, ImageTensor } from "../types.js";
-import { type Affine, chain } from "./affine.js";
+import { type Affine, chain, shift } from "./affine.js";
 import { type Call, paint } from "./kernels.js";
 import { type Picture, pictureOf } from "./picture.js";
 import { type Frame, padded, toRegion, transformOf, type View, viewOf, wholeOf } from "./view.js";
 
 /** What the tasks can ask for beyond the public options, to match how a model's makers prepare its input. */
 export interface SamplingOptions {
-  /** With false, each pixel is interpolated from four, however much the image shrinks, and bars may be fractional. */
+  /**
+   * With false, the image is sampled as MediaPipe has OpenCV do it: each pixel is interpolated from four, however much the
+   * image shrinks, and bars may be fractional.
+   */
   smooth?: boolean | undefined;
-  /** Whether the image's edge stands in for what lies beyond it, instead of bars. */
+  /** Whether the image's edge then stands in for what lies beyond it, instead of bars. */
   repeatsEdge?: boolean | undefined;
 }
 
@@ -72,8 +75,17 @@ class Painter {
     this.#add("fill_target", this.#place({ left: 0, top: 0, ...this.#layout }), colour);
   }
 
-  warp({ stored }: Picture, frame: Frame, [a, b, c, d, e, f]: Affine, repeatsEdge: boolean): void {
-    this.#add("warp_source", this.#place(frame), [e, f, a, b, c, d, stored.width, stored.height, Number(repeatsEdge)]);
+  warp(
+    { stored }: Picture,
+    frame: Frame,
+    [a, b, c, d, e, f]: Affine,
+    bars: readonly number[],
+    options: SamplingOptions = {},
+  ): void {
+    const { smooth = true, repeatsEdge = false } = options;
+    if (!repeatsEdge) this.fill(bars);
+    const flags = [Number(repeatsEdge), Number(!smooth)];
+    this.#add("warp_source", this.#place(frame), [e, f, a, b, c, d, stored.width, stored.height, ...flags, ...bars]);
   }
 
   /**
@@ -127,13 +139,12 @@ function cutOut(picture: Picture, { region }: View, bars: readonly number[]): Pi
   const size = { width: Math.ceil(Math.hypot(a, b) - HAIR) || 1, height: Math.ceil(Math.hypot(c, d) - HAIR) || 1 };
   checkSize("The region", size);
   const painter = new Painter({ ...size, channels: 4, channelsFirst: false, hasBatch: false }, PLAIN_BYTES, 0);
-  painter.fill(bars);
-  painter.warp(picture, { left: 0, top: 0, ...size }, chain(toRegion(region, size), picture.toStored), false);
+  painter.warp(picture, { left: 0, top: 0, ...size }, chain(toRegion(region, size), picture.toStored), bars);
   return pictureOf({ data: painter.finish(picture) as Uint8Array, ...size });
 }
 
 export function sample(picture: Picture, preparation: Preparation): ImageTensor {
-  const { encoding, background, smooth = true, repeatsEdge = false } = preparation;
+  const { encoding, background, smooth = true } = preparation;
   const [layout, view] = plan(preparation, picture);
   const { region, frame } = view;
   const map = chain(toRegion(region, frame), picture.toStored);
@@ -142,14 +153,16 @@ export function sample(picture: Picture, preparation: Preparation): ImageTensor 
   let source = picture;
 
   if (frame.width < layout.width || frame.height < layout.height) painter.fill(bars);
-  if (!smooth || !painter.resize(picture, frame, map, preparation.region !== undefined)) {
-    const shrinks = Math.max(Math.hypot(map[0], map[1]), Math.hypot(map[2], map[3])) > 1 + HAIR;
-    if (smooth && shrinks) {
+  if (!smooth) {
+    // OpenCV takes a pixel's top left corner for its centre, in the tensor and in the image.
+    const cornered = chain(shift(-0.5, -0.5), toRegion(region, frame), shift(0.5, 0.5), picture.toStored);
+    painter.warp(picture, frame, cornered, bars, preparation);
+  } else if (!painter.resize(picture, frame, map, preparation.region !== undefined)) {
+    if (Math.max(Math.hypot(map[0], map[1]), Math.hypot(map[2], map[3])) > 1 + HAIR) {
       source = cutOut(picture, view, bars);
       painter.resize(source, frame, toRegion(wholeOf(source), frame), false);
     } else {
-      if (!repeatsEdge) painter.fill(bars);
-      painter.warp(picture, frame, map, repeatsEdge);
+      painter.warp(picture, frame, map, bars);
     }
   }
   const data = painter.finish(source);

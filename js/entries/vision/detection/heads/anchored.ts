@@ -7,20 +7,12 @@ import { badOption } from "../../../shared/errors.js";
 import type { TaskRun } from "../../conventions.js";
 import type { Size } from "../../limits.js";
 import { describeOutput, outputOf } from "../../task.js";
-import { type Anchors, countAnchors, ssdAnchors } from "../anchors.js";
+import { type Anchors, blazeGrid, countAnchors, ssdAnchors } from "../anchors.js";
 import { blazeCoding, type Coding, decodeAnchors } from "../boxes.js";
 import { type Declared, faceDetectorOf, objectDetectorOf } from "../mediapipe.js";
 import { suppress, suppressWeighted } from "../suppression.js";
 import type { AnchorOptions, DetectOptions } from "../types.js";
 import { type Detector, type Found, type Head, isCalled, only, readOutput } from "./head.js";
-
-/** At any one size of input, each of these makes a different number of anchors, so that number tells which it is. */
-const BLAZE_GRIDS: readonly AnchorOptions[] = [
-  { strides: [8, 16, 16, 16], fixedSize: true },
-  { strides: [8, 16, 32, 32, 32], fixedSize: true },
-  { strides: [16, 32, 32, 32], fixedSize: true },
-  { strides: [4], interpolatedAspectRatio: 0, fixedSize: true },
-];
 
 const CODING_OPTIONS = ["boxOrder", "boxScales", "boxSizes", "activation", "hasBackground"] as const;
 
@@ -47,7 +39,7 @@ function boxesOf(detector: Detector, numbers: number | undefined): TensorInfo | 
 
 function blazeReading({ layout }: Detector, boxes: TensorInfo, scores: TensorInfo): Reading | undefined {
   const numbers = widthOf(boxes);
-  const anchors = only(BLAZE_GRIDS, (grid) => countAnchors(grid, layout) === boxes.shape?.at(-2));
+  const anchors = blazeGrid(layout, boxes.shape?.at(-2));
   const hasKeypoints = numbers > 4 && numbers % 2 === 0;
   return anchors && hasKeypoints && widthOf(scores) === 1
     ? { ...blazeCoding(layout, numbers), anchors, numbers }

@@ -1,0 +1,52 @@
+// Reads the detectors of faces, palms and bodies, which all have BlazeFace's form.
+import { at } from "../../util/values.js";
+import { type Anchors, blazeGrid, ssdAnchors } from "../vision/detection/anchors.js";
+import { blazeCoding, decodeAnchors } from "../vision/detection/boxes.js";
+import { intersectionOverUnion, suppressWeighted } from "../vision/detection/suppression.js";
+import type { Size } from "../vision/limits.js";
+import type { ImageTransform, Region } from "../vision/types.js";
+import type { Detector } from "./kinds/kind.js";
+import type { Point } from "./regions.js";
+
+/** By the input's side and the number of anchors. */
+const made = new Map<string, Anchors>();
+
+function anchorsOf(input: Size, count: number): Anchors | undefined {
+  const key = `${input.width} ${count}`;
+  const grid = made.has(key) ? undefined : blazeGrid(input, count);
+  if (grid) made.set(key, ssdAnchors(grid, input));
+  return made.get(key);
+}
+
+const numbersOf = ({ keypoints }: Detector) => 4 + 2 * keypoints;
+
+/** The outputs are the offsets and the scores, in either order. */
+export function fitsDetector(sizes: readonly number[], input: Size, detector: Detector): boolean {
+  const count = Math.min(...sizes);
+  return sizes.length === 2 && Math.max(...sizes) === count * numbersOf(detector) && !!blazeGrid(input, count);
+}
+
+/** Yields where to look for landmarks, the likeliest place first. */
+export function* findRegions(
+  outputs: readonly Float32Array[],
+  input: Size,
+  { scaleX, scaleY, offsetX, offsetY }: ImageTransform,
+  detector: Detector,
+  threshold: number,
+): Generator<Region> {
+  const bySize = outputs.toSorted((one, other) => one.length - other.length);
+  const [scores, offsets] = [at(bySize, 0), at(bySize, 1)];
+  const head = { offsets, scores, anchors: anchorsOf(input, scores.length) as Anchors, input };
+  const candidates = decodeAnchors(head, blazeCoding(input, numbersOf(detector)), threshold);
+  const inImage = ({ x, y }: Point) => ({ x: (x - offsetX) / scaleX, y: (y - offsetY) / scaleY });
+  for (const { left, top, right, bottom, keypoints } of suppressWeighted(candidates, detector.overlap)) {
+    const box = { ...inImage({ x: left, y: top }), width: (right - left) / scaleX, height: (bottom - top) / scaleY };
+    yield detector.regionOf(box, keypoints.map(inImage));
+  }
+}
+
+/** The intersection over union of two regions, as if neither were turned. */
+export function overlapOf(one: Region, other: Region): number {
+  const cornersOf = ({ x, y, width, height }: Region) => ({ left: x, top: y, right: x + width, bottom: y + height });
+  return intersectionOverUnion(cornersOf(one), cornersOf(other));
+}

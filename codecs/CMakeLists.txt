@@ -29,15 +29,24 @@ function(add_codec name folder licence)
 endfunction()
 
 add_codec(libjpeg-turbo libjpeg-turbo LICENSE.md jcomapi.c jdapi*.c jdatasrc.c jdcoefct.c jdcolor.c jddctmgr.c jd*huff.c jdinput.c
-          jdma*.c jdmerge.c jdpostct.c jdsample.c jerror.c jidct*.c jmemmgr.c jmemnobs.c jquant?.c jsimd_none.c jutils.c)
+          jdma*.c jdmerge.c jdpostct.c jdsample.c jerror.c jidct*.c jmemmgr.c jmemnobs.c jquant?.c jsimd_none.c jutils.c
+          simd/arm/jidctint-neon.c simd/arm/jidctred-neon.c)
 install(FILES ${SOURCES}/libjpeg-turbo/README.ijg DESTINATION licenses RENAME ijg.txt)
 target_compile_definitions(libjpeg-turbo PRIVATE NO_GETENV NO_PUTENV)
+# The bit buffer has 64 bits where that is a register's size but not a pointer's, which the library knows only as x32.
+set_property(SOURCE ${SOURCES}/libjpeg-turbo/jdhuff.c ${SOURCES}/libjpeg-turbo/jdphuff.c PROPERTY COMPILE_DEFINITIONS __x86_64__)
+# jpeg_simd.cpp replaces these stubs.
+foreach(stub can_idct_islow idct_islow can_idct_4x4 idct_4x4 can_ycc_rgb ycc_rgb_convert)
+  set_property(SOURCE ${SOURCES}/libjpeg-turbo/jsimd_none.c APPEND PROPERTY COMPILE_DEFINITIONS jsimd_${stub}=unused_${stub})
+endforeach()
 block()
   set(JPEG_LIB_VERSION 62)
   set(BITS_IN_JSAMPLE 8)
   set(MEM_SRCDST_SUPPORTED ON)
   set(INLINE "__inline__ __attribute__((always_inline))")
   set(SIZE_T 4)
+  set(WITH_SIMD ON)
+  configure_file(${SOURCES}/libjpeg-turbo/simd/arm/neon-compat.h.in neon-compat.h)
   configure_file(${SOURCES}/libjpeg-turbo/jconfig.h.in jconfig.h)
   configure_file(${SOURCES}/libjpeg-turbo/jconfigint.h.in jconfigint.h)
   configure_file(${SOURCES}/libjpeg-turbo/jversion.h.in jversion.h)

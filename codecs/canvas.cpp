@@ -9,8 +9,10 @@ namespace codecs {
 
 Canvas::Axis::Axis(int size, int reduction) : shares(size), weights(reduced(size, reduction)) {
   const auto last = static_cast<double>(weights.size() - 1);
+  // The reduced pixels cover the image exactly, so a step is a little under `reduction` unless that divides the size.
+  const double step = size / (last + 1);
   for (int pixel = 0; pixel < size; ++pixel) {
-    const double position = std::clamp((pixel + 0.5) / reduction - 0.5, 0.0, last);
+    const double position = std::clamp((pixel + 0.5) / step - 0.5, 0.0, last);
     const int index = static_cast<int>(position);
     const auto next = static_cast<float>(position - index);
     shares[pixel] = {index, next};
@@ -19,8 +21,8 @@ Canvas::Axis::Axis(int size, int reduction) : shares(size), weights(reduced(size
   }
 }
 
-Canvas::Canvas(uint32_t width, uint32_t height)
-    : reduction_(plan(width, height)),
+Canvas::Canvas(int width, int height, int reduction)
+    : reduction_(reduction),
       across_(width, reduction_),
       down_(height, reduction_),
       pixels_(across_.weights.size() * down_.weights.size()),
@@ -70,8 +72,7 @@ void Canvas::store_row() {
 void Canvas::finish() {
   const int width = across_.weights.size(), height = down_.weights.size();
   while (reduction_ > 1 && rows_stored_ < height) store_row();
-  const double scale = reduction_;
-  deliver(pixels_.data(), width, height, across_.shares.size() / scale, down_.shares.size() / scale);
+  deliver(pixels_.data(), width, height, width, height);
 }
 
 }  // namespace codecs

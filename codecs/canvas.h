@@ -12,7 +12,8 @@ namespace codecs {
 // as it would have at full size, except at the triangle's corners. A mean of blocks would alias text and stripes.
 class Canvas {
  public:
-  Canvas(uint32_t width, uint32_t height);
+  Canvas(uint32_t width, uint32_t height) : Canvas(width, height, plan(width, height)) {}
+  Canvas(int width, int height, int reduction);
 
   // Where the next row is to be written, before `advance` takes it.
   Pixel* row();

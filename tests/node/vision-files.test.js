@@ -1,13 +1,22 @@
 // Decoding image files in Node.
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { afterAll, describe, expect, test } from "@jest/globals";
 import { PNG as decoder } from "pngjs";
 import { imageToTensor } from "tensorlane/vision";
 import { failure } from "../support/expectations.js";
-import { ANY_SIZE, BROWSER_IMAGES, imageNamed, largestDifference, PORTABLE_IMAGES } from "../support/images.js";
+import {
+  ANY_SIZE,
+  BROWSER_IMAGES,
+  imageNamed,
+  LARGE_IMAGES,
+  largestDifference,
+  PORTABLE_IMAGES,
+} from "../support/images.js";
+import { seeded } from "../support/random.js";
 
 const PNG = imageNamed("PNG, RGB");
 const JPEG = imageNamed("JPEG");
@@ -25,6 +34,11 @@ test.each(PORTABLE_IMAGES)("$name gives what Pillow shows", async ({ file, width
   const { data, shape } = await imageToTensor(file, ANY_SIZE);
   expect(shape).toEqual([height, width, 3]);
   expect(largestDifference(data, rgb)).toBeLessThanOrEqual(tolerance);
+});
+
+test.each(LARGE_IMAGES)("$name, reduced as it is decoded, gives what Pillow makes of the whole", async (image) => {
+  const { data } = await imageToTensor(image.file, { dtype: "uint8", shape: [image.height, image.width, 3] });
+  expect(largestDifference(data, image.rgb)).toBeLessThanOrEqual(image.tolerance);
 });
 
 describe.each([PNG, JPEG])("$name", ({ file, rgb, tolerance }) => {
@@ -71,27 +85,78 @@ describe("a bad file", () => {
     expect(await refusal("invalid-input", file)).toMatch(/cannot convert HDR to sRGB/);
   });
 
-  test.each(["JPEG", "JPEG, progressive", "JPEG, restart markers", "PNG, RGB"])(
-    "is refused wherever a %s is cut off",
+  test.each([
+    ...["JPEG", "JPEG, progressive", "JPEG, restart markers", "PNG, RGB", "PNG, interlaced", "GIF", "GIF, interlaced"],
+    ...[
+      "WebP, lossy",
+      "WebP, lossless",
+      "WebP, transparent",
+      "WebP, animated",
+      "BMP",
+      "BMP, palette",
+      "BMP, 8-bit runs",
+    ],
+  ])("is refused wherever a %s is cut off", async (name) => {
+    const { file } = imageNamed(name);
+    for (let length = 19; length < file.length - 3; length += 1 + (file.length >> 5)) {
+      expect(await refusal("invalid-input", file.subarray(0, length))).toContain(
+        `as ${name.split(",")[0]}: it is cut off`,
+      );
+    }
+  });
+
+  test.each(["JPEG", "JPEG, progressive", "JPEG, restart markers"])(
+    "is refused if a %s has its end but lacks a part of its pixels",
     async (name) => {
       const { file } = imageNamed(name);
-      for (let length = 8; length < file.length - 2; length += 7) {
-        expect(await refusal("invalid-input", file.subarray(0, length))).toMatch(/as (JPEG|PNG): it is cut off/);
-      }
+      const holed = Buffer.concat([file.subarray(0, -8), file.subarray(-2)]);
+      expect(await refusal("invalid-input", holed)).toMatch(/as JPEG: it is damaged/);
     },
   );
 
-  test.each([PNG, JPEG])("with any byte of a $name changed gives an image or a coded error", async ({ file }) => {
-    const outcomes = new Set(["image", "invalid-input", "limit-exceeded"]);
-    const info = { dtype: "uint8", shape: [2, 2, 3] };
-    for (let index = 0; index < file.length; index += 3) {
-      const outcome = await imageToTensor(file.with(index, file[index] ^ 0x85), info).then(
-        () => "image",
-        (error) => error.code,
-      );
-      expect(outcomes).toContain(outcome);
-    }
+  test.each([
+    ["PNG, RGB", "IDAT"],
+    ["PNG, a transparent grey", "tRNS"],
+    ["PNG, a linear gamma", "gAMA"],
+    ["PNG, orientation 6", "eXIf"],
+  ])("is refused if the file %s has a changed byte in %s", async (name, chunk) => {
+    const { file } = imageNamed(name);
+    const index = Buffer.from(file).indexOf(chunk) + 5;
+    expect(await refusal("invalid-input", file.with(index, file[index] ^ 1))).toContain(chunk);
   });
+
+  test.each([
+    ["arithmetic-coded", 1, 0xc9],
+    ["12-bit", 4, 12],
+  ])("that is %s is refused by that name", async (kind, offset, value) => {
+    const file = JPEG.file.with(Buffer.from(JPEG.file).indexOf("ffc0", 0, "hex") + offset, value);
+    expect(await refusal("invalid-input", file)).toContain(kind);
+  });
+
+  test.each(["JPEG", "PNG", "WebP", "GIF", "BMP"])(
+    "with random bytes of a %s changed gives an image or a coded error, and the next file is unharmed",
+    async (format) => {
+      const { int, pick, chance } = seeded(1);
+      const images = PORTABLE_IMAGES.filter(({ name }) => name.startsWith(format) && !/table|CMYK profile/.test(name));
+      const outcomes = new Set();
+      for (let round = 0; round < 150; round++) {
+        const { file, rgb, tolerance } = pick(...images);
+        const damaged = file.slice();
+        // Most of what a decoder decides on is near the start.
+        for (let count = int(1, 3); count > 0; count--) damaged[int(0, chance(0.5) ? 60 : file.length)] = int(0, 255);
+        const error = await imageToTensor(damaged, { dtype: "uint8", shape: [2, 2, 3] }).then(
+          () => undefined,
+          (error) => error,
+        );
+        outcomes.add(error ? error.code : "image");
+        expect(error?.cause?.name).not.toBe("RuntimeError");
+        if (round % 10 > 0) continue;
+        expect(largestDifference((await imageToTensor(file, ANY_SIZE)).data, rgb)).toBeLessThanOrEqual(tolerance);
+      }
+      outcomes.delete("limit-exceeded");
+      expect([...outcomes].sort()).toEqual(["image", "invalid-input"]);
+    },
+  );
 
   test.each(BROWSER_IMAGES)("in a format that only browsers decode is named: $name", async ({ name, file }) => {
     expect(await refusal("invalid-input", file)).toContain(`is ${name}, and in Node only JPEG, PNG, WebP, GIF and BMP`);
@@ -119,8 +184,22 @@ describe("a bad file", () => {
     png.writeUint32BE(9000, 20);
     jpeg.writeUint32BE(9000 * 0x10001, jpeg.indexOf("ffc0", 0, "hex") + 5);
     for (const file of [png, jpeg]) expect(await refusal("limit-exceeded", file)).toMatch(/9000 x 9000 pixels/);
+    // Only the decoder finds the size of a GIF's frame.
+    const gif = Buffer.from(imageNamed("GIF").file);
+    gif.writeUint32LE(9000 * 0x10001, gif.indexOf("2c0000000025001500", 0, "hex") + 5);
+    expect(await refusal("limit-exceeded", gif)).toMatch(/9000 x 9000 pixels/);
     const path = saved("huge.png", PNG.file);
     truncateSync(path, 2 ** 29 + 1);
     expect(await refusal("limit-exceeded", path)).toMatch(/512 MiB/);
   });
+});
+
+test("memory: a large photo is never whole, a whole one is let go, and many files leave it level", () => {
+  const script = fileURLToPath(new URL("../support/memory/decoding.js", import.meta.url));
+  const { reduced, whole, afterWhole, growth } = JSON.parse(execFileSync(process.execPath, ["--expose-gc", script]));
+  // The photo's pixels take 146 MiB.
+  expect(reduced).toBeLessThan(50);
+  expect(whole).toBeGreaterThan(146);
+  expect(afterWhole).toBeLessThan(50);
+  expect(growth).toBeLessThan(0.1);
 });

@@ -16,13 +16,14 @@ import bmp_files
 import icc_profiles
 import numpy as np
 import png
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageDraw, ImageOps
 
 WIDTH, HEIGHT = 37, 21  # Not whole JPEG blocks, nor whole bytes of 1-bit pixels.
 ORIENTATION = 0x0112
 # Decoders round differently, and Pillow smooths subsampled colour where others repeat it.
 LOSSLESS, LOSSY, SUBSAMPLED = 1, 3, 9
 CONVERTED, CONVERTED_LOSSY = 2, 4
+REDUCED, HALVED_EARLY = 2, 4
 P3 = icc_profiles.RGB["Display P3"]
 
 Y, X = np.mgrid[:HEIGHT, :WIDTH]
@@ -252,10 +253,55 @@ def resized() -> Case:
     return {"file": text(save(Image.fromarray(noise), "PNG")), "results": results}
 
 
+def drawing(width: int, height: int, mode: str = "RGB") -> Image.Image:
+    """Sharp shapes, which show any shift. In RGBA, the transparent parts have a colour that must not bleed."""
+    image, random = Image.new("RGBA", (width, height), (200, 90, 110, 0)), np.random.default_rng(2)
+    pen = ImageDraw.Draw(image)
+    for _ in range(40):
+        corner, size = random.integers(-50, (width, height)), random.integers(3, (width // 4, height // 4))
+        pen.rectangle([*corner, *(corner + size)], tuple(random.integers(60, 210, 3).tolist()))
+    return image.convert(mode)
+
+
+def reduced() -> Iterator[Case]:
+    """Files that are large enough to be reduced as they are decoded, with Pillow's resize of the whole image."""
+
+    def large(name: str, file: bytes, tolerance: int = REDUCED, profile: bytes | None = None) -> Case:
+        whole = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+        shown = on_white(managed(whole, profile) if profile else whole)
+        return case(name, file, tolerance, shown.resize((128, 24), Image.Resampling.BILINEAR))
+
+    # A JPEG is halved sooner than other files are reduced, at the price of a level or two more at a sharp edge.
+    yield large("JPEG, halved at the least size", save(drawing(961, 963), "JPEG"), HALVED_EARLY)
+    odd = drawing(1601, 1703)
+    for each in [1, 3, 6, 7]:
+        yield large(f"JPEG, halved, orientation {each}", save(odd, "JPEG", exif=exif(each), optimize=True))
+    yield large("JPEG, halved, Display P3", save(odd, "JPEG", icc_profile=P3, optimize=True), CONVERTED_LOSSY, P3)
+    yield large("JPEG, halved, CMYK", save(odd.convert("CMYK"), "JPEG", optimize=True))
+    yield large("JPEG, a quarter, progressive", save(drawing(3101, 3203), "JPEG", progressive=True))
+    yield large("JPEG, an eighth", save(drawing(6205, 6150), "JPEG", exif=exif(8), optimize=True))
+    cutout = drawing(1601, 1555, "RGBA")
+    # Stripes that a mean of blocks would alias, and a border within the last pixel of a block.
+    for x in [*range(100, 700, 3), 1600]:
+        cutout.paste((0, 0, 0, 255), (x, 0, x + 1, 1555))
+    yield large("PNG, transparent", save(cutout, "PNG", exif=exif(5)))
+    yield large("PNG, a third", save(drawing(2404, 2350, "L"), "PNG"))
+    interlaced = io.BytesIO()
+    png.Writer(*cutout.size, greyscale=True, interlace=True).write(interlaced, np.asarray(cutout.convert("L")).tolist())
+    yield large("PNG, interlaced", interlaced.getvalue())
+    shapes = drawing(1601, 1555, "RGBA")
+    yield large("WebP, lossless", save(shapes, "WEBP", lossless=True, exact=True))
+    yield large("WebP, lossy", save(drawing(1602, 1556), "WEBP"))
+    yield large("WebP, lossy, odd sides", save(shapes, "WEBP"))
+    yield large("GIF", save(shapes, "GIF"))
+    yield large("BMP", save(cutout.convert("L").convert("1", dither=Image.Dither.NONE), "BMP"))
+
+
 if __name__ == "__main__":
     document = {
         "portable": [*jpegs(), *pngs(), *webps(), *gifs(), *bmps(), *profiled(), *colour_chunks()],
         "browserOnly": [case("AVIF", save(PHOTO, "AVIF", subsampling="4:4:4"), SUBSAMPLED)],
         "resized": resized(),
+        "reduced": [*reduced()],
     }
     Path(__file__).with_name("images.json.gz").write_bytes(gzip.compress(json.dumps(document).encode(), mtime=0))

@@ -12,6 +12,9 @@ export const { portable: PORTABLE_IMAGES, browserOnly: BROWSER_IMAGES } = docume
 /** `{ file, results }`, where each result is `{ width, height, values }`, from Pillow's bilinear filter. */
 export const RESIZED = document.resized;
 
+/** Large files in the same form, whose `rgb` is Pillow's bilinear resize of the whole image to `width` by `height`. */
+export const LARGE_IMAGES = document.reduced;
+
 export const imageNamed = (name) => [...PORTABLE_IMAGES, ...BROWSER_IMAGES].find((image) => image.name === name);
 
 /** An input that takes an image's RGB pixels as they are, at any size. */

@@ -12,18 +12,21 @@ export interface Decoded extends Size {
   data: Uint8Array;
   /** The upright image's own size. */
   full: Size;
-  /** Where the whole image lies among the pixels of `data`. It covers only a part of a pixel at an edge. */
+  /** Where the whole image lies among the pixels of `data`. A reduced JPEG may cover only a part of a pixel at an edge. */
   box: Box;
 }
 
-/** A reduction leaves the resize at least this much to shrink, so that the result stays within a level or two. */
-const LEAST_SHRINKAGE = 3;
+/** A reduction leaves the resize this much to shrink. The result is then within two levels of that from the full size. */
+const LEAST_LEFT = 6;
+
+/** Halving a JPEG saves most of its time and memory, which is worth a third or fourth level in one value of 10,000. */
+const LEAST_LEFT_BY_HALVING = 3.75;
 
 function reductionFor(format: string, shrinkage: number, isConverted: boolean): number {
-  const most = Math.floor(shrinkage / LEAST_SHRINKAGE);
-  if (format === "JPEG") return [8, 4, 2].find((reduction) => reduction <= most) ?? 1;
+  const most = Math.floor(shrinkage / LEAST_LEFT);
+  if (format === "JPEG") return most >= 8 ? 8 : most >= 4 ? 4 : shrinkage >= 2 * LEAST_LEFT_BY_HALVING ? 2 : 1;
   // Colours are converted afterwards, and a blend of a drawing's saturated colours would not convert as they do.
-  return most > 1 && !isConverted ? Math.min(most, 64) : 1;
+  return most > 1 && !isConverted ? most : 1;
 }
 
 /**
@@ -40,20 +43,18 @@ export function decodeFile(module: WebAssembly.Module, file: ImageFile, shrinkag
   }
   try {
     return withCodecs(module, (codecs) => {
-      const { convert, exif } = known.describe(bytes, codecs);
+      const { conversion, exif } = known.describe(bytes, codecs);
       const orientation = orientationOf(exif);
       let full: Size;
       return codecs.decode(known.decoder, bytes, {
+        conversion,
         plan(size) {
           checkSize(name, size);
           full = uprightSize(size, orientation);
-          return reductionFor(format, shrinkage(full), convert !== undefined);
+          const factor = Math.min(shrinkage(full), size.width, size.height);
+          return reductionFor(format, factor, conversion !== undefined);
         },
-        take(stored) {
-          const image = upright(stored, orientation);
-          convert?.(image.data);
-          return { ...image, full };
-        },
+        take: (stored) => ({ ...upright(stored, orientation), full }),
       });
     });
   } catch (cause) {

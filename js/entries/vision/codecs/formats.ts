@@ -7,7 +7,7 @@ import type { Codecs, Decoder } from "./instance.js";
 
 interface Description {
   /** It is missing for a file in sRGB. */
-  convert?: Conversion | undefined;
+  conversion?: Conversion | undefined;
   exif?: Uint8Array | undefined;
 }
 
@@ -46,7 +46,7 @@ function describeJpeg(bytes: Uint8Array): Description {
   const parts = bodies(ICC, "ICC_PROFILE\0").sort(([a = 0], [b = 0]) => a - b);
   const samples = components === 1 ? "GRAY" : components === 4 ? "CMYK" : "RGB ";
   return {
-    convert: readProfile(joined(parts.map((part) => part.subarray(2))), samples)?.convert,
+    conversion: readProfile(joined(parts.map((part) => part.subarray(2))), samples)?.conversion,
     exif: bodies(EXIF, "Exif\0\0")[0],
   };
 }
@@ -63,13 +63,13 @@ function describePng(bytes: Uint8Array, codecs: Codecs): Description {
     return undefined;
   };
   const isGrey = PNG_GREY_TYPES.includes(bytes[PNG_COLOUR_TYPE] ?? 0);
-  return { convert: pngConversion(leading, isGrey, (body) => codecs.inflateProfile(body)), exif: leading("eXIf") };
+  return { conversion: pngConversion(leading, isGrey, (body) => codecs.inflateProfile(body)), exif: leading("eXIf") };
 }
 
 /** Its EXIF orientation is ignored, as it is by Chromium, so that a box lies on the picture that a page shows. */
 function describeWebp(bytes: Uint8Array): Description {
   for (const { type, body } of webpChunks(bytes)) {
-    if (type === "ICCP") return { convert: readProfile(body, "RGB ")?.convert };
+    if (type === "ICCP") return { conversion: readProfile(body, "RGB ")?.conversion };
   }
   return {};
 }
@@ -79,7 +79,7 @@ function describeBmp(bytes: Uint8Array): Description {
   const view = viewOf(bytes);
   if (bytes.length < 14 + 124 || view.getUint32(14, true) !== 124 || textOf(bytes, 70, 74) !== "DEBM") return {};
   const start = 14 + view.getUint32(126, true);
-  return { convert: readProfile(bytes.subarray(start, start + view.getUint32(130, true)), "RGB ")?.convert };
+  return { conversion: readProfile(bytes.subarray(start, start + view.getUint32(130, true)), "RGB ")?.conversion };
 }
 
 /** By the names that `readHeader` gives. */

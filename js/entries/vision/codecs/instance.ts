@@ -1,4 +1,6 @@
 // Makes the calls of codecs.wasm. One instance serves file after file, since a new one has to touch all its memory anew.
+import { at } from "../../../util/values.js";
+import { type Conversion, levelsByStep, STEPS } from "../colour/srgb.js";
 import type { Size } from "../limits.js";
 
 /** A wasm memory never shrinks, so an instance that has grown beyond this is left to the garbage collector. */
@@ -14,9 +16,10 @@ type Exports = Record<Decoder, (file: number, size: number) => void> & {
   malloc(size: number): number;
   free(address: number): void;
   inflate_profile(bytes: number, size: number, profile: number, room: number): number;
+  convert_colours(pixels: number, count: number, terms: number, levels: number, steps: number): void;
 };
 
-/** The pixels as the file stores them. The image ends at `right` and `bottom`, which may be within a pixel. */
+/** The pixels in sRGB, the way up that the file stores them. The image ends at `right` and `bottom`, which may be within a pixel. */
 export interface Stored extends Size {
   /** A view of the instance's memory, which is valid only during the call that is given it. */
   pixels: Uint32Array;
@@ -25,6 +28,7 @@ export interface Stored extends Size {
 }
 
 export interface Reader<Result> {
+  conversion: Conversion | undefined;
   /** Gives the whole number by which each side is to be reduced. It is called before any pixel is allocated. */
   plan(size: Size): number;
   take(stored: Stored): Result;
@@ -42,6 +46,7 @@ class Codecs {
       },
       plan: (width: number, height: number) => this.#reader?.plan({ width, height }),
       deliver: (address: number, width: number, height: number, right: number, bottom: number) => {
+        this.#convert(address, width * height, this.#reader?.conversion);
         const pixels = new Uint32Array(this.memory, address, width * height);
         this.#reader?.take({ pixels, width, height, right, bottom });
       },
@@ -59,7 +64,7 @@ class Codecs {
 
   decode<Result>(decoder: Decoder, bytes: Uint8Array, reader: Reader<Result>): Result {
     let result: Result | undefined;
-    this.#reader = { plan: (size) => reader.plan(size), take: (stored) => (result = reader.take(stored)) };
+    this.#reader = { ...reader, take: (stored) => (result = reader.take(stored)) };
     const file = this.#copyIn(bytes);
     this.#exports[decoder](file, bytes.length);
     this.#exports.free(file);
@@ -76,6 +81,25 @@ class Codecs {
     const profile = new Uint8Array(this.memory, target, length).slice();
     for (const address of [source, target]) this.#exports.free(address);
     return profile;
+  }
+
+  #convert(pixels: number, count: number, conversion: Conversion | undefined): void {
+    if (typeof conversion === "function") conversion(new Uint8Array(this.memory, pixels, 4 * count));
+    if (typeof conversion !== "object") return;
+    const terms = new Float32Array(3 * 256 * 4);
+    for (const [channel, curve] of conversion.curves.entries()) {
+      const column = conversion.matrix.map((row) => STEPS * at(row, channel));
+      for (let level = 0; level < 256; level++) {
+        const light = curve(level / 255);
+        terms.set(
+          column.map((share) => share * light),
+          4 * (256 * channel + level),
+        );
+      }
+    }
+    const tables = [this.#copyIn(new Uint8Array(terms.buffer)), this.#copyIn(levelsByStep())] as const;
+    this.#exports.convert_colours(pixels, count, ...tables, STEPS);
+    for (const address of tables) this.#exports.free(address);
   }
 
   #allocate(size: number): number {

@@ -1,5 +1,6 @@
 // Rotates or flips an image as its EXIF data says, as browsers do by themselves.
 import type { Size } from "../limits.js";
+import { takeBytes } from "../sampling/buffers.js";
 import { textOf, viewOf } from "../segments.js";
 import type { Stored } from "./instance.js";
 
@@ -45,10 +46,14 @@ export function upright(stored: Stored, orientation: number): Size & { data: Uin
   const alongColumn = [3, 4, 6, 7].includes(orientation) ? -stored.width : stored.width;
   const [right, down] = isTransposed(orientation) ? [alongColumn, alongRow] : [alongRow, alongColumn];
   const box = { x: right < 0 ? width - covered.width : 0, y: down < 0 ? height - covered.height : 0, ...covered };
-  if (orientation === 1) return { data: new Uint8Array(pixels.slice().buffer), width, height, box };
+  const data = takeBytes(pixels.byteLength);
+  const target = new Uint32Array(data.buffer);
+  if (orientation === 1) {
+    target.set(pixels);
+    return { data, width, height, box };
+  }
 
   const corner = Math.max(-right, 0) * (width - 1) + Math.max(-down, 0) * (height - 1);
-  const target = new Uint32Array(pixels.length);
   const run = isTransposed(orientation) ? RUN : width;
   for (let start = 0; start < width; start += run) {
     const end = Math.min(start + run, width);
@@ -56,5 +61,5 @@ export function upright(stored: Stored, orientation: number): Size & { data: Uin
       for (let x = start; x < end; x++) target[y * width + x] = pixels[corner + y * down + x * right] as number;
     }
   }
-  return { data: new Uint8Array(target.buffer), width, height, box };
+  return { data, width, height, box };
 }

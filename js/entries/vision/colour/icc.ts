@@ -11,7 +11,7 @@ export type Samples = "GRAY" | "RGB " | "CMYK";
 
 export interface Profile {
   /** It is missing if the profile describes sRGB. */
-  convert: Conversion | undefined;
+  conversion: Conversion | undefined;
 }
 
 const [TAG_COUNT, TAG_BYTES] = [128, 12];
@@ -54,14 +54,14 @@ function parse(profile: Uint8Array, samples: Samples): Profile | undefined {
   if (table) {
     const toXyz = readTable(table, space === "CMYK" ? 4 : 3, isLab);
     // A decoder has already mixed the black ink into the other three. Chromium also converts from that result.
-    return { convert: byColour(space === "CMYK" ? (rgb) => toXyz([...rgb.map((value) => 1 - value), 0]) : toXyz) };
+    return { conversion: byColour(space === "CMYK" ? (rgb) => toXyz([...rgb.map((value) => 1 - value), 0]) : toXyz) };
   }
   if (isLab) return undefined;
   const tag = (name: string) => findTag(profile, name) ?? new Uint8Array();
   const curves = triple((channel) => readCurve(tag(`${space === "GRAY" ? "k" : "rgb".charAt(channel)}TRC`)).curve);
   const toXyz =
     space === "GRAY" ? SRGB_TO_XYZ : matrixOf((row, column) => fixedAt(tag(`${"rgb".charAt(column)}XYZ`), 8 + 4 * row));
-  return { convert: fromRgb(curves, toXyz) };
+  return { conversion: fromRgb(curves, toXyz) };
 }
 
 /** Gives nothing for a profile that is damaged or is for other samples. Browsers show such a file as if it had none. */

@@ -69,6 +69,6 @@ export function pngConversion(
   if (codes && namesSpace(codes)) return fromCodes(codes);
   // The profile's name and the compression method come first.
   const profile = packed && readProfile(inflate(packed.subarray(packed.indexOf(0) + 2)), isGrey ? "GRAY" : "RGB ");
-  if (profile) return profile.convert;
+  if (profile) return profile.conversion;
   return chunk("sRGB") ? undefined : fromGamma(chunk("gAMA"), chunk("cHRM"));
 }

@@ -1,5 +1,5 @@
 // Relates RGB colour spaces to sRGB through XYZ under the white D50, as ICC profiles do.
-import { type Conversion, type Curve, type Matrix, srgbCurve, toSrgb, type Triple } from "./srgb.js";
+import { type Conversion, type Curve, type Matrix, srgbCurve, type Triple } from "./srgb.js";
 
 type Index = 0 | 1 | 2;
 
@@ -66,7 +66,5 @@ export function fromRgb(curves: Triple<Curve>, toXyz: Matrix): Conversion | unde
   const matrix = product(XYZ_TO_SRGB, toXyz);
   const isIdentity = matrix.every((row, y) => row.every((value, x) => Math.abs(value - Number(x === y)) <= ROUNDING));
   if (!matrix.flat().every(Number.isFinite) || (isIdentity && curves.every(isSrgbCurve))) return undefined;
-  return (data) => {
-    toSrgb(data, curves, matrix);
-  };
+  return { curves, matrix };
 }

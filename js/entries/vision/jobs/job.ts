@@ -55,7 +55,11 @@ export async function doJob<Args, Result>(
 ): Promise<Result> {
   if ("raw" in capture) return job.work(pictureOf(fromColorSpace(capture.raw)), args, runs);
   if ("file" in capture) {
-    return job.work(await decode(capture.file, (upright) => job.shrinkage?.(args, upright) ?? 1), args, runs);
+    const picture = await decode(capture.file, (upright) => job.shrinkage?.(args, upright) ?? 1);
+    const result = await job.work(picture, args, runs);
+    // Left to the garbage collector, the pixels of several photos would pile up.
+    recycle(picture.data.buffer as ArrayBuffer);
+    return result;
   }
   let borrowed: Uint8Array<ArrayBuffer> | undefined;
   try {

@@ -1,4 +1,5 @@
 // JPEG, by libjpeg-turbo, which reduces by 2, 4 or 8 within its inverse DCT.
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <span>
@@ -22,10 +23,21 @@ void on_error(j_common_ptr info) {
   fail(message.data());
 }
 
+// Damage within a scan may complete the image early, which leaves data over. Cameras leave a few bytes, or pad a file.
+bool has_skipped_pixels(const jpeg_decompress_struct& info) {
+  constexpr int kMostStrayBytes = 64;
+  if (info.input_scan_number == 0 || info.err->msg_parm.i[0] <= kMostStrayBytes) return false;
+  const std::span last(info.src->next_input_byte - kMostStrayBytes / 2, kMostStrayBytes / 2);
+  return std::ranges::count(last, last[0]) < std::ssize(last);
+}
+
 // After these warnings the library would make up the pixels that it lacks. The others are about harmless quirks.
 void on_message(j_common_ptr info, int /*level*/) {
   switch (info->err->msg_code) {
     case JWRN_JPEG_EOF: fail(kCutOff);
+    case JWRN_EXTRANEOUS_DATA:
+      if (has_skipped_pixels(*reinterpret_cast<j_decompress_ptr>(info))) fail(kDamaged);
+      break;
     case JWRN_BOGUS_PROGRESSION:
     case JWRN_HIT_MARKER:
     case JWRN_HUFF_BAD_CODE:

@@ -114,6 +114,12 @@ describe("a bad file", () => {
     },
   );
 
+  test("is refused if zeros in a JPEG's scan complete the image before its data ends", async () => {
+    const { file } = LARGE_IMAGES[0];
+    const zeroed = Buffer.concat([file.subarray(0, 2000), Buffer.alloc(5000), file.subarray(2000)]);
+    expect(await refusal("invalid-input", zeroed)).toMatch(/as JPEG: it is damaged/);
+  });
+
   test.each([
     ["PNG, RGB", "IDAT"],
     ["PNG, a transparent grey", "tRNS"],

@@ -98,6 +98,8 @@ def jpegs() -> Iterator[Case]:
     yield case("JPEG, CMYK without Adobe's segment", without(cmyk, b"\xff\xee"), LOSSY)
     yield case("JPEG, a webcam's frame without Huffman tables", without(plain, b"\xff\xc4"), LOSSY)
     yield case("JPEG, stray bytes between segments", plain.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1), LOSSY)
+    yield case("JPEG, padding before the end", plain[:-2] + bytes(500) + plain[-2:], LOSSY)
+    yield case("JPEG, stray bytes before the end", plain[:-2] + bytes(range(30)) + plain[-2:], LOSSY)
     yield case("JPEG, bytes after the end", plain + b"trailer", LOSSY)
     yield case("JPEG, two pictures", save(PHOTO, "MPO", save_all=True, append_images=[grey], **full), LOSSY)
     for orientation in range(1, 10):

@@ -155,7 +155,7 @@ test("a bad file fails at its first attempt, and the others are classified", asy
     status: 1,
     results: [
       ...results,
-      { file: join("photos", "bad.jpg"), error: expect.stringMatching(/neither a JPEG nor a PNG/) },
+      { file: join("photos", "bad.jpg"), error: expect.stringMatching(/not a JPEG, PNG, WebP, GIF or BMP file/) },
       { file: join("photos", "folder.png"), error: expect.stringMatching(/EISDIR/) },
     ],
   });

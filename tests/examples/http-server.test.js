@@ -62,7 +62,9 @@ test("it refuses bad requests, and goes on", async () => {
   huge.writeUInt32BE(100_000, 16); // The width in its header.
 
   expect(await post("")).toMatchObject(refusal(400, "invalid-input", /empty/));
-  expect(await post("no pixels here")).toMatchObject(refusal(400, "invalid-input", /neither a JPEG nor a PNG/));
+  expect(await post("no pixels here")).toMatchObject(
+    refusal(400, "invalid-input", /not a JPEG, PNG, WebP, GIF or BMP file/),
+  );
   expect(await post(image(1).subarray(0, 40))).toMatchObject(refusal(400, "invalid-input", /cannot be decoded/));
   expect(await post(huge)).toMatchObject(refusal(413, "limit-exceeded", /pixels/));
   expect(await send("/", "GET")).toMatchObject(refusal(404, "not-found"));

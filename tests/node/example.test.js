@@ -57,5 +57,8 @@ test("the example leaves an earlier result as it was if the new one cannot be wr
 
 test("the example says when a file is not a photo", () => {
   writeFileSync(join(folder, "notes.txt"), "no pixels here");
-  expect(cutOut("notes.txt")).toMatchObject({ status: 1, stderr: "error: notes.txt is neither a JPEG nor a PNG\n" });
+  expect(cutOut("notes.txt")).toMatchObject({
+    status: 1,
+    stderr: "error: notes.txt is not a JPEG, PNG, WebP, GIF or BMP file\n",
+  });
 });

@@ -3,9 +3,13 @@ import { expect, test } from "@jest/globals";
 import jpeg from "jpeg-js";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { PNG } from "pngjs";
+import { classifyAudio } from "tensorlane/audio";
 import { workspace } from "../support/cli.js";
 import { corpusFolder, corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
+import { withModel } from "../support/expectations.js";
+import { tone, wavOf } from "../support/sounds.js";
 
 const { checkModel, readTensors } = await importChecker();
 const { folder, write, cli, json } = workspace();
@@ -32,6 +36,28 @@ test("YAMNet hears a sine wave in a WAV file of another rate", async () => {
   write({ "TONE.WAV": Buffer.concat([Buffer.from(header, "hex"), Buffer.from(samples.buffer)]) });
   const { outputs } = await json(["run", corpusModel("yamnet").path, "TONE.WAV", "--sample-rate", "16000"]);
   expect(Object.values(outputs)[0].top[0].map(({ label }) => label)).toContain("Sine wave");
+});
+
+test("YAMNet's windows are those of classifyAudio", async () => {
+  const { path } = corpusModel("yamnet");
+  const file = wavOf([...new Float32Array(22050), ...tone(440, 22050, 50000)], 22050);
+  write({ "late.wav": file });
+  const { windows, classes } = await json(["run", path, "late.wav"]);
+  expect(windows).toEqual(await withModel(path, {}, (model) => classifyAudio(model, file)));
+  expect([windows.length, windows[0].classes[0].label]).toEqual([4, "Silence"]);
+  expect(classes.map(({ label }) => label)).toContain("Sine wave");
+});
+
+test("SSD and DeepLab find the person in a portrait", async () => {
+  const photo = fileURLToPath(new URL("../../examples/cutout/astronaut.jpg", import.meta.url));
+  const { stdout } = await cli(["run", corpusModel("ssd_mobilenet_v1_coco_quant").path, photo]);
+  expect(stdout).toMatch(/^score .*\n0\.\d+ +#0 +person( +\d+){4}\n/);
+  const { classes } = await json(["segment", corpusModel("deeplabv3_mnv2_dm05_quant").path, photo, "--save", "m.png"]);
+  const { data, palette } = PNG.sync.read(await readFile(join(folder, "m.png")));
+  const colourAt = (x, y) => [...data.subarray(4 * (512 * y + x)).subarray(0, 4)];
+  // Pascal VOC's class 15 is "person".
+  expect([colourAt(225, 120), colourAt(507, 5)]).toEqual([palette[15], palette[0]]);
+  expect(classes.slice(0, 2).map(({ index }) => index)).toContain(15);
 });
 
 test.each([

@@ -1,12 +1,12 @@
 // What the command makes of input files. The models give their input back.
 import { describe, expect, test } from "@jest/globals";
-import jpeg from "jpeg-js";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { PNG } from "pngjs";
 import { identity, workspace } from "../support/cli.js";
+import { imageNamed, largestDifference } from "../support/images.js";
 import { modelMetadata, NEGATE } from "../support/tflite.js";
 
 const { folder, write, cli, json, refusal } = workspace();
@@ -32,11 +32,10 @@ const QUANTIZED = { dtype: "int8", shape: [3], scale: 0.5, zeroPoint: -10 };
 
 test.each([
   ["", /is empty/],
-  ["a,b\n1,2", /not a JPEG or PNG image/],
+  ["a,b\n1,2", /is not an image, a \.npy file/],
   [NEGATE, /is a model/],
   ["PK\x03\x04", /\.npz/],
   [gzipSync("[1]"), /gzip/],
-  ["ID3\x04", /not WAV/],
   ["version https://git-lfs.github.com/spec/v1", /git lfs pull/],
 ])("another kind of file is named (%#)", async (content, message) => {
   expect(await refused(MATRIX, content)).toMatch(message);
@@ -184,11 +183,61 @@ sys.stdout.buffer.write(file.getvalue())`;
     expect(await valuesOf({ dtype: "int16", shape: [4] }, PLAIN)).toEqual([0, 16384, -32768, -8192]);
   });
 
-  test("a sound is cut or padded to the input, with a warning", async () => {
-    expect(await valuesOf({ shape: [2] }, PLAIN, "--offset 0.0000625")).toEqual([0.5, -1]);
-    expect(await warningOf({ shape: [2] }, PLAIN)).toMatch(/only 0 s to 0.000125 s is used/);
+  const LONG = wav([0.125, 0.25, 0.375, 0.5, 0.625], { rate: 1000 });
+  const PAIR = { shape: [1, 2] };
+  const AT_1000 = { metadata: modelMetadata("", { audio: [1000, 1] }, {}) };
+
+  test("a short sound is padded, with a warning", async () => {
     expect(await valuesOf({ shape: [6] }, PLAIN)).toEqual([...SAMPLES, 0, 0]);
     expect(await warningOf({ shape: [6] }, PLAIN)).toMatch(/4 of the 6 samples/);
+  });
+
+  test("a long one is run whole, at the metadata's rate", async () => {
+    expect(await json(commandFor(PAIR, LONG, "", AT_1000))).toEqual({
+      outputs: { y: { dtype: "float32", shape: [3, 1, 2], data: [0.125, 0.25, 0.375, 0.5, 0.625, 0] } },
+      windows: [
+        { start: 0, end: 0.002 },
+        { start: 0.002, end: 0.004 },
+        { start: 0.004, end: 0.005 },
+      ],
+    });
+  });
+
+  test.each([
+    [PAIR, "--offset 0.001 --duration 0.002", [1, 2], [0.25, 0.375]],
+    [PAIR, "--hop 0.003", [2, 1, 2], [0.125, 0.25, 0.5, 0.625]],
+    [{ shape: [-1] }, "--window 0.003", [2, 3], [0.125, 0.25, 0.375, 0.5, 0.625, 0]],
+  ])("%j with %s", async (tensor, flags, shape, data) => {
+    expect(await read(tensor, LONG, flags, AT_1000)).toMatchObject({ shape, data });
+  });
+
+  test("classes are ranked in each window, and by their mean over time", async () => {
+    const command = commandFor(PAIR, LONG, "--top 1 --offset 0.002", AT_1000);
+    expect(await json(command)).toMatchObject({
+      windows: [
+        { start: 0.002, end: 0.004, classes: [{ index: 1, score: 0.5 }] },
+        { start: 0.004, end: 0.005, classes: [{ index: 0, score: 0.625 }] },
+      ],
+      classes: [{ index: 0, score: expect.closeTo((2 * 0.375 + 0.625) / 3) }],
+    });
+    expect((await cli(command)).stdout).toBe(
+      "Windows\n  0.002 s  #1 0.5\n  0.004 s  #0 0.625\nMean of 0.002 s to 0.005 s\n  0.4583  #0\n",
+    );
+  });
+
+  test("bench takes one window, with a warning", async () => {
+    const command = commandFor(PAIR, LONG, "--runs 1 --warmup 0", AT_1000).replace("run", "bench");
+    expect((await cli(command)).stderr).toMatch(/only 0 s to 0.002 s is used/);
+  });
+
+  test.each([
+    [LONG, "--sample-rate 2000", /expects 1000 Hz, not 2000/],
+    [LONG, "--hop 0", /--hop must be above 0/],
+    [LONG, "--offset 1", /past its end/],
+    [LONG, "--range 0,1", /applies to an image/],
+    ["[1, 2]", "--hop 1", /applies to a WAV file/],
+  ])("a flag that does not suit is refused (%#)", async (file, flags, message) => {
+    expect(await refusal(2, commandFor(PAIR, file, flags, AT_1000))).toMatch(message);
   });
 
   const sine = (hertz, rate, index) => 0.4 * Math.sin((2 * Math.PI * hertz * index) / rate);
@@ -210,6 +259,7 @@ sys.stdout.buffer.write(file.getvalue())`;
   test.each([
     [ROW, PLAIN.subarray(0, -2), /cut off: it has 6 of its 8 bytes/],
     [ROW, PLAIN.subarray(0, 30), /cut off or damaged/],
+    [ROW, "ID3\x04", /"INPUT\.DAT" is MP3/],
     [ROW, wav([]), /no samples/],
     [ROW, patched(PLAIN, 20, "11"), /IMA ADPCM/],
     [ROW, patched(PLAIN, 22, "00"), /damaged header/],
@@ -241,14 +291,11 @@ describe("images", () => {
     expect(largestError(await valuesOf(tensor, FILE, flags, rest), expected)).toBeLessThan(1e-5);
   });
 
-  test("a JPEG, from the standard input", async () => {
-    const file = jpeg.encode(
-      { width: 16, height: 16, data: Buffer.alloc(1024, Buffer.from([200, 100, 50, 255])) },
-      100,
-    );
-    write({ "image.tflite": identity({ dtype: "uint8", shape: [1, 2, 1, 3] }) });
-    const { outputs } = await json("run image.tflite -", file.data);
-    expect(largestError(outputs.y.data, [200, 100, 50, 200, 100, 50])).toBeLessThanOrEqual(2);
+  test.each(["JPEG, orientation 6", "WebP, lossless", "GIF", "BMP"])("%s, from the standard input", async (name) => {
+    const { file, width, height, rgb, tolerance } = imageNamed(name);
+    write({ "image.tflite": identity({ dtype: "uint8", shape: [1, height, width, 3] }) });
+    const { outputs } = await json("run image.tflite -", file);
+    expect(largestDifference(outputs.y.data, rgb)).toBeLessThanOrEqual(tolerance);
   });
 
   test("normalization and layout are not guessed", async () => {

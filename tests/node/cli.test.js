@@ -12,7 +12,7 @@ import { CHAIN, elementwise, modelMetadata, NEGATE, Op, SUM, writeModel } from "
 
 const { folder, start, write, cli, json, refusal } = workspace();
 const readRepository = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
-const COMMANDS = ["inspect", "run", "bench", "diagnose", "embed", "export"];
+const COMMANDS = ["inspect", "run", "detect", "segment", "bench", "diagnose", "embed", "export"];
 
 const metadata = modelMetadata("Pets", { name: "in", mean: [2], std: [4] }, { name: "out", labels: "labels.txt" });
 const labelled = (shape, labels) => withFiles(identity({ shape }, { metadata }), [["labels.txt", labels]]);
@@ -56,7 +56,7 @@ describe("usage", () => {
     [2, "constructor", /no command "constructor"/],
     [2, "run", /The model is missing/],
     [2, "run negate.tflite", /no file for "x".*float32\[2,2\].*--generate/],
-    [2, "run negate.tflite x.json x.json", /no input left/],
+    [2, "run sum.tflite x.json x.json x.json", /no input left/],
     [2, "run negate.tflite z=x.json", /does not start with an input's name/],
     [2, "run sum.tflite a=x.json a=x.json", /"a" is given twice/],
     [2, "run negate.tflite x.json --tpo 3", /no option "--tpo"/],

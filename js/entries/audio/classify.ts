@@ -1,8 +1,8 @@
 import type { Model, Tensor, TensorInfo } from "../../types.js";
 import { atLeast, name, type Rule, type Rules, signal } from "../../util/rules.js";
-import { kindOf } from "../../util/values.js";
+import { at, kindOf } from "../../util/values.js";
 import { badModel, badOption, checkOptions } from "../shared/errors.js";
-import { bestClasses, onlyInput, scoreOutput, signatureOf } from "../shared/task.js";
+import { bestClasses, outputOf, signatureOf } from "../vision/task.js";
 import { decodeAudio } from "./decode.js";
 import { waveformOf } from "./input.js";
 import { meanScores } from "./scores.js";
@@ -47,10 +47,10 @@ export async function classifyAudio(
 ): Promise<AudioWindow[]> {
   checkOptions(CALLER, options, RULES);
   const { signature, signal } = options;
-  const entry = signatureOf(CALLER, model, signature);
-  const input = onlyInput(CALLER, entry, "sound");
+  const entry = signatureOf(CALLER, model, signature, "sound");
+  const input = at(entry.inputs, 0);
   const waveform = waveformOf(input);
-  const output = scoreOutput(CALLER, entry, options.output);
+  const output = outputOf(CALLER, entry, options.output);
   const isBare = kindOf(source) === "Float32Array" && options.sampleRate !== undefined;
   const sampleRate = rateOf(input, options.sampleRate, isBare);
   const windowing = windowingOf(waveform, sampleRate, options);

@@ -1,11 +1,10 @@
 // Reads one score for each class from an output that may have them for several frames.
-import { quoted } from "../../errors.js";
-import { elementCount, typeText } from "../../tensor/dtypes.js";
+import { elementCount } from "../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../types.js";
 import { at } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
-import { realsOf } from "../shared/task.js";
 import { calibrate } from "../vision/calibration.js";
+import { describeOutput, floatsOf } from "../vision/task.js";
 
 /**
  * Gives the mean of each class's calibrated scores. The classes are along the last axis, or along the one that has as
@@ -13,9 +12,11 @@ import { calibrate } from "../vision/calibration.js";
  */
 export function meanScores(tensor: Tensor, info: TensorInfo, labels: readonly string[] | undefined): number[] {
   const { shape } = tensor;
-  const found = `classifyAudio: the output ${quoted(info.name)} is ${typeText(tensor)}`;
-  const values = shape.filter((size) => size !== 1).length > 2 ? undefined : realsOf(tensor);
-  if (!values?.length) throw badInput(`${found}, which is not a list of scores, nor one for each frame`);
+  const found = describeOutput("classifyAudio", info.name, tensor);
+  const values = floatsOf("classifyAudio", info.name, tensor);
+  if (values.length === 0 || shape.filter((size) => size !== 1).length > 2) {
+    throw badInput(`${found}, which is not a list of scores, nor one for each frame`);
+  }
   if (!labels && shape.at(-1) === 1 && values.length > 1) {
     throw badOption(`${found}, which may be classes or frames. Give the option "labels", with a name for each class`);
   }

@@ -4,12 +4,15 @@ import type { FailureCode } from "./failure.js";
 
 /** A command prints nothing itself. It returns its result both as JSON and as lines of text. */
 export interface Result {
-  json: unknown;
+  json: object;
   /** Text from a model or a file must go through `shown` or `table` first. */
   lines: string[];
   /** Sets the exit code, for a result that reports a failure. */
   failure?: FailureCode | undefined;
 }
+
+/** Takes the result for one of many input files, which is printed at once. */
+export type List = (entry: Pick<Result, "json" | "lines">) => void;
 
 export interface Command<O extends Options = Options> {
   /** One line for the list of commands. */
@@ -19,5 +22,5 @@ export interface Command<O extends Options = Options> {
   /** The paragraph of its help. */
   details: string;
   options: O;
-  run(operands: string[], values: Values<O>): Promise<Result>;
+  run(operands: string[], values: Values<O>, list: List): Promise<Result>;
 }

@@ -30,7 +30,13 @@ export class Failure extends Error {
   }
 }
 
+/** A failure that concerns one input file, so that a command on many of them goes on, whatever its code. */
+export class FileFailure extends Failure {}
+
 export const badUsage = (message: string): Failure => new Failure("invalid-option", message);
+
+/** The flags do not suit this file, but may suit the next. */
+export const badUsageForFile = (message: string): Failure => new FileFailure("invalid-option", message);
 
 export const badInput = (message: string): Failure => new Failure("invalid-input", message);
 

@@ -10,9 +10,14 @@ export interface InputFile {
   name: string;
 }
 
+export const nameOf = (path: string): string => (path === "-" ? "The standard input" : quoted(path));
+
+/** The library's decoders name a `File` in their messages. */
+export const asFile = ({ bytes, name }: InputFile): File => new File([bytes as Uint8Array<ArrayBuffer>], name);
+
 /** The path "-" is the standard input. */
 export async function readInputFile(path: string): Promise<InputFile> {
-  const name = path === "-" ? "The standard input" : quoted(path);
+  const name = nameOf(path);
   const bytes = await (path === "-" ? buffer(process.stdin) : readFile(path)).catch((error: unknown) => {
     const reason = /^https?:/i.test(path) ? "only a model can be a URL. Download it first" : systemMessage(error);
     throw new Failure("fetch-failed", `Cannot read ${quoted(path)}: ${reason}`);

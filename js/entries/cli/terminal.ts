@@ -1,6 +1,7 @@
 // All that the command writes: results to stdout; warnings, errors and progress to stderr.
 import { printable } from "../../errors.js";
-import { exitCodeOf, systemMessage } from "./failure.js";
+import { publicPart } from "../../util/redact.js";
+import { exitCodeOf, explain, type FailureCode, systemMessage } from "./failure.js";
 import { shown } from "./text.js";
 
 const { stdout, stderr } = process;
@@ -29,13 +30,31 @@ export function print(text: string): void {
   stdout.write(`${printable(text)}\n`);
 }
 
-export function complain(text: string): void {
+function complain(text: string): void {
   eraseProgress();
   stderr.write(`${printable(text)}\n`);
 }
 
+const warnings = new Set<string>();
+
+/** A warning about the model would otherwise be repeated for each file and each window. */
 export function warn(text: string): void {
-  complain(`warning: ${shown(text)}`);
+  if (!warnings.has(text)) complain(`warning: ${shown(text)}`);
+  warnings.add(text);
+}
+
+/** A message may quote any argument, and a URL that was passed in the wrong place may still hold a token. */
+export function withoutSecrets(message: string): string {
+  const urls = process.argv.slice(2).flatMap((arg) => /\w+:\/\/.*/s.exec(arg) ?? []);
+  return urls.reduce((rest, url) => rest.replaceAll(url, () => publicPart(url)), message);
+}
+
+/** Writes an error, after the name of the file that it is about unless it has that already, and gives its JSON. */
+export function report(thrown: unknown, fileName = ""): { code: FailureCode; message: string } {
+  const { code, message } = explain(thrown);
+  const error = { code, message: withoutSecrets(message.includes(fileName) ? message : `${fileName}: ${message}`) };
+  complain(`error [${code}]: ${error.message}`);
+  return error;
 }
 
 /** A reader that closes the pipe early, such as `head`, is not a failure. A full disk is. */

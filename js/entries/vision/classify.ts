@@ -2,13 +2,12 @@ import { quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import { fromHalf, isHalf } from "../../tensor/halves.js";
 import type { Model, Tensor } from "../../types.js";
-import { bestFirst } from "../../util/ranking.js";
 import { at } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
 import { calibrate } from "./calibration.js";
 import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
 import { runOnImage } from "./run.js";
-import { labelsFor, outputOf, signatureOf } from "./task.js";
+import { bestClasses, outputOf, signatureOf } from "./task.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
 
 function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
@@ -30,17 +29,11 @@ export async function classify(
   options: ClassifyOptions = {},
 ): Promise<Classification[]> {
   checkImageOptions("classify", options, CLASSIFY_RULES);
-  const { top = 5, minScore, signature, output: outputName, labels, signal, ...imageOptions } = options;
+  const { top, minScore, signature, output: outputName, labels, signal, ...imageOptions } = options;
   const entry = signatureOf("classify", model, signature);
   const output = outputOf("classify", entry, outputName);
 
   const { outputs } = await runOnImage(model, image, at(entry.inputs, 0), { ...imageOptions, signature, signal });
   const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
-  const names = labelsFor("classify", scores.length, labels, output.labels);
-  return bestFirst(scores, minScore ?? output.minScore)
-    .slice(0, top)
-    .map((index) => {
-      const label = names?.[index];
-      return { index, ...(label !== undefined && { label }), score: at(scores, index) };
-    });
+  return bestClasses("classify", scores, output, { top, minScore, labels });
 }

@@ -1,15 +1,17 @@
-// What the tasks on one image share: finding their input and output, and reading numbers and labels.
+// What the tasks on one image or sound share: finding their input and output, and reading numbers and labels.
 import { noSignature, quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import { fromHalf, isHalf } from "../../tensor/halves.js";
 import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
-import { describeValue } from "../../util/values.js";
+import { bestFirst } from "../../util/ranking.js";
+import { at, describeValue } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
+import type { Classification, ClassifyOptions } from "./types.js";
 
 const namesOf = (infos: readonly TensorInfo[]) => quoted(...infos.map(({ name }) => name)) || "nothing";
 
-/** Finds a signature that takes one input, the image. */
-export function signatureOf(caller: string, model: Model, name: string | undefined): Signature {
+/** Finds a signature that takes one input. */
+export function signatureOf(caller: string, model: Model, name: string | undefined, noun = "image"): Signature {
   if (typeof (Object(model) as Partial<Model>).run !== "function") {
     throw badInput(`${caller}: the first argument must be a loaded model, not ${describeValue(model)}`);
   }
@@ -19,7 +21,7 @@ export function signatureOf(caller: string, model: Model, name: string | undefin
   }
   const signature = name === undefined ? model : (signatures[name] as Signature);
   if (signature.inputs.length === 1) return signature;
-  throw badInput(`${caller}: the model must take one image, but it takes ${namesOf(signature.inputs)}`);
+  throw badInput(`${caller}: the model must take one ${noun}, but it takes ${namesOf(signature.inputs)}`);
 }
 
 /** Finds the output with this name, or the only one. `role` says what it holds. */
@@ -50,6 +52,19 @@ export function labelsFor(
   if (!labels || labels.length === count) return labels;
   const counts = `${labels.length} labels for ${count} classes`;
   throw badOption(`${caller}: ${given ? `there are ${counts}` : `the model has ${counts}. Give the option "labels"`}`);
+}
+
+/** Gives the best classes of calibrated scores, best first. The options come before what the output says. */
+export function bestClasses(
+  caller: string,
+  scores: readonly number[],
+  output: Pick<ClassifyOptions, "minScore" | "labels">,
+  { top = 5, minScore = output.minScore, labels }: Pick<ClassifyOptions, "top" | "minScore" | "labels">,
+): Classification[] {
+  const names = labelsFor(caller, scores.length, labels, output.labels);
+  return bestFirst(scores, minScore)
+    .slice(0, top)
+    .map((index) => ({ index, ...(names && { label: at(names, index) }), score: at(scores, index) }));
 }
 
 /** The start of a message, as in `detect: the output "boxes" is float32[1,10,4]`. */

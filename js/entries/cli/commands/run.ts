@@ -1,31 +1,24 @@
-import type { Tensor, TensorInfo } from "#tensorlane";
+import { join } from "node:path";
+import type { TensorInfo } from "#tensorlane";
 import { quoted } from "../../../errors.js";
 import { typeText } from "../../../tensor/dtypes.js";
-import { flag, real, text, texts, whole } from "../arguments.js";
 import type { Command, Result } from "../command.js";
+import { eachFile, MANY_HELP } from "../each-file.js";
 import { elementsOf } from "../elements.js";
 import { badUsage } from "../failure.js";
-import { gatherInputs, INPUT_HELP, INPUT_OPTIONS } from "../inputs/gather.js";
-import { MODEL_OPTIONS, signatureOf, splitOperands, withModel } from "../model.js";
-import { type Output, type Ranking, rankingLines, rankOutputs, readLabels } from "../outputs/ranking.js";
+import { readInputFile } from "../files.js";
+import { formatOf } from "../formats/detect.js";
+import { assignPaths } from "../inputs/assign.js";
+import { ARRAYS, IMAGES, SOUNDS } from "../inputs/folders.js";
+import { INPUT_HELP } from "../inputs/gather.js";
+import { signatureOf, splitOperands, withModel } from "../model.js";
+import { rankingLines, readLabels } from "../outputs/ranking.js";
 import { saveOutputs } from "../outputs/save.js";
 import { summaryLines } from "../outputs/summary.js";
-import { progress } from "../terminal.js";
+import { runOnce } from "../run/once.js";
+import { type Findings, RUN_OPTIONS, type Setup } from "../run/options.js";
+import { runOnSound } from "../run/sound.js";
 import { shown } from "../text.js";
-
-const OPTIONS = {
-  top: whole(1, Infinity, "Print the N best classes. Default: 5, of an output that has labels"),
-  "min-score": real("Leave out classes that score lower. Default: the model's own threshold, if any"),
-  labels: text("FILE", "The classes' names, one on each line, instead of the model's own"),
-  output: texts("NAME", "Only this output. It may be repeated"),
-  save: text("FOLDER", "Write each output there as a .npy file"),
-  raw: flag("Give quantized outputs as stored integers, not as real numbers"),
-  generate: flag("Make up the inputs that have no file"),
-  ...INPUT_OPTIONS,
-  ...MODEL_OPTIONS,
-};
-
-type Finding = Output & { top: Ranking | undefined; file: string | undefined };
 
 function select(infos: readonly TensorInfo[], names: readonly string[] | undefined): readonly TensorInfo[] {
   const known = infos.map(({ name }) => name);
@@ -35,39 +28,62 @@ function select(infos: readonly TensorInfo[], names: readonly string[] | undefin
   return infos.filter(({ name }) => names?.includes(name) ?? true);
 }
 
-function present(findings: readonly Finding[]): Result {
-  const entries = findings.map(({ name, tensor, top, file }) => {
+async function present(
+  { outputs, rankings, reading }: Findings,
+  folder: string | undefined,
+  isKept?: (path: string) => boolean,
+): Promise<Result> {
+  const files = folder === undefined ? [] : await saveOutputs(folder, outputs, isKept);
+  const found = outputs.map((output, index) => ({ ...output, top: rankings[index], file: files[index] }));
+  const entries = found.map(({ name, tensor, top, file }) => {
     const { dtype, shape } = tensor;
     return [name, { dtype, shape, top, ...(file ? { file } : { data: elementsOf(tensor) }) }] as const;
   });
-  const lines = findings.flatMap(({ name, tensor, top, file }) => [
-    shown(`${name}  ${typeText(tensor)}${file ? `  -> ${file}` : ""}`),
-    ...(top ? rankingLines(top) : summaryLines(tensor)),
-  ]);
-  return { json: { outputs: Object.fromEntries(entries) }, lines };
+  const told = reading?.lines ?? [];
+  const lines = found.flatMap(({ name, tensor, top, file }) => {
+    const heading = shown(`${name}  ${typeText(tensor)}${file ? `  -> ${file}` : ""}`);
+    if (told.length > 0) return file ? [heading] : [];
+    return [heading, ...(top ? rankingLines(top) : summaryLines(tensor))];
+  });
+  return { json: { outputs: Object.fromEntries(entries), ...reading?.json }, lines: [...lines, ...told] };
 }
 
-export const run: Command<typeof OPTIONS> = {
-  summary: "Run a model once, and print its best labels or a summary of its outputs",
+/** A sound needs a single row, perhaps in a batch. */
+const mayBeImage = ({ shape }: TensorInfo) => (shape?.slice(1).filter((size) => size !== 1).length ?? 0) > 1;
+
+async function runOnFile(setup: Setup, input: TensorInfo, path: string): Promise<Findings> {
+  const file = await readInputFile(path);
+  return formatOf(file) === "sound" ? runOnSound(setup, file) : runOnce(setup, [`${input.name}=${path}`], file);
+}
+
+export const run: Command<typeof RUN_OPTIONS> = {
+  summary: "Run a model, and print its best labels, its boxes or a summary of its outputs",
   operands: "<model> [input...]",
-  details: INPUT_HELP,
-  options: OPTIONS,
-  async run(operands, options) {
+  details: `${INPUT_HELP}\nA model with one input runs over a whole sound, and on each of many files.\n${MANY_HELP}`,
+  options: RUN_OPTIONS,
+  async run(operands, values, list) {
     const [source, files] = splitOperands(operands);
-    const labels = options.labels === undefined ? undefined : await readLabels(options.labels);
-    const { outputs, task } = await withModel(source, options, async (model) => {
-      const signature = signatureOf(model, options.signature);
-      const wanted = select(signature.outputs, options.output);
-      const { tensors } = await gatherInputs(signature.inputs, files, options);
-      progress("Running");
-      const results = await model.run(tensors, { signature: options.signature, dequantize: !options.raw });
-      return {
-        outputs: wanted.map((info): Output => ({ name: info.name, info, tensor: results[info.name] as Tensor })),
-        task: model.metadata?.task,
-      };
+    const { top, "min-score": minScore, save } = values;
+    const labels = await readLabels(values.labels);
+    return withModel(source, values, async (model) => {
+      const signature = signatureOf(model, values.signature);
+      const ranking = { top, minScore, labels, task: model.metadata?.task };
+      const setup = { model, signature, wanted: select(signature.outputs, values.output), values, ranking };
+      const [input, second] = signature.inputs;
+      if (!input || second || files.length === 0) return present(await runOnce(setup, files), save);
+
+      const paths = files.flatMap((operand) => [...assignPaths([input], [operand]).values()]);
+      const kinds = [mayBeImage(input) ? IMAGES : SOUNDS, ARRAYS];
+      return eachFile(model, { operands: paths, kinds, results: save }, list, async (turn) => {
+        const findings = await runOnFile(setup, input, turn.path);
+        if (!turn.isOneOfMany) return present(findings, save);
+        const folderOf = (stem: string) => join(save ?? "", stem);
+        return present(
+          findings,
+          save && folderOf(turn.claimStem((stem) => turn.isInput(folderOf(stem)))),
+          turn.isInput,
+        );
+      });
     });
-    const rankings = rankOutputs(outputs, { top: options.top, minScore: options["min-score"], labels, task });
-    const paths = options.save === undefined ? [] : await saveOutputs(options.save, outputs);
-    return present(outputs.map((output, index) => ({ ...output, top: rankings[index], file: paths[index] })));
   },
 };

@@ -1,12 +1,13 @@
 // Makes an input of a WAV file.
 import { decodeAudio } from "#audio";
 import type { Tensor, TensorInfo } from "../../../types.js";
+import { soundKindOf } from "../../audio/file-kind.js";
 import { waveformOf } from "../../audio/input.js";
 import { MAX_RATE, MIN_RATE } from "../../audio/sound.js";
 import { readWav } from "../../audio/wav.js";
 import { seconds, type Values, whole } from "../arguments.js";
-import { badUsage } from "../failure.js";
-import type { InputFile } from "../files.js";
+import { badUsage, badUsageForFile } from "../failure.js";
+import { asFile, type InputFile } from "../files.js";
 import { warn } from "../terminal.js";
 import { numberText } from "../text.js";
 
@@ -26,12 +27,13 @@ function rateOf({ bytes, name }: InputFile, { sampleRate: own }: TensorInfo, ask
   }
   const known = own || asked;
   if (known) return known;
-  const sound = readWav(bytes, name);
+  const kind = soundKindOf(bytes) ?? "";
+  const sound = kind === "WAV" ? readWav(bytes, name) : kind;
   // The decoder will refuse the file, and say why.
   if (typeof sound === "string") return USUAL_RATE;
   if (sound.rate !== USUAL_RATE) {
     const fix = `Pass --sample-rate with the model's, often ${USUAL_RATE}`;
-    throw badUsage(`${name} is at ${sound.rate} Hz, and the rate that the model needs is not known. ${fix}`);
+    throw badUsageForFile(`${name} is at ${sound.rate} Hz, and the rate that the model needs is not known. ${fix}`);
   }
   warn(`${name} is used at its own ${USUAL_RATE} Hz. Pass --sample-rate to confirm the model's rate, or to resample`);
   return USUAL_RATE;
@@ -45,18 +47,22 @@ export async function readSound(
   info: TensorInfo,
   options: AudioValues,
 ): Promise<{ samples: Float32Array; sampleRate: number; offset: number }> {
-  const { bytes, name } = file;
+  const { name } = file;
   const sampleRate = rateOf(file, info, options["sample-rate"]);
-  // A File gives its name to the decoder's messages.
-  const samples = await decodeAudio(new File([bytes as Uint8Array<ArrayBuffer>], name), { sampleRate });
+  const samples = await decodeAudio(asFile(file), { sampleRate });
   if (samples.some((sample) => Math.abs(sample) > 2)) {
     warn(`${name} has samples far outside -1 to 1, which are used as they are`);
   }
   const start = Math.round((options.offset ?? 0) * sampleRate);
   if (start >= samples.length) {
-    throw badUsage(`${name} lasts ${secondsText(samples.length / sampleRate)}, so --offset is past its end`);
+    throw badUsageForFile(`${name} lasts ${secondsText(samples.length / sampleRate)}, so --offset is past its end`);
   }
   return { samples: samples.subarray(start), sampleRate, offset: start / sampleRate };
+}
+
+export function warnIfShort({ name }: InputFile, count: number, length: number): void {
+  if (count < length)
+    warn(`${name} gives ${count} of the ${length} samples that the model takes. The rest are silence`);
 }
 
 /** Gives one window of the sound. */
@@ -70,9 +76,7 @@ export async function audioInput(file: InputFile, info: TensorInfo, options: Aud
       `${file.name} lasts ${time(samples.length)}, and only ${time(0)} to ${time(length)} is used. --offset moves that`,
     );
   }
-  if (samples.length < length) {
-    warn(`${file.name} gives ${samples.length} of the ${length} samples that the model takes. The rest are silence`);
-  }
+  warnIfShort(file, samples.length, length);
   const window = new Float32Array(length);
   window.set(samples.subarray(0, length));
   return waveform.tensorOf(window);

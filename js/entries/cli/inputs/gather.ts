@@ -4,7 +4,7 @@ import { typeText } from "../../../tensor/dtypes.js";
 import type { Tensor, TensorInfo } from "../../../types.js";
 import { at } from "../../../util/values.js";
 import { texts, type Values } from "../arguments.js";
-import { badUsage } from "../failure.js";
+import { badUsage, badUsageForFile } from "../failure.js";
 import { type InputFile, readInputFile } from "../files.js";
 import { type Format, formatOf } from "../formats/detect.js";
 import { readJson } from "../formats/json.js";
@@ -22,7 +22,7 @@ export const INPUT_OPTIONS = {
   ...AUDIO_OPTIONS,
 };
 
-export const INPUT_HELP = `An input is a JPEG, PNG, .npy, WAV or JSON file, or "-" for the standard input.
+export const INPUT_HELP = `An input is an image (JPEG, PNG, WebP, GIF or BMP), a .npy, WAV or JSON file, or "-" for the standard input.
 Give them in the model's order, or as name=path.`;
 
 type InputValues = Values<typeof INPUT_OPTIONS>;
@@ -31,24 +31,24 @@ type Reader = (file: InputFile, info: TensorInfo, options: InputValues) => Tenso
 
 const READERS: Record<Format, Reader> = {
   image: imageInput,
-  wav: audioInput,
+  sound: audioInput,
   npy: (file, info) => convert(file.name, readNpy(file), info),
   json: (file, info) => convert(file.name, readJson(file), info),
 };
 
 const OWN_OPTIONS = [
   ["image", "an image", IMAGE_OPTIONS],
-  ["wav", "a WAV file", AUDIO_OPTIONS],
+  ["sound", "a WAV file", AUDIO_OPTIONS],
 ] as const;
 
 /**
  * Refuses options that apply to no input. Ignoring `--range` beside a .npy file would let the user believe that it was
  * normalized.
  */
-function refuseIdleOptions(formats: ReadonlySet<Format>, options: InputValues): void {
+export function refuseIdleOptions(formats: ReadonlySet<Format>, options: InputValues): void {
   for (const [format, noun, own] of OWN_OPTIONS) {
     const idle = formats.has(format) ? undefined : Object.keys(own).find((name) => name in options);
-    if (idle) throw badUsage(`--${idle} applies to ${noun}, and no input is one`);
+    if (idle) throw badUsageForFile(`--${idle} applies to ${noun}, and no input is one`);
   }
 }
 
@@ -63,6 +63,7 @@ export async function gatherInputs(
   infos: readonly TensorInfo[],
   operands: readonly string[],
   options: InputValues & { generate?: boolean },
+  read: (path: string) => InputFile | Promise<InputFile> = readInputFile,
 ): Promise<Gathered> {
   const paths = assignPaths(infos, operands);
   const shapes = assignShapes(infos, options.shape ?? []);
@@ -89,7 +90,7 @@ export async function gatherInputs(
         warn(`The input ${quoted(info.name)} is generated as ${typeText(tensor)}. --shape sets its free sizes`);
       }
     } else {
-      const file = await readInputFile(path);
+      const file = await read(path);
       const format = formatOf(file);
       formats.add(format);
       progress(`Reading ${file.name}`);

@@ -36,8 +36,8 @@ export type Ranking = Classification[][];
 const MOST_ROWS_SHOWN = 10;
 
 /** Reads one label from each line. An empty line in the middle keeps its place. */
-export async function readLabels(path: string): Promise<string[]> {
-  return linesOf(textOf(await readInputFile(path)).trimEnd());
+export async function readLabels(path: string | undefined): Promise<string[] | undefined> {
+  return path === undefined ? undefined : linesOf(textOf(await readInputFile(path)).trimEnd());
 }
 
 /** The number of classes, if the tensor may be rows of scores. The first of several axes is a batch, not classes. */
@@ -58,12 +58,17 @@ function mayHoldIndices({ dtype, data }: Tensor, labelCount: number): boolean {
 
 const isBoxes = ({ shape }: Tensor, count: number) => shape.join() === `1,${count},4`;
 
+/** Undoes `--raw`. */
+export function realTensorOf({ tensor, info }: Output): Tensor {
+  if (!info.quantization || !/^u?int(8|16)$/.test(tensor.dtype)) return tensor;
+  const { shape, data } = tensor as Tensor<"int8">;
+  return { dtype: "float32", shape, data: dequantize(data, { ...info, shape }) };
+}
+
 /** A calibration and a threshold apply to real numbers, even where the stored integers are printed. */
-function scoresOf({ tensor, info }: Output, least: number | undefined): number[] {
-  const values = Array.from(elementsOf(tensor), Number);
-  const isStored = info.quantization && /^u?int(8|16)$/.test(tensor.dtype);
-  if (!isStored || (info.calibration ?? least) === undefined) return values;
-  return Array.from(dequantize(values, { ...info, shape: tensor.shape }));
+function scoresOf(output: Output, least: number | undefined): number[] {
+  const needsReals = (output.info.calibration ?? least) !== undefined;
+  return Array.from(elementsOf(needsReals ? realTensorOf(output) : output.tensor), Number);
 }
 
 function rank(output: Output, classes: number, { top = 5, minScore }: RankOptions, labels: Labels): Ranking {
@@ -82,7 +87,7 @@ function rank(output: Output, classes: number, { top = 5, minScore }: RankOption
  */
 export function rankOutputs(outputs: readonly Output[], options: RankOptions): (Ranking | undefined)[] {
   const { top, labels: given, task = "classify" } = options;
-  const rankings = outputs.map((output) => {
+  return outputs.map((output) => {
     const { name, tensor, info } = output;
     const classes = classCount(tensor);
     // A detector's rows hold boxes, and may happen to be as long as its list of classes.
@@ -99,14 +104,17 @@ export function rankOutputs(outputs: readonly Output[], options: RankOptions): (
     const isOfBoxes = info.calibration && outputs.some((other) => other !== output && isBoxes(other.tensor, classes));
     return top === undefined || isOfBoxes ? undefined : rank(output, classes, options, undefined);
   });
-  if ((given ?? top) !== undefined && !rankings.some(Boolean)) {
-    const found = outputs.map(({ name, tensor }) => `${quoted(name)} ${typeText(tensor)}`).join(", ");
-    const problem = given
-      ? `--labels has ${given.length} lines, and needs as many scores`
-      : "--top needs rows of scores";
-    throw badUsage(`${problem}, but the model gives ${found}`);
-  }
-  return rankings;
+}
+
+/** Refuses `--labels` and `--top` if they had no effect. */
+export function requireRanking(outputs: readonly Output[], rankings: readonly unknown[], options: RankOptions): void {
+  const { top, labels } = options;
+  if ((labels ?? top) === undefined || rankings.some(Boolean)) return;
+  const found = outputs.map(({ name, tensor }) => `${quoted(name)} ${typeText(tensor)}`).join(", ");
+  const problem = labels
+    ? `--labels has ${labels.length} lines, and needs as many scores`
+    : "--top needs rows of scores";
+  throw badUsage(`${problem}, but the model gives ${found}`);
 }
 
 export function rankingLines(ranking: Ranking): string[] {

@@ -3,6 +3,7 @@ import { access, constants, mkdir, readlink, realpath, stat, writeFile } from "n
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import type { Tensor } from "../../../types.js";
 import { writeNpy } from "../formats/npy.js";
+import { nameClaimer } from "./names.js";
 import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
 
 /**
@@ -10,24 +11,6 @@ import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
  * file.
  */
 const DESCRIPTORS = /^\/(dev\/(std(out|err)$|fd\/)|proc\/)/;
-
-const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
-
-/**
- * Only letters, digits, "_" and "-" of a name survive, so it cannot escape the folder. Some file systems ignore case.
- */
-function claimFileName(name: string, taken: Set<string>): string {
-  const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
-  const stem = Array.from(plain.replace(/^[_-]+/, "") || "output")
-    .slice(0, 60)
-    .join("");
-  for (let number = 1; ; number++) {
-    const candidate = number === 1 ? stem : `${stem}-${number}`;
-    if (taken.has(candidate.toUpperCase()) || WINDOWS_DEVICES.test(candidate)) continue;
-    taken.add(candidate.toUpperCase());
-    return `${candidate}.npy`;
-  }
-}
 
 /** Follows symbolic links, even to a file that does not exist yet. The links must not form a loop. */
 async function destinationOf(path: string): Promise<string> {
@@ -63,20 +46,26 @@ export async function saveArray(path: string, tensor: Tensor): Promise<void> {
   await saveWhole(path, writeNpy(tensor));
 }
 
+export async function makeFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw cannotWrite(folder, error);
+  });
+}
+
 /**
  * Writes each output, and gives their paths in order. The model chooses the names, so a link with such a name is not
- * followed.
+ * followed. A name is passed over if its path `isKept`.
  */
 export async function saveOutputs(
   folder: string,
   outputs: readonly { name: string; tensor: Tensor }[],
+  isKept?: (path: string) => boolean,
 ): Promise<string[]> {
-  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
-    throw cannotWrite(folder, error);
-  });
-  const taken = new Set<string>();
+  await makeFolder(folder);
+  const claim = nameClaimer();
+  const pathOf = (stem: string) => join(folder, `${stem}.npy`);
   const files = outputs.map(({ name, tensor }) => {
-    const path = join(folder, claimFileName(name, taken));
+    const path = pathOf(claim(name, isKept && ((stem) => isKept(pathOf(stem)))));
     return { path, name: path, contents: () => writeNpy(tensor) };
   });
   await replaceFiles(files);

@@ -16,13 +16,13 @@ const POLL_MILLISECONDS = 100;
 
 /**
  * @param {string} path
- * @returns {Promise<string[]>} the file itself, or the JPEGs and PNGs at any depth of a folder
+ * @returns {Promise<string[]>} the file itself, or the images at any depth of a folder
  */
 async function listImages(path) {
   if (!(await stat(path)).isDirectory()) return [path];
   const names = await readdir(path, { recursive: true });
   return names
-    .filter((name) => /\.(jpe?g|png)$/i.test(name))
+    .filter((name) => /\.(jpe?g|png|webp|gif|bmp)$/i.test(name))
     .sort()
     .map((name) => join(path, name));
 }
@@ -78,7 +78,7 @@ async function main() {
   if (positionals.length === 0) throw new Error(`usage: ${USAGE}`);
   const window = positiveInteger("window", values.window);
   const files = (await Promise.all(positionals.map(listImages))).flat();
-  if (files.length === 0) throw new Error(`There is no JPEG or PNG in ${positionals.join(", ")}`);
+  if (files.length === 0) throw new Error(`There is no JPEG, PNG, WebP, GIF or BMP in ${positionals.join(", ")}`);
 
   const connection = await connect(values.redis);
   try {

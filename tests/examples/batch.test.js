@@ -166,7 +166,7 @@ test("a bad file fails at its first attempt, and the others are classified", asy
 
 test.each([
   ["submit.js", [], /^error: usage: /],
-  ["submit.js", ["photos"], /^error: There is no JPEG or PNG in photos/],
+  ["submit.js", ["photos"], /^error: There is no JPEG, PNG, WebP, GIF or BMP in photos/],
   ["submit.js", ["missing.png"], /^error: ENOENT.*missing\.png/],
   ["submit.js", ["photos", "--window=0"], /^error: --window must be a whole number/],
   ["worker.js", ["missing.tflite"], /^error: .*missing\.tflite/],

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect, test } from "@jest/globals";
-import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
+import { decodeImage } from "tensorlane/vision";
 
 const example = fileURLToPath(new URL("../../examples/cutout", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "tensorlane-example-"));
@@ -35,9 +35,9 @@ test("the example cuts out the bundled portrait, and exits by itself", () => {
   expectPortrait("cutout.png", 512, 512);
 });
 
-test("the example takes a photo of another size and format, and an output path", () => {
+test("the example takes a photo of another size and format, and an output path", async () => {
   const top = new PNG({ width: 512, height: 400 });
-  jpeg.decode(readFileSync(join(example, "astronaut.jpg"))).data.copy(top.data);
+  top.data.set((await decodeImage(join(example, "astronaut.jpg"))).data.subarray(0, top.data.length));
   writeFileSync(join(folder, "top.png"), PNG.sync.write(top));
   expect(cutOut("top.png", "result.png").status).toBe(0);
   expectPortrait("result.png", 512, 400);

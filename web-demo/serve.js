@@ -35,7 +35,7 @@ function listFiles(folder) {
 }
 
 try {
-  const files = listFiles(buildDemo());
+  const files = listFiles(await buildDemo());
   const server = createServer(async (request, response) => {
     const file = files.get(request.url.split("?")[0]);
     const body = file && (await readFile(file).catch(() => undefined));

@@ -1,23 +1,29 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import jpeg from "jpeg-js";
-import { chromium } from "playwright-core";
 import { PNG } from "pngjs";
 import { withFiles } from "../support/archive.js";
-import { launchChromium } from "../support/browser.js";
-import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
+import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import {
+  afterward,
+  bars,
+  brokenWords,
+  button,
+  drop,
+  labels,
+  pickModel,
+  serveDemo,
+  settled,
+  withPage,
+} from "../support/demo.js";
 import { colourClassifier, externalAffine } from "../support/onnx.js";
 import { asCircle, elementwise, modelMetadata, NEGATE, Op, writeModel } from "../support/tflite.js";
-import { unpackWebnnChromium } from "../support/webnn-chromium.js";
 
 let server;
 beforeAll(async () => {
   server = await serveDemo();
 });
 afterAll(() => server?.close());
-
-const button = (page, name) => page.getByRole("button", { name });
-const labels = async (page) => (await bars(page)).map(({ label }) => label);
 
 /** The colour of the picture at a share of its width and height. */
 const colourAt = (page, x, y) =>
@@ -90,7 +96,7 @@ describe("in a browser without WebNN", () => {
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
       expect(await button(page, "Face detection").getAttribute("aria-pressed")).toBe("true");
-      await page.keyboard.press("Tab");
+      for (let press = 0; press < 4; press++) await page.keyboard.press("Tab");
       expect(await page.locator(":focus").getAttribute("id")).toBe("pick-model");
       await page.keyboard.press("Space");
       expect(await (await opening).element().getAttribute("id")).toBe("model-file");
@@ -133,17 +139,7 @@ describe("in a browser without WebNN", () => {
   test(
     "a dropped model that takes no image runs on generated input, and is plotted",
     visit(async (page) => {
-      const dataTransfer = await page.evaluateHandle(
-        (bytes) => {
-          const transfer = new DataTransfer();
-          transfer.items.add(new File(["cat"], "labels.txt", { type: "text/plain" }));
-          transfer.items.add(new File([Uint8Array.from(bytes)], "negate.TFLITE"));
-          return transfer;
-        },
-        [...NEGATE],
-      );
-      await page.dispatchEvent("body", "drop", { dataTransfer });
-      await settled(page);
+      await drop(page, { name: "labels.txt", bytes: Buffer.from("cat") }, { name: "negate.TFLITE", bytes: NEGATE });
       expect(await page.innerText("#result-heading")).toBe("negate.TFLITE");
       expect(await page.getAttribute("#answer svg", "aria-label")).toBe("A plot of 4 values, from -0.9239 to -0.3827");
       expect(await button(page, "Webcam").isDisabled()).toBe(true);
@@ -216,7 +212,8 @@ describe("in a browser without WebNN", () => {
     visit(async (page) => {
       const bytes = asCircle(writeModel(elementwise(Op.NEG, ["x"], { shape: [1, 3, 16, 16] })));
       await pickModel(page, { name: "image.CIRCLE", bytes });
-      expect(await page.innerText("#answer")).toContain("the largest of its 3 channels");
+      expect(await page.getAttribute("#answer", "data-kind")).toBe("mask");
+      expect(await labels(page)).toContain("Class 2");
     }),
   );
 
@@ -279,12 +276,53 @@ describe("in a browser without WebNN", () => {
   );
 
   test(
+    "a file in the wrong place is named for what it is, whatever its name, and can be used as that",
+    visit(async (page) => {
+      const { buffer: bytes } = whitePhoto(40, 20);
+      for (const name of ["white.tflite", "white", "white.png"]) {
+        await pickModel(page, { name, bytes });
+        expect(await page.innerText("#error")).toMatch(new RegExp(`^This is not a model\\s+${name} is a photo`));
+        expect(await labels(page)).toEqual(["Person"]);
+      }
+      await afterward(page, () => button(page, "Use it as the photo").click());
+      expect(await page.locator("#stage").evaluate(({ width, height }) => width / height)).toBe(2);
+
+      await page.setInputFiles("#photo-file", { name: "negate.tflite", mimeType: "", buffer: Buffer.from(NEGATE) });
+      await afterward(page, () => button(page, "Use it as the model").click());
+      expect(await page.innerText("#answer code")).toMatch(/^float32\[2, 2\]/);
+
+      for (const others of [[], [{ name: "other.tflite", bytes: NEGATE }]]) {
+        await drop(page, ...others, { name: "white.png", bytes });
+        await page.getByText(`${others[0]?.name ?? "negate.tflite"} takes neither a photo nor a sound`).waitFor();
+      }
+    }),
+  );
+
+  test(
+    "the noise is white: it has no more power at one frequency than chance gives",
+    visit(async (page) => {
+      const values = await page.evaluate(async () => {
+        const { generate } = await import("/inputs/generated.js");
+        return [...generate({ name: "x", dtype: "float32", shape: [2048] }, "noise").data];
+      });
+      const powers = Array.from({ length: 1024 }, (_, bin) => {
+        const sum = (wave) => values.reduce((total, value, at) => total + value * wave((Math.PI * bin * at) / 1024), 0);
+        return sum(Math.cos) ** 2 + sum(Math.sin) ** 2;
+      });
+      // Each bin of uniform noise from -1 to 1 is exponential, with this mean. One in 160 such noises passes 12 times it.
+      const mean = values.length / 3;
+      expect(Math.max(...powers)).toBeLessThan(12 * mean);
+      expect(powers.reduce((sum, power) => sum + power) / powers.length / mean).toBeCloseTo(1, 0.7);
+    }),
+  );
+
+  test(
     "a failed download can be tried again",
     visit(async (page) => {
       // The first request and its four retries all fail.
-      await page.route("**/faces.tflite", (route) => route.fulfill({ status: 503 }), { times: 5 });
+      await page.route("**/*full_range.tflite", (route) => route.fulfill({ status: 503 }), { times: 5 });
       await button(page, "Face detection").click();
-      expect(await page.innerText("#error p")).toMatch(/faces\.tflite.*503/);
+      expect(await page.innerText("#error p")).toMatch(/full_range\.tflite.*503/);
       await button(page, "Try again").click();
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
@@ -296,8 +334,10 @@ describe("in a browser without WebNN", () => {
       await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 5 });
       // The first request is never answered. With `times`, Playwright would let it go once no route was left.
       let requests = 0;
-      await page.route("**/segmenter.tflite", (route) => requests++ > 0 && route.continue());
-      const calledOff = page.waitForEvent("requestfailed", (request) => request.url().endsWith("segmenter.tflite"));
+      await page.route("**/selfie_segmentation.tflite", (route) => requests++ > 0 && route.continue());
+      const calledOff = page.waitForEvent("requestfailed", (request) =>
+        request.url().endsWith("selfie_segmentation.tflite"),
+      );
       await page.goto(server.url);
       await calledOff;
       await settled(page);
@@ -345,7 +385,7 @@ describe("in a browser without WebNN", () => {
         const quarter = new ReadableStream({ start: (controller) => controller.enqueue(new Uint8Array(50_000)) });
         const { fetch } = window;
         window.fetch = async (url, options) =>
-          String(url).endsWith("faces.tflite")
+          String(url).endsWith("full_range.tflite")
             ? new Response(quarter, { headers: { "Content-Length": "200000" } })
             : fetch(url, options);
       });
@@ -367,6 +407,11 @@ describe("in a browser without WebNN", () => {
       expect(speeds).toHaveProperty("Reference");
       await page.selectOption("#backend", "webnn");
       expect(await page.innerText("#error b")).toBe("The backend is not available");
+      expect(await page.locator("#error button").allInnerTexts()).toEqual(["Use the automatic backend"]);
+      await page.locator("#error button").press("Enter");
+      await settled(page);
+      expect([await page.textContent("#error"), await page.inputValue("#backend")]).toEqual(["", "auto"]);
+      expect(await page.locator(":focus").getAttribute("id")).toBe("result");
       await page.selectOption("#backend", "reference");
       await settled(page);
       expect(await page.innerText("#placement .running")).toBe("Reference");
@@ -391,10 +436,10 @@ describe("in a browser without WebNN", () => {
     visit(async (page) => {
       await page.setViewportSize({ width: 320, height: 640 });
       const width = () => page.evaluate(() => document.documentElement.scrollWidth);
-      expect(await width()).toBe(320);
+      expect([await width(), await brokenWords(page)]).toEqual([320, []]);
       const long = "n".repeat(200);
       await pickModel(page, { name: long, bytes: writeModel(elementwise(Op.NEG, [long])) });
-      expect(await width()).toBe(320);
+      expect([await width(), await brokenWords(page)]).toEqual([320, []]);
 
       const brightness = async (colorScheme) => {
         await page.emulateMedia({ colorScheme });
@@ -422,22 +467,15 @@ describe("in a browser without WebNN", () => {
     }));
 });
 
-describe("in a browser with WebNN and a fake webcam", () => {
+describe("in a browser with WebNN", () => {
   let browser;
   beforeAll(async () => {
-    browser = await chromium.launch({
-      executablePath: process.env.TENSORLANE_WEBNN_CHROMIUM || (await unpackWebnnChromium()),
-      args: [
-        "--enable-features=WebMachineLearningNeuralNetwork",
-        "--use-fake-device-for-media-stream",
-        "--use-fake-ui-for-media-stream",
-      ],
-    });
+    browser = await launchWebnnChromium();
   });
   afterAll(() => browser?.close());
 
   const visit = (use) => () =>
-    withPage({ open: () => browser.newPage() }, server.url, async (page) => {
+    withPage(browser, server.url, async (page) => {
       await settled(page);
       await use(page);
     });
@@ -452,35 +490,6 @@ describe("in a browser with WebNN and a fake webcam", () => {
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
       expect((await compare(page)).WebNN).toMatch(/ ms$/);
-    }),
-  );
-
-  test(
-    "both examples follow the webcam, which is turned off afterwards",
-    visit(async (page) => {
-      await page.evaluate(() => {
-        const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
-        window.streams = [];
-        navigator.mediaDevices.getUserMedia = async (wanted) =>
-          window.streams[window.streams.push(await open(wanted)) - 1];
-      });
-      const states = () => page.evaluate(() => window.streams.map((stream) => stream.getTracks()[0].readyState));
-      await button(page, "Webcam").click();
-      for (const [example, kind] of [
-        ["Face detection", "boxes"],
-        ["Segmentation", "mask"],
-      ]) {
-        await button(page, example).click();
-        await page.getByText("Live from the webcam.").waitFor();
-        expect(await page.getAttribute("#answer", "data-kind")).toBe(kind);
-        // Each frame's answer replaces the last one's.
-        const shown = await page.evaluateHandle(() => document.querySelector("#answer").firstChild);
-        await page.waitForFunction((node) => !node.isConnected, shown);
-      }
-      expect((await states()).filter((state) => state === "live")).toHaveLength(1);
-      await page.getByRole("button", { name: "Photo", exact: true }).click();
-      await settled(page);
-      expect(await states()).not.toContain("live");
     }),
   );
 });

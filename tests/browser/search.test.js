@@ -49,6 +49,8 @@ function withFaultyHub(faults, use) {
   const folder = tinyEncoder("all-poolings");
   function answer(request, response) {
     response.setHeader("Access-Control-Allow-Origin", "*");
+    response.setHeader("Last-Modified", new Date(0).toUTCString());
+    response.setHeader("Cache-Control", "no-store");
     let bytes;
     try {
       bytes = readFileSync(join(folder, request.url));
@@ -72,7 +74,7 @@ const stall = (bytes) => file(bytes, {}, { most: bytes.length >> 1, stalls: true
 test("a stalled download can be cancelled by keyboard, and tried again", () =>
   withFaultyHub([stall, stall], async (page) => {
     await page.press("#query", "Enter");
-    await page.getByText("Downloading the model").waitFor();
+    await page.getByText("Loading the model:").waitFor();
     const dropped = page.waitForEvent("requestfailed", (request) => request.url().endsWith(".safetensors"));
     await page.getByRole("button", { name: "Cancel" }).press("Enter");
     await dropped;
@@ -103,4 +105,15 @@ test("each error has a next step, and a long list says that it is cut to ten", (
     await page.fill("#passages", Array.from({ length: 25 }, (_, index) => `cat ${index}`).join("\n"));
     await search(page, "cat");
     expect([await page.textContent("#answer h2"), (await bars(page)).length]).toEqual(["The top 10 of 25", 10]);
+  }));
+
+test("a second visit searches with the model that the browser kept", () =>
+  withFaultyHub([file, () => status(403)], async (page) => {
+    const url = await page.inputValue("#model");
+    await search(page, "cat");
+    const first = await bars(page);
+    await page.reload();
+    await page.fill("#model", url);
+    await search(page, "cat");
+    expect([await page.textContent("#error"), first.length, await bars(page)]).toEqual(["", 10, first]);
   }));

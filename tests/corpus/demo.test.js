@@ -1,8 +1,22 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
 import { PNG } from "pngjs";
 import { launchChromium } from "../support/browser.js";
-import { corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
-import { bars, pickModel, serveDemo, settled, withPage } from "../support/demo.js";
+import { corpusFolder, corpusModel, importChecker, readCorpusFile } from "../support/corpus.js";
+import {
+  afterward,
+  bars,
+  brokenWords,
+  button,
+  drop,
+  labels,
+  pickModel,
+  serveDemo,
+  settled,
+  withPage,
+} from "../support/demo.js";
+import { tone, wavOf } from "../support/sounds.js";
 
 let server, browser;
 beforeAll(async () => {
@@ -29,11 +43,7 @@ async function photoFor(name) {
 const withModel = (name, { ownPhoto = false }, use) =>
   withPage(browser, server.url, async (page) => {
     await settled(page);
-    if (ownPhoto) {
-      const before = await page.evaluateHandle(() => document.querySelector("#answer").firstChild);
-      await page.setInputFiles("#photo-file", await photoFor(name));
-      await page.waitForFunction((node) => !node.isConnected, before);
-    }
+    if (ownPhoto) await afterward(page, async () => page.setInputFiles("#photo-file", await photoFor(name)));
     await pickModel(page, corpusModel(name).path);
     await use(page);
   });
@@ -63,12 +73,49 @@ test("DeepLab's mask has the background and a person, who is its class 15", () =
     ).toEqual(["Class 0", "Class 15"]);
   }));
 
-test("YAMNet hears the generated sine wave, and silence", () =>
+test("YAMNet hears the generated sine wave, noise and silence", () =>
   withModel("yamnet", {}, async (page) => {
     expect((await bars(page)).map(({ label }) => label)).toContain("Sine wave");
+    await page.selectOption("#pattern", "noise");
+    await settled(page);
+    expect((await bars(page))[0].label).toMatch(/noise|static/i);
     await page.selectOption("#pattern", "zeros");
     await settled(page);
     expect((await bars(page))[0].label).toBe("Silence");
+  }));
+
+test("YAMNet hears a whole sound at its own rate, and says that it takes no photo", () =>
+  withModel("yamnet", {}, async (page) => {
+    await page.setViewportSize({ width: 320, height: 640 });
+    await drop(page, {
+      name: "me.jpg",
+      bytes: readFileSync(new URL("../../examples/cutout/astronaut.jpg", import.meta.url)),
+    });
+    expect(await page.innerText("#error")).toMatch(
+      /^This model takes no photo\s+yamnet.tflite takes a sound, so me.jpg/,
+    );
+
+    const bytes = wavOf([...tone(440, 44100, 3 * 42998), ...new Float32Array(2 * 44100)], 44100);
+    await drop(page, { name: "beep.wav", type: "audio/wav", bytes });
+    expect(await button(page, "Sound").getAttribute("aria-pressed")).toBe("true");
+    expect(await labels(page)).toEqual(expect.arrayContaining(["Sine wave", "Silence"]));
+    expect(await page.innerText("#answer .timeline")).toMatch(/^0.0–.*–4.9 s: Silence$/);
+    expect(await brokenWords(page)).toEqual([]);
+
+    await drop(page, { name: "cut.wav", type: "audio/wav", bytes: bytes.subarray(0, 20) });
+    expect(await page.innerText("#error")).toMatch(/^The model cannot use this input[^]*invalid-input$/);
+    await afterward(page, () => button(page, "Generated").click());
+    expect(await labels(page)).toContain("Sine wave");
+  }));
+
+test("a dropped .task bundle shows that the astronaut smiles, with her eyes open", () =>
+  withPage(browser, server.url, async (page) => {
+    await settled(page);
+    const bytes = readFileSync(join(corpusFolder, "tasks/face_landmarker_v2_with_blendshapes.task"));
+    await drop(page, { name: "face.TASK", bytes });
+    const shown = Object.fromEntries((await bars(page)).map(({ label, value }) => [label, parseFloat(value)]));
+    expect(Math.min(shown.Face, shown.Smile)).toBeGreaterThan(70);
+    expect(Math.max(shown.Blink, shown.Pucker)).toBeLessThan(30);
   }));
 
 test("a model for the Edge TPU is described, and refused by its operator's name", () =>

@@ -42,7 +42,7 @@ async function launch(executablePath, flags = []) {
  * every context.
  * @returns {Promise<Browser>}
  */
-export const launchChromium = async () => launch(process.env.TENSORLANE_CHROMIUM || findOnPath());
+export const launchChromium = async (flags = []) => launch(process.env.TENSORLANE_CHROMIUM || findOnPath(), flags);
 
 /**
  * Starts the same Chromium so that it reaches nothing but 127.0.0.1, for a library that reports to its maker.

@@ -28,6 +28,28 @@ export async function serveDemo() {
 export const settled = (page) => page.locator('#result[aria-busy="false"]').waitFor();
 
 /**
+ * Does something to which the page may take a moment to react, and waits for what comes of it.
+ * @param {Page} page
+ * @param {() => Promise<unknown>} act
+ */
+export async function afterward(page, act) {
+  const watch = await page.locator("#result").evaluateHandle((result) => ({
+    changed: new Promise((resolve) => {
+      new globalThis.MutationObserver(resolve).observe(result, { childList: true, subtree: true });
+    }),
+  }));
+  await act();
+  await watch.evaluate(({ changed }) => changed.then(() => undefined));
+  await settled(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export const button = (page, name) => page.getByRole("button", { name, exact: name === "Photo" || name === "Sound" });
+
+/**
  * Opens a page for `use`, and fails if the page leaves an error uncaught.
  * @param {Pick<import("./browser.js").Browser, "open">} browser
  * @param {string} url
@@ -58,8 +80,25 @@ export async function pickModel(page, ...files) {
       ? file
       : { name: file.name, mimeType: "application/octet-stream", buffer: Buffer.from(file.bytes) },
   );
-  await page.setInputFiles("#model-file", payloads);
-  await settled(page);
+  await afterward(page, () => page.setInputFiles("#model-file", payloads));
+}
+
+/**
+ * Drops files on the page, and waits for what comes of it.
+ * @param {Page} page
+ * @param {...{ name: string, bytes: Uint8Array, type?: string }} files
+ */
+export async function drop(page, ...files) {
+  const dataTransfer = await page.evaluateHandle(
+    (contents) => {
+      const transfer = new globalThis.DataTransfer();
+      for (const { name, type, base64 } of contents)
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (each) => each.charCodeAt(0))], name, { type }));
+      return transfer;
+    },
+    files.map(({ bytes, ...file }) => ({ ...file, base64: Buffer.from(bytes).toString("base64") })),
+  );
+  await afterward(page, () => page.dispatchEvent("body", "drop", { dataTransfer }));
 }
 
 /**
@@ -75,6 +114,9 @@ export const bars = (page, within = "#answer") =>
       value: value.textContent,
     })),
   );
+
+/** @param {Page} page */
+export const labels = async (page) => (await bars(page)).map(({ label }) => label);
 
 /**
  * Has the page's own origin answer with a folder's files.

@@ -1,50 +1,59 @@
 // What the page does when something is chosen. Each action aborts the one before it, so that a slow model's answer is
 // never shown under another's name.
-import { loadModel } from "tensorlane";
-import { plotOf, readAnswers } from "./answers.js";
-import { EXAMPLES } from "./examples/index.js";
-import { findImageInput, makeInputs, RANGES, rangesFor } from "./inputs.js";
-import { openModel } from "./open.js";
-import { fetchPhoto, readPhoto, startWebcam } from "./pictures.js";
+import { hasSound, keep, nextInput, prefer, sourceAmong, stopWebcam } from "./inputs/sources.js";
+import { remedyFor } from "./remedies.js";
 import { measureSpeeds } from "./speed.js";
 import { showPlacement, showSpeeds } from "./views/backends.js";
-import { offerRanges, rangeCaveat, showChoice, showInputControls } from "./views/controls.js";
+import { rangeCaveat, showChoice, showInputControls } from "./views/controls.js";
 import { showDetails } from "./views/details.js";
-import { byId, offer } from "./views/dom.js";
-import { showError, showProgress, showResult, showStatus } from "./views/result.js";
+import { byId } from "./views/dom.js";
+import { failure, showError } from "./views/error.js";
+import { showProgress, showResult, showStatus } from "./views/result.js";
 
 /**
- * A chosen model. Its other members are added as it is read and compiled.
- * @typedef {object} Subject
- * @property {File | string} source
- * @property {import("./examples/index.js").Example} [example]
- * @property {Record<string, File>} [externalData] The files that were chosen with it.
- * @property {Blob} [file]
- * @property {import("tensorlane").ModelInfo} [info]
- * @property {import("tensorlane").Signature & { name?: string, image?: import("./inputs.js").ImageInput }} [signature]
- * @property {import("tensorlane").Model} [model]
- * @property {boolean} [hasRun] A model's first run is its slowest.
+ * @typedef {import("./inputs/sources.js").Source} Source
+ * @typedef {import("./inputs/sources.js").Input} Input
+ * @typedef {{ placement: import("tensorlane").Placement, dispose(): Promise<void> }} Runner A model or a landmarker.
+ *
+ * @typedef {object} Subject What was chosen under "Model".
+ * @property {string} name
+ * @property {Source[]} [sources] Those that it takes, which `read` finds out.
+ * @property {boolean} [hasOtherInputs] Whether it has inputs that are generated even beside a picture.
+ * @property {(options: import("tensorlane").SourceOptions) => Promise<void>} read Fetches its files, and shows what is in them.
+ * @property {(options: import("tensorlane").LoadOptions) => Promise<Runner>} load
+ * @property {(runner: Runner, input: Input, signal: AbortSignal) => Promise<import("./answers.js").Answer>} answer
+ * @property {(input: Input, signal: AbortSignal) => Promise<(runner: Runner) => Promise<unknown>>} trial Gives the run to time.
  */
 
-/** @type {Subject} */
-let subject;
-/** @type {import("./views/controls.js").Source} */
-let source = "photo";
-/** @type {ImageBitmap | undefined} */
-let photo;
-/** @type {import("./pictures.js").Webcam | undefined} */
-let webcam;
-let action = new AbortController();
+/** @type {Source[]} what is offered until a model has been read */
+const USUAL_SOURCES = ["photo", "webcam", "generated"];
 
 const STATUSES = {
   photo: "The answer for the photo.",
+  sound: "The answer for the sound.",
   webcam: "Live from the webcam.",
   generated: "The input is generated, so the answer shows only that the model runs.",
 };
 
+/** @type {Subject} */
+let subject;
+/** @type {Runner | undefined} */
+let runner;
+/** A model's first run is its slowest. */
+let hasRun = false;
+let action = new AbortController();
+
+/** @param {{ canRun?: boolean }} [state] */
+function showSources({ canRun = true } = {}) {
+  const sources = (canRun && subject.sources) || USUAL_SOURCES;
+  const source = sourceAmong(sources);
+  const generates = canRun && (source === "generated" || Boolean(subject.hasOtherInputs));
+  showInputControls({ source, sources: canRun ? sources : [], generates });
+}
+
 /** @param {AbortSignal} signal */
 async function read(signal) {
-  showStatus(subject.example ? "Downloading the model…" : "Reading the model…", { busy: true });
+  showStatus("Reading the model…", { busy: true });
   /** @param {{ loaded: number, total?: number }} progress */
   function onProgress(progress) {
     if (signal.aborted) return;
@@ -52,129 +61,57 @@ async function read(signal) {
     if (progress.loaded === progress.total) showStatus("Opening the model…", { busy: true });
     else showProgress(progress);
   }
-  const opened = await openModel(subject.source, { externalData: subject.externalData, onProgress, signal });
+  await subject.read({ onProgress, signal });
   signal.throwIfAborted();
-  Object.assign(subject, opened);
-  offer(byId("signature"), Object.keys(opened.info.signatures));
-}
-
-/** @param {AbortSignal} signal */
-async function readSignature(signal) {
-  const name = Object.keys(subject.info.signatures)[byId("signature").selectedIndex];
-  const { inputs, outputs } = name === undefined ? subject.info : subject.info.signatures[name];
-  const image = findImageInput(inputs);
-  const ranges = subject.example ? [] : await rangesFor(image);
-  signal.throwIfAborted();
-  subject.signature = { name, inputs, outputs, image };
-  offerRanges(ranges);
-  showDetails(subject, subject.signature);
 }
 
 /** @param {AbortSignal} signal */
 async function compile(signal) {
-  const { file, externalData, info } = subject;
-  // The only option that can be wrong is the list of files, and the message names those that are missing.
-  if (info.problem?.code === "invalid-option")
-    throw new Error(
-      info.problem.message.replace(/ The option "externalData".*/s, " Choose or drop all its files together."),
-    );
-  if (info.problem) throw info.problem;
   showStatus("Compiling the model…", { busy: true });
-  const model = await loadModel(file, { externalData, backend: byId("backend").value, worker: true, signal });
-  if (signal.aborted) void model.dispose();
+  const loaded = await subject.load({ backend: byId("backend").value, worker: true, signal });
+  if (signal.aborted) void loaded.dispose();
   signal.throwIfAborted();
-  Object.assign(subject, { model, hasRun: false });
-  showPlacement(model.placement, byId("backend").value);
+  [runner, hasRun] = [loaded, false];
+  showPlacement(runner.placement, byId("backend").value);
 }
 
-function dropModel() {
-  void subject?.model?.dispose();
-  if (subject) subject.model = undefined;
+function dropRunner() {
+  void runner?.dispose();
+  runner = undefined;
   byId("compare").disabled = true;
   showPlacement();
   showResult();
 }
 
-function stopWebcam() {
-  webcam?.stop();
-  webcam = undefined;
-}
-
 /**
- * Goes back to the photo, and says why.
- * @param {Error} error
- */
-function loseWebcam(error) {
-  chooseSource("photo");
-  showError(error);
-}
-
-/**
- * @param {import("./views/controls.js").Source} from
+ * @param {Source} source
  * @param {AbortSignal} signal
- * @returns {Promise<() => ImageBitmap | OffscreenCanvas | undefined>} the function that gives each picture
+ * @returns {Promise<Input>} what the model was given
  */
-async function openPictures(from, signal) {
-  if (from === "generated") return () => undefined;
-  if (from === "photo") {
-    if (!photo) {
-      const bundled = await fetchPhoto("assets/astronaut.jpg");
-      photo ??= bundled;
-    }
-    return () => photo;
-  }
-  if (!webcam) {
-    showStatus("Waiting for the webcam…", { busy: true });
-    const started = await startWebcam(loseWebcam).catch((error) => signal.aborted || loseWebcam(error));
-    if (signal.aborted) started?.stop?.();
-    signal.throwIfAborted();
-    webcam = started;
-  }
-  return webcam.frame;
-}
-
-/**
- * @param {ImageBitmap | OffscreenCanvas | undefined} picture
- * @param {AbortSignal} signal
- * @returns {Promise<import("tensorlane").Inputs>} what the model was given
- */
-async function runOnce(picture, signal) {
-  const { model, example, info, signature } = subject;
-  const { image } = signature;
-  const pixels = example?.pixels ?? { fit: "stretch", ...RANGES[byId("range").value] };
-  const { inputs, transform } = await makeInputs(signature.inputs, {
-    pattern: byId("pattern").value,
-    image,
-    picture,
-    pixels,
-  });
+async function runOnce(source, signal) {
+  const input = await nextInput(source);
+  signal.throwIfAborted();
   const start = performance.now();
-  const tensors = await model.run(inputs, { signature: signature.name, dequantize: true, signal });
+  const answer = await subject.answer(runner, input, signal);
   const milliseconds = performance.now() - start;
   signal.throwIfAborted();
-
-  const outputs = signature.outputs.map((info) => ({ info, tensor: tensors[info.name] }));
-  const answers =
-    example && picture
-      ? [example.read(tensors, picture, transform), ...outputs.map(plotOf)]
-      : readAnswers(outputs, { operators: info.operators, image, hasPicture: Boolean(picture) });
-  showResult({ picture, answers, milliseconds, isFirst: !subject.hasRun, caveat: picture && rangeCaveat() });
-  subject.hasRun = true;
-  showPlacement(model.placement, byId("backend").value);
+  showResult({ input, answer, milliseconds, isFirst: !hasRun, caveat: input.picture && rangeCaveat() });
+  hasRun = true;
+  showPlacement(runner.placement, byId("backend").value);
   byId("compare").disabled = false;
-  return inputs;
+  return input;
 }
 
 /**
- * @param {import("tensorlane").Inputs} inputs
+ * @param {Input} input
  * @param {AbortSignal} signal
  */
-async function compareSpeeds(inputs, signal) {
+async function compareSpeeds(input, signal) {
   const speeds = [];
   const calledOff = () => showSpeeds([]);
   signal.addEventListener("abort", calledOff);
   showSpeeds(speeds, "Measuring…");
-  for await (const speed of measureSpeeds(subject, inputs, { signature: subject.signature.name, signal })) {
+  for await (const speed of measureSpeeds({ subject, run: await subject.trial(input, signal), signal })) {
     speeds.push(speed);
     showSpeeds(speeds, "Measuring…");
   }
@@ -183,94 +120,98 @@ async function compareSpeeds(inputs, signal) {
 }
 
 /**
+ * @typedef {object} Request
+ * @property {boolean} [compare] whether to time the backends after the first run
+ * @property {{ source: Source, name: string }} [given] a file that has just been given as the input
+ */
+
+/**
  * Does whichever steps are still to do, and then runs the model: once, or for as long as the webcam is on.
  * @param {AbortSignal} signal
- * @param {boolean} compare whether to time the backends after the first run
+ * @param {Request} request
  */
-async function advance(signal, compare) {
-  if (!subject.info) await read(signal);
-  if (!subject.signature) await readSignature(signal);
-  const { image, inputs } = subject.signature;
-  const from = image ? source : "generated";
-  showInputControls({ source: from, takesImage: Boolean(image), generates: from === "generated" || inputs.length > 1 });
-  if (from !== "webcam") stopWebcam();
-  if (!subject.model) await compile(signal);
+async function advance(signal, { compare, given }) {
+  showSources();
+  if (!subject.sources) await read(signal);
+  const source = sourceAmong(subject.sources);
+  if (source !== "webcam") stopWebcam();
+  showSources();
+  if (given && given.source !== source) {
+    const takes = subject.sources.find((each) => ["photo", "sound"].includes(each));
+    const message = `${subject.name} takes ${takes ? `a ${takes}` : "neither a photo nor a sound"}, so ${given.name} was not used.`;
+    showError(failure(`This model takes no ${given.source}`, message), { advice: "It is kept for a model that does." });
+  }
+  if (!runner) await compile(signal);
 
-  const nextPicture = await openPictures(from, signal);
-  signal.throwIfAborted();
-  showStatus("Running…", { busy: true });
-  await subject.model.reset();
-  signal.throwIfAborted();
-  const used = await runOnce(nextPicture(), signal);
+  showStatus(source === "webcam" ? "Waiting for the webcam…" : "Running…", { busy: true });
+  const used = await runOnce(source, signal);
   if (compare) {
-    showStatus(from === "webcam" ? "Paused while the backends are timed." : STATUSES[from]);
+    showStatus(source === "webcam" ? "Paused while the backends are timed." : STATUSES[source]);
     await compareSpeeds(used, signal);
   }
-  showStatus(STATUSES[from]);
-  while (from === "webcam") {
-    await new Promise(requestAnimationFrame);
-    signal.throwIfAborted();
-    await runOnce(nextPicture(), signal);
-  }
+  showStatus(STATUSES[source]);
+  while (source === "webcam") await runOnce(source, signal);
 }
 
-/** @param {{ compare?: boolean }} [options] */
-export function refresh({ compare = false } = {}) {
+/** @param {Request} [request] */
+export function refresh(request = {}) {
   action.abort();
   action = new AbortController();
   const { signal } = action;
   showError();
-  advance(signal, compare).catch((error) => {
+  advance(signal, request).catch((error) => {
     if (signal.aborted) return;
     // A download may still be under way, and its progress would make the page look busy again.
     action.abort();
     stopWebcam();
+    showSources({ canRun: Boolean(runner) });
     showResult();
     showStatus("");
     byId("compare").disabled = true;
-    const mayPass = ["fetch-failed", "backend-unavailable", "backend-failed"].includes(error.code);
-    showError(error, mayPass ? recompile : undefined);
+    showError(error, remedyFor(error, recompile));
   });
 }
 
 export function recompile() {
-  dropModel();
+  dropRunner();
   refresh();
 }
 
 /**
- * @param {File | import("./examples/index.js").Example} chosen
- * @param {File[]} [others] among which a model's external data may be
+ * @param {Subject} chosen
+ * @param {number} [example] its place among the examples
  */
-export function chooseModel(chosen, others = []) {
-  dropModel();
-  const externalData = Object.fromEntries(others.map((file) => [file.name, file]));
-  subject = chosen instanceof File ? { source: chosen, externalData } : { source: chosen.url, example: chosen };
-  showChoice(chosen.name, EXAMPLES.indexOf(chosen));
+export function chooseSubject(chosen, example = -1) {
+  dropRunner();
+  subject = chosen;
+  showChoice(chosen.name, example);
   showDetails();
   showSpeeds([]);
   refresh();
 }
 
 export function changeSignature() {
-  subject.signature = undefined;
+  subject.sources = undefined;
   showSpeeds([]);
   refresh();
 }
 
-/** @param {import("./views/controls.js").Source} chosen */
-export function chooseSource(chosen) {
-  source = chosen;
-  if (source !== "webcam") stopWebcam();
+/** @param {Source} source */
+export function chooseSource(source) {
+  if (source === "sound" && !hasSound()) return byId("sound-file").click();
+  prefer(source, (error) => {
+    chooseSource("photo");
+    showError(error);
+  });
   refresh();
 }
 
-/** @param {File} file */
-export async function choosePhoto(file) {
-  try {
-    photo = await readPhoto(file);
-    chooseSource("photo");
-  } catch (error) {
-    showError(error);
-  }
+/**
+ * @param {"photo" | "sound"} source
+ * @param {ImageBitmap | File} content
+ * @param {string} name
+ */
+export function chooseContent(source, content, name) {
+  keep(source, content);
+  refresh({ given: { source, name } });
 }

@@ -1,10 +1,11 @@
 // Connects the page's controls to the demo, and opens the first example.
 import { probeCapabilities } from "tensorlane";
-import { changeSignature, chooseModel, choosePhoto, chooseSource, recompile, refresh } from "./demo.js";
-import { EXAMPLES } from "./examples/index.js";
+import { browser } from "./capabilities.js";
+import { changeSignature, chooseSubject, chooseSource, recompile, refresh } from "./demo.js";
+import { EXAMPLES } from "./examples.js";
+import { receive } from "./files.js";
 import { showCapabilities } from "./views/backends.js";
 import { byId, element, fill } from "./views/dom.js";
-import { showView } from "./views/result.js";
 
 /**
  * @param {HTMLButtonElement} button
@@ -20,34 +21,21 @@ function pickWith(button, input, use) {
   };
 }
 
-/**
- * A model often comes with its external data, its labels or its licence. Any other file is opened too, to say what is wrong with it.
- * @param {File[]} files
- */
-function chooseAmong(files) {
-  const model = files.find(({ name }) => /\.(tflite|onnx|circle)$/i.test(name)) ?? files[0];
-  if (model)
-    chooseModel(
-      model,
-      files.filter((file) => file !== model),
-    );
-}
-
 fill(
   byId("examples"),
-  EXAMPLES.map((example) => {
+  EXAMPLES.map((example, index) => {
     const button = element("button.choice", element("b", example.name), element("small", example.summary));
-    button.onclick = () => chooseModel(example);
+    button.onclick = () => chooseSubject(example.create(), index);
     return button;
   }),
 );
-pickWith(byId("pick-model"), byId("model-file"), chooseAmong);
-pickWith(byId("pick-photo"), byId("photo-file"), ([file]) => choosePhoto(file));
+for (const kind of ["model", "photo", "sound"]) {
+  pickWith(byId(`pick-${kind}`), byId(`${kind}-file`), (files) => receive(files, kind));
+}
 for (const button of byId("sources").children) button.onclick = () => chooseSource(button.dataset.source);
-byId("range").onchange = byId("pattern").onchange = () => refresh();
+byId("range").onchange = byId("pattern").onchange = byId("view").onchange = () => refresh();
 byId("signature").onchange = changeSignature;
 byId("backend").onchange = recompile;
-byId("view").onchange = showView;
 byId("compare").onclick = () => refresh({ compare: true });
 
 document.addEventListener("dragover", (event) => {
@@ -59,11 +47,9 @@ document.addEventListener("dragleave", () => document.body.classList.remove("dra
 document.addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
-  const files = [...event.dataTransfer.files];
-  const photo = files.find(({ type }) => type.startsWith("image/"));
-  chooseAmong(files.filter(({ type }) => !type.startsWith("image/")));
-  if (photo) void choosePhoto(photo);
+  void receive([...event.dataTransfer.files]);
 });
 
-chooseModel(EXAMPLES[0]);
-showCapabilities(await probeCapabilities());
+chooseSubject(EXAMPLES[0].create(), 0);
+browser.capabilities = await probeCapabilities();
+showCapabilities(browser.capabilities);

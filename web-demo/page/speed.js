@@ -1,5 +1,4 @@
 // Times a model on each backend.
-import { loadModel } from "tensorlane";
 
 /**
  * @typedef {object} Speed
@@ -9,7 +8,12 @@ import { loadModel } from "tensorlane";
  * @property {string} [obstacle] Or else, why it was not timed.
  */
 
-/** @typedef {{ file: Blob, externalData?: Record<string, File> }} Files */
+/**
+ * @typedef {object} Trial
+ * @property {import("./demo.js").Subject} subject
+ * @property {(runner: import("./demo.js").Runner) => Promise<unknown>} run
+ * @property {AbortSignal} signal
+ */
 
 const MOST_RUNS = 30;
 const BUDGET_MILLISECONDS = 600;
@@ -20,22 +24,20 @@ const BUDGET_MILLISECONDS = 600;
 const SLOWEST_FOR_REFERENCE = 100;
 
 /**
- * @param {Files} files
- * @param {import("tensorlane").Inputs} inputs
+ * @param {Trial} trial
  * @param {import("tensorlane").LoadOptions} options
- * @param {{ signature?: string, signal: AbortSignal }} runOptions
  */
-async function measure({ file, externalData }, inputs, options, runOptions) {
-  const model = await loadModel(file, { ...options, externalData, worker: true, signal: runOptions.signal });
+async function measure({ subject, run, signal }, options) {
+  const model = await subject.load({ ...options, worker: true, signal });
   try {
     // A first run compiles and allocates, so it is not timed. On the reference backend, that cost is too small to
     // matter.
-    if (options.backend !== "reference") await model.run(inputs, runOptions);
+    if (options.backend !== "reference") await run(model);
     const times = [];
     const end = performance.now() + BUDGET_MILLISECONDS;
     do {
       const start = performance.now();
-      await model.run(inputs, runOptions);
+      await run(model);
       times.push(performance.now() - start);
     } while (times.length < MOST_RUNS && performance.now() < end);
     return { placement: model.placement, milliseconds: times.sort((a, b) => a - b)[times.length >> 1] };
@@ -46,15 +48,13 @@ async function measure({ file, externalData }, inputs, options, runOptions) {
 
 /**
  * Gives each backend's speed as it is measured, or the reason that it has none.
- * @param {Files} files
- * @param {import("tensorlane").Inputs} inputs
- * @param {{ signature?: string, signal: AbortSignal }} runOptions
+ * @param {Trial} trial
  * @returns {AsyncGenerator<Speed>}
  */
-export async function* measureSpeeds(files, inputs, runOptions) {
+export async function* measureSpeeds(trial) {
   async function attempt(name, options) {
-    const result = await measure(files, inputs, options, runOptions).catch((error) => ({ obstacle: error.message }));
-    runOptions.signal.throwIfAborted();
+    const result = await measure(trial, options).catch((error) => ({ obstacle: error.message }));
+    trial.signal.throwIfAborted();
     return { name, ...result };
   }
   yield attempt("WebNN", { backend: "webnn" });

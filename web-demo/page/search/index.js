@@ -20,7 +20,7 @@ export class Index {
    * @param {import("tensorlane/bert").BertOptions} options
    */
   static async open(url, options) {
-    return Object.assign(new Index(), { bert: await loadBert(url, { ...options, worker: true }) });
+    return Object.assign(new Index(), { bert: await loadBert(url, { ...options, worker: true, cache: true }) });
   }
 
   /**

@@ -29,7 +29,7 @@ const WATCHERS = {
   onProgress({ loaded, total }) {
     if (loaded === total) return showStatus("Preparing the model…", { busy: true });
     const amount = total ? `${size(loaded)} of ${size(total)}` : size(loaded);
-    showStatus(`Downloading the model: ${amount}`, { busy: true, share: total ? loaded / total : undefined });
+    showStatus(`Loading the model: ${amount}`, { busy: true, share: total ? loaded / total : undefined });
   },
   onStall: () =>
     showStatus("Nothing is arriving from the model's server. Wait, or try again.", { busy: true, stalled: true }),

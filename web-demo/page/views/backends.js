@@ -1,4 +1,5 @@
 // The panel on backends: what the browser has, where the model runs, and how fast each backend is.
+import { browser } from "../capabilities.js";
 import { barChart } from "./bars.js";
 import { byId, element, fill } from "./dom.js";
 import { count, duration } from "./format.js";
@@ -41,7 +42,10 @@ export function showCapabilities({ webnn, wasm }) {
  */
 export function showPlacement(placement, asked) {
   if (!placement) return void fill(byId("placement"), element("p.note", "No model is running."));
-  const reasons = placement.reasons.map(({ code, message }) => (code === "webnn-unavailable" ? NO_WEBNN : message));
+  // After one run, a model may still be waiting for a trial of a WebNN that the probe has found missing.
+  const isMissing = (code) =>
+    code === "webnn-unavailable" || (code.startsWith("webnn") && browser.capabilities?.webnn.available === false);
+  const reasons = placement.reasons.map(({ code, message }) => (isMissing(code) ? NO_WEBNN : message));
   if (asked !== "auto") reasons.unshift("You asked for this backend.");
   else if (["webnn", "mixed"].includes(placement.backend))
     reasons.unshift("In a trial, WebNN gave the same answer as WebAssembly, and was faster.");

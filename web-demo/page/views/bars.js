@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 /**
  * @typedef {object} Bar
  * @property {string} label
+ * @property {number} [rank] from 0. It is shown as the number that the picture has too.
  * @property {string} value
  * @property {number} [length] from 0 to 1. Without it there is no bar.
  * @property {string} [colour]
@@ -18,6 +19,13 @@ function track({ length, colour }) {
   return element("div.track", bar);
 }
 
+/** @param {Bar} bar */
+function name({ label, rank }) {
+  const span = element("span", label);
+  if (rank !== undefined) span.dataset.number = String(rank + 1);
+  return span;
+}
+
 /** @param {Bar[]} bars */
 export const barChart = (bars) =>
   element(
@@ -25,7 +33,7 @@ export const barChart = (bars) =>
     bars.map((bar) =>
       element(
         "li",
-        element("span", bar.label),
+        name(bar),
         element("b", bar.value),
         bar.length !== undefined && track(bar),
         bar.note && element("small", bar.note),

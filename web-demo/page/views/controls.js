@@ -1,7 +1,7 @@
 // The controls on the left, which depend on the model and on where its input comes from.
 import { byId, element, fill, offer } from "./dom.js";
 
-/** @typedef {"photo" | "webcam" | "generated"} Source */
+/** @typedef {import("../inputs/sources.js").Source} Source */
 
 /**
  * @param {string} name
@@ -14,8 +14,8 @@ export function showChoice(name, example) {
   );
   byId("pick-model").classList.toggle("current", example < 0);
   offer(byId("signature"), []);
-  byId("range").parentElement.hidden = byId("pattern").parentElement.hidden = true;
-  fill(byId("input-note"));
+  offer(byId("view"), []);
+  offerRanges([]);
 }
 
 /** @param {string[]} ranges the ways to scale pixels, of which the first is then chosen */
@@ -37,20 +37,25 @@ export function rangeCaveat() {
 
 /**
  * @param {object} state
- * @param {Source} state.source
- * @param {boolean} state.takesImage
+ * @param {Source} state.source the one in use, or else the one that the next model will get
+ * @param {Source[]} state.sources those that the model takes. There are none if it cannot run.
  * @param {boolean} state.generates whether any input is generated
  */
-export function showInputControls({ source, takesImage, generates }) {
+export function showInputControls({ source, sources, generates }) {
+  const takesSound = sources.includes("sound");
   for (const button of byId("sources").children) {
-    button.setAttribute("aria-pressed", String(button.dataset.source === source));
-    button.disabled = !takesImage && button.dataset.source !== "generated";
+    const own = button.dataset.source;
+    button.setAttribute("aria-pressed", String(own === source));
+    button.disabled = !sources.includes(own);
+    button.hidden = own !== "generated" && (own === "sound") !== takesSound;
   }
-  byId("pick-photo").hidden = source !== "photo";
+  byId("pick-photo").hidden = source !== "photo" || sources.length === 0;
+  byId("pick-sound").hidden = !takesSound;
   byId("range").parentElement.hidden = source === "generated" || byId("range").length === 0;
   byId("pattern").parentElement.hidden = !generates;
   const notes = [
-    !takesImage && "No input of this model is shaped like an image.",
+    sources.length === 0 && "These need a model that runs.",
+    sources.length === 1 && "No input of this model is shaped like an image, or has a sample rate.",
     generates && "Float and quantized inputs follow the pattern, from −1 to 1. Others are zeros, or the word “text”.",
   ];
   fill(byId("input-note"), notes.filter(Boolean).join(" "));

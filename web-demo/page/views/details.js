@@ -47,20 +47,22 @@ const operatorChip = ({ name, count, supported }) =>
   element(supported ? "li" : "li.unsupported", element("code", `${name} ×${count}`), !supported && " not supported");
 
 /**
- * Shows a model's details, or without arguments hides the card.
- * @param {{ file: Blob, info: import("tensorlane").ModelInfo }} [model]
- * @param {import("tensorlane").Signature} [signature]
+ * @typedef {object} Details
+ * @property {Blob} file
+ * @property {import("tensorlane").ModelInfo} info
+ * @property {import("tensorlane").Signature} [signature] By default it is the first.
+ * @property {string} [title]
  */
-export function showDetails(model, signature) {
-  byId("details").hidden = !model;
-  if (!model) return;
-  const { metadata = { files: {} }, operators } = model.info;
-  const facts = [metadata.name, metadata.version, metadata.author, metadata.license, size(model.file.size)];
+
+/** @param {Details} details */
+function section({ file, info, signature = info, title = "Inside the model" }) {
+  const { metadata = { files: {} }, operators } = info;
+  const facts = [metadata.name, metadata.version, metadata.author, metadata.license, size(file.size)];
   const files = Object.keys(metadata.files);
   const column = (heading, list) => element("div", element("h3", heading), list);
-  fill(
-    byId("details"),
-    element("div.title", element("h2", "Inside the model"), element("span.note", facts.filter(Boolean).join(" · "))),
+  return element(
+    "div",
+    element("div.title", element("h2", title), element("span.note", facts.filter(Boolean).join(" · "))),
     metadata.description && element("p", metadata.description),
     files.length > 0 && element("p.note", `Packed with it: ${files.join(", ")}`),
     element(
@@ -70,4 +72,13 @@ export function showDetails(model, signature) {
       column("Operators", element("ul.plain.chips", operators.map(operatorChip))),
     ),
   );
+}
+
+/**
+ * Shows the details of some models, or without any hides the card.
+ * @param {Details[]} [models]
+ */
+export function showDetails(models = []) {
+  byId("details").hidden = models.length === 0;
+  fill(byId("details"), models.map(section));
 }

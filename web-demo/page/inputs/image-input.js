@@ -1,21 +1,16 @@
-// Makes a model's inputs: from a picture for one that is shaped like an image, and from a pattern for the others.
-import { quantize } from "tensorlane";
+// Finds the input of a model that takes a picture, and the ways in which its pixels may be scaled.
 import { imageToTensor } from "tensorlane/vision";
-import { lengthOf } from "./tensors.js";
 
 /**
  * @typedef {import("tensorlane").TensorInfo} TensorInfo
  * @typedef {{ info: TensorInfo, index: number, width: number, height: number, channelsFirst: boolean }} ImageInput
  *   No size in its `info` is free.
- * @typedef {keyof typeof PATTERNS} Pattern
  */
 
 const FREE_IMAGE_SIDE = 256;
 /** Most classifiers from PyTorch, whose channels come first, were trained at this size, and some work at no other. */
 const FREE_PYTORCH_SIDE = 224;
-const FREE_SIZE = 16;
 const LEAST_IMAGE_SIDE = 16;
-const MOST_GENERATED = 2 ** 24;
 
 /** The options to offer for `imageToTensor`, when a model does not say how its pixels are normalized. */
 export const RANGES = {
@@ -26,33 +21,6 @@ export const RANGES = {
 };
 
 const BLACK_PIXEL = { data: Uint8Array.of(0, 0, 0, 255), width: 1, height: 1 };
-
-const ARRAYS = {
-  bool: Uint8Array,
-  bfloat16: Uint16Array,
-  complex64: Float32Array,
-  complex128: Float64Array,
-  float16: Uint16Array,
-  float32: Float32Array,
-  float64: Float64Array,
-  int4: Int8Array,
-  int8: Int8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  uint4: Uint8Array,
-  uint8: Uint8Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  uint64: BigUint64Array,
-};
-
-/** Each pattern gives a value from -1 to 1, and the same one every time. */
-const PATTERNS = {
-  wave: (index, length) => Math.sin((2 * Math.PI * (index + 0.5)) / Math.min(Math.max(length, 8), 64)),
-  noise: (index) => (Math.sin(12.9898 * (index + 1)) * 43758.5453) % 1,
-  zeros: () => 0,
-};
 
 /**
  * Finds the first input that can hold one grey or colour picture.
@@ -101,38 +69,4 @@ export async function rangesFor(image) {
   const channels = info.shape[channelsFirst ? 1 : 3];
   const fitting = Object.keys(RANGES).filter((name) => (RANGES[name].mean?.length ?? channels) === channels);
   return info.quantization ? fitting.sort((a, b) => misfit(a, info) - misfit(b, info)) : fitting;
-}
-
-/**
- * Floats and quantized integers follow the pattern. Other integers may be indices or sizes, so they are zeros.
- * @param {TensorInfo} info
- * @param {Pattern} pattern
- */
-function generate(info, pattern) {
-  const { dtype, name, quantization } = info;
-  const shape = (info.shape ?? [1]).map((size, axis) => (size >= 0 ? size : axis === 0 ? 1 : FREE_SIZE));
-  const length = lengthOf(shape);
-  if (length > MOST_GENERATED)
-    throw new Error(`The input "${name}" has ${length} values. The demo generates up to ${MOST_GENERATED}.`);
-  if (dtype === "string") return { shape, data: Array(length).fill("text") };
-  if (!quantization && dtype !== "float32" && dtype !== "float64") {
-    return { shape, data: new ARRAYS[dtype](dtype.startsWith("complex") ? 2 * length : length) };
-  }
-  const values = new Float32Array(length).map((_, index) => PATTERNS[pattern](index, length));
-  return { shape, data: dtype === "float64" ? Float64Array.from(values) : quantize(values, { ...info, shape }) };
-}
-
-/**
- * @param {readonly TensorInfo[]} infos
- * @param {object} options
- * @param {Pattern} options.pattern
- * @param {ImageInput} [options.image]
- * @param {ImageBitmap | OffscreenCanvas} [options.picture] for `image`
- * @param {import("tensorlane/vision").ImageOptions} [options.pixels]
- * @returns {Promise<{ inputs: import("tensorlane").Input[], transform?: import("tensorlane/vision").ImageTransform }>}
- */
-export async function makeInputs(infos, { pattern, image, picture, pixels }) {
-  const tensor = picture && (await imageToTensor(picture, image.info, pixels));
-  const inputs = infos.map((info, index) => (tensor && index === image.index ? tensor : generate(info, pattern)));
-  return { inputs, transform: tensor?.transform };
 }

@@ -78,7 +78,8 @@ struct Encoding {
   double most;
 };
 
-// Along one axis, the target covers `length` pixels from `start` on, and may read those from `first` to before `end`.
+// Along one axis, the target covers `length` pixels from `start` on, and may read what lies from `first` to `end`.
+// A pixel that lies there only in part counts for that part.
 struct Span {
   double start;
   double length;

@@ -26,11 +26,15 @@ class Triangle {
   // Gives the first of the source's pixels that the target's `index` reads, and the weights from there on.
   int taps(int index, std::vector<int>& weights) const {
     const double centre = std::clamp(span_.start + (index + 0.5) * step_, span_.first, span_.end) - 0.5;
-    const auto first = static_cast<int>(std::max(std::floor(centre - radius_) + 1, span_.first));
-    const auto end = static_cast<int>(std::min(std::ceil(centre + radius_), span_.end));
+    const auto first = static_cast<int>(std::max(std::floor(centre - radius_) + 1, std::floor(span_.first)));
+    const auto end = static_cast<int>(std::min(std::ceil(centre + radius_), std::ceil(span_.end)));
     weights.resize(end - first);
-    for (int tap = first; tap < end; ++tap)
-      weights[tap - first] = static_cast<int>(std::nearbyint(unit_ * (radius_ - std::fabs(tap - centre))));
+    for (int tap = first; tap < end; ++tap) {
+      const double part = std::min(tap + 1.0, span_.end) - std::max<double>(tap, span_.first);
+      const double weight = unit_ * (radius_ - std::fabs(tap - centre)) * part;
+      // A sliver of a pixel may be all that there is to read.
+      weights[tap - first] = static_cast<int>(part < 1 ? std::ceil(weight) : std::nearbyint(weight));
+    }
     return first;
   }
 

@@ -24,12 +24,20 @@ async function listRows() {
   const objects = join(corpusFolder, "models/ssd_mobilenet_v1_coco_quant.tflite");
   const subjects = { face: photos.portrait, hand: photos.bentFinger, pose: photos.body };
   return {
-    "detect-faces": { task: "detect", peer: "FaceDetector", model: models.face_detection_short_range, photo: photos.portrait },
+    "detect-faces": {
+      task: "detect",
+      peer: "FaceDetector",
+      model: models.face_detection_short_range,
+      photo: photos.portrait,
+    },
     "detect-objects": { task: "detect", peer: "ObjectDetector", model: objects, photo: photos.portrait },
     segment: { task: "segment", model: models.selfie_segmentation, photo: photos.portrait },
     ...Object.fromEntries(
       Object.entries(subjects).flatMap(([kind, photo]) =>
-        [true, false].map((tracks) => [`${tracks ? "track" : "find"}-${kind}`, { task: "landmarks", kind, tracks, model: bundles[kind], photo }]),
+        [true, false].map((tracks) => [
+          `${tracks ? "track" : "find"}-${kind}`,
+          { task: "landmarks", kind, tracks, model: bundles[kind], photo },
+        ]),
       ),
     ),
   };
@@ -39,7 +47,8 @@ async function listRows() {
 async function contender(rig, row, options) {
   const page = await rig.page.context().browser().newPage();
   await page.goto(rig.page.url());
-  const call = (name, ...args) => page.evaluate(async ([name, args]) => (await import("/tests/bench/page/tasks.js"))[name](...args), [name, args]);
+  const call = (name, ...args) =>
+    page.evaluate(async ([name, args]) => (await import("/tests/bench/page/tasks.js"))[name](...args), [name, args]);
   const resident = await watchResident(page, () => call("start", row, options));
   await call("film", row.photo, "VideoFrame", 720);
   return { page, call, resident, turn: () => call("timeFrames", TURN_MS) };
@@ -55,7 +64,8 @@ async function timeOn({ call, turn }, photo, source, height = 720) {
 async function shareOfPage({ page, call }, milliseconds) {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable");
-  const busy = async () => (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value;
+  const busy = async () =>
+    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value;
   const frames = Math.ceil(2000 / milliseconds);
   await call("play", frames);
   const before = await busy();
@@ -75,7 +85,10 @@ async function compare(rig, row, rounds) {
   const small = await timeOn(peer, row.photo, source, SMALL).catch(() => NaN);
   await peer.call("film", row.photo, source, 720);
 
-  const [theirs, ...ours] = await alternate(all.map(({ turn }) => turn), rounds);
+  const [theirs, ...ours] = await alternate(
+    all.map(({ turn }) => turn),
+    rounds,
+  );
   const share = await shareOfPage(inWorker, median(ours[2]));
   await Promise.all(all.map(({ page }) => page.close()));
   const speeds = ours.map((times) => median(times.map((ms, round) => theirs[round] / ms)));
@@ -86,7 +99,8 @@ async function compare(rig, row, rounds) {
 async function comparePreparing(rig, row) {
   const cells = [];
   const preparer = await contender(rig, { ...row, task: "prepare" }, { threads: 1 });
-  for (const source of SOURCES) cells.push(`${(await timeOn(preparer, row.photo, source)).toFixed(2)} ms from a ${source}`);
+  for (const source of SOURCES)
+    cells.push(`${(await timeOn(preparer, row.photo, source)).toFixed(2)} ms from a ${source}`);
   await preparer.page.close();
   const runs = [];
   for (const threads of [1, 2]) {
@@ -94,7 +108,9 @@ async function comparePreparing(rig, row) {
     runs.push((await timeOn(runner, row.photo, "VideoFrame")).toFixed(2));
     await runner.page.close();
   }
-  console.log(`Preparing the selfie model's input takes ${cells.join(", ")}. Its run takes ${runs.join(" and ")} ms on 1 and 2 threads.`);
+  console.log(
+    `Preparing the selfie model's input takes ${cells.join(", ")}. Its run takes ${runs.join(" and ")} ms on 1 and 2 threads.`,
+  );
 }
 
 async function watchMemory(rig, name, row, frames) {
@@ -106,7 +122,9 @@ async function watchMemory(rig, name, row, frames) {
       sizes.push(((await resident()).now / 1e6).toFixed(0));
     }
     await page.close();
-    console.log(`${name}, worker: ${worker}. After each fifth of ${frames} frames, the process has ${sizes.join(", ")} MB.`);
+    console.log(
+      `${name}, worker: ${worker}. After each fifth of ${frames} frames, the process has ${sizes.join(", ")} MB.`,
+    );
   }
 }
 
@@ -126,8 +144,23 @@ await main(async () => {
       for (const name of names) await watchMemory(rig, name, served(rows[name]), count("frames", values.frames));
       return;
     }
-    const table = [["ms", "1 thread", "2 threads", "worker", "MediaPipe", `at ${SMALL}p`, "from", "speed: 1", "2", "worker", "page's share"]];
-    for (const name of names) table.push([name, ...(await compare(rig, served(rows[name]), count("rounds", values.rounds)))]);
+    const table = [
+      [
+        "ms",
+        "1 thread",
+        "2 threads",
+        "worker",
+        "MediaPipe",
+        `at ${SMALL}p`,
+        "from",
+        "speed: 1",
+        "2",
+        "worker",
+        "page's share",
+      ],
+    ];
+    for (const name of names)
+      table.push([name, ...(await compare(rig, served(rows[name]), count("rounds", values.rounds)))]);
     console.log(align(table).join("\n"));
     await comparePreparing(rig, served(rows.segment));
   } finally {

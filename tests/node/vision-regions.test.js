@@ -54,6 +54,13 @@ test.each([
   expect(u * Math.sin(angle) + v * Math.cos(angle)).toBeCloseTo(17.5, 1);
 });
 
+test("a region that takes a part of a pixel gives it that much weight", async () => {
+  const greys = { data: Uint8Array.of(0, 0, 0, 100, 100, 100, 200, 200, 200), width: 3, height: 1 };
+  // The filter's weights at the two centres are 1.25 and 0.75, and half of the second pixel is in the region.
+  const [level] = (await floatsOf(greys, [1, 1, 1], { region: { x: 0, y: 0, width: 1.5, height: 1 } })).data;
+  expect(level).toBeCloseTo((100 * 0.375) / 1.625, 3);
+});
+
 test("a free size is the region's", async () => {
   const { shape } = await floatsOf(RGB, [-1, -1, 3], { region: { x: 1, y: 2, width: 6.4, height: 0.2 } });
   expect(shape).toEqual([1, 6, 3]);

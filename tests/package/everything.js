@@ -29,6 +29,8 @@ export const everythingWith = (threads) => ({
   webnn: 256,
   onnxruntime: -4,
   pixel: [10, 20, 30],
+  classified: 30,
+  landmarker: true,
   embedding: Array.from(floatsOf(EMBEDDING), (value) => expect.closeTo(value, 4)),
   mark: "TOSA",
 });

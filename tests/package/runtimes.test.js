@@ -53,6 +53,7 @@ const givenWasm = (whyNoWorker) => ({
   loaded: { last: -4, threads: 1 },
   inWorker: { code: "backend-unavailable", message: expect.stringMatching(whyNoWorker) },
   built: { last: -4, threads: 1 },
+  pixel: [10, 20, 30, 255],
   simd: true,
 });
 
@@ -61,7 +62,13 @@ test.each([
   ["esm", "bundle.mjs"],
 ])("a one-file bundle for Node runs it, as %s", (format, name) => {
   bundleForNode("one-file.js", format, name);
-  const printed = execute(elsewhere, process.execPath, name, inProject("public/negate.tflite"));
+  const printed = execute(
+    elsewhere,
+    process.execPath,
+    name,
+    inProject("public/negate.tflite"),
+    inProject("public/pixel.png"),
+  );
   expect(JSON.parse(printed)).toEqual(givenWasm(/node\.worker\.js.*locateFile/));
 });
 
@@ -90,6 +97,7 @@ const config :Workerd.Config = (services = [
     modules = [
       (name = "worker.js", esModule = embed "workerd.bundle.js"),
       (name = "core.wasm", wasm = embed "node_modules/tensorlane/dist/wasm/${variant}.wasm"),
+      (name = "pixels.wasm", wasm = embed "node_modules/tensorlane/dist/wasm/pixels.wasm"),
     ],
   )),
   (name = "files", disk = "public"),
@@ -106,6 +114,7 @@ test.each([
     "--format=esm",
     "--conditions=workerd,worker",
     "--external:core.wasm",
+    "--external:pixels.wasm",
     "--outfile=workerd.bundle.js",
   );
   writeFileSync(inProject("workerd.capnp"), workerdConfiguration(variant, date));

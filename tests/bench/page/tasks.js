@@ -22,7 +22,11 @@ function cameraFrame({ data, width, height }) {
   return new VideoFrame(planes, { format: "I420", codedWidth: width, codedHeight: height, timestamp: 0, colorSpace });
 }
 
-const SOURCES = { VideoFrame: cameraFrame, ImageData: (pixels) => pixels, ImageBitmap: (pixels) => createImageBitmap(pixels) };
+const SOURCES = {
+  VideoFrame: cameraFrame,
+  ImageData: (pixels) => pixels,
+  ImageBitmap: (pixels) => createImageBitmap(pixels),
+};
 
 /** The video goes forwards and then back, so that it can repeat without a jump. */
 async function videoOf(url, source, height) {
@@ -56,17 +60,25 @@ const OURS = {
   async run(url, options) {
     const model = await loadModel(url, options);
     let input;
-    return async (frame) => Object.keys(await model.run((input ??= await imageToTensor(frame, model.inputs[0])))).length;
+    return async (frame) =>
+      Object.keys(await model.run((input ??= await imageToTensor(frame, model.inputs[0])))).length;
   },
 };
 
 const THEIRS = {
   async detect(url, { peer }) {
-    const task = await createTask(peer, url, { runningMode: "VIDEO", ...(peer === "ObjectDetector" && { scoreThreshold: 0.5 }) });
+    const task = await createTask(peer, url, {
+      runningMode: "VIDEO",
+      ...(peer === "ObjectDetector" && { scoreThreshold: 0.5 }),
+    });
     return (frame, time) => task.detectForVideo(frame, time).detections.length;
   },
   async segment(url) {
-    const task = await createTask("ImageSegmenter", url, { runningMode: "VIDEO", outputCategoryMask: true, outputConfidenceMasks: false });
+    const task = await createTask("ImageSegmenter", url, {
+      runningMode: "VIDEO",
+      outputCategoryMask: true,
+      outputConfidenceMasks: false,
+    });
     return (frame, time) => {
       let length;
       task.segmentForVideo(frame, time, ({ categoryMask }) => ({ length } = categoryMask.getAsUint8Array()));

@@ -4,7 +4,7 @@ import { type Encoding, PLAIN_BYTES } from "../encoding.js";
 import { type Layout, settle, shapeOf, stridesOf } from "../layout.js";
 import { checkSize, type Size } from "../limits.js";
 import type { ImageOptions, ImageTensor } from "../types.js";
-import { type Affine, chain, shift } from "./affine.js";
+import { type Affine, chain, scaling, shift } from "./affine.js";
 import { type Call, paint } from "./kernels.js";
 import { type Picture, pictureOf } from "./picture.js";
 import { type Frame, padded, toRegion, transformOf, type View, viewOf, wholeOf } from "./view.js";
@@ -34,6 +34,14 @@ const HAIR = 1e-6;
 
 /** One axis of a frame: how many pixels it has, and how many elements apart they are. */
 type Axis = readonly [count: number, step: number];
+
+type Extent = readonly [start: number, end: number];
+
+/** The length may be negative. The ends are rounded to 2^-16 of a pixel, so that a whole number comes out as one. */
+function extentOf(origin: number, length: number): Extent {
+  const rounded = (end: number) => Math.round(end * 2 ** 16) / 2 ** 16;
+  return [rounded(origin + Math.min(length, 0)), rounded(origin + Math.max(length, 0))];
+}
 
 function plan({ layout: pattern, fit, region, smooth = true }: Preparation, image: Size): [Layout, View] {
   const shown = region ?? wholeOf(image);
@@ -92,22 +100,26 @@ class Painter {
    * Does nothing, and says so, unless the frame shows a part of the picture along its stored rows and columns. With `isCut`,
    * no pixel from beyond that part counts.
    */
-  resize({ stored }: Picture, frame: Frame, [a, b, c, d, e, f]: Affine, isCut: boolean): boolean {
+  resize(picture: Picture, frame: Frame, [a, b, c, d, e, f]: Affine, isCut: boolean): boolean {
     const isNil = (u: number, v: number) => Math.abs(u * frame.width) + Math.abs(v * frame.height) < HAIR;
     const isTurned = !isNil(b, c);
     if (isTurned && !isNil(a, d)) return false;
     const [corner, columns, rows] = this.#place(frame);
     let first = corner;
-    const follow = ([count, step]: Axis, origin: number, pace: number, size: number) => {
+    const follow = ([count, step]: Axis, origin: number, pace: number, [least, most]: Extent) => {
       // The kernel goes forwards through the picture, and so backwards through a mirrored frame.
       if (pace < 0) first += (count - 1) * step;
-      const [start, length] = [origin + Math.min(pace * count, 0), Math.abs(pace * count)];
-      const [least, end] = [Math.floor(start + HAIR), Math.ceil(start + length - HAIR)];
-      const span = [start, length, ...(isCut ? [least, end] : [0, size])];
-      return { axis: [count, pace < 0 ? -step : step] as Axis, span, fits: least >= 0 && least < end && end <= size };
+      const [start, end] = extentOf(origin, pace * count);
+      const span = [start, Math.abs(pace * count), ...(isCut ? [start, end] : [least, most])];
+      return {
+        axis: [count, pace < 0 ? -step : step] as Axis,
+        span,
+        fits: least <= start && start < end && end <= most,
+      };
     };
-    const across = follow(isTurned ? rows : columns, e, isTurned ? c : a, stored.width);
-    const down = follow(isTurned ? columns : rows, f, isTurned ? b : d, stored.height);
+    const whole = chain(scaling(picture.width, picture.height), picture.toStored);
+    const across = follow(isTurned ? rows : columns, e, isTurned ? c : a, extentOf(whole[4], whole[0] + whole[2]));
+    const down = follow(isTurned ? columns : rows, f, isTurned ? b : d, extentOf(whole[5], whole[1] + whole[3]));
     if (!across.fits || !down.fits) return false;
     this.#add("resize_source", [first, across.axis, down.axis], [...across.span, ...down.span]);
     return true;

@@ -42,6 +42,14 @@ describe.each(KINDS)("the tokenizer of the tiny %s", (name) => {
         expect(await countPauses((options) => bert.embed([letter.repeat(200_000)], options))).toBeGreaterThan(100);
     }));
 
+  test("pauses all through a text whose offsets it finds", () =>
+    withBert(tinyEncoder(name), {}, async (bert) => {
+      for (const text of ["я", "the cat "])
+        expect(
+          await countPauses((options) => bert.tokenize([text.repeat(2e5 / text.length)], options)),
+        ).toBeGreaterThan(100);
+    }));
+
   test("reads only the start of a text of many words", () =>
     withBert(tinyEncoder(name), {}, async (bert) => {
       const texts = name === "unigram" ? ["the cat "] : ["the cat ", "the,cat,", "北京。"];

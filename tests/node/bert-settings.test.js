@@ -29,7 +29,6 @@ test.each([
   ["processing_kwargs", "embedder", ENCODER, { processing_kwargs: { text: { max_length: 5 } } }],
   ["tokenizer_name_or_path", "embedder", ENCODER, { tokenizer_name_or_path: "other" }],
   ["temperature", "embedder", "1_Pooling/config.json", { temperature: 2 }],
-  ["include_prompt", "all-poolings", "1_Pooling/config.json", { include_prompt: false }],
   ["token_embeddings", "embedder", "2_Normalize/config.json", { module_input_name: "token_embeddings" }],
   ["order", "embedder", "2_Normalize/config.json", { order: 1 }],
   ["scores", "all-poolings", DENSE, { module_output_name: "scores" }],

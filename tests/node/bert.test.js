@@ -171,7 +171,8 @@ describe("a folder is refused by name", () => {
   const name = "encoder.layer.1.output.dense.weight";
 
   test.each([
-    [/architecture "mpnet" is not supported/, config({ model_type: "mpnet" })],
+    [/architecture "deberta-v2" is not supported/, config({ model_type: "deberta-v2" })],
+    [/relative_attention_num_buckets/, config({ model_type: "mpnet", relative_attention_num_buckets: 64 })],
     [/activation "mish"/, config({ hidden_act: "mish" })],
     [/"relative_key"/, config({ position_embedding_type: "relative_key" })],
     [
@@ -261,6 +262,12 @@ test("a wrong call is refused", async () => {
     expect(await failure("invalid-input", () => bert.embed(["a", ["b", "c"]]))).toMatch(/text 1 must be a string,/);
     expect(await failure("invalid-input", () => bert.encode([["a", "b", "c"]]))).toMatch(/or a pair/);
     expect(await failure("invalid-model", () => bert.classify(["a"]))).toMatch(/no head/);
+    expect(await failure("invalid-model", () => bert.entities(["a"]))).toMatch(
+      /"BertModel", is not a token classifier/,
+    );
+    expect(await failure("invalid-input", () => bert.tokenize([["a", "b"]]))).toMatch(/text 0 must be a string,/);
+    await failure("invalid-option", () => bert.embed(["a"], { prompt: 1 }));
+    await failure("invalid-option", () => bert.tokenize(["a"], { prompt: "q: " }));
     await failure("invalid-option", () => bert.embed(["a"], { pooling: "cls" }));
     await failure("invalid-option", () => bert.embed(["a"], { onTruncated: true }));
   });

@@ -38,6 +38,7 @@ export const ENCODERS = {
   [MINI_LM]: EMBEDDER,
   "intfloat/e5-small-v2": EMBEDDER,
   "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": EMBEDDER,
+  "sentence-transformers/all-mpnet-base-v2": EMBEDDER,
   "cross-encoder/ms-marco-MiniLM-L6-v2": ["tokenizer.json"],
   "dslim/bert-base-NER": ["vocab.txt", "added_tokens.json", "special_tokens_map.json"],
   "distilbert/distilbert-base-uncased-finetuned-sst-2-english": ["vocab.txt"],

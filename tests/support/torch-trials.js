@@ -79,10 +79,33 @@ async function tryTokens(bert, { tagged }) {
   return { errors, wrong: tagged.filter(differs).map(({ input }) => input) };
 }
 
+async function tryTokenize(bert, { located }) {
+  const results = await bert.tokenize(located.map(([text]) => text));
+  const steps = (offsets) => offsets.flat().map((end, index, all) => end - (all[index - 1] ?? 0));
+  const differs = ([, ids, expected], index) =>
+    results[index].ids.join() !== ids.join() || steps(results[index].offsets).join() !== expected.join();
+  return { wrong: located.filter(differs).map(([text]) => text) };
+}
+
+async function tryEntities(bert, { entities }) {
+  const results = entities ? await bert.entities(entities.map(([text]) => text)) : [];
+  const exact = (found) => JSON.stringify(found, ["label", "start", "end", "text"]);
+  const scores = (found) => found.map(({ score }) => score);
+  return {
+    errors: results.map((found, index) => errorOf(scores(found), scores(entities[index][1]))),
+    wrong: (entities ?? []).filter(([, found], index) => exact(found) !== exact(results[index])).map(([text]) => text),
+  };
+}
+
+async function tryPrompt(bert, { prompted: [text, prompt, expected] }) {
+  return errorOf((await bert.embed([text], { prompt }))[0], floatsOf(expected));
+}
+
 /** Gives the texts that were cut otherwise than in Python, and the worst of each kind of error. */
 export async function tryEncoder(bert, answers) {
   const encoded = await tryEncode(bert, answers);
   const classified = await (answers.tagged ? tryTokens : trySequences)(bert, answers);
+  const [located, named] = [await tryTokenize(bert, answers), await tryEntities(bert, answers)];
   const { embeddings } = answers;
   const truncated = [];
   const vectors = await bert.embed(
@@ -92,10 +115,13 @@ export async function tryEncoder(bert, answers) {
   const unreported = embeddings.filter(([, , isCut], index) => isCut !== truncated.includes(index));
   const beside = (measure) => embeddings.map(([, expected], index) => measure(vectors[index], floatsOf(expected)));
   return {
-    miscut: [...encoded.wrong, ...classified.wrong, ...unreported.map(([text]) => text)].map(shortly),
+    miscut: [
+      ...[encoded, classified, located, named].flatMap(({ wrong }) => wrong),
+      ...unreported.map(([text]) => text),
+    ].map(shortly),
     hidden: Math.max(...encoded.errors),
-    logits: Math.max(0, ...classified.errors),
-    embedding: Math.max(...beside(errorOf)),
+    logits: Math.max(0, ...classified.errors, ...named.errors),
+    embedding: Math.max(...beside(errorOf), await tryPrompt(bert, answers)),
     cosine: Math.min(...beside(cosine)),
   };
 }

@@ -9,6 +9,8 @@ import torch
 import transformers
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+from entities import entities
+from offsets import LONG, hard_texts, locate
 from runs import runs, whole_runs
 from windows import long_inputs, tag
 
@@ -27,6 +29,7 @@ TEXTS = [
     " " * 251 + "e\u0301\uff76\uff9e😍" * 3,
     SENTENCE * 150,
 ]
+PROMPT = "Represent the cat: "
 PAIRS = [
     ["How many people live in Berlin?", "Berlin has about 3.5 million inhabitants."],
     ["How many people live in Berlin?", "Le chat était assis."],
@@ -73,7 +76,9 @@ def answers(folder: Path, scraps: int, with_runs: bool) -> dict:
     config = transformers.AutoConfig.from_pretrained(folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = getattr(transformers, config.architectures[0]).from_pretrained(folder, dtype=torch.float32)
-    positions = config.max_position_embeddings - (2 if "roberta" in config.model_type else 0)
+    positions = config.max_position_embeddings - (
+        2 if "roberta" in config.model_type or config.model_type == "mpnet" else 0
+    )
     limit = min(tokenizer.model_max_length, positions)
     head = next((kind for kind in ["Sequence", "Token"] if f"For{kind}Classification" in config.architectures[0]), None)
     as_floats = {"model_kwargs": {"dtype": torch.float32}}
@@ -113,12 +118,17 @@ def answers(folder: Path, scraps: int, with_runs: bool) -> dict:
         "scraps": [
             [text, tokenizer(text, truncation=True, max_length=limit).input_ids] for text in random_texts(scraps)
         ],
+        "located": locate(tokenizer, [*TEXTS[:-1], *random_texts(scraps), *hard_texts(10 + scraps)]),
+        "prompted": [TEXTS[0], PROMPT, floats(embedder.encode(TEXTS[0], prompt=PROMPT, convert_to_tensor=True))],
     }
     if head == "Token":
         inputs = [*TEXTS[:5], ["", ""], *(long_inputs(tokenizer, limit) if with_runs else [])]
         tagged = [tag(model, tokenizer, limit, text) for text in inputs]
         found["tagged"] = [each | {"logits": floats(each["logits"])} for each in tagged]
+        if with_runs:
+            found["entities"] = entities(model, tokenizer, limit)
     if with_runs:
+        found["located"] += locate(tokenizer, [LONG])
         found["runs"] = runs(tokenizer, limit)
         found["wholeRuns"] = whole_runs(tokenizer) if head == "Token" else []
     return found

@@ -10,6 +10,7 @@ import json
 import logging
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import torch
@@ -67,6 +68,7 @@ def fixtures() -> dict:
 def main(output: str, *folders: str) -> None:
     torch.manual_seed(0)
     logging.disable(logging.WARNING)
+    warnings.filterwarnings("ignore", "Tokenizer does not support real words")
     transformers.logging.disable_progress_bar()
     torch.set_grad_enabled(False)
     result = {folder: answers(Path(folder), 150, True) for folder in folders} or fixtures()

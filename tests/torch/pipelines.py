@@ -60,6 +60,12 @@ def pipelines() -> Iterator[tuple[str, str, dict]]:
     model = {"vocab": {piece: index for index, piece in enumerate(pieces)}, "unk_token": "<unk>", "byte_fallback": True}
     model |= {"continuing_subword_prefix": "##", "merges": ["t ##h", "##a ##t", "th ##e", "c ##at"]}
     yield "a prefix and some bytes", "roberta", {"pre_tokenizer": step("WhitespaceSplit"), "model": model}
+    pieces = [*SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), *"▁the", "th", "the", "▁the"]
+    model = {"vocab": {piece: index for index, piece in enumerate(pieces)}, "byte_fallback": True}
+    model |= {"merges": ["t h", "th e", "▁ the"]}
+    marked = normalizers(step("Replace", pattern={"Regex": "^| "}, content="▁"))
+    ends = step("RobertaProcessing", cls=["<s>", 0], sep=["</s>", 2], trim_offsets=True, add_prefix_space=True)
+    yield "all bytes", "roberta", marked | {"pre_tokenizer": None, "post_processor": ends, "model": model}
 
     model = {"vocab": [[piece, -2.0] for piece in [*SPECIAL, *BYTES, *"▁the", "▁the"]], "byte_fallback": True}
     yield "unigrams and some bytes", "unigram", {"model": model}

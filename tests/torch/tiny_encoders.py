@@ -9,7 +9,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Pooling, Transformer
 
 from layer_cases import scramble
-from tiny_tokenizers import save_byte_pairs, save_pieces, save_unigrams
+from tiny_tokenizers import save_byte_pairs, save_mpnet_pieces, save_pieces, save_unigrams
 
 SIZES = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "num_hidden_layers": 2}
 POSITIONS = 48
@@ -17,7 +17,7 @@ POSITIONS = 48
 
 def save_model(folder: Path, kind: str, stored: torch.dtype, shard: str = "1GB", **settings: object) -> None:
     architecture = getattr(transformers, kind)
-    model = architecture(architecture.config_class(max_position_embeddings=POSITIONS, **settings))
+    model = architecture(architecture.config_class(**{"max_position_embeddings": POSITIONS} | settings))
     scramble(model)
     model.to(stored).save_pretrained(folder, max_shard_size=shard)
 
@@ -74,4 +74,10 @@ def tiny_encoders(root: Path) -> Iterator[Path]:
     folder = root / "unigram"
     settings = {"vocab_size": save_unigrams(folder), "num_labels": 2}
     save_model(folder, "XLMRobertaForTokenClassification", torch.float32, **SIZES, **settings)
+    yield folder
+
+    # Its positions reach past the greatest distance that has a bucket of its own.
+    folder = root / "mpnet"
+    settings = {"vocab_size": save_mpnet_pieces(folder), "max_position_embeddings": 150}
+    save_model(folder, "MPNetForSequenceClassification", torch.float32, **SIZES, **settings)
     yield folder

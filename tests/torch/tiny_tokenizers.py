@@ -14,15 +14,26 @@ REPLACEMENTS = {"\t": " ", "\n": " ", "\r": " ", "\u00a0": " ", "\x01": "", "\uf
 REPLACEMENTS |= {"ﬁ": "fi", "\uff21": "A", "\uff11": "1", "e\u0301": "é", "\uff76": "カ", "\uff76\uff9e": "ガ"}
 
 
-def save_pieces(folder: Path, lowers_case: bool, tokenizer: type = transformers.BertTokenizer) -> int:
+def save_pieces(
+    folder: Path,
+    lowers_case: bool,
+    tokenizer: type = transformers.BertTokenizer,
+    first: tuple[str, ...] = (),
+    **settings: object,
+) -> int:
     characters = string.ascii_letters + string.digits + "éàôοδυσςεßΟΔ"
     words = ["the", "cat", "chat", "etait", "était", "Berlin", "##ing", "##at", "北", "京", "𠮷", "😍", "constructor"]
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,!?'[]", *characters, *words]
+    vocabulary = [*first, "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,!?'[]", *characters, *words]
     vocabulary += [f"##{character}" for character in characters]
     folder.mkdir()
     (folder / "vocab.txt").write_text("".join(f"{token}\n" for token in vocabulary))
-    tokenizer(vocab=str(folder / "vocab.txt"), do_lower_case=lowers_case).save_pretrained(folder)
+    tokenizer(vocab=str(folder / "vocab.txt"), do_lower_case=lowers_case, **settings).save_pretrained(folder)
     return len(vocabulary)
+
+
+def save_mpnet_pieces(folder: Path) -> int:
+    specials = ("<s>", "<pad>", "</s>", "<mask>")
+    return save_pieces(folder, True, transformers.MPNetTokenizer, specials, model_max_length=148)
 
 
 def save_byte_pairs(folder: Path) -> int:

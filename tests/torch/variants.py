@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pipelines import byte_level, pipelines
+from pipelines import ALIASED, byte_level, pipelines
 
 CONFIG, TOKENIZER, MAP = "tokenizer_config.json", "tokenizer.json", "special_tokens_map.json"
 GENERAL, ENCODER, POOLING = "config_sentence_transformers.json", "sentence_bert_config.json", "1_Pooling/config.json"
@@ -36,6 +36,7 @@ def own_steps(tokenizer: dict) -> None:
 
 NO_CLASS = {"tokenizer_class": "TokenizersBackend"}
 LEFT = {"max_length": 9, "strategy": "OnlyFirst", "stride": 0, "direction": "Left"}
+OPENING = ALIASED | {"single": [{"SpecialToken": {"id": "both", "type_id": 0}}, ALIASED["single"][1]]}
 NEW_WORDS = [{"id": 900, **added("CAT", normalized=True)}, {"id": 901, **added("in", lstrip=True, rstrip=True)}]
 
 # A change alters a file's JSON, is merged into it, or with None removes the file.
@@ -52,6 +53,7 @@ VARIANTS: list[tuple[str, str, dict[str, Change]]] = [
     ("accents kept", "embedder", {CONFIG: {"strip_accents": False, "tokenize_chinese_chars": False}}),
     ("accents kept in one file", "embedder", {TOKENIZER: lambda t: t["normalizer"].update(strip_accents=False)}),
     ("a prefix space", "roberta", {CONFIG: {"add_prefix_space": True}}),
+    ("spaces kept in offsets", "roberta", {CONFIG: {"trim_offsets": False}}),
     ("a prefix space in one file", "roberta", {TOKENIZER: {"pre_tokenizer": byte_level(True)}}),
     ("no prefix mark", "unigram", {CONFIG: {"add_prefix_space": False}}),
     *((f"steps that the {name}'s class drops", name, {TOKENIZER: own_steps}) for name in ["roberta", "unigram"]),
@@ -94,6 +96,13 @@ VARIANTS: list[tuple[str, str, dict[str, Change]]] = [
         "no flag for the mean",
         "older embedder",
         {POOLING: lambda p: p.update(pooling_mode_cls_token=p.pop("pooling_mode_mean_tokens"))},
+    ),
+    ("a prompt that is not pooled", "all-poolings", {POOLING: {"include_prompt": False}}),
+    ("no default prompt to leave out", "embedder", {POOLING: {"include_prompt": False}}),
+    (
+        "a prompt that is not pooled, and no token after it",
+        "all-poolings",
+        {POOLING: {"include_prompt": False}, CONFIG: NO_CLASS, TOKENIZER: {"post_processor": OPENING}},
     ),
     ("fewer dimensions", "embedder", {GENERAL: {"truncate_dim": 5}}),
     ("more dimensions than it has", "all-poolings", {GENERAL: {"truncate_dim": 50, "not_read": 1}}),

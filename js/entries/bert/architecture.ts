@@ -2,12 +2,15 @@
 import { quoted } from "../../errors.js";
 import type { Activation } from "../graph/layer-types.js";
 import { badModel, unsupported } from "../shared/errors.js";
+import { BUCKETS } from "./distances.js";
 import { choose, type Settings } from "./settings.js";
 import type { Bert } from "./types.js";
 
-export type Family = "bert" | "distilbert" | "roberta";
+export type Family = "bert" | "distilbert" | "roberta" | "mpnet";
 
 export interface Architecture {
+  /** The model's class in transformers, or else its type. */
+  name: string;
   family: Family;
   features: number;
   innerFeatures: number;
@@ -15,11 +18,11 @@ export interface Architecture {
   layers: number;
   activation: Activation;
   epsilon: number;
-  /** The number of rows in each embedding table. DistilBERT has no table of token types. */
+  /** The number of rows in each embedding table. DistilBERT and MPNet have no table of token types. */
   words: number;
   positions: number;
   types: number;
-  /** The id of RoBERTa's padding token. Its position ids start at one more than this. */
+  /** The id of RoBERTa's or MPNet's padding token. Their position ids start at one more than this. */
   padding: number | undefined;
   mostTokens: number;
   head: Bert["head"];
@@ -34,6 +37,7 @@ const FAMILIES = new Map<string, Family>([
   ["roberta", "roberta"],
   ["xlm-roberta", "roberta"],
   ["camembert", "roberta"],
+  ["mpnet", "mpnet"],
 ]);
 
 const ACTIVATIONS = new Map<string, Activation>([
@@ -87,8 +91,13 @@ export function readArchitecture(config: Settings): Architecture {
   const [features, heads] = [size("hidden_size", "dim", 768), size("num_attention_heads", "n_heads", 12)];
   if (features % heads !== 0) throw badModel(`${config.name}: ${features} features do not make ${heads} heads`);
   const positions = config.whole("max_position_embeddings", 1, 512);
-  const padding = family === "roberta" ? config.whole("pad_token_id", 0, 1) : undefined;
+  const isRelative = family === "mpnet";
+  if (isRelative && config.whole("relative_attention_num_buckets", 1, BUCKETS) !== BUCKETS)
+    throw unsupported(`${config.name}: a relative_attention_num_buckets other than ${BUCKETS} is not supported`);
+  // MPNet's embeddings ignore the configuration's padding token.
+  const padding = family === "roberta" ? config.whole("pad_token_id", 0, 1) : isRelative ? 1 : undefined;
   return {
+    name: config.strings("architectures", [])[0] ?? config.string("model_type"),
     family,
     features,
     heads,
@@ -103,7 +112,7 @@ export function readArchitecture(config: Settings): Architecture {
     epsilon: isDistilled ? 1e-12 : config.number("layer_norm_eps", 1e-12),
     words: config.whole("vocab_size", 1),
     positions,
-    types: isDistilled ? 0 : config.whole("type_vocab_size", 1, 2),
+    types: isDistilled || isRelative ? 0 : config.whole("type_vocab_size", 1, 2),
     padding,
     mostTokens: positions - (padding === undefined ? 0 : padding + 1),
     pooling: isCausal ? "lasttoken" : "mean",

@@ -4,7 +4,6 @@ import type { Model, Tensor } from "../../types.js";
 import { layers } from "../graph/layers.js";
 import { buildModel } from "../graph/model.js";
 import { readCheckpoint } from "../shared/checkpoint/load.js";
-import { unsupported } from "../shared/errors.js";
 import type { Architecture } from "./architecture.js";
 import type { Assembly, Stage } from "./modules.js";
 import { Pooling } from "./pooling.js";
@@ -58,10 +57,7 @@ export class Embedder {
   static async open(assembly: Assembly | undefined, { features, pooling }: Architecture): Promise<Embedder> {
     const [pooler, ...rest] = assembly?.stages ?? [];
     if (!assembly || !pooler) return new Embedder(new Settings("", { pooling_mode: pooling }), features);
-    const { general, overrides } = assembly;
-    if (overrides.prompt && !pooler.config.flag("include_prompt", true))
-      throw unsupported(`${pooler.config.name}: a default prompt that is not pooled (include_prompt) is not supported`);
-    const most = general.whole("truncate_dim", 1, Infinity);
+    const most = assembly.general.whole("truncate_dim", 1, Infinity);
     const embedder = new Embedder(pooler.config, features);
     try {
       for (const stage of rest) await embedder.#append(stage);
@@ -75,8 +71,8 @@ export class Embedder {
     return embedder;
   }
 
-  finish(hidden: Float32Array): Float32Array {
-    return this.#steps.reduce((vector, step) => step(vector), this.#pooling.pool(hidden));
+  finish(hidden: Float32Array, promptTokens: number): Float32Array {
+    return this.#steps.reduce((vector, step) => step(vector), this.#pooling.pool(hidden, promptTokens));
   }
 
   async dispose(): Promise<void> {

@@ -57,7 +57,7 @@ async function readBert(location: string, options: BertOptions & ReadOptions): P
 }
 
 /**
- * Reads a BERT, DistilBERT or RoBERTa encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
+ * Reads a BERT, DistilBERT, RoBERTa or MPNet encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
  * Call `dispose()` on the result when done.
  * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
  */

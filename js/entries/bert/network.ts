@@ -5,12 +5,14 @@ import type { Build } from "../../idl/types.js";
 import { type InnerBuilder, RECORD } from "../../recipe/inner.js";
 import { recordGraph } from "../../recipe/record.js";
 import type { Model, Tensor } from "../../types.js";
+import { at } from "../../util/values.js";
 import { layers, masks } from "../graph/layers.js";
 import type { Folder } from "../shared/checkpoint/folder.js";
 import { readCheckpoint } from "../shared/checkpoint/load.js";
 import { internals } from "../shared/internals.js";
 import type { Architecture } from "./architecture.js";
 import type { Batch } from "./batches.js";
+import { BUCKETS, bucketsFor } from "./distances.js";
 import { type FloatTensor, rowOf } from "./floats.js";
 import { Matrices } from "./matrices.js";
 import type { Tokens } from "./tokens/tokenizer.js";
@@ -23,21 +25,35 @@ export interface States {
   logits: Float32Array;
 }
 
-function describeGraph(architecture: Architecture, named: EncoderWeights["layers"]): Build {
+/** Lays MPNet's biases out as `[1, heads, buckets]`, so that gathering the buckets gives the shape of the scores. */
+function biasesByHead(distances: FloatTensor, heads: number): Float32Array {
+  return Float32Array.from({ length: heads * BUCKETS }, (_, index) =>
+    at(rowOf(distances, index % BUCKETS), Math.floor(index / BUCKETS)),
+  );
+}
+
+function describeGraph(architecture: Architecture, { layers: named, distances }: EncoderWeights): Build {
   // The layers also take uploaded tensors, which their public types leave out.
   const weights = named as Record<string, Tensor>;
   const { family, features, heads, activation, epsilon, head } = architecture;
   return (builder) => {
-    const input = (name: string, shape: number[]) =>
+    const input = (name: string, shape: number[], dataType = "float32") =>
       (builder as unknown as InnerBuilder)[RECORD]("input", () => ({
         name,
-        arguments: { dataType: "float32", shape, varies: [0, 1] },
+        arguments: { dataType, shape, varies: [0, 1] },
       }));
     const embedded = layers.layerNorm(builder, input("embeddings", [1, 1, features]), weights, {
       prefix: "norm",
       epsilon,
     });
-    const mask = masks.padding(builder, input("keep", [1, 1]));
+    let mask = masks.padding(builder, input("keep", [1, 1]));
+    if (distances) {
+      const table = builder.constant(
+        { dataType: "float32", shape: [1, heads, BUCKETS] },
+        biasesByHead(distances, heads),
+      );
+      mask = builder.add(mask, builder.gather(table, input("buckets", [1, 1], "int32"), { axis: 2 }));
+    }
     const hidden = layers.bertEncoder(builder, embedded, weights, {
       prefix: "encoder",
       heads,
@@ -79,13 +95,13 @@ export class Network {
       const matrices = new Matrices(upload, format === "int8");
       const tensors = await readCheckpoint(folder, { onProgress, divert: () => matrices.nextFile() });
       weights = pickWeights(tensors, architecture, matrices);
-      return recordGraph(describeGraph(architecture, weights.layers), checker, upload.size);
+      return recordGraph(describeGraph(architecture, weights), checker, upload.size);
     }, options);
     return new Network(model, architecture, weights);
   }
 
   async run({ texts, rows, length }: Batch<Tokens>, signal?: AbortSignal): Promise<States[]> {
-    const { features, head, labels } = this.#architecture;
+    const { family, features, head, labels } = this.#architecture;
     const embeddings = new Float32Array(rows * length * features);
     const keep = new Float32Array(rows * length);
     texts.forEach((tokens, row) => {
@@ -96,6 +112,7 @@ export class Network {
       {
         embeddings: { data: embeddings, shape: [rows, length, features] },
         keep: { data: keep, shape: [rows, length] },
+        ...(family === "mpnet" && { buckets: { data: bucketsFor(length), shape: [length, length] } }),
       },
       { signal },
     );

@@ -14,6 +14,8 @@ export interface TextOptions {
 }
 
 export interface EmbedOptions extends TextOptions {
+  /** Goes before each text, in place of the folder's default prompt. */
+  prompt?: string | undefined;
   /** A callback that gets the index of each text that is too long, and so is truncated. */
   onTruncated?: ((index: number) => void) | undefined;
   /** A callback that gets the number of texts embedded so far, after each batch. The longest texts go first. */
@@ -51,6 +53,25 @@ export interface Encoding {
   truncated: boolean;
 }
 
+export interface Tokenization {
+  /** The tokens, including the special ones that the tokenizer adds, such as `[CLS]`. */
+  tokens: string[];
+  ids: Int32Array;
+  /** The part of the text that each token stands for, as arguments for `slice`. A token that the tokenizer adds has `[0, 0]`. */
+  offsets: [start: number, end: number][];
+}
+
+export interface Entity {
+  /** The entity's type, such as `"PER"` for the labels `B-PER` and `I-PER`. */
+  label: string;
+  /** The mean of its words' scores. */
+  score: number;
+  /** `text` is the input's `slice(start, end)`. */
+  start: number;
+  end: number;
+  text: string;
+}
+
 export interface Bert extends AsyncDisposable {
   /** The length of an embedding. */
   readonly dimensions: number;
@@ -66,6 +87,10 @@ export interface Bert extends AsyncDisposable {
   /** Gives one result for each input. For a token classifier, each result is a `TokenClassification[]`. */
   classify<Result = Classification>(inputs: readonly TextInput[], options?: TextOptions): Promise<Result[]>;
   encode(inputs: readonly TextInput[], options?: TextOptions): Promise<Encoding[]>;
+  /** Gives all the tokens of each text, however long it is. The network does not run. */
+  tokenize(texts: readonly string[], options?: TextOptions): Promise<Tokenization[]>;
+  /** Gives the entities that a token classifier finds in each text, however long it is. They are whole words. */
+  entities(texts: readonly string[], options?: TextOptions): Promise<Entity[][]>;
   /** Frees the model, once the calls that it has accepted are done. */
   dispose(): Promise<void>;
 }

@@ -77,6 +77,13 @@ export function readRoles(files: AddedFiles, kind: Kind, saved: Settings): Map<s
   return new Map(Object.entries(roles).flatMap(([role, token]) => (token ? [[role, readToken(token, true)]] : [])));
 }
 
+/** Gives all the special tokens: those with a role, and then the others. */
+export function listSpecials(files: AddedFiles, kind: Kind, saved: Settings): AddedToken[] {
+  const { extras, older } = readSpecials(files);
+  const others = (extras ?? older ?? kind.extras ?? []).map((token) => readToken(token, true));
+  return [...readRoles(files, kind, saved).values(), ...others];
+}
+
 /** Gives the tokens that a file lists with an id, in the order of their ids. */
 function readListed(files: AddedFiles, saved: Settings): AddedToken[] {
   const { named, extras = [] } = readSpecials(files);
@@ -103,9 +110,7 @@ export function numberAdded(
   const tokens = new Map<string, AddedToken>();
   const own = kind.own ? [] : saved.list("added_tokens", []).map((token) => readToken(token, false));
   for (const token of [...own, ...readListed(files, saved)]) tokens.set(token.content, token);
-  const { extras, older } = readSpecials(files);
-  const others = (extras ?? older ?? kind.extras ?? []).map((token) => readToken(token, true));
-  for (const token of [...readRoles(files, kind, saved).values(), ...others])
+  for (const token of listSpecials(files, kind, saved))
     if (!tokens.has(token.content)) tokens.set(token.content, token);
   tokens.delete("");
   let free = model.size;

@@ -1,5 +1,6 @@
 // SentencePiece's precompiled character map. It holds the size of a trie in four bytes, the trie as a double array, and
 // then the replacements, each ended by a zero.
+import { type Change, type Edit, edited } from "./aligned.js";
 
 const WINDOW = 256;
 
@@ -22,7 +23,20 @@ function* graphemesOf(text: string, segmenter: Intl.Segmenter): Generator<string
   }
 }
 
-export function sentencePieceNormalizer(base64: string): (text: string) => string {
+/** Pairs the characters of each replacement with those that it replaces, in order. The last edit takes any that are left. */
+function editsOf(replaced: Iterable<[source: string, replacement: string]>): Edit[] {
+  // Python lacks this first edit, so a character that is dropped from the start of a text shifts all of its offsets.
+  let last: Edit = ["", 0];
+  const edits = [last];
+  for (const [source, replacement] of replaced) {
+    let left = Array.from(source).length;
+    for (const character of replacement) edits.push((last = [character, left-- > 0 ? 1 : 0]));
+    last[1] += Math.max(left, 0);
+  }
+  return edits;
+}
+
+export function sentencePieceNormalizer(base64: string): Change {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   const size = new DataView(bytes.buffer).getUint32(0, true);
   const units = new Uint32Array(bytes.buffer, 4, size / 4);
@@ -54,12 +68,23 @@ export function sentencePieceNormalizer(base64: string): (text: string) => strin
     }
     return replacement;
   };
-  const replaceEach = (text: string) => Array.from(text, replaceCharacter).join("");
-  const replaceGrapheme = (grapheme: string) => {
-    if (grapheme.length === 1) return replaceCharacter(grapheme);
-    const key = encoder.encode(grapheme);
-    return (key.length < 6 ? replacementOf(key) : undefined) ?? replaceEach(grapheme);
+  const replaceWhole = (grapheme: string) => {
+    const key = grapheme.length > 1 && encoder.encode(grapheme);
+    return key && key.length < 6 ? replacementOf(key) : undefined;
   };
-  return (text) =>
-    JOINERS.test(text) ? Array.from(graphemesOf(text, segmenter), replaceGrapheme).join("") : replaceEach(text);
+  function* replacementsIn(text: string): Generator<[source: string, replacement: string]> {
+    for (const grapheme of JOINERS.test(text) ? graphemesOf(text, segmenter) : text) {
+      const whole = replaceWhole(grapheme);
+      if (whole !== undefined) yield [grapheme, whole];
+      else for (const character of grapheme) yield [character, replaceCharacter(character)];
+    }
+  }
+  return (part) => {
+    const { text, origins } = part;
+    if (origins) return edited(part, editsOf(replacementsIn(text)));
+    const replaced = JOINERS.test(text)
+      ? Array.from(replacementsIn(text), ([, replacement]) => replacement)
+      : Array.from(text, replaceCharacter);
+    return { text: replaced.join(""), origins };
+  };
 }

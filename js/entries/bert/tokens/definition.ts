@@ -4,16 +4,20 @@ import { linesOf } from "../../../util/text.js";
 import { type Folder, textOf } from "../../shared/checkpoint/folder.js";
 import { badModel, unsupported } from "../../shared/errors.js";
 import { choose, Settings } from "../settings.js";
-import { type AddedFiles, numberAdded, readAddedFiles, readRoles } from "./added.js";
+import { type AddedFiles, listSpecials, numberAdded, readAddedFiles, readRoles } from "./added.js";
 import { type Kind, readKind } from "./kinds.js";
 import { bytePairs } from "./models/byte-pairs.js";
 import { unigram } from "./models/unigram.js";
 import { wordLevel, wordPiece } from "./models/word-piece.js";
+import { readTrims, type Trim } from "./offsets.js";
 import type { Steps } from "./pipeline.js";
 import { readTemplate, type Template } from "./template.js";
 
 export interface Definition extends Steps {
   template: Template;
+  trims: Trim[];
+  /** The spellings of the special tokens. */
+  specials: string[];
   givesTypes: boolean;
   /** Whether a text that is too long is truncated at its start. */
   keepsEnd: boolean;
@@ -103,6 +107,8 @@ export async function defineTokenizer(folder: Folder, network: Settings): Promis
     model,
     added,
     template: kind.own?.template(idOf) ?? readTemplate(saved.child("post_processor")),
+    trims: kind.own ? (kind.own.trims?.(config) ?? []) : readTrims(saved.child("post_processor")),
+    specials: listSpecials(files, kind, saved).map(({ content }) => content),
     givesTypes: kind.givesTypes,
     keepsEnd: side.toLowerCase() === "left",
     maxTokens: config.whole("model_max_length", 1, config.whole("max_len", 1, Infinity)),

@@ -2,6 +2,7 @@
 // tokenizer_config.json, and takes little but the vocabulary from tokenizer.json. The general class uses that file as
 // it is.
 import { choose, type Settings } from "../settings.js";
+import type { Trim } from "./offsets.js";
 import { bertTemplate, robertaTemplate, type Template } from "./template.js";
 
 /** A class's own steps, in the form of tokenizer.json. The model lacks its type and vocabulary. */
@@ -25,24 +26,27 @@ export interface Kind {
     /** `saved` is tokenizer.json, and `unknown` is the token for what the vocabulary cannot spell. */
     steps: (config: Settings, saved: Settings, unknown: string) => Rebuilt;
     template: (idOf: (role: string) => number) => Template;
+    trims?: (config: Settings) => Trim[];
   };
 }
+
+const wordPieceSteps = (config: Settings, _: Settings, unknown: string): Rebuilt => ({
+  normalizer: {
+    type: "BertNormalizer",
+    lowercase: config.flag("do_lower_case", true),
+    strip_accents: config.flag("strip_accents", config.flag("do_lower_case", true)),
+    handle_chinese_chars: config.flag("tokenize_chinese_chars", true),
+  },
+  pre_tokenizer: { type: "BertPreTokenizer" },
+  model: { unk_token: unknown },
+});
 
 const BERT: Kind = {
   roles: { unk_token: "[UNK]", sep_token: "[SEP]", pad_token: "[PAD]", cls_token: "[CLS]", mask_token: "[MASK]" },
   givesTypes: true,
   own: {
     model: "WordPiece",
-    steps: (config, _, unknown) => ({
-      normalizer: {
-        type: "BertNormalizer",
-        lowercase: config.flag("do_lower_case", true),
-        strip_accents: config.flag("strip_accents", config.flag("do_lower_case", true)),
-        handle_chinese_chars: config.flag("tokenize_chinese_chars", true),
-      },
-      pre_tokenizer: { type: "BertPreTokenizer" },
-      model: { unk_token: unknown },
-    }),
+    steps: wordPieceSteps,
     template: (idOf) => bertTemplate(idOf("cls_token"), idOf("sep_token")),
   },
 };
@@ -66,6 +70,20 @@ const ROBERTA: Kind = {
       pre_tokenizer: { type: "ByteLevel", add_prefix_space: config.flag("add_prefix_space", false) },
     }),
     template: (idOf) => robertaTemplate(idOf("cls_token"), idOf("sep_token")),
+    trims: (config) =>
+      config.flag("trim_offsets", true) ? [{ hasPrefixSpace: config.flag("add_prefix_space", false) }] : [],
+  },
+};
+
+const MPNET: Kind = {
+  roles: { ...ROLES, unk_token: "[UNK]" },
+  stripsMask: true,
+  givesTypes: false,
+  own: {
+    model: "WordPiece",
+    steps: wordPieceSteps,
+    template: (idOf) => robertaTemplate(idOf("cls_token"), idOf("sep_token")),
+    trims: () => [{ hasPrefixSpace: false }],
   },
 };
 
@@ -105,6 +123,7 @@ const KINDS = new Map<string, Kind>([
   ["ElectraTokenizer", BERT],
   ["DistilBertTokenizer", { ...BERT, givesTypes: false }],
   ["RobertaTokenizer", ROBERTA],
+  ["MPNetTokenizer", MPNET],
   ["XLMRobertaTokenizer", sentencePiece(() => 3)],
   ["CamembertTokenizer", CAMEMBERT],
   ["PreTrainedTokenizer", GENERAL],

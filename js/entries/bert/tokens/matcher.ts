@@ -1,5 +1,6 @@
 // Finds the added tokens in a text.
-import { STEP, stripped, type Work } from "./work.js";
+import { type Aligned, slice } from "./aligned.js";
+import { endOfSpace, startOfSpace, STEP } from "./work.js";
 
 export interface Sought {
   id: number;
@@ -8,8 +9,12 @@ export interface Sought {
   rstrip: boolean;
 }
 
-export interface Section {
-  text: string;
+/** An added token, with the white space that it absorbed. */
+export interface Match extends Aligned {
+  id: number;
+}
+
+export interface Section extends Aligned {
   isStart: boolean;
   /** Whether the text goes on beyond what has been read of it. */
   isOpen: boolean;
@@ -31,28 +36,31 @@ export class Matcher {
   }
 
   /**
-   * Yields each added token's id, the sections between the tokens, and undefined where it can pause. It leaves out the
+   * Yields each added token, the sections between the tokens, and undefined where it can pause. It leaves out the
    * end of an open section, where a token may have been cut in two, and the white space that such a token might absorb.
    */
-  *split({ text, isStart, isOpen }: Section): Generator<number | Section | undefined, void, undefined> {
-    const end = isOpen ? text.length - this.#longest : text.length;
-    let [start, left] = [0, false];
-    function* upTo(place: number, right: boolean, goesOn: boolean): Work<Section> {
-      const part = yield* stripped(text.slice(start, Math.max(place, 0)), left, right);
-      return { text: part, isStart: isStart && start === 0, isOpen: goesOn };
-    }
+  *split(whole: Section): Generator<Match | Section | undefined, void, undefined> {
+    const { text, isStart, isOpen } = whole;
+    const end = isOpen ? Math.max(text.length - this.#longest, 0) : text.length;
+    let start = 0;
+    const upTo = (place: number, goesOn: boolean): Section => {
+      const part = slice(whole, start, place);
+      return { text: part.text, origins: part.origins, isStart: isStart && start === 0, isOpen: goesOn };
+    };
     for (let place = 0, steps = 1; place < end; steps++) {
       if (steps % STEP === 0) yield;
       const content = this.#longestAt(text, place);
       const token = content && this.#tokens.get(content);
       if (token) {
-        yield yield* upTo(place, token.lstrip, false);
-        yield token.id;
-        [start, left] = [place + content.length, token.rstrip];
+        const from = token.lstrip ? yield* startOfSpace(text, place, start) : place;
+        yield upTo(from, false);
+        const after = place + content.length;
+        start = token.rstrip ? yield* endOfSpace(text, Math.max(after, start)) : after;
+        yield { ...slice(whole, from, start), id: token.id };
       }
       place += content.length || 1;
     }
-    yield yield* upTo(end, isOpen, isOpen);
+    yield upTo(isOpen ? yield* startOfSpace(text, end, start) : end, isOpen);
   }
 
   #longestAt(text: string, place: number): string {

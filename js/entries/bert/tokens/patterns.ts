@@ -2,6 +2,7 @@
 import { quoted } from "../../../errors.js";
 import { unsupported } from "../../shared/errors.js";
 import type { Settings } from "../settings.js";
+import { widthAt } from "./work.js";
 
 const ESCAPES: Readonly<Record<string, string>> = {
   s: "\\p{White_Space}",
@@ -58,6 +59,11 @@ export function readPattern(step: Settings): RegExp {
   } catch {
     throw unsupported(`${step.name}: the regular expression ${quoted(source)} is not supported`);
   }
+}
+
+/** V8 can find an empty match between the halves of a surrogate pair. This leaves those out. */
+export function* matchesIn(text: string, pattern: RegExp): Generator<RegExpExecArray> {
+  for (const match of text.matchAll(pattern)) if (widthAt(text, match.index - 1) === 1) yield match;
 }
 
 /**

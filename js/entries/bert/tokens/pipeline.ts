@@ -1,9 +1,12 @@
 // Takes a text through a tokenizer's steps, as Hugging Face's `tokenizers` does, and reads no more of it than is needed.
+import { at } from "../../../util/values.js";
 import type { Settings } from "../settings.js";
 import type { AddedToken } from "./added.js";
-import { Matcher, type Section, type Sought } from "./matcher.js";
-import type { TokenModel } from "./models/model.js";
+import { type Aligned, rangeIn, tracked } from "./aligned.js";
+import { type Match, Matcher, type Section, type Sought } from "./matcher.js";
+import type { Range, TokenModel } from "./models/model.js";
 import { type Normalizer, readNormalizer } from "./normalizers.js";
+import type { Located } from "./offsets.js";
 import { looksNoFurther } from "./patterns.js";
 import { readPreTokenizer, type PreTokenizer } from "./words.js";
 import { STEP, type Work } from "./work.js";
@@ -49,42 +52,69 @@ export class Pipeline {
     for (let size = this.#isLocal ? 16 * most + 256 : Infinity; ; size *= 4) {
       const isOpen = size < text.length;
       const tokens: number[] = [];
-      const held: (string | number)[] = [];
+      const held: (Aligned | Match)[] = [];
       let steps = 0;
-      for (const found of this.#wordsOf({ text: text.slice(0, size), isStart: true, isOpen })) {
-        steps += STEPS_PER_WORD + (typeof found === "string" ? found.length : 0);
+      for (const found of this.#wordsOf({ text: text.slice(0, size), origins: undefined, isStart: true, isOpen })) {
+        steps += STEPS_PER_WORD + (found?.text.length ?? 0);
         if (found === undefined || steps > STEP) {
           steps = 0;
           yield;
         }
         if (found === undefined || held.push(found) <= (isOpen ? UNSURE_WORDS : 0)) continue;
-        const word = held.shift() ?? "";
-        if (typeof word === "number") tokens.push(word);
-        else yield* this.#model.tokenize(word, tokens, most);
+        const word = held.shift() ?? found;
+        if ("id" in word) tokens.push(word.id);
+        else yield* this.#model.tokenize(word.text, tokens, most);
         if (tokens.length >= most) return tokens;
       }
       if (!isOpen) return tokens;
     }
   }
 
-  /** Yields words, the ids of added tokens, and undefined where it can pause. */
-  *#wordsOf(whole: Section): Generator<string | number | undefined, void, undefined> {
+  /** Gives all of the text's tokens, with their places in it. */
+  *locate(text: string): Work<Located[]> {
+    const located: Located[] = [];
+    let steps = 0;
+    for (const word of this.#wordsOf({ ...(yield* tracked(text)), isStart: true, isOpen: false })) {
+      steps += STEPS_PER_WORD + (word?.text.length ?? 0);
+      if (!word || steps > STEP) {
+        steps = 0;
+        yield;
+      }
+      if (!word) continue;
+      if ("id" in word) {
+        const [start, end] = rangeIn(text, word, 0, word.text.length);
+        located.push({ id: word.id, start, end, matched: word.text });
+      } else {
+        const [ids, ranges]: [number[], Range[]] = [[], []];
+        yield* this.#model.tokenize(word.text, ids, Infinity, ranges);
+        for (const [index, id] of ids.entries()) {
+          const [start, end] = rangeIn(text, word, ...at(ranges, index));
+          if (located.push({ id, start, end }) % STEP === 0) yield;
+        }
+      }
+    }
+    return located;
+  }
+
+  /** Yields words, added tokens, and undefined where it can pause. */
+  *#wordsOf(whole: Section): Generator<Aligned | Match | undefined, void, undefined> {
     for (const given of this.#before.split(whole)) {
-      if (typeof given !== "object") yield given;
+      if (!given || "id" in given) yield given;
       else if (given.text) {
-        for (const part of this.#after.split({ ...given, text: yield* this.#normalize(given.text) })) {
-          if (typeof part !== "object") yield part;
-          else if (part.text) yield* this.#preTokenize(part.text, part.isStart);
+        const { text, origins } = yield* this.#normalize(given);
+        for (const part of this.#after.split({ ...given, text, origins })) {
+          if (!part || "id" in part) yield part;
+          else if (part.text) yield* this.#preTokenize(part, part.isStart);
         }
       }
     }
   }
 
   #normalizeAtOnce(text: string): string {
-    const work = this.#normalize(text);
+    const work = this.#normalize({ text, origins: undefined });
     for (;;) {
       const step = work.next();
-      if (step.done) return step.value;
+      if (step.done) return step.value.text;
     }
   }
 }

@@ -7,11 +7,12 @@ import type { Folder } from "../../shared/checkpoint/folder.js";
 import { badInput, badModel } from "../../shared/errors.js";
 import type { Architecture } from "../architecture.js";
 import { Settings } from "../settings.js";
-import type { TextInput } from "../types.js";
+import type { TextInput, Tokenization } from "../types.js";
 import { defineTokenizer, type Definition } from "./definition.js";
+import { trim } from "./offsets.js";
 import { Pipeline } from "./pipeline.js";
 import { windowsOver } from "./windows.js";
-import type { Work } from "./work.js";
+import { STEP, type Work } from "./work.js";
 
 export interface Tokens {
   ids: Int32Array;
@@ -98,17 +99,47 @@ export class Tokenizer {
     return this.#spellings.get(id) ?? "";
   }
 
+  /** Says whether a token continues a word, or nothing if the vocabulary does not mark that. */
+  continuesWord(token: string): boolean | undefined {
+    const { prefix } = this.#definition.model;
+    return prefix ? token.startsWith(prefix) : undefined;
+  }
+
+  /** Counts the tokens that sentence-transformers takes for a prompt's: those of the prompt alone, less a special one at its end. */
+  *countPrompt(prompt = this.#prompt): Work<number> {
+    if (!prompt) return 0;
+    const { ids } = yield* this.truncate("", prompt);
+    return ids.length - Number(this.#definition.specials.includes(this.spell(ids.at(-1) ?? -1)));
+  }
+
+  /** Tokenizes a whole text, without a prompt, and says where each token is in it. */
+  *locate(text: string): Work<Tokenization> {
+    const { template, trims } = this.#definition;
+    const located = yield* this.#pipeline.locate(text);
+    const [ids, tokens, offsets]: [number[], string[], Tokenization["offsets"]] = [[], [], []];
+    for (const slot of template[0]) {
+      for (const token of "id" in slot ? [{ id: slot.id, start: 0, end: 0 }] : located) {
+        const spelling = this.spell(token.id);
+        for (const each of trims) trim(token, token.matched ?? spelling, token === located[0], text, each);
+        tokens.push(spelling);
+        offsets.push([token.start, token.end]);
+        if (ids.push(token.id) % STEP === 0) yield;
+      }
+    }
+    return { ids: Int32Array.from(ids), tokens, offsets };
+  }
+
   /** Tokenizes an input, and drops the tokens that do not fit. */
-  *truncate(input: TextInput): Work<Tokens> {
+  *truncate(input: TextInput, prompt = this.#prompt): Work<Tokens> {
     const { keepsEnd } = this.#definition;
     const room = this.#roomFor([input].flat().length);
     let most = keepsEnd ? Infinity : room + 1;
-    let texts = yield* this.#tokenize(input, most);
+    let texts = yield* this.#tokenize(input, most, prompt);
     // If the room is odd, the longer of two long texts keeps the extra token, so tokenize until it is clear which that
     // is.
     while (room % 2 === 1 && texts.length > 1 && texts.every(({ length }) => length >= most)) {
       most *= 4;
-      texts = yield* this.#tokenize(input, most);
+      texts = yield* this.#tokenize(input, most, prompt);
     }
     const [first = 0, second = 0] = texts.map(({ length }) => length);
     const truncated = first + second > room;
@@ -125,7 +156,7 @@ export class Tokenizer {
    * has all of the shorter.
    */
   *slide(input: TextInput): Work<Tokens[]> {
-    const texts = yield* this.#tokenize(input, Infinity);
+    const texts = yield* this.#tokenize(input, Infinity, this.#prompt);
     const room = this.#roomFor(texts.length);
     const [first = 0, second = 0] = texts.map(({ length }) => length);
     const [longer, shorter] = first >= second ? [0, second] : [1, first];
@@ -142,10 +173,10 @@ export class Tokenizer {
     return windows;
   }
 
-  *#tokenize(input: TextInput, most: number): Work<number[][]> {
+  *#tokenize(input: TextInput, most: number, prompt: string): Work<number[][]> {
     const texts: number[][] = [];
     for (const text of [input].flat())
-      texts.push(yield* this.#pipeline.tokenize(texts.length === 0 ? this.#prompt + text : text, most));
+      texts.push(yield* this.#pipeline.tokenize(texts.length === 0 ? prompt + text : text, most));
     return texts;
   }
 

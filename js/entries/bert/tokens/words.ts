@@ -1,14 +1,15 @@
 // The steps that split a text into words, which tokenizer.json calls pre-tokenizers. No token reaches across two words.
 import { unsupported } from "../../shared/errors.js";
 import { choose, type Settings } from "../settings.js";
-import { literally, readPattern } from "./patterns.js";
+import { type Aligned, inParts, perCharacter, prefixed, slice } from "./aligned.js";
+import { literally, matchesIn, readPattern } from "./patterns.js";
 import { chooseStep } from "./steps.js";
-import { inParts, IS_SPACE, STEP } from "./work.js";
+import { IS_SPACE, STEP } from "./work.js";
 
 /**
  * Splits a text into words, and gives undefined where it can pause. `isStart` says that nothing comes before this text.
  */
-export type PreTokenizer = (text: string, isStart: boolean) => Iterable<string | undefined>;
+export type PreTokenizer = (source: Aligned, isStart: boolean) => Iterable<Aligned | undefined>;
 
 const PUNCTUATION = "\\p{P}!-/:-@\\[-`{-~";
 const SPACE = "\\p{White_Space}";
@@ -25,7 +26,8 @@ function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("
     expression.lastIndex = place;
     return expression.exec(text);
   };
-  return function* (text) {
+  return function* (source) {
+    const { text } = source;
     let match = matchAt(pattern, text, 0);
     while (match) {
       let end = match.index + match[0].length;
@@ -37,7 +39,7 @@ function matchesOf(classes: string[], describe = (runs: string[]) => runs.join("
       }
       // A run of white space leaves its last character to the word after it.
       if (tail && end < text.length && IS_SPACE.test(text.charAt(end - 1))) end--;
-      yield text.slice(match.index, end);
+      yield slice(source, match.index, end);
       match = matchAt(pattern, text, end);
     }
   };
@@ -57,7 +59,7 @@ const BEHAVIORS = new Map(
 /** Yields the end of each match, and of each stretch between matches. */
 function* partsOf(text: string, pattern: RegExp): Generator<[end: number, isMatch: boolean]> {
   let end = 0;
-  for (const match of text.matchAll(pattern)) {
+  for (const match of matchesIn(text, pattern)) {
     if (match.index > end) yield [match.index, false];
     end = match.index + match[0].length;
     yield [end, true];
@@ -68,18 +70,18 @@ function* partsOf(text: string, pattern: RegExp): Generator<[end: number, isMatc
 function splitAt(pattern: RegExp, behavior: string, step: Settings): PreTokenizer {
   const joins = choose(BEHAVIORS, behavior, "behavior", step);
   const isInverted = step.flag("invert", false);
-  return function* (text) {
+  return function* (source) {
     let [start, end, before, count] = [0, 0, false, 0];
-    for (const [next, isMatch] of partsOf(text, pattern)) {
+    for (const [next, isMatch] of partsOf(source.text, pattern)) {
       const isDelimiter = isMatch !== isInverted;
       if (!joins(before, isDelimiter)) {
-        if (end > start) yield text.slice(start, end);
+        if (end > start) yield slice(source, start, end);
         start = isDelimiter && behavior === "Removed" ? next : end;
       }
       [end, before] = [next, isDelimiter];
       if (++count % STEP === 0) yield;
     }
-    if (end > start) yield text.slice(start, end);
+    if (end > start) yield slice(source, start, end);
   };
 }
 
@@ -96,9 +98,9 @@ function byteLevel(step: Settings): PreTokenizer {
     String.fromCharCode(byte < 33 || (byte > 126 && byte < 161) || byte === 173 ? unused++ : byte),
   );
   const encoder = new TextEncoder();
-  const spell = (part: string) => Array.from(encoder.encode(part), (byte) => letters[byte]).join("");
-  return function* (text, isStart) {
-    for (const word of split(addsSpace && !text.startsWith(" ") ? ` ${text}` : text, isStart))
+  const spell = perCharacter((part) => Array.from(encoder.encode(part), (byte) => letters[byte]).join(""));
+  return function* (source, isStart) {
+    for (const word of split(addsSpace && !source.text.startsWith(" ") ? prefixed(" ", source) : source, isStart))
       yield word && (yield* inParts(word, spell));
   };
 }
@@ -106,15 +108,16 @@ function byteLevel(step: Settings): PreTokenizer {
 function metaspace(step: Settings, isAlone: boolean): PreTokenizer {
   const mark = step.string("replacement");
   const scheme = step.string("prepend_scheme", step.flag("add_prefix_space", true) ? "always" : "never");
-  // Python decides this by a word's offset in the original text, which is not tracked here.
+  // Python decides this by a word's offset in the original text, which is tracked only for `tokenize`.
   if (scheme === "first" && !isAlone)
     throw unsupported(`${step.name}: the prepend_scheme "first" is not supported after another step`);
   const atMarks = splitAt(new RegExp(literally(mark), "gu"), "MergedWithNext", step);
   const split: PreTokenizer = step.flag("split", true) ? atMarks : (text) => [text];
-  return function* (text, isStart) {
-    const marked = yield* inParts(text, (part) => part.replaceAll(" ", () => mark));
-    const prepends = (scheme === "always" || (scheme === "first" && isStart)) && !marked.startsWith(mark);
-    yield* split(prepends ? mark + marked : marked, isStart);
+  const markSpaces = perCharacter((part) => part.replaceAll(" ", () => mark));
+  return function* (source, isStart) {
+    const marked = yield* inParts(source, markSpaces);
+    const prepends = (scheme === "always" || (scheme === "first" && isStart)) && !marked.text.startsWith(mark);
+    yield* split(prepends ? prefixed(mark, marked) : marked, isStart);
   };
 }
 

@@ -4,7 +4,7 @@ import { unsupported } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
 import { STEP, widthAt, type Work } from "../work.js";
 import { Heap } from "./heap.js";
-import { asBytes, idIn, readVocabulary, type TokenModel } from "./model.js";
+import { asBytes, idIn, type Range, readVocabulary, type TokenModel } from "./model.js";
 
 /** Two numbers are packed into one as `first * RADIX + second`. No string has this many characters. */
 const RADIX = 2 ** 30;
@@ -75,41 +75,53 @@ export function bytePairs(model: Settings): TokenModel {
   const prefersWords = model.flag("ignore_merges", false);
   const merges = readMerges(model, ids, prefix);
 
-  function* symbolsOf(word: string): Work<number[]> {
+  /** Gives a word's characters as symbols, and appends to `spans` the part of the word that each spells. */
+  function* symbolsOf(word: string, spans: Range[] | undefined): Work<number[]> {
     const symbols: number[] = [];
+    const add = (id: number, start: number, end: number) => {
+      symbols.push(id);
+      spans?.push([start, end]);
+    };
     // Python holds an unknown token back until the next token that is not a byte.
-    let held: number | undefined;
+    let held: Range | undefined;
+    const release = () => {
+      if (held) add(idIn(ids, unknown), ...held);
+      held = undefined;
+    };
     for (let start = 0, steps = 1; start < word.length; steps++) {
       const end = start + widthAt(word, start);
       const symbol = (start > 0 ? prefix : "") + word.slice(start, end) + (end < word.length ? "" : suffix);
       const id = ids.get(symbol);
       const bytes = id === undefined && fallsBack && asBytes(ids, symbol);
-      if (bytes) symbols.push(...bytes);
+      if (bytes) for (const byte of bytes) add(byte, start, end);
       else if (id !== undefined) {
-        if (held !== undefined) symbols.push(held);
-        symbols.push(id);
-        held = undefined;
+        release();
+        add(id, start, end);
       } else if (unknown) {
-        if (held !== undefined && !fusesUnknown) symbols.push(held);
-        held = idIn(ids, unknown);
+        if (!fusesUnknown) release();
+        held = [held?.[0] ?? start, end];
       }
       start = end;
       if (steps % STEP === 0) yield;
     }
-    if (held !== undefined) symbols.push(held);
+    release();
     return symbols;
   }
 
   return {
     ids,
     size: ids.size,
-    *tokenize(word, tokens, most) {
+    prefix,
+    *tokenize(word, tokens, most, ranges) {
       const whole = prefersWords ? ids.get(word) : undefined;
-      const symbols = whole === undefined ? yield* symbolsOf(word) : [whole];
+      const spans: Range[] | undefined = ranges && [];
+      const symbols = whole === undefined ? yield* symbolsOf(word, spans) : [whole];
       yield* merge(symbols, merges);
-      for (const symbol of symbols) {
-        if (tokens.length >= most) return;
-        if (symbol !== MERGED && tokens.push(symbol) % STEP === 0) yield;
+      for (let place = 0; place < symbols.length && tokens.length < most;) {
+        const first = place++;
+        while (symbols[place] === MERGED) place++;
+        ranges?.push([spans?.[first]?.[0] ?? 0, spans?.[place - 1]?.[1] ?? word.length]);
+        if (tokens.push(symbols[first] ?? 0) % STEP === 0) yield;
       }
     },
   };

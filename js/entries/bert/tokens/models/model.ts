@@ -4,12 +4,16 @@ import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
 import type { Work } from "../work.js";
 
+export type Range = [start: number, end: number];
+
 export interface TokenModel {
   ids: ReadonlyMap<string, number>;
   /** The first id that an added token may take. */
   size: number;
-  /** Appends a word's tokens. It may stop once there are `most` in all. */
-  tokenize: (word: string, tokens: number[], most: number) => Work<void>;
+  /** What a token starts with if it continues a word. It is empty if the vocabulary does not mark that. */
+  prefix: string;
+  /** Appends a word's tokens, and to `ranges` the part of the word that each spells. It may stop once there are `most` in all. */
+  tokenize: (word: string, tokens: number[], most: number, ranges?: Range[]) => Work<void>;
 }
 
 export function readVocabulary(model: Settings): Map<string, number> {

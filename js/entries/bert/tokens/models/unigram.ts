@@ -3,7 +3,7 @@
 import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
 import { STEP, widthAt, type Work } from "../work.js";
-import { asBytes, type TokenModel } from "./model.js";
+import { asBytes, type Range, type TokenModel } from "./model.js";
 
 /** An unknown character scores this much below the worst token. */
 const UNKNOWN_PENALTY = 10;
@@ -54,13 +54,19 @@ export function unigram(model: Settings): TokenModel {
   }
 
   /** A run of unknown characters becomes one unknown token, or the tokens of its bytes. */
-  function addUnknown(run: string, tokens: number[]): void {
+  function unknownTokens(run: string): number[] {
     if (unknown < 0) throw badModel(`${model.name} has no token for a character of the text, nor an unk_id`);
-    for (const id of (fallsBack && !ids.has(run) && asBytes(ids, run)) || [unknown]) tokens.push(id);
+    return (fallsBack && !ids.has(run) && asBytes(ids, run)) || [unknown];
   }
 
-  function* tokenize(word: string, tokens: number[], most: number): Work<void> {
+  function* tokenize(word: string, tokens: number[], most: number, ranges?: Range[]): Work<void> {
     let [written, read] = [0, 0];
+    const addUnknown = () => {
+      for (const id of unknownTokens(word.slice(written, read))) {
+        tokens.push(id);
+        ranges?.push([written, read]);
+      }
+    };
     for (const step of bestPath(word)) {
       if (!step) {
         yield;
@@ -68,15 +74,16 @@ export function unigram(model: Settings): TokenModel {
       }
       const [id, end] = step;
       if (id !== unknown) {
-        if (written < read) addUnknown(word.slice(written, read), tokens);
+        if (written < read) addUnknown();
+        ranges?.push([read, end]);
         if (tokens.push(id) >= most) return;
         if (tokens.length % STEP === 0) yield;
         written = end;
       }
       read = end;
     }
-    if (written < read) addUnknown(word.slice(written), tokens);
+    if (written < read) addUnknown();
   }
 
-  return { ids, size: entries.length, tokenize };
+  return { ids, size: entries.length, prefix: "", tokenize };
 }

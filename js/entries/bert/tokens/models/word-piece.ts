@@ -17,7 +17,8 @@ export function wordPiece(model: Settings): TokenModel {
   return {
     ids,
     size: ids.size,
-    *tokenize(word, tokens) {
+    prefix,
+    *tokenize(word, tokens, _, ranges) {
       const before = tokens.length;
       let start = 0;
       let end = isTooLong(word) ? 0 : Math.min(word.length, longest);
@@ -27,10 +28,13 @@ export function wordPiece(model: Settings): TokenModel {
           end--;
           continue;
         }
+        ranges?.push([start, end]);
         if (tokens.push(id) % STEP === 0) yield;
         [start, end] = [end, Math.min(word.length, end + longest)];
       }
-      if (start < word.length) tokens.splice(before, Infinity, idIn(ids, unknown));
+      if (start === word.length) return;
+      tokens.splice(before, Infinity, idIn(ids, unknown));
+      ranges?.splice(before, Infinity, [0, word.length]);
     },
   };
 }
@@ -41,8 +45,10 @@ export function wordLevel(model: Settings): TokenModel {
   return {
     ids,
     size: ids.size,
+    prefix: "",
     // eslint-disable-next-line require-yield -- it needs no pause
-    *tokenize(word, tokens) {
+    *tokenize(word, tokens, _, ranges) {
+      ranges?.push([0, word.length]);
       tokens.push(ids.get(word) ?? idIn(ids, unknown));
     },
   };

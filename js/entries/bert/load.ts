@@ -1,9 +1,8 @@
 import { BUILD_RULES, SOURCE_RULES } from "../../api/options.js";
-import type { ReadOptions } from "../../io/source.js";
 import { stoppingOnFailure } from "../../util/abort.js";
 import { oneOf, type Rules } from "../../util/rules.js";
 import { describeValue, kindOf } from "../../util/values.js";
-import { findRoot } from "../shared/checkpoint/root.js";
+import { type Root, withRoot } from "../shared/checkpoint/root.js";
 import { badModel, checkOptions } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
 import { readArchitecture } from "./architecture.js";
@@ -18,9 +17,7 @@ import type { Bert, BertOptions } from "./types.js";
 
 const RULES: Rules<BertOptions> = { ...BUILD_RULES, ...SOURCE_RULES, weights: oneOf("stored", "int8") };
 
-async function readBert(location: string, options: BertOptions & ReadOptions): Promise<Bert> {
-  const { weights: format, fetch, fileCache, onProgress, ...rest } = options;
-  const root = await findRoot(location, { fetch, fileCache, signal: rest.signal });
+async function readBert(root: Root, options: Omit<BertOptions, "fetch" | "cache">): Promise<Bert> {
   const modules = listModules(root.modules, root.folder);
   const [{ folder }] = modules;
   const config = Settings.of((folder === root.folder ? root.config : undefined) ?? (await folder.read("config.json")));
@@ -48,7 +45,7 @@ async function readBert(location: string, options: BertOptions & ReadOptions): P
       scoring,
       chats: { embed: isChat, classify: isChat && mayRerank(config, assembly, architecture.labels.length) },
       embedder,
-      network: await Network.open(architecture, folder, { ...rest, onProgress, weights: format }),
+      network: await Network.open(architecture, folder, options),
     });
   } catch (error) {
     await embedder.dispose();
@@ -58,6 +55,7 @@ async function readBert(location: string, options: BertOptions & ReadOptions): P
 
 /**
  * Reads a BERT, DistilBERT, RoBERTa or MPNet encoder from its Hugging Face folder: a path, a URL, or the URL of its page on a hub.
+ * A bare `org/name` is the model on Hugging Face, unless there is such a folder.
  * Call `dispose()` on the result when done.
  * @throws {TensorlaneError} if a file cannot be read, a weight is missing or misshapen, or the architecture is another.
  */
@@ -65,17 +63,15 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
   checkOptions("loadBert", options, RULES);
   if (typeof folderOrUrl !== "string" && kindOf(folderOrUrl) !== "URL")
     throw badModel(`loadBert takes the path or the URL of a folder, not ${describeValue(folderOrUrl)}`);
-  const { signal } = options;
+  const { fetch, cache, signal, ...rest } = options;
   signal?.throwIfAborted();
   // The wasm downloads while the small files do. If that fails, `readCheckpoint` tries again and says why.
   internals()
     .loadChecker(signal)
     .catch(() => undefined);
   return stoppingOnFailure(signal, async (controller) => {
-    const location = folderOrUrl.toString();
-    const bert = await internals().withCache(location, { ...options, signal: controller.signal }, (cached) =>
-      readBert(location, cached),
-    );
+    const reading = { fetch, cache, signal: controller.signal };
+    const bert = await withRoot(folderOrUrl.toString(), reading, (root) => readBert(root, { ...rest, signal: controller.signal }));
     // This stops the probe for a file that cannot exist, which may still be under way.
     controller.abort();
     return bert;

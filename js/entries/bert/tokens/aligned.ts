@@ -10,6 +10,8 @@ export interface Aligned {
   origins: number[] | undefined;
 }
 
+export type Range = [start: number, end: number];
+
 /** A rewriting that looks no further than a grapheme. */
 export type Change = (part: Aligned) => Aligned;
 
@@ -25,7 +27,7 @@ export function* tracked(text: string): Work<Aligned> {
 }
 
 /** Gives the range of the original text that a range of `part` stands for. */
-export function rangeIn(original: string, { origins = [] }: Aligned, start: number, end: number): [number, number] {
+export function rangeIn(original: string, { origins = [] }: Aligned, [start, end]: Range): Range {
   const [first = 0, last = 0] = [origins[start], origins[end - 1]];
   return [first < 0 ? ~first : first, last < 0 ? ~last : last + widthAt(original, last)];
 }

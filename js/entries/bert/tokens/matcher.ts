@@ -14,6 +14,8 @@ export interface Match extends Aligned {
   id: number;
 }
 
+export const isMatch = (part: Aligned): part is Match => "id" in part;
+
 export interface Section extends Aligned {
   isStart: boolean;
   /** Whether the text goes on beyond what has been read of it. */

@@ -2,9 +2,9 @@
 import { at } from "../../../util/values.js";
 import type { Settings } from "../settings.js";
 import type { AddedToken } from "./added.js";
-import { type Aligned, rangeIn, tracked } from "./aligned.js";
-import { type Match, Matcher, type Section, type Sought } from "./matcher.js";
-import type { Range, TokenModel } from "./models/model.js";
+import { type Aligned, type Range, rangeIn, tracked } from "./aligned.js";
+import { isMatch, type Match, Matcher, type Section, type Sought } from "./matcher.js";
+import type { TokenModel } from "./models/model.js";
 import { type Normalizer, readNormalizer } from "./normalizers.js";
 import type { Located } from "./offsets.js";
 import { looksNoFurther } from "./patterns.js";
@@ -62,7 +62,7 @@ export class Pipeline {
         }
         if (found === undefined || held.push(found) <= (isOpen ? UNSURE_WORDS : 0)) continue;
         const word = held.shift() ?? found;
-        if ("id" in word) tokens.push(word.id);
+        if (isMatch(word)) tokens.push(word.id);
         else yield* this.#model.tokenize(word.text, tokens, most);
         if (tokens.length >= most) return tokens;
       }
@@ -81,14 +81,14 @@ export class Pipeline {
         yield;
       }
       if (!word) continue;
-      if ("id" in word) {
-        const [start, end] = rangeIn(text, word, 0, word.text.length);
+      if (isMatch(word)) {
+        const [start, end] = rangeIn(text, word, [0, word.text.length]);
         located.push({ id: word.id, start, end, matched: word.text });
       } else {
         const [ids, ranges]: [number[], Range[]] = [[], []];
         yield* this.#model.tokenize(word.text, ids, Infinity, ranges);
         for (const [index, id] of ids.entries()) {
-          const [start, end] = rangeIn(text, word, ...at(ranges, index));
+          const [start, end] = rangeIn(text, word, at(ranges, index));
           if (located.push({ id, start, end }) % STEP === 0) yield;
         }
       }
@@ -99,11 +99,11 @@ export class Pipeline {
   /** Yields words, added tokens, and undefined where it can pause. */
   *#wordsOf(whole: Section): Generator<Aligned | Match | undefined, void, undefined> {
     for (const given of this.#before.split(whole)) {
-      if (!given || "id" in given) yield given;
+      if (!given || isMatch(given)) yield given;
       else if (given.text) {
         const { text, origins } = yield* this.#normalize(given);
         for (const part of this.#after.split({ ...given, text, origins })) {
-          if (!part || "id" in part) yield part;
+          if (!part || isMatch(part)) yield part;
           else if (part.text) yield* this.#preTokenize(part, part.isStart);
         }
       }

@@ -46,7 +46,8 @@ function warnOfCuts(indices: readonly number[], noun: string, maxTokens: number)
 export const embed: Command<typeof OPTIONS> = {
   summary: "Print the embedding of each text, with a BERT-like model from Hugging Face",
   operands: "<folder> [text...]",
-  details: "The folder is a path, or the URL of a model on a hub. Each line of the output has one text's numbers.",
+  details:
+    "The folder is a path, a URL, or a model's org/name on Hugging Face. Each line of the output has one text's numbers.",
   options: OPTIONS,
   async run([folder, ...given], { file, save, int8, backend = "wasm", threads }) {
     if (!folder) throw badUsage("The model is missing: give the path or URL of its folder");

@@ -26,3 +26,15 @@ export function candidatesFor(location: string): string[] {
   const files = origin + (browsed === path ? `${path}/resolve/main` : browsed) + query;
   return /\/\/(huggingface|hf)\.co$/i.test(origin) ? [files] : [location, files];
 }
+
+/** Whether a location could be a model's name on a hub, as well as a relative path or URL. */
+export function isModelName(location: string): boolean {
+  return /^\w[\w.-]*\/\w[\w.-]*$/.test(location);
+}
+
+/** Gives the URL of a named model's files. Hugging Face's own clients also take a mirror's address from `HF_ENDPOINT`. */
+export function filesOfModel(name: string): string {
+  const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } };
+  const mirror = process?.env?.HF_ENDPOINT ?? "";
+  return `${mirror.replace(/\/$/, "") || "https://huggingface.co"}/${name}/resolve/main`;
+}

@@ -1,9 +1,14 @@
-// Finds the folder that a path, a URL or a model's page on a hub stands for.
+// Finds the folder that a path, a URL, or a model's name or page on a hub stands for.
+import { TensorlaneError } from "#tensorlane";
+import { quoted } from "../../../errors.js";
 import type { ModelFile, ReadOptions } from "../../../io/source.js";
+import type { SourceOptions } from "../../../types.js";
+import { publicPart } from "../../../util/redact.js";
+import { internals } from "../internals.js";
 import { Folder, type Outcome } from "./folder.js";
-import { candidatesFor, commitOf } from "./hub.js";
+import { candidatesFor, commitOf, filesOfModel, isModelName } from "./hub.js";
 
-interface Root {
+export interface Root {
   folder: Folder;
   config: ModelFile | undefined;
   modules: ModelFile | undefined;
@@ -24,7 +29,7 @@ async function visit(location: string, options: ReadOptions): Promise<[Folder, c
   return [folder, ...(await Promise.all([again("config.json", config), again("modules.json", modules)]))];
 }
 
-export async function findRoot(location: string, options: ReadOptions): Promise<Root> {
+async function findRoot(location: string, options: ReadOptions): Promise<Root> {
   let failure: Extract<Outcome, { error: unknown }> | undefined;
   for (const candidate of candidatesFor(location)) {
     const [folder, config, modules] = await visit(candidate, options);
@@ -36,4 +41,57 @@ export async function findRoot(location: string, options: ReadOptions): Promise<
     failure = config;
   }
   throw failure?.error;
+}
+
+/** Puts an explanation before an error's message. The reason of an abort stays as it is. */
+function explained(error: unknown, explanation: string, { signal }: ReadOptions): unknown {
+  if (signal?.aborted || !(error instanceof TensorlaneError)) return error;
+  return new TensorlaneError(error.code, `${explanation}. ${error.message}`, { cause: error.cause });
+}
+
+/** Reads a name as a relative path or URL. Gives nothing if there is certainly no such folder. */
+async function findNearby(name: string, options: ReadOptions): Promise<Root | undefined> {
+  // A folder on disk counts even if it lacks a model's files. A server shows only its files.
+  if (internals().isPath(name)) {
+    const { answer } = await new Folder(name, options).ask("");
+    return answer?.isNotFound ? undefined : findRoot(name, options);
+  }
+  const [folder, config, modules] = await visit(name, options);
+  const isFound = Boolean(config.file ?? modules.file);
+  try {
+    const root = { folder, config: await folder.settle(config), modules: await folder.settle(modules) };
+    return isFound ? root : undefined;
+  } catch (error) {
+    const doubt = `It is not clear whether ${quoted(name)} is a folder beside this page or a model on the hub`;
+    throw isFound
+      ? error
+      : explained(error, `${doubt}. For the hub's, pass ${publicPart(filesOfModel(name))}`, options);
+  }
+}
+
+/**
+ * Finds a model's folder, and has `read` load the model from it. A bare `org/name` is the hub's model only if there is
+ * certainly no such folder, since a failing server must not lead to another maker's model. The hub's files are cached
+ * under their own URL, so that all the pages of a site share them.
+ */
+export async function withRoot<T extends object>(location: string, options: SourceOptions, read: (root: Root) => Promise<T>): Promise<T> {
+  if (!isModelName(location))
+    return internals().withCache(location, options, async (cached) => read(await findRoot(location, cached)));
+  const nearby = await internals().withCache(location, options, async (cached) => {
+    const root = await findNearby(location, cached);
+    return root && read(root);
+  });
+  if (nearby) return nearby;
+  const files = filesOfModel(location);
+  return internals().withCache(files, options, async (cached) => {
+    const root = await findRoot(files, cached).catch((error: unknown) => {
+      const place = internals().isPath(location) ? "in the current folder" : "beside this page";
+      throw explained(
+        error,
+        `${quoted(location)} is no folder ${place}, and the hub did not give such a model`,
+        cached,
+      );
+    });
+    return read(root);
+  });
 }

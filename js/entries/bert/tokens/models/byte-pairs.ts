@@ -2,9 +2,10 @@
 // first.
 import { unsupported } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
+import type { Range } from "../aligned.js";
 import { STEP, widthAt, type Work } from "../work.js";
 import { Heap } from "./heap.js";
-import { asBytes, idIn, type Range, readVocabulary, type TokenModel } from "./model.js";
+import { asBytes, idIn, readVocabulary, type TokenModel } from "./model.js";
 
 /** Two numbers are packed into one as `first * RADIX + second`. No string has this many characters. */
 const RADIX = 2 ** 30;

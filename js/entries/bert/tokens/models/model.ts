@@ -2,9 +2,8 @@
 import { quoted } from "../../../../errors.js";
 import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
+import type { Range } from "../aligned.js";
 import type { Work } from "../work.js";
-
-export type Range = [start: number, end: number];
 
 export interface TokenModel {
   ids: ReadonlyMap<string, number>;

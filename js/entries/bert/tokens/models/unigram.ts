@@ -2,8 +2,9 @@
 // the highest sum (Viterbi).
 import { badModel } from "../../../shared/errors.js";
 import type { Settings } from "../../settings.js";
+import type { Range } from "../aligned.js";
 import { STEP, widthAt, type Work } from "../work.js";
-import { asBytes, type Range, type TokenModel } from "./model.js";
+import { asBytes, type TokenModel } from "./model.js";
 
 /** An unknown character scores this much below the worst token. */
 const UNKNOWN_PENALTY = 10;

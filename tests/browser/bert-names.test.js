@@ -46,23 +46,26 @@ describe.each([
       expect((await load("owner/typo")).result).toMatch(
         /^fetch-failed: "owner\/typo" is no folder beside this page, and the hub .*typo\/resolve\/main\/config.json/,
       );
-      expect(await load("./owner/name")).toMatchObject({ result: expect.stringMatching(/^fetch-failed/), requests: [] });
+      expect(await load("./owner/name")).toMatchObject({
+        result: expect.stringMatching(/^fetch-failed/),
+        requests: [],
+      });
     }));
 
   test("a folder beside the page comes first", () =>
     withPage({ ...routes(), ...under("/owner/name/", "all-poolings") }, async (load) => {
       expect(await load("owner/name")).toMatchObject({ result: 6, requests: [] });
     }));
-
-  test("it is cached for every route of the site, and opens offline", () =>
-    withPage({ ...routes(), ...answering("/deep/owner/name", absent) }, async (load, page) => {
-      await load("owner/name", { cache: true });
-      await page.evaluate(() => history.pushState(null, "", "/deep/route"));
-      expect(await load("owner/name", { cache: true })).toMatchObject({ result: 16, sent: 0 });
-      await page.context().setOffline(true);
-      expect(await load("owner/name", { cache: true })).toMatchObject({ result: 16, requests: [] });
-    }));
 });
+
+test("it is cached for every route of a single-page app, and opens offline", () =>
+  withPage({ ...answering("/owner/name", APP), ...answering("/deep/owner/name", APP) }, async (load, page) => {
+    await load("owner/name", { cache: true });
+    await page.evaluate(() => history.pushState(null, "", "/deep/route"));
+    expect(await load("owner/name", { cache: true })).toMatchObject({ result: 16, sent: 0 });
+    await page.context().setOffline(true);
+    expect(await load("owner/name", { cache: true })).toMatchObject({ result: 16, requests: [] });
+  }));
 
 test.each([
   ["fails", answering("/owner/name", status(501))],

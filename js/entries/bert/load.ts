@@ -71,7 +71,9 @@ export async function loadBert(folderOrUrl: string | URL, options: BertOptions =
     .catch(() => undefined);
   return stoppingOnFailure(signal, async (controller) => {
     const reading = { fetch, cache, signal: controller.signal };
-    const bert = await withRoot(folderOrUrl.toString(), reading, (root) => readBert(root, { ...rest, signal: controller.signal }));
+    const bert = await withRoot(folderOrUrl.toString(), reading, (root) =>
+      readBert(root, { ...rest, signal: controller.signal }),
+    );
     // This stops the probe for a file that cannot exist, which may still be under way.
     controller.abort();
     return bert;

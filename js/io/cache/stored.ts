@@ -87,7 +87,8 @@ export class StoredModel {
   async save(index: Index): Promise<void> {
     const json = JSON.stringify(index);
     const blocks = Object.values(index).flatMap((entry) => entry?.blocks ?? []);
-    const isEmpty = blocks.length === 0;
+    // An index that lists only absent files is kept too, since offline it shows that a folder does not exist.
+    const isEmpty = !Object.values(index).some(Boolean);
     await succeeds(this.#store.prune(this.#folder, isEmpty ? [] : [INDEX, ...blocks]));
     if (isEmpty) return;
     await succeeds(this.#store.write(this.#folder, INDEX, new TextEncoder().encode(`${await sha256(json)}\n${json}`)));

@@ -74,7 +74,11 @@ async function findNearby(name: string, options: ReadOptions): Promise<Root | un
  * certainly no such folder, since a failing server must not lead to another maker's model. The hub's files are cached
  * under their own URL, so that all the pages of a site share them.
  */
-export async function withRoot<T extends object>(location: string, options: SourceOptions, read: (root: Root) => Promise<T>): Promise<T> {
+export async function withRoot<T extends object>(
+  location: string,
+  options: SourceOptions,
+  read: (root: Root) => Promise<T>,
+): Promise<T> {
   if (!isModelName(location))
     return internals().withCache(location, options, async (cached) => read(await findRoot(location, cached)));
   const nearby = await internals().withCache(location, options, async (cached) => {

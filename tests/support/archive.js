@@ -24,5 +24,5 @@ export function withFiles(model, files, { deflate = false, zip64 = null, isApart
     zip64,
     isApart,
   ]);
-  return new Uint8Array(execFileSync("python3", ["-c", SCRIPT], { input }));
+  return new Uint8Array(execFileSync("python3", ["-c", SCRIPT], { input, maxBuffer: Infinity }));
 }

@@ -2,7 +2,7 @@
 import { noSignature, quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import { fromHalf, isHalf } from "../../tensor/halves.js";
-import type { Model, Signature, Tensor, TensorInfo } from "../../types.js";
+import type { DType, Model, Signature, Tensor, TensorInfo } from "../../types.js";
 import { bestFirst } from "../../util/ranking.js";
 import { at, describeValue } from "../../util/values.js";
 import { badInput, badOption } from "../shared/errors.js";
@@ -72,6 +72,9 @@ export function describeOutput(caller: string, name: string, type: Pick<TensorIn
   return `${caller}: the output ${quoted(name)} is ${typeText(type)}`;
 }
 
+/** The value of every 16-bit float, by its type. A YOLO gives too many to work each one out. */
+const halves: Partial<Record<DType, Float32Array>> = {};
+
 /** Gives an output's numbers, without a copy if they are float32. */
 export function floatsOf(caller: string, name: string, tensor: Tensor): Float32Array {
   const { dtype, data } = tensor;
@@ -79,8 +82,17 @@ export function floatsOf(caller: string, name: string, tensor: Tensor): Float32A
   if (/^(string|complex)/.test(dtype)) throw badInput(`${describeOutput(caller, name, tensor)}, not real numbers`);
   if (!isHalf(dtype) && !dtype.endsWith("int64")) return new Float32Array(data as ArrayLike<number>);
   const floats = new Float32Array(data.length);
-  const convert = isHalf(dtype) ? (bits: unknown) => fromHalf(dtype, bits as number) : Number;
-  for (let index = 0; index < floats.length; index++) floats[index] = convert(data[index]);
+  if (isHalf(dtype)) {
+    const table = (halves[dtype] ??= new Float32Array(2 ** 16).map((_value, bits) => fromHalf(dtype, bits)));
+    for (let index = 0; index < floats.length; index++) floats[index] = table[data[index] as number] as number;
+  } else {
+    // Reading each number's two words is several times as fast as making a BigInt of it.
+    const { buffer, byteOffset } = data as BigInt64Array;
+    const words = new Int32Array(buffer, byteOffset, 2 * floats.length);
+    for (let index = 0; index < floats.length; index++) {
+      floats[index] = (words[2 * index + 1] as number) * 2 ** 32 + ((words[2 * index] as number) >>> 0);
+    }
+  }
   return floats;
 }
 

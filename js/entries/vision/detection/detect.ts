@@ -1,8 +1,7 @@
 import { quoted } from "../../../errors.js";
-import { typeText } from "../../../tensor/dtypes.js";
 import type { Model, TensorInfo } from "../../../types.js";
 import { at } from "../../../util/values.js";
-import { badInput, badOption } from "../../shared/errors.js";
+import { badOption } from "../../shared/errors.js";
 import { calibrate } from "../calibration.js";
 import { runWithConventions, type TaskRun } from "../conventions.js";
 import { layoutOf } from "../layout.js";
@@ -11,7 +10,7 @@ import type { ImageSource } from "../types.js";
 import { type Candidate, hasArea } from "./candidate.js";
 import { anchoredHead } from "./heads/anchored.js";
 import { finishedHead } from "./heads/finished.js";
-import type { Detector, Head } from "./heads/head.js";
+import { type Detector, type Head, unknownForm } from "./heads/head.js";
 import { yoloHead } from "./heads/yolo.js";
 import { maskIn } from "./masks.js";
 import { checkDetectOptions } from "./options.js";
@@ -35,11 +34,7 @@ const HEAD_OPTIONS = [
 function headOf(detector: Detector): Head {
   const { outputs, options } = detector;
   const head = (options.format ? undefined : (finishedHead(detector) ?? anchoredHead(detector))) ?? yoloHead(detector);
-  if (!head) {
-    const gives = outputs.map((output) => `${quoted(output.name)} ${typeText(output)}`).join(", ") || "nothing";
-    const advice = outputs.length > 1 ? `. If one is a YOLO's table, pass its name as "output"` : "";
-    throw badInput(`detect: the model gives ${gives}, which is not the form of an SSD, a BlazeFace or a YOLO${advice}`);
-  }
+  if (!head) throw unknownForm(outputs);
   const idle = HEAD_OPTIONS.find(
     (key) => options[key] !== undefined && options[key] !== false && !head.takes.includes(key),
   );

@@ -8,6 +8,8 @@ export interface Export {
   task: string | undefined;
   /** RT-DETR is exported as a "detect" too, but its output is not YOLO's. */
   isTransformer: boolean;
+  /** Whether it says that it suppresses its own boxes. Older versions do not. */
+  isEndToEnd: boolean;
   /** Only ONNX exports are known to count pixels. TFLite's differ from one version to the next. */
   isOnnx: boolean;
   keypointShape: readonly [count: number, numbers: number] | undefined;
@@ -31,6 +33,7 @@ function read({ properties, files, task, description = "" }: Metadata): Export |
   return {
     task,
     isTransformer: /["']RTDETRDecoder["']/.test(text) || /^Ultralytics rt-?detr/i.test(description),
+    isEndToEnd: /["'](end2end|nms)["']\s*:\s*"?true/i.test(text),
     isOnnx,
     keypointShape: pairOf("kpt_shape"),
     conventions: { ...YOLO_LETTERBOX, range: [0, 1], size: size && [size[1], size[0]] },

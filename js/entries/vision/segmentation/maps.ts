@@ -36,9 +36,11 @@ function needsActivation(described: string, likely: Activation): TensorlaneError
   return badOption(`${described}, and its numbers are not all from 0 to 1. ${advice}`);
 }
 
-/** Whether floats are classes, as some converters cast them. Of only 0 and 1, a mask gives the same classes. */
+/** Whether floats are classes, as some converters cast them. A mask of only 0 and 1 gives the same classes either way. */
 export function areClasses(values: Float32Array): boolean {
-  return values.every((value) => Number.isInteger(value) && value >= 0) && !areProbabilities(values);
+  let cell = 0;
+  while (cell < values.length && values[cell] === (values[cell] as number) >>> 0) cell++;
+  return cell === values.length;
 }
 
 export function mapOfClasses(described: string, grid: Grid): ClassMap {

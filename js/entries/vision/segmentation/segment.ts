@@ -32,9 +32,9 @@ function mapOf(model: Model, info: TensorInfo, tensor: Tensor, input: Size, opti
   const described = describeOutput("segment", name, tensor);
   const data = floatsOf("segment", name, tensor);
   const grid = gridOf("segment", { ...tensor, name, data }, input, { layout: outputLayout, channels: labels?.length });
-  const isWhole = !tensor.dtype.includes("float");
-  const holdsClasses =
-    grid.channels === 1 && !options.activation && (isWhole || (!activation && !info.quantization && areClasses(data)));
+  const isMask = activation !== undefined || threshold !== undefined || (info.quantization?.scales[0] ?? 1) !== 1;
+  const isWhole = !tensor.dtype.includes("float") && !options.activation;
+  const holdsClasses = grid.channels === 1 && (isWhole || (!isMask && areClasses(data)));
   if (grid.channels === 1 && !holdsClasses)
     return mapOfMask(described, grid, activation, threshold ?? info.minScore ?? 0.5);
   if (threshold !== undefined)

@@ -12,7 +12,7 @@ import { blazeCoding, type Coding, decodeAnchors } from "../boxes.js";
 import { type Declared, faceDetectorOf, objectDetectorOf } from "../mediapipe.js";
 import { suppress, suppressWeighted } from "../suppression.js";
 import type { AnchorOptions, DetectOptions } from "../types.js";
-import { type Detector, type Found, type Head, isCalled, only, readOutput } from "./head.js";
+import { AS_IN_MEDIAPIPE, type Detector, type Found, type Head, isCalled, only, readOutput } from "./head.js";
 
 const CODING_OPTIONS = ["boxOrder", "boxScales", "boxSizes", "activation", "hasBackground"] as const;
 
@@ -24,7 +24,8 @@ const made = new WeakMap<TensorInfo, { key: string; anchors: Anchors }>();
 const widthOf = ({ shape }: TensorInfo) => shape?.at(-1) ?? -1;
 
 /** Whether an output has a row for each anchor. */
-const isRows = ({ shape }: TensorInfo) => shape?.length === 3 || (shape?.length === 4 && shape[1] === 1);
+const isRows = ({ shape }: TensorInfo) =>
+  shape?.length === 3 || (shape?.length === 4 && shape[1] === 1 && shape[2] !== 1);
 
 function boxesOf(detector: Detector, numbers: number | undefined): TensorInfo | undefined {
   const { outputs, options } = detector;
@@ -48,7 +49,7 @@ function blazeReading({ layout }: Detector, boxes: TensorInfo, scores: TensorInf
 
 /** The caller's options come before what is known of the model. What neither gives is asked for. */
 function complete(options: DetectOptions, known: Reading | undefined, boxes: TensorInfo, scores: TensorInfo): Reading {
-  const numbers = widthOf(boxes);
+  const numbers = Math.max(widthOf(boxes), 4);
   const reading: Partial<Record<keyof Reading, unknown>> = known
     ? { ...known }
     : { numbers, boxStart: 0, keypoints: { count: (numbers - 4) >> 1, start: 4, step: 2 } };
@@ -77,9 +78,9 @@ function decode(reading: Reading, boxes: TensorInfo, scores: TensorInfo, run: Ta
   const [offsets, table] = [readOutput(run, boxes), readOutput(run, scores)];
   const [rows, numbers] = offsets.shape.slice(-2) as [number, number];
   const classes = at(table.shape, table.shape.length - 1);
-  if (numbers < 4 || numbers !== reading.numbers || offsets.data.length !== rows * numbers) {
+  if (numbers !== reading.numbers || offsets.data.length !== rows * numbers) {
     throw badOption(
-      `${describeOutput("detect", boxes.name, offsets)}, but one image needs ${Math.max(reading.numbers, 4)} offsets for each anchor`,
+      `${describeOutput("detect", boxes.name, offsets)}, but one image needs ${reading.numbers} offsets for each anchor`,
     );
   }
   if (table.data.length !== rows * classes || classes <= Number(reading.hasBackground)) {
@@ -94,7 +95,8 @@ function decode(reading: Reading, boxes: TensorInfo, scores: TensorInfo, run: Ta
 
 export function anchoredHead(detector: Detector): Head | undefined {
   const { outputs, metadata, options } = detector;
-  if (outputs.length !== 2 || !outputs.every(isRows)) return undefined;
+  const counts = new Set(outputs.map(({ shape }) => shape?.at(-2)).filter((count) => count !== -1));
+  if (outputs.length !== 2 || !outputs.every(isRows) || counts.size > 1) return undefined;
   const [objects, faces] = [objectDetectorOf(metadata), faceDetectorOf(metadata)];
   const declared = objects ?? faces;
   const boxes = boxesOf(detector, declared?.numbers) ?? outputOf("detect", detector, undefined, "boxes");
@@ -106,7 +108,7 @@ export function anchoredHead(detector: Detector): Head | undefined {
   return {
     kind: "a model with anchors",
     takes: ["anchors", ...CODING_OPTIONS, "overlap", "output"],
-    conventions: isBlaze ? { fit: "letterbox" } : {},
+    conventions: { ...AS_IN_MEDIAPIPE, fit: isBlaze ? "letterbox" : "stretch" },
     threshold: 0.5,
     decode: (run, threshold) => decode(reading, boxes, scores, run, threshold),
     suppress: (candidates) => (isBlaze ? suppressWeighted(candidates, overlap) : suppress(candidates, overlap, false)),

@@ -1,6 +1,6 @@
 // Reads a model that suppresses its own boxes, and gives lists of boxes, classes and scores, and their count. TFLite's
 // post-processing operator does, in SSD and EfficientDet.
-import type { BoxFormat, TensorInfo } from "../../../../types.js";
+import type { BoxFormat, Tensor, TensorInfo } from "../../../../types.js";
 import { at } from "../../../../util/values.js";
 import { badInput, badOption } from "../../../shared/errors.js";
 import type { TaskRun } from "../../conventions.js";
@@ -8,6 +8,7 @@ import { describeOutput } from "../../task.js";
 import { aroundCentre, type Candidate, type Corners } from "../candidate.js";
 import { byScore } from "../suppression.js";
 import {
+  AS_IN_MEDIAPIPE,
   type Detector,
   type Found,
   type Head,
@@ -16,6 +17,7 @@ import {
   only,
   type Output,
   readOutput,
+  unknownForm,
 } from "./head.js";
 
 type Roles = Record<"boxes" | "classes" | "scores" | "count", TensorInfo>;
@@ -60,22 +62,23 @@ function cornersOf(type: BoxFormat["type"], x: number, y: number, third: number,
   return { left: x, top: y, right: third + (type === "corner" ? x : 0), bottom: fourth + (type === "corner" ? y : 0) };
 }
 
-/** `isUsual` says that the outputs are those of TensorFlow's detectors, whose boxes are fractions with y first. */
-function formatOf({ options }: Detector, info: TensorInfo, numbers: Float32Array, isUsual: boolean): BoxFormat {
+function formatOf({ options }: Detector, { boxes: info, count }: Roles, numbers: Float32Array): BoxFormat {
   const inPixels = numbers.some((value) => value > LARGEST_FRACTION);
   if (options.boxOrder) return { type: "corners", order: ORDERS[options.boxOrder], inPixels };
   const { type = "unknown", order = [] } = info.boxFormat ?? {};
   if (info.boxFormat && type !== "unknown" && ["", "0,1,2,3"].includes(order.toSorted().join())) {
     return { ...info.boxFormat, order: order.length > 0 ? order : ORDERS.xy };
   }
-  if (isUsual && !inPixels && !info.boxFormat) return { type: "corners", order: ORDERS.yx, inPixels };
+  // TensorFlow's detectors put y first, and give even their count as a float. Those that give an integer differ.
+  const isTensorFlow = count.dtype === "float32" || count.quantization !== undefined;
+  if (isTensorFlow && !inPixels && !info.boxFormat) return { type: "corners", order: ORDERS.yx, inPixels };
   const advice = 'Pass boxOrder: "xy" for left, top, right and bottom, or "yx" for top, left, bottom and right';
   throw badOption(
     `${describeOutput("detect", info.name, info)}, and does not say how its corners are ordered. ${advice}`,
   );
 }
 
-function decode(detector: Detector, roles: Roles, isUsual: boolean, run: TaskRun, threshold: number): Found {
+function decode(detector: Detector, roles: Roles, run: TaskRun, threshold: number): Found {
   const boxes = readOutput(run, roles.boxes);
   const lists = [readOutput(run, roles.classes), readOutput(run, roles.scores)];
   const count = at(readOutput(run, roles.count).data, 0);
@@ -95,7 +98,7 @@ function decode(detector: Detector, roles: Roles, isUsual: boolean, run: TaskRun
   if (!classes) throw badInput("detect: neither of the model's two lists holds classes, which are whole numbers");
   const scores = at(columns, 1 - columns.indexOf(classes));
 
-  const { type, order, inPixels } = formatOf(detector, roles.boxes, boxes.data.subarray(0, 4 * rows), isUsual);
+  const { type, order, inPixels } = formatOf(detector, roles, boxes.data.subarray(0, 4 * rows));
   const { width, height } = inPixels ? { width: 1, height: 1 } : run.input;
   const candidates: Candidate[] = [];
   scores.forEach((score, row) => {
@@ -109,17 +112,21 @@ function decode(detector: Detector, roles: Roles, isUsual: boolean, run: TaskRun
 
 export function finishedHead(detector: Detector): Head | undefined {
   const { outputs } = detector;
-  const named = rolesByName(outputs);
-  const roles = named ?? rolesByShape(outputs);
-  if (!roles) return undefined;
-  // The operator gives even its count as a float. Other exporters, which put x first, give an integer.
-  const isUsual = roles.count.dtype === "float32" || roles.count.quantization !== undefined;
+  const declared = rolesByName(outputs) ?? rolesByShape(outputs);
+  // Behind an input with a free size, the operator's results have no shapes until it has run.
+  if (!declared && (outputs.length !== 4 || outputs.some(({ shape }) => shape !== null))) return undefined;
   return {
     kind: "a model that suppresses its own boxes",
     takes: ["boxOrder"],
-    conventions: {},
+    conventions: AS_IN_MEDIAPIPE,
     threshold: 0.5,
-    decode: (run, threshold) => decode(detector, roles, isUsual, run, threshold),
+    decode(run, threshold) {
+      if (declared) return decode(detector, declared, run, threshold);
+      const actual = outputs.map((info) => ({ ...info, shape: (run.outputs[info.name] as Tensor).shape }));
+      const roles = rolesByShape(actual);
+      if (!roles) throw unknownForm(actual);
+      return decode(detector, roles, run, threshold);
+    },
     suppress: byScore,
   };
 }

@@ -1,5 +1,8 @@
 // A head reads one form of detector. It is chosen before the run, since it says how the image is prepared.
+import { quoted } from "../../../../errors.js";
+import { typeText } from "../../../../tensor/dtypes.js";
 import type { Metadata, Signature, Tensor, TensorInfo } from "../../../../types.js";
+import { badInput } from "../../../shared/errors.js";
 import type { Conventions, TaskRun } from "../../conventions.js";
 import type { Layout } from "../../layout.js";
 import type { Grid } from "../../segmentation/expand.js";
@@ -38,14 +41,21 @@ export interface Head {
 
 export interface Output {
   name: string;
-  dtype: "float32";
+  /** The type that the model declares. */
+  dtype: TensorInfo["dtype"];
   shape: number[];
   data: Float32Array;
 }
 
-export function readOutput({ outputs }: TaskRun, { name }: TensorInfo): Output {
+export function readOutput({ outputs }: TaskRun, { name, dtype }: TensorInfo): Output {
   const tensor = outputs[name] as Tensor;
-  return { name, dtype: "float32", shape: tensor.shape, data: floatsOf("detect", name, tensor) };
+  return { name, dtype, shape: tensor.shape, data: floatsOf("detect", name, tensor) };
+}
+
+export function unknownForm(outputs: readonly TensorInfo[]): Error {
+  const gives = outputs.map((output) => `${quoted(output.name)} ${typeText(output)}`).join(", ") || "nothing";
+  const advice = outputs.length > 1 ? `. If one is a YOLO's table, pass its name as "output"` : "";
+  return badInput(`detect: the model gives ${gives}, which is not the form of an SSD, a BlazeFace or a YOLO${advice}`);
 }
 
 /** Whether the name of an output, in the graph or in the metadata, has one of these words. */
@@ -61,3 +71,6 @@ export function only<T>(items: readonly T[], accepts: (item: T) => boolean): T |
 
 /** A box's centre or corner that is given as a fraction of the input may lie outside of it, but never this far. */
 export const LARGEST_FRACTION = 4;
+
+/** An SSD's small boxes move by a tenth of their size with the way in which the image is sampled. */
+export const AS_IN_MEDIAPIPE: Conventions = { smooth: false };

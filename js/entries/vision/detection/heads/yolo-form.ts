@@ -41,28 +41,32 @@ const PYRAMIDS = [
 /** A box, one class and COCO's 17 keypoints. In TFLite, those look just like the scores of more classes. */
 const POSE_WIDTH = 56;
 
-export function countCells({ width, height }: Size): number[] {
+function countCells({ width, height }: Size): number[] {
   return PYRAMIDS.map((strides) =>
     strides.reduce((sum, each) => sum + Math.ceil(width / each) * Math.ceil(height / each), 0),
   );
 }
 
 /** YOLOv8 has a column for each cell, and YOLOv5 three rows. */
-export function formatByCells([, first = 0, second = 0]: readonly number[], input: Size): Format | undefined {
+function formatByCells([, first = 0, second = 0]: readonly number[], input: Size): Format | undefined {
   const cells = countCells(input);
   if (cells.includes(second)) return "yolov8";
   return cells.includes(first / 3) ? "yolov5" : undefined;
 }
 
 function formatByLabels(
-  [, first, second]: readonly number[],
-  { exported, labels = NaN }: Evidence,
+  [, first = 0, second]: readonly number[],
+  input: Size,
+  evidence: Evidence,
   extras: number,
 ): Format | undefined {
+  const { exported, labels = NaN } = evidence;
   if (!exported) return undefined;
   if (exported.task === undefined) return second === 5 + labels + extras ? "yolov5" : undefined;
+  // With two classes, a transposed YOLOv8 is as wide as an end-to-end output.
+  if (!exported.isEndToEnd && second === 4 + labels + extras && countCells(input).includes(first)) return "yolov8";
   if (second === 6 + extras) return "end-to-end";
-  return first === 4 + labels + extras || second === 4 + labels + extras ? "yolov8" : undefined;
+  return first === 4 + labels + extras ? "yolov8" : undefined;
 }
 
 export function formOf(output: Output, input: Size, evidence: Evidence): Form {
@@ -73,7 +77,8 @@ export function formOf(output: Output, input: Size, evidence: Evidence): Form {
 
   const keypointShape = options.keypointShape ?? exported?.keypointShape ?? [0, 2];
   const extras = keypointShape[0] * keypointShape[1] + prototypes;
-  const format = options.format ?? formatByCells(output.shape, input) ?? formatByLabels(output.shape, evidence, extras);
+  const format =
+    options.format ?? formatByCells(output.shape, input) ?? formatByLabels(output.shape, input, evidence, extras);
   if (!format)
     throw refusal(
       'and the model does not say how to read it. If it is a YOLO\'s, pass format: "yolov5", "yolov8" or "end-to-end"',

@@ -17,6 +17,8 @@ import { type Form, formOf } from "./yolo-form.js";
 
 type Hit = Pick<Candidate, "row" | "index" | "score">;
 
+const PROTOTYPE_STRIDE = 4;
+
 /** A quantized probability may be rounded to just beyond 0 or 1. */
 const isProbability = (value: number) => !(value < -0.05 || value > 1.05);
 
@@ -106,7 +108,11 @@ function candidatesOf(output: Output, form: Form, { input }: TaskRun, isOnnx: bo
 function tableOf(detector: Detector): TensorInfo | undefined {
   const { outputs, options } = detector;
   if (options.output !== undefined) return outputOf("detect", detector, options.output);
-  return only(outputs, ({ shape }) => shape === null || shape.length === 3);
+  return only(
+    outputs,
+    ({ dtype, quantization, shape }) =>
+      (quantization !== undefined || dtype.includes("float")) && (shape?.length ?? 3) === 3,
+  );
 }
 
 export function yoloHead(detector: Detector): Head | undefined {
@@ -124,7 +130,8 @@ export function yoloHead(detector: Detector): Head | undefined {
       `${describeInput(at(inputs, 0))}, and the model does not say what size it was trained at. Pass size, such as 640`,
     );
   }
-  const masks = only(outputs, ({ shape }) => shape?.length === 4);
+  const maySegment = (exported?.task ?? "segment") === "segment";
+  const masks = only(outputs, ({ shape }) => maySegment && shape?.length === 4);
   if (options.masks && !masks) throw badOption('detect: this model gives no masks, so leave out "masks"');
 
   let format: Form["format"];
@@ -138,6 +145,12 @@ export function yoloHead(detector: Detector): Head | undefined {
       const prototypes =
         masks && gridOf("detect", readOutput(run, masks), run.input, { channelsFirst: layout.channelsFirst });
       const labels = (table.labels ?? options.labels)?.length;
+      // Some other map would be taken for prototypes, and as many classes for their coefficients.
+      if (prototypes && labels === undefined && prototypes.width !== Math.ceil(run.input.width / PROTOTYPE_STRIDE)) {
+        throw badOption(
+          `detect: the output ${quoted(masks.name)} may or may not hold masks. Pass "labels", one for each class`,
+        );
+      }
       const form = formOf(output, run.input, { options, exported, labels, prototypes: prototypes?.channels ?? 0 });
       format = form.format;
       const coefficientsOf = (row: number) => (index: number) =>

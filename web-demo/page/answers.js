@@ -48,7 +48,7 @@ export const boxesOf = (detections) => ({
 
 /**
  * @param {import("tensorlane/vision").Segmentation} segmentation
- * @returns {Mask}
+ * @returns {Mask & Answer}
  */
 export function maskOf({ width, height, classes, labels }) {
   const areas = new Uint32Array(256);
@@ -59,7 +59,10 @@ export function maskOf({ width, height, classes, labels }) {
     share: area / classes.length,
   }));
   const largest = regions.filter(({ share }) => share > 0).sort((a, b) => b.share - a.share);
-  return { kind: "mask", width, height, classes, regions: largest.slice(0, MOST_REGIONS) };
+  const note = labels
+    ? undefined
+    : "The model has no labels, so a pixel's class is its number, or its largest channel.";
+  return { kind: "mask", width, height, classes, regions: largest.slice(0, MOST_REGIONS), note };
 }
 
 /**
@@ -70,7 +73,7 @@ export function maskOf({ width, height, classes, labels }) {
 export function cutOutOf(segmentation, label) {
   const mask = maskOf(segmentation);
   const share = mask.regions.find(({ index }) => index === 1)?.share ?? 0;
-  return { ...mask, regions: [{ index: 1, label, share }], alpha: segmentation.scores(1) };
+  return { ...mask, regions: [{ index: 1, label, share }], alpha: segmentation.scores(1), note: undefined };
 }
 
 /**

@@ -1,5 +1,5 @@
 // Classifies a 12-megapixel JPEG in Node, beside `sharp` with our `run`: the time as a ratio, and the peak of memory.
-// `node tests/bench/photos.js [--model NAME] [--rounds N] [photo...]`. Without photos, it makes its own.
+// `npm run bench:photos -- [--model NAME] [--rounds N] [photo...]`. Without photos, it makes its own.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";

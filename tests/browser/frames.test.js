@@ -1,5 +1,6 @@
 // Video frames are read from their planes, in the model's worker if it has one.
 import { afterAll, beforeAll, expect, test } from "@jest/globals";
+import { watchResident } from "../bench/resident.js";
 import { launchChromium } from "../support/browser.js";
 import { imageNamed } from "../support/images.js";
 import { startServer } from "../support/server.js";
@@ -10,7 +11,7 @@ beforeAll(async () => {
   const channels = writeModel(elementwise(Op.RELU, ["x"], { shape: [1, 1, 1, 3] }));
   server = await startServer({ isolated: false, routes: { "/channels": channels } });
   otherOrigin = await startServer({ isolated: false, routes: { "/photo.png": imageNamed("PNG, RGB").file } });
-  browser = await launchChromium();
+  browser = await launchChromium(["--js-flags=--expose-gc"]);
   page = await browser.open(server.url);
 });
 afterAll(() => Promise.all([browser, server, otherOrigin].map((each) => each?.close())));
@@ -75,4 +76,25 @@ test.each([false, true])("a canvas that another origin has tainted is named, wit
     code: "invalid-input",
     message: expect.stringMatching(/another origin.*CORS/),
   });
+});
+
+test.each([false, true])("10,000 frames leave memory level, with worker: %s", async (worker) => {
+  const own = await browser.open(server.url);
+  const play = (count) =>
+    own.evaluate(
+      async (args) => (await import("/tests/support/frames-page.js")).play(...args),
+      ["/channels", worker, count],
+    );
+  const resident = await watchResident(own, () => play(2000));
+  const collected = async () => {
+    for (const each of own.workers())
+      await each.evaluate(() => globalThis.gc({ type: "major", flavor: "last-resort" }));
+    return resident();
+  };
+  const before = await collected();
+  await play(10_000);
+  const after = await collected();
+  await own.close();
+  // The frames have 170 MB in all.
+  expect(after.own - before.own).toBeLessThan(20e6);
 });

@@ -1,7 +1,7 @@
 // With `worker: true`, an image is prepared in the worker.
 import { afterEach, expect, jest, test } from "@jest/globals";
 import { configure, loadModel } from "tensorlane";
-import { classify } from "tensorlane/vision";
+import { classify, segment } from "tensorlane/vision";
 import { failure, withModel } from "../support/expectations.js";
 import { imageNamed } from "../support/images.js";
 import { elementwise, Op, writeModel } from "../support/tflite.js";
@@ -35,6 +35,22 @@ test("calls that overlap each keep the pixels that they were given", () =>
       const calls = [2, 4, 6, 8].map((level) => (image.data.fill(level), best(model, image)));
       expect((await Promise.all(calls)).map(({ score }) => score)).toEqual([1, 2, 3, 4]);
     }
+  }));
+
+test("options may be a framework's proxies, which cannot be posted", () =>
+  withModel(CHANNELS, IN_WORKER, async (model) => {
+    const labels = new Proxy(["red", "green", "blue"], {});
+    expect(await best(model, pixel(8, 2, 3), { labels })).toEqual({ index: 0, label: "red", score: 4 });
+  }));
+
+test("a segmenter's classes and scores come back from the worker", () =>
+  withModel(writeModel(elementwise(Op.RELU, ["x"], { shape: [1, 2, 2, 3] })), IN_WORKER, async (model) => {
+    const image = { data: Uint8Array.of(255, 0, 0, 0, 51, 0, 0, 0, 9, 0, 255, 0), width: 2, height: 2 };
+    const run = jest.spyOn(model, "run");
+    const { classes, scores } = await segment(model, image, { range: [0, 1] });
+    expect([...classes]).toEqual([0, 1, 2, 1]);
+    expect([...scores(1)]).toEqual([0, expect.closeTo(0.2), 0, 1]);
+    expect(run).not.toHaveBeenCalled();
   }));
 
 test("a damaged file and an abort leave the model working", () =>

@@ -126,3 +126,16 @@ export async function classifyTainted(path, url, worker) {
   await model.dispose();
   return failure;
 }
+
+let playing;
+
+/** Each frame has memory of its own, which only closing it and all of its clones frees at once. */
+export async function play(path, worker, count) {
+  const model = await (playing ??= loadModel(path, { worker, threads: 1 }));
+  const planes = new Uint8Array(1.5 * 128 * 90);
+  for (let timestamp = 0; timestamp < count; timestamp++) {
+    const frame = new VideoFrame(planes, { format: "I420", codedWidth: 128, codedHeight: 90, timestamp });
+    await classify(model, frame, { layout: "nhwc", range: [0, 1] });
+    frame.close();
+  }
+}

@@ -4,10 +4,12 @@ import { dequantized } from "../../tensor/quantization.js";
 import { SCRIPT } from "../../util/internals-key.js";
 import { at } from "../../util/values.js";
 import { LANDMARKS_JOB } from "../landmarks/job.js";
-import { close, doJob, type Job, type Reply, type Request, type Run } from "../vision/jobs/job.js";
-import { RUN_JOB } from "../vision/run.js";
+import { CLASSIFY_JOB } from "../vision/classify.js";
+import { DETECT_JOB } from "../vision/detection/detect.js";
+import { close, doJob, type Hosted, type Job, type Reply, type Request } from "../vision/jobs/job.js";
+import { SEGMENT_JOB } from "../vision/segmentation/segment.js";
 
-const JOBS: readonly Job<never, unknown>[] = [LANDMARKS_JOB, RUN_JOB];
+const JOBS: readonly Job<never, unknown>[] = [CLASSIFY_JOB, DETECT_JOB, LANDMARKS_JOB, SEGMENT_JOB];
 
 function buffersIn(value: unknown): ArrayBuffer[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
@@ -16,16 +18,16 @@ function buffersIn(value: unknown): ArrayBuffer[] {
 
 const script: Script = async (request, models, signal) => {
   const { job: name, capture, args } = request as Request;
-  const runs = models.map(
-    ({ outputs, run }): Run =>
-      async (input) =>
-        (await run([input])).map((tensor, index) => dequantized(tensor, at(outputs, index))),
-  );
+  const hosted = models.map((model): Hosted => ({
+    ...model,
+    run: async (input) =>
+      (await model.run([input])).map((tensor, index) => dequantized(tensor, at(model.outputs, index))),
+  }));
   try {
     signal?.throwIfAborted();
     const job = JOBS.find((each) => each.name === name) as Job<unknown, unknown>;
     const reply: Reply = {
-      result: await doJob(job, capture, args, runs),
+      result: await doJob(job, capture, args, hosted),
       copy: "raw" in capture ? capture.copy : undefined,
     };
     return { value: reply, transfer: [...new Set(buffersIn(reply.result)), ...(reply.copy ? [reply.copy] : [])] };

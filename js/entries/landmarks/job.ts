@@ -1,7 +1,7 @@
 // Finds the subjects of one frame. It keeps nothing: what tracking knows of the last frame comes in, and goes out anew.
 import type { Tensor } from "../../types.js";
 import { at } from "../../util/values.js";
-import type { Job, Run } from "../vision/jobs/job.js";
+import type { Hosted, Job } from "../vision/jobs/job.js";
 import type { Size } from "../vision/limits.js";
 import { type Affine, rotation } from "../vision/sampling/affine.js";
 import type { Picture } from "../vision/sampling/picture.js";
@@ -63,11 +63,11 @@ function project(points: Points, [a, b, c, d, e, f]: Affine, depth: number): voi
   }
 }
 
-async function look(picture: Picture, region: Region, setup: Setup, run: Run): Promise<Track | undefined> {
+async function look(picture: Picture, region: Region, setup: Setup, model: Hosted): Promise<Track | undefined> {
   const kind = KINDS[setup.kind];
   const { layout } = setup.landmarks;
   const { data, shape } = sample(picture, { ...setup.landmarks, region });
-  const reading = kind.read(floatsOf(await run({ data, shape })), layout.width);
+  const reading = kind.read(floatsOf(await model.run({ data, shape })), layout.width);
   if (!(reading.score >= setup.threshold)) return undefined;
   project(reading.points, toRegion(region, layout), region.width / layout.width);
   if (reading.world) project(reading.world, rotation(region.angle ?? 0), 1);
@@ -100,34 +100,35 @@ function steadied(track: Track, { smoothing }: Kind, before: Track | undefined, 
   };
 }
 
+async function find(picture: Picture, { setup, last }: Question, models: readonly Hosted[]): Promise<Frame> {
+  const { width, height } = picture;
+  const kind = KINDS[setup.kind];
+  const tracks: Track[] = [];
+  const add = async (region: Region, before?: Track) => {
+    const track = await look(picture, region, setup, at(models, 0));
+    if (!track || tracks.some((other) => isSame(track, other))) return;
+    tracks.push(setup.smooth ? steadied(track, kind, before, last?.seconds ?? 0) : track);
+  };
+
+  if (last?.width === width && last.height === height) for (const track of last.tracks) await add(track.region, track);
+  if (tracks.length < setup.max) {
+    const followed = [...tracks];
+    const { data, shape, transform } = sample(picture, setup.detector);
+    const outputs = floatsOf(await at(models, 1).run({ data, shape }));
+    let room = setup.max - tracks.length;
+    for (const region of findRegions(outputs, setup.detector.layout, transform, kind.detector, setup.threshold)) {
+      if (!isSound(region) || followed.some((track) => overlapOf(region, track.region) > SAME_REGION)) continue;
+      await add(region);
+      if (--room === 0) break;
+    }
+  }
+  if (setup.hasBlendshapes) {
+    for (const track of tracks) track.blendshapes = at(floatsOf(await at(models, 2).run(inputOf(track.points))), 0);
+  }
+  return { width, height, tracks };
+}
+
 export const LANDMARKS_JOB: Job<Question, Frame> = {
   name: "landmarks",
-  async work(picture, { setup, last }, runs) {
-    const { width, height } = picture;
-    const kind = KINDS[setup.kind];
-    const tracks: Track[] = [];
-    const add = async (region: Region, before?: Track) => {
-      const track = await look(picture, region, setup, at(runs, 0));
-      if (!track || tracks.some((other) => isSame(track, other))) return;
-      tracks.push(setup.smooth ? steadied(track, kind, before, last?.seconds ?? 0) : track);
-    };
-
-    if (last?.width === width && last.height === height)
-      for (const track of last.tracks) await add(track.region, track);
-    if (tracks.length < setup.max) {
-      const followed = [...tracks];
-      const { data, shape, transform } = sample(picture, setup.detector);
-      const outputs = floatsOf(await at(runs, 1)({ data, shape }));
-      let room = setup.max - tracks.length;
-      for (const region of findRegions(outputs, setup.detector.layout, transform, kind.detector, setup.threshold)) {
-        if (!isSound(region) || followed.some((track) => overlapOf(region, track.region) > SAME_REGION)) continue;
-        await add(region);
-        if (--room === 0) break;
-      }
-    }
-    if (setup.hasBlendshapes) {
-      for (const track of tracks) track.blendshapes = at(floatsOf(await at(runs, 2)(inputOf(track.points))), 0);
-    }
-    return { width, height, tracks };
-  },
+  plan: (question, models) => ({ read: (picture) => find(picture, question, models) }),
 };

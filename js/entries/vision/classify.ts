@@ -5,9 +5,10 @@ import type { Model, Tensor } from "../../types.js";
 import { at } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
 import { calibrate } from "./calibration.js";
+import type { Job } from "./jobs/job.js";
 import { checkImageOptions, CLASSIFY_RULES } from "./options.js";
-import { runOnImage } from "./run.js";
-import { bestClasses, outputOf, signatureOf } from "./task.js";
+import { performTask, running } from "./run.js";
+import { bestClasses, outputOf } from "./task.js";
 import type { Classification, ClassifyOptions, ImageSource } from "./types.js";
 
 function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
@@ -22,6 +23,18 @@ function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
   );
 }
 
+export const CLASSIFY_JOB: Job<ClassifyOptions, Classification[]> = {
+  name: "classify",
+  plan(options, models) {
+    const model = at(models, 0);
+    const output = outputOf("classify", model, options.output);
+    return running(model, at(model.inputs, 0), options, ({ outputs }) => {
+      const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
+      return bestClasses("classify", scores, output, options);
+    });
+  },
+};
+
 /** Runs an image classifier, and gives its best classes, best first. */
 export async function classify(
   model: Model,
@@ -29,11 +42,5 @@ export async function classify(
   options: ClassifyOptions = {},
 ): Promise<Classification[]> {
   checkImageOptions("classify", options, CLASSIFY_RULES);
-  const { top, minScore, signature, output: outputName, labels, signal, ...imageOptions } = options;
-  const entry = signatureOf("classify", model, signature);
-  const output = outputOf("classify", entry, outputName);
-
-  const { outputs } = await runOnImage(model, image, at(entry.inputs, 0), { ...imageOptions, signature, signal });
-  const scores = calibrate(scoresOf(output.name, outputs[output.name] as Tensor), output);
-  return bestClasses("classify", scores, output, { top, minScore, labels });
+  return performTask(CLASSIFY_JOB, model, image, options);
 }

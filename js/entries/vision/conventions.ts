@@ -1,30 +1,24 @@
-// Runs a model on an image as its family expects, wherever the caller's options leave that open.
-import type { Model, TensorInfo } from "../../types.js";
+// Gives a model an image as its family expects, wherever the caller's options leave that open.
+import { at } from "../../util/values.js";
 import { badOption } from "../shared/errors.js";
 import { describeInput } from "./errors.js";
+import type { Hosted, Work } from "./jobs/job.js";
 import { layoutOf, shapeOf } from "./layout.js";
-import type { Size } from "./limits.js";
-import { type ImageRun, runOnImage } from "./run.js";
+import { type ImageRun, running } from "./run.js";
 import type { SamplingOptions } from "./sampling/sample.js";
 import type { TaskOptions } from "./task-types.js";
-import type { ImageSource } from "./types.js";
 
 /** How a family of models is trained to see an image. */
 export type Conventions = Pick<TaskOptions, "range" | "fit" | "background" | "size"> & Pick<SamplingOptions, "smooth">;
 
-export interface TaskRun extends ImageRun {
-  /** The size of the tensor that the model got. */
-  input: Size;
-}
-
-export async function runWithConventions(
-  model: Model,
-  image: ImageSource,
-  info: TensorInfo,
+export function runningAsUsual<Result>(
+  model: Hosted,
   options: TaskOptions,
   usual: Conventions,
-): Promise<TaskRun> {
-  const { mean, std, signature, signal, fit = usual.fit, background = usual.background } = options;
+  finish: (run: ImageRun) => Result,
+): Work<Result> {
+  const info = at(model.inputs, 0);
+  const { mean, std, fit = usual.fit, background = usual.background } = options;
   const isNormalized = mean !== undefined || info.normalization !== undefined;
   const holdsReals = info.quantization !== undefined || info.dtype.startsWith("float");
   const range = options.range ?? (holdsReals && !isNormalized ? usual.range : undefined);
@@ -41,7 +35,6 @@ export async function runWithConventions(
     throw badOption(`${describeInput(info)}, so it cannot have the size ${width} by ${height}`);
   }
 
-  const settings = { range, mean, std, fit, background, layout, smooth: usual.smooth, signature, signal } as const;
-  const run = await runOnImage(model, image, { ...info, shape: shapeOf(sized) }, settings);
-  return { ...run, input: layoutOf({ ...info, shape: run.shape }, layout) };
+  const settings = { range, mean, std, fit, background, layout, smooth: usual.smooth } as const;
+  return running(model, { ...info, shape: shapeOf(sized) }, settings, finish);
 }

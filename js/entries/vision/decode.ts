@@ -9,17 +9,22 @@ import type { DecodedImage, DecodeOptions, ImageSource } from "./types.js";
 
 const RULES: Rules<DecodeOptions> = { maxSize: atLeast(1), signal };
 
-const shrinkage = (maxSize: number, { width, height }: Size) => Math.max(width / maxSize, height / maxSize, 1);
-
 const DECODE_JOB: Job<number, DecodedImage> = {
   name: "decode",
-  shrinkage,
-  work(picture, maxSize) {
-    const sizeOf = (side: number) => Math.max(Math.round(side / shrinkage(maxSize, picture)), 1);
-    const size = { width: sizeOf(picture.width), height: sizeOf(picture.height) };
-    const layout = { ...size, channels: 4, channelsFirst: false, hasBatch: false };
-    const { buffer } = sample(picture, { layout, encoding: PLAIN_BYTES }).data;
-    return { data: new Uint8ClampedArray(buffer as ArrayBuffer), ...size };
+  plan(maxSize) {
+    const shrinkage = ({ width, height }: Size) => Math.max(width / maxSize, height / maxSize, 1);
+    return {
+      shrinkage,
+      read(picture) {
+        const sizeOf = (side: number) => Math.max(Math.round(side / shrinkage(picture)), 1);
+        const size = { width: sizeOf(picture.width), height: sizeOf(picture.height) };
+        const layout = { ...size, channels: 4, channelsFirst: false, hasBatch: false };
+        return {
+          data: new Uint8ClampedArray(sample(picture, { layout, encoding: PLAIN_BYTES }).data.slice().buffer),
+          ...size,
+        };
+      },
+    };
   },
 };
 

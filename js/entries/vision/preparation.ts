@@ -1,6 +1,7 @@
 import { encodingOf } from "./encoding.js";
 import { layoutOf } from "./layout.js";
 import type { Preparation, SamplingOptions } from "./sampling/sample.js";
+import { copyOf } from "./sampling/view.js";
 import type { ImageInfo, ImageOptions } from "./types.js";
 
 /** Says how an image becomes this input, or throws if that is not known. It copies the options, which have been checked. */
@@ -11,8 +12,7 @@ export function preparationOf(info: ImageInfo, options: ImageOptions & SamplingO
     layout,
     encoding: encodingOf(info, layout, options),
     fit,
-    // A DOMRect has getters, which a spread would miss.
-    region: region && { x: region.x, y: region.y, width: region.width, height: region.height, angle: region.angle },
+    region: region && copyOf(region),
     background: typeof background === "object" ? [...background] : background,
     smooth,
     repeatsEdge,

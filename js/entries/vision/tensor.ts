@@ -8,7 +8,16 @@ import { preparationOf } from "./preparation.js";
 import { type Preparation, sample, shrinkageOf } from "./sampling/sample.js";
 import type { ImageInfo, ImageOptions, ImageSource, ImageTensor } from "./types.js";
 
-const TENSOR_JOB: Job<Preparation, ImageTensor> = { name: "tensor", shrinkage: shrinkageOf, work: sample };
+const TENSOR_JOB: Job<Preparation, ImageTensor> = {
+  name: "tensor",
+  plan: (preparation) => ({
+    shrinkage: (upright) => shrinkageOf(preparation, upright),
+    read(picture) {
+      const tensor = sample(picture, preparation);
+      return { ...tensor, data: tensor.data.slice() } as ImageTensor;
+    },
+  }),
+};
 
 function checkInfo(info: unknown): void {
   const { dtype, shape } = Object(info) as Record<string, unknown>;

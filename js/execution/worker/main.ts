@@ -107,8 +107,12 @@ const service: Service = {
     return inTurn(taking, ticket, (signal) => {
       const models = taking.map((session, index) => {
         const signature = index === 0 ? first : 0;
-        const { outputs } = at(session.description.signatures, signature);
-        return { outputs, run: (inputs: CheckedInput[]) => session.run(signature, inputs, signal) };
+        const { signatures, metadata } = session.description;
+        return {
+          ...at(signatures, signature),
+          metadata,
+          run: (inputs: CheckedInput[]) => session.run(signature, inputs, signal),
+        };
       });
       return (scripts.get(url) as Script)(request, models, signal);
     });

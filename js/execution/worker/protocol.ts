@@ -1,7 +1,7 @@
 // The messages between a thread and the worker that holds its models.
 import type { ErrorCode } from "../../errors.js";
 import type { CheckedInput } from "../../tensor/inputs.js";
-import type { LoadOptions, Placement, Tensor, TensorInfo } from "../../types.js";
+import type { LoadOptions, Metadata, Placement, Signature, Tensor } from "../../types.js";
 import type { Statistics } from "../../wasm/types.js";
 import type { CompiledCore } from "../../wasm/variants.js";
 import type { Description } from "../description.js";
@@ -16,10 +16,15 @@ export interface Outcome<T = unknown> {
   transfer: ArrayBuffer[];
 }
 
+export interface ScriptModel extends Signature {
+  metadata: Metadata | undefined;
+  run(inputs: CheckedInput[]): Tensor[] | Promise<Tensor[]>;
+}
+
 /** The function of a script that the worker has imported. It is called even if its signal has aborted, to let go of the request. */
 export type Script = (
   request: unknown,
-  models: readonly { outputs: readonly TensorInfo[]; run: (inputs: CheckedInput[]) => Tensor[] | Promise<Tensor[]> }[],
+  models: readonly ScriptModel[],
   signal: AbortSignal | undefined,
 ) => Promise<Outcome>;
 

@@ -1,6 +1,7 @@
 import { at } from "../../../util/values.js";
+import { sigmoid } from "../../vision/task.js";
 import { angleOf, boundsOf, pointAt, type Points, squared } from "../regions.js";
-import { type Kind, sigmoid, startsWith } from "./kind.js";
+import { type Kind, startsWith } from "./kind.js";
 
 const MESH = 468;
 /** The mesh, and five points for each iris. */

@@ -41,8 +41,6 @@ export interface Kind {
   paths: readonly (readonly number[])[];
 }
 
-export const sigmoid = (logit: number) => 1 / (1 + Math.exp(-logit));
-
 /** Whether the sizes start with these. */
 export function startsWith(sizes: readonly number[], ...wanted: number[]): boolean {
   return wanted.every((size, index) => sizes[index] === size);

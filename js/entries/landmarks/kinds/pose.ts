@@ -1,7 +1,8 @@
 import { at } from "../../../util/values.js";
 import type { Region } from "../../vision/types.js";
+import { sigmoid } from "../../vision/task.js";
 import { angleOf, around, type Point, pointAt, type Points } from "../regions.js";
-import { type Kind, sigmoid, startsWith } from "./kind.js";
+import { type Kind, startsWith } from "./kind.js";
 
 const LANDMARKS = 33;
 /** The first two points after the landmarks give the next region. */

@@ -3,9 +3,11 @@ import type { Model, TensorInfo } from "../../../types.js";
 import { at } from "../../../util/values.js";
 import { badOption } from "../../shared/errors.js";
 import { calibrate } from "../calibration.js";
-import { runWithConventions, type TaskRun } from "../conventions.js";
+import { runningAsUsual } from "../conventions.js";
+import type { Job } from "../jobs/job.js";
 import { layoutOf } from "../layout.js";
-import { labelsFor, signatureOf } from "../task.js";
+import { type ImageRun, performTask } from "../run.js";
+import { labelsFor } from "../task.js";
 import type { ImageSource } from "../types.js";
 import { type Candidate, hasArea } from "./candidate.js";
 import { anchoredHead } from "./heads/anchored.js";
@@ -56,7 +58,7 @@ function calibrated(candidates: readonly Candidate[], info: TensorInfo, threshol
 /** Gives nothing for a box that lies outside of the image, as in a letterbox's bar. */
 function placeOf(
   candidate: Candidate,
-  { transform, width, height }: TaskRun,
+  { transform, width, height }: ImageRun,
 ): Pick<Detection, "box" | "keypoints"> | undefined {
   const toX = (x: number) => (x - transform.offsetX) / transform.scaleX;
   const toY = (y: number) => (y - transform.offsetY) / transform.scaleY;
@@ -78,14 +80,7 @@ function labelOf(labels: readonly string[], index: number): string {
   );
 }
 
-/** Runs an object detector, and gives what it finds, best first. */
-export async function detect(model: Model, image: ImageSource, options: DetectOptions = {}): Promise<Detection[]> {
-  checkDetectOptions(options);
-  const { inputs, outputs } = signatureOf("detect", model, options.signature);
-  const input = at(inputs, 0);
-  const head = headOf({ inputs, outputs, metadata: model.metadata, layout: layoutOf(input, options.layout), options });
-  const run = await runWithConventions(model, image, input, options, head.conventions);
-
+function detectionsIn(run: ImageRun, head: Head, { outputs, options }: Detector): Detection[] {
   const ownThreshold = outputs.find(({ minScore }) => minScore !== undefined)?.minScore;
   const { threshold = ownThreshold ?? head.threshold, top = Infinity } = options;
   // A calibration can raise any score, so the threshold has to wait for it.
@@ -111,4 +106,20 @@ export async function detect(model: Model, image: ImageSource, options: DetectOp
     if (detections.length >= top) break;
   }
   return detections;
+}
+
+export const DETECT_JOB: Job<DetectOptions, Detection[]> = {
+  name: "detect",
+  plan(options, models) {
+    const model = at(models, 0);
+    const detector = { ...model, layout: layoutOf(at(model.inputs, 0), options.layout), options };
+    const head = headOf(detector);
+    return runningAsUsual(model, options, head.conventions, (run) => detectionsIn(run, head, detector));
+  },
+};
+
+/** Runs an object detector, and gives what it finds, best first. */
+export async function detect(model: Model, image: ImageSource, options: DetectOptions = {}): Promise<Detection[]> {
+  checkDetectOptions(options);
+  return performTask(DETECT_JOB, model, image, options);
 }

@@ -1,5 +1,5 @@
 // Makes the mask of one object, as a YOLO that segments defines it: a weighted sum of prototypes, cut to the box.
-import type { TaskRun } from "../conventions.js";
+import type { ImageRun } from "../run.js";
 import { expandClasses, type Grid, stepsOf } from "../segmentation/expand.js";
 import type { Box, Detection } from "./types.js";
 
@@ -16,7 +16,7 @@ export function combinePrototypes(prototypes: Grid, coefficientOf: (index: numbe
   return { ...prototypes, values: sums, channels: 1 };
 }
 
-export function maskIn(box: Box, logits: Grid, { transform, input }: TaskRun): NonNullable<Detection["mask"]> {
+export function maskIn(box: Box, logits: Grid, { transform, input }: ImageRun): NonNullable<Detection["mask"]> {
   const [x, y] = [Math.floor(box.x), Math.floor(box.y)];
   // The sum of a corner and a size may be rounded up past the image's edge.
   const [width, height] = [Math.ceil(box.x + box.width - 1e-6) - x, Math.ceil(box.y + box.height - 1e-6) - y];

@@ -1,4 +1,4 @@
-import { atLeast, isWholeNumber, oneOf, problemWith, type Rule, type Rules } from "../../../util/rules.js";
+import { atLeast, flag, isWholeNumber, oneOf, problemWith, type Rule, type Rules } from "../../../util/rules.js";
 import { kindOf } from "../../../util/values.js";
 import { badOption } from "../../shared/errors.js";
 import { checkImageOptions, isListOf } from "../options.js";
@@ -7,7 +7,6 @@ import type { AnchorOptions, DetectOptions } from "./types.js";
 
 const isPositive = (value: unknown) => Number.isFinite(value) && (value as number) > 0;
 const isCount = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
-const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 const positive: Rule = ["a number above 0", isPositive];
 
 const ANCHOR_RULES: Rules<AnchorOptions> = {

@@ -1,24 +1,35 @@
 // A job is the part of a task that reads pixels and runs models. It is done where the models are: on the calling thread, or
 // in their worker.
 import { opener } from "#pixels";
-import type { Input, Tensor } from "../../../types.js";
+import type { Input, Metadata, Signature, Tensor } from "../../../types.js";
 import { fromColorSpace } from "../colour/srgb.js";
 import { wrapped } from "../errors.js";
-import type { Size } from "../limits.js";
 import type { Capture, CapturedFile, Shrinkage } from "../pixels/types.js";
 import { recycle, takeBytes } from "../sampling/buffers.js";
 import { type Picture, pictureOf } from "../sampling/picture.js";
 
-/** Runs a model on its only input, which must fit it. The outputs are dequantized, and in the order of their signature. */
-export type Run = (input: Extract<Input, { shape: unknown }>) => Promise<Tensor[]>;
+/** One signature of a model, where the job is done. */
+export interface Hosted extends Signature {
+  readonly metadata: Metadata | undefined;
+  /**
+   * Runs it on its only input, which must fit it and is copied before this returns. The outputs are dequantized, and in
+   * their order.
+   */
+  run(input: Extract<Input, { shape: unknown }>): Promise<Tensor[]>;
+}
+
+export interface Work<Result> {
+  /** Without it, a file is decoded at its full size. */
+  shrinkage?: Shrinkage;
+  read(picture: Picture): Result | Promise<Result>;
+}
 
 /** Its arguments and its result are plain data. Each array in the result has a buffer of its own, which is handed over. */
 export interface Job<Args, Result> {
   /** js/entries/image-worker finds the job by this. */
   name: string;
-  /** Gives the factor by which a file may shrink as it is decoded. Without it, none does. */
-  shrinkage?(args: Args, upright: Size): number;
-  work(picture: Picture, args: Args, runs: readonly Run[]): Result | Promise<Result>;
+  /** It is called before the image is decoded, so it refuses a wrong model or option quickly. */
+  plan(args: Args, models: readonly Hosted[]): Work<Result>;
 }
 
 /** The request that a job's script gets in the worker, and its answer. */
@@ -51,12 +62,13 @@ export async function doJob<Args, Result>(
   job: Job<Args, Result>,
   capture: Capture,
   args: Args,
-  runs: readonly Run[],
+  models: readonly Hosted[],
 ): Promise<Result> {
-  if ("raw" in capture) return job.work(pictureOf(fromColorSpace(capture.raw)), args, runs);
+  const work = job.plan(args, models);
+  if ("raw" in capture) return work.read(pictureOf(fromColorSpace(capture.raw)));
   if ("file" in capture) {
-    const picture = await decode(capture.file, (upright) => job.shrinkage?.(args, upright) ?? 1);
-    const result = await job.work(picture, args, runs);
+    const picture = await decode(capture.file, work.shrinkage ?? (() => 1));
+    const result = await work.read(picture);
     // Left to the garbage collector, the pixels of several photos would pile up.
     recycle(picture.data.buffer as ArrayBuffer);
     return result;
@@ -65,7 +77,7 @@ export async function doJob<Args, Result>(
   try {
     const picture = await opener.read?.(capture.drawable, (length) => (borrowed = takeBytes(length)));
     close(capture);
-    return await job.work(picture as Picture, args, runs);
+    return await work.read(picture as Picture);
   } finally {
     if (borrowed) recycle(borrowed.buffer);
   }

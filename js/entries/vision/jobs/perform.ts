@@ -11,7 +11,7 @@ import type { Capture } from "../pixels/types.js";
 import { recycle } from "../sampling/buffers.js";
 import { adoptKernels } from "../sampling/kernels.js";
 import { captureImage } from "../source.js";
-import { close, doJob, type Job, type Reply, type Request, type Run } from "./job.js";
+import { close, doJob, type Hosted, type Job, type Reply, type Request } from "./job.js";
 
 export type JobOptions = Pick<RunOptions, "signature" | "signal">;
 
@@ -41,11 +41,16 @@ function scriptFor(model: Model, host: ScriptHost): Promise<string | undefined> 
   return script;
 }
 
-function runnerOf(model: Model, { signature, signal }: JobOptions): Run {
-  const { outputs } = signature === undefined ? model : (model.signatures[signature] as Signature);
-  return async (input) => {
-    const named = await model.run(input, { signature, signal, dequantize: true });
-    return outputs.map(({ name }) => named[name] as Tensor);
+function hosted(model: Model, { signature, signal }: JobOptions): Hosted {
+  const { inputs, outputs } = signature === undefined ? model : (model.signatures[signature] as Signature);
+  return {
+    inputs,
+    outputs,
+    metadata: model.metadata,
+    async run(input) {
+      const named = await model.run(input, { signature, signal, dequantize: true });
+      return outputs.map(({ name }) => named[name] as Tensor);
+    },
   };
 }
 
@@ -74,8 +79,12 @@ export async function performOn<Args, Result>(
     const url = model && host && (await scriptFor(model, host));
     if (!url) {
       adoptKernels(internals().givenModule("pixels"));
-      const runs = models.map((each) => runnerOf(each, options));
-      return await doJob(job, capture, args, runs);
+      return await doJob(
+        job,
+        capture,
+        args,
+        models.map((each) => hosted(each, options)),
+      );
     }
     const request: Request = { job: job.name, capture, args };
     const { result, copy } = (await host.call(url, others, request, [transferOf(capture)], options)) as Reply;

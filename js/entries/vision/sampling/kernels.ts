@@ -58,6 +58,7 @@ class Kernels {
   /** The picture whose bytes are in memory. A task may sample one picture several times. */
   #resident = new WeakSet<Picture>();
   #source = 0;
+  #tensor = 0;
 
   constructor() {
     this.#exports._initialize();
@@ -72,9 +73,10 @@ class Kernels {
     return this.#exports.is_opaque(this.#load(picture), picture.data.length / 4) !== 0;
   }
 
-  paint(picture: Picture, calls: readonly Call[], bytes: number): ArrayBuffer {
+  paint(picture: Picture, calls: readonly Call[], bytes: number): Uint8Array<ArrayBuffer> {
+    this.#exports.free(this.#tensor);
     const source = this.#load(picture);
-    const tensor = this.#allocate(bytes);
+    const tensor = (this.#tensor = this.#allocate(bytes));
     const { planes, matrix, hasAlpha } = picture;
     const numbers = [0, 1, 2].flatMap((index) => {
       const [offset, ...steps] = planes[index] ?? [0, 0, 0];
@@ -87,9 +89,7 @@ class Kernels {
       new Float64Array(this.#exports.memory.buffer, this.#call).set(members);
       this.#exports[kernel](this.#call);
     }
-    const result = this.#exports.memory.buffer.slice(tensor, tensor + bytes);
-    this.#exports.free(tensor);
-    return result;
+    return new Uint8Array(this.#exports.memory.buffer, tensor, bytes);
   }
 
   #allocate(bytes: number): number {
@@ -121,8 +121,8 @@ function use<T>(work: (kernels: Kernels) => T): T {
   }
 }
 
-/** Makes the calls on one new tensor, and gives its bytes. */
-export function paint(picture: Picture, calls: readonly Call[], bytes: number): ArrayBuffer {
+/** Makes the calls on one new tensor, and gives its bytes, which last until the next call. */
+export function paint(picture: Picture, calls: readonly Call[], bytes: number): Uint8Array<ArrayBuffer> {
   return use((kernels) => kernels.paint(picture, calls, bytes));
 }
 

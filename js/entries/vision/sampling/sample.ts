@@ -128,7 +128,9 @@ class Painter {
   finish(picture: Picture): ImageTensor["data"] {
     const { width, height, channels } = this.#layout;
     const array = ARRAYS[this.#dtype];
-    return new array(paint(picture, this.#calls, width * height * channels * array.BYTES_PER_ELEMENT));
+    const count = width * height * channels;
+    const { buffer, byteOffset } = paint(picture, this.#calls, count * array.BYTES_PER_ELEMENT);
+    return new array(buffer, byteOffset, count);
   }
 
   #place({ left, top, width, height }: Frame): [first: number, columns: Axis, rows: Axis] {
@@ -152,9 +154,10 @@ function cutOut(picture: Picture, { region }: View, bars: readonly number[]): Pi
   checkSize("The region", size);
   const painter = new Painter({ ...size, channels: 4, channelsFirst: false, hasBatch: false }, PLAIN_BYTES, 0);
   painter.warp(picture, { left: 0, top: 0, ...size }, chain(toRegion(region, size), picture.toStored), bars);
-  return pictureOf({ data: painter.finish(picture) as Uint8Array, ...size });
+  return pictureOf({ data: painter.finish(picture).slice() as Uint8Array, ...size });
 }
 
+/** The tensor's data is a view that lasts until the next sample. A copy would take half as long again, in page faults. */
 export function sample(picture: Picture, preparation: Preparation): ImageTensor {
   const { encoding, background, smooth = true } = preparation;
   const [layout, view] = plan(preparation, picture);

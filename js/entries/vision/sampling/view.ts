@@ -21,6 +21,11 @@ function resized(region: Region, width: number, height: number): Region {
   return { x, y, width, height, angle: region.angle };
 }
 
+/** A DOMRect has getters, which a spread would miss. */
+export function copyOf({ x, y, width, height, angle }: Region): Region {
+  return { x, y, width, height, angle };
+}
+
 export function wholeOf({ width, height }: Size): Region {
   return { x: 0, y: 0, width, height };
 }

@@ -3,16 +3,18 @@ import type { Model, Tensor, TensorInfo } from "../../../types.js";
 import { isWholeNumber, oneOf, type Rules } from "../../../util/rules.js";
 import { at, describeValue } from "../../../util/values.js";
 import { badInput, badOption } from "../../shared/errors.js";
-import { runWithConventions } from "../conventions.js";
+import { runningAsUsual } from "../conventions.js";
+import type { Job } from "../jobs/job.js";
 import type { Size } from "../limits.js";
 import { customReader } from "../metadata/table.js";
 import { exportOf } from "../metadata/ultralytics.js";
 import { checkImageOptions } from "../options.js";
+import { performTask } from "../run.js";
 import { TASK_RULES } from "../task-options.js";
 import type { Activation } from "../task-types.js";
 import { describeOutput, floatsOf, labelsFor, outputOf, signatureOf } from "../task.js";
 import type { ImageSource } from "../types.js";
-import { expandClasses, expandScores } from "./expand.js";
+import { expandClasses, expandScores, type View } from "./expand.js";
 import { gridOf } from "./grid.js";
 import { areClasses, type ClassMap, mapOfClasses, mapOfMask, mapOfScores, MOST_CLASSES } from "./maps.js";
 import type { Segmentation, SegmentOptions } from "./types.js";
@@ -26,7 +28,13 @@ const activationOf = customReader("SEGMENTER_METADATA", (root): Activation => {
   return activation;
 });
 
-function mapOf(model: Model, info: TensorInfo, tensor: Tensor, input: Size, options: SegmentOptions): ClassMap {
+function mapOf(
+  model: Pick<Model, "metadata">,
+  info: TensorInfo,
+  tensor: Tensor,
+  input: Size,
+  options: SegmentOptions,
+): ClassMap {
   const { name } = info;
   const { activation = activationOf(model.metadata), threshold, outputLayout, labels = info.labels } = options;
   const described = describeOutput("segment", name, tensor);
@@ -55,29 +63,50 @@ function labelsOf(
   return labelsFor("segment", needed, given, own);
 }
 
+/** The classes, and what it takes to work out a class's scores when they are asked for. */
+interface Segmented {
+  classes: Uint8Array;
+  tensor: Tensor;
+  view: View;
+  labels: Segmentation["labels"];
+}
+
+export const SEGMENT_JOB: Job<SegmentOptions, Segmented> = {
+  name: "segment",
+  plan(options, models) {
+    const model = at(models, 0);
+    const exported = exportOf(model.metadata);
+    if (exported && exported.task !== "semantic") {
+      throw badInput(
+        "segment: this YOLO gives no map of classes. If it segments objects, call detect with masks: true",
+      );
+    }
+    const info = outputOf("segment", model, options.output, "masks");
+    if (info.calibration)
+      throw badInput(`segment: ${quoted(info.name)} has a score calibration, which is not supported for masks`);
+    return runningAsUsual(model, options, exported?.conventions ?? {}, ({ outputs, ...view }) => {
+      const tensor = outputs[info.name] as Tensor;
+      const map = mapOf(model, info, tensor, view.input, options);
+      const labels = labelsOf(map, options.labels, info.labels);
+      return { classes: expandClasses(map.grid, view, map.threshold), tensor, view, labels };
+    });
+  },
+};
+
 /** Runs a semantic segmenter, and gives the class of each of the upright image's pixels. */
 export async function segment(model: Model, image: ImageSource, options: SegmentOptions = {}): Promise<Segmentation> {
   checkImageOptions("segment", options, SEGMENT_RULES);
-  const signature = signatureOf("segment", model, options.signature);
-  const exported = exportOf(model.metadata);
-  if (exported && exported.task !== "semantic") {
-    throw badInput("segment: this YOLO gives no map of classes. If it segments objects, call detect with masks: true");
-  }
-  const info = outputOf("segment", signature, options.output, "masks");
-  if (info.calibration)
-    throw badInput(`segment: ${quoted(info.name)} has a score calibration, which is not supported for masks`);
-  const run = await runWithConventions(model, image, at(signature.inputs, 0), options, exported?.conventions ?? {});
-
-  const { width, height, input, transform } = run;
-  const view = { width, height, input, transform };
-  const map = mapOf(model, info, run.outputs[info.name] as Tensor, input, options);
-  const labels = labelsOf(map, options.labels, info.labels);
-  const last = (map.count ?? labels?.length ?? MOST_CLASSES) - 1;
+  const given = { ...options };
+  const { classes, tensor, view, labels } = await performTask(SEGMENT_JOB, model, image, given);
+  let map: ClassMap | undefined;
   return {
-    width,
-    height,
-    classes: expandClasses(map.grid, view, map.threshold),
+    width: view.width,
+    height: view.height,
+    classes,
     scores(index) {
+      const info = outputOf("segment", signatureOf("segment", model, given.signature), given.output);
+      map ??= mapOf(model, info, tensor, view.input, given);
+      const last = (map.count ?? labels?.length ?? MOST_CLASSES) - 1;
       if (!isWholeNumber(index, 0, last))
         throw badInput(`scores: the class must be from 0 to ${last}, not ${describeValue(index)}`);
       return expandScores({ ...map.grid, channels: 1, values: map.scoresOf(index) }, view, map.count === undefined);

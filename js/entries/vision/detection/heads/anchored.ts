@@ -4,7 +4,7 @@ import { quoted } from "../../../../errors.js";
 import type { TensorInfo } from "../../../../types.js";
 import { at } from "../../../../util/values.js";
 import { badOption } from "../../../shared/errors.js";
-import type { TaskRun } from "../../conventions.js";
+import type { ImageRun } from "../../run.js";
 import type { Size } from "../../limits.js";
 import { describeOutput, outputOf } from "../../task.js";
 import { type Anchors, blazeGrid, countAnchors, ssdAnchors } from "../anchors.js";
@@ -74,7 +74,7 @@ function anchorsFor(boxes: TensorInfo, source: Reading["anchors"], input: Size, 
   return anchors;
 }
 
-function decode(reading: Reading, boxes: TensorInfo, scores: TensorInfo, run: TaskRun, threshold: number): Found {
+function decode(reading: Reading, boxes: TensorInfo, scores: TensorInfo, run: ImageRun, threshold: number): Found {
   const [offsets, table] = [readOutput(run, boxes), readOutput(run, scores)];
   const [rows, numbers] = offsets.shape.slice(-2) as [number, number];
   const classes = at(table.shape, table.shape.length - 1);

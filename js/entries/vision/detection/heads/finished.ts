@@ -3,7 +3,7 @@
 import type { BoxFormat, Tensor, TensorInfo } from "../../../../types.js";
 import { at } from "../../../../util/values.js";
 import { badInput, badOption } from "../../../shared/errors.js";
-import type { TaskRun } from "../../conventions.js";
+import type { ImageRun } from "../../run.js";
 import { describeOutput } from "../../task.js";
 import { aroundCentre, type Candidate, type Corners } from "../candidate.js";
 import { byScore } from "../suppression.js";
@@ -78,7 +78,7 @@ function formatOf({ options }: Detector, { boxes: info, count }: Roles, numbers:
   );
 }
 
-function decode(detector: Detector, roles: Roles, run: TaskRun, threshold: number): Found {
+function decode(detector: Detector, roles: Roles, run: ImageRun, threshold: number): Found {
   const boxes = readOutput(run, roles.boxes);
   const lists = [readOutput(run, roles.classes), readOutput(run, roles.scores)];
   const count = at(readOutput(run, roles.count).data, 0);

@@ -3,7 +3,8 @@ import { quoted } from "../../../../errors.js";
 import { typeText } from "../../../../tensor/dtypes.js";
 import type { Metadata, Signature, Tensor, TensorInfo } from "../../../../types.js";
 import { badInput } from "../../../shared/errors.js";
-import type { Conventions, TaskRun } from "../../conventions.js";
+import type { Conventions } from "../../conventions.js";
+import type { ImageRun } from "../../run.js";
 import type { Layout } from "../../layout.js";
 import type { Grid } from "../../segmentation/expand.js";
 import { floatsOf } from "../../task.js";
@@ -34,7 +35,7 @@ export interface Head {
   /** The threshold if neither the caller nor the model has one. */
   threshold: number;
   /** Gives the candidates that score `threshold` or more. */
-  decode(run: TaskRun, threshold: number): Found;
+  decode(run: ImageRun, threshold: number): Found;
   /** Gives those that remain of them, best first. */
   suppress(candidates: readonly Candidate[]): Iterable<Candidate>;
 }
@@ -47,7 +48,7 @@ export interface Output {
   data: Float32Array;
 }
 
-export function readOutput({ outputs }: TaskRun, { name, dtype }: TensorInfo): Output {
+export function readOutput({ outputs }: ImageRun, { name, dtype }: TensorInfo): Output {
   const tensor = outputs[name] as Tensor;
   return { name, dtype, shape: tensor.shape, data: floatsOf("detect", name, tensor) };
 }

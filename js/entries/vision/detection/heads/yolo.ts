@@ -3,7 +3,7 @@ import { quoted } from "../../../../errors.js";
 import type { TensorInfo } from "../../../../types.js";
 import { at } from "../../../../util/values.js";
 import { badInput, badOption } from "../../../shared/errors.js";
-import type { TaskRun } from "../../conventions.js";
+import type { ImageRun } from "../../run.js";
 import { describeInput } from "../../errors.js";
 import { exportOf, YOLO_LETTERBOX } from "../../metadata/ultralytics.js";
 import { gridOf } from "../../segmentation/grid.js";
@@ -65,7 +65,13 @@ function checkScores(output: Output, { rows, rowStep, step, classes = 1 }: Form,
   );
 }
 
-function candidatesOf(output: Output, form: Form, { input }: TaskRun, isOnnx: boolean, threshold: number): Candidate[] {
+function candidatesOf(
+  output: Output,
+  form: Form,
+  { input }: ImageRun,
+  isOnnx: boolean,
+  threshold: number,
+): Candidate[] {
   const {
     format,
     rows,

@@ -34,7 +34,7 @@ export function storeFor(cache: true | string): Store {
     async prune(folder, kept) {
       for (const name of await readdir(join(root, folder))) {
         const path = join(root, folder, name);
-        if (!kept.includes(name) && !(await isBeingWritten(path))) await rm(path, { force: true });
+        if (!kept.includes(name) && !(await isBeingWritten(path))) await rm(path, { force: true, recursive: true });
       }
     },
   };

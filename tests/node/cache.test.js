@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { createRuntime, diagnose, inspectModel, loadModel } from "tensorlane";
+import { loadSafetensors } from "tensorlane/graph";
 import { exportTosa } from "tensorlane/tosa";
 import { failure, withModel } from "../support/expectations.js";
 import { file, firstOf, NEW, OLD, status } from "../support/faulty-server.js";
@@ -159,6 +160,36 @@ describe("a stored file that is", () => {
     }),
   );
 });
+
+test("a damaged file is replaced by a new version, even if the server fails to say which it has", () =>
+  withCache({ "/m": OLD }, async (site, load, cache) => {
+    await load();
+    rmSync(pathsIn(cache).find((path) => path.endsWith(digestOf(OLD))));
+    site.files["/m"] = NEW;
+    site.fault = ({ method, headers }) => (method === "HEAD" || headers.range) && status(503);
+    expect(await load()).toBe(await withModel(NEW, WASM, firstOf));
+  }));
+
+test("a folder in a block's place is cleared away", () =>
+  withCache({ "/m": OLD }, async (site, load, cache) => {
+    await load();
+    const block = pathsIn(cache).find((path) => path.endsWith(digestOf(OLD)));
+    rmSync(block);
+    mkdirSync(block);
+    site.files["/m"] = NEW;
+    await load();
+    site.files["/m"] = OLD;
+    await load();
+    expect(await site.watch(load)).toMatchObject({ result: -1, sent: 0 });
+  }));
+
+test("a model that is opened as the wrong kind of file offline is not lost", () =>
+  withCache({ "/m": OLD }, async (site, load, cache) => {
+    await load();
+    site.disconnect();
+    await failure("invalid-model", () => loadSafetensors(`${site.url}/m`, { cache }));
+    expect(await load()).toBe(-1);
+  }));
 
 test.each([
   ["a page", PAGE],

@@ -61,9 +61,10 @@ export class CachedLoad implements FileCache {
       await this.#save();
       return result;
     } catch (error) {
-      // Files that are no model are dropped. After any other failure, another load may be writing the same blocks.
+      // Files that are no model are dropped, if they can be fetched again. After any other failure, another load may be
+      // writing the same blocks.
       const model = (error as TensorlaneError | undefined)?.code === "invalid-model" && (await this.#model);
-      if (model) await model.save(this.#differs ? model.index : {});
+      if (model) await model.save(this.#differs || this.isOffline ? model.index : {});
       throw error;
     }
   }
@@ -80,10 +81,12 @@ export class CachedLoad implements FileCache {
     if (answer && known && confirms(answer, known))
       return { bytes: new Uint8Array(), response: answer, isUnchanged: true };
 
+    const isUnconfirmed = !answer && !isPinned;
     if (entry && (answer ? await isCurrent(entry, answer) : isPinned || !this.#differs)) {
-      this.isOffline ||= !answer && !isPinned;
       const bytes = await readStored(model, entry, name, options);
-      if (bytes) {
+      // Another file may have come in a new revision meanwhile.
+      if (bytes && !(isUnconfirmed && this.#differs)) {
+        this.isOffline ||= isUnconfirmed;
         this.#note(model, key, { ...entry, commit: (answer && commit) ?? entry.commit });
         if (!entry.blocks)
           throw Object.assign(new Error("the server did not have it when last asked"), { status: 404 });

@@ -163,6 +163,10 @@ describe("classifyAudio", () => {
     expect(rowsOf(await classify(file, SOUND, { ...AT_1000, ...options }))).toEqual(expected);
   });
 
+  test("a hop of any length gives the first window", async () => {
+    expect(rowsOf(await classify(THREE, SOUND, { ...AT_1000, hop: Number.MAX_VALUE }))).toEqual([[0, 3, [1, 2, 3]]]);
+  });
+
   test("classes come best first, with their labels, also from a worker", async () => {
     const options = { ...AT_1000, top: 2, labels: ["a", "b", "c"] };
     const [first] = await classify(THREE, SOUND, options, { worker: true });
@@ -253,6 +257,7 @@ describe("classifyAudio", () => {
     ["invalid-input", /one sound, but it takes "a", "b"/, SUM, AT_1000],
     ["invalid-option", /"output" must name the scores/, fan(["a", "b"], [3]), AT_1000],
     ["invalid-option", /2 labels for 3 classes/, THREE, { ...AT_1000, labels: ["a", "b"] }],
+    ["invalid-option", /1 labels? for 6 classes/, reshaped([1, 6]), { ...AT_1000, labels: ["a"] }],
     ["invalid-option", /classes or frames/, reshaped([1, 6, 1]), AT_1000],
     ["invalid-option", /fixed at 0.003 s/, THREE, { ...AT_1000, window: 1 }],
     ["invalid-option", /needs a "window"/, ANY, { ...AT_1000, hop: 1 }],

@@ -6,10 +6,13 @@ import { badInput, badOption } from "../shared/errors.js";
 import { calibrate } from "../vision/calibration.js";
 import { describeOutput, floatsOf } from "../vision/task.js";
 
-/**
- * Gives the mean of each class's calibrated scores. The classes are along the last axis, or along the one that has as
- * many as there are labels.
- */
+/** Gives the last axis that has an entry for each label, or -1. A first axis of one entry is a batch, if others follow. */
+export function axisOfLabels(shape: readonly number[], labels: readonly string[] | undefined): number {
+  const axis = shape.lastIndexOf(labels?.length ?? NaN);
+  return axis === 0 && shape[0] === 1 && shape.length > 1 ? -1 : axis;
+}
+
+/** Gives the mean of each class's calibrated scores. The classes are along the labels' axis, or else along the last. */
 export function meanScores(tensor: Tensor, info: TensorInfo, labels: readonly string[] | undefined): number[] {
   const { shape } = tensor;
   const found = describeOutput("classifyAudio", info.name, tensor);
@@ -20,8 +23,9 @@ export function meanScores(tensor: Tensor, info: TensorInfo, labels: readonly st
   if (!labels && shape.at(-1) === 1 && values.length > 1) {
     throw badOption(`${found}, which may be classes or frames. Give the option "labels", with a name for each class`);
   }
-  // If no axis matches the labels, their count is refused later.
-  const axis = shape.lastIndexOf(labels?.length ?? NaN);
+  // The model's own labels show the axis even if others replace them. A count that does not match is refused later.
+  const own = axisOfLabels(shape, info.labels);
+  const axis = own < 0 ? axisOfLabels(shape, labels) : own;
   const classes = shape.at(axis) ?? 1;
   const stride = axis < 0 ? 1 : elementCount(shape.slice(axis + 1));
   const frames = values.length / classes;

@@ -37,7 +37,8 @@ export function windowingOf(
   }
   if (hop && !asked && length < 0) throw badOption('The model takes any number of samples, so a hop needs a "window"');
   checkLength("A window", asked ?? 0, rate);
-  return { length: length > 0 ? length : asked, hop: hop && hop * rate };
+  // An infinite hop would make the first window start at NaN.
+  return { length: length > 0 ? length : asked, hop: hop && Math.min(hop * rate, Number.MAX_VALUE) };
 }
 
 /** Windows follow one another until one reaches the sound's end. That one is filled up with silence. */

@@ -4,7 +4,7 @@ import type { Classification } from "#vision";
 import { quoted } from "../../../errors.js";
 import { at } from "../../../util/values.js";
 import { waveformOf } from "../../audio/input.js";
-import { meanScores } from "../../audio/scores.js";
+import { axisOfLabels, meanScores } from "../../audio/scores.js";
 import { runWindows, windowingOf, type WindowRun } from "../../audio/windows.js";
 import { bestClasses } from "../../vision/task.js";
 import type { Result } from "../command.js";
@@ -93,7 +93,7 @@ export async function runOnSound(setup: Setup, file: InputFile): Promise<Finding
   // If several outputs may hold scores, each is shown by itself.
   const [scores, rival] = at(byWindow, 0).filter((_output, index) => rankings[index]);
   const labels = ranking.labels ?? scores?.info.labels;
-  const fitting = labels && scores?.tensor.shape.includes(labels.length) ? labels : undefined;
+  const fitting = scores && axisOfLabels(scores.tensor.shape, labels) >= 0 ? labels : undefined;
   if (scores && !rival && (fitting || scores.tensor.shape.at(-1) !== 1)) {
     return { outputs, rankings, reading: classesOver(runs, scores.info, fitting, setup) };
   }

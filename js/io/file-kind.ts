@@ -20,6 +20,7 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^.{257}ustar/s, `is a tar archive. ${UNPACK}`],
   [/^.{4}ORTM/s, "is in onnxruntime's own ORT format. Load the .onnx file from which it was made"],
   [/^\x89HDF/, `is an HDF5 (Keras) file. ${CONVERT}`],
+  [/^(\xff\xd8\xff|\x89PNG|GIF8|BM.{13}\0\0\0|RIFF|ID3|OggS|fLaC|.{4}ftyp)/s, "is an image or a sound, not a model"],
   [/^GGUF/, "is a GGUF model, not a TFLite or an ONNX one"],
   [/^.{4}\0{4}\{/s, "is a safetensors file, which holds weights but no model. See loadBert and loadSafetensors"],
   [

@@ -100,8 +100,19 @@ describe("a segmenter", () => {
     expect(await refusal(2, `${SEGMENT} flag.png --save link.png`)).toMatch(/would replace the image/);
     expect(await refusal(2, `${SEGMENT} same --save all.png`)).toMatch(/must name a folder/);
     const { files } = await json(`${SEGMENT} same/a.png same/a.mask.png same/A.gif --save same`);
-    expect(files.map(({ file }) => file)).toEqual(["a-2", "a_mask", "A-3"].map((stem) => `same/${stem}.mask.png`));
+    expect(files.map(({ file }) => file)).toEqual(["a-2", "a.mask", "A-3"].map((stem) => `same/${stem}.mask.png`));
     expect([read("flag.png"), read("same/a.mask.png")]).toEqual([FLAG, FLAG]);
+  });
+
+  test("names each mask after its image, in any script and at any length", async () => {
+    const kept = ["IMG 2024.01.05 (1)", "_DSC1", "कि", "की", `${"f".repeat(64)}1`, `${"f".repeat(64)}2`, "x", "x-2"];
+    const names = [...kept.map((stem) => `${stem}.png`), "x.gif", `${"猫".repeat(83)}.png`];
+    writeTree(Object.fromEntries(names.map((name) => [`named/${name}`, FLAG])));
+    const paths = names.map((name) => `named/${name}`);
+    // This one is numbered before x-2.png has its turn.
+    const { files } = await json([...SEGMENT.split(" "), "named/x.png", ...paths, "--save", "masks"]);
+    const stems = ["x", ...kept.with(6, "x-3"), "x-4", "猫".repeat(76)];
+    expect(files.map(({ file }) => file)).toEqual(stems.map((stem) => `masks/${stem}.mask.png`));
   });
 
   test("leaves out its own results within a folder", async () => {
@@ -142,6 +153,25 @@ describe("many files", () => {
     },
   );
 
+  test("a folder that is empty or cannot be read does not stop the rest", async () => {
+    writeTree({ "latin/a.png": FLAG, "latin/z.png": FLAG });
+    mkdirSync(Buffer.concat([Buffer.from(join(folder, "latin/caf")), Buffer.of(0xe9)]));
+    const { status, stdout } = await cli("detect detector.tflite empty latin --json");
+    expect(JSON.parse(stdout).files.map(({ input, error }) => [input, error?.message])).toEqual([
+      ["empty", 'The folder "empty" has no images'],
+      ["latin/a.png", undefined],
+      ["latin/caf\ufffd", expect.stringMatching(/name is not UTF-8/)],
+      ["latin/z.png", undefined],
+    ]);
+    expect(status).toBe(6);
+  });
+
+  test("no name leads out of the folder of results", async () => {
+    write({ "...json": "[1, 2, 3, 4]", "..json": "[1, 2, 3, 4]" });
+    const { files } = await json("run negate.tflite ...json ..json --save dots");
+    expect(files.map(({ outputs }) => outputs.y.file)).toEqual(["dots/__/y.npy", "dots/_/y.npy"]);
+  });
+
   test("each result is printed under its path, and a state does not pass to the next", async () => {
     const lines = "one.json\n  y  float32[1,1,1]\n    [1]\n";
     expect(await cli("run total.tflite one.json one.json")).toEqual({ status: 0, stdout: lines + lines, stderr: "" });
@@ -161,7 +191,11 @@ describe("many files", () => {
     [2, "run colours.tflite photos", /--range 0,1/],
     [6, "detect colours.tflite photos", /not the form of/],
     [3, "run negate.tflite arrays --save one.json", /Cannot write/],
-    [6, "detect detector.tflite empty", /"empty" has no file/],
+    [6, "detect detector.tflite empty", /"empty" has no images/],
+    [6, "run negate.tflite empty", /"empty" has no sounds, nor \.npy or \.json files/],
+    [6, "detect negate.tflite photos", /but an image has/],
+    [4, "detect flag.png detector.tflite", /flag\.png is an image or a sound, not a model/],
+    [2, "segment colours.tflite flag.png --range 0,1 --save mask.jpg", /must end in \.png/],
     [2, "detect detector.tflite", /image is missing/],
     [2, "run negate.tflite - -", /Only one input/],
   ])("exit code %i, said once: %s", async (status, command, message) => {

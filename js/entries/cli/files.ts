@@ -15,12 +15,18 @@ export const nameOf = (path: string): string => (path === "-" ? "The standard in
 /** The library's decoders name a `File` in their messages. */
 export const asFile = ({ bytes, name }: InputFile): File => new File([bytes as Uint8Array<ArrayBuffer>], name);
 
+export function cannotRead(path: string, error: unknown): Failure {
+  const reason = /^https?:/i.test(path) ? "only a model can be a URL. Download it first" : systemMessage(error);
+  // Node puts this character for a name's bytes that it cannot decode, and then cannot find the file.
+  const hint = path.includes("\ufffd") ? ". Its name is not UTF-8, so rename it" : "";
+  return new Failure("fetch-failed", `Cannot read ${quoted(path)}: ${reason}${hint}`);
+}
+
 /** The path "-" is the standard input. */
 export async function readInputFile(path: string): Promise<InputFile> {
   const name = nameOf(path);
   const bytes = await (path === "-" ? buffer(process.stdin) : readFile(path)).catch((error: unknown) => {
-    const reason = /^https?:/i.test(path) ? "only a model can be a URL. Download it first" : systemMessage(error);
-    throw new Failure("fetch-failed", `Cannot read ${quoted(path)}: ${reason}`);
+    throw cannotRead(path, error);
   });
   if (bytes.length === 0) throw badInput(`${name} is empty`);
   return { bytes, name };

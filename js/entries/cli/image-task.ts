@@ -21,6 +21,9 @@ export const TASK_OPTIONS = {
   ...MODEL_OPTIONS,
 };
 
+/** A task starts what it says about the model with its own name or with the input's, and the rest with the file's. */
+const ABOUT_MODEL = /^(detect: |segment: |The input ")/;
+
 async function readOptions(path: string): Promise<object> {
   const file = await readInputFile(path);
   const json = textOf(file);
@@ -51,8 +54,9 @@ export async function runImageTask(
     ...(values.options !== undefined && (await readOptions(values.options))),
     ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
   };
+  const files = { operands: images, kinds: [IMAGES], results: values.save, aboutModel: ABOUT_MODEL };
   return withModel(source, values, (model) =>
-    eachFile(model, { operands: images, kinds: [IMAGES], results: values.save }, list, async (turn) =>
+    eachFile(model, files, list, async (turn) =>
       withFlagsInErrors(task(model, asFile(await readInputFile(turn.path)), options, turn)),
     ),
   );

@@ -9,6 +9,7 @@ import { MANY_HELP, type Turn } from "../each-file.js";
 import { badUsage } from "../failure.js";
 import { writeMask } from "../formats/png.js";
 import { runImageTask, TASK_OPTIONS } from "../image-task.js";
+import { IMAGES, isFolder } from "../inputs/folders.js";
 import { replaceFiles } from "../outputs/replace.js";
 import { makeFolder, saveWhole } from "../outputs/save.js";
 import { numberText, shown, table } from "../text.js";
@@ -27,6 +28,8 @@ async function saveMask(target: string, mask: Segmentation, turn: Turn): Promise
     await saveWhole(target, writeMask(mask));
     return target;
   }
+  if (IMAGES.extensions.test(target) && !(await isFolder(target)))
+    throw badUsage(`A mask is written as a PNG, so --save must end in .png or name a folder, not ${quoted(target)}`);
   const pathOf = (stem: string) => join(target, `${stem}.mask.png`);
   const path = pathOf(claimStem((stem) => isInput(pathOf(stem))));
   await makeFolder(target);

@@ -3,22 +3,42 @@ import { lstatSync, statSync } from "node:fs";
 
 const WINDOWS_DEVICES = /^(con|prn|aux|nul|com\p{N}|lpt\p{N})$/iu;
 
+/** File systems allow 255, and a number and an extension follow. */
+const MOST_STEM_BYTES = 230;
+
+/** Only letters, digits, "_" and "-" survive of a name that a model chose, so it cannot escape its folder. */
+export function stemOfOutput(name: string): string {
+  const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
+  return Array.from(plain.replace(/^[_-]+/, "") || "output")
+    .slice(0, 60)
+    .join("");
+}
+
 /**
- * Makes a function that turns names into stems of file names, no two alike even where a file system ignores case. Only
- * letters, digits, "_" and "-" of a name survive, so it cannot escape its folder.
+ * The user's own name stays, so that a result can be found by it, and separate calls do not write one file. What would
+ * leave the folder, hide the file or be refused by some file system becomes "_".
  */
-export function nameClaimer(): (name: string, isKept?: (stem: string) => boolean) => string {
-  const taken = new Set<string>();
+export function stemOfInput(title: string): string {
+  const { read } = new TextEncoder().encodeInto(title, new Uint8Array(MOST_STEM_BYTES));
+  return title.slice(0, read).replace(/[\p{Cc}/\\<>:"|?*]|^\.|[. ]$/gu, "_") || "input";
+}
+
+/** Some file systems ignore case, and how an accent is encoded. */
+const folded = (stem: string) => stem.normalize().toUpperCase();
+
+/** Makes a function that numbers stems, so that no two are alike. A number never makes one of the `reserved` stems. */
+export function nameClaimer(
+  reserved: readonly string[] = [],
+): (stem: string, isKept?: (stem: string) => boolean) => string {
+  const [taken, others] = [new Set<string>(), new Set(reserved.map(folded))];
   const lastNumbers = new Map<string, number>();
-  return (name, isKept) => {
-    const plain = name.normalize("NFKC").replace(/[^\p{L}\p{N}_-]+/gu, "_");
-    const stem = Array.from(plain.replace(/^[_-]+/, "") || "output")
-      .slice(0, 60)
-      .join("");
+  return (stem, isKept) => {
     for (let number = (lastNumbers.get(stem) ?? 0) + 1; ; number++) {
       const candidate = number === 1 ? stem : `${stem}-${number}`;
-      if (taken.has(candidate.toUpperCase()) || WINDOWS_DEVICES.test(candidate) || isKept?.(candidate)) continue;
-      taken.add(candidate.toUpperCase());
+      const key = folded(candidate);
+      if (taken.has(key) || (number > 1 && others.has(key))) continue;
+      if (WINDOWS_DEVICES.test(candidate) || isKept?.(candidate)) continue;
+      taken.add(key);
       lastNumbers.set(stem, number);
       return candidate;
     }

@@ -3,7 +3,7 @@ import { access, constants, mkdir, readlink, realpath, stat, writeFile } from "n
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import type { Tensor } from "../../../types.js";
 import { writeNpy } from "../formats/npy.js";
-import { nameClaimer } from "./names.js";
+import { nameClaimer, stemOfOutput } from "./names.js";
 import { cannotWrite, type Contents, replaceFiles } from "./replace.js";
 
 /**
@@ -65,7 +65,7 @@ export async function saveOutputs(
   const claim = nameClaimer();
   const pathOf = (stem: string) => join(folder, `${stem}.npy`);
   const files = outputs.map(({ name, tensor }) => {
-    const path = pathOf(claim(name, isKept && ((stem) => isKept(pathOf(stem)))));
+    const path = pathOf(claim(stemOfOutput(name), isKept && ((stem) => isKept(pathOf(stem)))));
     return { path, name: path, contents: () => writeNpy(tensor) };
   });
   await replaceFiles(files);

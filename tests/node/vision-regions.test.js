@@ -4,7 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "@jest/globals";
 import { decodeImage, imageToTensor } from "tensorlane/vision";
 import { failure } from "../support/expectations.js";
-import { imageNamed, largestDifference } from "../support/images.js";
+import { imageNamed, LARGE_IMAGES, largestDifference } from "../support/images.js";
 
 const { image, cases } = JSON.parse(gunzipSync(readFileSync(new URL("../support/regions.json.gz", import.meta.url))));
 const RGB = { ...image, data: Uint8Array.from(image.data) };
@@ -59,6 +59,18 @@ test("a region that takes a part of a pixel gives it that much weight", async ()
   // The filter's weights at the two centres are 1.25 and 0.75, and half of the second pixel is in the region.
   const [level] = (await floatsOf(greys, [1, 1, 1], { region: { x: 0, y: 0, width: 1.5, height: 1 } })).data;
   expect(level).toBeCloseTo((100 * 0.375) / 1.625, 3);
+});
+
+test.each(["JPEG, an eighth", "PNG, a third"])("%s has its edge in place in a region that crosses it", async (name) => {
+  const { file } = LARGE_IMAGES.find((each) => each.name === name);
+  const whole = await decodeImage(file);
+  for (const angle of [0, Math.PI / 2]) {
+    for (const x of [-41, -46, whole.width - 157]) {
+      const options = { region: { x, y: 0, width: 200, height: 200, angle } };
+      const [found, expected] = await Promise.all([file, whole].map((each) => floatsOf(each, [8, 8, 3], options)));
+      expect(largestDifference(found.data, expected.data)).toBeLessThan(2);
+    }
+  }
 });
 
 test("a free size is the region's", async () => {

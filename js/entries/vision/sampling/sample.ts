@@ -7,7 +7,7 @@ import type { ImageOptions, ImageTensor } from "../types.js";
 import { type Affine, chain, scaling, shift } from "./affine.js";
 import { type Call, paint } from "./kernels.js";
 import { type Picture, pictureOf } from "./picture.js";
-import { type Frame, padded, toRegion, transformOf, type View, viewOf, wholeOf } from "./view.js";
+import { type Frame, padded, reachesBeyond, toRegion, transformOf, type View, viewOf, wholeOf } from "./view.js";
 
 /** What the tasks can ask for beyond the public options, to match how a model's makers prepare its input. */
 export interface SamplingOptions {
@@ -57,6 +57,8 @@ function plan({ layout: pattern, fit, region, smooth = true }: Preparation, imag
 export function shrinkageOf(preparation: Preparation, image: Size): number {
   if (preparation.smooth === false) return 1;
   const [, { region, frame }] = plan(preparation, image);
+  // The image's edge would move by up to half of a reduced pixel.
+  if (reachesBeyond(region, image, HAIR)) return 1;
   return Math.max(Math.min(region.width / frame.width, region.height / frame.height), 1);
 }
 

@@ -57,6 +57,14 @@ export function toRegion({ x, y, width, height, angle = 0 }: Region, size: Size)
   return chain(centred, rotation(angle), shift(x + width / 2, y + height / 2));
 }
 
+/** Whether a part of the region lies outside of the image, by more than `slack`. */
+export function reachesBeyond(region: Region, image: Size, slack: number): boolean {
+  const [a, b, c, d, x, y] = toRegion(region, { width: 1, height: 1 });
+  const leaves = (start: number, one: number, other: number, size: number) =>
+    [start, start + one, start + other, start + one + other].some((end) => end < -slack || end > size + slack);
+  return leaves(x, a, c, image.width) || leaves(y, b, d, image.height);
+}
+
 export function transformOf({ region, frame }: View): ImageTransform {
   const { angle = 0 } = region;
   const [scaleX, scaleY] = [frame.width / region.width, frame.height / region.height];

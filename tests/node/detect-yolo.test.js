@@ -232,3 +232,21 @@ test("what may be keypoints, logits or another kind of model is refused", async 
   const map = { name: "map", shape: [1, 1, 8, 12], data: new Float32Array(96) };
   expect(await refusal("invalid-option", plantedOnnx(NCHW, [output, map]), RANGE)).toMatch(/may or may not hold masks/);
 });
+
+// At 64 pixels, the usual grids have 84 cells, and with a coarser level 85. A row of COCO's 80 classes is as long.
+test.each([
+  ["yolov5", 79, 3 * 84],
+  ["yolov5", 80, 3 * 84],
+  ["yolov8", 80, 84],
+  ["yolov8", 248, 84],
+])("a small %s of %i classes is not misread because a row is as long as a grid", async (format, classes, rows) => {
+  const scores = Array.from({ length: classes }, (_, index) => (index === 7 ? 0.5 : 0));
+  const row = [32, 16, 8, 4, ...(format === "yolov5" ? [1] : []), ...scores];
+  const data = new Float32Array(rows * row.length);
+  row.forEach((value, place) => (data[format === "yolov5" ? 9 * row.length + place : place * rows + 9] = value));
+  const shape = format === "yolov5" ? [1, rows, row.length] : [1, row.length, rows];
+  const file = plantedOnnx([1, 3, 64, 64], [{ name: "output0", shape, data }]);
+  const labels = classes > 80 ? scores.map(String) : undefined;
+  const found = await withModel(file, {}, (model) => detect(model, plainImage(64, 64), { ...RANGE, labels }));
+  expect(found).toMatchObject([{ index: 7, score: 0.5, box: { x: 28, y: 14, width: 8, height: 4 } }]);
+});

@@ -47,11 +47,19 @@ function countCells({ width, height }: Size): number[] {
   );
 }
 
-/** YOLOv8 has a column for each cell, and YOLOv5 three rows. */
-function formatByCells([, first = 0, second = 0]: readonly number[], input: Size): Format | undefined {
+/**
+ * YOLOv8 has a column for each cell, and YOLOv5 three rows. A small input may fit both, and is then YOLOv5's unless
+ * `columnLength`, which the labels imply for YOLOv8, says otherwise.
+ */
+function formatByCells(
+  [, first = 0, second = 0]: readonly number[],
+  input: Size,
+  columnLength: number,
+): Format | undefined {
   const cells = countCells(input);
-  if (cells.includes(second)) return "yolov8";
-  return cells.includes(first / 3) ? "yolov5" : undefined;
+  const hasColumns = cells.includes(second);
+  if (cells.includes(first / 3) && !(hasColumns && first === columnLength)) return "yolov5";
+  return hasColumns ? "yolov8" : undefined;
 }
 
 function formatByLabels(
@@ -77,8 +85,11 @@ export function formOf(output: Output, input: Size, evidence: Evidence): Form {
 
   const keypointShape = options.keypointShape ?? exported?.keypointShape ?? [0, 2];
   const extras = keypointShape[0] * keypointShape[1] + prototypes;
+  const columnLength = 4 + (labels ?? NaN) + extras;
   const format =
-    options.format ?? formatByCells(output.shape, input) ?? formatByLabels(output.shape, input, evidence, extras);
+    options.format ??
+    formatByCells(output.shape, input, columnLength) ??
+    formatByLabels(output.shape, input, evidence, extras);
   if (!format)
     throw refusal(
       'and the model does not say how to read it. If it is a YOLO\'s, pass format: "yolov5", "yolov8" or "end-to-end"',
@@ -86,8 +97,8 @@ export function formOf(output: Output, input: Size, evidence: Evidence): Form {
 
   // Some converters transpose YOLOv8's output.
   const cells = countCells(input);
-  const isWidth = (size: number) => size === 4 + (labels ?? NaN) + extras;
-  const isTransposed = !cells.includes(second) && !isWidth(first) && (cells.includes(first) || isWidth(second));
+  const isTransposed =
+    !cells.includes(second) && first !== columnLength && (cells.includes(first) || second === columnLength);
   const inColumns = format === "yolov8" && !isTransposed;
   const [rows, width] = inColumns ? [second, first] : [first, second];
   const classes = format === "end-to-end" ? undefined : width - extras - (format === "yolov5" ? 5 : 4);

@@ -115,6 +115,14 @@ test("random maps agree with plain bilinear interpolation at every pixel", async
   }
 });
 
+test.each([[[1, 2, 4]], [[2, 4]], [[1, 2, 4, 1]], [[1, 1, 2, 4]]])(
+  "one channel of the shape %j is the same in either outputLayout",
+  async (shape) => {
+    for (const outputLayout of ["nhwc", "nchw"])
+      expect(topRow((await run(planted(shape, MASK), { outputLayout })).scores(1))).toEqual(SUBJECT);
+  },
+);
+
 test("a shape that may have its classes last or first needs labels or outputLayout", async () => {
   const data = Float32Array.from({ length: 48 }, (_, at) => Number(at % 3 === 2));
   const file = plantedTflite(pixelInput(16, 16), [{ name: "map", shape: [1, 4, 4, 3], data }]);

@@ -40,7 +40,10 @@ export function gridOf(
 ): Grid {
   const described = describeOutput(caller, output.name, output);
   const all = output.data.length > 0 ? readingsOf(output.shape) : [];
-  let readings = all.filter((each) => (layout ? each.channelsFirst === (layout === "nchw") : covers(each, input)));
+  let readings = all.filter((each) => covers(each, input));
+  // A map of one channel is the same in both layouts.
+  if (layout && !readings.some((each) => each.channels === 1))
+    readings = all.filter((each) => each.channelsFirst === (layout === "nchw"));
   const preferences = [
     (each: Reading) => each.channels === channels,
     (each: Reading) => each.width === input.width && each.height === input.height,

@@ -87,7 +87,8 @@ describe("an error says what is wrong with", () => {
 
   test.each([
     ["an img that is loading", /has not loaded.*decode\(\)/],
-    ["a video without a frame", /no frame yet/],
+    ["a video without a frame", /no frame yet.*play\(\)/],
+    ["a video that has loaded, but does not play", /no frame yet.*play\(\)/],
     ["a closed ImageBitmap", /is closed/],
     ["a closed VideoFrame", /is closed/],
     ["an empty canvas", /0 x 21 pixels/],

@@ -71,6 +71,14 @@ const SOURCES = {
   },
   "an img that is loading": (blob) => Object.assign(new Image(), { src: URL.createObjectURL(blob) }),
   "a video without a frame": () => document.createElement("video"),
+  async "a video that has loaded, but does not play"(blob) {
+    const canvas = await drawn(blob);
+    const element = Object.assign(document.createElement("video"), { srcObject: canvas.captureStream() });
+    const painter = setInterval(() => canvas.getContext("2d").drawImage(canvas, 0, 0), 20);
+    await new Promise((resolve) => (element.onloadeddata = resolve));
+    clearInterval(painter);
+    return element;
+  },
   "a closed ImageBitmap": async (blob) => closed(await createImageBitmap(blob)),
   "a closed VideoFrame": async (blob) => closed(await frame(blob)),
   "an empty canvas": async (blob) => Object.assign(await drawn(blob), { width: 0 }),

@@ -9,12 +9,18 @@ import type { Capture, Capturer, Opener } from "./types.js";
 
 const HAVE_CURRENT_DATA = 2;
 
-function keepFrame(take: () => VideoFrame, size: Size): Capture {
+const noFrame = () => badInput('The video has no frame yet. Await its play(), or its "seeked" event after a seek');
+
+function keepVideo(video: HTMLVideoElement): Capture {
+  if (video.readyState < HAVE_CURRENT_DATA) throw noFrame();
+  const size = { width: video.videoWidth, height: video.videoHeight };
+  if (!hasPlanes()) return keepPixels(video, size);
   checkSize(UNNAMED, size);
   try {
-    return { drawable: take() };
+    return { drawable: new VideoFrame(video) };
   } catch (cause) {
-    throw unreadable(UNNAMED, cause);
+    // Chromium may have no frame even after "loadeddata", and would then draw a blank one.
+    throw (cause as Error).name === "InvalidStateError" ? noFrame() : unreadable(UNNAMED, cause);
   }
 }
 
@@ -42,17 +48,13 @@ export const capturer: Capturer = {
         // A bitmap would not have this size for a `srcset`, and cannot be made of every SVG.
         return keepPixels(image as HTMLImageElement, { width, height });
       }
-      case "HTMLVideoElement": {
-        const video = image as HTMLVideoElement;
-        if (video.readyState < HAVE_CURRENT_DATA)
-          throw badInput('The video has no frame yet. Wait for its "loadeddata" event');
-        const size = { width: video.videoWidth, height: video.videoHeight };
-        return hasPlanes() ? keepFrame(() => new VideoFrame(video), size) : keepPixels(video, size);
-      }
+      case "HTMLVideoElement":
+        return keepVideo(image as HTMLVideoElement);
       case "VideoFrame": {
         const frame = image as VideoFrame;
         if (frame.codedWidth === 0) throw badInput("The VideoFrame is closed");
-        return keepFrame(() => frame.clone(), { width: frame.displayWidth, height: frame.displayHeight });
+        checkSize(UNNAMED, { width: frame.displayWidth, height: frame.displayHeight });
+        return { drawable: frame.clone() };
       }
       case "ImageBitmap":
         if ((image as ImageBitmap).width === 0) throw badInput("The ImageBitmap is closed");

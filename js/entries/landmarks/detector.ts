@@ -4,9 +4,9 @@ import { type Anchors, blazeGrid, ssdAnchors } from "../vision/detection/anchors
 import { blazeCoding, decodeAnchors } from "../vision/detection/boxes.js";
 import { intersectionOverUnion, suppressWeighted } from "../vision/detection/suppression.js";
 import type { Size } from "../vision/limits.js";
+import { inImage } from "../vision/sampling/view.js";
 import type { ImageTransform, Region } from "../vision/types.js";
 import type { Detector } from "./kinds/kind.js";
-import type { Point } from "./regions.js";
 
 /** By the input's side and the number of anchors. */
 const made = new Map<string, Anchors>();
@@ -30,7 +30,7 @@ export function fitsDetector(sizes: readonly number[], input: Size, detector: De
 export function* findRegions(
   outputs: readonly Float32Array[],
   input: Size,
-  { scaleX, scaleY, offsetX, offsetY }: ImageTransform,
+  transform: ImageTransform,
   detector: Detector,
   threshold: number,
 ): Generator<Region> {
@@ -38,10 +38,10 @@ export function* findRegions(
   const [scores, offsets] = [at(bySize, 0), at(bySize, 1)];
   const head = { offsets, scores, anchors: anchorsOf(input, scores.length) as Anchors, input };
   const candidates = decodeAnchors(head, blazeCoding(input, numbersOf(detector)), threshold);
-  const inImage = ({ x, y }: Point) => ({ x: (x - offsetX) / scaleX, y: (y - offsetY) / scaleY });
   for (const { left, top, right, bottom, keypoints } of suppressWeighted(candidates, detector.overlap)) {
-    const box = { ...inImage({ x: left, y: top }), width: (right - left) / scaleX, height: (bottom - top) / scaleY };
-    yield detector.regionOf(box, keypoints.map(inImage));
+    const size = { width: (right - left) / transform.scaleX, height: (bottom - top) / transform.scaleY };
+    const points = keypoints.map(({ x, y }) => inImage(transform, x, y));
+    yield detector.regionOf({ ...inImage(transform, left, top), ...size }, points);
   }
 }
 

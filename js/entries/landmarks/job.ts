@@ -16,7 +16,7 @@ import { isSound, type Points } from "./regions.js";
 import { type Steadied, steady } from "./smoothing.js";
 import type { LandmarkKind } from "./types.js";
 
-/** What a landmarker has found out about its models, and its options. The job gets the models in this order. */
+/** What a landmarker has found out about its models, and its options. */
 export interface Setup {
   kind: LandmarkKind;
   landmarks: Preparation;
@@ -128,6 +128,7 @@ async function find(picture: Picture, { setup, last }: Question, models: readonl
   return { width, height, tracks };
 }
 
+/** Its models are that of landmarks, the detector, and that of blendshapes if there is one. */
 export const LANDMARKS_JOB: Job<Question, Frame> = {
   name: "landmarks",
   plan: (question, models) => ({ read: (picture) => find(picture, question, models) }),

@@ -38,7 +38,7 @@ function subjectOf({ score, points, world, visibility, rightness, blendshapes }:
 }
 
 export interface Parts {
-  /** They are in the order of `Setup`. */
+  /** They are in the order that `LANDMARKS_JOB` takes. */
   models: readonly Model[];
   setup: Setup;
   /** The number of a subject's landmarks. */

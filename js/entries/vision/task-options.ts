@@ -4,7 +4,7 @@ import { CLASSIFY_RULES, IMAGE_RULES, isListOf } from "./options.js";
 import type { TaskOptions } from "./task-types.js";
 
 const { range, mean, std, fit, background, layout } = IMAGE_RULES;
-const isSide = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
+export const isCount = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
 
 export const TASK_RULES: Rules<TaskOptions> = {
   threshold: CLASSIFY_RULES.minScore,
@@ -15,7 +15,7 @@ export const TASK_RULES: Rules<TaskOptions> = {
   fit,
   background,
   layout,
-  size: ["a whole number of pixels, or [width, height]", (value) => isSide(value) || isListOf(value, isSide, [2])],
+  size: ["a whole number of pixels, or [width, height]", (value) => isCount(value) || isListOf(value, isCount, [2])],
   activation: oneOf("none", "sigmoid", "softmax"),
   output: name,
   signature: name,

@@ -1,4 +1,5 @@
 // The formats that Node decodes, and what each file says of its colours and its orientation.
+import { joinBytes } from "../../../util/values.js";
 import { readProfile } from "../colour/icc.js";
 import { pngConversion } from "../colour/png-chunks.js";
 import type { Conversion } from "../colour/srgb.js";
@@ -19,16 +20,6 @@ export interface Format {
 
 const [PROGRESSIVE_FRAME, EXIF, ICC] = [0xc2, 0xe1, 0xe2];
 
-function joined(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
-}
-
 function describeJpeg(bytes: Uint8Array): Description {
   const frame = jpegFrame(bytes);
   const [precision = 8, , , , , components] = frame?.body ?? [];
@@ -46,7 +37,7 @@ function describeJpeg(bytes: Uint8Array): Description {
   const parts = bodies(ICC, "ICC_PROFILE\0").sort(([a = 0], [b = 0]) => a - b);
   const samples = components === 1 ? "GRAY" : components === 4 ? "CMYK" : "RGB ";
   return {
-    conversion: readProfile(joined(parts.map((part) => part.subarray(2))), samples)?.conversion,
+    conversion: readProfile(joinBytes(parts.map((part) => part.subarray(2))), samples)?.conversion,
     exif: bodies(EXIF, "Exif\0\0")[0],
   };
 }

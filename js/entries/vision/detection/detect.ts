@@ -7,6 +7,7 @@ import { runningAsUsual } from "../conventions.js";
 import type { Job } from "../jobs/job.js";
 import { layoutOf } from "../layout.js";
 import { type ImageRun, performTask } from "../run.js";
+import { inImage } from "../sampling/view.js";
 import { labelsFor } from "../task.js";
 import type { ImageSource } from "../types.js";
 import { type Candidate, hasArea } from "./candidate.js";
@@ -60,12 +61,12 @@ function placeOf(
   candidate: Candidate,
   { transform, width, height }: ImageRun,
 ): Pick<Detection, "box" | "keypoints"> | undefined {
-  const toX = (x: number) => (x - transform.offsetX) / transform.scaleX;
-  const toY = (y: number) => (y - transform.offsetY) / transform.scaleY;
-  const [left, top] = [Math.max(toX(candidate.left), 0), Math.max(toY(candidate.top), 0)];
-  const [right, bottom] = [Math.min(toX(candidate.right), width), Math.min(toY(candidate.bottom), height)];
+  const start = inImage(transform, candidate.left, candidate.top);
+  const end = inImage(transform, candidate.right, candidate.bottom);
+  const [left, top] = [Math.max(start.x, 0), Math.max(start.y, 0)];
+  const [right, bottom] = [Math.min(end.x, width), Math.min(end.y, height)];
   if (!hasArea({ left, top, right, bottom })) return undefined;
-  const keypoints = candidate.keypoints.map((point) => ({ ...point, x: toX(point.x), y: toY(point.y) }));
+  const keypoints = candidate.keypoints.map((point) => ({ ...point, ...inImage(transform, point.x, point.y) }));
   return {
     box: { x: left, y: top, width: right - left, height: bottom - top },
     ...(keypoints.length > 0 && { keypoints }),

@@ -2,11 +2,10 @@ import { atLeast, flag, isWholeNumber, oneOf, problemWith, type Rule, type Rules
 import { kindOf } from "../../../util/values.js";
 import { badOption } from "../../shared/errors.js";
 import { checkImageOptions, isListOf } from "../options.js";
-import { TASK_RULES } from "../task-options.js";
+import { isCount, TASK_RULES } from "../task-options.js";
 import type { AnchorOptions, DetectOptions } from "./types.js";
 
 const isPositive = (value: unknown) => Number.isFinite(value) && (value as number) > 0;
-const isCount = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
 const positive: Rule = ["a number above 0", isPositive];
 
 const ANCHOR_RULES: Rules<AnchorOptions> = {

@@ -9,7 +9,7 @@ import type { Capturer, Opener } from "./types.js";
 /** The path is literal, for bundlers to follow. */
 const codecsUrl = () => new URL("./wasm/codecs.wasm", import.meta.url);
 
-/** A reduction for a tensor with fewer pixels on a side would save no time, and lose accuracy. */
+/** A file is reduced as if the tensor had at least this many pixels on a side. More would save no time, and lose accuracy. */
 const LEAST_SIDE = 128;
 
 let codecs: WebAssembly.Module | undefined;

@@ -12,7 +12,7 @@ export function takeBytes(length: number): Uint8Array<ArrayBuffer> {
   return new Uint8Array(buffer);
 }
 
-/** Takes back the buffer of `takeBytes`, unless it has been transferred. */
+/** Keeps a buffer that nothing else uses any more, unless it has been transferred. */
 export function recycle(buffer: ArrayBuffer): void {
   if (buffer.byteLength > 0 && buffer.byteLength <= MOST_KEPT_BYTES) spare = buffer;
 }

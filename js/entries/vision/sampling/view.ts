@@ -65,6 +65,15 @@ export function reachesBeyond(region: Region, image: Size, slack: number): boole
   return leaves(x, a, c, image.width) || leaves(y, b, d, image.height);
 }
 
+/** Takes a point of a tensor back to the image, if its region is not turned. */
+export function inImage(
+  { scaleX, scaleY, offsetX, offsetY }: ImageTransform,
+  x: number,
+  y: number,
+): { x: number; y: number } {
+  return { x: (x - offsetX) / scaleX, y: (y - offsetY) / scaleY };
+}
+
 export function transformOf({ region, frame }: View): ImageTransform {
   const { angle = 0 } = region;
   const [scaleX, scaleY] = [frame.width / region.width, frame.height / region.height];

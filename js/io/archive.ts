@@ -24,6 +24,8 @@ const DEFLATED = 8;
 
 interface Entry {
   name: string;
+  /** The name again, from the file's own header. No checksum covers either. */
+  ownName: string;
   packed: Uint8Array;
   isDeflated: boolean;
   size: number;
@@ -101,9 +103,12 @@ function extra64(file: Uint8Array, entry: number): Uint8Array {
   return new Uint8Array();
 }
 
+/** A decoder takes no shared memory. */
+const text = (file: Uint8Array, at: number, length: number) =>
+  new TextDecoder().decode(new Uint8Array(part(file, at, length)));
+
 function readEntry(file: Uint8Array, at: number, base: number): Entry {
-  // A decoder takes no shared memory.
-  const name = new TextDecoder().decode(new Uint8Array(part(file, at + 46, uint16(file, at + 28))));
+  const name = text(file, at + 46, uint16(file, at + 28));
   const method = uint16(file, at + 10);
   // The ZIP64 field has only the numbers whose ordinary fields are all ones, in the order in which they are read here.
   let taken = 0;
@@ -114,7 +119,8 @@ function readEntry(file: Uint8Array, at: number, base: number): Entry {
   if (!hasRecord(file, at, ENTRY) || !hasRecord(file, header, FILE_HEADER) || !isSound)
     throw damaged(`${quoted(name)} cannot be read`);
   const packed = part(file, header + 30 + uint16(file, header + 26) + uint16(file, header + 28), packedSize);
-  return { name, packed, isDeflated: method === DEFLATED, size, checksum: uint32(file, at + 16) };
+  const ownName = text(file, header + 30, uint16(file, header + 26));
+  return { name, ownName, packed, isDeflated: method === DEFLATED, size, checksum: uint32(file, at + 16) };
 }
 
 /** An entry has 46 bytes, and then its name, its extra fields and its comment. */
@@ -167,8 +173,8 @@ async function inflate({ name, packed, checksum, size }: Entry & { packed: BlobP
  * Gives the archive's files by name, or none if `file` has no archive. `isExpected` says that something refers to one of
  * them, so that an archive without an end must have been cut off.
  *
- * `file` is not read after this returns its promise, so it may be a view of wasm memory. Files that are not deflated are
- * checked only if `checksumOf` is given.
+ * `file` is not read after this returns its promise, so it may be a view of wasm memory. Names, and files that are not
+ * deflated, are checked only if `checksumOf` is given.
  */
 export async function readArchive(
   file: Uint8Array,
@@ -181,7 +187,8 @@ export async function readArchive(
   const copies = entries.map((entry) => ({ ...entry, packed: new Uint8Array(entry.packed) }));
   const files = new Map<string, Uint8Array>();
   for (const entry of copies) {
-    const { name, packed, isDeflated, checksum } = entry;
+    const { name, ownName, packed, isDeflated, checksum } = entry;
+    if (checksumOf && name !== ownName) throw damaged(`${quoted(ownName)} is listed as ${quoted(name)}`);
     if (!isDeflated && checksumOf && checksumOf(packed) !== checksum)
       throw damaged(`${quoted(name)} has a wrong checksum`);
     files.set(name, isDeflated ? await inflate(entry) : packed);

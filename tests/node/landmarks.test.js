@@ -63,12 +63,15 @@ test("a score under the threshold, or a point that is no number, gives no subjec
 
 describe("a mistake is named", () => {
   const whole = bundleOf(FACE);
+  const renamed = Buffer.from(bundleOf({ ...FACE, "face_blendshapes.tflite": NEGATE }));
+  renamed.write("g", renamed.lastIndexOf("face_blendshapes"));
   const hands = { "hand_detector.tflite": NEGATE, "hand_landmarks_detector.tflite": NEGATE };
   const pair = { kind: "face", detector: DETECTOR, landmarks: meshOf(0, 0, 0) };
 
   test.each([
     ["a bundle that is cut off", whole.subarray(0, -200), "invalid-model", /as a bundle.*cut off/],
     ["a changed weight", whole.with(9000, 1), "invalid-model", /"face_detector.tflite" has a wrong checksum/],
+    ["a changed name", renamed, "invalid-model", /"face_blendshapes.tflite" is listed as "gace_blendshapes.tflite"/],
     ["one model", DETECTOR, "invalid-model", /is one model.*\{ kind, detector, landmarks \}/],
     ["a photo", imageNamed("JPEG").file, "invalid-model", /is no ZIP archive/],
     ["an error page", Buffer.from("<!doctype html>"), "invalid-model", /is an HTML page/],

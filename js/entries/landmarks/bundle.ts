@@ -31,7 +31,7 @@ async function unpack(bytes: Uint8Array, name: string): Promise<Map<string, Uint
     return new Map([...files].map(([path, file]) => [path.replace(/.*[/\\]/s, "").toLowerCase(), file]));
   } catch (cause) {
     if (!(cause instanceof TensorlaneError)) throw cause;
-    throw new TensorlaneError(cause.code, `Cannot read ${name} as a bundle. ${cause.message}`);
+    throw new TensorlaneError(cause.code, `${name} cannot be read as a bundle. ${cause.message}`);
   }
 }
 
@@ -46,7 +46,7 @@ export async function readBundle(bundle: ModelFile, wanted: LandmarkKind | undef
   const files = await unpack(bundle.bytes, name);
   // A gesture recognizer holds a hand landmarker.
   for (const [inner, bytes] of [...files].filter(([each]) => /^(face|hand|pose)_landmarker\.task$/.test(each))) {
-    for (const [each, file] of await unpack(bytes, `${inner} in ${name}`)) files.set(each, file);
+    for (const [each, file] of await unpack(bytes, `${name} has ${inner}, which`)) files.set(each, file);
   }
 
   const found = (Object.keys(KINDS) as LandmarkKind[]).flatMap((kind) => {
@@ -66,6 +66,6 @@ export async function readBundle(bundle: ModelFile, wanted: LandmarkKind | undef
   const [models, rival] = found.filter(({ kind }) => wanted === undefined || kind === wanted);
   if (models && !rival) return models;
   throw badOption(
-    `loadLandmarker: the option "kind" must name one that ${name} has: ${quoted(...found.map(({ kind }) => kind))}`,
+    `loadLandmarker: the option "kind" must name one that the bundle has: ${quoted(...found.map(({ kind }) => kind))}`,
   );
 }

@@ -283,6 +283,14 @@ test("what is not a detector, or not an option, is refused", async () => {
     expect(await refusal("invalid-option", classifier, options)).toContain(`"${Object.keys(options)[0]}"`);
 });
 
+test("a DETR is refused by name, and not asked for anchors", async () => {
+  const file = plantedTflite(INPUT, [
+    floats("logits", [1, 10, 3], Array(30).fill(0)),
+    floats("pred_boxes", [1, 10, 4], Array(40).fill(0)),
+  ]);
+  expect(await refusal("invalid-input", file)).toMatch(/a DETR, which is not supported/);
+});
+
 test("an aborted call rejects with the signal's reason", async () => {
   const file = plantedTflite(INPUT, [
     floats("a", [1, 56, 6], Array(336).fill(0)),

@@ -3,7 +3,7 @@
 import { quoted } from "../../../../errors.js";
 import type { TensorInfo } from "../../../../types.js";
 import { at } from "../../../../util/values.js";
-import { badOption } from "../../../shared/errors.js";
+import { badInput, badOption } from "../../../shared/errors.js";
 import type { ImageRun } from "../../run.js";
 import type { Size } from "../../limits.js";
 import { describeOutput, outputOf } from "../../task.js";
@@ -15,6 +15,9 @@ import type { AnchorOptions, DetectOptions } from "../types.js";
 import { AS_IN_MEDIAPIPE, type Detector, type Found, type Head, isCalled, only, readOutput } from "./head.js";
 
 const CODING_OPTIONS = ["boxOrder", "boxScales", "boxSizes", "activation", "hasBackground"] as const;
+
+/** Hugging Face's names for what a transformer gives. They have a raw head's shapes, but no anchors fit them. */
+const QUERY_OUTPUTS = ["logits", "pred_boxes"];
 
 type Reading = Coding & Pick<Declared, "numbers"> & { anchors: Anchors | AnchorOptions };
 
@@ -97,6 +100,9 @@ export function anchoredHead(detector: Detector): Head | undefined {
   const { outputs, metadata, options } = detector;
   const counts = new Set(outputs.map(({ shape }) => shape?.at(-2)).filter((count) => count !== -1));
   if (outputs.length !== 2 || !outputs.every(isRows) || counts.size > 1) return undefined;
+  if (!options.anchors && outputs.every(({ name }) => QUERY_OUTPUTS.includes(name))) {
+    throw badInput(`detect: the outputs ${quoted(...QUERY_OUTPUTS)} are those of a DETR, which is not supported`);
+  }
   const [objects, faces] = [objectDetectorOf(metadata), faceDetectorOf(metadata)];
   const declared = objects ?? faces;
   const boxes = boxesOf(detector, declared?.numbers) ?? outputOf("detect", detector, undefined, "boxes");

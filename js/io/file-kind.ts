@@ -16,7 +16,10 @@ const KINDS: readonly (readonly [RegExp, string])[] = [
   [/^\xfd7zXZ/, "is compressed with xz. Decompress it"],
   [/^BZh\d/, "is compressed with bzip2. Decompress it"],
   [/^7z\xbc\xaf/, `is a compressed 7-Zip archive. ${UNPACK}`],
-  [/^\0{0,4}PK[\x03\x05]/, `is a compressed ZIP archive, as .task, .keras and .pt files are too. ${UNPACK}`],
+  [
+    /^\0{0,4}PK[\x03\x05]/,
+    `is a compressed ZIP archive, as .task, .keras and .pt files are too. ${UNPACK}, or give a .task to loadLandmarker`,
+  ],
   [/^.{257}ustar/s, `is a tar archive. ${UNPACK}`],
   [/^.{4}ORTM/s, "is in onnxruntime's own ORT format. Load the .onnx file from which it was made"],
   [/^\x89HDF/, `is an HDF5 (Keras) file. ${CONVERT}`],

@@ -23,6 +23,7 @@ function scoresOf(name: string, { dtype, shape, data }: Tensor): number[] {
   );
 }
 
+/** @internal Its type would bring the DOM's into the published declarations. */
 export const CLASSIFY_JOB: Job<ClassifyOptions, Classification[]> = {
   name: "classify",
   plan(options, models) {

@@ -109,6 +109,7 @@ function detectionsIn(run: ImageRun, head: Head, { outputs, options }: Detector)
   return detections;
 }
 
+/** @internal Its type would bring the DOM's into the published declarations. */
 export const DETECT_JOB: Job<DetectOptions, Detection[]> = {
   name: "detect",
   plan(options, models) {

@@ -71,6 +71,7 @@ interface Segmented {
   labels: Segmentation["labels"];
 }
 
+/** @internal Its type would bring the DOM's into the published declarations. */
 export const SEGMENT_JOB: Job<SegmentOptions, Segmented> = {
   name: "segment",
   plan(options, models) {

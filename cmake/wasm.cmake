@@ -108,4 +108,5 @@ target_include_directories(pixels PRIVATE src)
 target_compile_definitions(pixels PRIVATE NDEBUG)
 target_compile_options(pixels PRIVATE -O2 -fno-exceptions -fno-rtti -msimd128 -mbulk-memory -fno-math-errno)
 target_link_options(pixels PRIVATE -O2 -fno-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0 -sMALLOC=emmalloc
-                    -sEXPORTED_FUNCTIONS=_malloc,_free -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=1MB -sMAXIMUM_MEMORY=2GB)
+                    -sEXPORTED_FUNCTIONS=_malloc,_free -sALLOW_MEMORY_GROWTH -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB
+                    -sMAXIMUM_MEMORY=2GB)

@@ -79,5 +79,5 @@ target_compile_options(codecs PRIVATE -Wall -Wextra -Werror -fno-exceptions -fno
 target_link_libraries(codecs PRIVATE libjpeg-turbo libpng libwebp giflib)
 # Nothing is thrown. The flag for exceptions picks the system libraries that Emscripten also compiles for tosa.wasm.
 target_link_options(codecs PRIVATE -O2 -fwasm-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
-                    -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=256KB -sEXPORTED_FUNCTIONS=_malloc,_free)
+                    -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB -sMAXIMUM_MEMORY=2GB -sSTACK_SIZE=256KB -sEXPORTED_FUNCTIONS=_malloc,_free)
 install(FILES $<TARGET_FILE:codecs> DESTINATION .)

@@ -1,11 +1,14 @@
 // Decodes an image file with codecs.wasm, no larger than its use needs. It uses nothing of Node's, and never waits.
 import { badInput } from "../../shared/errors.js";
 import { wrapped } from "../errors.js";
-import type { ImageFile } from "../header.js";
+import { type ImageFile, readHeader } from "../header.js";
 import { checkSize, type Size } from "../limits.js";
 import { FORMATS } from "./formats.js";
 import { withCodecs } from "./instance.js";
 import { type Box, orientationOf, upright, uprightSize } from "./orientation.js";
+
+/** This holds the pixels and a decoder's own copies of them, such as a progressive JPEG's coefficients. */
+const MOST_BYTES_PER_PIXEL = 20;
 
 export interface Decoded extends Size {
   /** RGBA that is not premultiplied, upright and in sRGB. It is the caller's own. */
@@ -41,8 +44,9 @@ export function decodeFile(module: WebAssembly.Module, file: ImageFile, shrinkag
     const advice = "Convert it, or pass RGBA pixels";
     throw badInput(`${name} is ${format}, and in Node only JPEG, PNG, WebP, GIF and BMP are decoded. ${advice}`);
   }
+  const { width = Infinity, height = Infinity } = readHeader(bytes).size ?? {};
   try {
-    return withCodecs(module, (codecs) => {
+    return withCodecs(module, 2 * bytes.length + (MOST_BYTES_PER_PIXEL * width * height || Infinity), (codecs) => {
       const { conversion, exif } = known.describe(bytes, codecs);
       const orientation = orientationOf(exif);
       let full: Size;

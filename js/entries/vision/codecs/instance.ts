@@ -2,6 +2,7 @@
 import { at } from "../../../util/values.js";
 import { type Conversion, levelsByStep, STEPS } from "../colour/srgb.js";
 import type { Size } from "../limits.js";
+import { memoryWith, roomFor } from "../memory.js";
 
 /** A wasm memory never shrinks, so an instance that has grown beyond this is left to the garbage collector. */
 const MOST_BYTES_KEPT = 32 * 2 ** 20;
@@ -11,7 +12,6 @@ export type Decoder = `decode_${"jpeg" | "png" | "webp" | "gif" | "bmp"}`;
 
 /** See the folder codecs/. */
 type Exports = Record<Decoder, (file: number, size: number) => void> & {
-  memory: WebAssembly.Memory;
   _initialize(): void;
   malloc(size: number): number;
   free(address: number): void;
@@ -35,10 +35,14 @@ export interface Reader<Result> {
 }
 
 class Codecs {
+  readonly room: number;
+  readonly #memory: WebAssembly.Memory;
   readonly #exports: Exports;
   #reader: Reader<void> | undefined;
 
-  constructor(module: WebAssembly.Module) {
+  constructor(module: WebAssembly.Module, room: number) {
+    this.room = room;
+    this.#memory = memoryWith(room);
     const host = {
       fail: (address: number) => {
         const rest = new Uint8Array(this.memory, address);
@@ -52,14 +56,14 @@ class Codecs {
       },
     };
     // The other imports are for the libraries' own ways to report, which are replaced.
-    const imports: WebAssembly.Imports = { host };
+    const imports: WebAssembly.Imports = { host, env: { memory: this.#memory } };
     for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] ??= () => 0;
     this.#exports = new WebAssembly.Instance(module, imports).exports as unknown as Exports;
     this.#exports._initialize();
   }
 
   get memory(): ArrayBuffer {
-    return this.#exports.memory.buffer;
+    return this.#memory.buffer;
   }
 
   decode<Result>(decoder: Decoder, bytes: Uint8Array, reader: Reader<Result>): Result {
@@ -119,9 +123,10 @@ export type { Codecs };
 
 let idle: { deref(): Codecs | undefined } | undefined;
 
-/** An instance whose call has thrown is not used again, since the C libraries have not cleaned up. */
-export function withCodecs<Result>(module: WebAssembly.Module, use: (codecs: Codecs) => Result): Result {
-  const codecs = idle?.deref() ?? new Codecs(module);
+/** `bytes` is the most that the file can take. An instance whose call has thrown is not used again, since the C libraries have not cleaned up. */
+export function withCodecs<Result>(module: WebAssembly.Module, bytes: number, use: (codecs: Codecs) => Result): Result {
+  const [room, kept] = [roomFor(MOST_BYTES_KEPT + MOST_PROFILE_BYTES + bytes), idle?.deref()];
+  const codecs = kept && kept.room >= room ? kept : new Codecs(module, room);
   idle = undefined;
   const result = use(codecs);
   idle = codecs.memory.byteLength > MOST_BYTES_KEPT ? new WeakRef(codecs) : { deref: () => codecs };

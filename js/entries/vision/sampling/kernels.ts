@@ -3,11 +3,11 @@
 import base64 from "#embedded/pixels";
 import { TensorlaneError } from "#tensorlane";
 import { messageOf } from "../../../errors.js";
+import { memoryWith, roomFor } from "../memory.js";
 import type { Picture } from "./picture.js";
 
 /** See bindings/pixels.cpp. A call takes the address of a plan, which its details follow. */
 interface Exports {
-  memory: WebAssembly.Memory;
   _initialize(): void;
   malloc(size: number): number;
   free(address: number): void;
@@ -28,6 +28,8 @@ export interface Call {
 
 /** A wasm memory never shrinks, so one that has grown beyond this is dropped. */
 const MOST_KEPT_BYTES = 2 ** 26;
+/** This holds a kernel's rows for the widest image. */
+const SCRATCH_BYTES = 2 ** 24;
 const CALL_BYTES = 1024;
 /** A vector may be read from the last pixel on. */
 const SPARE_BYTES = 32;
@@ -40,11 +42,11 @@ export function adoptKernels(module: WebAssembly.Module | undefined): void {
   compiled ??= module;
 }
 
-function instantiate(): Exports {
+function instantiate(room: number): Exports & { memory: WebAssembly.Memory } {
   try {
     compiled ??= new WebAssembly.Module(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
-    const imports = { env: { emscripten_notify_memory_growth: () => undefined } };
-    return new WebAssembly.Instance(compiled, imports).exports as unknown as Exports;
+    const env = { memory: memoryWith(room), emscripten_notify_memory_growth: () => undefined };
+    return { ...(new WebAssembly.Instance(compiled, { env }).exports as unknown as Exports), memory: env.memory };
   } catch (cause) {
     const advice = "Where wasm cannot be compiled, pass the module of pixels.wasm to configure({ wasm })";
     const problem = `Cannot start the kernels for images: ${messageOf(cause)}. ${advice}`;
@@ -53,14 +55,17 @@ function instantiate(): Exports {
 }
 
 class Kernels {
-  readonly #exports = instantiate();
+  readonly room: number;
+  readonly #exports: ReturnType<typeof instantiate>;
   readonly #call: number;
   /** The picture whose bytes are in memory. A task may sample one picture several times. */
   #resident = new WeakSet<Picture>();
   #source = 0;
   #tensor = 0;
 
-  constructor() {
+  constructor(room: number) {
+    this.room = room;
+    this.#exports = instantiate(room);
     this.#exports._initialize();
     this.#call = this.#allocate(CALL_BYTES);
   }
@@ -109,8 +114,9 @@ class Kernels {
 }
 
 /** An instance that has failed is not used again. A kernel traps only if it cannot allocate. */
-function use<T>(work: (kernels: Kernels) => T): T {
-  const kernels = current ?? new Kernels();
+function use<T>(bytes: number, work: (kernels: Kernels) => T): T {
+  const room = roomFor(MOST_KEPT_BYTES + SCRATCH_BYTES + bytes);
+  const kernels = current && current.room >= room ? current : new Kernels(room);
   current = undefined;
   try {
     const result = work(kernels);
@@ -123,10 +129,10 @@ function use<T>(work: (kernels: Kernels) => T): T {
 
 /** Makes the calls on one new tensor, and gives its bytes, which last until the next call. */
 export function paint(picture: Picture, calls: readonly Call[], bytes: number): Uint8Array<ArrayBuffer> {
-  return use((kernels) => kernels.paint(picture, calls, bytes));
+  return use(picture.data.length + bytes, (kernels) => kernels.paint(picture, calls, bytes));
 }
 
 /** The picture has four bytes for each pixel, and no gaps. */
 export function isOpaque(picture: Picture): boolean {
-  return use((kernels) => kernels.isOpaque(picture));
+  return use(picture.data.length, (kernels) => kernels.isOpaque(picture));
 }

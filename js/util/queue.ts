@@ -30,6 +30,7 @@ export class Queue {
     return !this.hasRoom && this.#waitingRuns >= this.#mostWaiting;
   }
 
+  /** Throws if one more run would be too many. */
   requireSpace(): void {
     if (!this.isFull) return;
     throw new TensorlaneError(

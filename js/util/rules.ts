@@ -26,6 +26,11 @@ export const threads: Rule = [
 ];
 export const name: Rule = ["a string", (value) => typeof value === "string"];
 export const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
+export const score: Rule = ["a number", (value) => typeof value === "number" && !Number.isNaN(value)];
+export const labels: Rule = [
+  "an array of strings",
+  (value) => Array.isArray(value) && Array.from(value).every(name[1]),
+];
 export const callback: Rule = ["a function", (value) => typeof value === "function"];
 export const cache: Rule = [
   "true, false or the path of a folder",

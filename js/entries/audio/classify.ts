@@ -1,5 +1,5 @@
 import type { Model, Tensor, TensorInfo } from "../../types.js";
-import { atLeast, name, type Rule, type Rules, signal } from "../../util/rules.js";
+import { atLeast, labels, name, type Rule, type Rules, score, signal } from "../../util/rules.js";
 import { at, kindOf } from "../../util/values.js";
 import { badModel, badOption, checkOptions } from "../shared/errors.js";
 import { bestClasses, outputOf, signatureOf } from "../vision/task.js";
@@ -19,10 +19,10 @@ const RULES: Rules<ClassifyAudioOptions> = {
   hop: seconds,
   window: seconds,
   top: atLeast(1),
-  minScore: ["a number", (value) => typeof value === "number" && !Number.isNaN(value)],
+  minScore: score,
   signature: name,
   output: name,
-  labels: ["an array of strings", (value) => Array.isArray(value) && Array.from(value).every(name[1])],
+  labels,
   signal,
 };
 

@@ -1,6 +1,7 @@
 // Reads WAV files of PCM, floating-point, A-law or mu-law samples.
 import { DETACHED, isDetached } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
+import { viewOf } from "../vision/segments.js";
 import { isRate, RATES, type Sound } from "./sound.js";
 
 type SampleReader = (view: DataView, offset: number) => number;
@@ -33,8 +34,6 @@ const READERS: Record<number, Record<number, SampleReader>> = {
   [A_LAW]: { 1: (view, offset) => fromALaw(view.getUint8(offset)) },
   [MU_LAW]: { 1: (view, offset) => fromMuLaw(view.getUint8(offset)) },
 };
-
-const viewOf = ({ buffer, byteOffset, length }: Uint8Array) => new DataView(buffer, byteOffset, length);
 
 /** A program that writes to a pipe puts one of these for a length that it does not know yet. */
 const isUnknownLength = (length: number) => length === 0 || length >= 0x7fff0000;

@@ -29,7 +29,7 @@ export function around({ x, y }: Point, width: number, height: number, angle: nu
   return { x: x - width / 2, y: y - height / 2, width, height, angle };
 }
 
-export const centreOf = ({ x, y, width, height }: Region): Point => ({ x: x + width / 2, y: y + height / 2 });
+const centreOf = ({ x, y, width, height }: Region): Point => ({ x: x + width / 2, y: y + height / 2 });
 
 /** Moves a region up along its own axis by a share of its height, and makes it a square of `scale` times its longer side. */
 export function squared(region: Region, scale: number, lift = 0): Region {

@@ -1,4 +1,4 @@
-import { atLeast, name, oneOf, type Rules, signal } from "../../util/rules.js";
+import { atLeast, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
 import { badOption, checkOptions } from "../shared/errors.js";
 import type { ClassifyOptions, ImageOptions } from "./types.js";
 
@@ -6,7 +6,6 @@ export function isListOf(value: unknown, accepts: (item: unknown) => boolean, le
   return Array.isArray(value) && (lengths?.includes(value.length) ?? true) && Array.from(value).every(accepts);
 }
 
-const isString = (value: unknown) => typeof value === "string";
 const isLevel = (value: unknown) => typeof value === "number" && value >= 0 && value <= 255;
 const isDivisor = (value: unknown) => Number.isFinite(value) && value !== 0;
 
@@ -34,10 +33,10 @@ export const IMAGE_RULES: Rules<ImageOptions> = {
 export const CLASSIFY_RULES: Rules<ClassifyOptions> = {
   ...IMAGE_RULES,
   top: atLeast(1),
-  minScore: ["a number", (value) => typeof value === "number" && !Number.isNaN(value)],
+  minScore: score,
   signature: name,
   output: name,
-  labels: ["an array of strings", (value) => isListOf(value, isString)],
+  labels,
   signal,
 };
 

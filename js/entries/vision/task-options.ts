@@ -1,14 +1,14 @@
 // The options that `detect` and `segment` share.
-import { isWholeNumber, name, oneOf, type Rules, signal } from "../../util/rules.js";
-import { CLASSIFY_RULES, IMAGE_RULES, isListOf } from "./options.js";
+import { isWholeNumber, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
+import { IMAGE_RULES, isListOf } from "./options.js";
 import type { TaskOptions } from "./task-types.js";
 
 const { range, mean, std, fit, background, layout } = IMAGE_RULES;
 export const isCount = (value: unknown) => isWholeNumber(value, 1, 2 ** 31 - 1);
 
 export const TASK_RULES: Rules<TaskOptions> = {
-  threshold: CLASSIFY_RULES.minScore,
-  labels: CLASSIFY_RULES.labels,
+  threshold: score,
+  labels,
   range,
   mean,
   std,

@@ -78,7 +78,7 @@ export async function performOn<Args, Result>(
     const host = hostOf(model);
     const url = model && host && (await scriptFor(model, host));
     if (!url) {
-      adoptKernels(internals().givenModule("pixels"));
+      adoptKernels(() => internals().givenModule("pixels"));
       return await doJob(
         job,
         capture,

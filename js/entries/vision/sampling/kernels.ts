@@ -38,8 +38,8 @@ let compiled: WebAssembly.Module | undefined;
 let current: Kernels | undefined;
 
 /** Uses a module that the program has compiled, for a host that cannot compile bytes. */
-export function adoptKernels(module: WebAssembly.Module | undefined): void {
-  compiled ??= module;
+export function adoptKernels(given: () => WebAssembly.Module | undefined): void {
+  compiled ??= given();
 }
 
 function instantiate(room: number): Exports & { memory: WebAssembly.Memory } {

@@ -28,6 +28,20 @@ export default defineConfig(
   { files: ["**/*.{js,cjs}"], ignores: inPages, languageOptions: { globals: globals.nodeBuiltin } },
   { files: [...inPages, ...drivingPages], languageOptions: { globals: globals.browser } },
   {
+    files: ["tests/**"],
+    ignores: ["tests/support/memory/child.js"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          // The name is also looked for in the programs that tests write for a child process.
+          selector: "Identifier[name='maxRSS'], TemplateElement[value.raw=/maxRSS/]",
+          message: "On Linux, a child's maxRSS starts at its parent's size. Use inNewProcess.",
+        },
+      ],
+    },
+  },
+  {
     files: ["**/*.ts"],
     extends: [typescript.configs.strict],
   },

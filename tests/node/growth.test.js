@@ -4,7 +4,7 @@ import { loadModel } from "tensorlane";
 import * as ort from "tensorlane/onnxruntime";
 import { executeWith, repository } from "../package/consumer.js";
 import { DECODERS, generation, IRREGULAR, seenIn, STEPS } from "../support/decoders.js";
-import { node, writeOnnx } from "../support/onnx.js";
+import { inNewProcess } from "../support/memory/child.js";
 import { kindsOfKernels, statisticsOf } from "../support/statistics.js";
 
 function printedBy(program) {
@@ -108,18 +108,10 @@ test.each([
 );
 
 test("a batch that grows is not probed far ahead if constants grow with it", async () => {
-  const nodes = [node("Size", "x", "n"), node("Range", ["zero", "n", "one"], "y")];
-  const initializers = ["zero", "one"].map((name, i) => ({ name, shape: [], data: BigInt64Array.of(BigInt(i)) }));
-  const [inputs, outputs] = [[{ name: "x", shape: ["batch", 2 ** 16] }], [{ name: "y", dtype: "int64" }]];
-  const program = `
-    import { loadModel } from "tensorlane";
-    const model = await loadModel(Uint8Array.of(${writeOnnx({ nodes, initializers, inputs, outputs })}));
-    const lasts = [];
-    for (const batch of [2, 3, 4, 5]) lasts.push(Number((await model.run(new Float32Array(batch << 16))).y.data.at(-1)));
-    console.log(JSON.stringify([lasts, process.resourceUsage().maxRSS]));`;
-  const [lasts, kilobytes] = printedBy(program);
-  expect(lasts).toEqual([2, 3, 4, 5].map((batch) => batch * 2 ** 16 - 1));
-  expect(kilobytes).toBeLessThan(400_000);
+  const batches = [2, 3, 4, 5];
+  const { result, peak } = await inNewProcess("countElements", batches, 2 ** 16);
+  expect(result).toEqual(batches.map((batch) => batch * 2 ** 16 - 1));
+  expect(peak).toBeLessThan(400e6);
 });
 
 test("a model that is given its caches as arrays has one stage for its steps too", async () => {

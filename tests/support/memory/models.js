@@ -1,4 +1,5 @@
 // Models that need much memory.
+import { node, writeOnnx } from "../onnx.js";
 import { Op, writeModel } from "../tflite.js";
 
 /** An untrained U-Net for float32[1,any,any,3] that ends in a softmax over 2 classes. A pixel takes 128 bytes of arena. */
@@ -38,4 +39,14 @@ export function denseModel(layers) {
   const head = new Uint8Array(DATA_OFFSET);
   head.set(writeModel({ tensors: [...vectors, ...weights], inputs: [0], outputs: [layers], operators }));
   return [head, ...Array(layers).fill(new Uint8Array(new Float32Array(width * width).fill(1 / width).buffer))];
+}
+
+/** A model that numbers the elements of a batch of rows. Its result follows from shapes alone, so it is folded. */
+export function countingModel(width) {
+  return writeOnnx({
+    nodes: [node("Size", "x", "n"), node("Range", ["zero", "n", "one"], "y")],
+    initializers: ["zero", "one"].map((name, i) => ({ name, shape: [], data: BigInt64Array.of(BigInt(i)) })),
+    inputs: [{ name: "x", shape: ["batch", width] }],
+    outputs: [{ name: "y", dtype: "int64" }],
+  });
 }

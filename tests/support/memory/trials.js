@@ -5,7 +5,7 @@ import { loadModel } from "tensorlane";
 import { loadBert } from "tensorlane/bert";
 import { buildModel } from "tensorlane/graph";
 import { InferenceSession, Tensor } from "tensorlane/onnxruntime";
-import { tableModel, UNET } from "./models.js";
+import { countingModel, tableModel, UNET } from "./models.js";
 import { tableWriter, writeInputs } from "./variables.js";
 
 const WASM = { backend: "wasm" };
@@ -102,6 +102,13 @@ export async function writeRows(bytes, { isSmallDevice = false, grows = false } 
   const written = peek();
   const failure = await model.run(inputs(9, bytes)).catch(({ code }) => code);
   return { written, failure, restored: peek(), milliseconds: times.sort((a, b) => a - b)[10] };
+}
+
+/** Runs `countingModel` on each size of batch, and gives the last number of each result. */
+export async function countElements(batches, width) {
+  const [model, lasts] = [await loadModel(countingModel(width)), []];
+  for (const batch of batches) lasts.push(Number((await model.run(new Float32Array(batch * width))).y.data.at(-1)));
+  return lasts;
 }
 
 /** Loads the model of `denseModel`, and gives its first output for an input of ones. `kind` says how it is passed. */

@@ -252,6 +252,11 @@ sys.stdout.buffer.write(file.getvalue())`;
     expect(largestError(data.slice(100, -100), expected.slice(100, -100))).toBeLessThan(2e-4);
   });
 
+  test("a rate in the metadata that no sound has is the model's fault", async () => {
+    const metadata = modelMetadata("", { audio: [5, 1] }, {});
+    expect(await refusal(4, commandFor(ROW, PLAIN, "", { metadata }))).toMatch(/rate in the model's metadata/);
+  });
+
   test("a rate is not guessed", async () => {
     expect(await refusal(2, commandFor(ROW, wav(SAMPLES, { rate: 44100 })))).toMatch(/44100 Hz.*--sample-rate/);
   });

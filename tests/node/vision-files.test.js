@@ -172,6 +172,8 @@ describe("a bad file", () => {
     ["", /is empty/],
     ["plain text", /is not a JPEG, PNG, WebP, GIF or BMP file/],
     ["<!DOCTYPE html><title>404</title>", /is an HTML page, not an image/],
+    ["\ufeff<html><svg/></html>", /is an HTML page, not an image/],
+    ["version https://git-lfs.github.com/spec/v1", /is a Git LFS pointer, not an image/],
   ])("that holds %j is named", async (text, problem) => {
     const message = await refusal("invalid-input", saved("bad.jpg", text));
     expect(message).toMatch(problem);

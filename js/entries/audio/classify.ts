@@ -1,12 +1,12 @@
 import type { Model, Tensor, TensorInfo } from "../../types.js";
 import { atLeast, labels, name, type Rule, type Rules, score, signal } from "../../util/rules.js";
 import { at, kindOf } from "../../util/values.js";
-import { badModel, badOption, checkOptions } from "../shared/errors.js";
+import { badOption, checkOptions } from "../shared/errors.js";
 import { bestClasses, outputOf, signatureOf } from "../vision/task.js";
 import { decodeAudio } from "./decode.js";
-import { waveformOf } from "./input.js";
+import { modelRateOf, waveformOf } from "./input.js";
 import { meanScores } from "./scores.js";
-import { isRate, RATE_RULE, RATES } from "./sound.js";
+import { RATE_RULE } from "./sound.js";
 import type { AudioSource, AudioWindow, ClassifyAudioOptions } from "./types.js";
 import { runWindows, windowingOf } from "./windows.js";
 
@@ -26,14 +26,9 @@ const RULES: Rules<ClassifyAudioOptions> = {
   signal,
 };
 
-/** An option that contradicts the metadata is refused, because it is most likely the rate of the sound. */
-function rateOf({ sampleRate: own }: TensorInfo, asked: number | undefined, isOfSamples: boolean): number {
-  if (own && !isRate(own)) throw badModel(`The sample rate in the model's metadata is not ${RATES}`);
-  if (own && asked && own !== asked && !isOfSamples) {
-    const fix = `Leave out the option "sampleRate", which is the model's rate and not the sound's`;
-    throw badOption(`${CALLER}: the model says that it expects ${own} Hz, not ${asked}. ${fix}`);
-  }
-  const rate = own || asked;
+/** The rate of bare samples may differ from the model's, and stands in for it if the metadata has none. */
+function rateOf(input: TensorInfo, asked: number | undefined, isOfSamples: boolean): number {
+  const rate = modelRateOf(input, isOfSamples ? undefined : asked, 'the option "sampleRate"') ?? asked;
   if (rate) return rate;
   const fix = "Pass sampleRate, with the rate in Hz at which it was trained";
   throw badOption(`${CALLER}: the model does not say which sample rate it expects. ${fix}`);

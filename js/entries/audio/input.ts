@@ -4,12 +4,29 @@ import { quoted } from "../../errors.js";
 import { typeText } from "../../tensor/dtypes.js";
 import { isHalf, toHalf } from "../../tensor/halves.js";
 import type { Tensor, TensorInfo } from "../../types.js";
-import { badInput } from "../shared/errors.js";
+import { badInput, badModel, badOption } from "../shared/errors.js";
+import { isRate, RATES } from "./sound.js";
 
 export interface Waveform {
   /** How many samples the input takes, or -1 for any number. */
   length: number;
   tensorOf(samples: Float32Array): Tensor;
+}
+
+/**
+ * Gives the rate that the metadata names, or else the one that is asked for. An `option` that contradicts the metadata is
+ * refused, because it is most likely the rate of the sound.
+ */
+export function modelRateOf(
+  { sampleRate: own }: TensorInfo,
+  asked: number | undefined,
+  option: string,
+): number | undefined {
+  if (!own) return asked;
+  if (!isRate(own)) throw badModel(`The sample rate in the model's metadata is not ${RATES}`);
+  if (!asked || asked === own) return own;
+  const fix = `Leave out ${option}, which is the model's rate and not the sound's`;
+  throw badOption(`The model says that it expects ${own} Hz, not ${asked}. ${fix}`);
 }
 
 const toPcm = (sample: number) => Math.min(Math.max(Math.round(sample * 32768), -32768), 32767);

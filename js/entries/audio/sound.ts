@@ -14,7 +14,6 @@ export interface Sound {
 
 export const [MIN_RATE, MAX_RATE] = [1000, 768_000];
 const MAX_SAMPLES = 2 ** 28;
-const MAX_FILE_BYTES = 2 ** 30;
 
 export const RATES = `a whole number from ${MIN_RATE} to ${MAX_RATE}`;
 export const isRate = (value: unknown): value is number => isWholeNumber(value, MIN_RATE, MAX_RATE);
@@ -26,10 +25,4 @@ export function checkLength(subject: string, samples: number, rate: number): voi
     "limit-exceeded",
     `${subject} has ${samples} samples at ${rate} Hz. The limit is ${MAX_SAMPLES}`,
   );
-}
-
-export function checkFileSize(subject: string, bytes: number): void {
-  if (bytes <= MAX_FILE_BYTES) return;
-  const limit = `${MAX_FILE_BYTES / 2 ** 30} GiB`;
-  throw new TensorlaneError("limit-exceeded", `${subject} has ${bytes} bytes. The limit is ${limit}`);
 }

@@ -1,16 +1,16 @@
 // Turns whatever holds a sound into one channel of samples.
 import { host } from "#audio-host";
 import { TensorlaneError } from "#tensorlane";
-import { messageOf } from "../../errors.js";
-import { publicPart, safeCause } from "../../util/redact.js";
-import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
+import { describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
-import { otherKindOf, soundKindOf } from "./file-kind.js";
-import { checkFileSize, isRate, RATES, type Sound } from "./sound.js";
+import { imageKindOf, otherKindOf, soundKindOf } from "../shared/files/kinds.js";
+import { type FileRules, withFile } from "../shared/files/read.js";
+import { isRate, RATES, type Sound } from "./sound.js";
 import type { AudioBufferLike, RawAudio } from "./types.js";
 import { readWav } from "./wav.js";
 
 const UNNAMED = "The sound";
+const FILE_RULES: FileRules = { unnamed: UNNAMED, mostMebibytes: 1024 };
 
 /** The samples are copied at once, so that the caller may fill its arrays again. */
 function mix(channels: readonly RawAudio["samples"][], rate: unknown, name: string): Sound {
@@ -37,9 +37,7 @@ function mixBuffer(buffer: AudioBufferLike, name: string): Sound {
 }
 
 async function decode(bytes: Uint8Array, name: string, rate: number): Promise<Sound> {
-  if (bytes.length === 0) throw badInput(`${name} is empty`);
-  checkFileSize(name, bytes.length);
-  const other = otherKindOf(bytes);
+  const other = imageKindOf(bytes) ? "an image" : otherKindOf(bytes);
   if (other) throw badInput(`${name} is ${other}, not a sound`);
   let kind = soundKindOf(bytes);
   if (kind === "WAV") {
@@ -57,45 +55,14 @@ async function decode(bytes: Uint8Array, name: string, rate: number): Promise<So
   return mixBuffer(buffer, name);
 }
 
-function bytesOnceRead(reading: Promise<Uint8Array>, name: string, location = ""): Promise<Uint8Array> {
-  return reading.catch((error: unknown) => {
-    if (error instanceof TensorlaneError) throw error;
-    const cause = safeCause(error, location);
-    throw new TensorlaneError("fetch-failed", `${name} cannot be read: ${messageOf(cause)}`, { cause });
-  });
-}
-
 /** A browser's codecs resample as they decode, so they are told the `rate` that is wanted. The result may have another. */
 export async function readSound(source: unknown, rate: number): Promise<Sound> {
-  if (isDetached(source)) throw badInput(`${UNNAMED} ${DETACHED}`);
-  switch (kindOf(source)) {
-    case "Uint8Array":
-      return decode(bytesOf(source as Uint8Array), UNNAMED, rate);
-    case "ArrayBuffer":
-    case "SharedArrayBuffer":
-      return decode(new Uint8Array(source as ArrayBuffer), UNNAMED, rate);
-    case "Blob":
-    case "File": {
-      const blob = source as Blob & Partial<File>;
-      const name = blob.name || UNNAMED;
-      checkFileSize(name, blob.size);
-      const reading = blob.arrayBuffer().then((buffer) => new Uint8Array(buffer));
-      return decode(await bytesOnceRead(reading, name), name, rate);
-    }
-    case "String":
-    case "URL": {
-      const location = String(source);
-      if (!host.readFile || /^(https?|data|blob):/i.test(location)) {
-        throw badInput("A sound is not fetched from a URL. Pass await (await fetch(url)).blob()");
-      }
-      const name = publicPart(location) || '""';
-      return decode(await bytesOnceRead(host.readFile(location, name), name, location), name, rate);
-    }
-  }
+  const file = withFile(source, FILE_RULES, (bytes, name) => decode(bytes, name, rate));
+  if (file) return file;
   if (ArrayBuffer.isView(source)) throw badInput("The rate of the samples is not known. Pass { samples, sampleRate }");
   const object = Object(source) as Partial<RawAudio & AudioBufferLike>;
   if (typeof object.getChannelData === "function") return mixBuffer(source as AudioBufferLike, UNNAMED);
   if (object.samples) return mix([object.samples], object.sampleRate, UNNAMED);
-  const kinds = `a Blob, a file's bytes, ${host.readFile ? "a path" : "an AudioBuffer"} or { samples, sampleRate }`;
+  const kinds = `a Blob, a file's bytes, ${host.otherSource} or { samples, sampleRate }`;
   throw badInput(`A sound must be ${kinds}, not ${describeValue(source)}`);
 }

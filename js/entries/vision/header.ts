@@ -1,4 +1,5 @@
 // Tells an image file's format and size from its first bytes, so that a huge one is never decoded.
+import { imageKindOf } from "../shared/files/kinds.js";
 import type { Size } from "./limits.js";
 import { jpegFrame, textOf, viewOf } from "./segments.js";
 
@@ -55,27 +56,22 @@ const heif: SizeReader = (view, bytes) => {
   return sizes.sort((a, b) => b.width * b.height - a.width * a.height)[0];
 };
 
-/** Each signature is matched against the file's first bytes, as Latin-1 text. */
-const FORMATS: readonly (readonly [format: string, signature: RegExp, size?: SizeReader])[] = [
-  ["JPEG", /^\xff\xd8\xff/, jpeg],
-  ["PNG", /^\x89PNG\r\n/, png],
-  ["GIF", /^GIF8[79]a/, gif],
-  ["WebP", /^RIFF.{4}WEBP/s, webp],
-  ["BMP", /^BM.{13}\0\0\0/s, bmp],
-  ["AVIF", /^.{4}ftyp(.{4}){0,6}avi[fs]/s, heif],
-  ["HEIC", /^.{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)/s, heif],
-  ["TIFF", /^(II\*\0|MM\0\*)/],
-  ["JPEG XL", /^(\xff\n|\0\0\0\fJXL )/],
-  ["HTML", /^\s*<(!doctype html|html)/i],
-  ["SVG", /^[^<]{0,8}(<[?!].*)?<svg/s],
-];
+/** By the names that `imageKindOf` gives. */
+const SIZE_READERS: Record<string, SizeReader> = {
+  JPEG: jpeg,
+  PNG: png,
+  GIF: gif,
+  WebP: webp,
+  BMP: bmp,
+  AVIF: heif,
+  HEIC: heif,
+};
 
 /** The format or the size is missing if the bytes do not give it. */
 export function readHeader(bytes: Uint8Array): { format: string | undefined; size: Size | undefined } {
-  const start = textOf(bytes, 0, 512);
-  const [format, , readSize] = FORMATS.find(([, signature]) => signature.test(start)) ?? [];
+  const format = imageKindOf(bytes);
   try {
-    return { format, size: readSize?.(viewOf(bytes), bytes) };
+    return { format, size: SIZE_READERS[format ?? ""]?.(viewOf(bytes), bytes) };
   } catch {
     // The decoder will say that the file is cut off.
     return { format, size: undefined };

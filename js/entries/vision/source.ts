@@ -1,40 +1,27 @@
 // Takes what an image shows from whatever holds it, on the calling thread and with as little work as it can.
 import { capturer } from "#pixels";
-import { publicPart, safeCause } from "../../util/redact.js";
-import { bytesOf, describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
+import { describeValue, DETACHED, isDetached, kindOf } from "../../util/values.js";
 import { badInput } from "../shared/errors.js";
-import { UNNAMED, wrapped } from "./errors.js";
+import { otherKindOf } from "../shared/files/kinds.js";
+import { type FileRules, withFile } from "../shared/files/read.js";
+import { UNNAMED } from "./errors.js";
 import { readHeader } from "./header.js";
-import { checkFileSize, checkSize } from "./limits.js";
+import { checkSize } from "./limits.js";
 import type { Capture } from "./pixels/types.js";
 import { takeBytes } from "./sampling/buffers.js";
 import type { RawImage } from "./types.js";
 
-async function captureFile(bytes: Uint8Array<ArrayBuffer>, name: string): Promise<Capture> {
-  if (bytes.length === 0) throw badInput(`${name} is empty`);
-  checkFileSize(name, bytes.length);
-  const { format, size } = readHeader(bytes);
-  if (format === "HTML") throw badInput(`${name} is an HTML page, not an image`);
+const FILE_RULES: FileRules = { unnamed: UNNAMED, mostMebibytes: 512 };
+
+async function captureFile(given: Uint8Array, name: string, isBorrowed: boolean): Promise<Capture> {
+  const { format, size } = readHeader(given);
+  const other = format ? undefined : otherKindOf(given);
+  // Of plain text, the decoder's message says more.
+  if (other && other !== "text") throw badInput(`${name} is ${other}, not an image`);
   if (size) checkSize(name, size);
+  const bytes = isBorrowed ? new Uint8Array(given) : (given as Uint8Array<ArrayBuffer>);
   const codecs = await capturer.loadCodecs?.();
   return { file: { bytes, name, format, ...(codecs && { codecs }) } };
-}
-
-function captureBytes(bytes: Uint8Array): Promise<Capture> {
-  checkFileSize(UNNAMED, bytes.length);
-  return captureFile(new Uint8Array(bytes), UNNAMED);
-}
-
-async function captureLater(reading: Promise<Uint8Array<ArrayBuffer>>, name: string, location = ""): Promise<Capture> {
-  const bytes = await reading.catch((cause: unknown) => {
-    throw wrapped("fetch-failed", `${name} cannot be read`, safeCause(cause, location));
-  });
-  return captureFile(bytes, name);
-}
-
-async function readBlob(blob: Blob, name: string): Promise<Uint8Array<ArrayBuffer>> {
-  checkFileSize(name, blob.size);
-  return new Uint8Array(await blob.arrayBuffer());
 }
 
 function captureRaw({ data, width, height, colorSpace = "srgb" }: RawImage, copies: boolean): Capture {
@@ -65,30 +52,8 @@ function captureRaw({ data, width, height, colorSpace = "srgb" }: RawImage, copi
 
 /** Raw pixels are captured at once, not as a promise. Unless it `copies` them, they must be read before any wait. */
 export function captureImage(image: unknown, copies: boolean): Capture | Promise<Capture> {
-  if (isDetached(image)) throw badInput(`${UNNAMED} ${DETACHED}`);
-  switch (kindOf(image)) {
-    case "Uint8Array":
-      return captureBytes(bytesOf(image as Uint8Array));
-    case "ArrayBuffer":
-    case "SharedArrayBuffer":
-      return captureBytes(new Uint8Array(image as ArrayBuffer));
-    case "Blob":
-    case "File": {
-      const name = (image as Partial<File>).name || UNNAMED;
-      return captureLater(readBlob(image as Blob, name), name);
-    }
-    case "String":
-    case "URL": {
-      const location = String(image);
-      if (capturer.readFile && !/^(https?|data|blob):/i.test(location)) {
-        const name = publicPart(location) || '""';
-        return captureLater(capturer.readFile(location, name), name, location);
-      }
-      throw badInput("An image is not fetched from a URL. Pass await (await fetch(url)).blob()");
-    }
-  }
-  const snapshot = capturer.snapshot?.(image);
-  if (snapshot) return snapshot;
+  const capture = withFile(image, FILE_RULES, captureFile) ?? capturer.snapshot?.(image);
+  if (capture) return capture;
   if ("data" in Object(image)) return captureRaw(image as RawImage, copies);
   const kinds = `a Blob, a file's bytes, RGBA or RGB as { data, width, height }, ${capturer.otherSources}`;
   throw badInput(`An image must be ${kinds}, not ${describeValue(image)}`);

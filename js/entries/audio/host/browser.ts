@@ -13,4 +13,5 @@ export const host: AudioHost = {
 
   withoutCodecs:
     "without Web Audio, as in a worker, only plain WAV is decoded. Call decodeAudio on the page, or convert it to 16-bit WAV",
+  otherSource: "an AudioBuffer",
 };

@@ -6,6 +6,6 @@ export interface AudioHost {
   decode?(bytes: Uint8Array, rate: number): Promise<AudioBufferLike> | undefined;
   /** Completes a sentence that says why there are none, and what to do. */
   readonly withoutCodecs: string;
-  /** Reads a path or a file URL. */
-  readFile?(location: string, name: string): Promise<Uint8Array>;
+  /** What else a sound may be here, for the list in an error message. */
+  readonly otherSource: string;
 }

@@ -1,12 +1,12 @@
 // Makes an input of a WAV file.
 import { decodeAudio } from "#audio";
 import type { Tensor, TensorInfo } from "../../../types.js";
-import { soundKindOf } from "../../audio/file-kind.js";
-import { waveformOf } from "../../audio/input.js";
+import { modelRateOf, waveformOf } from "../../audio/input.js";
 import { MAX_RATE, MIN_RATE } from "../../audio/sound.js";
 import { readWav } from "../../audio/wav.js";
+import { soundKindOf } from "../../shared/files/kinds.js";
 import { seconds, type Values, whole } from "../arguments.js";
-import { badUsage, badUsageForFile } from "../failure.js";
+import { badUsageForFile } from "../failure.js";
 import { asFile, type InputFile } from "../files.js";
 import { warn } from "../terminal.js";
 import { numberText } from "../text.js";
@@ -21,11 +21,8 @@ type AudioValues = Values<typeof AUDIO_OPTIONS>;
 /** Nearly all models of speech and sounds use this sample rate. */
 const USUAL_RATE = 16_000;
 
-function rateOf({ bytes, name }: InputFile, { sampleRate: own }: TensorInfo, asked: number | undefined): number {
-  if (own && asked && own !== asked) {
-    throw badUsage(`The model says that it expects ${own} Hz, not ${asked}. Leave out --sample-rate`);
-  }
-  const known = own || asked;
+function rateOf({ bytes, name }: InputFile, info: TensorInfo, asked: number | undefined): number {
+  const known = modelRateOf(info, asked, "--sample-rate");
   if (known) return known;
   const kind = soundKindOf(bytes) ?? "";
   const sound = kind === "WAV" ? readWav(bytes, name) : kind;

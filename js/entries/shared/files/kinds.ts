@@ -1,9 +1,22 @@
-// Tells from a file's first bytes which kind of sound it holds, or what else it is.
+// Tells from a file's first bytes which kind of image or sound it holds, or what else it is.
 
 /** Each pattern is matched against the first bytes, one character for each. */
 type Table = readonly (readonly [signature: RegExp, kind: string])[];
 
 /* eslint-disable no-control-regex -- these are binary signatures */
+const IMAGES: Table = [
+  [/^\xff\xd8\xff/, "JPEG"],
+  [/^\x89PNG\r\n/, "PNG"],
+  [/^GIF8[79]a/, "GIF"],
+  [/^RIFF.{4}WEBP/s, "WebP"],
+  [/^BM.{13}\0\0\0/s, "BMP"],
+  [/^.{4}ftyp(.{4}){0,6}avi[fs]/s, "AVIF"],
+  [/^.{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)/s, "HEIC"],
+  [/^(II\*\0|MM\0\*)/, "TIFF"],
+  [/^(\xff\n|\0\0\0\fJXL )/, "JPEG XL"],
+  [/^(\xef\xbb\xbf)?\s*(?!<!doctype html)(<[?!].*)?<svg/is, "SVG"],
+];
+
 const SOUNDS: Table = [
   [/^RIFF.{4}WAVE/s, "WAV"],
   [/^(RIFX|RF64|BW64).{4}WAVE/s, "a big-endian or 64-bit WAV file"],
@@ -19,7 +32,6 @@ const SOUNDS: Table = [
 ];
 
 const OTHERS: Table = [
-  [/^(\xff\xd8\xff|\x89PNG|GIF8|RIFF.{4}WEBP|BM.{13}\0\0\0|II\*\0|MM\0\*|.{4}ftyp(avi|hei|hev|m[is]f1))/s, "an image"],
   [/^.{4}(TFL3|CIR0)/s, "a model"],
   [/^MThd/, "a MIDI score"],
   [/^\x93NUMPY/, "a .npy array"],
@@ -34,11 +46,13 @@ const OTHERS: Table = [
 /* eslint-enable no-control-regex */
 
 function find(table: Table, bytes: Uint8Array): string | undefined {
-  const head = String.fromCharCode(...bytes.subarray(0, 256));
+  const head = String.fromCharCode(...bytes.subarray(0, 512));
   return table.find(([signature]) => signature.test(head))?.[1];
 }
 
-/** Names a file that is known to hold no sound. Ask this first, since a photo can be in MP4's container. */
-export const otherKindOf = (bytes: Uint8Array): string | undefined => find(OTHERS, bytes);
+export const imageKindOf = (bytes: Uint8Array): string | undefined => find(IMAGES, bytes);
 
+/** Ask `imageKindOf` first, since a photo can be in MP4's container. */
 export const soundKindOf = (bytes: Uint8Array): string | undefined => find(SOUNDS, bytes);
+
+export const otherKindOf = (bytes: Uint8Array): string | undefined => find(OTHERS, bytes);

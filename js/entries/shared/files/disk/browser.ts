@@ -1,0 +1,3 @@
+import type { DiskReader } from "./types.js";
+
+export const readFromDisk: DiskReader | undefined = undefined;

@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
 import { identity, workspace } from "../support/cli.js";
+import { plantedOnnx } from "../support/planted.js";
 import { NEGATE, Op, RUNNING_SUM, writeModel } from "../support/tflite.js";
 
 const { folder, write, cli, json, refusal } = workspace();
@@ -65,6 +66,20 @@ describe("a detector", () => {
   test("still gives run its outputs, and only those with --raw", async () => {
     expect((await json("run detector.tflite flag.png")).outputs.scores.data).toEqual([0.75, 0.25]);
     expect(Object.keys(await json("run detector.tflite flag.png --raw"))).toEqual(["outputs"]);
+  });
+
+  test("needs no more flags from run than from detect, until its outputs are asked for", async () => {
+    // One box among the 21 cells of a YOLOv8 at 32 x 32, where the image lies under a bar of 8 pixels.
+    const data = new Float32Array(6 * 21).map((_zero, at) => (at % 21 ? 0 : [16, 16, 16, 16, 0, 0.5][at / 21]));
+    const exported = { stride: 32, task: "detect", imgsz: "[32, 32]", names: "{0: 'cat', 1: 'dog'}" };
+    write({ "yolo.onnx": plantedOnnx([1, 3, 32, 32], [{ name: "output0", shape: [1, 6, 21], data }], exported) });
+    expect((await cli("run yolo.onnx flag.png")).stdout).toMatch(/\n0\.5 +#1 +dog +1 +0 +2 +2\n$/);
+    expect(await refusal(2, "run yolo.onnx flag.png --save tables")).toMatch(/--range 0,1/);
+  });
+
+  test.each(["detect", "run"])("has labels that lack a class refused by %s", async (name) => {
+    write({ "cat.txt": "cat" });
+    expect(await refusal(2, `${name} detector.tflite flag.png --labels cat.txt`)).toMatch(/class 1, but there are 1/);
   });
 
   test("takes further options from a file, after the flags", async () => {

@@ -22,5 +22,6 @@ export interface Command<O extends Options = Options> {
   /** The paragraph of its help. */
   details: string;
   options: O;
-  run(operands: string[], values: Values<O>, list: List): Promise<Result>;
+  /** `asJson` says which form of the result is printed, so that the work for the other can be left out. */
+  run(operands: string[], values: Values<O>, list: List, asJson: boolean): Promise<Result>;
 }

@@ -31,26 +31,29 @@ const HELP_WORDS = ["help", "--help", "-h"];
 
 const help = (lines: string[]): Result => ({ json: { help: lines.join("\n") }, lines });
 
-async function dispatch([name, ...rest]: string[], list: List): Promise<Result> {
+async function dispatch([name, ...rest]: string[], list: List, asJson: boolean): Promise<Result> {
   if (name === undefined) throw badUsage(`A command is missing.\n\n${overview(COMMANDS).join("\n")}`);
   if (name === "--version" || name === "-v") return { json: { version: version() }, lines: [version()] };
   if (HELP_WORDS.includes(name)) {
     const topic = rest.find((word) => !HELP_WORDS.includes(word));
-    return topic === undefined ? help(overview(COMMANDS)) : dispatch([topic, "--help"], list);
+    return topic === undefined ? help(overview(COMMANDS)) : dispatch([topic, "--help"], list, asJson);
   }
   const command = COMMANDS.get(name);
   if (!command) throw badUsage(`There is no command ${quoted(name)}. The commands are ${quoted(...COMMANDS.keys())}`);
   const parsed = parseArguments(name, command.options, rest);
-  return parsed === "help" ? help(commandHelp(name, command)) : command.run(parsed.operands, parsed.values, list);
+  return parsed === "help"
+    ? help(commandHelp(name, command))
+    : command.run(parsed.operands, parsed.values, list, asJson);
 }
 
 /** `--json` is taken out first, so that it also applies to a mistake in the other arguments. */
 async function main(args: string[]): Promise<number> {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const others = args.filter((arg, index) => arg !== "--json" || index > end);
-  const printer = printerOf(others.length < args.length);
+  const asJson = others.length < args.length;
+  const printer = printerOf(asJson);
   try {
-    const result = await dispatch(others, printer.list);
+    const result = await dispatch(others, printer.list, asJson);
     printer.end(result);
     return result.failure ? exitCodeOf(result.failure) : 0;
   } catch (thrown) {

@@ -61,14 +61,15 @@ export const run: Command<typeof RUN_OPTIONS> = {
   operands: "<model> [input...]",
   details: `${INPUT_HELP}\nA model with one input runs over a whole sound, and on each of many files.\n${MANY_HELP}`,
   options: RUN_OPTIONS,
-  async run(operands, values, list) {
+  async run(operands, values, list, asJson) {
     const [source, files] = splitOperands(operands);
     const { top, "min-score": minScore, save } = values;
     const labels = await readLabels(values.labels);
     return withModel(source, values, async (model) => {
       const signature = signatureOf(model, values.signature);
       const ranking = { top, minScore, labels, task: model.metadata?.task };
-      const setup = { model, signature, wanted: select(signature.outputs, values.output), values, ranking };
+      const wanted = select(signature.outputs, values.output);
+      const setup = { model, signature, wanted, values, ranking, needsOutputs: asJson || save !== undefined };
       const [input, second] = signature.inputs;
       if (!input || second || files.length === 0) return present(await runOnce(setup, files), save);
 

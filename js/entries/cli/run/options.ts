@@ -33,6 +33,8 @@ export interface Setup {
   wanted: readonly TensorInfo[];
   values: Values<typeof RUN_OPTIONS>;
   ranking: RankOptions;
+  /** Whether the outputs are printed or saved even if a task can read them. */
+  needsOutputs: boolean;
 }
 
 export interface Findings {

@@ -6,6 +6,7 @@ import { FUSION_TRIALS } from "../support/fusion-trials.js";
 import { TRIALS } from "../support/kernel-trials.js";
 import { NAN_TRIALS } from "../support/nan-trials.js";
 import { usePages } from "../support/pages.js";
+import { ROUNDING_TRIALS } from "../support/rounding-trials.js";
 import { STORED_TRIALS } from "../support/stored-trials.js";
 
 const open = usePages(launchChromium);
@@ -27,6 +28,9 @@ async function expectNoFaults([library, entry], [file, tryIt], trials) {
 
 test("with relaxed SIMD, our kernels agree with the reference on odd sizes", () =>
   expectNoFaults(["tensorlane", "loadModel"], ["kernel-trials.js", "tryKernels"], TRIALS));
+
+test("with relaxed SIMD, quantized convolutions round as XNNPACK does", () =>
+  expectNoFaults(["tensorlane", "loadModel"], ["rounding-trials.js", "tryRounding"], ROUNDING_TRIALS));
 
 test("with relaxed SIMD, the kernels of several nodes agree with JavaScript on odd sizes", () =>
   expectNoFaults(["tensorlane/graph", "buildModel"], ["fusion-trials.js", "tryFusions"], FUSION_TRIALS));

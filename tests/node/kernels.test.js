@@ -7,10 +7,15 @@ import { statisticsOf } from "../support/expectations.js";
 import { FUSION_TRIALS, tryFusions } from "../support/fusion-trials.js";
 import { TRIALS, tryKernels } from "../support/kernel-trials.js";
 import { NAN_TRIALS, tryNans } from "../support/nan-trials.js";
+import { ROUNDING_TRIALS, tryRounding } from "../support/rounding-trials.js";
 import { STORED_TRIALS, tryStored } from "../support/stored-trials.js";
 
 test.each(TRIALS)("$name in $dtype agrees with the reference on odd sizes", async (trial) => {
   expect(await tryKernels(loadModel, trial)).toEqual([]);
+});
+
+test.each(ROUNDING_TRIALS)("$name in $dtype rounds every result as XNNPACK does", async (trial) => {
+  expect(await tryRounding(loadModel, trial)).toEqual([]);
 });
 
 test.each(FUSION_TRIALS)("%s agrees with JavaScript on odd sizes", async (name) => {

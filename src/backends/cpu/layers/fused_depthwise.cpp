@@ -209,7 +209,8 @@ class FusedDepthwise {
                             filter_.out.width,
                             static_cast<size_t>(filter_.across.size),
                             static_cast<size_t>(filter_.across.stride),
-                            static_cast<size_t>(filter_.across.dilation)};
+                            static_cast<size_t>(filter_.across.dilation),
+                            scales_ == nullptr ? nullptr : scales_ + slice * kSlice};
     int32_t next = first_row;
     for (size_t y = band.y; y < end; ++y) {
       const int32_t start = filter_.down.start(y);
@@ -251,6 +252,7 @@ class FusedDepthwise {
   size_t ring_rows_;
   Format in_ring_ = filter_.is_float() ? Format::kFloat : Format::kRounded;
   size_t input_size_ = filter_.is_float() ? sizeof(float) : 1;
+  const float* scales_ = scales_of_filter(filter_);
   simd::Panels before_panels_ = layers_.before ? panels_of(*layers_.before) : simd::Panels{};
   // This target's data pointer is a placeholder, since the results go to the rings.
   simd::Target before_target_ =

@@ -70,8 +70,8 @@ bool fits(const Layer& layer) {
          row * static_cast<double>(ring_rows(layer)) * simd::kSlice <= kMaxRing;
 }
 
-// A requantization factor beyond float32's range would turn a sum of 0 into a NaN. Some kernels scale parts of a sum
-// separately, so a large factor would magnify their rounding errors to whole quantization steps.
+// A requantization factor beyond float32's range would turn a sum of 0 into a NaN. Some kernels add parts of a sum
+// in float32, so a large factor would magnify their rounding errors to whole quantization steps.
 bool has_usable_scales(const Layer& layer) {
   const Node& node = *layer.node;
   const double limit = (layer.depthwise || layer.transposed) && !layer.is_dynamic() ? 0x1p8 : 0x1p60;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "backends/cpu/layers/blocks.h"
 #include "backends/cpu/simd/sparse.h"
@@ -40,15 +41,22 @@ struct Matrix {
     return weights.as<T>().data() + (index % channels * taps + index / channels) * column_stride;
   }
 
-  // The factor that turns a channel's integer sum into its result.
-  double factor(size_t channel) const { return double{x.scale()} * w.scale(channel) / y.scale(); }
-
-  // A channel's bias, in the units of its result.
-  float real_bias(size_t channel) const {
-    if (!bias) return 0;
-    return x.is_quantized() ? static_cast<float>(factor(channel) * bias.as<int32_t>()[channel])
-                            : bias.as<float>()[channel];
+  // The factor that turns a channel's integer sum into its result. It is rounded twice, as XNNPACK does it: one result
+  // that differs by a step changes many in each later layer.
+  float factor(size_t channel) const {
+    const float product = x.scale() * w.scale(channel);
+    return std::isnormal(product) ? product / y.scale()
+                                  : static_cast<float>(double{x.scale()} * w.scale(channel) / y.scale());
   }
+
+  // A channel's bias, in the units of its sums.
+  float sums_bias(size_t channel) const {
+    if (!bias) return 0;
+    return x.is_quantized() ? static_cast<float>(bias.as<int32_t>()[channel]) : bias.as<float>()[channel];
+  }
+
+  // The same, in the units of its result.
+  float real_bias(size_t channel) const { return sums_bias(channel) * (x.is_quantized() ? factor(channel) : 1); }
 
   // Inverting these bits makes a weight unsigned, and adds as much to it.
   uint8_t flip() const { return w.dtype() < DType::kUint4 ? 0x80 : 0; }
@@ -92,7 +100,7 @@ void pack_integer_column(const Layer& layer, const Matrix& matrix, size_t column
       pack(matrix, column, matrix.w.zero_point(channel) + layer.offset_factor, panel + simd::kBiasSize, lane) +
       matrix.depth * layer.offset_factor;
   auto& trailer = reinterpret_cast<simd::Trailer*>(panel + panel_size(layer.type, layer.steps()))[-1];
-  trailer.scales[lane] = static_cast<float>(matrix.factor(channel));
+  trailer.scales[lane] = matrix.factor(channel);
   trailer.sums[lane] = static_cast<int32_t>(-sum);
   const bool has_bias = matrix.bias && !layer.transposed;
   if (layer.is_dynamic()) {
@@ -142,22 +150,31 @@ Bytes pack_panels(const Layer& layer, const Matrix& matrix) {
   return packed;
 }
 
-// A quantized depthwise filter becomes a float one that maps quantized inputs to quantized outputs.
+// The floats that a depthwise filter's biases and weights take.
+size_t filters_size(const Layer& layer) { return checked_product(round_up(layer.out.channels, 4), 1 + layer.depth()); }
+
+bool has_integer_sums(const Layer& layer) { return !layer.is_float() && !layer.is_dynamic(); }
+
+// A depthwise filter is always float32. That of a quantized input holds integers, and is followed by its scales. Each
+// product is then exact, so the sums are the same whether or not the processor fuses it with the addition.
 Bytes pack_filters(const Layer& layer, const Matrix& matrix) {
   const size_t taps = matrix.depth;
-  Bytes packed = Bytes::zeroed(checked_product(round_up(matrix.channels, 4), (1 + taps) * sizeof(float)));
+  const size_t size = filters_size(layer);
+  const bool is_whole = has_integer_sums(layer);
+  Bytes packed = Bytes::zeroed(checked_product(size + (is_whole ? round_up(matrix.channels, 4) : 0), sizeof(float)));
   for (size_t c = 0; c < matrix.channels; ++c) {
     float* to = packed.as<float>().data() + c / 4 * 4 * (1 + taps) + c % 4;
-    *to = matrix.real_bias(c);
+    *to = matrix.sums_bias(c);
     if (layer.is_float()) {
       pack_floats(matrix, c, to + 4, 4);
       continue;
     }
-    const double factor = matrix.factor(c);
+    float factor = matrix.factor(c);
+    if (is_whole) packed.as<float>()[size + c] = std::exchange(factor, 1);
     const int32_t zero = matrix.flip() + matrix.w.zero_point(c);
     for (size_t tap = 0; tap < taps; ++tap) {
       const int32_t stored = matrix.column<uint8_t>(c)[tap * matrix.row_stride] ^ matrix.flip();
-      to[4 + 4 * tap] = static_cast<float>(factor * (stored - zero));
+      to[4 + 4 * tap] = factor * static_cast<float>(stored - zero);
     }
   }
   return packed;
@@ -175,6 +192,10 @@ Bytes pack_weights(const Layer& layer) {
   if (layer.has_blocks()) return pack_blocks(layer);
   const Matrix matrix(layer);
   return layer.depthwise ? pack_filters(layer, matrix) : pack_panels(layer, matrix);
+}
+
+const float* scales_of_filter(const Layer& layer) {
+  return has_integer_sums(layer) ? layer.weights.as<float>().data() + filters_size(layer) : nullptr;
 }
 
 bool may_be_sparse(const Layer& layer) {

@@ -7,6 +7,9 @@ namespace tensorlane::cpu {
 
 Bytes pack_weights(const Layer& layer);
 
+// Gives the factors for the sums of a packed depthwise layer, or null if they need none.
+const float* scales_of_filter(const Layer& layer);
+
 // These three look at a packed float layer. `pack_sparse` lists the weights that are not 0, as simd/sparse.h describes.
 // Its result is empty if there are too many, and it is only worth asking if the layer `may_be_sparse`.
 bool may_be_sparse(const Layer& layer);

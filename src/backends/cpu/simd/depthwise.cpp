@@ -49,6 +49,10 @@ void depthwise_row(const DepthwiseRow& task, const Target& target) {
           }
         }
       }
+      if (task.scales != nullptr) {
+        const Vector scales = wasm_v128_load(task.scales + channel);
+        for_each<kTile>(tile, kTile, [&](Vector& sums, size_t, size_t) { sums = wasm_f32x4_mul(sums, scales); });
+      }
       finish<1>(tile, task.width - x, target, x, channel);
     }
   }

@@ -9,7 +9,9 @@ namespace {
   const Vector from = wasm_v128_load(low);
   const Vector to = wasm_v128_load(high);
   // The gap between two equal infinities would be NaN.
-  return multiply_add(wasm_v128_andnot(wasm_f32x4_sub(to, from), wasm_f32x4_eq(to, from)), weight, from);
+  const Vector gap = wasm_v128_andnot(wasm_f32x4_sub(to, from), wasm_f32x4_eq(to, from));
+  // A fused multiply-add would round some bytes another way than an engine that has none.
+  return wasm_f32x4_add(wasm_f32x4_mul(gap, weight), from);
 }
 
 }  // namespace

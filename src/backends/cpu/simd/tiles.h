@@ -191,6 +191,8 @@ struct DepthwiseRow {
   size_t filter_width;
   size_t stride;
   size_t dilation;
+  // Unless it is null, each channel's sums are multiplied by one of these.
+  const float* scales;
 };
 
 struct DepthwiseKernel {

@@ -13,6 +13,7 @@ import { findMediapipeModels, openTasksPage } from "../support/tasks.js";
 const [MODELS, PHOTOS] = [await findMediapipeModels(), await findPhotos()];
 const PEOPLE = ["portrait", "astronaut", "waistUp", "body", "threeSeated", "fourStanding", "fiveOnStairs"];
 const THINGS = ["portrait", "cat", "cup", "motorcycle", "threeSeated"];
+const EVERY_PHOTO = Object.keys(PHOTOS);
 /** A score above this is clear of the threshold. */
 const CLEAR = 0.55;
 const NORMALIZED = { mean: [127.5], std: [127.5] };
@@ -57,10 +58,10 @@ function overlap(a, b) {
   return both / (a.width * a.height + b.width * b.height - both);
 }
 
-/** Expects a match in `found` for each of `wanted` that is clear of the threshold, and gives the pairs. */
-function expectMatches(wanted, found, least, photo) {
+/** Expects a match in `found` for each of `wanted` whose score is above `clear`, and gives the pairs. */
+function expectMatches(wanted, found, least, photo, clear = CLEAR) {
   return wanted
-    .filter(({ score }) => score > CLEAR)
+    .filter(({ score }) => score > clear)
     .map((each) => {
       const [match] = found
         .filter(({ label }) => label === each.label)
@@ -84,38 +85,44 @@ function expectAlike(first, second, least, photo) {
 }
 
 test.each([
-  ["BlazeFace of short range", "FaceDetector", MODELS.face_detection_short_range, PEOPLE],
-  ["BlazeFace of full range", "FaceDetector", MODELS.face_detection_full_range_sparse, PEOPLE],
-  ["an SSD", "ObjectDetector", SSD, THINGS],
-])("%s finds MediaPipe's boxes in Chromium", async (_name, task, file, photos) => {
-  const results = await inPage("detectWithBoth", file, photos, { task });
-  const matched = results.flatMap(({ ours, theirs }, place) => expectAlike(theirs, ours, 0.9, photos[place]));
-  expect(matched.length).toBeGreaterThanOrEqual(photos.length);
+  ["short", MODELS.face_detection_short_range],
+  ["full", MODELS.face_detection_full_range_sparse],
+])("BlazeFace of %s range finds MediaPipe's boxes in Chromium", async (_name, file) => {
+  const results = await inPage("detectWithBoth", file, PEOPLE, { task: "FaceDetector" });
+  const matched = results.flatMap(({ ours, theirs }, place) => expectAlike(theirs, ours, 0.9, PEOPLE[place]));
+  expect(matched.length).toBeGreaterThanOrEqual(PEOPLE.length);
 });
 
-// One step of a quantized score decides which of an object's anchors is kept, so MediaPipe's may be one that we suppress.
-test("an SSD with DETECTOR_METADATA finds MediaPipe's objects, and has its boxes among its anchors", async () => {
-  const results = await inPage("detectWithBoth", RAW_SSD, THINGS, { task: "ObjectDetector" });
-  const everyAnchor = await inPage("detectInWorker", RAW_SSD, THINGS, { backend: "wasm", options: { overlap: 1 } });
-  const labelsOf = (found) =>
-    found
-      .filter(({ score }) => score > CLEAR)
-      .map(({ label }) => label)
-      .sort();
+const scoresOf = (found) => found.map(({ label, score }) => `${label} ${score}`).sort();
+
+// A quantized model's scores are equal only if every pixel and every layer before them is.
+test("a quantized SSD finds MediaPipe's boxes in every photo, with the same scores", async () => {
+  const results = await inPage("detectWithBoth", SSD, EVERY_PHOTO, { task: "ObjectDetector" });
   results.forEach(({ ours, theirs }, place) => {
-    expect(labelsOf(ours)).toEqual(labelsOf(theirs));
-    expect(expectMatches(theirs, everyAnchor[place], 0.9, THINGS[place])).not.toHaveLength(0);
+    const photo = EVERY_PHOTO[place];
+    expect([photo, scoresOf(ours)]).toEqual([photo, scoresOf(theirs)]);
+    expect(expectMatches(theirs, ours, 0.9, photo, 0)).not.toHaveLength(0);
   });
 });
 
-// The fast kernels round a quantized model differently with and without relaxed SIMD, which can break a tie between boxes.
+// Of two anchors with the same score, MediaPipe may keep either, since its sort is not stable.
+test("an SSD with DETECTOR_METADATA finds MediaPipe's objects, and has its boxes among its anchors", async () => {
+  const results = await inPage("detectWithBoth", RAW_SSD, THINGS, { task: "ObjectDetector" });
+  const everyAnchor = await inPage("detectInWorker", RAW_SSD, THINGS, { options: { overlap: 1 } });
+  const clear = (found) => found.filter(({ score }) => score > CLEAR);
+  results.forEach(({ ours, theirs }, place) => {
+    expect(scoresOf(clear(ours))).toEqual(scoresOf(clear(theirs)));
+    expect(expectMatches(theirs, everyAnchor[place], 0.9, THINGS[place], 0)).not.toHaveLength(0);
+  });
+});
+
 test.each([
-  ["BlazeFace", MODELS.face_detection_full_range_sparse, "wasm", PEOPLE],
-  ["the quantized SSD", SSD, "reference", ["threeSeated"]],
-])("%s finds the same in Node as in a worker of Chromium", async (_name, file, backend, photos) => {
-  const results = await inPage("detectInWorker", file, photos, { backend });
-  await withModel(file, { backend, threads: 1 }, async (model) => {
-    for (const [place, photo] of photos.entries())
+  ["BlazeFace", MODELS.face_detection_full_range_sparse],
+  ["the quantized SSD", SSD],
+])("%s finds the same in Node as in a worker of Chromium", async (_name, file) => {
+  const results = await inPage("detectInWorker", file, PEOPLE);
+  await withModel(file, ONE_THREAD, async (model) => {
+    for (const [place, photo] of PEOPLE.entries())
       expect(expectAlike(results[place], await detect(model, PHOTOS[photo]), 0.9999, photo)).not.toHaveLength(0);
   });
 });

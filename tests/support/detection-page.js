@@ -29,8 +29,8 @@ export function detectWithBoth({ task, model: url, photos }) {
   }));
 }
 
-export async function detectInWorker({ model: url, photos, backend, options }) {
-  const model = await loadModel(url, { backend, threads: 1, worker: true });
+export async function detectInWorker({ model: url, photos, options }) {
+  const model = await loadModel(url, { backend: "wasm", threads: 1, worker: true });
   const results = [];
   for (const photo of photos) results.push(await detect(model, await fetchBlob(photo), options));
   await model.dispose();

@@ -1,22 +1,13 @@
 // Reads the detectors of faces, palms and bodies, which all have BlazeFace's form.
 import { at } from "../../util/values.js";
-import { type Anchors, blazeGrid, ssdAnchors } from "../vision/detection/anchors.js";
+import { blazeGrid, ssdAnchors } from "../vision/detection/anchors.js";
 import { blazeCoding, decodeAnchors } from "../vision/detection/boxes.js";
 import { intersectionOverUnion, suppressWeighted } from "../vision/detection/suppression.js";
+import type { AnchorOptions } from "../vision/detection/types.js";
 import type { Size } from "../vision/limits.js";
 import { inImage } from "../vision/sampling/view.js";
 import type { ImageTransform, Region } from "../vision/types.js";
 import type { Detector } from "./kinds/kind.js";
-
-/** By the input's side and the number of anchors. */
-const made = new Map<string, Anchors>();
-
-function anchorsOf(input: Size, count: number): Anchors | undefined {
-  const key = `${input.width} ${count}`;
-  const grid = made.has(key) ? undefined : blazeGrid(input, count);
-  if (grid) made.set(key, ssdAnchors(grid, input));
-  return made.get(key);
-}
 
 const numbersOf = ({ keypoints }: Detector) => 4 + 2 * keypoints;
 
@@ -36,7 +27,8 @@ export function* findRegions(
 ): Generator<Region> {
   const bySize = outputs.toSorted((one, other) => one.length - other.length);
   const [scores, offsets] = [at(bySize, 0), at(bySize, 1)];
-  const head = { offsets, scores, anchors: anchorsOf(input, scores.length) as Anchors, input };
+  const anchors = ssdAnchors(blazeGrid(input, scores.length) as AnchorOptions, input);
+  const head = { offsets, scores, anchors, input };
   const candidates = decodeAnchors(head, blazeCoding(input, numbersOf(detector)), threshold);
   for (const { left, top, right, bottom, keypoints } of suppressWeighted(candidates, detector.overlap)) {
     const size = { width: (right - left) / transform.scaleX, height: (bottom - top) / transform.scaleY };

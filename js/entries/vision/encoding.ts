@@ -53,17 +53,27 @@ const PIXEL_RANGES = [
 /** A zero point is rounded, and some models divide by 128 or 256. Either moves an end of the range by up to a step. */
 const STEPS_OF_SLACK = 1.1;
 
+/** Whether an 8-bit input stores these two numbers as its lowest and its highest value. */
+function spans(dtype: string, scale: number, zeroPoint: number, low: number, high: number): boolean {
+  const storedAs = (real: number) => real / scale + zeroPoint + (dtype === "int8" ? 128 : 0);
+  return Math.max(Math.abs(storedAs(low)), Math.abs(storedAs(high) - 255)) <= STEPS_OF_SLACK;
+}
+
 /** Whether an 8-bit input's quantization leaves no doubt about how its pixels are normalized. */
 function showsPixels(dtype: string, { scales, zeroPoints }: Quantization): boolean {
+  // A symmetric quantization spans -1 to 1 for pixels from 0 to 1 as well.
+  if (dtype === "int8" && zeroPoints.includes(0)) return false;
   return PIXEL_RANGES.some(([low, high]) =>
-    scales.every((scale, index) => {
-      const zeroPoint = at(zeroPoints, index);
-      // A symmetric quantization spans -1 to 1 for pixels from 0 to 1 as well.
-      if (dtype === "int8" && zeroPoint === 0) return false;
-      const storedAs = (real: number) => real / scale + zeroPoint + (dtype === "int8" ? 128 : 0);
-      return Math.max(Math.abs(storedAs(low)), Math.abs(storedAs(high) - 255)) <= STEPS_OF_SLACK;
-    }),
+    scales.every((scale, index) => spans(dtype, scale, at(zeroPoints, index), low, high)),
   );
+}
+
+/** Whether an 8-bit input's quantization takes normalized pixels back to their values, to within a step. */
+function restoresPixels({ dtype, mean, std, scales, zeroPoints }: Encoding, channels: number): boolean {
+  return Array.from({ length: channels }).every((_, channel) => {
+    const of = (list: readonly number[]) => at(list, channel % list.length);
+    return spans(dtype, of(scales), of(zeroPoints), -of(mean) / of(std), (255 - of(mean)) / of(std));
+  });
 }
 
 /** The real numbers that an input can hold are a hint at its normalization. */
@@ -96,7 +106,7 @@ function followsChannels({ scales, axis }: Quantization, { channels, channelsFir
   return scales.length === 1 || (scales.length === channels && axis === Number(hasBatch) + (channelsFirst ? 0 : 2));
 }
 
-export function encodingOf(info: ImageInfo, layout: Layout, options: ImageOptions): Encoding {
+export function encodingOf(info: ImageInfo, layout: Layout, options: ImageOptions, isLikeMediapipe: boolean): Encoding {
   const { channels } = layout;
   const input = describeInput(info);
   const asked = requested(options);
@@ -124,5 +134,7 @@ export function encodingOf(info: ImageInfo, layout: Layout, options: ImageOption
   if (isFloat || !info.quantization) return { ...PLAIN_BYTES, dtype, mean, std };
   if (!followsChannels(info.quantization, layout)) throw badInput(`${input}, and has a scale for each row or column`);
   const { scales, zeroPoints } = info.quantization;
-  return { dtype, mean, std, scales, zeroPoints, limits: RANGES[dtype as keyof typeof RANGES] };
+  const encoding = { dtype, mean, std, scales, zeroPoints, limits: RANGES[dtype as keyof typeof RANGES] };
+  // MediaPipe leaves such pixels alone. A step in half of them can make a detector keep another of an object's boxes.
+  return asPixels && isLikeMediapipe && restoresPixels(encoding, channels) ? asPixels : encoding;
 }

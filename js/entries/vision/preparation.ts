@@ -10,7 +10,7 @@ export function preparationOf(info: ImageInfo, options: ImageOptions & SamplingO
   const layout = layoutOf(info, options.layout);
   return {
     layout,
-    encoding: encodingOf(info, layout, options),
+    encoding: encodingOf(info, layout, options, smooth === false),
     fit,
     region: region && copyOf(region),
     background: typeof background === "object" ? [...background] : background,

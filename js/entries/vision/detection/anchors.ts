@@ -40,7 +40,7 @@ export function countAnchors(options: AnchorOptions, input: Size): number {
   return gridsOf(options, input).reduce((sum, { columns, rows, shapes }) => sum + columns * rows * shapes.length, 0);
 }
 
-export function ssdAnchors(options: AnchorOptions, input: Size): Float32Array {
+function makeAnchors(options: AnchorOptions, input: Size): Anchors {
   const { offset: [offsetX, offsetY] = [0.5, 0.5], fixedSize } = options;
   const anchors = new Float32Array(4 * countAnchors(options, input));
   let next = 0;
@@ -54,6 +54,18 @@ export function ssdAnchors(options: AnchorOptions, input: Size): Float32Array {
       }
     }
   }
+  return anchors;
+}
+
+/** The anchors that were made last, since each frame of a video needs the same. */
+const made = new Map<string, Anchors>();
+const MOST_KEPT = 8;
+
+export function ssdAnchors(options: AnchorOptions, input: Size): Anchors {
+  const key = JSON.stringify([options, input.width, input.height]);
+  const anchors = made.get(key) ?? makeAnchors(options, input);
+  if (made.size === MOST_KEPT && !made.has(key)) made.clear();
+  made.set(key, anchors);
   return anchors;
 }
 

@@ -21,9 +21,6 @@ const QUERY_OUTPUTS = ["logits", "pred_boxes"];
 
 type Reading = Coding & Pick<Declared, "numbers"> & { anchors: Anchors | AnchorOptions };
 
-/** The last anchors that were made for each head. */
-const made = new WeakMap<TensorInfo, { key: string; anchors: Anchors }>();
-
 const widthOf = ({ shape }: TensorInfo) => shape?.at(-1) ?? -1;
 
 /** Whether an output has a row for each anchor. */
@@ -69,12 +66,7 @@ function anchorsFor(boxes: TensorInfo, source: Reading["anchors"], input: Size, 
   const count = "strides" in source ? countAnchors(source, input) : source.length / 4;
   if (count !== rows)
     throw badOption(`detect: there are ${count} anchors for the ${rows} boxes of ${quoted(boxes.name)}`);
-  if (!("strides" in source)) return source;
-  const key = JSON.stringify([source, input.width, input.height]);
-  const last = made.get(boxes);
-  const anchors = last?.key === key ? last.anchors : ssdAnchors(source, input);
-  made.set(boxes, { key, anchors });
-  return anchors;
+  return "strides" in source ? ssdAnchors(source, input) : source;
 }
 
 function decode(reading: Reading, boxes: TensorInfo, scores: TensorInfo, run: ImageRun, threshold: number): Found {

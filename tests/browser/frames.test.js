@@ -6,15 +6,21 @@ import { imageNamed } from "../support/images.js";
 import { startServer } from "../support/server.js";
 import { elementwise, Op, writeModel } from "../support/tflite.js";
 
-let browser, page, server, otherOrigin;
+const browsers = [];
+let page, server, otherOrigin;
 beforeAll(async () => {
   const channels = writeModel(elementwise(Op.RELU, ["x"], { shape: [1, 1, 1, 3] }));
   server = await startServer({ isolated: false, routes: { "/channels": channels } });
   otherOrigin = await startServer({ isolated: false, routes: { "/photo.png": imageNamed("PNG, RGB").file } });
-  browser = await launchChromium(["--js-flags=--expose-gc"]);
-  page = await browser.open(server.url);
+  page = await openAlone();
 });
-afterAll(() => Promise.all([browser, server, otherOrigin].map((each) => each?.close())));
+afterAll(() => Promise.all([...browsers, server, otherOrigin].map((each) => each?.close())));
+
+/** A page has its own browser, or `watchResident` could take another page's process for its. */
+async function openAlone() {
+  browsers.push(await launchChromium(["--js-flags=--expose-gc"]));
+  return browsers.at(-1).open(server.url);
+}
 
 const inPage = (name, ...args) =>
   page.evaluate(async ([name, args]) => (await import("/tests/support/frames-page.js"))[name](...args), [name, args]);
@@ -30,6 +36,7 @@ test.each([
     { format, width: 64, height: 32, colorSpace: space("smpte170m", false, "smpte170m") },
     { format, colorSpace: space("bt709", true) },
     { format, colorSpace: space("bt470bg", true) },
+    { format, colorSpace: {} },
     { format, visibleRect: { x: 6, y: 2, width: 24, height: 20 } },
   ]),
   ...[0, 90, 180, 270].flatMap((rotation) => [false, true].map((flip) => ({ rotation, flip }))),
@@ -43,14 +50,15 @@ test.each(["RGBA", "RGBX", "BGRA", "BGRX"])("a frame of %s is read from its plan
   expect(await inPage("compareWithCanvas", { format })).toEqual({ difference: 0, usesCanvas: false });
 });
 
-test.each([{ format: "I444" }, { colorSpace: space("bt2020-ncl", false, "bt2020") }])(
-  "a frame of %j is left to the browser",
-  async (description) => {
-    const { difference, usesCanvas } = await inPage("compareWithCanvas", description);
-    expect(usesCanvas).toBe(true);
-    expect(difference).toBeLessThanOrEqual(YUV_LEVELS);
-  },
-);
+test.each([
+  { format: "I444" },
+  { colorSpace: space("bt2020-ncl", false, "bt2020") },
+  { colorSpace: space("smpte170m", true, null) },
+])("a frame of %j is left to the browser", async (description) => {
+  const { difference, usesCanvas } = await inPage("compareWithCanvas", description);
+  expect(usesCanvas).toBe(true);
+  expect(difference).toBeLessThanOrEqual(YUV_LEVELS);
+});
 
 // These are the 75% colour bars of each standard.
 test.each([
@@ -79,7 +87,7 @@ test.each([false, true])("a canvas that another origin has tainted is named, wit
 });
 
 test.each([false, true])("10,000 frames leave memory level, with worker: %s", async (worker) => {
-  const own = await browser.open(server.url);
+  const own = await openAlone();
   const play = (count) =>
     own.evaluate(
       async (args) => (await import("/tests/support/frames-page.js")).play(...args),

@@ -50,6 +50,13 @@ describe.each(["PNG, RGBA", "JPEG, orientation 6", "PNG, Display P3 beyond sRGB"
   ])("is read from %s", (source) => expectShows(source, imageNamed(name), 1));
 });
 
+// A frame has no name for these colour spaces.
+describe.each(["JPEG, Adobe RGB", "PNG, a grey profile"])("%s", (name) => {
+  test.each(["an ImageBitmap", "a VideoFrame of a bitmap"])("is converted to sRGB from %s", (source) =>
+    expectShows(source, imageNamed(name), 1),
+  );
+});
+
 test.each(["a canvas in Display P3", "an ImageData in Display P3"])("%s is converted to sRGB", (source) =>
   expectShows(source, imageNamed("PNG, Display P3 beyond sRGB")),
 );

@@ -9,6 +9,7 @@ D50 = [0.9642, 1, 0.8249]
 # The XYZ of red, green and blue.
 SRGB_COLOURS = np.array([[0.43607, 0.22249, 0.01392], [0.38515, 0.71687, 0.09708], [0.14307, 0.06061, 0.71410]])
 P3_COLOURS = np.array([[0.51512, 0.24120, -0.00105], [0.29198, 0.69225, 0.04189], [0.15710, 0.06657, 0.78407]])
+ADOBE_COLOURS = np.array([[0.60974, 0.31111, 0.01947], [0.20528, 0.62567, 0.06087], [0.14919, 0.06322, 0.74457]])
 GRID = 3
 
 
@@ -89,6 +90,7 @@ def staged_table() -> bytes:
 
 RGB = {
     "Display P3": with_curves(P3_COLOURS, 3 * [parametric(3, 2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)]),
+    "Adobe RGB": with_gamma(ADOBE_COLOURS, 2.2),
     "three kinds of curve": with_curves(
         SRGB_COLOURS, [sampled(1.8, 65), parametric(1, 2, 1.1, -0.1), parametric(4, 2, 0.9, 0.05, 0.545, 0.4, 0.05, 0)]
     ),

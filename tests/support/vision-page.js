@@ -56,6 +56,7 @@ const SOURCES = {
   "an ImageData in Display P3": async (blob) => imageDataOf(await drawnWide(blob)),
   "a video": video,
   "a VideoFrame": frame,
+  "a VideoFrame of a bitmap": async (blob) => new VideoFrame(await createImageBitmap(blob), { timestamp: 0 }),
   async "the top row of a VideoFrame"(blob) {
     const whole = await frame(blob);
     return new VideoFrame(whole, { visibleRect: { x: 0, y: 0, width: whole.displayWidth, height: 1 } });

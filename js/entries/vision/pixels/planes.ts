@@ -17,7 +17,13 @@ const LUMA_SHARES: Partial<Record<string, readonly [number, number]>> = {
 };
 
 /** Browsers show video with these primaries and transfer functions as sRGB. */
-const LIKE_SRGB = ["bt709", "smpte170m", "iec61966-2-1", null];
+const LIKE_SRGB: readonly unknown[] = ["bt709", "smpte170m", "iec61966-2-1"];
+
+/** A frame with no colour space is shown as sRGB. In any other, null stands for what has no name, such as Adobe RGB. */
+function isShownAsSrgb({ matrix, primaries, transfer }: VideoColorSpace): boolean {
+  if (matrix === "rgb") return primaries === "bt709" && transfer === "iec61966-2-1";
+  return [primaries, transfer].every((name) => LIKE_SRGB.includes(name) || (name === null && matrix === null));
+}
 
 const SWAPPING: ColourMatrix = [
   [0, 0, 1],
@@ -59,8 +65,7 @@ export async function readPlanes(
   borrow: (length: number) => Uint8Array,
 ): Promise<Picture | undefined> {
   const { format, colorSpace, visibleRect, displayWidth: width, displayHeight: height } = frame;
-  if (!format || !visibleRect || !LIKE_SRGB.includes(colorSpace.primaries) || !LIKE_SRGB.includes(colorSpace.transfer))
-    return undefined;
+  if (!format || !visibleRect || !isShownAsSrgb(colorSpace)) return undefined;
   const isPacked = /^(RGB|BGR)[AX]$/.test(format);
   const yuv = format === "I420" || format === "NV12" ? yuvMatrix(colorSpace) : undefined;
   if (!isPacked && !yuv) return undefined;

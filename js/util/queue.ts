@@ -25,17 +25,12 @@ export class Queue {
     return this.#waiting.size === 0 && this.#admits(false);
   }
 
-  /** Whether one more run would be too many. */
-  get isFull(): boolean {
-    return !this.hasRoom && this.#waitingRuns >= this.#mostWaiting;
-  }
-
   /** Throws if one more run would be too many. */
-  requireSpace(): void {
-    if (!this.isFull) return;
+  requireSpace(caller = "run"): void {
+    if (this.hasRoom || this.#waitingRuns < this.#mostWaiting) return;
     throw new TensorlaneError(
       "limit-exceeded",
-      `run: ${this.#waitingRuns} runs are waiting already, which is the option maxQueue`,
+      `${caller}: ${this.#waitingRuns} runs are waiting already, which is the option maxQueue`,
     );
   }
 

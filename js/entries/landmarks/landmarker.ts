@@ -107,10 +107,7 @@ export class LoadedLandmarker implements Landmarker {
     checkOptions(caller, options, RULES);
     const { signal } = options;
     signal?.throwIfAborted();
-    if (this.#queue.isFull) {
-      const problem = `${this.#parts.maxQueue} calls are waiting already, which is the option maxQueue`;
-      throw new TensorlaneError("limit-exceeded", `${caller}: ${problem}`);
-    }
+    this.#queue.requireSpace(caller);
     const capturing = Promise.resolve(captureImage(image, true));
     // The call reports a failure when its turn comes, which it may never do.
     capturing.catch(() => undefined);

@@ -30,7 +30,7 @@ function tensorRow(info) {
   return element(
     "li",
     element("b", name || "(no name)"),
-    metadataName && ` (${metadataName})`,
+    metadataName && metadataName !== name && ` (${metadataName})`,
     element("div", element("code", tensorType(info))),
     quantization && element("small", describeQuantization(quantization)),
     normalization &&

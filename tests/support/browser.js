@@ -22,9 +22,23 @@ function findOnPath() {
   throw new Error(`None of ${NAMES.join(", ")} is on PATH. Install Chromium, or set TENSORLANE_CHROMIUM to its path.`);
 }
 
+/**
+ * Each window would load the popups of its address bar, which takes longer than most tests. Chromium heeds only the last list
+ * of disabled features, so the others are those that Playwright disables.
+ */
+const DISABLED_FEATURES = `WebUIOmniboxPopup WebUIOmniboxAimPopup
+  AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+  HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints
+  PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning`.split(/\s+/);
+
 async function launch(executablePath, flags = []) {
   // Playwright's own flags already turn off background networking, updates and sync.
-  const args = ["--enable-features=WebMachineLearningNeuralNetwork", "--disable-quic", ...flags];
+  const args = [
+    "--enable-features=WebMachineLearningNeuralNetwork",
+    `--disable-features=${DISABLED_FEATURES.join()}`,
+    "--disable-quic",
+    ...flags,
+  ];
   const browser = await chromium.launch({ executablePath, args });
   return {
     version: browser.version(),

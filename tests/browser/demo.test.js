@@ -14,6 +14,7 @@ import {
   pickModel,
   serveDemo,
   settled,
+  withKeptPage,
   withPage,
 } from "../support/demo.js";
 import { colourClassifier, externalAffine } from "../support/onnx.js";
@@ -64,6 +65,7 @@ describe("in a browser without WebNN", () => {
       await settled(page);
       await use(page);
     });
+  const revisit = (use) => () => withKeptPage(browser, server.url, use);
 
   test(
     "it opens on a person who is cut out, and says what runs the model and why",
@@ -117,7 +119,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "an ONNX model asks for its external data and runs with it, and an NCHW classifier gets the photo",
-    visit(async (page) => {
+    revisit(async (page) => {
       const { model, data } = externalAffine();
       const file = { name: "model.onnx", bytes: model };
       await pickModel(page, file);
@@ -138,7 +140,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "a dropped model that takes no image runs on generated input, and is plotted",
-    visit(async (page) => {
+    revisit(async (page) => {
       await drop(page, { name: "labels.txt", bytes: Buffer.from("cat") }, { name: "negate.TFLITE", bytes: NEGATE });
       expect(await page.innerText("#result-heading")).toBe("negate.TFLITE");
       expect(await page.getAttribute("#answer svg", "aria-label")).toBe("A plot of 4 values, from -0.9239 to -0.3827");
@@ -151,7 +153,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "a quantized input is offered the range that fits it, and none if its quantization shows the pixels",
-    visit(async (page) => {
+    revisit(async (page) => {
       const pick = (name, scale, zeroPoint) => {
         const tensor = { dtype: "int8", shape: [1, 16, 16, 3], scale, zeroPoint };
         return pickModel(page, { name, bytes: writeModel(elementwise(Op.RELU, ["x"], tensor)) });
@@ -167,7 +169,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "labels are ranked by their calibrated scores, down to the model's threshold",
-    visit(async (page) => {
+    revisit(async (page) => {
       const output = {
         labels: "labels.txt",
         calibration: { file: "c.csv", transformation: 0, defaultScore: 0.75 },
@@ -209,7 +211,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "a Circle model gets the picture with its channels first",
-    visit(async (page) => {
+    revisit(async (page) => {
       const bytes = asCircle(writeModel(elementwise(Op.NEG, ["x"], { shape: [1, 3, 16, 16] })));
       await pickModel(page, { name: "image.CIRCLE", bytes });
       expect(await page.getAttribute("#answer", "data-kind")).toBe("mask");
@@ -219,7 +221,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "each signature can be run",
-    visit(async (page) => {
+    revisit(async (page) => {
       const signatures = [
         { ...elementwise(Op.NEG, ["x"]), signature: "negate" },
         { ...elementwise(Op.RELU, ["z"], { shape: [3] }), signature: "rectify" },
@@ -233,7 +235,7 @@ describe("in a browser without WebNN", () => {
 
   test(
     "markup and escapes in a model's names and labels are shown as text",
-    visit(async (page) => {
+    revisit(async (page) => {
       const marked = (text) => `<em>${text}</em>`;
       const metadata = modelMetadata(
         marked("model"),
@@ -300,13 +302,14 @@ describe("in a browser without WebNN", () => {
 
   test(
     "the noise is white: it has no more power at one frequency than chance gives",
-    visit(async (page) => {
+    revisit(async (page) => {
       const values = await page.evaluate(async () => {
         const { generate } = await import("/inputs/generated.js");
         return [...generate({ name: "x", dtype: "float32", shape: [2048] }, "noise").data];
       });
       const powers = Array.from({ length: 1024 }, (_, bin) => {
-        const sum = (wave) => values.reduce((total, value, at) => total + value * wave((Math.PI * bin * at) / 1024), 0);
+        const step = (Math.PI * bin) / 1024;
+        const sum = (wave) => values.reduce((total, value, at) => total + value * wave(step * at), 0);
         return sum(Math.cos) ** 2 + sum(Math.sin) ** 2;
       });
       // Each bin of uniform noise from -1 to 1 is exponential, with this mean. One in 160 such noises passes 12 times it.
@@ -319,10 +322,9 @@ describe("in a browser without WebNN", () => {
   test(
     "a failed download can be tried again",
     visit(async (page) => {
-      // The first request and its four retries all fail.
-      await page.route("**/*full_range.tflite", (route) => route.fulfill({ status: 503 }), { times: 5 });
+      await page.route("**/*full_range.tflite", (route) => route.fulfill({ status: 403 }), { times: 1 });
       await button(page, "Face detection").click();
-      expect(await page.innerText("#error p")).toMatch(/full_range\.tflite.*503/);
+      expect(await page.innerText("#error p")).toMatch(/full_range\.tflite.*403/);
       await button(page, "Try again").click();
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
@@ -331,7 +333,9 @@ describe("in a browser without WebNN", () => {
 
   test("wasm that fails to load before the model has arrived is explained, and can be tried again", () =>
     withPage(browser, "about:blank", async (page) => {
-      await page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 5 });
+      // The wasm fails only once the model has been asked for.
+      const asked = page.waitForRequest("**/selfie_segmentation.tflite");
+      await page.route("**/*.wasm", (route) => asked.then(() => route.fulfill({ status: 403 })), { times: 1 });
       // The first request is never answered. With `times`, Playwright would let it go once no route was left.
       let requests = 0;
       await page.route("**/selfie_segmentation.tflite", (route) => requests++ > 0 && route.continue());
@@ -341,7 +345,7 @@ describe("in a browser without WebNN", () => {
       await page.goto(server.url);
       await calledOff;
       await settled(page);
-      expect(await page.innerText("#error p")).toMatch(/\.wasm.*503/);
+      expect(await page.innerText("#error p")).toMatch(/\.wasm.*403/);
       await button(page, "Try again").click();
       await settled(page);
       expect(await labels(page)).toEqual(["Person"]);

@@ -73,6 +73,7 @@ const stall = (bytes) => file(bytes, {}, { most: bytes.length >> 1, stalls: true
 
 test("a stalled download can be cancelled by keyboard, and tried again", () =>
   withFaultyHub([stall, stall], async (page) => {
+    await page.clock.install();
     await page.press("#query", "Enter");
     await page.getByText("Loading the model:").waitFor();
     const dropped = page.waitForEvent("requestfailed", (request) => request.url().endsWith(".safetensors"));
@@ -82,6 +83,8 @@ test("a stalled download can be cancelled by keyboard, and tried again", () =>
     expect([await page.textContent("#error"), await page.isHidden("#progress")]).toEqual(["", true]);
 
     await page.keyboard.press("Enter");
+    await page.getByText("Loading the model:").waitFor();
+    await page.clock.fastForward(5000);
     await page.getByText("Nothing is arriving").waitFor();
     expect(await brokenWords(page)).toEqual([]);
     const asked = page.waitForRequest(/config\.json$/);

@@ -14,6 +14,7 @@ import {
   pickModel,
   serveDemo,
   settled,
+  withKeptPage,
   withPage,
 } from "../support/demo.js";
 import { tone, wavOf } from "../support/sounds.js";
@@ -39,17 +40,19 @@ async function photoFor(name) {
   return { name: "photo.png", mimeType: "image/png", buffer };
 }
 
-/** Gives the demo a model, and with `ownPhoto` the corpus's photo for it instead of the astronaut. */
-const withModel = (name, { ownPhoto = false }, use) =>
-  withPage(browser, server.url, async (page) => {
-    await settled(page);
-    if (ownPhoto) await afterward(page, async () => page.setInputFiles("#photo-file", await photoFor(name)));
+/** Gives the demo a model, for the astronaut or a generated input. */
+const withModel = (name, use) =>
+  withKeptPage(browser, server.url, async (page) => {
     await pickModel(page, corpusModel(name).path);
     await use(page);
   });
 
 test("the bird classifier names the macaw", () =>
-  withModel("mobilenet_v2_inat_bird_quant", { ownPhoto: true }, async (page) => {
+  withPage(browser, server.url, async (page) => {
+    const name = "mobilenet_v2_inat_bird_quant";
+    await settled(page);
+    await afterward(page, async () => page.setInputFiles("#photo-file", await photoFor(name)));
+    await pickModel(page, corpusModel(name).path);
     const top = await bars(page);
     expect(top.map(({ value }) => value)).not.toContain("0.0%");
     expect(top[0].label).toContain("Ara macao");
@@ -57,13 +60,13 @@ test("the bird classifier names the macaw", () =>
   }));
 
 test("an SSD's boxes have its labels", () =>
-  withModel("ssd_mobilenet_v1_coco_quant", {}, async (page) => {
+  withModel("ssd_mobilenet_v1_coco_quant", async (page) => {
     expect(await page.getAttribute("#answer", "data-kind")).toBe("boxes");
     expect((await bars(page))[0].label).toBe("person");
   }));
 
 test("DeepLab's mask has the background and a person, who is its class 15", () =>
-  withModel("deeplabv3_mnv2_dm05_quant", {}, async (page) => {
+  withModel("deeplabv3_mnv2_dm05_quant", async (page) => {
     expect(await page.getAttribute("#answer", "data-kind")).toBe("mask");
     expect(
       (await bars(page))
@@ -74,7 +77,7 @@ test("DeepLab's mask has the background and a person, who is its class 15", () =
   }));
 
 test("YAMNet hears the generated sine wave, noise and silence", () =>
-  withModel("yamnet", {}, async (page) => {
+  withModel("yamnet", async (page) => {
     expect((await bars(page)).map(({ label }) => label)).toContain("Sine wave");
     await page.selectOption("#pattern", "noise");
     await settled(page);
@@ -85,7 +88,9 @@ test("YAMNet hears the generated sine wave, noise and silence", () =>
   }));
 
 test("YAMNet hears a whole sound at its own rate, and says that it takes no photo", () =>
-  withModel("yamnet", {}, async (page) => {
+  withPage(browser, server.url, async (page) => {
+    await settled(page);
+    await pickModel(page, corpusModel("yamnet").path);
     await page.setViewportSize({ width: 320, height: 640 });
     await drop(page, {
       name: "me.jpg",
@@ -109,8 +114,7 @@ test("YAMNet hears a whole sound at its own rate, and says that it takes no phot
   }));
 
 test("a dropped .task bundle shows that the astronaut smiles, with her eyes open", () =>
-  withPage(browser, server.url, async (page) => {
-    await settled(page);
+  withKeptPage(browser, server.url, async (page) => {
     const bytes = readFileSync(join(corpusFolder, "tasks/face_landmarker_v2_with_blendshapes.task"));
     await drop(page, { name: "face.TASK", bytes });
     const shown = Object.fromEntries((await bars(page)).map(({ label, value }) => [label, parseFloat(value)]));
@@ -119,7 +123,7 @@ test("a dropped .task bundle shows that the astronaut smiles, with her eyes open
   }));
 
 test("a model for the Edge TPU is described, and refused by its operator's name", () =>
-  withModel("posenet_decoder", {}, async (page) => {
+  withModel("posenet_decoder", async (page) => {
     expect(await page.innerText("#error")).toContain("PosenetDecoderOp");
     expect(await page.innerText("#details .unsupported")).toContain("PosenetDecoderOp");
   }));
@@ -132,7 +136,7 @@ test.each([
   "gather_string",
   "wake_word_vad",
 ])("%s gives an answer", (name) =>
-  withModel(name, {}, async (page) => {
+  withModel(name, async (page) => {
     expect(await page.textContent("#error")).toBe("");
     expect(await page.getAttribute("#answer", "data-kind")).toMatch(/^(labels|plot)$/);
   }),

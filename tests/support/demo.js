@@ -22,10 +22,11 @@ export async function serveDemo() {
 }
 
 /**
- * Waits until the page shows an answer or an error.
+ * Waits until the page shows an answer or an error. A locator would look only twice a second.
  * @param {Page} page
  */
-export const settled = (page) => page.locator('#result[aria-busy="false"]').waitFor();
+export const settled = (page) =>
+  page.waitForFunction(() => globalThis.document.querySelector("#result")?.ariaBusy === "false", null, { polling: 20 });
 
 /**
  * Does something to which the page may take a moment to react, and waits for what comes of it.
@@ -50,6 +51,19 @@ export async function afterward(page, act) {
 export const button = (page, name) => page.getByRole("button", { name, exact: name === "Photo" || name === "Sound" });
 
 /**
+ * @param {Page} page
+ * @param {() => Promise<void>} work fails if the page leaves an error uncaught meanwhile
+ */
+async function watchErrors(page, work) {
+  const uncaught = [];
+  const note = (error) => uncaught.push(error);
+  page.on("pageerror", note);
+  page.setDefaultTimeout(100_000);
+  await work().finally(() => page.off("pageerror", note));
+  if (uncaught.length > 0) throw uncaught[0];
+}
+
+/**
  * Opens a page for `use`, and fails if the page leaves an error uncaught.
  * @param {Pick<import("./browser.js").Browser, "open">} browser
  * @param {string} url
@@ -57,16 +71,26 @@ export const button = (page, name) => page.getByRole("button", { name, exact: na
  */
 export async function withPage(browser, url, use) {
   const page = await browser.open("about:blank");
-  const uncaught = [];
-  page.on("pageerror", (error) => uncaught.push(error));
-  page.setDefaultTimeout(100_000);
-  try {
-    await page.goto(url);
+  await watchErrors(page, () => page.goto(url).then(() => use(page))).finally(() => page.close());
+}
+
+/** @type {WeakMap<object, Page>} by browser */
+const keptPages = new WeakMap();
+
+/**
+ * Does the same in a main page that stays open, as loading one takes longer than most tests. `use` may give it models
+ * and choose a pattern, but must leave the other choices as they are. A page in which a test has failed is not used again.
+ * @type {typeof withPage}
+ */
+export async function withKeptPage(browser, url, use) {
+  const page = keptPages.get(browser) ?? (await browser.open(url));
+  keptPages.delete(browser);
+  await watchErrors(page, async () => {
+    await settled(page);
+    await page.locator("#pattern").evaluate((select) => (select.selectedIndex = 0));
     await use(page);
-    if (uncaught.length > 0) throw uncaught[0];
-  } finally {
-    await page.close();
-  }
+  });
+  keptPages.set(browser, page);
 }
 
 /**

@@ -4,7 +4,6 @@ import { badInput } from "../shared/errors.js";
 
 export const MAX_PIXELS = 64_000_000;
 const MAX_SIDE = 32_767;
-const MAX_FILE_BYTES = 512 * 2 ** 20;
 
 export interface Size {
   readonly width: number;
@@ -18,10 +17,4 @@ export function checkSize(subject: string, { width, height }: Size): void {
     const limits = `${MAX_PIXELS / 1e6} million in all, and ${MAX_SIDE} on a side`;
     throw new TensorlaneError("limit-exceeded", `${found}. The limits are ${limits}`);
   }
-}
-
-export function checkFileSize(subject: string, bytes: number): void {
-  if (bytes <= MAX_FILE_BYTES) return;
-  const limit = `${MAX_FILE_BYTES / 2 ** 20} MiB`;
-  throw new TensorlaneError("limit-exceeded", `${subject} has ${bytes} bytes. The limit is ${limit}`);
 }

@@ -1,7 +1,6 @@
-import { readFile, stat } from "node:fs/promises";
 import { internals } from "../../shared/internals.js";
 import { decodeFile } from "../codecs/decode.js";
-import { checkFileSize, type Size } from "../limits.js";
+import type { Size } from "../limits.js";
 import { pictureOf } from "../sampling/picture.js";
 import { toRegion } from "../sampling/view.js";
 import type { Capturer, Opener } from "./types.js";
@@ -24,17 +23,6 @@ export const opener: Opener = {
 
 export const capturer: Capturer = {
   loadCodecs: async () => (codecs ??= await internals().compileFile("codecs.wasm", codecsUrl)),
-
-  async readFile(location, name) {
-    const path = /^file:/i.test(location) ? new URL(location) : location;
-    try {
-      checkFileSize(name, (await stat(path)).size);
-      return await readFile(path);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENOENT") throw new Error("no such file", { cause: error });
-      throw error;
-    }
-  },
 
   otherSources: "a path or a file URL",
 

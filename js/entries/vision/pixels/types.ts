@@ -24,7 +24,6 @@ export type Shrinkage = (upright: Size) => number;
 export interface Capturer {
   /** Keeps what an element, a bitmap or a frame shows now. Gives nothing for any other value. */
   snapshot?(image: unknown): Capture | Promise<Capture> | undefined;
-  readFile?(location: string, name: string): Promise<Uint8Array<ArrayBuffer>>;
   loadCodecs?(): Promise<WebAssembly.Module>;
   /** The end of the list, in an error message, of what an image may be. */
   otherSources: string;

@@ -297,6 +297,8 @@ describe("in a browser without WebNN", () => {
         await drop(page, ...others, { name: "white.png", bytes });
         await page.getByText(`${others[0]?.name ?? "negate.tflite"} takes neither a photo nor a sound`).waitFor();
       }
+      await pickModel(page, { name: "white.png", bytes });
+      expect(await page.innerText("#error")).toMatch(/^This is not a model\s+white.png is a photo.$/);
     }),
   );
 

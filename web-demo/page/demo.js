@@ -137,8 +137,8 @@ async function advance(signal, { compare, given }) {
   if (source !== "webcam") stopWebcam();
   showSources();
   if (given && given.source !== source) {
-    const takes = subject.sources.find((each) => ["photo", "sound"].includes(each));
-    const message = `${subject.name} takes ${takes ? `a ${takes}` : "neither a photo nor a sound"}, so ${given.name} was not used.`;
+    const taken = subject.sources.find((each) => ["photo", "sound"].includes(each));
+    const message = `${subject.name} takes ${taken ? `a ${taken}` : "neither a photo nor a sound"}, so ${given.name} was not used.`;
     showError(failure(`This model takes no ${given.source}`, message), { advice: "It is kept for a model that does." });
   }
   if (!runner) await compile(signal);
@@ -195,6 +195,12 @@ export function changeSignature() {
   showSpeeds([]);
   refresh();
 }
+
+/**
+ * A model that is still being read may take anything.
+ * @param {Source} source
+ */
+export const takes = (source) => subject.sources?.includes(source) ?? true;
 
 /** @param {Source} source */
 export function chooseSource(source) {

@@ -1,5 +1,5 @@
 // Sorts the files that are chosen or dropped into a model, a photo and a sound, and points out one in the wrong place.
-import { chooseContent, chooseSubject } from "./demo.js";
+import { chooseContent, chooseSubject, takes } from "./demo.js";
 import { readPhoto } from "./inputs/photo.js";
 import { LandmarkSubject } from "./subjects/landmarks.js";
 import { ModelSubject } from "./subjects/model.js";
@@ -45,7 +45,8 @@ export async function receive(files, asked) {
   if (asked && !first(asked)) {
     const kind = kinds.find(Boolean);
     const error = failure(`This is not a ${asked}`, `${first(kind).name} is a ${kind}.`);
-    return showError(error, { action: [`Use it as the ${kind}`, () => receive(files)] });
+    const canBeUsed = kind === "model" || takes(kind);
+    return showError(error, canBeUsed ? { action: [`Use it as the ${kind}`, () => receive(files)] } : {});
   }
   const model = first("model");
   if (/\.task$/i.test(model?.name)) chooseSubject(new LandmarkSubject(model.name, model));

@@ -36,7 +36,7 @@ function breakAfter(most) {
       }
     }, most);
   }
-  return { most, received, watch };
+  return { most, received: () => received, watch };
 }
 
 test.each(["model?token=SECRET", "./model/?token=SECRET#top", "/model?token=SECRET"])(
@@ -129,8 +129,13 @@ test.each(["runtime.load", "loadModel"])(
       // No deadline may help here.
       globalThis.setInterval = () => 0;
       const impatient = new AbortController();
-      const first = load("m", { signal: impatient.signal }).catch(() => "gave up");
-      await new Promise((onProgress) => load("m", { onProgress }) && setTimeout(onProgress, 1000));
+      let first;
+      await Promise.all([
+        new Promise(
+          (onProgress) => (first = load("m", { signal: impatient.signal, onProgress }).catch(() => "gave up")),
+        ),
+        new Promise((onProgress) => load("m", { onProgress }) && setTimeout(onProgress, 1000)),
+      ]);
       impatient.abort();
       return [await first, (await load("m", { backend: "wasm" })).outputs.length];
     }, name);

@@ -1,5 +1,5 @@
 // The option `cache` with a folder: what is downloaded again, what is served offline, and what is never served.
-import { afterAll, describe, expect, test } from "@jest/globals";
+import { afterAll, describe, expect, jest, test } from "@jest/globals";
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -114,7 +114,6 @@ test("the store holds no token, signature or header", () =>
 test.each([
   ["answers 503", status(503)],
   ["answers 429", status(429, { "Retry-After": "30" })],
-  ["hangs", () => {}],
 ])("the stored file serves if the server %s", (_name, fault) =>
   withCache({ "/m": OLD }, async (site, load) => {
     await load();
@@ -122,6 +121,18 @@ test.each([
     expect(await load()).toBe(-1);
   }),
 );
+
+test("the stored file serves if the server hangs", () =>
+  withCache({ "/m": OLD }, async (site, load) => {
+    await load();
+    site.fault = () => () => {};
+    // Deadlines count the ticks of an interval, so these pass 10 times as fast.
+    const { setInterval } = globalThis;
+    const hurried = jest
+      .spyOn(globalThis, "setInterval")
+      .mockImplementation((tick, delay) => setInterval(tick, delay / 10));
+    expect(await load().finally(() => hurried.mockRestore())).toBe(-1);
+  }));
 
 test.each([401, 403, 404, 410])("the stored file does not serve if the server answers %s", (code) =>
   withCache({ "/m": OLD }, async (site, load) => {

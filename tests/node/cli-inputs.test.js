@@ -11,10 +11,13 @@ import { modelMetadata, NEGATE } from "../support/tflite.js";
 
 const { folder, write, cli, json, refusal } = workspace();
 
-/** The file's extension is of no format, as the format comes from the bytes. */
+let commands = 0;
+
+/** Each command has its own files, so that tests can run at once. The extension is of no format, as that comes from the bytes. */
 function commandFor(tensor, content, flags = "", rest = {}) {
-  write({ "MODEL.TFLITE": identity(tensor, rest), "INPUT.DAT": content });
-  return `run MODEL.TFLITE INPUT.DAT ${flags}`.trim();
+  const [model, input] = [`MODEL${++commands}.TFLITE`, `INPUT${commands}.DAT`];
+  write({ [model]: identity(tensor, rest), [input]: content });
+  return `run ${model} ${input} ${flags}`.trim();
 }
 
 const read = async (...args) => (await json(commandFor(...args))).outputs.y;
@@ -30,7 +33,7 @@ const largestError = (actual, expected) => {
 const MATRIX = { shape: [2, 3] };
 const QUANTIZED = { dtype: "int8", shape: [3], scale: 0.5, zeroPoint: -10 };
 
-test.each([
+test.concurrent.each([
   ["", /is empty/],
   ["a,b\n1,2", /is not an image, a \.npy file/],
   [NEGATE, /is a model/],
@@ -44,7 +47,7 @@ test.each([
 describe("JSON", () => {
   const NESTED = "[[1, 2, 3],\r\n [4, 5, 6]]\r\n";
 
-  test.each([
+  test.concurrent.each([
     ["nested", NESTED],
     ["flat", "[1, 2, 3, 4, 5, 6]"],
     ["with a batch of one", `[${NESTED}]`],
@@ -56,7 +59,7 @@ describe("JSON", () => {
     expect(await read(MATRIX, content)).toEqual({ dtype: "float32", shape: [2, 3], data: [1, 2, 3, 4, 5, 6] });
   });
 
-  test.each([
+  test.concurrent.each([
     ["float32", ["NaN", "-Infinity", 0.1], ["NaN", "-Infinity", Math.fround(0.1)]],
     // As numpy.float16 rounds them.
     ["float16", [0.1, 2049, 2051, 65519, -6e-8], [0.0999755859375, 2048, 2052, 65504, -(2 ** -24)]],
@@ -67,7 +70,7 @@ describe("JSON", () => {
     expect(await valuesOf({ dtype, shape: [given.length] }, JSON.stringify(given))).toEqual(expected);
   });
 
-  test.each([
+  test.concurrent.each([
     [MATRIX, "[[1, 2], [3, 4], [5, 6]]", /shape \[3,2\].*float32\[2,3\]/],
     [MATRIX, "[[1, 2, 3], [4, 5]]", /ragged/],
     [MATRIX, "[1, 2,", /not valid JSON/],
@@ -102,7 +105,7 @@ describe(".npy", () => {
     return Buffer.concat([start, length, Buffer.from(header), Buffer.from(body.replaceAll(" ", ""), "hex")]);
   }
 
-  test.each([
+  test.concurrent.each([
     ["<f4", "0000c03f 000000c0", [1.5, -2]],
     [">f4", "3fc00000 c0000000", [1.5, -2]],
     ["<f8", "000000000000f83f 00000000000000c0", [1.5, -2]],
@@ -115,7 +118,7 @@ describe(".npy", () => {
     expect(await valuesOf({ shape: [1, -1] }, npy(`'${descr}'`, "2,", body))).toEqual(expected);
   });
 
-  test.each([1, 2, 3])("Fortran order, in version %i", async (version) => {
+  test.concurrent.each([1, 2, 3])("Fortran order, in version %i", async (version) => {
     const file = npy("'|u1'", "2, 3, 2", "00 06 02 08 04 0a 01 07 03 09 05 0b", { order: "True", version });
     expect(await valuesOf({ shape: [2, 3, 2] }, file)).toEqual([...Array(12).keys()]);
   });
@@ -130,7 +133,7 @@ describe(".npy", () => {
     expect(saved.toString("hex", 128)).toBe(body.replaceAll(" ", ""));
   });
 
-  test.each([
+  test.concurrent.each([
     [npy("'|i1'", "3,", "0102"), /cut off.*needs 3 bytes/],
     [npy("'|i1'", "3,", "01020304"), /goes on after/],
     [npy("'|i1'", "3,", "").subarray(0, 20), /cut off within its header/],
@@ -169,7 +172,7 @@ sys.stdout.buffer.write(file.getvalue())`;
   const ROW = { shape: [1, 4] };
   const PLAIN = wav(SAMPLES);
 
-  test.each([
+  test.concurrent.each([
     ...[1, 2, 3, 4].map((width) => [`${8 * width} bits`, wav(SAMPLES, { width })]),
     ["stereo", wav([0.5, -0.5, 0.25, 0.75, -1, -1, 0, -0.5], { channels: 2 })],
     ["floats", patched(patched(wav(SAMPLES, { width: 4 }), 20, "03"), 44, "000000000000003f000080bf000080be")],
@@ -203,7 +206,7 @@ sys.stdout.buffer.write(file.getvalue())`;
     });
   });
 
-  test.each([
+  test.concurrent.each([
     [PAIR, "--offset 0.001 --duration 0.002", [1, 2], [0.25, 0.375]],
     [PAIR, "--hop 0.003", [2, 1, 2], [0.125, 0.25, 0.5, 0.625]],
     [{ shape: [-1] }, "--window 0.003", [2, 3], [0.125, 0.25, 0.375, 0.5, 0.625, 0]],
@@ -230,7 +233,7 @@ sys.stdout.buffer.write(file.getvalue())`;
     expect((await cli(command)).stderr).toMatch(/only 0 s to 0.002 s is used/);
   });
 
-  test.each([
+  test.concurrent.each([
     [LONG, "--sample-rate 2000", /expects 1000 Hz, not 2000/],
     [LONG, "--hop 0", /--hop must be above 0/],
     [LONG, "--offset 1", /past its end/],
@@ -242,7 +245,7 @@ sys.stdout.buffer.write(file.getvalue())`;
 
   const sine = (hertz, rate, index) => 0.4 * Math.sin((2 * Math.PI * hertz * index) / rate);
 
-  test.each([
+  test.concurrent.each([
     [44100, 11000],
     [8000, 0],
   ])("resampling from %i Hz keeps a tone, and drops one that would alias", async (rate, high) => {
@@ -261,10 +264,10 @@ sys.stdout.buffer.write(file.getvalue())`;
     expect(await refusal(2, commandFor(ROW, wav(SAMPLES, { rate: 44100 })))).toMatch(/44100 Hz.*--sample-rate/);
   });
 
-  test.each([
+  test.concurrent.each([
     [ROW, PLAIN.subarray(0, -2), /cut off: it has 6 of its 8 bytes/],
     [ROW, PLAIN.subarray(0, 30), /cut off or damaged/],
-    [ROW, "ID3\x04", /"INPUT\.DAT" is MP3/],
+    [ROW, "ID3\x04", /"INPUT\d+\.DAT" is MP3/],
     [ROW, wav([]), /no samples/],
     [ROW, patched(PLAIN, 20, "11"), /IMA ADPCM/],
     [ROW, patched(PLAIN, 22, "00"), /damaged header/],
@@ -280,7 +283,7 @@ describe("images", () => {
   const IMAGE = { shape: [1, 2, 1, 3] };
   const metadata = modelMetadata("", { mean: [51], std: [102] }, {});
 
-  test.each([
+  test.concurrent.each([
     [{ ...IMAGE, dtype: "uint8" }, "", {}, [255, 0, 51, 0, 102, 204]],
     [IMAGE, "--range -1,1", {}, [1, -1, -0.6, -1, -0.2, 0.6]],
     [IMAGE, "--mean 0,2,1 --std 5", {}, [51, -0.4, 10, 0, 20, 40.6]],
@@ -296,12 +299,15 @@ describe("images", () => {
     expect(largestError(await valuesOf(tensor, FILE, flags, rest), expected)).toBeLessThan(1e-5);
   });
 
-  test.each(["JPEG, orientation 6", "WebP, lossless", "GIF", "BMP"])("%s, from the standard input", async (name) => {
-    const { file, width, height, rgb, tolerance } = imageNamed(name);
-    write({ "image.tflite": identity({ dtype: "uint8", shape: [1, height, width, 3] }) });
-    const { outputs } = await json("run image.tflite -", file);
-    expect(largestDifference(outputs.y.data, rgb)).toBeLessThanOrEqual(tolerance);
-  });
+  test.concurrent.each(["JPEG, orientation 6", "WebP, lossless", "GIF", "BMP"])(
+    "%s, from the standard input",
+    async (name) => {
+      const { file, width, height, rgb, tolerance } = imageNamed(name);
+      write({ [`${name}.tflite`]: identity({ dtype: "uint8", shape: [1, height, width, 3] }) });
+      const { outputs } = await json(["run", `${name}.tflite`, "-"], file);
+      expect(largestDifference(outputs.y.data, rgb)).toBeLessThanOrEqual(tolerance);
+    },
+  );
 
   test("normalization and layout are not guessed", async () => {
     expect(await refusal(2, commandFor({ shape: [1, 3, 2, 3] }, FILE, "--range 0,1"))).toContain("--layout nchw");
@@ -310,7 +316,7 @@ describe("images", () => {
   });
 
   test("one that cannot be decoded is named", async () => {
-    expect(await refused(IMAGE, FILE.subarray(0, 45), "--range 0,1")).toMatch(/"INPUT\.DAT".*PNG/);
-    expect(await refused(IMAGE, "RIFF\0\0\0\0WEBPVP8 ", "--range 0,1")).toMatch(/"INPUT\.DAT".*WebP/);
+    expect(await refused(IMAGE, FILE.subarray(0, 45), "--range 0,1")).toMatch(/"INPUT\d+\.DAT".*PNG/);
+    expect(await refused(IMAGE, "RIFF\0\0\0\0WEBPVP8 ", "--range 0,1")).toMatch(/"INPUT\d+\.DAT".*WebP/);
   });
 });

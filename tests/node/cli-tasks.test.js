@@ -202,7 +202,7 @@ describe("many files", () => {
     expect(read("out/x/y.npy")).toEqual(before);
   });
 
-  test.each([
+  test.concurrent.each([
     [2, "run colours.tflite photos", /--range 0,1/],
     [6, "detect colours.tflite photos", /not the form of/],
     [3, "run negate.tflite arrays --save one.json", /Cannot write/],

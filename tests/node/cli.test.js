@@ -32,11 +32,14 @@ write({
 });
 
 describe("usage", () => {
-  test.each(["--help", "-h", "help", "help help", "--help --help"])("%s lists the commands", async (command) => {
-    const { status, stdout, stderr } = await cli(command);
-    expect([status, stderr]).toEqual([0, ""]);
-    for (const name of COMMANDS) expect(stdout).toContain(`\n  ${name} `);
-  });
+  test.concurrent.each(["--help", "-h", "help", "help help", "--help --help"])(
+    "%s lists the commands",
+    async (command) => {
+      const { status, stdout, stderr } = await cli(command);
+      expect([status, stderr]).toEqual([0, ""]);
+      for (const name of COMMANDS) expect(stdout).toContain(`\n  ${name} `);
+    },
+  );
 
   test("the manual names the flags that the help does, and no others", async () => {
     const flagsIn = (page) => [...new Set(page.match(/(?<![\w-])--[a-z][a-z\d-]*/g))].sort();
@@ -51,7 +54,7 @@ describe("usage", () => {
     expect(result).toEqual({ status: 0, stdout: `${version}\n`, stderr: "" });
   });
 
-  test.each([
+  test.concurrent.each([
     [2, [], /A command is missing/],
     [2, "constructor", /no command "constructor"/],
     [2, "run", /The model is missing/],
@@ -248,7 +251,7 @@ describe("text from a model", () => {
     "odd.json": JSON.stringify([NAME]),
   });
 
-  test.each([
+  test.concurrent.each([
     "inspect odd.tflite",
     "run odd.tflite scores.json --save odd",
     "run odd.tflite x.json",

@@ -1,6 +1,8 @@
 // Loading from servers that fail and stall.
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { afterEach, describe, expect, jest, test } from "@jest/globals";
+import { afterEach, beforeEach, describe, expect, jest, test } from "@jest/globals";
 import { createRuntime, loadModel } from "tensorlane";
 import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
 import { file, firstOf, inTurn, NEW, OLD, reset, status, TAG, withServer } from "../support/faulty-server.js";
@@ -10,28 +12,35 @@ const rangesOf = (requests) => requests.map(({ headers }) => headers.range);
 
 afterEach(() => jest.restoreAllMocks());
 
+/** Cuts the waits between retries short. */
+function retryAtOnce() {
+  const { setTimeout } = globalThis;
+  jest.spyOn(globalThis, "setTimeout").mockImplementation((wake, delay) => setTimeout(wake, Math.min(delay, 1)));
+}
+
 describe("a request is made again", () => {
-  test.each([408, 429, 500, 502, 503, 504, "a reset"])("after %s", (fault) =>
+  test.concurrent.each([408, 429, 500, 502, 503, 504, "a reset"])("after %s", (fault) =>
     withServer(inTurn(fault === "a reset" ? reset : status(fault), file(NEGATE)), async (url, requests) => {
       await expectLoadsAndNegates(url);
       expect(requests).toHaveLength(2);
     }),
   );
 
-  test.each([400, 401, 403, 404, 501])("never after %s", (code) =>
+  test.concurrent.each([400, 401, 403, 404, 501])("never after %s", (code) =>
     withServer(status(code), async (url, requests) => {
       expect(await failure("fetch-failed", () => loadModel(url))).toContain(`answered ${code}`);
       expect(requests).toHaveLength(1);
     }),
   );
 
-  test("four times at most, and then the server's own words are passed on", () =>
+  test.concurrent("four times at most, and then the server's own words are passed on", () =>
     withServer(status(503, {}, '{ "error": "Down for\u001b repairs" }'), async (url, requests) => {
       expect(await failure("fetch-failed", () => loadModel(url))).toMatch(/503.*: Down for\\u001b repairs/);
       expect(requests).toHaveLength(5);
-    }));
+    }),
+  );
 
-  test.each([
+  test.concurrent.each([
     ["seconds", () => ({ "Retry-After": 1 })],
     ["a date", () => ({ Date: "Tue, 01 Sep 2020 10:00:00 GMT", "Retry-After": "Tue, 01 Sep 2020 10:00:02 GMT" })],
     ["a hub's rate limit", () => ({ RateLimit: '"resolvers";r=0;t=1' })],
@@ -56,20 +65,28 @@ describe("a request is made again", () => {
 });
 
 describe("a download that breaks off", () => {
+  beforeEach(retryAtOnce);
+
+  // A connection breaks once the client has read what was sent, however long that takes.
+  const client = new EventEmitter();
+  const onProgress = () => client.emit("read");
+  const breaking = (bytes, headers, most) => file(bytes, headers, { most, received: () => once(client, "read") });
+
   test.each([TAG, { ETag: 'W/"1"', "Last-Modified": "Tue, 01 Sep 2026 10:00:00 GMT" }])(
     "goes on from there, as long as it gets further, with %j",
     (headers) =>
-      withServer(file(OLD, headers, { most: 150 }), async (url, requests) => {
+      withServer(breaking(OLD, headers, 150), async (url, requests) => {
         const seen = [];
-        await expectLoadsAndNegates(url, { onProgress: (progress) => seen.push(progress) });
+        await expectLoadsAndNegates(url, { onProgress: (progress) => seen.push(progress) && onProgress() });
         const starts = [150, 300, 450, 600, 750, 900];
         expect(rangesOf(requests)).toEqual([undefined, ...starts.map((start) => `bytes=${start}-`)]);
         expect(seen).toEqual([...starts, 1024].map((loaded) => ({ loaded, total: 1024 })));
       }),
   );
 
-  const broken = (headers) => file(OLD, headers, { most: 1000 });
-  const JUST_WRITTEN = { "Last-Modified": new Date().toUTCString(), Date: new Date().toUTCString() };
+  const broken = (headers) => breaking(OLD, headers, 1000);
+  const now = new Date().toUTCString();
+  const JUST_WRITTEN = { "Last-Modified": now, Date: now };
   const zipped = gzipSync(OLD, { level: 0 });
   const misplaced = status(206, { ...TAG, "Content-Range": "bytes 999-1023/1024" }, OLD.subarray(999));
 
@@ -83,12 +100,12 @@ describe("a download that breaks off", () => {
     ["the server sends another range", [broken(TAG), misplaced, file(NEW)], [undefined, "bytes=1000-", undefined]],
     [
       "it was compressed",
-      [file(zipped, { ...TAG, "Content-Encoding": "gzip" }, { most: 1000 }), file(NEW, TAG)],
+      [breaking(zipped, { ...TAG, "Content-Encoding": "gzip" }, 1000), file(NEW, TAG)],
       [undefined, undefined],
     ],
   ])("starts again if %s", (_name, answers, ranges) =>
     withServer(inTurn(...answers), async (url, requests) => {
-      expect(await withModel(url, {}, firstOf)).toBe(1);
+      expect(await withModel(url, { onProgress }, firstOf)).toBe(1);
       expect(rangesOf(requests)).toEqual(ranges);
     }),
   );
@@ -98,16 +115,14 @@ describe("a download that breaks off", () => {
     const guarded = (request, ...rest) => (request.headers.authorization ? serve : status(401))(request, ...rest);
     return withServer(guarded, async (url, requests) => {
       const signedIn = (location, init) => fetch(location, { headers: { Authorization: "Bearer 1" }, ...init });
-      await expectLoadsAndNegates(url, { fetch: signedIn });
+      await expectLoadsAndNegates(url, { fetch: signedIn, onProgress });
       expect(rangesOf(requests)).toEqual([undefined, "bytes=1000-", undefined]);
     });
   });
 
   test("has a limit of requests, however little each brings", () =>
-    withServer(file(OLD, TAG, { most: 1 }), async (url, requests) => {
-      const { setTimeout } = globalThis;
-      jest.spyOn(globalThis, "setTimeout").mockImplementation((wake, delay) => setTimeout(wake, Math.min(delay, 50)));
-      await failure("fetch-failed", () => loadModel(url));
+    withServer(breaking(OLD, TAG, 1), async (url, requests) => {
+      await failure("fetch-failed", () => loadModel(url, { onProgress }));
       expect(requests).toHaveLength(32);
     }));
 });
@@ -115,6 +130,7 @@ describe("a download that breaks off", () => {
 describe("a download that stalls", () => {
   /** Deadlines count the ticks of an interval, so these pass 40 times as fast. */
   function hurry() {
+    retryAtOnce();
     const { setInterval } = globalThis;
     jest.spyOn(globalThis, "setInterval").mockImplementation((tick, delay) => setInterval(tick, delay / 40));
   }
@@ -160,7 +176,7 @@ describe("a download that stalls", () => {
     const trickle = async (_request, response) => {
       for (let start = 0; start < OLD.length; start += 64) {
         response.write(OLD.subarray(start, start + 64));
-        await new Promise((resolve) => setTimeout(resolve, 50));
+        await sleep(50);
       }
       response.end();
     };

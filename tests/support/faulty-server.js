@@ -45,15 +45,16 @@ export function reset(request) {
 
 /**
  * Serves a file, and heeds `Range`. With `most`, it sends no more than so many bytes, and then stalls or breaks off. A
- * client drops what it has not yet read when the connection breaks, so the break waits for `received`, or for a moment.
+ * client drops what it has not yet read when the connection breaks, so the break waits for `received()`, or for a moment.
  */
 export function file(bytes, headers = {}, { most = Infinity, stalls = false, heedsRange = true, received } = {}) {
-  const breakOff = (response) => (received ?? sleep(100)).then(() => response.destroy());
   return (request, response) => {
     const start = Number((heedsRange && /^bytes=(\d+)-$/.exec(request.headers.range)?.[1]) || 0);
     const range = start > 0 && { "Content-Range": `bytes ${start}-${bytes.length - 1}/${bytes.length}` };
     response.writeHead(range ? 206 : 200, { "Content-Length": bytes.length - start, ...range, ...headers });
     if (start + most >= bytes.length) return response.end(bytes.subarray(start));
-    response.write(bytes.subarray(start, start + most), () => stalls || breakOff(response));
+    const reading = received?.();
+    const breakOff = () => (reading ?? sleep(100)).then(() => response.destroy());
+    response.write(bytes.subarray(start, start + most), () => stalls || breakOff());
   };
 }

@@ -38,6 +38,7 @@ interface Directory {
   size: number;
   /** Where the archive says that the directory starts. */
   offset: number;
+  count: number;
 }
 
 function damaged(problem: string): TensorlaneError {
@@ -69,7 +70,7 @@ function hasRecord(file: Uint8Array, at: number, signature: number): boolean {
 function readEnd64(file: Uint8Array, locator: number): Directory {
   for (let at = locator - END_64_SIZE; at >= 0; at--) {
     if (hasRecord(file, at, END_64) && at + 12 + uint64(file, at + 4) === locator)
-      return { end: at, size: uint64(file, at + 40), offset: uint64(file, at + 48) };
+      return { end: at, size: uint64(file, at + 40), offset: uint64(file, at + 48), count: uint64(file, at + 32) };
   }
   throw damaged("their ZIP64 end record is missing");
 }
@@ -81,7 +82,8 @@ function findDirectory(file: Uint8Array): Directory | undefined {
     if (!hasRecord(file, at, END) || at + uint16(file, at + 20) > last) continue;
     if (hasRecord(file, at - LOCATOR_64_SIZE, LOCATOR_64)) return readEnd64(file, at - LOCATOR_64_SIZE);
     const size = uint32(file, at + 12);
-    if (hasRecord(file, at - size, ENTRY)) return { end: at, size, offset: uint32(file, at + 16) };
+    if (hasRecord(file, at - size, ENTRY))
+      return { end: at, size, offset: uint32(file, at + 16), count: uint16(file, at + 10) };
   }
   return undefined;
 }
@@ -128,13 +130,13 @@ function entrySize(file: Uint8Array, at: number): number {
   return 46 + uint16(file, at + 28) + uint16(file, at + 30) + uint16(file, at + 32);
 }
 
-function listEntries(file: Uint8Array, { end, size, offset }: Directory): Entry[] {
+function listEntries(file: Uint8Array, { end, size, offset, count }: Directory): Entry[] {
   const first = end - size;
   // Offsets count from the start of the file or from that of the archive, according to the tool.
   const base = first - offset;
   const entries: Entry[] = [];
   let total = 0;
-  for (let at = first; at < end; at += entrySize(file, at)) {
+  for (let at = first; at < end; at += entrySize(file, at), count--) {
     const entry = readEntry(file, at, base);
     // Entries may share their packed bytes, which take time even if they unpack to nothing.
     total += Math.max(entry.size, entry.packed.length);
@@ -147,6 +149,8 @@ function listEntries(file: Uint8Array, { end, size, offset }: Directory): Entry[
       );
     }
   }
+  // A wrong length in one entry can skip those after it.
+  if (count > 0) throw damaged("some are missing from their list");
   return entries;
 }
 

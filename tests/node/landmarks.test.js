@@ -65,6 +65,9 @@ describe("a mistake is named", () => {
   const whole = bundleOf(FACE);
   const renamed = Buffer.from(bundleOf({ ...FACE, "face_blendshapes.tflite": NEGATE }));
   renamed.write("g", renamed.lastIndexOf("face_blendshapes"));
+  const skipping = Buffer.from(bundleOf({ ...FACE, "face_blendshapes.tflite": NEGATE }));
+  // This is the length of the entry's comment.
+  skipping[skipping.lastIndexOf("face_landmarks_detector") - 14] = 200;
   const hands = { "hand_detector.tflite": NEGATE, "hand_landmarks_detector.tflite": NEGATE };
   const pair = { kind: "face", detector: DETECTOR, landmarks: meshOf(0, 0, 0) };
 
@@ -72,6 +75,7 @@ describe("a mistake is named", () => {
     ["a bundle that is cut off", whole.subarray(0, -200), "invalid-model", /as a bundle.*cut off/],
     ["a changed weight", whole.with(9000, 1), "invalid-model", /"face_detector.tflite" has a wrong checksum/],
     ["a changed name", renamed, "invalid-model", /"face_blendshapes.tflite" is listed as "gace_blendshapes.tflite"/],
+    ["an entry that hides the next", skipping, "invalid-model", /some are missing from their list/],
     ["one model", DETECTOR, "invalid-model", /is one model.*\{ kind, detector, landmarks \}/],
     ["a photo", imageNamed("JPEG").file, "invalid-model", /is no ZIP archive/],
     ["an error page", Buffer.from("<!doctype html>"), "invalid-model", /is an HTML page/],

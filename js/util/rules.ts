@@ -14,6 +14,10 @@ export function isWholeNumber(value: unknown, least: number, most: number): bool
   return Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
 }
 
+export function isListOf(value: unknown, accepts: (item: unknown) => boolean, lengths?: number[]): value is unknown[] {
+  return Array.isArray(value) && (lengths?.includes(value.length) ?? true) && Array.from(value).every(accepts);
+}
+
 export function atLeast(least: number): Rule {
   return [`a whole number from ${least} up`, (value) => value === Infinity || isWholeNumber(value, least, Infinity)];
 }
@@ -27,10 +31,7 @@ export const threads: Rule = [
 export const name: Rule = ["a string", (value) => typeof value === "string"];
 export const flag: Rule = ["true or false", (value) => typeof value === "boolean"];
 export const score: Rule = ["a number", (value) => typeof value === "number" && !Number.isNaN(value)];
-export const labels: Rule = [
-  "an array of strings",
-  (value) => Array.isArray(value) && Array.from(value).every(name[1]),
-];
+export const labels: Rule = ["an array of strings", (value) => isListOf(value, name[1])];
 export const callback: Rule = ["a function", (value) => typeof value === "function"];
 export const cache: Rule = [
   "true, false or the path of a folder",

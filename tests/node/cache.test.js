@@ -1,5 +1,5 @@
 // The option `cache` with a folder: what is downloaded again, what is served offline, and what is never served.
-import { afterAll, describe, expect, jest, test } from "@jest/globals";
+import { afterAll, describe, expect, test } from "@jest/globals";
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { createRuntime, diagnose, inspectModel, loadModel } from "tensorlane";
 import { loadSafetensors } from "tensorlane/graph";
 import { exportTosa } from "tensorlane/tosa";
+import { hurryDeadlines } from "../support/deadlines.js";
 import { failure, withModel } from "../support/expectations.js";
 import { file, firstOf, NEW, OLD, status } from "../support/faulty-server.js";
 import { digestOf, padded, signedRedirect, withSite } from "../support/mutable-site.js";
@@ -126,11 +127,7 @@ test("the stored file serves if the server hangs", () =>
   withCache({ "/m": OLD }, async (site, load) => {
     await load();
     site.fault = () => () => {};
-    // Deadlines count the ticks of an interval, so these pass 10 times as fast.
-    const { setInterval } = globalThis;
-    const hurried = jest
-      .spyOn(globalThis, "setInterval")
-      .mockImplementation((tick, delay) => setInterval(tick, delay / 10));
+    const hurried = hurryDeadlines(10);
     expect(await load().finally(() => hurried.mockRestore())).toBe(-1);
   }));
 

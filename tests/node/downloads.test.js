@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, describe, expect, jest, test } from "@jest/globals";
 import { createRuntime, loadModel } from "tensorlane";
+import { hurryDeadlines } from "../support/deadlines.js";
 import { expectLoadsAndNegates, failure, withModel } from "../support/expectations.js";
 import { file, firstOf, inTurn, NEW, OLD, reset, status, TAG, withServer } from "../support/faulty-server.js";
 import { NEGATE } from "../support/tflite.js";
@@ -128,11 +129,9 @@ describe("a download that breaks off", () => {
 });
 
 describe("a download that stalls", () => {
-  /** Deadlines count the ticks of an interval, so these pass 40 times as fast. */
   function hurry() {
     retryAtOnce();
-    const { setInterval } = globalThis;
-    jest.spyOn(globalThis, "setInterval").mockImplementation((tick, delay) => setInterval(tick, delay / 40));
+    hurryDeadlines(40);
   }
 
   const silent = () => {};

@@ -9,6 +9,8 @@ export interface ImageFile {
   name: string;
   /** The format's name, such as "JPEG", if it is a known one. */
   format: string | undefined;
+  /** The size that its header gives. */
+  size: Size | undefined;
 }
 
 /** Throws a RangeError if the file is cut off. */
@@ -68,7 +70,7 @@ const SIZE_READERS: Record<string, SizeReader> = {
 };
 
 /** The format or the size is missing if the bytes do not give it. */
-export function readHeader(bytes: Uint8Array): { format: string | undefined; size: Size | undefined } {
+export function readHeader(bytes: Uint8Array): Pick<ImageFile, "format" | "size"> {
   const format = imageKindOf(bytes);
   try {
     return { format, size: SIZE_READERS[format ?? ""]?.(viewOf(bytes), bytes) };

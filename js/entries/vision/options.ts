@@ -1,10 +1,6 @@
-import { atLeast, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
+import { atLeast, isListOf, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
 import { badOption, checkOptions } from "../shared/errors.js";
 import type { ClassifyOptions, ImageOptions } from "./types.js";
-
-export function isListOf(value: unknown, accepts: (item: unknown) => boolean, lengths?: number[]): value is unknown[] {
-  return Array.isArray(value) && (lengths?.includes(value.length) ?? true) && Array.from(value).every(accepts);
-}
 
 const isLevel = (value: unknown) => typeof value === "number" && value >= 0 && value <= 255;
 const isDivisor = (value: unknown) => Number.isFinite(value) && value !== 0;

@@ -21,7 +21,7 @@ async function captureFile(given: Uint8Array, name: string, isBorrowed: boolean)
   if (size) checkSize(name, size);
   const bytes = isBorrowed ? new Uint8Array(given) : (given as Uint8Array<ArrayBuffer>);
   const codecs = await capturer.loadCodecs?.();
-  return { file: { bytes, name, format, ...(codecs && { codecs }) } };
+  return { file: { bytes, name, format, size, ...(codecs && { codecs }) } };
 }
 
 function captureRaw({ data, width, height, colorSpace = "srgb" }: RawImage, copies: boolean): Capture {

@@ -1,6 +1,6 @@
 // The options that `detect` and `segment` share.
-import { isWholeNumber, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
-import { IMAGE_RULES, isListOf } from "./options.js";
+import { isListOf, isWholeNumber, labels, name, oneOf, type Rules, score, signal } from "../../util/rules.js";
+import { IMAGE_RULES } from "./options.js";
 import type { TaskOptions } from "./task-types.js";
 
 const { range, mean, std, fit, background, layout } = IMAGE_RULES;

@@ -1,7 +1,7 @@
 // Decodes an image file with codecs.wasm, no larger than its use needs. It uses nothing of Node's, and never waits.
 import { badInput } from "../../shared/errors.js";
 import { wrapped } from "../errors.js";
-import { type ImageFile, readHeader } from "../header.js";
+import type { ImageFile } from "../header.js";
 import { checkSize, type Size } from "../limits.js";
 import { FORMATS } from "./formats.js";
 import { withCodecs } from "./instance.js";
@@ -44,7 +44,7 @@ export function decodeFile(module: WebAssembly.Module, file: ImageFile, shrinkag
     const advice = "Convert it, or pass RGBA pixels";
     throw badInput(`${name} is ${format}, and in Node only JPEG, PNG, WebP, GIF and BMP are decoded. ${advice}`);
   }
-  const { width = Infinity, height = Infinity } = readHeader(bytes).size ?? {};
+  const { width = Infinity, height = Infinity } = file.size ?? {};
   try {
     return withCodecs(module, 2 * bytes.length + (MOST_BYTES_PER_PIXEL * width * height || Infinity), (codecs) => {
       const { conversion, exif } = known.describe(bytes, codecs);

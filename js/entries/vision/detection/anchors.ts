@@ -63,8 +63,10 @@ const MOST_KEPT = 8;
 
 export function ssdAnchors(options: AnchorOptions, input: Size): Anchors {
   const key = JSON.stringify([options, input.width, input.height]);
-  const anchors = made.get(key) ?? makeAnchors(options, input);
-  if (made.size === MOST_KEPT && !made.has(key)) made.clear();
+  const kept = made.get(key);
+  if (kept) return kept;
+  const anchors = makeAnchors(options, input);
+  if (made.size === MOST_KEPT) made.clear();
   made.set(key, anchors);
   return anchors;
 }

@@ -1,7 +1,16 @@
-import { atLeast, flag, isWholeNumber, oneOf, problemWith, type Rule, type Rules } from "../../../util/rules.js";
+import {
+  atLeast,
+  flag,
+  isListOf,
+  isWholeNumber,
+  oneOf,
+  problemWith,
+  type Rule,
+  type Rules,
+} from "../../../util/rules.js";
 import { kindOf } from "../../../util/values.js";
 import { badOption } from "../../shared/errors.js";
-import { checkImageOptions, isListOf } from "../options.js";
+import { checkImageOptions } from "../options.js";
 import { isCount, TASK_RULES } from "../task-options.js";
 import type { AnchorOptions, DetectOptions } from "./types.js";
 

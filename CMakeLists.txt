@@ -24,11 +24,12 @@ add_custom_target(readers DEPENDS ${readers})
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 set(cpu_sources ${sources})
 list(FILTER cpu_sources INCLUDE REGEX "/src/backends/cpu/")
-list(FILTER cpu_sources EXCLUDE REGEX "/(arena[a-z_]*|memory_plan)\\.cpp$")
-# The TOSA exporter and the kernels for images are wasm files of their own.
+list(FILTER cpu_sources EXCLUDE REGEX "/memory_plan\\.cpp$")
+# The TOSA exporter, the WebGPU planner and the kernels for images are wasm files of their own.
 file(GLOB_RECURSE tosa_sources CONFIGURE_DEPENDS src/export/tosa/*.cpp)
+file(GLOB_RECURSE webgpu_sources CONFIGURE_DEPENDS src/backends/webgpu/planner/*.cpp)
 file(GLOB pixel_sources CONFIGURE_DEPENDS src/pixels/*.cpp)
-list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources} ${pixel_sources})
+list(REMOVE_ITEM sources ${cpu_sources} ${tosa_sources} ${webgpu_sources} ${pixel_sources})
 
 add_library(core OBJECT ${sources})
 add_dependencies(core readers)

@@ -19,7 +19,7 @@ const sanitized = {
 };
 
 export default {
-  projects: ["node", "browser", "corpus", "examples", "generation", "hub", "onnx", "tosa"]
+  projects: ["node", "browser", "corpus", "examples", "generation", "hub", "onnx", "tosa", "webgpu"]
     .map(project)
     .concat({ ...project("package"), globalSetup: "<rootDir>/tests/package/pack.js" })
     .concat(process.env.TENSORLANE_SANITIZED ? [sanitized] : []),

@@ -302,7 +302,11 @@ void compute_stage(Handle& h) { h.task().compute_on_cpu(); }
 
 std::string plan_stage(Handle& h) {
   const Bytes name = take_text();
-  const auto device = make_device(name.view(), ask);
+  const auto consult = [](std::string_view question) {
+    ask(question);
+    return std::string(take_text().view());
+  };
+  const auto device = make_device(name.view(), {ask, consult});
   Stage& stage = *h.task().stage();
   stage.placement = std::make_shared<Placement>(place(stage.graph, *device, h.plans));
   return describe(*stage.placement, h.plans).str();

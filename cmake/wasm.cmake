@@ -2,7 +2,7 @@
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/backends/cpu/simd/*.cpp)
 list(REMOVE_ITEM cpu_sources ${simd_sources})
 file(GLOB_RECURSE bindings CONFIGURE_DEPENDS bindings/*.cpp)
-list(FILTER bindings EXCLUDE REGEX "/bindings/(tosa|pixels)\\.cpp$")
+list(FILTER bindings EXCLUDE REGEX "/bindings/(tosa|webgpu|pixels)\\.cpp$")
 target_sources(core PRIVATE ${cpu_sources} ${bindings})
 target_include_directories(core SYSTEM PRIVATE ${XNNPACK}/include)
 target_compile_definitions(core PRIVATE NDEBUG)
@@ -83,23 +83,28 @@ add_module(fixed.node node fixed threads)
 add_module(plain.web web,worker fixed plain)
 include(cmake/sanitized.cmake)
 
-# The TOSA exporter takes from the core what it refers to. It has no glue, so one file serves the web and Node.
-add_executable(tosa "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu|bindings)/[a-z0-9_/]+\\.cpp\\.o$>")
-add_dependencies(tosa core)
-target_link_options(tosa PRIVATE -O2 -fwasm-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0 -sALLOW_MEMORY_GROWTH
-                    -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)
-# Its sources are compiled as one, since most of their time goes into the same headers. The second target is never
-# built: it gives clang-tidy and editors a command for each file.
-set_target_properties(tosa PROPERTIES SUFFIX .wasm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
-add_library(tosa_by_file OBJECT EXCLUDE_FROM_ALL)
-foreach(target tosa tosa_by_file)
-  target_sources(${target} PRIVATE ${tosa_sources} bindings/tosa.cpp)
-  target_include_directories(${target} PRIVATE src)
-  target_include_directories(${target} SYSTEM PRIVATE ${GENERATED})
-  target_compile_definitions(${target} PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
-  target_compile_options(${target} PRIVATE -Oz -fwasm-exceptions -msimd128 -mbulk-memory -fno-math-errno -fno-rtti)
-endforeach()
+# A side module takes from the core what it refers to. It has no glue, so one file serves the web and Node.
+function(add_side_module name)
+  add_executable(${name} "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu|bindings)/[a-z0-9_/]+\\.cpp\\.o$>")
+  add_dependencies(${name} core)
+  target_link_options(${name} PRIVATE -O2 -fwasm-exceptions -Wno-version-check --no-entry -sFILESYSTEM=0
+                      -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB)
+  # Its sources are compiled as one, since most of their time goes into the same headers. The second target is never
+  # built: it gives clang-tidy and editors a command for each file.
+  set_target_properties(${name} PROPERTIES SUFFIX .wasm UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+  add_library(${name}_by_file OBJECT EXCLUDE_FROM_ALL)
+  foreach(target ${name} ${name}_by_file)
+    target_sources(${target} PRIVATE ${${name}_sources} bindings/${name}.cpp)
+    target_include_directories(${target} PRIVATE src)
+    target_include_directories(${target} SYSTEM PRIVATE ${GENERATED})
+    target_compile_definitions(${target} PRIVATE NDEBUG FLATBUFFERS_LOCALE_INDEPENDENT=0)
+    target_compile_options(${target} PRIVATE -Oz -fwasm-exceptions -msimd128 -mbulk-memory -fno-math-errno -fno-rtti)
+  endforeach()
+endfunction()
+
+add_side_module(tosa)
+add_side_module(webgpu)
 
 # The kernels for images have no glue either, and need nothing of the core.
 add_executable(pixels ${pixel_sources} bindings/pixels.cpp)

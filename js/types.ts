@@ -169,11 +169,11 @@ export interface InspectOptions extends SourceOptions {
 
 export interface LoadOptions extends InspectOptions {
   /**
-   * `"auto"`, the default, starts on wasm, and moves to WebNN if that agrees and is faster in a trial. `"webnn"` fails if WebNN
-   * can run none of the model, or if it breaks down.
+   * `"auto"`, the default, starts on wasm, and moves to WebNN, or else to WebGPU, if that agrees and is faster in a trial.
+   * `"webnn"` and `"webgpu"` fail if the device can run none of the model, or if it breaks down.
    * `"reference"` is slow and plain, for checking. The list may grow.
    */
-  backend?: "auto" | "webnn" | "wasm" | "reference" | undefined;
+  backend?: "auto" | "webnn" | "webgpu" | "wasm" | "reference" | undefined;
   /** A hint to WebNN. By default the browser chooses. */
   device?: "gpu" | "npu" | "cpu" | undefined;
   /** The number of threads for wasm, from 1 to 64. `"auto"`, the default, is the number of cores up to 4. */
@@ -186,6 +186,8 @@ export interface LoadOptions extends InspectOptions {
   maxQueue?: number | undefined;
   /** An implementation of WebNN to use instead of the platform's. */
   webnn?: { ml: object; MLGraphBuilder: new (context: never) => object } | undefined;
+  /** An implementation of WebGPU to use instead of `navigator.gpu`, such as Dawn's in Node. */
+  gpu?: { requestAdapter(): Promise<object | null> } | undefined;
 }
 
 export type BuildOptions = Omit<LoadOptions, "cache" | "fetch" | "onProgress" | "shapes" | "externalData">;
@@ -208,13 +210,19 @@ export interface Reason {
     | "webnn-deferred"
     | "webnn-slower"
     | "webnn-mismatch"
+    | "webgpu-unavailable"
+    | "webgpu-unsupported"
+    | "webgpu-failed"
+    | "webgpu-deferred"
+    | "webgpu-slower"
+    | "webgpu-mismatch"
     | "threads-unavailable";
   readonly message: string;
 }
 
 export interface Placement {
   /** The backend that computes the model. The list may grow. */
-  readonly backend: "webnn" | "wasm" | "mixed" | "reference";
+  readonly backend: "webnn" | "webgpu" | "wasm" | "mixed" | "reference";
   /** How many threads wasm computes on. */
   readonly threads: number;
   readonly reasons: readonly Reason[];
@@ -257,6 +265,18 @@ export interface Capabilities {
     /** The operators for which the context takes any type at all. */
     operators?: string[];
   };
+  webgpu: {
+    /** Whether there is an adapter. */
+    available: boolean;
+    /** Why there is none. */
+    reason?: string;
+    /** Whether the adapter runs on the CPU. `"auto"` passes over one that does. */
+    software?: boolean;
+    /** These three are as the adapter gives them. A browser may leave the first two empty. */
+    vendor?: string;
+    architecture?: string;
+    features?: string[];
+  };
   wasm: {
     /** Whether the engine has SIMD, without which Tensorlane cannot run. */
     simd: boolean;
@@ -282,7 +302,7 @@ export interface RuntimeMetrics {
   evictions: number;
   entries: number;
   bytes: number;
-  /** Compiled models that went to wasm because WebNN refused them, failed or answered wrongly. None do on a platform that has no WebNN. */
+  /** Compiled models that went to wasm because a device refused them, failed or answered wrongly. None do on a platform that has no device. */
   fallbacks: number;
 }
 
@@ -314,12 +334,14 @@ export interface Departure {
 }
 
 export interface BackendReport {
-  backend: "webnn" | "wasm" | "reference";
+  backend: "webnn" | "webgpu" | "wasm" | "reference";
   /** Why the backend could not run the model. The members that it did not get to are then missing. */
   error?: { code: string; message: string };
   placement?: Placement;
   /** The share of the run's arithmetic that WebNN did, from 0 to 1. */
   webnnShare?: number;
+  /** The share that WebGPU did. */
+  webgpuShare?: number;
   /** The time of one whole run, after a first run to warm up. */
   milliseconds?: number;
   /** By output, the largest difference from the reference's stored values. It is a string if it is not finite. */

@@ -26,6 +26,6 @@ export function assetUrls(): string[] {
   // Only a load shows whether the device has room for a shared memory, so the plain build may always be needed.
   const variants = [...new Set([chooseVariant(), "plain"] as const)].filter((variant) => !adoptedCore(variant));
   const assets: Asset[] = [...variants, "thread", "worker"];
-  if (platform.name === "browser") assets.push("builder");
+  if (platform.name === "browser") assets.push("builder", "webgpu", "planner");
   return assets.map((asset) => locate(asset).href);
 }

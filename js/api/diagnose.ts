@@ -151,10 +151,9 @@ async function investigate(source: ModelSource, inputs: Inputs, options: Diagnos
     const checked = checkInputs(at(session.description.signatures, signature).inputs, inputs).map(copyInput);
     return { signature, inputs: checked, expected: await session.run(signature, checked), signal: options.signal };
   });
-  const capabilities = await probeCapabilities();
+  const capabilities = await probeCapabilities(options);
   const { backend = "auto" } = options;
-  // The option that is named after a device brings an implementation of it.
-  const devices = DEVICES.map(({ name }) => name).filter((name) => options[name] ?? capabilities[name].available);
+  const devices = DEVICES.map(({ name }) => name).filter((name) => capabilities[name].available || (name === "webnn" && options.webnn));
   const backends: BackendReport[] = [];
   for (const each of backend === "auto" ? [...devices, "wasm" as const] : [backend]) {
     backends.push(await examine(files, options, each, sample));

@@ -34,6 +34,7 @@ const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof InspectOptions | "signatu
   backend: oneOf("auto", ...DEVICES.map(({ name }) => name), "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
   threads,
+  gpu: ["a GPU, as navigator.gpu is", (value) => "requestAdapter" in Object(value)],
   webnn: ["an object { ml, MLGraphBuilder }", (value) => "ml" in Object(value) && "MLGraphBuilder" in Object(value)],
 };
 

@@ -15,8 +15,8 @@ export interface Program {
 export interface Device {
   /** Why it can do no more, if it has been lost. */
   readonly loss: Error | undefined;
-  /** Answers the planner's question about one of the device's limits. */
-  limit(name: string): number;
+  /** Answers the core's question: see `DeviceHost` there. */
+  answer(question: string): number | string;
   /** `constant` gives the data that the commands refer to by index, in a view that is stale after its next call. */
   compile(commands: unknown, constant: (index: number) => Uint8Array): Promise<Program>;
   destroy(): void;
@@ -31,5 +31,5 @@ export interface DeviceKind<Name extends DeviceName = DeviceName> {
   /** It rejects with the code "backend-unavailable". */
   open(options: LoadOptions): Promise<Device>;
   /** It never rejects. */
-  probe(): Promise<Capabilities[Name]>;
+  probe(options: LoadOptions): Promise<Capabilities[Name]>;
 }

@@ -74,9 +74,9 @@ export class Engine {
     return expected;
   }
 
-  /** Lets a model that has just been prepared free its file, unless a device may yet ask for its weights. */
-  releaseFile(model: CoreModel): void {
-    if (!this.#scheduler) model.call("releaseFile");
+  /** Whether no device will ask for the weights of the stages that it was offered, so that the file may be freed. */
+  get isSpent(): boolean {
+    return !this.#scheduler || this.#scheduler.isSpent === true;
   }
 
   /** Computes the stage at which a run has stopped on a device, or leaves it to the run's next step. */

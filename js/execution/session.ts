@@ -23,6 +23,8 @@ export class Session implements Runner {
   /** Each run that is in flight needs a model of its own in the core. These have no run. */
   readonly #idle: CoreModel[];
   #keeper: Keeper | undefined;
+  /** The core frees a file only while the model has a single state. */
+  #mayFreeFile = false;
 
   private constructor(engine: Engine, model: CoreModel, description: Description, lastRun: RunPlacement) {
     this.engine = engine;
@@ -41,8 +43,10 @@ export class Session implements Runner {
     try {
       const description = await describe(model, model.open(options.shapes, options.backend === "reference"));
       const expected = await engine.prepare(model);
-      if (!keepsFile) engine.releaseFile(model);
-      return new Session(engine, model, description, expected);
+      const session = new Session(engine, model, description, expected);
+      session.#mayFreeFile = !keepsFile;
+      if (expected.stages.length === 0) session.#freeFile();
+      return session;
     } catch (error) {
       engine.release();
       model.destroy();
@@ -102,7 +106,7 @@ export class Session implements Runner {
   }
 
   fork(): Session {
-    const model = this.model.fork();
+    const model = this.#forkCore();
     return new Session(this.engine.retain(), model, this.description, this.#lastRun);
   }
 
@@ -121,6 +125,17 @@ export class Session implements Runner {
     for (const model of this.#idle) model.destroy();
   }
 
+  #forkCore(): CoreModel {
+    this.#mayFreeFile = false;
+    return this.model.fork();
+  }
+
+  #freeFile(): void {
+    if (!this.#mayFreeFile || !this.engine.isSpent) return;
+    this.#mayFreeFile = false;
+    this.model.call("releaseFile");
+  }
+
   /** Drives the core's step machine through one run. It waits only for a device, or to let other tasks in during a loop. */
   *#steps<Outputs>(
     signature: number,
@@ -130,7 +145,8 @@ export class Session implements Runner {
     signal?: AbortSignal,
   ): Coroutine<Outputs> {
     const { engine } = this;
-    const model = this.#idle.pop() ?? this.model.fork();
+    const model = this.#idle.pop() ?? this.#forkCore();
+    let outputs;
     try {
       model.begin(signature, inputs, stores);
       const stages: StagePlacement[] = [];
@@ -148,12 +164,13 @@ export class Session implements Runner {
         signal?.throwIfAborted();
       }
       const placement = engine.review(model, stages);
-      const outputs = finish(model);
+      outputs = finish(model);
       this.#lastRun = placement;
-      return outputs;
     } finally {
       this.#idle.push(model);
       model.end();
     }
+    this.#freeFile();
+    return outputs;
   }
 }

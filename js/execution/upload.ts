@@ -18,8 +18,8 @@ import { CHUNK_BYTES, RemoteLoader } from "./worker/remote-loader.js";
 const EARLY_BYTES = 2 ** 23;
 const PATIENCE_SECONDS = 2;
 
-async function connect({ worker, webnn, signal }: LoadOptions): Promise<Destination> {
-  if (worker && webnn) throw new TensorlaneError("invalid-option", `The option "webnn" cannot be passed to a worker`);
+async function connect({ worker, webnn, gpu, signal }: LoadOptions): Promise<Destination> {
+  if (worker && (webnn ?? gpu)) throw new TensorlaneError("invalid-option", `The option "${webnn ? "webnn" : "gpu"}" cannot be passed to a worker`);
   const core = await loadModule(signal);
   return worker ? RemoteLoader.connect(core) : new Loader(await loadCore());
 }

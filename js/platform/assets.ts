@@ -4,4 +4,5 @@
 export const VARIANTS = ["relaxed", "fixed", "plain"] as const;
 export type Variant = (typeof VARIANTS)[number];
 
-export type Asset = Variant | "thread" | "worker" | "builder";
+/** "webgpu" is the script that drives a GPU, and "planner" is its wasm file. */
+export type Asset = Variant | "thread" | "worker" | "builder" | "webgpu" | "planner";

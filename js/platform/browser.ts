@@ -15,6 +15,8 @@ const URLS: Record<Asset, () => URL> = {
   thread: () => new URL("./browser.thread.js", import.meta.url),
   worker: () => new URL("./browser.worker.js", import.meta.url),
   builder: () => new URL("./browser.builder.js", import.meta.url),
+  webgpu: () => new URL("./browser.webgpu.js", import.meta.url),
+  planner: () => new URL("./wasm/webgpu.wasm", import.meta.url),
 };
 
 function resolve(location: string | URL): URL {

@@ -4,10 +4,11 @@ import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Asset } from "./assets.js";
 
-/** The paths are literal, for bundlers to follow. Node has the builder in its main bundle. */
+/** The paths are literal, for bundlers to follow. Node has the builder and WebGPU's script in its main bundle. */
 export function shippedUrl(asset: Asset): URL {
   if (asset === "thread") return new URL("./node.thread.js", import.meta.url);
   if (asset === "worker") return new URL("./node.worker.js", import.meta.url);
+  if (asset === "planner") return new URL("./wasm/webgpu.wasm", import.meta.url);
   if (asset === "relaxed") return new URL("./wasm/relaxed.wasm", import.meta.url);
   if (asset === "fixed") return new URL("./wasm/fixed.wasm", import.meta.url);
   return new URL("./wasm/plain.wasm", import.meta.url);

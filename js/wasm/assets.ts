@@ -13,7 +13,8 @@ export function setLocateFile(locator: Configuration["locateFile"]): void {
 }
 
 function nameOf(asset: Asset): string {
-  return ["thread", "worker", "builder"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
+  if (asset === "planner") return "webgpu.wasm";
+  return ["thread", "worker", "builder", "webgpu"].includes(asset) ? `${platform.name}.${asset}.js` : `${asset}.wasm`;
 }
 
 /** `file` is a name or a URL, to which a bundler may have added a hash. */
@@ -44,7 +45,7 @@ export function locateNamed(name: string, shipped: () => URL): URL {
  */
 export function locateForWorker(): Record<string, string> {
   const urls: Record<string, string> = {};
-  for (const asset of ["thread", "plain"] as const) {
+  for (const asset of ["thread", "plain", "webgpu", "planner"] as const) {
     try {
       urls[nameOf(asset)] = locate(asset).href;
     } catch {
@@ -62,4 +63,14 @@ export function cannotLoad(url: URL, error: unknown): TensorlaneError {
     `Cannot load Tensorlane's ${href}: ${messageOf(cause)}. ${advice}`,
     { cause },
   );
+}
+
+/** Imports a script that few pages need. scripts/lib/bundle.js tells bundlers to leave this import alone. */
+export async function importScript<Exports>(asset: "builder" | "webgpu"): Promise<Exports> {
+  const url = locate(asset);
+  try {
+    return (await import(url.href)) as Exports;
+  } catch (cause) {
+    throw cannotLoad(url, cause);
+  }
 }

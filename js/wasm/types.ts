@@ -157,7 +157,7 @@ export interface Calls {
   /** Computes the whole stage in wasm. */
   computeStage(): void;
   /** Takes the text, which names a device, and cuts the stage into segments for it. Gives a StagePlan, as JSON. */
-  planStage(limit: (name: string) => number): string;
+  planStage(ask: (question: string) => number): string;
   planConstant(segment: number, index: number): Table;
   forgetPlans(): void;
   beginSegments(): void;

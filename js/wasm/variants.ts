@@ -46,7 +46,7 @@ export function adoptModules(modules: readonly WebAssembly.Module[]): boolean {
   const [core] = modules.flatMap((module) =>
     VARIANTS.filter((variant) => isNamed(module, variant)).map((variant) => ({ variant, module })),
   );
-  const names = [...VARIANTS, "pixels", "codecs", "tosa"];
+  const names = [...VARIANTS, "pixels", "codecs", "tosa", "webgpu"];
   if (!modules.every((module) => core && names.some((name) => isNamed(module, name)))) return false;
   [given, others] = [core, modules];
   return true;

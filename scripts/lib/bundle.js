@@ -86,12 +86,12 @@ const importedBuiltins = {
 };
 
 /**
- * The URLs of the builder and of a worker's script are imported as they are. Minifying drops the comments that tell bundlers so.
+ * The URLs of the builder, of WebGPU's script and of a worker's script are imported as they are. Minifying drops the comments that tell bundlers so.
  * @param {string} file
  */
 function hideDynamicImport(file) {
   const hint = "/* webpackIgnore: true */ /* @vite-ignore */";
-  writeFileSync(file, readFileSync(file, "utf8").replace(/await import\((?!")/, `$&${hint}`));
+  writeFileSync(file, readFileSync(file, "utf8").replace(/await import\((?!")/g, `$&${hint}`));
 }
 
 /**
@@ -136,7 +136,7 @@ export async function bundleEntries(folders, target = NODE) {
 export async function bundle(modules) {
   const folders = { modules, outdir: dist };
   for (const target of [BROWSER, NODE, COMMONJS]) await bundleEntries(folders, target);
-  await build(BROWSER, { "browser.builder": "js/recipe/record.ts" }, folders);
+  await build(BROWSER, { "browser.builder": "js/recipe/record.ts", "browser.webgpu": "js/devices/webgpu/runtime/device.ts" }, folders);
   hideDynamicImport(join(dist, "browser.js"));
   await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/entries/cli/main.ts" }, folders);
   chmodSync(join(dist, "cli.js"), 0o755);

@@ -37,6 +37,6 @@ export function copyModules(modules, folder, ...others) {
     if (!wasm.equals(readFileSync(join(modules, `${variant}.web.wasm`)))) throw new Error(`${name} has its own wasm`);
     write(variant, wasm);
   }
-  for (const path of [join(modules, "tosa.wasm"), join(modules, "pixels.wasm"), ...others])
+  for (const path of [...["tosa", "webgpu", "pixels"].map((name) => join(modules, `${name}.wasm`)), ...others])
     write(basename(path, ".wasm"), readFileSync(path));
 }

@@ -31,10 +31,14 @@ class Device {
   virtual DevicePlan plan(const Graph& graph) const = 0;
 };
 
-// Gives the value of one of a device's limits. The device's two halves agree on their names.
-using DeviceLimits = std::function<double(std::string_view name)>;
+// The device's half in JavaScript. The two halves agree on what may be asked.
+struct DeviceHost {
+  std::function<double(std::string_view name)> limit;
+  // Asks a question whose answer is a text.
+  std::function<std::string(std::string_view question)> consult{};
+};
 
 // `name` is the one in js/devices/index.ts.
-std::unique_ptr<Device> make_device(std::string_view name, DeviceLimits limits);
+std::unique_ptr<Device> make_device(std::string_view name, const DeviceHost& host);
 
 }  // namespace tensorlane

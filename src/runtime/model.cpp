@@ -115,12 +115,13 @@ bool Model::release_file(const std::vector<Bytes>& files) {
   const auto& stages = starts_[{signature.function, 0}].stages;
   if (std::ranges::any_of(signature.inputs, &Port::is_dynamic) || stages.size() != 1) return false;
   Stage& stage = *stages[0];
-  if (!stage.executable || stage.placement || !stands_alone(stage, whole.functions[signature.function])) return false;
+  if (!stage.executable || !stands_alone(stage, whole.functions[signature.function])) return false;
   auto released = std::make_unique<ReleasedImporter>(whole);
   // Wasm memory never shrinks, so a large copy would cost more than it saves.
   bool is_detached = false;
   for (const Bytes& file : files) is_detached |= stage.executable->detach_from(file, file.size() / 4);
   if (!is_detached) return false;
+  stage.placement = nullptr;
   for (ValueData& value : stage.graph.values) value.constant = nullptr;
   importer_ = std::move(released);
   return true;

@@ -11,13 +11,13 @@ test("WebNN runs the committed Circle cases whole, and agrees with onert or PyTo
   const problems = await page.evaluate(async () => {
     const { loadModel } = await import("tensorlane");
     const { judge, readCases } = await import("/tests/support/cases.js");
-    const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
+    const { preferDevice } = await import("/tests/support/prefer-device.js");
     const all = [];
     for (const testCase of await readCases(await (await fetch("/cases")).arrayBuffer())) {
       let model;
       const found = await judge(
         testCase,
-        async (bytes) => (model = await preferWebnn((options) => loadModel(bytes, { ...options, threads: 1 }))),
+        async (bytes) => (model = await preferDevice("webnn", (options) => loadModel(bytes, { ...options, threads: 1 }))),
       );
       // Chromium has no int16, and look-ups stay in wasm, which checks their indices.
       const mayFallBack = /int16|GATHER|embedding/.test(testCase.name);

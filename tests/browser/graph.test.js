@@ -57,11 +57,11 @@ describe("where WebNN works", () => {
         const { buildModel } = await import("tensorlane/graph");
         const { randomCall } = await import("/tests/support/builder-calls.js");
         const { addCall, firstDifference, numbersOf } = await import("/tests/support/builder-trials.js");
-        const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
+        const { preferDevice } = await import("/tests/support/prefer-device.js");
         async function run(call, backend) {
           let added;
           const load = (options) => buildModel((b) => (added = addCall(b, call)).results, { ...options, threads: 1 });
-          const model = await (backend === "webnn" ? preferWebnn(load) : load({ backend }));
+          const model = await (backend === "webnn" ? preferDevice("webnn", load) : load({ backend }));
           const outputs = Object.values(
             await model.run(
               Object.values(added.inputs).map(({ data }) =>

@@ -10,7 +10,7 @@ const cases = await readFile(process.env.TENSORLANE_CASES ?? new URL("../fixture
 async function judgeAll(options) {
   const { loadModel } = await import("tensorlane");
   const { judge, readCases } = await import("/tests/support/cases.js");
-  const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
+  const { preferDevice } = await import("/tests/support/prefer-device.js");
   const { chromiumDepartsOn } = await import("/tests/support/chromium-faults.js");
   const problems = [];
   const backends = [];
@@ -18,7 +18,7 @@ async function judgeAll(options) {
     if (!options.backend && chromiumDepartsOn(testCase)) continue;
     let model;
     const load = (bytes) =>
-      options.backend ? loadModel(bytes, options) : preferWebnn((more) => loadModel(bytes, { ...options, ...more }));
+      options.backend ? loadModel(bytes, options) : preferDevice("webnn", (more) => loadModel(bytes, { ...options, ...more }));
     const found = await judge(testCase, async (bytes) => (model = await load(bytes)));
     problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
     if (!testCase.error) backends.push(model.placement.backend);

@@ -28,7 +28,7 @@ async function judgeInPage(entry) {
   const { judge } = await import("/tests/corpus/judge.js");
   const { checkModel, fetchBytes } = await import("/tests/support/corpus-page.js");
   const checker = { checkModel, readCorpusFile: (path) => fetchBytes(`/faults/${path}`) };
-  return judge(entry, `/faults/${entry.file}`, { ...entry.options, prefersWebnn: true }, checker);
+  return judge(entry, `/faults/${entry.file}`, { ...entry.options, prefers: "webnn" }, checker);
 }
 
 describe("on WebNN, as far as it takes them", () => {

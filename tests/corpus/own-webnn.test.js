@@ -11,10 +11,10 @@ const shares = [];
 
 test.each(MODELS)("%s", async (name) => {
   const entry = corpusModel(name);
-  const options = { backend: "webnn", prefersWebnn: !WHOLE_ON_WEBNN.includes(name), webnn };
-  const { verdict, webnnShare } = await judge(entry, entry.path, options, { checkModel, readCorpusFile });
+  const options = { backend: "webnn", prefers: !WHOLE_ON_WEBNN.includes(name) && "webnn", webnn };
+  const { verdict, share } = await judge(entry, entry.path, options, { checkModel, readCorpusFile });
   expect(verdict).toEqual({ name, status: "pass" });
-  shares.push(webnnShare);
+  shares.push(share);
 });
 
 test("at least 50 models do nine tenths of their arithmetic there", () => {

@@ -8,7 +8,7 @@ const open = usePages(launchWebnnChromium);
 
 async function judgeInPage(entry) {
   const { judge } = await import("/tests/corpus/judge.js");
-  return judge(entry, entry.url, { prefersWebnn: true }, await import("/tests/support/corpus-page.js"));
+  return judge(entry, entry.url, { prefers: "webnn" }, await import("/tests/support/corpus-page.js"));
 }
 
 describe.each(["nhwc", "nchw"])("in a context that prefers %s", (layout) => {
@@ -17,10 +17,10 @@ describe.each(["nhwc", "nchw"])("in a context that prefers %s", (layout) => {
   test.each(MODELS)("%s", async (name) => {
     const { page } = await open();
     if (layout === "nchw") await page.evaluate(preferChannelsFirst);
-    const { verdict, placement, webnnShare } = await page.evaluate(judgeInPage, corpusModel(name));
+    const { verdict, placement, share } = await page.evaluate(judgeInPage, corpusModel(name));
     expect(verdict).toEqual({ name, status: "pass" });
     expect(placement.backend).toMatch(WHOLE_ON_WEBNN.includes(name) ? /^webnn$/ : /./);
-    shares[name] = webnnShare;
+    shares[name] = share;
   });
 
   test("at least 50 models do nine tenths of their arithmetic on WebNN", () => {

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "backends/cpu/arena.h"
+#include "base/arena.h"
 #include "backends/cpu/memory_plan.h"
 #include "support.h"
 

@@ -2,19 +2,9 @@
 // pass has anything to join, and then all run as one model.
 import { describe, expect, test } from "@jest/globals";
 import { OPS } from "../support/graphs/formats.js";
-import { tryGraph } from "../support/graphs/patterns.js";
+import { FAMILIES, tryGraph } from "../support/graphs/patterns.js";
 import { isQuantized } from "../support/graphs/values.js";
 
-// A built graph of integers computes in float32, between quantizeLinear and dequantizeLinear.
-const FAMILIES = [
-  { format: "tflite", dtype: "float32", layout: "nhwc" },
-  { format: "tflite", dtype: "int8", layout: "nhwc" },
-  { format: "tflite", dtype: "uint8", layout: "nhwc" },
-  { format: "builder", dtype: "float32", layout: "nhwc" },
-  { format: "builder", dtype: "float32", layout: "nchw" },
-  { format: "builder", dtype: "int8", layout: "nchw" },
-  { format: "builder", dtype: "uint8", layout: "nhwc" },
-];
 const SEEDS = Math.max(Math.ceil(Number(process.env.TENSORLANE_GRAPHS ?? 0) / FAMILIES.length), 24);
 const MOST_MILLISECONDS = SEEDS * 5_000;
 

@@ -58,6 +58,9 @@ async function launch(executablePath, flags = []) {
  */
 export const launchChromium = async (flags = []) => launch(process.env.TENSORLANE_CHROMIUM || findOnPath(), flags);
 
+/** Starts the same Chromium with WebGPU, on the machine's GPU or else on SwiftShader. */
+export const launchWebgpuChromium = () => launchChromium(["--enable-unsafe-webgpu"]);
+
 /**
  * Starts the same Chromium so that it reaches nothing but 127.0.0.1, for a library that reports to its maker.
  * @returns {Promise<Browser>}

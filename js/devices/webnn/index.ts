@@ -15,7 +15,7 @@ export const webnn: DeviceKind = {
       get loss() {
         return context.loss;
       },
-      limit: (name) => context.limits.answer(name),
+      answer: (name) => context.limits.answer(name),
       compile: (commands, constant) => Graph.build(context, commands as Plan, constant),
       destroy: context.destroy.bind(context),
     };

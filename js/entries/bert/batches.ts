@@ -29,7 +29,7 @@ const fitClosely: Planner = (lengths) => {
   return { count, rows: count, length };
 };
 
-/** WebNN holds a copy of the weights for each shape, so each length is a power of two, with one row or a full batch. */
+/** A device compiles each shape slowly, and WebNN copies the weights for it. So each length is a power of two, with one row or a full batch. */
 const fitLoosely: Planner = (lengths) => {
   const padded = (length: number) => Math.max(2 ** Math.ceil(Math.log2(length)), 16);
   const length = padded(lengths[0] ?? 1);

@@ -5,6 +5,7 @@ import { explainFile, HEAD_BYTES } from "../../io/file-kind.js";
 import type { ModelFile } from "../../io/source.js";
 import { badModel } from "../shared/errors.js";
 import { internals } from "../shared/internals.js";
+import { stubImports } from "../../util/stub-imports.js";
 import { bytesOf } from "../../util/values.js";
 import type { TosaObstacle } from "./types.js";
 
@@ -40,16 +41,6 @@ const wasmUrl = () => new URL("./wasm/tosa.wasm", import.meta.url);
 
 let compiled: WebAssembly.Module | undefined;
 
-/**
- * Every import is a stub. The only one that an export calls gives seeds for random operators, which the export then
- * refuses.
- */
-function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
-  const imports: WebAssembly.Imports = {};
-  for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] = () => 0;
-  return imports;
-}
-
 export class Exporter {
   readonly #exports: Exports;
 
@@ -61,7 +52,8 @@ export class Exporter {
   static async start(signal?: AbortSignal): Promise<Exporter> {
     compiled ??= await internals().compileFile("tosa.wasm", wasmUrl, signal);
     try {
-      return new Exporter((await WebAssembly.instantiate(compiled, importsOf(compiled))).exports as unknown as Exports);
+      // The only import that an export calls gives seeds for random operators, which the export then refuses.
+      return new Exporter((await WebAssembly.instantiate(compiled, stubImports(compiled))).exports as unknown as Exports);
     } catch (cause) {
       throw new TensorlaneError("backend-unavailable", `Cannot start the TOSA exporter: ${messageOf(cause)}`, {
         cause,

@@ -36,6 +36,11 @@ export class AutomaticScheduler implements Scheduler {
     return this.#candidates.some(({ isLost }) => isLost);
   }
 
+  get isSpent(): boolean {
+    const isOut = ({ info, winner }: Stage) => !winner && this.#candidates.every((each) => each.objectionTo(info));
+    return !this.#trial && [...this.#stages.values()].every(isOut);
+  }
+
   prepare(): StagePlacement {
     return this.#deferred((title) => `${title} will be tried after the first run`);
   }

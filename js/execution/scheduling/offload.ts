@@ -18,7 +18,13 @@ export class Offload implements StagePlacement {
   /** Plans the stage that `held` holds. */
   constructor(held: CoreModel, info: StageInfo, kind: DeviceKind, device: Device) {
     held.instance.writeText(kind.name);
-    const { segments, work, obstacles } = JSON.parse(held.call("planStage", (name) => device.limit(name))) as StagePlan;
+    const ask = (question: string) => {
+      const answer = device.answer(question);
+      if (typeof answer === "number") return answer;
+      held.instance.writeText(answer);
+      return 0;
+    };
+    const { segments, work, obstacles } = JSON.parse(held.call("planStage", ask)) as StagePlan;
     if (info.interpreted) obstacles.push(`${info.interpreted}: it is control flow, or its shapes depend on data`);
     const message = printable([`${kind.title} cannot run these operators:`, ...obstacles].join("\n  "));
     this.needsCpu = obstacles.length > 0;

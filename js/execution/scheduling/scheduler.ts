@@ -20,6 +20,8 @@ export interface Scheduler {
   readonly leastWork: number;
   /** Whether a device that the model uses has been lost. */
   readonly isLost: boolean;
+  /** Whether wasm will compute every stage that has been seen from now on. */
+  readonly isSpent?: boolean;
   /** Gets ready for the stage at which a dry run has stopped, or for one that is not known before a run. */
   prepare(model: CoreModel, stage: number | undefined): StagePlacement | Promise<StagePlacement>;
   /** Computes the stage at which a run has stopped, or leaves it to the run's next step. */

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "backends/cpu/arena.h"
+#include "base/arena.h"
 #include "backends/cpu/kernel.h"
 
 namespace tensorlane::cpu {

@@ -4,9 +4,10 @@
 #include <set>
 #include <string>
 
-#include "backends/webnn/legalize.h"
 #include "base/text.h"
 #include "graph/block_quantized.h"
+#include "graph/builder.h"
+#include "passes/writing_out.h"
 
 namespace tensorlane::webnn {
 namespace {
@@ -48,7 +49,7 @@ double table_bytes(const Node& node) {
 
 // Gives the bytes that the node needs beyond one copy of its constants. Each step of an unrolled loop has its own copy.
 double added_bytes(const Node& node) {
-  if (!is_unrolled(node)) return table_bytes(node);
+  if (unrolled_nodes(node) == 0) return table_bytes(node);
   double step = 0;
   for (const Node& inner : node.as<Scan>()->body->nodes) {
     step += table_bytes(inner);
@@ -110,7 +111,7 @@ std::string_view excess_of(const Graph& graph) {
     nodes += std::max(1.0, nodes_for(node.inputs));
     if (excess_of(node).empty()) {
       added += added_bytes(node);
-      if (is_unrolled(node)) nodes += real(node.inputs[0].dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
+      if (unrolled_nodes(node) > 0) nodes += real(node.inputs[0].dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
       for (const Value x : node.inputs) {
         if (!x.is_constant() || added > kMostAddedBytes) continue;
         const Constant* data = x.constant().data.get();

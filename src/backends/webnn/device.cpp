@@ -1,7 +1,5 @@
 #include "backends/webnn/device.h"
 
-#include <utility>
-
 #include "backends/reference/reference.h"
 #include "backends/webnn/budget.h"
 #include "backends/webnn/plan.h"
@@ -11,7 +9,7 @@ namespace {
 
 class WebnnDevice : public Device, private Limits {
  public:
-  explicit WebnnDevice(DeviceLimits limits) : limits_(std::move(limits)) {
+  explicit WebnnDevice(const DeviceHost& host) : limits_(host.limit) {
     prefers_channels_first = limits_("prefersChannelsFirst") != 0;
     max_tensor_bytes = limits_("maxTensorByteLength");
   }
@@ -25,11 +23,11 @@ class WebnnDevice : public Device, private Limits {
     return limits_(text(method, " ", operand, " ", data_type, " ", rank)) != 0;
   }
 
-  DeviceLimits limits_;
+  decltype(DeviceHost::limit) limits_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(DeviceLimits limits) { return std::make_unique<WebnnDevice>(std::move(limits)); }
+std::unique_ptr<Device> make_device(const DeviceHost& host) { return std::make_unique<WebnnDevice>(host); }
 
 }  // namespace tensorlane::webnn

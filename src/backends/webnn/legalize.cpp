@@ -5,15 +5,12 @@
 #include <utility>
 
 #include "backends/webnn/decompose.h"
-#include "graph/composite.h"
 #include "passes/float_expansion.h"
 #include "passes/rewrite.h"
+#include "passes/writing_out.h"
 
 namespace tensorlane::webnn {
 namespace {
-
-// A longer loop is left to the CPU: its graph would take longer to build than to run.
-constexpr int64_t kMostUnrolledNodes = 4096;
 
 // WebNN has no method for the other composites.
 bool has_layer_normalization(const Node& node, const Limits& limits) {
@@ -26,28 +23,6 @@ bool has_layer_normalization(const Node& node, const Limits& limits) {
   return std::ranges::all_of(node.inputs, [](Value x) { return x.dtype() == DType::kFloat32; }) &&
          accepts("input", node.output().rank()) && (!norm->has_scale || accepts("scale", norm->axes.size())) &&
          (!norm->has_bias || accepts("bias", norm->axes.size()));
-}
-
-Values unroll(Builder& b, const Node& node, const Values& inputs, const Rewriter& rewriter) {
-  const auto* scan = node.as<Scan>();
-  Values arguments = inputs;
-  Values results;
-  std::vector<Values> stacks(scan->stacks);
-  for (int64_t step = 0; step < inputs[0].dim(0); ++step) {
-    for (size_t i = 0; i < scan->sequences; ++i) {
-      arguments[i] = b.reshape(b.slice_axis(inputs[i], 0, step, 1), scan->body->inputs[i].shape());
-    }
-    results = replay(b, *scan->body, arguments, rewriter);
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (i < stacks.size()) {
-        stacks[i].push_back(b.expand_dims(results[i], 0));
-      } else {
-        arguments[scan->sequences + i - stacks.size()] = results[i];
-      }
-    }
-  }
-  for (size_t i = 0; i < stacks.size(); ++i) results[i] = b.concat(stacks[i], 0);
-  return results;
 }
 
 // Chromium wants a filter of IHWO if there is one output for each of several groups, and otherwise one of OHWI. It
@@ -104,20 +79,9 @@ Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
 
 }  // namespace
 
-bool is_unrolled(const Node& node) {
-  const auto* scan = node.as<Scan>();
-  const auto stays = [](const Node& inner) { return inner.as<Opaque>() != nullptr || inner.as<Scan>() != nullptr; };
-  return scan != nullptr && std::ranges::none_of(scan->body->nodes, stays) &&
-         node.inputs[0].dim(0) * std::max<int64_t>(std::ssize(scan->body->nodes), 1) <= kMostUnrolledNodes;
-}
-
 Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator) {
-  const Rewriter write_out = [&](Builder& b, const Node& node, const Values& inputs) {
-    if (as_composite(node.op) != nullptr && !has_layer_normalization(node, limits))
-      return expand_composite(b, node, inputs, copy_node);
-    return is_unrolled(node) ? unroll(b, node, inputs, write_out) : copy_node(b, node, inputs);
-  };
-  const Graph reordered = rewrite(rewrite(graph, evaluator, write_out), evaluator, with_usable_weights);
+  const Graph flat = write_out(graph, evaluator, [&](const Node& node) { return has_layer_normalization(node, limits); });
+  const Graph reordered = rewrite(flat, evaluator, with_usable_weights);
   // From here on nothing is folded, so that the browser sees quantized weights as they are.
   return rewrite(rewrite(reordered, nullptr, dequantize_node), nullptr, decompose_node);
 }

@@ -9,7 +9,4 @@ namespace tensorlane::webnn {
 // conversions and reshapes, in the dequantize-compute-quantize pattern that browsers fuse.
 Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator);
 
-// Whether it is a loop that `legalize` writes out step by step.
-bool is_unrolled(const Node& node);
-
 }  // namespace tensorlane::webnn

@@ -19,17 +19,10 @@ export async function tryOnWebnn({ path, answers }, browser) {
       async (url) => {
         const { loadModel } = await import("tensorlane");
         const { measure } = await import("/tests/onnx/models/judge.js");
-        const { preferWebnn } = await import("/tests/support/prefer-webnn.js");
-        const reasons = [];
-        const load = (options) =>
-          loadModel(url, { ...options, threads: 1 }).catch((error) => {
-            reasons.push(error.message);
-            throw error;
-          });
-        const model = await preferWebnn(load);
+        const { preferDevice } = await import("/tests/support/prefer-device.js");
+        const model = await preferDevice("webnn", (options) => loadModel(url, { ...options, threads: 1 }));
         const results = await measure(model, await (await fetch("/answers")).json());
-        reasons.push(...model.placement.reasons.map(({ message }) => message));
-        return results.map((result) => ({ ...result, reasons }));
+        return results.map((result) => ({ ...result, reasons: model.reasons }));
       },
       `/model/${basename(path)}`,
     );

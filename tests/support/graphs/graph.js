@@ -7,7 +7,9 @@ import { OPENERS } from "./formats.js";
 import { difference, tolerancesOf } from "./tolerances.js";
 import { describeValue, isQuantized, statisticsOf } from "./values.js";
 
-const THREADS = [1, 2, 3];
+const ON_WASM = [1, 2, 3].map((threads) => ({ backend: "wasm", threads }));
+
+const placeOf = ({ backend, threads }) => (threads ? `${threads} thread(s)` : `the ${backend} backend`);
 
 /** A node was left out, since what follows from it could not be checked sharply. */
 export class DeadEnd extends Error {}
@@ -28,9 +30,9 @@ export class Graph {
   #values = 0;
   #current = [];
 
-  /** A family is `{ format, dtype, layout }`. */
-  constructor(family, seed) {
-    Object.assign(this, family, { seed, random: seeded(seed), isTflite: family.format === "tflite" });
+  /** A family is `{ format, dtype, layout }`. `tested` lists the options of what is checked, which then stands for wasm. */
+  constructor(family, seed, tested = ON_WASM) {
+    Object.assign(this, family, { seed, tested, random: seeded(seed), isTflite: family.format === "tflite" });
     this.wasmField = this.isTflite && this.dtype !== "float32" ? "onWasm" : "data";
   }
 
@@ -57,9 +59,9 @@ export class Graph {
     const tolerances = tolerancesOf(node);
     Object.assign(output, { error: tolerances.error, tolerance: tolerances.inGraph });
 
-    const threads = this.random.pick(...THREADS);
-    const results = await this.#run(alone, { backend: "wasm", threads }, new Set(["data", this.wasmField]));
-    this.#compare(`alone on ${threads} thread(s)`, results[0], output, "data", tolerances.alone);
+    const tested = this.random.pick(...this.tested);
+    const results = await this.#run(alone, tested, new Set(["data", this.wasmField]));
+    this.#compare(`alone on ${placeOf(tested)}`, results[0], output, "data", tolerances.alone);
     output.onWasm = results.at(-1)[output.name].data;
     if (this.faults.length === 0 && !isConstant && !isTelling(output)) {
       this.deadEnds++;
@@ -73,11 +75,12 @@ export class Graph {
 
   /** Runs all nodes as one model on each backend, and compares the outputs with what they gave one by one. */
   async checkWhole() {
-    for (const options of [{ backend: "reference" }, ...THREADS.map((threads) => ({ backend: "wasm", threads }))]) {
-      const field = options.threads ? this.wasmField : "data";
-      const where = options.threads ? `the graph on ${options.threads} thread(s)` : "the graph on the reference";
+    for (const options of [{ backend: "reference" }, ...this.tested]) {
+      const isTested = options.backend !== "reference";
+      const field = isTested ? this.wasmField : "data";
+      const where = `the graph on ${placeOf(options)}`;
       // A second run finds the arena as the first left it.
-      for (const results of await this.#run(this, options, options.threads ? [field, field] : [field])) {
+      for (const results of await this.#run(this, options, isTested ? [field, field] : [field])) {
         const faults = this.faults.length;
         for (const output of this.outputs) this.#compare(where, results, output, field, output.tolerance(field));
         if (this.faults.length > faults) break;

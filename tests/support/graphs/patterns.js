@@ -234,9 +234,20 @@ async function grow(g) {
   g.outputs = chooseOutputs(g);
 }
 
+// A built graph of integers computes in float32, between quantizeLinear and dequantizeLinear.
+export const FAMILIES = [
+  { format: "tflite", dtype: "float32", layout: "nhwc" },
+  { format: "tflite", dtype: "int8", layout: "nhwc" },
+  { format: "tflite", dtype: "uint8", layout: "nhwc" },
+  { format: "builder", dtype: "float32", layout: "nhwc" },
+  { format: "builder", dtype: "float32", layout: "nchw" },
+  { format: "builder", dtype: "int8", layout: "nchw" },
+  { format: "builder", dtype: "uint8", layout: "nhwc" },
+];
+
 /** Draws a graph and checks it, node by node and as a whole. Its `faults` tell what went wrong. */
-export async function tryGraph(family, seed) {
-  const g = new Graph(family, seed);
+export async function tryGraph(family, seed, tested) {
+  const g = new Graph(family, seed, tested);
   try {
     await grow(g);
     if (g.faults.length === 0) await g.checkWhole();

@@ -20,10 +20,11 @@ const MOST_OPERATORS_SHOWN = 10;
 
 const valueText = (value: number | string) => (typeof value === "string" ? value : numberText(value));
 
-function capabilityRows({ capabilities: { webnn, wasm } }: Report): string[][] {
+function capabilityRows({ capabilities: { webnn, webgpu, wasm } }: Report): string[][] {
   const features = Object.entries({ SIMD: wasm.simd, "relaxed SIMD": wasm.relaxedSimd, threads: wasm.threads });
   return [
     ["WebNN", webnn.available ? "available" : (webnn.reason ?? "not available")],
+    ["WebGPU", webgpu.available ? "available" : (webgpu.reason ?? "not available")],
     ["wasm", features.map(([name, isThere]) => `${isThere ? "" : "no "}${name}`).join(", ")],
   ];
 }

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-namespace tensorlane::cpu {
+namespace tensorlane {
 
 // A block of memory that is in use from the step `first` to the step `last`, both included.
 struct Block {
@@ -16,4 +16,4 @@ struct Block {
 // Gives each block an aligned offset, so that those in use at the same time do not overlap. Returns the total size.
 size_t plan_arena(std::span<Block> blocks);
 
-}  // namespace tensorlane::cpu
+}  // namespace tensorlane

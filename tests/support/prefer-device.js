@@ -1,20 +1,20 @@
-// For suites that check WebNN's answers. "auto" would leave their small models to wasm, and "webnn" refuses some.
+// For suites that check a device's answers. "auto" would leave their small models to wasm, and a named backend refuses some.
 
 /**
- * Gives a model that runs on WebNN as far as that can take it, and otherwise on wasm. Any other failure of WebNN is an error.
+ * Gives a model that runs on the `backend` as far as that can take it, and otherwise on wasm. Any other failure is an error.
  * `load(options)` loads the model, with these options among its own. `current` is the real model that ran last.
  */
-export async function preferWebnn(load) {
+export async function preferDevice(backend, load) {
   const history = [];
-  let isOnWasm = false;
+  let refusal;
   async function fallBack(error) {
-    if (error.code !== "unsupported-operator" || isOnWasm) throw error;
-    isOnWasm = true;
+    if (error.code !== "unsupported-operator" || refusal) throw error;
+    refusal = error.message;
     const model = await load({ backend: "wasm" });
     for (const call of history) await call(model);
     return model;
   }
-  let current = await load({ backend: "webnn" }).catch(fallBack);
+  let current = await load({ backend }).catch(fallBack);
 
   async function perform(call) {
     const result = await call(current).catch(async (error) => {
@@ -29,6 +29,10 @@ export async function preferWebnn(load) {
   return {
     get current() {
       return current;
+    },
+    /** Why all or some of it runs on wasm. */
+    get reasons() {
+      return refusal ? [refusal] : current.placement.reasons.map(({ message }) => message);
     },
     get placement() {
       return current.placement;

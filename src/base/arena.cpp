@@ -1,4 +1,4 @@
-#include "backends/cpu/arena.h"
+#include "base/arena.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,13 +8,13 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-namespace tensorlane::cpu {
+namespace tensorlane {
 namespace {
 
 // Fitting takes quadratic time, so only this many of the largest blocks are fitted. The rest are stacked above them.
 constexpr size_t kMostFitted = 4096;
 
-// This gap keeps the slack of one block out of the next: see fence.h.
+// This gap keeps the slack of one block out of the next: see backends/cpu/fence.h.
 #ifdef TENSORLANE_FENCES
 constexpr uint64_t kGap = 2 * Bytes::kSlack;
 #else
@@ -79,4 +79,4 @@ size_t plan_arena(std::span<Block> blocks) {
   return stack(std::span(by_size).subspan(fitted), fit(std::span(by_size).first(fitted)));
 }
 
-}  // namespace tensorlane::cpu
+}  // namespace tensorlane

@@ -20,6 +20,8 @@ const NEW_SHAPES = {
   ocr_recognizer_new_shapes: { model: "ocr_recognizer", sizes: range(98, 4) },
 };
 
+export const NAMES = [...MODELS, YOLO].map(({ name }) => name);
+
 export const SETS = {
   "the models": [...REAL_MODELS, YOLO].map(({ name }) => name),
   "new shapes": Object.keys(NEW_SHAPES),

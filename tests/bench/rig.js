@@ -1,6 +1,6 @@
 // Starts the browser and the server of a benchmark, and measures the machine's peak.
 
-import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import { launchChromium, launchWebgpuChromium, launchWebnnChromium } from "../support/browser.js";
 import { startServer } from "../support/server.js";
 import { watchCpu } from "./cpu.js";
 
@@ -9,7 +9,7 @@ import { watchCpu } from "./cpu.js";
  * multiply-adds a second. `folders` and `routes` are served besides the usual ones.
  */
 export async function withRig({ backend = "wasm", folders, routes }, work) {
-  const browser = await (backend === "webnn" ? launchWebnnChromium() : launchChromium());
+  const browser = await { wasm: launchChromium, webnn: launchWebnnChromium, webgpu: launchWebgpuChromium }[backend]();
   const server = await startServer({ folders, routes });
   try {
     // A browser's first page pays for starting the rest of it, so this one is measured by no runtime.

@@ -209,12 +209,17 @@ export const ATTENTION_TRIALS = [true, false].flatMap((isStep) =>
   })),
 );
 
+export const drawAttention = (trial, seed) =>
+  draw(seeded(1000 * ATTENTION_TRIALS.findIndex(({ name }) => name === trial.name) + seed), trial);
+
+export const isAttended = (found, expected) =>
+  found.length === expected.length && expected.every((x, i) => Object.is(x, found[i]) || abs(x - found[i]) <= 1e-5);
+
 /** @returns {Promise<string[]>} the faults */
 export async function tryAttention(loadModel, trial) {
   const faults = [];
-  const first = 1000 * ATTENTION_TRIALS.findIndex(({ name }) => name === trial.name);
-  for (let seed = first; seed < first + (trial.seeds ?? 20); seed++) {
-    const { g, y, expected, mostKernels } = draw(seeded(seed), trial);
+  for (let seed = 0; seed < (trial.seeds ?? 20); seed++) {
+    const { g, y, expected, mostKernels } = drawAttention(trial, seed);
     const results = [];
     for (const threads of [1, 3]) {
       const model = await loadModel(g.file(), { backend: "wasm", threads });
@@ -223,8 +228,7 @@ export async function tryAttention(loadModel, trial) {
       if (!kinds.includes(trial.isStep ? "streamed attention" : "attention") || kinds.length > mostKernels)
         faults.push(`seed ${seed}: the kernels are ${kinds}`);
     }
-    const isClose = (x, i) => Object.is(x, results[0][i]) || abs(x - results[0][i]) <= 1e-5;
-    if (results[0].length !== expected.length || !expected.every(isClose)) faults.push(`seed ${seed}: wrong`);
+    if (!isAttended(results[0], expected)) faults.push(`seed ${seed}: wrong`);
     if (!results[0].every((x, i) => Object.is(x, results[1][i]))) faults.push(`seed ${seed}: the threads matter`);
   }
   return faults;

@@ -108,7 +108,8 @@ const STACKS = {
   "a stem": { makers: [dense, depthwise, pointwise], dtypes: STATIC },
 };
 
-function draw({ makers, shape = image }, form, seed) {
+export function drawStack(name, form, seed) {
+  const { makers, shape = image } = STACKS[name];
   const random = seeded(seed);
   const isDynamic = form === "dynamic range";
   const dtype = isDynamic ? "float32" : form;
@@ -122,7 +123,7 @@ function draw({ makers, shape = image }, form, seed) {
   return { x, layers, data: randomTensor(random, dtype, x.shape).data };
 }
 
-function differs(actual, expected, steps) {
+export function differs(actual, expected, steps) {
   const allowed =
     expected instanceof Float32Array ? 1e-5 * expected.reduce((most, x) => Math.max(most, Math.abs(x)), 1) : steps;
   return actual.length !== expected.length || !expected.every((value, i) => Math.abs(actual[i] - value) <= allowed);
@@ -143,7 +144,7 @@ export async function tryKernels(loadModel, { name, dtype, seeds }) {
   }
   const faults = [];
   for (let seed = 0; seed < seeds; seed++) {
-    const { x, layers, data } = draw(STACKS[name], dtype, seed);
+    const { x, layers, data } = drawStack(name, dtype, seed);
     let value = data;
     for (const [index, layer] of layers.entries()) {
       const file = stack(layers[index - 1]?.y ?? x, [layer]);

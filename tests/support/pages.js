@@ -51,6 +51,6 @@ export function preferChannelsFirst() {
 export async function settleInPage(options) {
   const model = await (await import("tensorlane")).loadModel("/accumulator", options);
   do await model.run({ x: { data: new Float32Array(64 * 128).fill(1), shape: [64, 1, 128] } });
-  while (model.placement.reasons.some(({ code }) => code === "webnn-deferred"));
+  while (model.placement.reasons.some(({ code }) => code.endsWith("deferred")));
   return model.placement;
 }

@@ -12,7 +12,7 @@ const OF_A_BACKEND = ["backend-unavailable", "backend-failed", "unsupported-oper
  */
 export function remedyFor({ code, isFinal }, recompile) {
   if (isFinal || browser.capabilities?.wasm.simd === false) return {};
-  if (byId("backend").value === "webnn" && OF_A_BACKEND.includes(code)) {
+  if (["webnn", "webgpu"].includes(byId("backend").value) && OF_A_BACKEND.includes(code)) {
     const useAutomatic = () => {
       byId("backend").value = "auto";
       recompile();

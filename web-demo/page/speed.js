@@ -58,6 +58,7 @@ export async function* measureSpeeds(trial) {
     return { name, ...result };
   }
   yield attempt("WebNN", { backend: "webnn" });
+  yield attempt("WebGPU", { backend: "webgpu" });
   const wasm = await attempt("WebAssembly", { backend: "wasm" });
   yield wasm;
   if (wasm.placement?.threads > 1) yield attempt("WebAssembly, 1 thread", { backend: "wasm", threads: 1 });

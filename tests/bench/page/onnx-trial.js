@@ -1,6 +1,7 @@
 // What trial.js does, for an ONNX model with onnxruntime's recorded answers. The first of its runs is the one timed.
 
 import { decodeTensors, furthest, limitOf } from "../../onnx/models/judge.js";
+import { observeGpu } from "./gpu-work.js";
 import { observeMemory, observeThreads } from "./observe.js";
 import { profileRuns } from "./profile.js";
 import { start } from "./runtimes.js";
@@ -14,7 +15,7 @@ export async function firstResult({ runtime, backend, threads, model }) {
   entry = model;
   steps = await (await fetch(model.answers)).json();
   inputs = decodeTensors(steps[0].inputs);
-  const [memoryBytes, threadCount] = [observeMemory(), observeThreads()];
+  const [memoryBytes, threadCount, gpuWork] = [observeMemory(), observeThreads(), observeGpu(backend)];
 
   const began = performance.now();
   const load = await start[runtime](threads, backend);
@@ -24,7 +25,8 @@ export async function firstResult({ runtime, backend, threads, model }) {
   } catch (error) {
     return { failure: String(error.message ?? error) };
   }
-  return { firstResultMs: performance.now() - began, memoryBytes: memoryBytes(), threads: threadCount() };
+  const result = { firstResultMs: performance.now() - began, memoryBytes: memoryBytes(), threads: threadCount() };
+  return { ...result, ...(await gpuWork(run)) };
 }
 
 export function check() {

@@ -10,7 +10,7 @@ async function startLiteRt(threads, backend) {
   const { loadAndCompile, loadLiteRt, supportsFeature, Tensor } = await import("@litertjs/core");
   if (!(await supportsFeature("relaxedSimd"))) throw new Error("Without relaxed SIMD, LiteRT.js is not at its best.");
   // For one thread, its plain build is the smaller one and starts no workers. Its JSPI build serves only WebGPU and WebNN.
-  await loadLiteRt("/node_modules/@litertjs/core/wasm/", { threads: threads > 1, jspi: backend === "webnn" });
+  await loadLiteRt("/node_modules/@litertjs/core/wasm/", { threads: threads > 1, jspi: backend !== "wasm" });
 
   return async (bytes) => {
     // Without numThreads it would take every core.
@@ -38,12 +38,13 @@ async function startLiteRt(threads, backend) {
   };
 }
 
-async function startOrt(threads) {
-  const { env, InferenceSession, Tensor } = await import("/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
+async function startOrt(threads, backend) {
+  const provider = backend === "webgpu" ? backend : "wasm";
+  const { env, InferenceSession, Tensor } = await import(`/node_modules/onnxruntime-web/dist/ort.${provider}.min.mjs`);
   env.wasm.numThreads = threads;
   // Its copy of a TFLite model has the same tensors in the same order, under names of its own.
   return async (bytes, outputNames) => {
-    const session = await InferenceSession.create(bytes);
+    const session = await InferenceSession.create(bytes, { executionProviders: [provider] });
     return {
       async run(inputs) {
         const feeds = Object.entries(inputs).map(([name, { dtype, data, shape }], i) => [

@@ -1,6 +1,7 @@
 // The page's side of the benchmark: one runtime on one model. Call these in order, on a fresh page.
 
 import { checkModel, fetchBytes, readTensors } from "../../support/corpus-page.js";
+import { observeGpu } from "./gpu-work.js";
 import { observeMemory, observeThreads } from "./observe.js";
 import { profileRuns } from "./profile.js";
 import { start } from "./runtimes.js";
@@ -20,7 +21,7 @@ export async function firstResult({ runtime, backend, threads, model }) {
   inputs = await readTensors(steps[0].inputs, read);
   runOptions = signature === null ? {} : { signature };
   const bytes = await fetchBytes(entry.url);
-  const [memoryBytes, threadCount] = [observeMemory(), observeThreads()];
+  const [memoryBytes, threadCount, gpuWork] = [observeMemory(), observeThreads(), observeGpu(backend)];
 
   const began = performance.now();
   const loadBytes = await start[runtime](threads, backend);
@@ -33,6 +34,7 @@ export async function firstResult({ runtime, backend, threads, model }) {
     return { failure: error.message };
   }
   const result = { firstResultMs: performance.now() - began, memoryBytes: memoryBytes(), threads: threadCount() };
+  Object.assign(result, await gpuWork(() => loaded.run(inputs, runOptions)));
   await loaded.dispose();
   return result;
 }

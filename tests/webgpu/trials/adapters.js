@@ -1,5 +1,6 @@
 // Views of a real GPU, for the option `gpu`. Its devices are real, and check every call against their limits.
 import { loadModel } from "tensorlane";
+import { GpuWatch } from "../../support/gpu-watch.js";
 import { NEGATE } from "../../support/tflite.js";
 
 /** `change` gives the members of the adapter that differ from the real one's. */
@@ -19,4 +20,24 @@ export const plainest = (gpu) => withAdapter(gpu, (adapter) => ({ requestDevice:
 export async function onOneDevice(gpu, work) {
   const keeper = await loadModel(NEGATE, { backend: "webgpu", gpu });
   return work().finally(() => keeper.dispose());
+}
+
+/** Its adapter does not say that it is software, so "auto" tries it. `change` gets each device that it makes. */
+export function watched(gpu, change = () => {}) {
+  const watch = new GpuWatch();
+  const view = withAdapter(gpu, (adapter) => ({
+    info: { vendor: adapter.info.vendor, isFallbackAdapter: false },
+    async requestDevice(wanted) {
+      const device = watch.add(await adapter.requestDevice(wanted));
+      change(device);
+      return device;
+    },
+  }));
+  return { gpu: view, watch };
+}
+
+/** Replaces a method with one that is given the original first. */
+export function intercept(object, method, replacement) {
+  const original = object[method].bind(object);
+  Object.defineProperty(object, method, { value: (...args) => replacement(original, ...args), configurable: true });
 }

@@ -42,9 +42,8 @@ export async function judgeGraphs(host, indices, { isPlain } = {}) {
   return result;
 }
 
-/** `checker` is where this host imports the corpus's checker from. */
-export async function judgeCorpus({ gpu, url }, entry, checker) {
-  const { checkModel } = await import(checker);
+export async function judgeCorpus({ gpu, url }, entry) {
+  const { checkModel } = await (globalThis.document ? import("/corpus/check.mjs") : (await import("../../support/corpus.js")).importChecker());
   const readCorpusFile = (path) => read(`${url}/corpus/${path}`);
   return judgeCorpusModel(entry, url + entry.url, { prefers: "webgpu", gpu }, { checkModel, readCorpusFile });
 }

@@ -4,17 +4,36 @@ import { barChart } from "./bars.js";
 import { byId, element, fill } from "./dom.js";
 import { count, duration } from "./format.js";
 
-/** The list of capabilities gives the browser's own reason. */
-const NO_WEBNN = "WebNN is not available in this browser, so the model runs on the CPU.";
+const DEVICES = { webnn: "WebNN", webgpu: "WebGPU" };
 
-/** @param {import("tensorlane").Placement} placement */
-function placementName({ backend, threads }) {
+/**
+ * @param {import("tensorlane").Placement} placement
+ * @param {string} [device] the one that took part, if that is known
+ */
+function placementName({ backend, threads }, device = "An accelerator") {
   const wasm = `WebAssembly, ${count(threads, "thread")}`;
-  return { webnn: "WebNN", wasm, mixed: `WebNN and ${wasm}`, reference: "Reference" }[backend] ?? backend;
+  return { ...DEVICES, wasm, mixed: `${device} and ${wasm}`, reference: "Reference" }[backend] ?? backend;
+}
+
+/**
+ * After one run, a model may still be waiting for a trial of a device that the probe has found missing. The list of
+ * capabilities gives the browser's own reason.
+ * @param {import("tensorlane").Reason} reason
+ */
+function explain({ code, message }) {
+  const [name] = code.split("-");
+  const device = name in DEVICES ? browser.capabilities?.[name] : undefined;
+  if (device?.available === false) return `${DEVICES[name]} is not available in this browser.`;
+  return device?.software && code.endsWith("deferred") ? `${DEVICES[name]} has only a software adapter here.` : message;
+}
+
+/** @param {import("tensorlane").Capabilities["webgpu"]} webgpu */
+function adapterName({ software, vendor, architecture }) {
+  return [vendor, architecture, software && "(software)"].filter(Boolean).join(" ");
 }
 
 /** @param {import("tensorlane").Capabilities} capabilities */
-export function showCapabilities({ webnn, wasm }) {
+export function showCapabilities({ webnn, webgpu, wasm }) {
   const row = (name, present, note) =>
     element(
       "li",
@@ -30,6 +49,7 @@ export function showCapabilities({ webnn, wasm }) {
       webnn.available,
       webnn.reason ?? (webnn.operators && count(webnn.operators.length, "operator") + layout),
     ),
+    row("WebGPU", webgpu.available, webgpu.reason ?? adapterName(webgpu)),
     row("SIMD", wasm.simd, !wasm.simd && wasm.reason),
     row("Relaxed SIMD", wasm.relaxedSimd),
     row("Threads", wasm.threads, wasm.simd && wasm.reason),
@@ -42,16 +62,13 @@ export function showCapabilities({ webnn, wasm }) {
  */
 export function showPlacement(placement, asked) {
   if (!placement) return void fill(byId("placement"), element("p.note", "No model is running."));
-  // After one run, a model may still be waiting for a trial of a WebNN that the probe has found missing.
-  const isMissing = (code) =>
-    code === "webnn-unavailable" || (code.startsWith("webnn") && browser.capabilities?.webnn.available === false);
-  const reasons = placement.reasons.map(({ code, message }) => (isMissing(code) ? NO_WEBNN : message));
+  const reasons = placement.reasons.map(explain);
   if (asked !== "auto") reasons.unshift("You asked for this backend.");
-  else if (["webnn", "mixed"].includes(placement.backend))
-    reasons.unshift("In a trial, WebNN gave the same answer as WebAssembly, and was faster.");
+  else if (placement.backend !== "wasm")
+    reasons.unshift("In a trial, it gave the same answer as WebAssembly, and was faster.");
   fill(
     byId("placement"),
-    element("p.running", placementName(placement)),
+    element("p.running", placementName(placement, DEVICES[asked])),
     reasons.map((reason) => element("p.note", reason)),
   );
 }
@@ -66,7 +83,7 @@ export function showSpeeds(speeds, note = "Time this model on each backend that 
     obstacle
       ? { label: name, value: "Not timed", note: obstacle }
       : {
-          label: placementName(placement),
+          label: placementName(placement, name),
           value: duration(milliseconds),
           length: milliseconds > 0 ? best / milliseconds : 1,
         },

@@ -1,5 +1,5 @@
 // The part of WebGPU that every page downloads. The rest is fetched only once there is an adapter worth using.
-import { loadRuntime } from "#webgpu-runtime";
+import { loadRuntime, readsSharedMemory } from "#webgpu-runtime";
 import { messageOf, printable, TensorlaneError } from "../../errors.js";
 import type { LoadOptions } from "../../types.js";
 import { withDeadline } from "../../util/deadline.js";
@@ -43,7 +43,7 @@ export const webgpu: DeviceKind = {
       loadRuntime(),
       givenModule("webgpu") ?? compileFile(locate("planner")),
     ]);
-    return openDevice({ gpu: gpu as GPU, adapter, planner, Failure: TensorlaneError });
+    return openDevice({ gpu: gpu as GPU, adapter, planner, readsSharedMemory, Failure: TensorlaneError });
   },
 
   async probe(options) {

@@ -6,6 +6,8 @@ export interface Host {
   adapter: GPUAdapter;
   /** The compiled webgpu.wasm. */
   planner: WebAssembly.Module;
+  /** Whether a queue may be given a view of wasm's memory. */
+  readsSharedMemory: boolean;
   /** Programs test errors with `instanceof`, so they must be of the main bundle's class. */
   Failure: typeof TensorlaneError;
 }

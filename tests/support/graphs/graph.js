@@ -122,8 +122,10 @@ export class Graph {
       for (const field of fields) {
         results.push(await model.run(Object.fromEntries(graph.inputs.map((value) => [value.name, value[field]]))));
       }
-      const { backend, threads } = model.placement;
-      if (backend !== options.backend || threads !== (options.threads ?? 1))
+      const { backend, threads, reasons } = model.placement;
+      // A graph that only reshapes leaves a device nothing to do.
+      const isIdle = options.gpu && reasons.length === 0;
+      if (!isIdle && (backend !== options.backend || threads !== (options.threads ?? 1)))
         this.faults.push(`It ran on ${backend} with ${threads} thread(s), not with ${JSON.stringify(options)}`);
       return results;
     } finally {

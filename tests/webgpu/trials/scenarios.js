@@ -284,7 +284,7 @@ const RESOURCES = {
     const { gpu, watch } = watched(real);
     const name = '*/ } "secret" \\ é';
     const feeds = { [name]: { dtype: "int32", shape: [1], data: Int32Array.of(0) } };
-    const file = fileOf(feeds, [{ ...node("Div", [name, name], "y"), name }]);
+    const file = fileOf(feeds, [{ ...node("Div", [name, name], "quotient"), name }, node("Cast", "quotient", "y", { to: 1 })]);
     const outcome = async (backend) => messageOf((await loadModel(file, { backend, gpu })).run(feeds));
     const found = [await outcome("webgpu"), watch.shaders.length, watch.shaders.some((code) => code.includes("secret"))];
     return [found, [await outcome("reference"), 1, false]];

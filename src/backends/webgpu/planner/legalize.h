@@ -25,6 +25,9 @@ Values shape_reduction(Builder& b, const Node& node, const Values& inputs);
 // The value that a reduction starts from, which saturates when it is stored as an integer.
 double neutral_of(ReduceOp op, DType dtype);
 
+// A product with at most this many terms in each sum is not tiled through workgroup memory, and multiplies floats.
+inline constexpr int64_t kShallowDepth = 64;
+
 // Whether each output channel of a convolution reads one input channel.
 bool is_depthwise(const Node& node);
 

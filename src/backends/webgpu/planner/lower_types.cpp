@@ -82,8 +82,9 @@ Value quantized_product(Builder& b, const Node& node, const Values& inputs, cons
                          is_uniform(weights.element().quantization()->zero_points);
   if (needs_integers && !has_bytes) unsupported("its sums need more digits than a float32 has");
 
+  const int64_t depth = node.as<MatMul>() != nullptr ? x.dim(-1) : weights.count() / weights.dim(0);
   Value sums;
-  if (has_bytes && (needs_integers || (adapter.has_packed_dot && !is_depthwise(node)))) {
+  if (has_bytes && (needs_integers || (adapter.has_packed_dot && !is_depthwise(node) && depth > kShallowDepth))) {
     sums = sums_of(b, node, unscaled(b, x), unscaled(b, weights), DType::kInt32);
     if (bias && bias.dtype() == DType::kInt32) sums = b.add(sums, std::exchange(bias, {}));
     const bool is_plain = !bias && is_uniform(factors) && factors[0] == 1 && y.zero_point() == 0 && node.bounds.is_open();

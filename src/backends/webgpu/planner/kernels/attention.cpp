@@ -53,6 +53,7 @@ class AttentionWriter {
     for (int64_t query = 0; query < block_; query += teams_) {
       rows_.push_back({place[0] + query, shader_.var("vec4f()"), shader_.var("0.0")});
     }
+    undefined_ = shader_.var("vec4f()");
 
     const Index first_key = shader_.loop(divide_up(keys_, kKeys)) * kKeys;
     const Term count = shader_.let("min(", Index(keys_) - first_key, ", ", kKeys, "u)");
@@ -61,13 +62,12 @@ class AttentionWriter {
     weigh_values(first_key, count, place[1]);
     shader_.close();
 
-    const Term undefined = real_parameter(shader_, &node_, kUndefined, options_.zeroes_nans ? 0 : NAN);
     for (const auto& [query, sums, total] : rows_) {
       const auto [row, is_query] = shader_.within(first_query_ + query, queries_);
       const Term condition = both(worker.condition, is_query);
       shader_.open_if(condition);
       call_finish(shader_, batch_ * queries_ + row, place[1],
-                  choose(text("is_finite(", total, ") & (", total, " > 0.0)"), text(sums, " / ", total), text("vec4f(", undefined, ")")));
+                  choose(text("is_finite(", total, ") & (", total, " > 0.0)"), text(sums, " / ", total), undefined_));
       shader_.close();
     }
     shader_.close();
@@ -165,6 +165,7 @@ class AttentionWriter {
     const Term values = shader_.let(gather_lanes("vec4f", [&](int64_t lane) {
       return element(2, key, keys_, shader_.within(quad * 4 + lane, width_).index, width_);
     }));
+    shader_.line(undefined_, " += ", real_parameter(shader_, &node_, kUndefined, options_.zeroes_nans ? 0 : NAN), " * ", values, ";");
     for (const auto& [query, sums, total] : rows_) {
       const Term share = shader_.let(score_at(query, offset));
       shader_.line(sums, " += ", share, " * ", values, ";");
@@ -191,6 +192,8 @@ class AttentionWriter {
   Index batch_;
   Index first_query_;
   std::vector<Row> rows_;
+  // The result of a query whose shares are NaN, or the zeros that replace those.
+  Term undefined_;
   Term query_tile_;
   Term scores_;
   Term peaks_;

@@ -9,6 +9,9 @@
 
 namespace tensorlane::webgpu {
 
+// A thread takes fewer results until there are this many threads, so that a large GPU has work for its cores.
+inline constexpr int64_t kEnoughThreads = 4096;
+
 // Writes the shader of any kernel.
 void write_kernel(Elements& elements);
 

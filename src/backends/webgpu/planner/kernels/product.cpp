@@ -3,6 +3,7 @@
 
 #include "backends/webgpu/planner/kernels/kernels.h"
 #include "backends/webgpu/planner/kernels/matrices.h"
+#include "backends/webgpu/planner/legalize.h"
 #include "backends/webgpu/planner/scalars.h"
 
 namespace tensorlane::webgpu {
@@ -54,7 +55,10 @@ class ProductWriter {
     define_finish(elements, node, matrices_.columns);
   }
 
-  void write() { matrices_.rows <= kFewRows ? write_few_rows() : write_tiles(); }
+  void write() {
+    if (matrices_.rows <= kFewRows) return write_few_rows();
+    matrices_.depth <= kShallowDepth && !has_bytes_ ? write_shallow() : write_tiles();
+  }
 
  private:
   // These two give an element less its zero point, and 0 past the depth.
@@ -109,6 +113,41 @@ class ProductWriter {
     for (int64_t row = 0; row < matrices_.rows; ++row) finish(group[0], row, quad, sums[row]);
     shader_.close();
     shader_.close();
+  }
+
+  // The weights of so short a product stay in the cache, and its time goes to its results. So it is tiled through
+  // registers alone, and has no barrier to wait at.
+  void write_shallow() {
+    int64_t rows = 8;
+    while (rows > 2 && matrices_.batches * matrices_.rows * quads_ / rows < kEnoughThreads) rows /= 2;
+    const Shape threads{matrices_.batches, divide_up(matrices_.rows, rows), quads_};
+    const std::vector<Index> place = shader_.coordinates(shader_.begin_threads(element_count(threads)), threads);
+    std::vector<Term> sums;
+    for (int64_t row = 0; row < rows; ++row) sums.push_back(shader_.var("vec4f()"));
+    // A step is one element unless the operands' vectors are whole, since each element then has a load of its own.
+    const int64_t run = a_.dim(-1) % 4 == 0 ? 4 : 1;
+    const Index first = shader_.loop(divide_up(matrices_.depth, run)) * run;
+    for (int64_t step = 0; step < run; ++step) {
+      const Term weights = shader_.let(gather_lanes(vector_, [&](int64_t i) { return right(place[0], first + step, place[2] * 4 + i); }));
+      for (int64_t row = 0; row < rows; ++row) {
+        const Index source = shader_.within(place[1] * rows + row, matrices_.rows).index;
+        shader_.line(sums[row], " += ", weights, " * ", left(place[0], source, first + step), ";");
+      }
+    }
+    shader_.close();
+    const auto [row, results] = loop_over(sums);
+    finish(place[0], place[1] * rows + row, place[2], results);
+    shader_.close();
+    shader_.close();
+  }
+
+  // Opens a loop, so that what follows a product is compiled once. Gives its variable, and that one of the sums.
+  std::pair<Index, Term> loop_over(const std::vector<Term>& sums) {
+    Term list;
+    for (const Term& sum : sums) list += text(sum, ",");
+    const Term all = shader_.var(text("array(", list, ")"));
+    const Index row = shader_.loop(std::ssize(sums));
+    return {row, text(all, "[", row, "]")};
   }
 
   // The zero point of an operand whose bytes are made signed.
@@ -193,11 +232,7 @@ class ProductWriter {
     shader_.line("workgroupBarrier();");
     shader_.close();
 
-    Term list;
-    for (const Term& sum : sums) list += text(sum, ",");
-    const Term all = shader_.var(text("array(", list, ")"));
-    const Index row = shader_.loop(tiling.rows);
-    Term results = text(all, "[", row, "]");
+    auto [row, results] = loop_over(sums);
     if (has_bytes_) results += text(" - ", zero_point(a_), " * (", column_sums, " - ", 4 * padded_steps_, " * ", zero_point(b_), ")");
     finish(group[0], group[1] * height + row * tiling.down + thread[0], group[2] * tiling.across + thread[1], results);
     shader_.close();

@@ -11,7 +11,6 @@ namespace {
 
 // A wider window is a loop, in which nothing is shared.
 constexpr int64_t kMostUnrolledTaps = 7;
-constexpr int64_t kEnoughThreads = 4096;
 
 class WindowWriter {
  public:

@@ -65,7 +65,7 @@ Term float_binary(BinaryOp op, const Term& a, const Term& b) {
     case BinaryOp::kAdd: return text(a, " + ", b);
     case BinaryOp::kAtan2: return call("angle");
     case BinaryOp::kDiv: return call("divide");
-    case BinaryOp::kFloorDiv: return text("floor(", call("divide"), ")");
+    case BinaryOp::kFloorDiv: return call("floor_div");
     case BinaryOp::kFloorMod: return call("floor_mod");
     case BinaryOp::kMax: return call("larger");
     case BinaryOp::kMin: return call("smaller");

@@ -33,6 +33,7 @@ class Elements {
 
   Shader& shader() const { return shader_; }
   const std::vector<const Node*>& members() const { return schedule_.kernels[kernel_].members; }
+  const std::vector<const Node*>& prologue() const { return schedule_.kernels[kernel_].prologue; }
 
   // Gives the element at a row-major position, which must be in range.
   Term at(Value value, const Index& index);

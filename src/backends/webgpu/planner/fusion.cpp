@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "backends/webgpu/planner/elements.h"
+#include "backends/webgpu/planner/legalize.h"
 #include "base/error.h"
 #include "graph/builder.h"
+#include "graph/work.h"
 
 namespace tensorlane::webgpu {
 namespace {
@@ -22,6 +25,9 @@ constexpr int kMostForTaps = 3;
 constexpr size_t kMostMembers = 64;
 constexpr int kMostReductions = 4;
 constexpr int kMostNesting = 24;
+// Beyond these, the workgroups would repeat more than a dispatch costs.
+constexpr int64_t kLongestPrologue = 8192;
+constexpr double kMostWorkWithPrologue = 0x1p22;
 
 // What it takes to compute one element of some values from those that are in memory.
 struct Needs {
@@ -65,6 +71,7 @@ class Fusion {
       current_ = &node;
       located(node.label, [&] { leads_kernel(node) ? place_leader(node) : place_follower(node); });
     }
+    for (size_t kernel = 0; kernel < schedule_.kernels.size(); ++kernel) try_as_prologue(static_cast<int>(kernel));
     return std::move(schedule_);
   }
 
@@ -96,7 +103,7 @@ class Fusion {
 
   void start_kernel(const Node& node, const Needs& needs) {
     home(node.output()) = static_cast<int>(schedule_.kernels.size());
-    schedule_.kernels.push_back({{&node}});
+    schedule_.kernels.push_back({{&node}, {}});
     sources_.push_back(needs.sources);
   }
 
@@ -145,10 +152,7 @@ class Fusion {
     }
     members.push_back(&node);
     home(node.output()) = kernel;
-    const auto stores = std::ranges::count_if(members, [&](const Node* member) {
-      return schedule_.can_fail(*member) || may_leave(member->output(), kernel);
-    });
-    if (std::ssize(sources) + stores + 1 <= adapter_.max_storage_buffers) {
+    if (has_buffers_for(sources, kernel)) {
       sources_[kernel] = std::move(sources);
       return true;
     }
@@ -157,12 +161,52 @@ class Fusion {
     return false;
   }
 
+  bool has_buffers_for(const std::set<size_t>& sources, int kernel) {
+    const auto stores = std::ranges::count_if(schedule_.kernels[kernel].members, [&](const Node* member) {
+      return schedule_.can_fail(*member) || may_leave(member->output(), kernel);
+    });
+    return std::ssize(sources) + stores + 1 <= adapter_.max_storage_buffers;
+  }
+
   // Whether anything outside the kernel reads the value, or may yet.
   bool may_leave(Value value, int kernel) {
     return is_output_[value.id()] || std::ranges::any_of(readers_[value.id()], [&](const Node* reader) {
              const int place = home(reader->output());
              return reader > current_ || (place == Schedule::kInlined ? may_leave(reader->output(), kernel) : place != kernel);
            });
+  }
+
+  // Adds the nodes in other kernels that read the value, by themselves or through inlined nodes.
+  void find_outer_readers(Value value, int kernel, std::set<const Node*>& seen, std::vector<const Node*>& found) {
+    for (const Node* reader : readers_[value.id()]) {
+      const int place = home(reader->output());
+      if (place == kernel || !seen.insert(reader).second) continue;
+      place == Schedule::kInlined ? find_outer_readers(reader->output(), kernel, seen, found) : found.push_back(reader);
+    }
+  }
+
+  // The range or the norm of a short operand costs less in each workgroup of its one product than as a dispatch.
+  void try_as_prologue(int kernel) {
+    auto& members = schedule_.kernels[kernel].members;
+    const Node& leader = *members[0];
+    if (leader.as<Reduce>() == nullptr || leader.output().count() > 1 || leader.inputs[0].count() > kLongestPrologue) return;
+    std::set<const Node*> seen;
+    std::vector<const Node*> found;
+    for (const Node* member : members) {
+      if (is_output_[member->output().id()] || schedule_.can_fail(*member)) return;
+      find_outer_readers(member->output(), kernel, seen, found);
+    }
+    if (found.size() != 1 || !has_weights(found[0]->op) || is_depthwise(*found[0]) || work_of(*found[0]) > kMostWorkWithPrologue) return;
+    const int target = home(found[0]->output());
+    Kernel& product = schedule_.kernels[target];
+    std::set<size_t> sources = sources_[target];
+    std::erase_if(sources, [&](size_t source) { return schedule_.homes[source] == kernel; });
+    sources.insert(sources_[kernel].begin(), sources_[kernel].end());
+    if (!product.prologue.empty() || !has_buffers_for(sources, target)) return;
+    for (const Node* member : std::exchange(members, {})) {
+      home(member->output()) = Schedule::kInlined;
+      if (member->as<Reduce>() != nullptr) product.prologue.push_back(member);
+    }
   }
 
   // Whether the node reads of the kernel's members only the elements that the same thread computes. A kernel that

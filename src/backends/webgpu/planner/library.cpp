@@ -58,7 +58,8 @@ fn of_long(x: vec2u) -> f32 {
 fn round_away(x: f32) -> f32 { return trunc(x) + select(0.0, sign(x), abs(x - trunc(x)) >= 0.5); })";
 
 // A GPU's quotient may be wrong in its last bits, which `floor` or a rounding would turn into a whole step. So it is
-// corrected by its residual, which is exact when the factors are cut into halves of 12 bits.
+// corrected by its residual, which is exact when the factors are cut into halves of 12 bits. `floor_div` tells
+// from the remainder whether a whole quotient has been rounded up.
 constexpr std::string_view kArithmetic = R"(
 fn divide(a: f32, b: f32) -> f32 {
   let q = a / b;
@@ -80,6 +81,11 @@ fn floor_mod(a: f32, b: f32) -> f32 {
   }
   let result = select(rest, rest + b, (rest != 0.0) & (is_minus(rest) != is_minus(b)));
   return nan_if(!is_finite(a) | is_nan(b) | (magnitude(b) == 0u), result);
+}
+fn floor_div(a: f32, b: f32) -> f32 {
+  let q = divide(a, b);
+  if ((q != floor(q)) | (q == 0.0) | (magnitude(q) > 0x4b800000u)) { return floor(q); }
+  return q - f32(abs(floor_mod(a, b)) > 0.5 * abs(b));
 }
 fn root(x: f32) -> f32 { return nan_if(is_nan(x) | (x < 0.0), select(x, sqrt(x), is_finite(x))); }
 fn inverse_root(x: f32) -> f32 {

@@ -15,6 +15,8 @@ namespace tensorlane::webgpu {
 struct Kernel {
   // The first member decides what kind of kernel it is. They are in the graph's order.
   std::vector<const Node*> members;
+  // Reductions of short operands to one number, which each workgroup of a product computes for itself.
+  std::vector<const Node*> prologue;
 };
 
 struct Schedule {

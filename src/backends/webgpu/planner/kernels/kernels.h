@@ -20,6 +20,9 @@ void write_window(Elements& elements, const Node& leader);
 void write_rows(Elements& elements, const Node& leader);
 void write_attention(Elements& elements, const Node& leader);
 
+// Computes the kernel's prologue. Every thread of the workgroup must come here.
+void write_prologue(Elements& elements);
+
 // Defines a function that takes four neighbouring results of the leader through the other members. It
 // ignores those past the end of a row of `length`.
 void define_finish(Elements& elements, const Node& leader, int64_t length);

@@ -57,7 +57,7 @@ class ProductWriter {
 
   void write() {
     if (matrices_.rows <= kFewRows) return write_few_rows();
-    matrices_.depth <= kShallowDepth && !has_bytes_ ? write_shallow() : write_tiles();
+    matrices_.depth <= kShallowDepth && !has_bytes_ && elements_.prologue().empty() ? write_shallow() : write_tiles();
   }
 
  private:
@@ -96,6 +96,7 @@ class ProductWriter {
     const int64_t tiles = divide_up(quads_, across);
     const std::vector<Index> group = shader_.coordinates(shader_.begin(matrices_.batches * tiles, across * partners),
                                                          {matrices_.batches, tiles});
+    write_prologue(elements_);
     const std::vector<Index> thread = shader_.coordinates(shader_.thread(), {across, partners});
     const Index quad = group[1] * across + thread[0];
     const Index column = shader_.within(quad, quads_).index * 4;
@@ -211,6 +212,7 @@ class ProductWriter {
     right_tile_ = shader_.shared(has_bytes_ ? "vec4u" : "vec4f", tiling.across * tiling.depth * (has_bytes_ ? 1 : 4));
     const Shape groups{matrices_.batches, tiling.row_tiles, tiling.column_tiles};
     const std::vector<Index> group = shader_.coordinates(shader_.begin(element_count(groups), tiling.across * tiling.down), groups);
+    write_prologue(elements_);
     const std::vector<Index> thread = shader_.coordinates(shader_.thread(), {tiling.down, tiling.across});
     const Term column_sums = has_bytes_ ? shader_.var("vec4i()") : "";
     std::vector<Term> sums;

@@ -122,6 +122,27 @@ class RowsWriter {
 
 }  // namespace
 
+void write_prologue(Elements& elements) {
+  Shader& shader = elements.shader();
+  const int64_t threads = shader.thread().most() + 1;
+  for (const Node* node : elements.prologue()) {
+    const Value x = node->inputs[0];
+    const ReduceOp op = node->as<Reduce>()->op;
+    const Term neutral = real_parameter(shader, node, 0, neutral_of(op, x.dtype()), x.dtype());
+    const Term parts = shader.shared(type_name(scalar_of(x.dtype())), threads);
+    const Term total = shader.var(neutral);
+    const auto add = [&](const Term& term) { shader.line(total, " = ", accumulate(op, x.dtype(), total, term), ";"); };
+    add(elements.at(x, shader.loop(x.count(), shader.thread(), threads)));
+    shader.close();
+    shader.line(parts, "[thread] = ", total, ";");
+    shader.line("workgroupBarrier();");
+    shader.line(total, " = ", neutral, ";");
+    add(shader.let(parts, "[", shader.loop(threads), "]"));
+    shader.close();
+    elements.use_lane({{node->output(), {is_float(x.dtype()) ? total : shader.let(Integers(x.dtype()).wrap(total))}}}, 0);
+  }
+}
+
 void write_rows(Elements& elements, const Node& leader) { RowsWriter(elements, leader).write(); }
 
 }  // namespace tensorlane::webgpu

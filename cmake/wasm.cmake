@@ -65,7 +65,12 @@ function(add_module name environment simd threading)
   set_target_properties(${name} PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
   target_link_libraries(${name} PRIVATE ${XNNPACK}/lib/libxnnpack_${simd}.a)
   # Moving every function that has one caller into it would add 5 KB of brotli, as the code then repeats itself less.
-  target_link_options(${name} PRIVATE -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=40)
+  set(passes --one-caller-inline-max-function-size=40)
+  # These save 2 KB more. Functions in the order of their sources, and data with its zeros, compress better.
+  list(APPEND passes --skip-pass=reorder-functions --skip-pass=memory-packing --skip-pass=coalesce-locals
+       --coalesce-locals-learning --converge)
+  list(JOIN passes "," passes)
+  target_link_options(${name} PRIVATE -sBINARYEN_EXTRA_PASSES=${passes})
   target_link_options(${name} PRIVATE -O3 ${module_options} -sENVIRONMENT=${environment} -sINITIAL_MEMORY=4MB
                       -sMAXIMUM_MEMORY=4GB)
   if(threading STREQUAL "threads")

@@ -129,9 +129,25 @@ class Cache implements Runtime {
   }
 
   /** Makes a key of the options that affect compiling. */
-  #targetOf({ backend = "auto", device, threads = "auto", worker = false, webnn, gpu, shapes = {} }: LoadOptions): string {
+  #targetOf({
+    backend = "auto",
+    device,
+    threads = "auto",
+    worker = false,
+    webnn,
+    gpu,
+    shapes = {},
+  }: LoadOptions): string {
     const replaced = Object.entries(shapes).map((entry) => JSON.stringify(entry));
-    return [backend, device, threads, worker, this.#sources.numberOf(webnn?.ml), this.#sources.numberOf(gpu), ...replaced.sort()].join();
+    return [
+      backend,
+      device,
+      threads,
+      worker,
+      this.#sources.numberOf(webnn?.ml),
+      this.#sources.numberOf(gpu),
+      ...replaced.sort(),
+    ].join();
   }
 
   async #build(name: string, build: Build, options: LoadOptions): Promise<Model> {
@@ -302,7 +318,9 @@ class Cache implements Runtime {
     const { concurrency, maxQueue } = options;
     // Browsers have `navigator.gpu` even on a machine with no GPU, so its being unavailable is no fault.
     const faults = DEVICES.filter((kind) => !kind.absence(options)).flatMap(({ name }) =>
-      ["unsupported", "failed", "mismatch", ...(name === "webnn" ? ["unavailable"] : [])].map((cause) => `${name}-${cause}`),
+      ["unsupported", "failed", "mismatch", ...(name === "webnn" ? ["unavailable"] : [])].map(
+        (cause) => `${name}-${cause}`,
+      ),
     );
     const observe = ({ backend, reasons }: Placement) => {
       if (entry.hasFallenBack || backend !== "wasm" || !reasons.some(({ code }) => faults.includes(code))) return;

@@ -153,7 +153,9 @@ async function investigate(source: ModelSource, inputs: Inputs, options: Diagnos
   });
   const capabilities = await probeCapabilities(options);
   const { backend = "auto" } = options;
-  const devices = DEVICES.map(({ name }) => name).filter((name) => capabilities[name].available || (name === "webnn" && options.webnn));
+  const devices = DEVICES.map(({ name }) => name).filter(
+    (name) => capabilities[name].available || (name === "webnn" && options.webnn),
+  );
   const backends: BackendReport[] = [];
   for (const each of backend === "auto" ? [...devices, "wasm" as const] : [backend]) {
     backends.push(await examine(files, options, each, sample));

@@ -19,7 +19,8 @@ const EARLY_BYTES = 2 ** 23;
 const PATIENCE_SECONDS = 2;
 
 async function connect({ worker, webnn, gpu, signal }: LoadOptions): Promise<Destination> {
-  if (worker && (webnn ?? gpu)) throw new TensorlaneError("invalid-option", `The option "${webnn ? "webnn" : "gpu"}" cannot be passed to a worker`);
+  if (worker && (webnn ?? gpu))
+    throw new TensorlaneError("invalid-option", `The option "${webnn ? "webnn" : "gpu"}" cannot be passed to a worker`);
   const core = await loadModule(signal);
   return worker ? RemoteLoader.connect(core) : new Loader(await loadCore());
 }

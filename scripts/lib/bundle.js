@@ -136,7 +136,11 @@ export async function bundleEntries(folders, target = NODE) {
 export async function bundle(modules) {
   const folders = { modules, outdir: dist };
   for (const target of [BROWSER, NODE, COMMONJS]) await bundleEntries(folders, target);
-  await build(BROWSER, { "browser.builder": "js/recipe/record.ts", "browser.webgpu": "js/devices/webgpu/runtime/device.ts" }, folders);
+  await build(
+    BROWSER,
+    { "browser.builder": "js/recipe/record.ts", "browser.webgpu": "js/devices/webgpu/runtime/device.ts" },
+    folders,
+  );
   hideDynamicImport(join(dist, "browser.js"));
   await build({ ...NODE, banner: { js: "#!/usr/bin/env node" } }, { cli: "js/entries/cli/main.ts" }, folders);
   chmodSync(join(dist, "cli.js"), 0o755);

@@ -46,14 +46,28 @@ async function tabulate(rig, peer, entries, rounds) {
   }
   if (results.length === 0) return;
   const { title } = CONTENDERS[peer];
-  const heads = ["model", "ms", "speed", "dispatches", "submissions", "KB moved", "KB at load", "pipelines", "first ms"];
+  const heads = [
+    "model",
+    "ms",
+    "speed",
+    "dispatches",
+    "submissions",
+    "KB moved",
+    "KB at load",
+    "pipelines",
+    "first ms",
+  ];
   console.log(`\nTensorlane / ${title}`);
   console.log(align([heads, ...results.map((result) => rowOf(result.name, peer, result))]).join("\n"));
-  for (const { name, [peer]: theirs } of results) if (theirs.failure) console.log(`${name}: ${title} ${theirs.failure}`);
+  for (const { name, [peer]: theirs } of results)
+    if (theirs.failure) console.log(`${name}: ${title} ${theirs.failure}`);
   const mean = meanOf(results, peer);
   if (mean) console.log(`The geometric mean of ${mean.count} speeds is ${mean[peer].speed.toFixed(2)}.`);
   for (const runtime of ["tensorlane", peer]) {
-    const { brotliBytes } = await sizeDownloads(rig.server, results.flatMap((result) => result[runtime].files ?? []));
+    const { brotliBytes } = await sizeDownloads(
+      rig.server,
+      results.flatMap((result) => result[runtime].files ?? []),
+    );
     console.log(`${CONTENDERS[runtime].title} downloads ${kilobytes(brotliBytes)} KB of brotli.`);
   }
 }
@@ -65,11 +79,16 @@ async function describeAdapter({ browser, server }) {
   if (!webgpu.available) throw new Error(webgpu.reason);
   console.log(`Chromium ${browser.version}, on ${webgpu.vendor} ${webgpu.architecture}`);
   if (webgpu.software) console.log("This adapter is software, so its times say nothing of a GPU's.");
-  console.log('"KB moved" counts what one run writes and reads back. "KB at load" is all that is written up to a first result.');
+  console.log(
+    '"KB moved" counts what one run writes and reads back. "KB at load" is all that is written up to a first result.',
+  );
 }
 
 await main(async () => {
-  const options = { models: { type: "string", default: Object.keys(SETS).join() }, rounds: { type: "string", default: "3" } };
+  const options = {
+    models: { type: "string", default: Object.keys(SETS).join() },
+    rounds: { type: "string", default: "3" },
+  };
   const { values } = parseArgs({ options });
   const rounds = count("rounds", values.rounds);
   const entries = { litert: [], ort: [] };
@@ -77,7 +96,12 @@ await main(async () => {
     if (ONNX_NAMES.includes(name)) entries.ort.push(await findOnnx(name));
     else entries.litert.push(await findTflite(name));
   }
-  const folders = Object.assign({}, ...Object.values(entries).flat().map(({ folders }) => folders));
+  const folders = Object.assign(
+    {},
+    ...Object.values(entries)
+      .flat()
+      .map(({ folders }) => folders),
+  );
   await withRig({ backend: "webgpu", folders }, async (rig) => {
     await describeAdapter(rig);
     for (const [peer, list] of Object.entries(entries)) await tabulate(rig, peer, list, rounds);

@@ -17,7 +17,8 @@ test("WebNN runs the committed Circle cases whole, and agrees with onert or PyTo
       let model;
       const found = await judge(
         testCase,
-        async (bytes) => (model = await preferDevice("webnn", (options) => loadModel(bytes, { ...options, threads: 1 }))),
+        async (bytes) =>
+          (model = await preferDevice("webnn", (options) => loadModel(bytes, { ...options, threads: 1 }))),
       );
       // Chromium has no int16, and look-ups stay in wasm, which checks their indices.
       const mayFallBack = /int16|GATHER|embedding/.test(testCase.name);

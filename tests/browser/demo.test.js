@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
 import { withFiles } from "../support/archive.js";
-import { launchChromium, launchWebnnChromium } from "../support/browser.js";
+import { launchChromium, launchWebgpuChromium, launchWebnnChromium } from "../support/browser.js";
 import {
   afterward,
   bars,
@@ -473,10 +473,13 @@ describe("in a browser without WebNN", () => {
     }));
 });
 
-describe("in a browser with WebNN", () => {
+describe.each([
+  ["WebNN", launchWebnnChromium],
+  ["WebGPU", launchWebgpuChromium],
+])("in a browser with %s", (device, launch) => {
   let browser;
   beforeAll(async () => {
-    browser = await launchWebnnChromium();
+    browser = await launch();
   });
   afterAll(() => browser?.close());
 
@@ -487,15 +490,15 @@ describe("in a browser with WebNN", () => {
     });
 
   test(
-    "WebNN finds the face, and is in the chart",
+    "it finds the face, and is in the chart",
     visit(async (page) => {
       await button(page, "Face detection").click();
       await settled(page);
-      await page.selectOption("#backend", "webnn");
-      await page.locator("#placement .running", { hasText: "WebNN" }).waitFor();
+      await page.selectOption("#backend", device.toLowerCase());
+      await page.locator("#placement .running", { hasText: device }).waitFor();
       await settled(page);
       expect(await labels(page)).toEqual(["Face"]);
-      expect((await compare(page)).WebNN).toMatch(/ ms$/);
+      expect((await compare(page))[device]).toMatch(/ ms$/);
     }),
   );
 });

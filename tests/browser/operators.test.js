@@ -18,7 +18,9 @@ async function judgeAll(options) {
     if (!options.backend && chromiumDepartsOn(testCase)) continue;
     let model;
     const load = (bytes) =>
-      options.backend ? loadModel(bytes, options) : preferDevice("webnn", (more) => loadModel(bytes, { ...options, ...more }));
+      options.backend
+        ? loadModel(bytes, options)
+        : preferDevice("webnn", (more) => loadModel(bytes, { ...options, ...more }));
     const found = await judge(testCase, async (bytes) => (model = await load(bytes)));
     problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
     if (!testCase.error) backends.push(model.placement.backend);

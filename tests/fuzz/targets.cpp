@@ -74,8 +74,9 @@ void plan(Session& session, const Signature& signature, bool channels_first) {
   Run& dry = session.begin_dry_run(signature);
   if (dry.step({.least_stage_work = 0}) != Step::kStage) return;
   // The context takes every operand, of any size.
-  const auto device = make_device(
-      "webnn", {[&](std::string_view limit) { return limit == "prefersChannelsFirst" && !channels_first ? 0 : 0x1p32; }});
+  const auto device = make_device("webnn", {[&](std::string_view limit) {
+                                    return limit == "prefersChannelsFirst" && !channels_first ? 0 : 0x1p32;
+                                  }});
   std::vector<DevicePlan> plans;
   place(dry.task().stage()->graph, *device, plans);
   for (const DevicePlan& plan : plans) {

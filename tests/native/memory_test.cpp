@@ -3,8 +3,8 @@
 #include <random>
 #include <utility>
 
-#include "base/arena.h"
 #include "backends/cpu/memory_plan.h"
+#include "base/arena.h"
 #include "support.h"
 
 namespace tensorlane::cpu {

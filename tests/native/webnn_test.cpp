@@ -65,9 +65,9 @@ TEST(WebnnPlacement, TakesTheSideWithMoreWork) {
       return b.add((is_heavy_first ? negate : product)(b, refused), x);
     });
     const auto device = make_device("webnn", {[&](std::string_view limit) {
-      if (limit == "maxTensorByteLength") return 1e9;
-      return limit == "prefersChannelsFirst" || limit.starts_with("abs ") ? 0.0 : 1.0;
-    }});
+                                      if (limit == "maxTensorByteLength") return 1e9;
+                                      return limit == "prefersChannelsFirst" || limit.starts_with("abs ") ? 0.0 : 1.0;
+                                    }});
     std::vector<DevicePlan> plans;
     const Placement placement = place(graph, *device, plans);
     EXPECT_THAT(placement.obstacles, testing::SizeIs(1));

@@ -37,7 +37,14 @@ describe.each([
   test(
     "random graphs agree with the reference",
     async () => {
-      const { faults, nodes } = await tryOn(host, "answers.judgeGraphs", [some(list(24, (index) => index), 1, "graphs"), { isPlain }]);
+      const { faults, nodes } = await tryOn(host, "answers.judgeGraphs", [
+        some(
+          list(24, (index) => index),
+          1,
+          "graphs",
+        ),
+        { isPlain },
+      ]);
       expect(faults).toEqual([]);
       expect(nodes).toBeGreaterThan(40);
     },

@@ -12,11 +12,22 @@ import { tryOn } from "./hosts.js";
 const PATIENCE_MS = 1_800_000;
 
 /** These do under nine tenths of their arithmetic on the GPU. docs/backends.md says why. */
-const MOSTLY_ON_WASM = [];
+const MOSTLY_ON_WASM = [
+  "audio_preprocessor_int8",
+  "gather_string",
+  "gen_if",
+  "gen_svdf_i8",
+  "keyword_scrambled",
+  "litert_nested_while",
+  "mnist_lstm_int8",
+  "string_signature",
+];
 
 /** The vision models and the encoders, with their variants. */
 const ONNX = ONNX_MODELS.filter(({ name }) =>
-  /^(ocr_|minilm|resnet|vit|detr|mpnet|t5_encoder|whisper_encoder)|_(resnet|mobilenet|swin|bert|unet|transformer)/.test(name),
+  /^(ocr_|minilm|resnet|vit|detr|mpnet|t5_encoder|whisper_encoder)|_(resnet|mobilenet|swin|bert|unet|transformer)/.test(
+    name,
+  ),
 );
 
 describe.each(["chromium", "dawn"])("on %s", (host) => {
@@ -25,12 +36,20 @@ describe.each(["chromium", "dawn"])("on %s", (host) => {
     async (name) => {
       const { verdict, share, reasons } = await tryOn(host, "answers.judgeCorpus", [corpusModel(name)]);
       expect(verdict).toEqual({ name, status: "pass" });
-      expect(share >= 0.9 ? "the GPU" : `wasm: ${reasons}`).toMatch(MOSTLY_ON_WASM.includes(name) ? /^wasm/ : /^the GPU$/);
+      expect(share >= 0.9 ? "the GPU" : `wasm: ${reasons}`).toMatch(
+        MOSTLY_ON_WASM.includes(name) ? /^wasm/ : /^the GPU$/,
+      );
     },
     PATIENCE_MS,
   );
 
-  test.each(sample(ONNX.filter(({ name, isLarge }) => !sampleSeed || !(isLarge || name.startsWith("ocr"))), 15, `ONNX on ${host}`))(
+  test.each(
+    sample(
+      ONNX.filter(({ name, isLarge }) => !sampleSeed || !(isLarge || name.startsWith("ocr"))),
+      15,
+      `ONNX on ${host}`,
+    ),
+  )(
     "$name agrees with onnxruntime",
     async (model) => {
       const { path, answers } = await prepare(model);

@@ -53,7 +53,9 @@ export class Exporter {
     compiled ??= await internals().compileFile("tosa.wasm", wasmUrl, signal);
     try {
       // The only import that an export calls gives seeds for random operators, which the export then refuses.
-      return new Exporter((await WebAssembly.instantiate(compiled, stubImports(compiled))).exports as unknown as Exports);
+      return new Exporter(
+        (await WebAssembly.instantiate(compiled, stubImports(compiled))).exports as unknown as Exports,
+      );
     } catch (cause) {
       throw new TensorlaneError("backend-unavailable", `Cannot start the TOSA exporter: ${messageOf(cause)}`, {
         cause,

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "base/arena.h"
 #include "backends/cpu/kernel.h"
+#include "base/arena.h"
 
 namespace tensorlane::cpu {
 

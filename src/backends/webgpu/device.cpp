@@ -102,7 +102,8 @@ class WebgpuDevice : public Device {
   // The commands are the transcript, which JavaScript has the planner turn into shaders.
   DevicePlan plan(const Graph& graph) const override {
     Writer writer;
-    writer.write(write_out(graph, reference::evaluate, [](const Node& node) { return node.as<Attention>() != nullptr; }));
+    writer.write(
+        write_out(graph, reference::evaluate, [](const Node& node) { return node.as<Attention>() != nullptr; }));
     std::string obstacle = consult_(writer.transcript);
     if (!obstacle.empty()) writer.plan.obstacles.push_back(std::move(obstacle));
     writer.plan.commands = writer.transcript;

@@ -111,7 +111,8 @@ std::string_view excess_of(const Graph& graph) {
     nodes += std::max(1.0, nodes_for(node.inputs));
     if (excess_of(node).empty()) {
       added += added_bytes(node);
-      if (unrolled_nodes(node) > 0) nodes += real(node.inputs[0].dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
+      if (unrolled_nodes(node) > 0)
+        nodes += real(node.inputs[0].dim(0) * (std::ssize(node.as<Scan>()->body->nodes) + 1));
       for (const Value x : node.inputs) {
         if (!x.is_constant() || added > kMostAddedBytes) continue;
         const Constant* data = x.constant().data.get();

@@ -80,7 +80,8 @@ Values dequantize_node(Builder& b, const Node& node, const Values& inputs) {
 }  // namespace
 
 Graph legalize(const Graph& graph, const Limits& limits, Evaluator evaluator) {
-  const Graph flat = write_out(graph, evaluator, [&](const Node& node) { return has_layer_normalization(node, limits); });
+  const Graph flat =
+      write_out(graph, evaluator, [&](const Node& node) { return has_layer_normalization(node, limits); });
   const Graph reordered = rewrite(flat, evaluator, with_usable_weights);
   // From here on nothing is folded, so that the browser sees quantized weights as they are.
   return rewrite(rewrite(reordered, nullptr, dequantize_node), nullptr, decompose_node);

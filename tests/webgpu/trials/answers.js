@@ -19,7 +19,9 @@ export async function judgeCases(host, { isPlain } = {}) {
   await onOneDevice(gpu, async () => {
     for (const testCase of await readCases(await read(`${host.url}/cases`))) {
       let model;
-      const found = await judge(testCase, async (bytes) => (model = await loadOn(gpu, bytes))).catch((error) => [error]);
+      const found = await judge(testCase, async (bytes) => (model = await loadOn(gpu, bytes))).catch((error) => [
+        error,
+      ]);
       result.problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
       if (model?.placement.backend === "webgpu") result.onGpu++;
       else result.reasons.push(...(model?.reasons ?? []));
@@ -43,7 +45,9 @@ export async function judgeGraphs(host, indices, { isPlain } = {}) {
 }
 
 export async function judgeCorpus({ gpu, url }, entry) {
-  const { checkModel } = await (globalThis.document ? import("/corpus/check.mjs") : (await import("../../support/corpus.js")).importChecker());
+  const { checkModel } = await (globalThis.document
+    ? import("/corpus/check.mjs")
+    : (await import("../../support/corpus.js")).importChecker());
   const readCorpusFile = (path) => read(`${url}/corpus/${path}`);
   return judgeCorpusModel(entry, url + entry.url, { prefers: "webgpu", gpu }, { checkModel, readCorpusFile });
 }
@@ -57,6 +61,9 @@ export async function judgeOnnx({ gpu, url }, file) {
     shares.push(statisticsOf(model.current).deviceShare);
     return outputs;
   };
-  const results = await measure(Object.assign(Object.create(model), { run }), await (await fetch(`${url}/answers`)).json());
+  const results = await measure(
+    Object.assign(Object.create(model), { run }),
+    await (await fetch(`${url}/answers`)).json(),
+  );
   return { results, share: Math.min(...shares), reasons: model.reasons };
 }

@@ -39,16 +39,25 @@ async function tryAttention(options, trial, seed) {
 const inPlaceOfWasm = (options) => (file, own) => loadModel(file, own.backend === "wasm" ? options : own);
 const withSeeds = (trials, seeds, attempt) =>
   trials.flatMap((trial) =>
-    Array.from({ length: seeds }, (_, seed) => [`${trial.name}, ${trial.dtype ?? "any"}, seed ${seed}`, (options) => attempt(options, trial, seed)]),
+    Array.from({ length: seeds }, (_, seed) => [
+      `${trial.name}, ${trial.dtype ?? "any"}, seed ${seed}`,
+      (options) => attempt(options, trial, seed),
+    ]),
   );
 
 /** Each has a name, and a function that takes the options of a load and gives the faults. */
 export const KERNEL_TRIALS = [
   ...withSeeds(TRIALS, 10, tryStack),
   ...withSeeds(ATTENTION_TRIALS, 10, tryAttention),
-  ...BLOCK_TRIALS.map((trial) => [JSON.stringify(trial), (options) => tryBlocks(buildModel, { ...trial, seeds: 5 }, [options])]),
+  ...BLOCK_TRIALS.map((trial) => [
+    JSON.stringify(trial),
+    (options) => tryBlocks(buildModel, { ...trial, seeds: 5 }, [options]),
+  ]),
   ...NAN_TRIALS.map((name) => [`NaNs in ${name}`, (options) => tryNans(inPlaceOfWasm(options), name)]),
-  ...ROUNDING_TRIALS.map((trial) => [`rounding ${trial.dtype} in ${trial.name}`, (options) => tryRounding(inPlaceOfWasm(options), trial)]),
+  ...ROUNDING_TRIALS.map((trial) => [
+    `rounding ${trial.dtype} in ${trial.name}`,
+    (options) => tryRounding(inPlaceOfWasm(options), trial),
+  ]),
 ];
 
 export async function judgeKernels(host, indices, { isPlain } = {}) {

@@ -10,8 +10,16 @@ import { intercept, plainest, watched, withAdapter } from "./adapters.js";
 const [BATCH, UNITS] = [64, 128];
 const pause = () => new Promise((resolve) => setTimeout(resolve, 5));
 const ramp = (length) => Float32Array.from({ length }, (_, index) => index % 251);
-const codeOf = (promise) => promise.then(() => "no error", ({ code }) => code);
-const messageOf = (promise) => promise.then(() => "no error", ({ code, message }) => `[${code}] ${message}`);
+const codeOf = (promise) =>
+  promise.then(
+    () => "no error",
+    ({ code }) => code,
+  );
+const messageOf = (promise) =>
+  promise.then(
+    () => "no error",
+    ({ code, message }) => `[${code}] ${message}`,
+  );
 
 /** An ONNX file whose inputs have the types of `feeds`, and whose output is "y". */
 function fileOf(feeds, nodes, initializers = []) {
@@ -53,14 +61,17 @@ const BREAKAGES = {
   "a lost device": (device) => afterEachCall(device.queue, "submit", () => device.destroy()),
   "a validation error": (device) =>
     intercept(device.queue, "writeBuffer", (write, buffer, _offset, data) => write(buffer, buffer.size, data)),
-  "a lack of memory": (device) => intercept(device, "popErrorScope", (pop) => pop().then(() => ({ message: "No memory" }))),
+  "a lack of memory": (device) =>
+    intercept(device, "popErrorScope", (pop) => pop().then(() => ({ message: "No memory" }))),
 };
 
 const BUILD_BREAKAGES = {
   "a shader that does not compile": (device) =>
     intercept(device, "createShaderModule", (create, { code }) => create({ code: `${code} }` })),
   "a buffer that cannot be made": (device) =>
-    intercept(device, "createBuffer", (create, wanted) => create(wanted.mappedAtCreation ? wanted : { ...wanted, size: 2 ** 50 })),
+    intercept(device, "createBuffer", (create, wanted) =>
+      create(wanted.mappedAtCreation ? wanted : { ...wanted, size: 2 ** 50 }),
+    ),
 };
 
 const forEach = (table, describe, scenario) =>
@@ -70,21 +81,33 @@ const CHOICES = {
   async "a GPU that agrees and is faster takes over, after the first result"(gpu) {
     const { model, watch, run, settle } = await rig(gpu);
     await run();
-    const found = [model.placement.backend, watch.devices.length, await settle(), (await watch.during(run)).submissions];
+    const found = [
+      model.placement.backend,
+      watch.devices.length,
+      await settle(),
+      (await watch.during(run)).submissions,
+    ];
     return [found, ["wasm", 0, "webgpu", 1]];
   },
 
   async "a GPU that is slower is freed"(gpu) {
     const { watch, settle, reasons } = await rig(gpu, { gpuTime: 3 });
     const found = [await settle(), reasons()[0].message, watch.buffers.size];
-    return [found, ["wasm webgpu-slower", "WebGPU was not clearly faster in a trial: it took 3 ms, and wasm took 1 ms", 0]];
+    return [
+      found,
+      ["wasm webgpu-slower", "WebGPU was not clearly faster in a trial: it took 3 ms, and wasm took 1 ms", 0],
+    ];
   },
 
   async "a faster GPU that answers wrongly never gives a result"(gpu) {
     const doubled = (bytes) => new Float32Array(bytes.slice().buffer).map((x) => 2 * x);
-    const change = ({ queue }) => intercept(queue, "writeBuffer", (write, buffer, offset, data) => write(buffer, offset, doubled(data)));
+    const change = ({ queue }) =>
+      intercept(queue, "writeBuffer", (write, buffer, offset, data) => write(buffer, offset, doubled(data)));
     const { watch, settle } = await rig(gpu, { change });
-    return [[await settle(), watch.buffers.size], ["wasm webgpu-mismatch", 0]];
+    return [
+      [await settle(), watch.buffers.size],
+      ["wasm webgpu-mismatch", 0],
+    ];
   },
 
   async '"auto" passes over a software adapter, and asks it for no device'(real) {
@@ -95,56 +118,85 @@ const CHOICES = {
     return [found, [true, "wasm webgpu-unavailable", "WebGPU's adapter is software, which is slower than wasm", 0]];
   },
 
-  ...forEach({ wins: [0.5, "webnn", 0], loses: [3, "webgpu", 1] }, (name) => `WebNN is tried first, and ${name}`, async (gpu, [time, ...expected]) => {
-    async function createContext() {
-      const context = await webnn.ml.createContext();
-      afterEachCall(context, "dispatch", () => clock.pass(time - 1));
-      return context;
-    }
-    const { model, watch, clock, settle } = await rig(gpu, { webnn: { ...webnn, ml: { createContext } } });
-    await settle();
-    return [[model.placement.backend, watch.devices.length], expected];
-  }),
+  ...forEach(
+    { wins: [0.5, "webnn", 0], loses: [3, "webgpu", 1] },
+    (name) => `WebNN is tried first, and ${name}`,
+    async (gpu, [time, ...expected]) => {
+      async function createContext() {
+        const context = await webnn.ml.createContext();
+        afterEachCall(context, "dispatch", () => clock.pass(time - 1));
+        return context;
+      }
+      const { model, watch, clock, settle } = await rig(gpu, { webnn: { ...webnn, ml: { createContext } } });
+      await settle();
+      return [[model.placement.backend, watch.devices.length], expected];
+    },
+  ),
 };
 
 const FAILURES = {
-  ...forEach(BREAKAGES, (name) => `under "auto", ${name} loses neither the run nor the state`, async (gpu, breakage) => {
-    const { watch, run, settle } = await rig(gpu);
-    const before = await settle();
-    breakage(watch.devices[0]);
-    return [[before, await run(), await run(), watch.buffers.size], ["webgpu", "wasm webgpu-failed", "wasm webgpu-failed", 0]];
-  }),
+  ...forEach(
+    BREAKAGES,
+    (name) => `under "auto", ${name} loses neither the run nor the state`,
+    async (gpu, breakage) => {
+      const { watch, run, settle } = await rig(gpu);
+      const before = await settle();
+      breakage(watch.devices[0]);
+      return [
+        [before, await run(), await run(), watch.buffers.size],
+        ["webgpu", "wasm webgpu-failed", "wasm webgpu-failed", 0],
+      ];
+    },
+  ),
 
-  ...forEach(BREAKAGES, (name) => `under "webgpu", ${name} is a coded error, and a new load works`, async (real, breakage) => {
-    const { gpu, watch } = watched(real);
-    const load = () => loadModel(NEGATE, { backend: "webgpu", gpu });
-    const model = await load();
-    breakage(watch.devices[0]);
-    const code = await codeOf(model.run(ramp(4)));
-    await model.dispose();
-    const other = await load();
-    const { y } = await other.run(ramp(4));
-    await other.dispose();
-    return [[code, y.data[3], watch.buffers.size], ["backend-failed", -3, 0]];
-  }),
+  ...forEach(
+    BREAKAGES,
+    (name) => `under "webgpu", ${name} is a coded error, and a new load works`,
+    async (real, breakage) => {
+      const { gpu, watch } = watched(real);
+      const load = () => loadModel(NEGATE, { backend: "webgpu", gpu });
+      const model = await load();
+      breakage(watch.devices[0]);
+      const code = await codeOf(model.run(ramp(4)));
+      await model.dispose();
+      const other = await load();
+      const { y } = await other.run(ramp(4));
+      await other.dispose();
+      return [
+        [code, y.data[3], watch.buffers.size],
+        ["backend-failed", -3, 0],
+      ];
+    },
+  ),
 
-  ...forEach(BUILD_BREAKAGES, (name) => `${name} leaves "auto" on wasm, and fails "webgpu"`, async (real, change) => {
-    const { gpu, watch } = watched(real, change);
-    const code = await codeOf(loadModel(NEGATE, { backend: "webgpu", gpu }));
-    const automatic = await rig(real, { change });
-    const found = [code, watch.buffers.size, await automatic.settle(), automatic.watch.buffers.size];
-    return [found, ["backend-failed", 0, "wasm webgpu-failed", 0]];
-  }),
+  ...forEach(
+    BUILD_BREAKAGES,
+    (name) => `${name} leaves "auto" on wasm, and fails "webgpu"`,
+    async (real, change) => {
+      const { gpu, watch } = watched(real, change);
+      const code = await codeOf(loadModel(NEGATE, { backend: "webgpu", gpu }));
+      const automatic = await rig(real, { change });
+      const found = [code, watch.buffers.size, await automatic.settle(), automatic.watch.buffers.size];
+      return [found, ["backend-failed", 0, "wasm webgpu-failed", 0]];
+    },
+  ),
 
   async "no adapter, or no device, is a coded error"(real) {
-    const views = [{ requestAdapter: async () => null }, withAdapter(real, () => ({ requestDevice: () => Promise.reject(new Error("no")) }))];
+    const views = [
+      { requestAdapter: async () => null },
+      withAdapter(real, () => ({ requestDevice: () => Promise.reject(new Error("no")) })),
+    ];
     const codes = await Promise.all(views.map((gpu) => codeOf(loadModel(NEGATE, { backend: "webgpu", gpu }))));
     return [codes, ["backend-unavailable", "backend-unavailable"]];
   },
 
   async "an index out of range is an error that names it, and the next run works"(gpu) {
     const ids = (...numbers) => ({ ids: { dtype: "int64", shape: [3], data: BigInt64Array.from(numbers, BigInt) } });
-    const file = fileOf(ids(0, 0, 0), [node("Gather", ["table", "ids"], "y")], [{ name: "table", shape: [5, 2], data: ramp(10) }]);
+    const file = fileOf(
+      ids(0, 0, 0),
+      [node("Gather", ["table", "ids"], "y")],
+      [{ name: "table", shape: [5, 2], data: ramp(10) }],
+    );
     const outcomes = async (backend) => {
       const model = await loadModel(file, { backend, gpu });
       const found = [];
@@ -152,7 +204,10 @@ const FAILURES = {
       return [...found, ...(await model.run(ids(4, -5, 1)).finally(() => model.dispose())).y.data];
     };
     const found = await outcomes("webgpu");
-    return [[found, found.slice(3), /^\[invalid-input\] .* 5 /.test(found[0])], [await outcomes("reference"), [8, 9, 0, 1, 2, 3], true]];
+    return [
+      [found, found.slice(3), /^\[invalid-input\] .* 5 /.test(found[0])],
+      [await outcomes("reference"), [8, 9, 0, 1, 2, 3], true],
+    ];
   },
 };
 
@@ -160,7 +215,12 @@ const FAILURES = {
 async function runPools(gpu, side) {
   const feeds = { x: { shape: [1, 1, side, side], data: ramp(side * side) } };
   const pool = (type, from, to) => node(type, from, to, { kernel_shape: [3, 3], pads: [1, 1, 1, 1] });
-  const nodes = [pool("MaxPool", "x", "a"), pool("MaxPool", "a", "b"), pool("MaxPool", "b", "c"), node("Sum", ["x", "a", "b", "c"], "y")];
+  const nodes = [
+    pool("MaxPool", "x", "a"),
+    pool("MaxPool", "a", "b"),
+    pool("MaxPool", "b", "c"),
+    node("Sum", ["x", "a", "b", "c"], "y"),
+  ];
   const run = async (backend) => {
     const model = await loadModel(fileOf(feeds, nodes), { backend, gpu });
     return (await model.run(feeds).finally(() => model.dispose())).y.data;
@@ -177,7 +237,10 @@ const LIMITS = {
       Object.defineProperty(device, "limits", { value: limits });
       afterEachCall(device, "createBuffer", ({ size }) => sizes.push(size));
     });
-    return [[await runPools(gpu, 64), Math.max(...sizes) <= 40_960], [true, true]];
+    return [
+      [await runPools(gpu, 64), Math.max(...sizes) <= 40_960],
+      [true, true],
+    ];
   },
 
   async "more workgroups than one dimension takes are spread over two"(real) {
@@ -192,22 +255,36 @@ const LIMITS = {
     const [rows, width] = [2 ** 17 + 1, 256];
     const table = new Float32Array(rows * width).fill(3, -width);
     const build = (b) => {
-      const found = b.gather(b.constant({ dataType: "float32", shape: [rows, width] }, table), b.input("id", { dataType: "int32", shape: [1] }));
-      return b.matmul(found, b.constant({ dataType: "float32", shape: [width, 64] }, new Float32Array(width * 64).fill(2)));
+      const found = b.gather(
+        b.constant({ dataType: "float32", shape: [rows, width] }, table),
+        b.input("id", { dataType: "int32", shape: [1] }),
+      );
+      return b.matmul(
+        found,
+        b.constant({ dataType: "float32", shape: [width, 64] }, new Float32Array(width * 64).fill(2)),
+      );
     };
     const model = await buildModel(build, { backend: "webgpu", gpu: plainest(real) });
     const { output } = await model.run(Int32Array.of(rows - 1)).finally(() => model.dispose());
     const { backend, reasons } = model.placement;
-    return [[output.data[63], backend, /over the GPU's limit of 134217728 bytes/.test(reasons[0].message)], [6 * width, "mixed", true]];
+    return [
+      [output.data[63], backend, /over the GPU's limit of 134217728 bytes/.test(reasons[0].message)],
+      [6 * width, "mixed", true],
+    ];
   },
 
   async "an operator with more operands than a shader has buffers takes several"(real) {
     const names = Array.from({ length: 30 }, (_, index) => `x${index}`);
-    const feeds = Object.fromEntries(names.map((name, index) => [name, { shape: [2], data: Float32Array.of(index, 1) }]));
+    const feeds = Object.fromEntries(
+      names.map((name, index) => [name, { shape: [2], data: Float32Array.of(index, 1) }]),
+    );
     const nodes = [node("Sum", names, "sum"), node("Concat", [...names, "sum"], "y", { axis: 0 })];
     const model = await loadModel(fileOf(feeds, nodes), { backend: "webgpu", gpu: plainest(real) });
     const { y } = await model.run(feeds).finally(() => model.dispose());
-    return [[model.placement.backend, ...y.data], ["webgpu", ...names.flatMap((_, index) => [index, 1]), 435, 30]];
+    return [
+      [model.placement.backend, ...y.data],
+      ["webgpu", ...names.flatMap((_, index) => [index, 1]), 435, 30],
+    ];
   },
 };
 
@@ -217,19 +294,32 @@ const RESOURCES = {
     await run();
     const { submissions, reads, pipelines, bytesUp, bytesDown } = await watch.during(run);
     const bytes = 2 * 4 * BATCH * UNITS;
-    return [[submissions, reads, pipelines, bytesUp, bytesDown, watch.counts.blockingPipelines], [1, 1, 0, bytes, bytes, 0]];
+    return [
+      [submissions, reads, pipelines, bytesUp, bytesDown, watch.counts.blockingPipelines],
+      [1, 1, 0, bytes, bytes, 0],
+    ];
   },
 
   async "other shapes and forks upload no weight again, and another model compiles no pipeline again"(real) {
     const { gpu, watch } = watched(real);
-    const file = fileOf({ x: { shape: [-1, 512] } }, [node("MatMul", ["x", "w"], "y")], [{ name: "w", shape: [512, 512], data: ramp(2 ** 18) }]);
+    const file = fileOf(
+      { x: { shape: [-1, 512] } },
+      [node("MatMul", ["x", "w"], "y")],
+      [{ name: "w", shape: [512, 512], data: ramp(2 ** 18) }],
+    );
     const run = (model, rows) => model.run({ x: { shape: [rows, 512], data: ramp(512 * rows) } });
-    const [model, other] = [await loadModel(file, { backend: "webgpu", gpu }), await loadModel(file, { backend: "webgpu", gpu })];
+    const [model, other] = [
+      await loadModel(file, { backend: "webgpu", gpu }),
+      await loadModel(file, { backend: "webgpu", gpu }),
+    ];
     const fork = await model.fork();
     const { bytesUp } = await watch.during(() => Promise.all([run(model, 1), run(model, 9), run(fork, 2)]));
     const { pipelines } = await watch.during(() => run(other, 9));
     await Promise.all([model, other, fork].map((each) => each.dispose()));
-    return [[Math.round(bytesUp / 2 ** 20), pipelines, watch.devices.length, watch.buffers.size], [1, 0, 1, 0]];
+    return [
+      [Math.round(bytesUp / 2 ** 20), pipelines, watch.devices.length, watch.buffers.size],
+      [1, 0, 1, 0],
+    ];
   },
 
   async "forks that run at once get their own answers"(gpu) {
@@ -237,7 +327,9 @@ const RESOURCES = {
     const forks = [model, await model.fork(), await model.fork()];
     const run = (fork, index) => {
       const steps = index + 1;
-      return fork.run({ x: { data: new Float32Array(BATCH * steps * UNITS).fill(steps), shape: [BATCH, steps, UNITS] } });
+      return fork.run({
+        x: { data: new Float32Array(BATCH * steps * UNITS).fill(steps), shape: [BATCH, steps, UNITS] },
+      });
     };
     await Promise.all(forks.map(run));
     return [(await Promise.all(forks.map(run))).map(({ y }) => y.data.at(-1)), [2, 8, 18]];
@@ -250,7 +342,11 @@ const RESOURCES = {
     const level = watch.buffers.size;
     for (let round = 0; round < 1000; round++) await model.run(ramp(4));
     const found = [level > 0, watch.buffers.size];
-    const file = fileOf({ x: { shape: [4] } }, [node("Add", ["x", "w"], "y")], [{ name: "w", shape: [4], data: ramp(4) }]);
+    const file = fileOf(
+      { x: { shape: [4] } },
+      [node("Add", ["x", "w"], "y")],
+      [{ name: "w", shape: [4], data: ramp(4) }],
+    );
     for (let round = 0; round < 200; round++) {
       const other = await loadModel(file, { backend: "webgpu", gpu });
       await other.run(ramp(4));
@@ -258,7 +354,10 @@ const RESOURCES = {
     }
     found.push(watch.buffers.size, watch.counts.submissions);
     await model.dispose();
-    return [[...found, watch.buffers.size], [true, level, level, 1201, 0]];
+    return [
+      [...found, watch.buffers.size],
+      [true, level, level, 1201, 0],
+    ];
   },
 
   async "shapes that are no longer kept free their buffers"(real) {
@@ -284,16 +383,31 @@ const RESOURCES = {
     const { gpu, watch } = watched(real);
     const name = '*/ } "secret" \\ é';
     const feeds = { [name]: { dtype: "int32", shape: [1], data: Int32Array.of(0) } };
-    const file = fileOf(feeds, [{ ...node("Div", [name, name], "quotient"), name }, node("Cast", "quotient", "y", { to: 1 })]);
+    const file = fileOf(feeds, [
+      { ...node("Div", [name, name], "quotient"), name },
+      node("Cast", "quotient", "y", { to: 1 }),
+    ]);
     const outcome = async (backend) => messageOf((await loadModel(file, { backend, gpu })).run(feeds));
-    const found = [await outcome("webgpu"), watch.shaders.length, watch.shaders.some((code) => code.includes("secret"))];
+    const found = [
+      await outcome("webgpu"),
+      watch.shaders.length,
+      watch.shaders.some((code) => code.includes("secret")),
+    ];
     return [found, [await outcome("reference"), 1, false]];
   },
 
   async "diagnose examines it, and probeCapabilities describes it"(gpu) {
     const { capabilities, backends } = await diagnose(NEGATE, ramp(4), { gpu });
-    const { webgpuShare, differences, firstDeparture, operators } = backends.find(({ backend }) => backend === "webgpu");
-    const found = [capabilities.webgpu.available, webgpuShare, differences, firstDeparture, operators.map(({ backend }) => backend)];
+    const { webgpuShare, differences, firstDeparture, operators } = backends.find(
+      ({ backend }) => backend === "webgpu",
+    );
+    const found = [
+      capabilities.webgpu.available,
+      webgpuShare,
+      differences,
+      firstDeparture,
+      operators.map(({ backend }) => backend),
+    ];
     return [found, [true, 1, { y: 0 }, null, ["webgpu"]]];
   },
 };

@@ -7,7 +7,12 @@ import { Shared } from "./shared.js";
 export const USAGE = { mapRead: 1, copySource: 4, copyDestination: 8, uniform: 64, storage: 128 };
 
 /** Makes a buffer, and has `fill` write its first contents. */
-export function createFilled(device: GPUDevice, size: number, usage: number, fill: (memory: ArrayBuffer) => void): GPUBuffer {
+export function createFilled(
+  device: GPUDevice,
+  size: number,
+  usage: number,
+  fill: (memory: ArrayBuffer) => void,
+): GPUBuffer {
   const buffer = device.createBuffer({ size: roundUp(size, 16), usage, mappedAtCreation: true });
   try {
     fill(buffer.getMappedRange());
@@ -38,7 +43,11 @@ export class Memory {
   }
 
   /** Call it within a step. */
-  weight({ key, size, source, hasNibbles }: Weight, constant: (index: number) => Uint8Array, releases: (() => void)[]): GPUBuffer {
+  weight(
+    { key, size, source, hasNibbles }: Weight,
+    constant: (index: number) => Uint8Array,
+    releases: (() => void)[],
+  ): GPUBuffer {
     const fill = (memory: ArrayBuffer) => {
       if (typeof source !== "number") new Uint32Array(memory).set(source);
       else if (hasNibbles) packNibbles(constant(source), new Uint8Array(memory));
@@ -54,7 +63,9 @@ export class Memory {
     try {
       await this.#connection.step("allocating", (device) => {
         const usage = USAGE.storage | USAGE.copySource | USAGE.copyDestination;
-        sizes.forEach((size, index) => buffers.push(isShort(index, size) ? device.createBuffer({ size, usage }) : undefined));
+        sizes.forEach((size, index) =>
+          buffers.push(isShort(index, size) ? device.createBuffer({ size, usage }) : undefined),
+        );
       });
       buffers.forEach((buffer, index) => {
         if (!buffer || !isShort(index, buffer.size) || this.#isDestroyed) return;

@@ -23,7 +23,8 @@ export class Planner {
     this.#device = device;
     // Metal has no such instruction, and its stand-in is slower than floats.
     const { wgslLanguageFeatures } = gpu as Partial<GPU>;
-    this.#hasPackedDot = wgslLanguageFeatures?.has("packed_4x8_integer_dot_product") === true && adapter.info.vendor !== "apple";
+    this.#hasPackedDot =
+      wgslLanguageFeatures?.has("packed_4x8_integer_dot_product") === true && adapter.info.vendor !== "apple";
     exports._initialize();
   }
 

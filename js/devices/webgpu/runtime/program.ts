@@ -45,10 +45,18 @@ export class Replay implements Program {
     this.#memory = memory;
     this.#plan = plan;
     this.#results = [...plan.outputs, plan.status ?? null];
-    this.#resultOffsets = offsetsOf(this.#results.map((range) => range?.size ?? 0), 4);
+    this.#resultOffsets = offsetsOf(
+      this.#results.map((range) => range?.size ?? 0),
+      4,
+    );
   }
 
-  static async compile(connection: Connection, memory: Memory, plan: Plan, constant: (index: number) => Uint8Array): Promise<Replay> {
+  static async compile(
+    connection: Connection,
+    memory: Memory,
+    plan: Plan,
+    constant: (index: number) => Uint8Array,
+  ): Promise<Replay> {
     const program = new Replay(connection, memory, plan);
     const releases = program.#releases;
     try {
@@ -95,7 +103,10 @@ export class Replay implements Program {
 
   #uploadParameters(device: GPUDevice): void {
     const lists = this.#plan.dispatches.map(({ parameters }) => parameters);
-    const offsets = offsetsOf(lists.map(({ length }) => 4 * length), UNIFORM_ALIGNMENT);
+    const offsets = offsetsOf(
+      lists.map(({ length }) => 4 * length),
+      UNIFORM_ALIGNMENT,
+    );
     const buffer = createFilled(device, Math.max(at(offsets, lists.length), 1), USAGE.uniform, (memory) => {
       lists.forEach((words, index) => {
         new Uint32Array(memory, at(offsets, index)).set(words);
@@ -104,7 +115,11 @@ export class Replay implements Program {
     this.#releases.push(() => {
       buffer.destroy();
     });
-    this.#parameters = lists.map(({ length }, index) => ({ buffer, offset: at(offsets, index), size: roundUp(4 * length, 16) }));
+    this.#parameters = lists.map(({ length }, index) => ({
+      buffer,
+      offset: at(offsets, index),
+      size: roundUp(4 * length, 16),
+    }));
   }
 
   #bindGroups(device: GPUDevice): GPUBindGroup[] {
@@ -148,7 +163,14 @@ export class Replay implements Program {
     });
     pass.end();
     this.#results.forEach((range, index) => {
-      if (range) encoder.copyBufferToBuffer(bufferOf(range), range.offset, staging, at(this.#resultOffsets, index), roundUp(range.size, 4));
+      if (range)
+        encoder.copyBufferToBuffer(
+          bufferOf(range),
+          range.offset,
+          staging,
+          at(this.#resultOffsets, index),
+          roundUp(range.size, 4),
+        );
     });
     device.queue.submit([encoder.finish()]);
   }

@@ -82,7 +82,8 @@ Term integer_binary(Shader& shader, BinaryOp op, DType dtype, const Term& a, con
   if (op == BinaryOp::kFloorDiv || op == BinaryOp::kFloorMod) {
     const Term quotient = shader.let(n.div(a, b));
     const Term rest = shader.let(n.sub(a, n.mul(quotient, b)));
-    const Term is_short = text("!", n.equal(rest, n.literal(0)), " & (", n.is_negative(a), " != ", n.is_negative(b), ")");
+    const Term is_short =
+        text("!", n.equal(rest, n.literal(0)), " & (", n.is_negative(a), " != ", n.is_negative(b), ")");
     return op == BinaryOp::kFloorDiv ? choose(is_short, n.sub(quotient, n.literal(1)), quotient)
                                      : choose(is_short, n.add(rest, b), rest);
   }
@@ -95,7 +96,8 @@ Term integer_binary(Shader& shader, BinaryOp op, DType dtype, const Term& a, con
     case BinaryOp::kPow: return n.of_long(text("long_pow(", n.to_long(a), ", ", n.to_long(b), ")"));
     case BinaryOp::kPrelu: return choose(n.is_negative(a), n.mul(a, b), a);
     case BinaryOp::kShiftRight: {
-      const Term bits = n.min(shader.let(n.max(b, n.literal(0))), n.literal(8 * static_cast<int64_t>(size_of(dtype)) - 1));
+      const Term bits =
+          n.min(shader.let(n.max(b, n.literal(0))), n.literal(8 * static_cast<int64_t>(size_of(dtype)) - 1));
       return n.of_long(text("long_shift(", n.to_long(a), ", ", n.low_word(bits), ")"));
     }
     case BinaryOp::kSquaredDifference: return n.mul(n.sub(a, b), n.sub(a, b));
@@ -130,7 +132,8 @@ Term real_of(Shader& shader, const Node& node, const Term& x) {
   const ElementType& from = node.inputs[0].element();
   if (is_float(from.dtype())) return x;
   Term real = Integers(from.dtype()).to_float(x);
-  if (from.zero_point() != 0) real = text("(", real, " - ", real_parameter(shader, &node, kInputZero, from.zero_point()), ")");
+  if (from.zero_point() != 0)
+    real = text("(", real, " - ", real_parameter(shader, &node, kInputZero, from.zero_point()), ")");
   if (from.scale() != 1) real = text(real, " * ", real_parameter(shader, &node, kInputScale, from.scale()));
   return shader.let(real);
 }
@@ -143,7 +146,8 @@ Term quantize(Shader& shader, const Node& node, Term x) {
   const Integers n(to.dtype());
   if (!are_binding(node.bounds, to)) return n.of_float(shader.let(steps));
   const auto [least, most] = stored_range(to, node.bounds);
-  return bounded(shader, node, n.of_float(shader.let(steps)), static_cast<double>(least), static_cast<double>(most), to.dtype());
+  return bounded(shader, node, n.of_float(shader.let(steps)), static_cast<double>(least), static_cast<double>(most),
+                 to.dtype());
 }
 
 Term convert(Shader& shader, const Node& node, const Term& x) {
@@ -170,7 +174,8 @@ Term compute_element(Shader& shader, const Node& node, std::span<const Term> ope
   if (node.as<Convert>() != nullptr) return convert(shader, node, a);
   const DType dtype = node.inputs[0].dtype();
   const auto* binary = node.as<Binary>();
-  if (binary != nullptr && is_comparison(binary->op)) return text("i32(", compare(binary->op, dtype, a, operands[1]), ")");
+  if (binary != nullptr && is_comparison(binary->op))
+    return text("i32(", compare(binary->op, dtype, a, operands[1]), ")");
   const auto [least, most] = node.bounds;
   if (is_float(dtype)) {
     const Term y = binary != nullptr ? float_binary(binary->op, a, operands[1]) : float_unary(shader, node, a);

@@ -22,12 +22,14 @@ int64_t stored_bits(DType dtype, bool is_weight) {
 
 Term Elements::at(Value value, const Index& index) {
   if (const auto result = results_.find(value.id()); result != results_.end()) return result->second;
-  if (value.is_constant() && value.count() == 1) return scalar_parameter(shader_, &value.type(), 0, value.operand().tensor());
+  if (value.is_constant() && value.count() == 1)
+    return scalar_parameter(shader_, &value.type(), 0, value.operand().tensor());
   const std::string key = text(value.id(), "@", index);
   if (const Term* known = shader_.recall(key)) return *known;
   const int home = schedule_.homes[value.id()];
   const bool is_stored = home != Schedule::kInlined && home < kernel_;
-  return shader_.remember(key, shader_.let(is_stored ? load(value, index) : compute(*schedule_.producers[value.id()], index)));
+  return shader_.remember(
+      key, shader_.let(is_stored ? load(value, index) : compute(*schedule_.producers[value.id()], index)));
 }
 
 // Elements whose places in a vector are known are loaded with it, and so once for all the lanes.
@@ -90,7 +92,8 @@ void Elements::write(Value value, const Index& first, std::span<const Term> elem
     word += word.empty() ? elements[lane] : text(" | (", elements[lane], " << ", lane % in_word * bits, "u)");
   }
   const std::string_view element = words.size() == 1 ? "u32" : (words.size() == 2 ? "vec2u" : "vec4u");
-  shader_.line(shader_.bind(value, element), "[", shader_.quotient(first, lanes), "] = ", vector_of(words, words.size()), ";");
+  shader_.line(shader_.bind(value, element), "[", shader_.quotient(first, lanes),
+               "] = ", vector_of(words, words.size()), ";");
 }
 
 // Of the threads that fail a check, only the first writes its number.
@@ -99,9 +102,11 @@ void Elements::report(const Node& node, size_t part, const Term& condition, cons
   check.before = text(node.label, ": ", check.before);
   if (is_new) checks_.push_back(std::move(check));
   const Term status = shader_.bind({}, "atomic<u32>");
-  const auto word = [&](int64_t offset) { return text("&", status, "[", kWordsPerCheck * entry->second + offset, "]"); };
-  shader_.line("if (", condition, ") { if (atomicExchange(", word(0), ", 1u) == 0u) { atomicStore(", word(1), ", ", number,
-               ".x); atomicStore(", word(2), ", ", number, ".y); } }");
+  const auto word = [&](int64_t offset) {
+    return text("&", status, "[", kWordsPerCheck * entry->second + offset, "]");
+  };
+  shader_.line("if (", condition, ") { if (atomicExchange(", word(0), ", 1u) == 0u) { atomicStore(", word(1), ", ",
+               number, ".x); atomicStore(", word(2), ", ", number, ".y); } }");
 }
 
 }  // namespace tensorlane::webgpu

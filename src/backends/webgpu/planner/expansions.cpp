@@ -21,7 +21,9 @@ Value positions(Builder& b, int64_t count, size_t inner_axes = 0) {
   return b.reshape(b.emit(Cumsum{0, true}, {}, {{DType::kInt32, {count}}})[0], joined({count}, Shape(inner_axes, 1)));
 }
 
-Value integer(Builder& b, int64_t value, DType dtype = DType::kInt32) { return b.scalar(static_cast<double>(value), dtype); }
+Value integer(Builder& b, int64_t value, DType dtype = DType::kInt32) {
+  return b.scalar(static_cast<double>(value), dtype);
+}
 
 Value all_of(Builder& b, Value p, Value q) { return b.binary(BinaryOp::kMin, p, q); }
 
@@ -70,7 +72,8 @@ Value top_k(Builder& b, const TopK& top, Value x, int64_t k) {
     beats = any_of(b, beats, all_of(b, is_nan(own), b.binary(BinaryOp::kEqual, other, other)));
     ties = any_of(b, ties, all_of(b, is_nan(own), is_nan(other)));
   }
-  const Value precedes = any_of(b, beats, all_of(b, ties, b.binary(BinaryOp::kLess, positions(b, size), positions(b, size, 1))));
+  const Value precedes =
+      any_of(b, beats, all_of(b, ties, b.binary(BinaryOp::kLess, positions(b, size), positions(b, size, 1))));
   const Value ranks = b.reduce(ReduceOp::kSum, b.select(precedes, integer(b, 1), integer(b, 0)), {2}, false);
   const Value matches = b.binary(BinaryOp::kEqual, b.reshape(ranks, {-1, 1, size}), positions(b, k, 1));
   return b.reduce(ReduceOp::kSum, b.select(matches, positions(b, size), integer(b, 0)), {2}, false);
@@ -81,7 +84,8 @@ Value cumsum(Builder& b, const Cumsum& cumsum, Value x) {
   require_few_pairs(x.count(), split.size);
   const Value counts = b.binary(cumsum.exclusive ? BinaryOp::kLess : BinaryOp::kLessEqual, positions(b, split.size, 1),
                                 positions(b, split.size, 2));
-  const Value terms = b.select(counts, b.reshape(x, {split.outer, 1, split.size, split.inner}), b.scalar(0, x.element()));
+  const Value terms =
+      b.select(counts, b.reshape(x, {split.outer, 1, split.size, split.inner}), b.scalar(0, x.element()));
   return b.reduce(ReduceOp::kSum, terms, {2}, false);
 }
 
@@ -105,7 +109,8 @@ Value scatter(Builder& b, const Scatter& scatter, const Values& inputs, const Sh
   const Value parts = b.select(hits, updates, b.scalar(neutral_of(op, base.dtype()), base.element()));
   const Value totals = b.reduce(op, parts, {1}, false);
   if (op == ReduceOp::kSum) return b.add(base, totals);
-  return op == ReduceOp::kProduct ? b.mul(base, totals) : b.binary(op == ReduceOp::kMax ? BinaryOp::kMax : BinaryOp::kMin, base, totals);
+  return op == ReduceOp::kProduct ? b.mul(base, totals)
+                                  : b.binary(op == ReduceOp::kMax ? BinaryOp::kMax : BinaryOp::kMin, base, totals);
 }
 
 Value update_slice(Builder& b, const Values& inputs) {
@@ -116,10 +121,12 @@ Value update_slice(Builder& b, const Values& inputs) {
     const int64_t size = update.dim(axis);
     if (size == x.dim(axis)) continue;
     const Value given = b.convert(b.slice_axis(inputs[2], 0, axis, 1), DType::kInt64);
-    const Value start = b.binary(BinaryOp::kMin, b.clamp(given, {.min = 0}), integer(b, x.dim(axis) - size, DType::kInt64));
+    const Value start =
+        b.binary(BinaryOp::kMin, b.clamp(given, {.min = 0}), integer(b, x.dim(axis) - size, DType::kInt64));
     const Value offsets = b.sub(positions(b, x.dim(axis)), b.convert(start, DType::kInt32));
     const Value nearest = b.binary(BinaryOp::kMin, b.clamp(offsets, {.min = 0}), integer(b, size - 1));
-    const Value fits = b.reshape(b.binary(BinaryOp::kEqual, offsets, nearest), joined({-1}, Shape(x.rank() - 1 - axis, 1)));
+    const Value fits =
+        b.reshape(b.binary(BinaryOp::kEqual, offsets, nearest), joined({-1}, Shape(x.rank() - 1 - axis, 1)));
     is_inside = is_inside ? all_of(b, is_inside, fits) : fits;
     update = b.gather(update, nearest, axis);
   }
@@ -153,7 +160,9 @@ Value resize(Builder& b, const Resize& resize, Value x, const Shape& shape) {
   const auto blend = [&](Value low, Value high, Value weight) {
     return b.add(b.mul(low, b.sub(b.scalar(1), weight)), b.mul(high, weight));
   };
-  const auto across = [&](Value row) { return blend(pixels(row, columns.low), pixels(row, columns.high), columns.weight); };
+  const auto across = [&](Value row) {
+    return blend(pixels(row, columns.low), pixels(row, columns.high), columns.weight);
+  };
   const Value upper = across(rows.low);
   return blend(upper, across(rows.high), b.expand_dims(rows.weight, 1));
 }
@@ -191,7 +200,8 @@ Value expansion_of(Builder& b, const Node& node, const Values& inputs) {
   if (const auto* op = node.as<Resize>()) return resize(b, *op, x, y.shape());
   if (const auto* op = node.as<Concat>()) return concat(b, inputs, static_cast<int64_t>(op->axis));
   if (const auto* op = node.as<Pool2d>()) return pool(b, *op, x, y.type());
-  if (const auto* op = node.as<Gather>()) return b.gather(x, resolved(b, inputs[1], x.shape()[op->axis], op->rule), *op);
+  if (const auto* op = node.as<Gather>())
+    return b.gather(x, resolved(b, inputs[1], x.shape()[op->axis], op->rule), *op);
   return {};
 }
 
@@ -208,7 +218,8 @@ Value bounded_integers(Builder& b, const Node& node, Values inputs) {
 
 Values expand_node(Builder& b, const Node& node, const Values& inputs) {
   const Value y = node.output();
-  if (const Value expansion = expansion_of(b, node, inputs)) return {b.clamp(b.reshape(expansion, y.shape()), node.bounds)};
+  if (const Value expansion = expansion_of(b, node, inputs))
+    return {b.clamp(b.reshape(expansion, y.shape()), node.bounds)};
   const bool may_wrap = node.as<Binary>() != nullptr && is_integer(y.dtype()) && size_of(y.dtype()) < 8;
   if (may_wrap && !node.bounds.is_open()) return {bounded_integers(b, node, inputs)};
   return copy_node(b, node, inputs);

@@ -45,8 +45,8 @@ bool is_view(const Node& node) {
 }
 
 bool has_taps(const Node& node) {
-  return node.as<Pool2d>() != nullptr || (node.as<MatMul>() == nullptr && has_weights(node.op) &&
-                                          node.inputs[1].dim(1) * node.inputs[1].dim(2) > 1);
+  return node.as<Pool2d>() != nullptr ||
+         (node.as<MatMul>() == nullptr && has_weights(node.op) && node.inputs[1].dim(1) * node.inputs[1].dim(2) > 1);
 }
 
 class Fusion {
@@ -113,13 +113,15 @@ class Fusion {
     for (const Value operand : node.inputs) {
       const Value x = schedule_.storage_of(operand);
       // An attention's mask is read once.
-      if (reduces || home(x) != Schedule::kInlined || schedule_.is_fixed(x) || (node.inputs.size() > 3 && operand == node.inputs[3]))
+      if (reduces || home(x) != Schedule::kInlined || schedule_.is_fixed(x) ||
+          (node.inputs.size() > 3 && operand == node.inputs[3]))
         continue;
       if (const Needs needs = needs_of({x}); needs.cost > most) start_kernel(*schedule_.producers[x.id()], needs);
     }
     const Needs needs = fit_buffers(node);
     // A reduction may also join one beside it, as the least of a row joins its largest.
-    if (!reduces || !try_joining(node, static_cast<int>(schedule_.kernels.size()) - 1, needs)) start_kernel(node, needs);
+    if (!reduces || !try_joining(node, static_cast<int>(schedule_.kernels.size()) - 1, needs))
+      start_kernel(node, needs);
   }
 
   void place_follower(const Node& node) {
@@ -172,7 +174,8 @@ class Fusion {
   bool may_leave(Value value, int kernel) {
     return is_output_[value.id()] || std::ranges::any_of(readers_[value.id()], [&](const Node* reader) {
              const int place = home(reader->output());
-             return reader > current_ || (place == Schedule::kInlined ? may_leave(reader->output(), kernel) : place != kernel);
+             return reader > current_ ||
+                    (place == Schedule::kInlined ? may_leave(reader->output(), kernel) : place != kernel);
            });
   }
 
@@ -189,14 +192,17 @@ class Fusion {
   void try_as_prologue(int kernel) {
     auto& members = schedule_.kernels[kernel].members;
     const Node& leader = *members[0];
-    if (leader.as<Reduce>() == nullptr || leader.output().count() > 1 || leader.inputs[0].count() > kLongestPrologue) return;
+    if (leader.as<Reduce>() == nullptr || leader.output().count() > 1 || leader.inputs[0].count() > kLongestPrologue)
+      return;
     std::set<const Node*> seen;
     std::vector<const Node*> found;
     for (const Node* member : members) {
       if (is_output_[member->output().id()] || schedule_.can_fail(*member)) return;
       find_outer_readers(member->output(), kernel, seen, found);
     }
-    if (found.size() != 1 || !has_weights(found[0]->op) || is_depthwise(*found[0]) || work_of(*found[0]) > kMostWorkWithPrologue) return;
+    if (found.size() != 1 || !has_weights(found[0]->op) || is_depthwise(*found[0]) ||
+        work_of(*found[0]) > kMostWorkWithPrologue)
+      return;
     const int target = home(found[0]->output());
     Kernel& product = schedule_.kernels[target];
     std::set<size_t> sources = sources_[target];

@@ -11,7 +11,8 @@ namespace {
 int cost_of(const Node& node) {
   constexpr int kFunction = 6;
   if (node.as<Convert>() != nullptr) return node.output().element().is_quantized() ? 2 : 0;
-  if (const auto* unary = node.as<Unary>()) return unary->op == UnaryOp::kClamp || unary->op == UnaryOp::kNeg ? 1 : kFunction;
+  if (const auto* unary = node.as<Unary>())
+    return unary->op == UnaryOp::kClamp || unary->op == UnaryOp::kNeg ? 1 : kFunction;
   const auto* binary = node.as<Binary>();
   const bool is_slow = binary != nullptr && (binary->op == BinaryOp::kPow || binary->op == BinaryOp::kAtan2 ||
                                              binary->op == BinaryOp::kFloorMod);
@@ -26,7 +27,8 @@ Term Elements::compute(const Node& node, const Index& index) {
   const Value x = node.inputs[0];
   if (node.as<Reshape>() != nullptr) {
     Term element = at(x, index);
-    return x.dtype() == y.dtype() ? element : decode(encode(element, x.dtype()), y.dtype(), stored_bits(y.dtype(), false));
+    return x.dtype() == y.dtype() ? element
+                                  : decode(encode(element, x.dtype()), y.dtype(), stored_bits(y.dtype(), false));
   }
   if (const auto* transpose = node.as<Transpose>())
     return at(x, shader_.restride(index, y.shape(), permuted(strides_of(x.shape()), transpose->permutation)));
@@ -117,9 +119,11 @@ Term Elements::flat_index(const Node& node, const Index& index) {
   const Integers n(DType::kInt64);
   Term sum = "i32(0)";
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    const Term given = shader_.let(Integers(x.dtype()).to_long(at(x, index * std::ssize(sizes) + static_cast<int64_t>(axis))));
+    const Term given =
+        shader_.let(Integers(x.dtype()).to_long(at(x, index * std::ssize(sizes) + static_cast<int64_t>(axis))));
     const Term size = n.literal(sizes[axis]);
-    const Term position = rule == IndexRule::kChecked ? given : shader_.let(choose(n.is_negative(given), n.add(given, size), given));
+    const Term position =
+        rule == IndexRule::kChecked ? given : shader_.let(choose(n.is_negative(given), n.add(given, size), given));
     if (schedule_.can_fail(node)) {
       report(node, axis, text(n.is_negative(position), " | !", n.less(position, size)), given,
              {"the index ", text(" is out of range for an axis of size ", sizes[axis])});

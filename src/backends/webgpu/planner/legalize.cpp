@@ -26,7 +26,8 @@ const Window* window_of(const Node& node) {
 
 void check_window_fits(const Node& node, const Window& window) {
   const Value x = node.inputs[0];
-  const bool is_global = node.as<Pool2d>() != nullptr && window.height.size == x.dim(1) && window.width.size == x.dim(2);
+  const bool is_global =
+      node.as<Pool2d>() != nullptr && window.height.size == x.dim(1) && window.width.size == x.dim(2);
   if (window.height.size * window.width.size > kMostTaps && (!is_global || window.is_padded()))
     unsupported("its window has over ", kMostTaps, " taps");
   // Shaders count pixels in 32 bits.
@@ -55,7 +56,8 @@ void check_node(const Node& node) {
 
 Values split_attention(Builder& b, const Node& node, const Values& inputs) {
   check_node(node);
-  const bool splits = node.as<Attention>() != nullptr && (inputs[0].dim(-1) > kMostDepth || inputs[2].dim(-1) > kMostWidth);
+  const bool splits =
+      node.as<Attention>() != nullptr && (inputs[0].dim(-1) > kMostDepth || inputs[2].dim(-1) > kMostWidth);
   return splits ? expand_composite(b, node, inputs, copy_node) : copy_node(b, node, inputs);
 }
 

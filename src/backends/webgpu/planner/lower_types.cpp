@@ -55,7 +55,8 @@ Value finish_in_float(Builder& b, const Node& node, Value sums, Value bias) {
   return b.convert(b.clamp(y, node.bounds), node.output().element());
 }
 
-// Gives what each channel's sums are multiplied by. The arithmetic is that of the CPU's kernels, so results round alike.
+// Gives what each channel's sums are multiplied by. The arithmetic is that of the CPU's kernels, so results round
+// alike.
 std::vector<float> factors_of(const Node& node) {
   const ElementType& x = node.inputs[0].element();
   const ElementType& y = node.output().element();
@@ -65,7 +66,8 @@ std::vector<float> factors_of(const Node& node) {
     const double exact = double{x.scale()} * factor / y.scale();
     const float product = x.scale() * factor;
     factor = is_wide ? static_cast<float>(FixedPoint(exact).wide_factor()) : product / y.scale();
-    if (!std::isnormal(product) || !std::isnormal(factor)) factor = static_cast<float>(std::min<double>(exact, FLT_MAX));
+    if (!std::isnormal(product) || !std::isnormal(factor))
+      factor = static_cast<float>(std::min<double>(exact, FLT_MAX));
   }
   return factors;
 }
@@ -87,7 +89,8 @@ Value quantized_product(Builder& b, const Node& node, const Values& inputs, cons
   if (has_bytes && (needs_integers || (adapter.has_packed_dot && !is_depthwise(node) && depth > kShallowDepth))) {
     sums = sums_of(b, node, unscaled(b, x), unscaled(b, weights), DType::kInt32);
     if (bias && bias.dtype() == DType::kInt32) sums = b.add(sums, std::exchange(bias, {}));
-    const bool is_plain = !bias && is_uniform(factors) && factors[0] == 1 && y.zero_point() == 0 && node.bounds.is_open();
+    const bool is_plain =
+        !bias && is_uniform(factors) && factors[0] == 1 && y.zero_point() == 0 && node.bounds.is_open();
     if (is_plain && y.dtype() == DType::kInt32) return b.reinterpret(sums, y);
     sums = b.convert(sums, DType::kFloat32);
   } else {
@@ -124,9 +127,11 @@ bool computes(const Node& node) {
 }  // namespace
 
 Values lower_types(Builder& b, const Node& node, const Values& inputs, const Adapter& adapter) {
-  if (node.as<Convert>() != nullptr && node.bounds.is_open()) return {lower_convert(b, inputs[0], node.output().element())};
+  if (node.as<Convert>() != nullptr && node.bounds.is_open())
+    return {lower_convert(b, inputs[0], node.output().element())};
   if (has_weights(node.op))
-    return {inputs[0].element().is_quantized() ? quantized_product(b, node, inputs, adapter) : float_product(b, node, inputs)};
+    return {inputs[0].element().is_quantized() ? quantized_product(b, node, inputs, adapter)
+                                               : float_product(b, node, inputs)};
   const auto is_narrow = [](Value x) { return x.element().is_quantized() || is_half(x.dtype()); };
   const bool expands = computes(node) && (std::ranges::any_of(inputs, is_narrow) || is_narrow(node.output()));
   return expands ? expand_to_float(b, node, inputs) : copy_node(b, node, inputs);

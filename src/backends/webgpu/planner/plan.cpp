@@ -31,7 +31,8 @@ Graph with_copied_outputs(const Stage& stage) {
   for (const Value input : stage.graph.inputs) inputs.push_back(b.input(input.type()));
   Values outputs = replay(b, stage.graph, inputs, copy_node);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (schedule.is_fixed(stage.graph.outputs[i])) outputs[i] = b.emit(Broadcast{}, {outputs[i]}, {outputs[i].type()})[0];
+    if (schedule.is_fixed(stage.graph.outputs[i]))
+      outputs[i] = b.emit(Broadcast{}, {outputs[i]}, {outputs[i].type()})[0];
   }
   return std::move(b).finish(std::move(outputs));
 }
@@ -40,7 +41,8 @@ class Planner {
  public:
   Planner(const Stage& stage, const Adapter& adapter)
       : stage_(stage), adapter_(adapter), schedule_(fuse(stage, adapter)), is_needed_(stage.graph.values.size()) {
-    for (size_t i = 0; i < stage.weights.size(); ++i) stored_[stage.graph.inputs[stage.run_inputs() + i].id()] = &stage.weights[i];
+    for (size_t i = 0; i < stage.weights.size(); ++i)
+      stored_[stage.graph.inputs[stage.run_inputs() + i].id()] = &stage.weights[i];
   }
 
   Json run() {
@@ -54,8 +56,12 @@ class Planner {
       const auto [entry, is_new] = known.try_emplace(shader.source(), known.size());
       if (is_new) sources.push(entry->first);
       Json bindings = Json::array();
-      for (const Shader::Binding& binding : shader.bindings()) bindings.push(binding.is_weight ? weight_of(binding.value) : range_of(binding.value));
-      dispatches.push(Json::object({{"shader", entry->second}, {"grid", shader.grid()}, {"bindings", bindings}, {"parameters", shader.parameters()}}));
+      for (const Shader::Binding& binding : shader.bindings())
+        bindings.push(binding.is_weight ? weight_of(binding.value) : range_of(binding.value));
+      dispatches.push(Json::object({{"shader", entry->second},
+                                    {"grid", shader.grid()},
+                                    {"bindings", bindings},
+                                    {"parameters", shader.parameters()}}));
     }
     Json checks = Json::array();
     for (const auto& [before, after] : checks_) checks.push(Json::array({before, after ? Json(*after) : Json()}));
@@ -88,7 +94,8 @@ class Planner {
     }
     for (size_t kernel = schedule_.kernels.size(); kernel-- > 0;) {
       const auto& members = schedule_.kernels[kernel].members;
-      if (std::ranges::none_of(members, [&](const Node* node) -> bool { return is_needed_[node->output().id()]; })) continue;
+      if (std::ranges::none_of(members, [&](const Node* node) -> bool { return is_needed_[node->output().id()]; }))
+        continue;
       Shader& shader = shaders_.emplace_front(adapter_);
       Elements elements(shader, schedule_, static_cast<int>(kernel), is_needed_, checks_);
       located(members[0]->label, [&] {
@@ -100,7 +107,8 @@ class Planner {
   }
 
   void check_bindings(const Shader& shader) const {
-    if (std::ssize(shader.bindings()) > adapter_.max_storage_buffers) unsupported("it needs more storage buffers than the GPU has");
+    if (std::ssize(shader.bindings()) > adapter_.max_storage_buffers)
+      unsupported("it needs more storage buffers than the GPU has");
     const int64_t most = std::min(adapter_.max_binding_bytes, adapter_.max_buffer_bytes / kAlignment * kAlignment);
     for (const auto& [value, element, is_weight] : shader.bindings()) {
       if (value && padded(bytes_of(value, is_weight)) > most)
@@ -108,7 +116,9 @@ class Planner {
     }
   }
 
-  static int64_t bytes_of(Value value, bool is_weight = false) { return divide_up(value.count() * stored_bits(value.dtype(), is_weight), 8); }
+  static int64_t bytes_of(Value value, bool is_weight = false) {
+    return divide_up(value.count() * stored_bits(value.dtype(), is_weight), 8);
+  }
 
   void note_use(Value value, size_t step) {
     const int64_t bytes = value ? bytes_of(value) : kWord * kWordsPerCheck * std::ssize(checks_);
@@ -146,7 +156,8 @@ class Planner {
         if (end <= adapter_.max_buffer_bytes) size = std::max(size, end);
         return end <= adapter_.max_buffer_bytes;
       });
-      if (size == 0) unsupported("a tensor is over the GPU's limit of ", adapter_.max_buffer_bytes, " bytes for a buffer");
+      if (size == 0)
+        unsupported("a tensor is over the GPU's limit of ", adapter_.max_buffer_bytes, " bytes for a buffer");
       sizes.push_back(size);
     }
     return sizes;
@@ -154,7 +165,8 @@ class Planner {
 
   Json range_of(Value value) const {
     const Slot& slot = slots_.at(id_of(value));
-    return Json::object({{"arena", slot.arena}, {"offset", kUnit * static_cast<int64_t>(slot.block.offset)}, {"size", slot.bytes}});
+    return Json::object(
+        {{"arena", slot.arena}, {"offset", kUnit * static_cast<int64_t>(slot.block.offset)}, {"size", slot.bytes}});
   }
 
   // A port has no range if it is empty, or if nothing reads it.

@@ -64,7 +64,8 @@ class Reader {
     const size_t end = rest_.find(' ');
     if (end == std::string_view::npos) fail(ErrorCode::kBackendFailed, "the transcript is cut short");
     std::string data(end / 2, 0);
-    for (size_t i = 0; i < data.size(); ++i) data[i] = static_cast<char>((rest_[2 * i] - 'a') * 16 + rest_[2 * i + 1] - 'a');
+    for (size_t i = 0; i < data.size(); ++i)
+      data[i] = static_cast<char>((rest_[2 * i] - 'a') * 16 + rest_[2 * i + 1] - 'a');
     rest_.remove_prefix(end + 1);
     return data;
   }

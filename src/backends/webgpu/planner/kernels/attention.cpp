@@ -1,5 +1,5 @@
-// Attention in one kernel. A workgroup takes some queries through the keys, 64 at a time, and rescales its sums whenever
-// a query meets a higher score. So the scores never leave workgroup memory.
+// Attention in one kernel. A workgroup takes some queries through the keys, 64 at a time, and rescales its sums
+// whenever a query meets a higher score. So the scores never leave workgroup memory.
 #include <algorithm>
 #include <cmath>
 
@@ -99,12 +99,15 @@ class AttentionWriter {
 
   Index query_at(const Index& query) { return shader_.within(first_query_ + query, queries_).index; }
 
-  Term score_at(const Index& query, const Index& key) const { return text(scores_, "[", query * kScoreStride + key, "]"); }
+  Term score_at(const Index& query, const Index& key) const {
+    return text(scores_, "[", query * kScoreStride + key, "]");
+  }
 
   void load_queries() {
     const Index entry = shader_.loop(block_ * steps_, shader_.thread(), kKeys);
     const std::vector<Index> place = shader_.coordinates(entry, {block_, steps_});
-    const Term vector = along_depth(place[1], [&](const Index& step) { return element(0, query_at(place[0]), queries_, step, depth_); });
+    const Term vector = along_depth(
+        place[1], [&](const Index& step) { return element(0, query_at(place[0]), queries_, step, depth_); });
     shader_.line(query_tile_, "[", entry, "] = ", vector, ";");
     shader_.close();
     // Starting from the lowest finite peak, a score of minus infinity gets a share of 0 and not NaN.
@@ -123,13 +126,15 @@ class AttentionWriter {
       shader_.line(sums[query], " += dot(", query_tile_, "[", quad + query * steps_, "], ", vector, ");");
     shader_.close();
     const Term scale = real_parameter(shader_, &node_, kScale, options_.scale);
-    for (int64_t query = 0; query < block_; ++query) shader_.line(score_at(query, shader_.thread()), " = ", sums[query], " * ", scale, ";");
+    for (int64_t query = 0; query < block_; ++query)
+      shader_.line(score_at(query, shader_.thread()), " = ", sums[query], " * ", scale, ";");
     if (node_.inputs.size() > 3) {
       const Index query = shader_.loop(block_);
       const Term mask = element(3, query_at(query), queries_, key, keys_);
       const Term score = score_at(query, shader_.thread());
       if (node_.inputs[3].dtype() == DType::kBool) {
-        shader_.line("if (", mask, " == 0) { ", score, " = ", real_parameter(shader_, &node_, kMaskedScore, options_.masked_score), "; }");
+        shader_.line("if (", mask, " == 0) { ", score, " = ",
+                     real_parameter(shader_, &node_, kMaskedScore, options_.masked_score), "; }");
       } else {
         shader_.line(score, " += ", mask, ";");
       }
@@ -165,7 +170,8 @@ class AttentionWriter {
     const Term values = shader_.let(gather_lanes("vec4f", [&](int64_t lane) {
       return element(2, key, keys_, shader_.within(quad * 4 + lane, width_).index, width_);
     }));
-    shader_.line(undefined_, " += ", real_parameter(shader_, &node_, kUndefined, options_.zeroes_nans ? 0 : NAN), " * ", values, ";");
+    shader_.line(undefined_, " += ", real_parameter(shader_, &node_, kUndefined, options_.zeroes_nans ? 0 : NAN), " * ",
+                 values, ";");
     for (const auto& [query, sums, total] : rows_) {
       const Term share = shader_.let(score_at(query, offset));
       shader_.line(sums, " += ", share, " * ", values, ";");

@@ -24,7 +24,8 @@ void define_finish(Elements& elements, const Node& leader, int64_t length) {
   const Index first = Index("row", y.count() / length) * length;
   shader.open("fn finish(row: u32, quad: u32, results: vec4<", type_name(scalar_of(y.dtype())), ">)");
   if (length % 4 == 0) {
-    elements.store(y.count(), first + Index("quad", length / 4) * 4, 4, {{y, {"results.x", "results.y", "results.z", "results.w"}}});
+    elements.store(y.count(), first + Index("quad", length / 4) * 4, 4,
+                   {{y, {"results.x", "results.y", "results.z", "results.w"}}});
   } else {
     shader.open("for (var column = 4u * quad; column < min(4u * quad + 4u, ", length, "u); column++)");
     elements.store(y.count(), first + Index("column", length), 1, {{y, {shader.let("results[column % 4u]")}}});
@@ -47,7 +48,8 @@ Term centered(Elements& elements, Value operand, const Index& index) {
   Term x = elements.at(operand, index);
   if (!operand.element().is_quantized()) return x;
   Shader& shader = elements.shader();
-  return shader.let(x, " - ", real_parameter(shader, &operand.type(), 1, operand.element().zero_point(), DType::kInt32));
+  return shader.let(x, " - ",
+                    real_parameter(shader, &operand.type(), 1, operand.element().zero_point(), DType::kInt32));
 }
 
 std::vector<Term> combine(Shader& shader, const Team& team, std::string_view type, const std::vector<Term>& totals,
@@ -64,13 +66,16 @@ std::vector<Term> combine(Shader& shader, const Team& team, std::string_view typ
     shader.open("for (var half = ", team.count / 2, "u; half > 0u; half /= 2u)");
     shader.open("if (", team.member, " < half)");
     for (const Term& array : arrays)
-      shader.line(array, "[thread] = ", step(text(array, "[thread]"), text(array, "[thread + half * ", team.stride, "u]")), ";");
+      shader.line(array,
+                  "[thread] = ", step(text(array, "[thread]"), text(array, "[thread + half * ", team.stride, "u]")),
+                  ";");
     shader.close();
     shader.line("workgroupBarrier();");
     shader.close();
   }
   for (size_t i = 0; i < totals.size(); ++i)
-    results.push_back(team.count == 1 ? totals[i] : shader.let(arrays[i], "[", thread - team.member * team.stride, "]"));
+    results.push_back(team.count == 1 ? totals[i]
+                                      : shader.let(arrays[i], "[", thread - team.member * team.stride, "]"));
   return results;
 }
 

@@ -118,7 +118,8 @@ Matrices of_transposed_conv(Shader& shader, const Node& node) {
             const std::vector<Index> tap = shader.coordinates(step, taps);
             const Guarded y = h.source(shader, phase[0], pixel[1], tap[0]);
             const Guarded x = w.source(shader, phase[1], pixel[2], tap[1]);
-            return Guarded{((pixel[0] * in[1] + y.index) * in[2] + x.index) * in[3] + tap[2], both(y.condition, x.condition)};
+            return Guarded{((pixel[0] * in[1] + y.index) * in[2] + x.index) * in[3] + tap[2],
+                           both(y.condition, x.condition)};
           },
           [=, &shader](const Index& batch, const Index& step, const Index& column) {
             const std::vector<Index> phase = shader.coordinates(batch, phases);

@@ -69,7 +69,8 @@ class ProductWriter {
 
   Term right(const Index& batch, const Index& step, const Index& column) {
     const Guarded inner = shader_.within(step, matrices_.depth);
-    return element(b_, matrices_.right(batch, inner.index, shader_.within(column, matrices_.columns).index), inner.condition);
+    return element(b_, matrices_.right(batch, inner.index, shader_.within(column, matrices_.columns).index),
+                   inner.condition);
   }
 
   Term element(Value operand, const Guarded& place, const Term& condition) {
@@ -94,8 +95,8 @@ class ProductWriter {
     const int64_t across = std::min<int64_t>(power_above(quads_), 8);
     const int64_t partners = std::min(128 / across, power_above(divide_up(runs, 2)));
     const int64_t tiles = divide_up(quads_, across);
-    const std::vector<Index> group = shader_.coordinates(shader_.begin(matrices_.batches * tiles, across * partners),
-                                                         {matrices_.batches, tiles});
+    const std::vector<Index> group =
+        shader_.coordinates(shader_.begin(matrices_.batches * tiles, across * partners), {matrices_.batches, tiles});
     write_prologue(elements_);
     const std::vector<Index> thread = shader_.coordinates(shader_.thread(), {across, partners});
     const Index quad = group[1] * across + thread[0];
@@ -104,12 +105,14 @@ class ProductWriter {
     for (int64_t row = 0; row < matrices_.rows; ++row) sums.push_back(shader_.var(text(vector_, "()")));
     const Index first = shader_.loop(runs, thread[1], partners) * run;
     for (int64_t step = 0; step < run; ++step) {
-      const Term weights = shader_.let(gather_lanes(vector_, [&](int64_t i) { return right(group[0], first + step, column + i); }));
+      const Term weights =
+          shader_.let(gather_lanes(vector_, [&](int64_t i) { return right(group[0], first + step, column + i); }));
       for (int64_t row = 0; row < matrices_.rows; ++row)
         shader_.line(sums[row], " += ", weights, " * ", left(group[0], row, first + step), ";");
     }
     shader_.close();
-    sums = combine(shader_, {thread[1], partners, 1}, vector_, sums, [](const Term& a, const Term& b) { return text(a, " + ", b); });
+    sums = combine(shader_, {thread[1], partners, 1}, vector_, sums,
+                   [](const Term& a, const Term& b) { return text(a, " + ", b); });
     shader_.open("if (", thread[1], " == 0u)");
     for (int64_t row = 0; row < matrices_.rows; ++row) finish(group[0], row, quad, sums[row]);
     shader_.close();
@@ -129,7 +132,8 @@ class ProductWriter {
     const int64_t run = a_.dim(-1) % 4 == 0 ? 4 : 1;
     const Index first = shader_.loop(divide_up(matrices_.depth, run)) * run;
     for (int64_t step = 0; step < run; ++step) {
-      const Term weights = shader_.let(gather_lanes(vector_, [&](int64_t i) { return right(place[0], first + step, place[2] * 4 + i); }));
+      const Term weights = shader_.let(
+          gather_lanes(vector_, [&](int64_t i) { return right(place[0], first + step, place[2] * 4 + i); }));
       for (int64_t row = 0; row < rows; ++row) {
         const Index source = shader_.within(place[1] * rows + row, matrices_.rows).index;
         shader_.line(sums[row], " += ", weights, " * ", left(place[0], source, first + step), ";");
@@ -175,16 +179,20 @@ class ProductWriter {
   void load_tiles(const Tiling& tiling, const std::vector<Index>& group, const Index& tile) {
     const int64_t threads = tiling.across * tiling.down;
     const int64_t height = tiling.down * tiling.rows;
-    const auto first_step = [&](const Index& offset) { return Index(shader_.let(tile * tiling.depth + offset), padded_steps_) * 4; };
+    const auto first_step = [&](const Index& offset) {
+      return Index(shader_.let(tile * tiling.depth + offset), padded_steps_) * 4;
+    };
 
     const Index entry = shader_.loop(height * tiling.depth, shader_.thread(), threads);
     std::vector<Index> place = shader_.coordinates(entry, {height, tiling.depth});
     const Index row = shader_.within(group[1] * height + place[0], matrices_.rows).index;
     Index step = first_step(place[1]);
-    shader_.line(left_tile_, "[", entry, "] = ", unit(a_, [&](int64_t i) { return left(group[0], row, step + i); }), ";");
+    shader_.line(left_tile_, "[", entry, "] = ", unit(a_, [&](int64_t i) { return left(group[0], row, step + i); }),
+                 ";");
     shader_.close();
 
-    place = shader_.coordinates(shader_.loop(tiling.across * tiling.depth, shader_.thread(), threads), {tiling.across, tiling.depth});
+    place = shader_.coordinates(shader_.loop(tiling.across * tiling.depth, shader_.thread(), threads),
+                                {tiling.across, tiling.depth});
     const Index column = shader_.within(group[2] * tiling.across + place[0], quads_).index * 4;
     step = first_step(place[1]);
     if (has_bytes_) {
@@ -211,7 +219,8 @@ class ProductWriter {
     left_tile_ = shader_.shared(has_bytes_ ? "u32" : "vec4f", height * tiling.depth);
     right_tile_ = shader_.shared(has_bytes_ ? "vec4u" : "vec4f", tiling.across * tiling.depth * (has_bytes_ ? 1 : 4));
     const Shape groups{matrices_.batches, tiling.row_tiles, tiling.column_tiles};
-    const std::vector<Index> group = shader_.coordinates(shader_.begin(element_count(groups), tiling.across * tiling.down), groups);
+    const std::vector<Index> group =
+        shader_.coordinates(shader_.begin(element_count(groups), tiling.across * tiling.down), groups);
     write_prologue(elements_);
     const std::vector<Index> thread = shader_.coordinates(shader_.thread(), {tiling.down, tiling.across});
     const Term column_sums = has_bytes_ ? shader_.var("vec4i()") : "";
@@ -221,8 +230,11 @@ class ProductWriter {
     load_tiles(tiling, group, shader_.loop(tiles));
     shader_.line("workgroupBarrier();");
     const Index step = shader_.loop(tiling.depth);
-    const auto columns_at = [&](const Index& line) { return text(right_tile_, "[", line * tiling.across + thread[1], "]"); };
-    const Term columns = shader_.let(has_bytes_ ? columns_at(step) : gather_lanes("mat4x4f", [&](int64_t i) { return columns_at(step * 4 + i); }));
+    const auto columns_at = [&](const Index& line) {
+      return text(right_tile_, "[", line * tiling.across + thread[1], "]");
+    };
+    const Term columns = shader_.let(
+        has_bytes_ ? columns_at(step) : gather_lanes("mat4x4f", [&](int64_t i) { return columns_at(step * 4 + i); }));
     if (has_bytes_) shader_.line(column_sums, " += ", dot_columns(ones, columns), ";");
     for (int64_t row = 0; row < tiling.rows; ++row) {
       const Term a = shader_.let(left_tile_, "[", (thread[0] + row * tiling.down) * tiling.depth + step, "]");
@@ -235,7 +247,8 @@ class ProductWriter {
     shader_.close();
 
     auto [row, results] = loop_over(sums);
-    if (has_bytes_) results += text(" - ", zero_point(a_), " * (", column_sums, " - ", 4 * padded_steps_, " * ", zero_point(b_), ")");
+    if (has_bytes_)
+      results += text(" - ", zero_point(a_), " * (", column_sums, " - ", 4 * padded_steps_, " * ", zero_point(b_), ")");
     finish(group[0], group[1] * height + row * tiling.down + thread[0], group[2] * tiling.across + thread[1], results);
     shader_.close();
     shader_.close();

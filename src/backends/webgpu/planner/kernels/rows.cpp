@@ -49,11 +49,13 @@ class RowsWriter {
     const int64_t count = std::min(power_below(divide_up(steps_, 2)), most);
     const int64_t teams = std::max<int64_t>((is_contiguous ? 64 : 128) / count, 1);
     const Index group = shader_.begin(divide_up(rows, teams), teams * count);
-    std::vector<Index> thread = shader_.coordinates(shader_.thread(), is_contiguous ? Shape{teams, count} : Shape{count, teams});
+    std::vector<Index> thread =
+        shader_.coordinates(shader_.thread(), is_contiguous ? Shape{teams, count} : Shape{count, teams});
     if (!is_contiguous) std::swap(thread[0], thread[1]);
     team_ = {thread[1], count, is_contiguous ? 1 : teams};
     const auto [row, is_own] = shader_.within(group * teams + thread[0], rows);
-    const std::vector<Index> place = shader_.coordinates(Index(shader_.let(row), rows), {split_.outer, split_.inner / across_});
+    const std::vector<Index> place =
+        shader_.coordinates(Index(shader_.let(row), rows), {split_.outer, split_.inner / across_});
     outer_ = place[0];
     inner_ = place[1] * across_;
     return is_own;
@@ -79,7 +81,8 @@ class RowsWriter {
     }
     shader_.close();
     const bool is_whole_group = team_.count == shader_.thread().most() + 1;
-    if (shader_.adapter().has_subgroups && is_whole_group && is_float(dtype) && (op == ReduceOp::kSum || op == ReduceOp::kMax)) {
+    if (shader_.adapter().has_subgroups && is_whole_group && is_float(dtype) &&
+        (op == ReduceOp::kSum || op == ReduceOp::kMax)) {
       totals[0] = combine_in_subgroups(op == ReduceOp::kSum, totals[0]);
     } else {
       totals = combine(shader_, team_, type_name(scalar_of(dtype)), totals, step);
@@ -88,8 +91,9 @@ class RowsWriter {
     results_.emplace_back(node.output(), totals);
   }
 
-  // It takes one barrier, and assumes nothing of how threads are put into subgroups: the first thread of each leaves the
-  // subgroup's result, and every subgroup then gathers them all. A maximum is taken of keys, since it may be infinite.
+  // It takes one barrier, and assumes nothing of how threads are put into subgroups: the first thread of each leaves
+  // the subgroup's result, and every subgroup then gathers them all. A maximum is taken of keys, since it may be
+  // infinite.
   Term combine_in_subgroups(bool is_sum, const Term& total) {
     shader_.enable_subgroups();
     const std::string_view function = is_sum ? "subgroupAdd(" : "subgroupMax(";
@@ -102,7 +106,8 @@ class RowsWriter {
     shader_.line("workgroupBarrier();");
     const Term gathered = shader_.var(nothing);
     shader_.open("for (var part = ", rank, "; part < ", team_.count, "u; part += ", size, ")");
-    shader_.line(gathered, is_sum ? text(" += ", parts, "[part];") : text(" = max(", gathered, ", ", parts, "[part]);"));
+    shader_.line(gathered,
+                 is_sum ? text(" += ", parts, "[part];") : text(" = max(", gathered, ", ", parts, "[part]);"));
     shader_.close();
     return shader_.let(is_sum ? "(" : "of_key(", function, gathered, "))");
   }
@@ -139,7 +144,8 @@ void write_prologue(Elements& elements) {
     shader.line(total, " = ", neutral, ";");
     add(shader.let(parts, "[", shader.loop(threads), "]"));
     shader.close();
-    elements.use_lane({{node->output(), {is_float(x.dtype()) ? total : shader.let(Integers(x.dtype()).wrap(total))}}}, 0);
+    elements.use_lane({{node->output(), {is_float(x.dtype()) ? total : shader.let(Integers(x.dtype()).wrap(total))}}},
+                      0);
   }
 }
 

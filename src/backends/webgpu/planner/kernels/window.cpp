@@ -68,7 +68,8 @@ class WindowWriter {
     const bool is_channels_last = node_.as<Conv2d>()->layout == FilterLayout::kIhwo;
     const int64_t taps = window_.height.size * window_.width.size;
     return shader_.let(gather_lanes(vector_, [&](int64_t lane) {
-      return centered(elements_, node_.inputs[1], is_channels_last ? tap * out_[3] + channel(lane) : channel(lane) * taps + tap);
+      return centered(elements_, node_.inputs[1],
+                      is_channels_last ? tap * out_[3] + channel(lane) : channel(lane) * taps + tap);
     }));
   }
 
@@ -76,7 +77,8 @@ class WindowWriter {
     const WindowAxis& w = window_.width;
     const int64_t pixels = std::ssize(totals_);
     for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-      const Guarded x = shader_.within((place_[2] * pixels + pixel) * w.stride + tap * w.dilation - w.pad_before, in_[2]);
+      const Guarded x =
+          shader_.within((place_[2] * pixels + pixel) * w.stride + tap * w.dilation - w.pad_before, in_[2]);
       const Term values = shader_.let(gather_lanes(vector_, [&](int64_t lane) {
         const Index source = shader_.quotient(channel(lane), out_[3] / in_[3]);
         return centered(elements_, node_.inputs[0], ((place_[0] * in_[1] + y) * in_[2] + x.index) * in_[3] + source);

@@ -1,4 +1,4 @@
-// The calls of the WebGPU planner's wasm file, as `Exports` in js/devices/webgpu/planner.ts.
+// The calls of the WebGPU planner's wasm file, as `Exports` in js/devices/webgpu/runtime/planner.ts.
 #include <emscripten/emscripten.h>
 
 #include <string>

@@ -26,6 +26,8 @@ function copyAs(dtype: NumericType, bytes: Uint8Array): TensorData[NumericType] 
 /** A model and one state of it, inside the wasm module. It moves data in and out, and turns failures into errors. */
 export class CoreModel {
   readonly instance: Instance;
+  /** Whether the last run that began has an input without elements. */
+  hasEmptyInput = false;
   readonly #handle: number;
 
   constructor(instance: Instance) {
@@ -169,6 +171,7 @@ export class CoreModel {
       const data = store === 0 ? input.data : NO_BYTES;
       return bytesOf(ArrayBuffer.isView(data) ? data : this.#internStrings(data));
     });
+    this.hasEmptyInput = inputs.some(({ shape }) => shape.includes(0));
     this.#writeShapes(shapes);
     this.fill(this.call("reserveInputs", signature), sources);
     this.call("begin", signature);

@@ -21,7 +21,7 @@ test.each(Object.keys(AUTO_SCENARIOS))("%s", async (name) => {
 
 test.each([false, true])("on the real clock a trial has one of its two outcomes, with worker: %j", async (worker) => {
   const { backend, reasons } = await (await openPage()).evaluate(settleInPage, { worker, threads: 1 });
-  expect([backend, ...reasons.map(({ message }) => message)].join(" ")).toMatch(
+  expect([backend, reasons[0]?.message].join(" ").trim()).toMatch(
     /^webnn$|^wasm .*it took [\d.]+ ms, and wasm took [\d.]+ ms$/,
   );
 });
@@ -33,6 +33,9 @@ test("a context that never comes leaves the model on wasm", async () => {
   });
   expect(await page.evaluate(settleInPage, { threads: 1 })).toMatchObject({
     backend: "wasm",
-    reasons: [{ code: "webnn-unavailable", message: expect.stringContaining("no answer") }],
+    reasons: [
+      { code: "webnn-unavailable", message: expect.stringContaining("no answer") },
+      { code: "webgpu-unavailable" },
+    ],
   });
 });

@@ -12,7 +12,7 @@ const wasmFiles = (server) => server.requests.filter((path) => path.endsWith(".w
 test('"auto" runs on wasm and says why, and "webnn" fails', async () => {
   const { page } = await open({ routes: { "/accumulator": ACCUMULATOR } });
   expect(await page.evaluate(() => "ml" in navigator)).toBe(true);
-  const reasons = [reason("webnn-unavailable", /createContext failed: \w/)];
+  const reasons = [reason("webnn-unavailable", /createContext failed: \w/), reason("webgpu-unavailable", /adapter/)];
   expect(await page.evaluate(settleInPage, { threads: 2 })).toEqual({ backend: "wasm", threads: 2, reasons });
   expect(await page.evaluate(negateInPage, { backend: "webnn" })).toEqual(
     reason("backend-unavailable", /createContext/),
@@ -23,6 +23,7 @@ test("importing and probing download no wasm, and many models download it once",
   const { page, server } = await open();
   expect(await page.evaluate(probeInPage)).toEqual({
     webnn: { available: false, reason: expect.stringContaining("createContext") },
+    webgpu: { available: false, reason: expect.stringContaining("no adapter") },
     wasm: { simd: true, relaxedSimd: true, threads: true },
   });
   expect(wasmFiles(server)).toEqual([]);
@@ -87,8 +88,9 @@ test("an HTML page in place of the wasm is named with the fix, and configure() m
   const fetched = server.requests
     .slice(server.requests.indexOf("/moved/core"))
     .filter((path) => path !== "/negate.tflite");
-  // The plain build is for a device that turns out to have no room for a shared memory.
-  expect(new Set([...fetched, "/dist/wasm/plain.wasm"].map((path) => server.url + path))).toEqual(new Set(urls));
+  // The plain build is for a device that turns out to have no room for a shared memory, and the others for one with a GPU.
+  const unused = ["/dist/wasm/plain.wasm", "/dist/wasm/webgpu.wasm", "/dist/browser.webgpu.js"];
+  expect(new Set([...fetched, ...unused].map((path) => server.url + path))).toEqual(new Set(urls));
 });
 
 // Chromium has both features, so these stand in for the engines that lack them.

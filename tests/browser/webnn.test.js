@@ -44,7 +44,7 @@ test("what WebNN cannot run is refused by name", async () => {
   expect(automatic).toMatchObject({
     y: -0.1,
     backend: "wasm",
-    reasons: [reason("webnn-unsupported", /#0 NEG.*float64/)],
+    reasons: [reason("webnn-unsupported", /#0 NEG.*float64/), { code: expect.stringMatching(/^webgpu-/) }],
   });
   expect(forced).toEqual(reason("unsupported-operator", /#0 NEG/));
 });

@@ -13,6 +13,7 @@ test("a report times each operator, finds no departure, and is plain JSON", asyn
       backend: "wasm",
       placement: expect.objectContaining({ backend: "wasm" }),
       webnnShare: 0,
+      webgpuShare: 0,
       milliseconds: expect.any(Number),
       differences: { y: 0 },
       operators: ["#0 RELU", "#1 NEG", "#2 ADD"].map(timed),

@@ -21,9 +21,10 @@ async function printedBy(code) {
   return JSON.parse(stdout);
 }
 
-test("the probe finds SIMD and threads, and no WebNN", async () => {
+test("the probe finds SIMD and threads, and no device", async () => {
   expect(await probeCapabilities()).toEqual({
     webnn: { available: false, reason: expect.stringContaining("navigator.ml") },
+    webgpu: { available: false, reason: expect.stringContaining("navigator.gpu") },
     wasm: { simd: true, relaxedSimd: expect.any(Boolean), threads: true },
   });
 });
@@ -32,12 +33,16 @@ test('"auto" runs on wasm and says why', async () => {
   expect(await placementWith({})).toEqual({
     backend: "wasm",
     threads: Math.min(availableParallelism(), 4),
-    reasons: [{ code: "webnn-unavailable", message: expect.stringContaining("no WebNN") }],
+    reasons: [
+      { code: "webnn-unavailable", message: expect.stringContaining("no WebNN") },
+      { code: "webgpu-unavailable", message: expect.stringContaining("no WebGPU") },
+    ],
   });
 });
 
-test('"webnn" does not fall back', async () => {
-  expect(await failure("backend-unavailable", () => loadModel(NEGATE, { backend: "webnn" }))).toMatch(/no WebNN/);
+test.each(["WebNN", "WebGPU"])("%s, if it is asked for, does not fall back", async (device) => {
+  const load = () => loadModel(NEGATE, { backend: device.toLowerCase() });
+  expect(await failure("backend-unavailable", load)).toMatch(`no ${device}`);
 });
 
 test("models that load together each get the threads that they ask for", async () => {

@@ -4,6 +4,12 @@ import { loadModel } from "tensorlane";
 
 const [BATCH, UNITS] = [64, 128];
 
+/** tests/webgpu has the scenarios in which WebGPU takes part. */
+const ofWebnn = ({ reasons, ...rest }) => ({
+  ...rest,
+  reasons: reasons.filter(({ code }) => !code.startsWith("webgpu")),
+});
+
 /**
  * Loads the accumulator under "auto". On the rigged clock, wasm takes 1 ms and the device takes `deviceTime`.
  * `seen` has the contexts that were created and the number of dispatches.
@@ -46,7 +52,8 @@ async function rig({ ml, MLGraphBuilder }, source, { deviceTime, isWrong, failsT
     if (y.data.at(-1) !== total) throw new Error(`${model.placement.backend} gave ${y.data.at(-1)}, not ${total}`);
     return summary();
   }
-  const summary = () => [model.placement.backend, ...model.placement.reasons.map(({ code }) => code)].join(" ");
+  const summary = () =>
+    [model.placement.backend, ...ofWebnn(model.placement).reasons.map(({ code }) => code)].join(" ");
   /** The runs follow each other at once, as in a benchmark. */
   async function settle(options) {
     let found;
@@ -71,7 +78,7 @@ export const AUTO_SCENARIOS = {
     for (let round = 0; round < 4; round++) await run({ steps: 2 });
     const message = "WebNN was not clearly faster in a trial: it took 3 ms, and wasm took 1 ms";
     return [
-      [model.placement, seen.dispatches, seen.contexts.length, seen.destroyed],
+      [ofWebnn(model.placement), seen.dispatches, seen.contexts.length, seen.destroyed],
       [{ backend: "wasm", threads: 1, reasons: [{ code: "webnn-slower", message }] }, dispatches, 1, 1],
     ];
   },
@@ -139,7 +146,7 @@ export const AUTO_SCENARIOS = {
     for (let round = 0; round < 5; round++) await model.run(new Float32Array(4));
     await new Promise((resolve) => setTimeout(resolve, 20));
     return [
-      [model.placement.reasons, seen.contexts],
+      [ofWebnn(model.placement).reasons, seen.contexts],
       [[{ code: "webnn-deferred", message: "The model is too small to gain from WebNN" }], []],
     ];
   },

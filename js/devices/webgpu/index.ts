@@ -1,5 +1,5 @@
 // The part of WebGPU that every page downloads. The rest is fetched only once there is an adapter worth using.
-import { loadRuntime, readsSharedMemory } from "#webgpu-runtime";
+import { loadRuntime } from "#webgpu-runtime";
 import { messageOf, printable, TensorlaneError } from "../../errors.js";
 import type { LoadOptions } from "../../types.js";
 import { withDeadline } from "../../util/deadline.js";
@@ -29,28 +29,41 @@ async function findAdapter(gpu: GPU | undefined): Promise<GPUAdapter> {
   throw unavailable(`WebGPU has no adapter: ${cause}`);
 }
 
+/** Older browsers have no `info`, or say on the adapter itself whether it is software. */
+function describe(adapter: { info?: Partial<GPUAdapterInfo>; isFallbackAdapter?: boolean }) {
+  const { vendor = "", architecture = "", isFallbackAdapter = adapter.isFallbackAdapter } = adapter.info ?? {};
+  return { software: isFallbackAdapter === true, vendor, architecture };
+}
+
+let compiled: WebAssembly.Module | undefined;
+
+async function loadPlanner(): Promise<WebAssembly.Module> {
+  return givenModule("webgpu") ?? (compiled ??= await compileFile(locate("planner")));
+}
+
 export const webgpu: DeviceKind = {
   name: "webgpu",
   title: "WebGPU",
-  absence: (options) => (findApi(options) ? undefined : ABSENCE),
+
+  absence(options) {
+    if (!findApi(options)) return ABSENCE;
+    return options.device === "cpu" ? 'WebGPU is left out, since the option "device" is "cpu"' : undefined;
+  },
 
   async open(options) {
     const gpu = findApi(options);
     const adapter = await findAdapter(gpu);
-    if (adapter.info.isFallbackAdapter && options.backend !== "webgpu")
+    const { software, vendor } = describe(adapter);
+    if (software && options.backend !== "webgpu")
       throw unavailable("WebGPU's adapter is software, which is slower than wasm");
-    const [{ openDevice }, planner] = await Promise.all([
-      loadRuntime(),
-      givenModule("webgpu") ?? compileFile(locate("planner")),
-    ]);
-    return openDevice({ gpu: gpu as GPU, adapter, planner, readsSharedMemory, Failure: TensorlaneError });
+    const [{ openDevice }, planner] = await Promise.all([loadRuntime(), loadPlanner()]);
+    return openDevice({ gpu: gpu as GPU, adapter, vendor, planner, Failure: TensorlaneError });
   },
 
   async probe(options) {
     try {
-      const { info, features } = await findAdapter(findApi(options));
-      const { vendor, architecture, isFallbackAdapter: software } = info;
-      return { available: true, software, vendor, architecture, features: [...features] };
+      const adapter = await findAdapter(findApi(options));
+      return { available: true, ...describe(adapter), features: [...adapter.features] };
     } catch (error) {
       return { available: false, reason: printable(messageOf(error)) };
     }

@@ -47,7 +47,8 @@ export class AutomaticScheduler implements Scheduler {
 
   compute(model: CoreModel, id: number, signal?: AbortSignal): StagePlacement | Promise<StagePlacement> {
     const stage = this.#stages.find(model, id, (info) => {
-      const isFirst = !this.#places.has(info.place);
+      // An empty input is a decoder's cache at its prompt, whose shapes the next run will not have.
+      const isFirst = !this.#places.has(info.place) && !model.hasEmptyInput;
       this.#places.add(info.place);
       return { info, runsBeforeTrial: isFirst ? 1 : RUNS_BEFORE_TRIAL };
     });
@@ -78,8 +79,7 @@ export class AutomaticScheduler implements Scheduler {
   #route(model: CoreModel, stage: Stage, signal?: AbortSignal): StagePlacement | Promise<StagePlacement> {
     const { info, winner } = stage;
     if (winner && !winner.candidate.dismissal) return this.#computeOnDevice(model, stage, winner, signal);
-    winner?.offload.destroy();
-    stage.winner = undefined;
+    if (winner) this.#dropWins(winner.candidate);
     if (--stage.runsBeforeTrial <= 0 && !this.#trial) {
       const candidate = this.#candidates.find((each) => !each.objectionTo(info));
       if (candidate) void this.#hold((this.#trial = new Trial(model)), stage, candidate);
@@ -87,6 +87,14 @@ export class AutomaticScheduler implements Scheduler {
     return onCpu(() =>
       this.#candidates.map((candidate) => candidate.objectionTo(info) ?? this.#whyNotYet(stage, candidate)),
     );
+  }
+
+  #dropWins(candidate: Candidate): void {
+    for (const stage of this.#stages.values()) {
+      if (stage.winner?.candidate !== candidate) continue;
+      stage.winner.offload.destroy();
+      stage.winner = undefined;
+    }
   }
 
   /** The state stays in wasm until a run is finished, so a stage that fails on a device can be done again there. */

@@ -11,7 +11,6 @@ export class ForcedScheduler implements Scheduler {
   readonly leastWork = 0;
   readonly #kind: DeviceKind;
   readonly #device: Device;
-  /** A failure is kept too, so that it is not worked out again. */
   readonly #stages = new StageRecords<Promise<Offload>>((building) => {
     building.then(
       (offload) => {
@@ -60,7 +59,13 @@ export class ForcedScheduler implements Scheduler {
   }
 
   #offloadOf(model: CoreModel, stage: number): Promise<Offload> {
-    return this.#stages.find(model, stage, (info) => this.#build(model, info));
+    return this.#stages.find(model, stage, (info) =>
+      this.#build(model, info).catch((error: unknown) => {
+        // The next run builds it again, since the device may have had no memory just then.
+        this.#stages.delete(stage);
+        throw error;
+      }),
+    );
   }
 
   /** Other runs may wait for the build, so it holds the stage apart from the run that started it. */

@@ -118,6 +118,43 @@ const CHOICES = {
     return [found, [true, "wasm webgpu-unavailable", "WebGPU's adapter is software, which is slower than wasm", 0]];
   },
 
+  async "an older adapter says on itself that it is software"(real) {
+    const gpu = withAdapter(real, () => ({ info: undefined, isFallbackAdapter: true }));
+    const [automatic, forced] = [await rig(real, { gpu }), await rig(real, { gpu, backend: "webgpu" })];
+    return [
+      [await automatic.settle(), await forced.run()],
+      ["wasm webgpu-unavailable", "webgpu"],
+    ];
+  },
+
+  async 'device: "cpu" keeps "auto" off the GPU'(gpu) {
+    const { watch, settle } = await rig(gpu, { device: "cpu" });
+    return [
+      [await settle(), watch.devices.length],
+      ["wasm webgpu-unavailable", 0],
+    ];
+  },
+
+  async "a decoder's prompt starts no trial until its shapes repeat"(real) {
+    const { gpu, watch } = watched(real);
+    const nodes = [node("MatMul", ["x", "w"], "rows"), node("Concat", ["past", "rows"], "y", { axis: 0 })];
+    const file = fileOf({ x: { shape: [-1, 512] }, past: { shape: [-1, 512] } }, nodes, [
+      { name: "w", shape: [512, 512], data: ramp(2 ** 18) },
+    ]);
+    const model = await loadModel(file, { gpu });
+    const messages = [];
+    for (let round = 0; round < 3; round++) {
+      await model.run({ x: { shape: [16, 512], data: ramp(16 * 512) }, past: { shape: [0, 512], data: ramp(0) } });
+      messages.push(model.placement.reasons.find(({ code }) => code === "webgpu-deferred").message);
+    }
+    await model.dispose();
+    const waiting = "These shapes are new. WebGPU will be tried if they repeat";
+    return [
+      [...messages, watch.devices.length],
+      [waiting, waiting, "WebGPU has yet to finish its trial", 0],
+    ];
+  },
+
   ...forEach(
     { wins: [0.5, "webnn", 0], loses: [3, "webgpu", 1] },
     (name) => `WebNN is tried first, and ${name}`,
@@ -180,6 +217,22 @@ const FAILURES = {
       return [found, ["backend-failed", 0, "wasm webgpu-failed", 0]];
     },
   ),
+
+  async "a shape whose build has failed is built again by the next run"(real) {
+    let isFull = true;
+    const { gpu } = watched(real, (device) =>
+      intercept(device, "createBuffer", (create, wanted) =>
+        create(isFull && !wanted.mappedAtCreation ? { ...wanted, size: 2 ** 50 } : wanted),
+      ),
+    );
+    const model = await loadModel(fileOf({ x: { shape: [-1] } }, [node("Neg", "x", "y")]), { backend: "webgpu", gpu });
+    const code = await codeOf(model.run(ramp(4)));
+    isFull = false;
+    return [
+      [code, (await model.run(ramp(4))).y.data[3]],
+      ["backend-failed", -3],
+    ];
+  },
 
   async "no adapter, or no device, is a coded error"(real) {
     const views = [

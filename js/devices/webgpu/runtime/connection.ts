@@ -18,16 +18,14 @@ const connections = new WeakMap<GPU, Promise<Connection>>();
 export class Connection {
   readonly device: GPUDevice;
   readonly Failure: Host["Failure"];
-  readonly readsSharedMemory: boolean;
   readonly #pipelines = new Shared<Promise<GPUComputePipeline>>();
   readonly #loss = new AbortController();
   #users = 0;
   #stepsDone = 0;
 
-  private constructor(device: GPUDevice, { Failure, readsSharedMemory }: Host) {
+  private constructor(device: GPUDevice, { Failure }: Host) {
     this.device = device;
     this.Failure = Failure;
-    this.readsSharedMemory = readsSharedMemory;
     onAbort(this.#loss.signal, () => {
       device.destroy();
     });

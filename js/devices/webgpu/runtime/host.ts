@@ -4,10 +4,9 @@ import type { TensorlaneError } from "../../../errors.js";
 export interface Host {
   gpu: GPU;
   adapter: GPUAdapter;
+  vendor: string;
   /** The compiled webgpu.wasm. */
   planner: WebAssembly.Module;
-  /** Whether a queue may be given a view of wasm's memory. */
-  readsSharedMemory: boolean;
   /** Programs test errors with `instanceof`, so they must be of the main bundle's class. */
   Failure: typeof TensorlaneError;
 }

@@ -18,13 +18,12 @@ export class Planner {
   /** The core asks whether a graph has a plan just before it is compiled. */
   #last: { transcript: string; reply: Plan | string } | undefined;
 
-  private constructor(exports: Exports, { gpu, adapter }: Host, device: GPUDevice) {
+  private constructor(exports: Exports, { gpu, vendor }: Host, device: GPUDevice) {
     this.#exports = exports;
     this.#device = device;
     // Metal has no such instruction, and its stand-in is slower than floats.
     const { wgslLanguageFeatures } = gpu as Partial<GPU>;
-    this.#hasPackedDot =
-      wgslLanguageFeatures?.has("packed_4x8_integer_dot_product") === true && adapter.info.vendor !== "apple";
+    this.#hasPackedDot = wgslLanguageFeatures?.has("packed_4x8_integer_dot_product") === true && vendor !== "apple";
     exports._initialize();
   }
 

@@ -144,12 +144,9 @@ export class Replay implements Program {
     const bufferOf = ({ arena }: Range) => at(this.#memory.arenas, arena);
     this.#plan.inputs.forEach((range, index) => {
       if (!range) return;
-      // A write takes whole words.
-      let bytes = at(inputs, index);
-      if (bytes.length % 4 !== 0 || !this.#connection.readsSharedMemory) {
-        bytes = new Uint8Array(roundUp(range.size, 4));
-        bytes.set(at(inputs, index));
-      }
+      // A write takes whole words. Firefox refuses a view of shared memory, and Dawn in Node crashes on one.
+      const bytes = new Uint8Array(roundUp(range.size, 4));
+      bytes.set(at(inputs, index));
       device.queue.writeBuffer(bufferOf(range), range.offset, bytes);
     });
     const encoder = device.createCommandEncoder();

@@ -99,12 +99,12 @@ class RowsWriter {
     const std::string_view function = is_sum ? "subgroupAdd(" : "subgroupMax(";
     const Term nothing = is_sum ? "0.0" : "0u";
     const Term parts = shader_.shared(is_sum ? "f32" : "u32", team_.count);
-    const Term rank = shader_.let("subgroupExclusiveAdd(1u)");
-    const Term size = shader_.let("subgroupAdd(1u)");
+    const Term rank = "subgroupExclusiveAdd(1u)";
     const Term own = text(function, is_sum ? total : text("to_key(", total, ")"), ")");
     shader_.line(parts, "[thread] = ", choose(text(rank, " == 0u"), own, nothing), ";");
     shader_.line("workgroupBarrier();");
     const Term gathered = shader_.var(nothing);
+    const Term size = shader_.var("subgroupAdd(1u)");
     shader_.open("for (var part = ", rank, "; part < ", team_.count, "u; part += ", size, ")");
     shader_.line(gathered,
                  is_sum ? text(" += ", parts, "[part];") : text(" = max(", gathered, ", ", parts, "[part]);"));

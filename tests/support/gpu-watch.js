@@ -69,8 +69,9 @@ export class GpuWatch {
 /** Watches every device that this page or worker asks for from now on. */
 export function watchPage() {
   const watch = new GpuWatch();
-  const { requestDevice } = GPUAdapter.prototype;
-  GPUAdapter.prototype.requestDevice = async function (...args) {
+  const { prototype } = globalThis.GPUAdapter;
+  const { requestDevice } = prototype;
+  prototype.requestDevice = async function (...args) {
     return watch.add(await requestDevice.apply(this, args));
   };
   return watch;

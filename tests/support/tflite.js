@@ -12,6 +12,7 @@ export const Op = {
   DEPTHWISE_CONV_2D: 4,
   DEQUANTIZE: 6,
   FLOOR: 8,
+  FLOOR_DIV: 90,
   FULLY_CONNECTED: 9,
   L2_POOL_2D: 12,
   LOGISTIC: 14,

@@ -68,7 +68,7 @@ test("onnxruntime's provider gets a GPU that wins its trial", async () => {
   const outcome = await page.evaluate(async () => {
     const { InferenceSession, Tensor } = await import("tensorlane/onnxruntime");
     const watch = (await import("/tests/support/gpu-watch.js")).watchPage();
-    Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
+    Object.defineProperty(globalThis.GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false });
     // On this clock, what submits takes half as long as anything else.
     let now = 0;
     performance.now = () => ++now - watch.counts.submissions / 2;

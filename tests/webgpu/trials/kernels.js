@@ -7,6 +7,7 @@ import { differs, drawStack, TRIALS } from "../../support/kernel-trials.js";
 import { stack } from "../../support/layers.js";
 import { NAN_TRIALS, tryNans } from "../../support/nan-trials.js";
 import { ROUNDING_TRIALS, tryRounding } from "../../support/rounding-trials.js";
+import { elementwise, Op, writeModel } from "../../support/tflite.js";
 import { onOneDevice, plainest } from "./adapters.js";
 
 async function runOnce(file, inputs, options) {
@@ -36,6 +37,13 @@ async function tryAttention(options, trial, seed) {
   return isAttended((await runOnce(g.file(), g.feeds, options))[y].data, expected) ? [] : ["wrong"];
 }
 
+/** In float32, 0.1 and 0.2 are a little over, so the quotients are just under 10 and 30. The values are LiteRT's. */
+async function tryFloorDivision(options) {
+  const inputs = { a: Float32Array.of(1, 6, 0.3, -7.5), b: Float32Array.of(0.1, 0.2, 0.1, 2.5) };
+  const { y } = await runOnce(writeModel(elementwise(Op.FLOOR_DIV, ["a", "b"])), inputs, options);
+  return y.data.join() === "9,29,3,-3" ? [] : [y.data.join()];
+}
+
 const inPlaceOfWasm = (options) => (file, own) => loadModel(file, own.backend === "wasm" ? options : own);
 const withSeeds = (trials, seeds, attempt) =>
   trials.flatMap((trial) =>
@@ -47,6 +55,7 @@ const withSeeds = (trials, seeds, attempt) =>
 
 /** Each has a name, and a function that takes the options of a load and gives the faults. */
 export const KERNEL_TRIALS = [
+  ["a floor division", tryFloorDivision],
   ...withSeeds(TRIALS, 10, tryStack),
   ...withSeeds(ATTENTION_TRIALS, 10, tryAttention),
   ...BLOCK_TRIALS.map((trial) => [

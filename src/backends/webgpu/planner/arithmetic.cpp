@@ -49,7 +49,7 @@ Term float_unary(Shader& shader, const Node& node, const Term& x) {
 }
 
 Term integer_unary(const Integers& n, UnaryOp op, const Term& x) {
-  const Term negated = n.sub(n.literal(0), x);
+  Term negated = n.sub(n.literal(0), x);
   switch (op) {
     case UnaryOp::kAbs: return choose(n.is_negative(x), negated, x);
     case UnaryOp::kNeg: return negated;

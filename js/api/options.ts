@@ -1,4 +1,3 @@
-import { DEVICES } from "../devices/index.js";
 import { TensorlaneError } from "../errors.js";
 import type {
   BuildOptions,
@@ -31,7 +30,8 @@ export const SOURCE_RULES: Rules<SourceOptions> = { cache, fetch: callback, onPr
 export const INSPECT_RULES: Rules<InspectOptions> = { shapes: shapes(-1), externalData, ...SOURCE_RULES };
 
 const BACKEND_RULES: Rules<Omit<DiagnoseOptions, keyof InspectOptions | "signature">> = {
-  backend: oneOf("auto", ...DEVICES.map(({ name }) => name), "wasm", "reference"),
+  // The table of devices would bring their code into each bundle that checks options.
+  backend: oneOf("auto", "webnn", "webgpu", "wasm", "reference"),
   device: oneOf("gpu", "npu", "cpu"),
   threads,
   gpu: ["a GPU, as navigator.gpu is", (value) => "requestAdapter" in Object(value)],

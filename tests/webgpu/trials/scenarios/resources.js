@@ -1,9 +1,10 @@
 // What a model asks of a GPU, and what it gives back.
 import { diagnose, loadModel } from "tensorlane";
 import { node } from "../../../support/onnx.js";
+import { statisticsOf } from "../../../support/statistics.js";
 import { ACCUMULATOR, NEGATE } from "../../../support/tflite.js";
 import { watched } from "../adapters.js";
-import { BATCH, fileOf, messageOf, ramp, rig, UNITS } from "./rig.js";
+import { BATCH, fileOf, messageOf, pause, ramp, rig, UNITS } from "./rig.js";
 
 export const RESOURCES = {
   async "a run is one submission and one read, and moves only its inputs, outputs and state"(gpu) {
@@ -36,6 +37,25 @@ export const RESOURCES = {
     return [
       [Math.round(bytesUp / 2 ** 20), pipelines, watch.devices.length, watch.buffers.size],
       [1, 0, 1, 0],
+    ];
+  },
+
+  async "a model frees its file once the GPU has lost its trial, and still answers"(real) {
+    // On this clock, the two take equally long.
+    let now = 0;
+    performance.now = () => ++now;
+    const feeds = { x: { shape: [1, 256, 4, 4], data: ramp(4096) } };
+    const filter = { name: "w", shape: [256, 256, 3, 3], data: ramp(9 * 2 ** 16) };
+    const file = fileOf(feeds, [node("Conv", ["x", "w"], "y")], [filter]);
+    const model = await loadModel(file, { gpu: watched(real).gpu, threads: 1 });
+    const first = (await model.run(feeds)).y.data.join();
+    const before = statisticsOf(model).heap;
+    while (!model.placement.reasons.some(({ code }) => code === "webgpu-slower")) await model.run(feeds).then(pause);
+    await model.run(feeds);
+    const freed = before - statisticsOf(model).heap;
+    return [
+      [Math.round(freed / file.length), (await model.run(feeds)).y.data.join()],
+      [1, first],
     ];
   },
 

@@ -1,8 +1,9 @@
 # The module for Node with the CPU backend and XNNPACK under AddressSanitizer. scripts/test-sanitized.js builds it, and
 # provides that XNNPACK. The rest of the core is sanitized natively, so its objects are the ordinary ones.
 file(GLOB_RECURSE backend_sources CONFIGURE_DEPENDS src/backends/cpu/*.cpp)
-add_executable(sanitized EXCLUDE_FROM_ALL ${backend_sources} tests/sanitized/options.cpp
-               "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu/[a-z0-9_/]+|bindings/allocation)\\.cpp\\.o$>")
+# Its arena has gaps for the fences.
+add_executable(sanitized EXCLUDE_FROM_ALL ${backend_sources} src/base/arena.cpp tests/sanitized/options.cpp
+               "$<FILTER:$<TARGET_OBJECTS:core>,EXCLUDE,/(backends/cpu/[a-z0-9_/]+|base/arena|bindings/allocation)\\.cpp\\.o$>")
 add_dependencies(sanitized core)
 set_target_properties(sanitized PROPERTIES SUFFIX .js EXPORT_COMPILE_COMMANDS OFF
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/../sanitized/modules)

@@ -1,6 +1,5 @@
-/** Gives a function that does nothing for each import of a wasm file that has no glue. */
-export function stubImports(module: WebAssembly.Module): WebAssembly.Imports {
-  const imports: WebAssembly.Imports = {};
-  for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] = () => 0;
+/** Fills in a function that does nothing for each import of a wasm file without glue that `imports` lacks. */
+export function stubImports(module: WebAssembly.Module, imports: WebAssembly.Imports = {}): WebAssembly.Imports {
+  for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] ??= () => 0;
   return imports;
 }

@@ -58,3 +58,5 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer>
   }
   return whole;
 }
+
+export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step;

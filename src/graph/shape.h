@@ -67,4 +67,6 @@ class StridedWalk {
   int64_t offset_;
 };
 
+constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
 }  // namespace tensorlane

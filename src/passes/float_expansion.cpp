@@ -48,6 +48,12 @@ Op without_dynamic_range(Op op) {
 
 }  // namespace
 
+Value round_input(Builder& b, const Node& node, Value x) {
+  // A convolution's rows are whole images.
+  const Shape rows = node.as<MatMul>() != nullptr ? Shape{-1, x.dim(-1)} : Shape{x.dim(0), -1};
+  return b.reshape(round_rows(b, b.reshape(x, rows), dynamic_range_of(node.op)), x.shape());
+}
+
 Values expand_to_float(Builder& b, const Node& node, const Values& inputs) {
   Values operands = inputs;
   if (has_weights(node.op) && inputs[0].element().is_quantized()) {
@@ -57,11 +63,8 @@ Values expand_to_float(Builder& b, const Node& node, const Values& inputs) {
     const bool is_layer = node.as<MatMul>() == nullptr || (inputs[1].is_constant() && inputs[1].rank() == 2);
     if (node.bias() || is_layer) operands = {operands[0], operands[1], quantized_bias(b, node, operands)};
   }
-  if (const DynamicRange mode = dynamic_range_of(node.op); mode != DynamicRange::kNone && inputs[0].count() > 0) {
-    // A convolution's rows are whole images.
-    const Shape rows = node.as<MatMul>() != nullptr ? Shape{-1, inputs[0].dim(-1)} : Shape{inputs[0].dim(0), -1};
-    operands[0] = b.reshape(round_rows(b, b.reshape(inputs[0], rows), mode), inputs[0].shape());
-  }
+  if (dynamic_range_of(node.op) != DynamicRange::kNone && inputs[0].count() > 0)
+    operands[0] = round_input(b, node, inputs[0]);
   for (Value& operand : operands) operand = b.dequantize(operand);
   std::vector<TensorType> types;
   for (const Value output : node.outputs) {

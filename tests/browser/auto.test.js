@@ -21,9 +21,8 @@ test.each(Object.keys(AUTO_SCENARIOS))("%s", async (name) => {
 
 test.each([false, true])("on the real clock a trial has one of its two outcomes, with worker: %j", async (worker) => {
   const { backend, reasons } = await (await openPage()).evaluate(settleInPage, { worker, threads: 1 });
-  expect([backend, reasons[0]?.message].join(" ").trim()).toMatch(
-    /^webnn$|^wasm .*it took [\d.]+ ms, and wasm took [\d.]+ ms$/,
-  );
+  const messages = reasons.filter(({ code }) => code !== "webgpu-unavailable").map(({ message }) => message);
+  expect([backend, ...messages].join(" ")).toMatch(/^webnn$|^wasm .*it took [\d.]+ ms, and wasm took [\d.]+ ms$/);
 });
 
 test("a context that never comes leaves the model on wasm", async () => {

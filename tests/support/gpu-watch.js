@@ -1,14 +1,18 @@
 // Counts what a runtime asks of WebGPU, so that none is taken at its word. It runs in Node, Deno and pages.
 
+/** Replaces a method with one that is given the original first. */
+export function intercept(object, method, replacement) {
+  const original = object[method].bind(object);
+  Object.defineProperty(object, method, { value: (...args) => replacement(original, ...args), configurable: true });
+}
+
 /** Has `note` see the result and the arguments of each call of a method. */
 export function afterEachCall(object, method, note) {
-  const original = object[method].bind(object);
-  function value(...args) {
+  intercept(object, method, (original, ...args) => {
     const result = original(...args);
     note(result, ...args);
     return result;
-  }
-  Object.defineProperty(object, method, { value, configurable: true });
+  });
 }
 
 export class GpuWatch {

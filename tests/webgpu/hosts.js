@@ -56,7 +56,7 @@ const HOSTS = {
 
 /**
  * @param {keyof HOSTS} host
- * @param {string} trial a module and its export, as in "cases.judgeCases". That is called with `{ gpu, url }` and `args`.
+ * @param {string} trial a module and its export, as in "answers.judgeCases". That is called with `{ gpu, url }` and `args`.
  * @param {object} [served] the options of the server at `url`
  */
 export async function tryOn(host, trial, args = [], served = {}) {

@@ -11,7 +11,7 @@ import { tryOn } from "./hosts.js";
 
 const PATIENCE_MS = 1_800_000;
 
-/** These do under nine tenths of their arithmetic on the GPU. docs/backends.md says why. */
+/** These do under nine tenths of their arithmetic on the GPU. docs/webgpu.md says why. */
 const MOSTLY_ON_WASM = [
   "audio_preprocessor_int8",
   "gather_string",

@@ -1,4 +1,5 @@
 // Groups texts of similar length into batches, so that there is little padding and few shapes are compiled.
+import { roundUp } from "../../util/values.js";
 
 export interface Batch<Text> {
   texts: Text[];
@@ -14,7 +15,6 @@ const TOKENS_PER_RUN = 16;
 
 type Planner = (lengths: readonly number[]) => { count: number; rows: number; length: number };
 
-const roundUp = (size: number, unit: number) => Math.ceil(size / unit) * unit;
 const rowsOf = (length: number) => Math.max(Math.floor(MOST_TOKENS / length), 1);
 
 /** Wasm compiles a shape in a few milliseconds, so it gets eight lengths for each doubling, and any number of rows. */

@@ -35,9 +35,3 @@ export function watched(gpu, change = () => {}) {
   }));
   return { gpu: view, watch };
 }
-
-/** Replaces a method with one that is given the original first. */
-export function intercept(object, method, replacement) {
-  const original = object[method].bind(object);
-  Object.defineProperty(object, method, { value: (...args) => replacement(original, ...args), configurable: true });
-}

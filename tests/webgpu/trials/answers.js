@@ -12,10 +12,10 @@ const read = async (url) => new Uint8Array(await (await fetch(url)).arrayBuffer(
 
 const loadOn = (gpu, source) => preferDevice("webgpu", (options) => loadModel(source, { ...options, gpu, threads: 1 }));
 
-/** Gives what is wrong with the cases at /cases, how many ran on the GPU alone, and why the others did not. */
+/** Gives what is wrong with the cases at /cases, and how many ran on the GPU alone. */
 export async function judgeCases(host, { isPlain } = {}) {
   const gpu = isPlain ? plainest(host.gpu) : host.gpu;
-  const result = { problems: [], onGpu: 0, reasons: [] };
+  const result = { problems: [], onGpu: 0 };
   await onOneDevice(gpu, async () => {
     for (const testCase of await readCases(await read(`${host.url}/cases`))) {
       let model;
@@ -24,7 +24,6 @@ export async function judgeCases(host, { isPlain } = {}) {
       ]);
       result.problems.push(...found.map((problem) => `${testCase.name}: ${problem}`));
       if (model?.placement.backend === "webgpu") result.onGpu++;
-      else result.reasons.push(...(model?.reasons ?? []));
     }
   });
   return result;

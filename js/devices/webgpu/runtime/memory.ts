@@ -1,6 +1,7 @@
 // What one model keeps on the GPU for all its programs: each weight once, and one arena.
+import { roundUp } from "../../../util/values.js";
 import type { Connection } from "./connection.js";
-import { roundUp, type Weight } from "./plan.js";
+import type { Weight } from "./plan.js";
 import { Shared } from "./shared.js";
 
 /** `GPUBufferUsage` is no global where the GPU comes from the option `gpu`. */

@@ -41,5 +41,3 @@ export interface Plan {
   /** Three words for each check: whether it has failed, and the low and the high half of the number. */
   status?: Range;
 }
-
-export const roundUp = (size: number, step: number): number => Math.ceil(size / step) * step;

@@ -1,9 +1,9 @@
 // Replays a plan. It knows no operator.
-import { at } from "../../../util/values.js";
+import { at, roundUp } from "../../../util/values.js";
 import type { Program } from "../../device.js";
 import type { Connection } from "./connection.js";
 import { createFilled, type Memory, USAGE } from "./memory.js";
-import { type Plan, type Range, roundUp } from "./plan.js";
+import type { Plan, Range } from "./plan.js";
 
 /** The default of `minUniformBufferOffsetAlignment`. */
 const UNIFORM_ALIGNMENT = 256;

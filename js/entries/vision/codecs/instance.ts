@@ -1,4 +1,5 @@
 // Makes the calls of codecs.wasm. One instance serves file after file, since a new one has to touch all its memory anew.
+import { stubImports } from "../../../util/stub-imports.js";
 import { at } from "../../../util/values.js";
 import { type Conversion, levelsByStep, STEPS } from "../colour/srgb.js";
 import type { Size } from "../limits.js";
@@ -56,8 +57,7 @@ class Codecs {
       },
     };
     // The other imports are for the libraries' own ways to report, which are replaced.
-    const imports: WebAssembly.Imports = { host, env: { memory: this.#memory } };
-    for (const { module: group, name } of WebAssembly.Module.imports(module)) (imports[group] ??= {})[name] ??= () => 0;
+    const imports = stubImports(module, { host, env: { memory: this.#memory } });
     this.#exports = new WebAssembly.Instance(module, imports).exports as unknown as Exports;
     this.#exports._initialize();
   }

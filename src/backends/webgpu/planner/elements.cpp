@@ -8,10 +8,10 @@
 namespace tensorlane::webgpu {
 namespace {
 
-Term vector_of(std::span<const Term> words, size_t size) {
+Term vector_of(std::span<const Term> words) {
   Term list;
   for (const Term& word : words) list += text(list.empty() ? "" : ", ", word);
-  return size == 1 ? list : text("vec", size, "u(", list, ")");
+  return words.size() == 1 ? list : text("vec", words.size(), "u(", list, ")");
 }
 
 }  // namespace
@@ -92,8 +92,7 @@ void Elements::write(Value value, const Index& first, std::span<const Term> elem
     word += word.empty() ? elements[lane] : text(" | (", elements[lane], " << ", lane % in_word * bits, "u)");
   }
   const std::string_view element = words.size() == 1 ? "u32" : (words.size() == 2 ? "vec2u" : "vec4u");
-  shader_.line(shader_.bind(value, element), "[", shader_.quotient(first, lanes),
-               "] = ", vector_of(words, words.size()), ";");
+  shader_.line(shader_.bind(value, element), "[", shader_.quotient(first, lanes), "] = ", vector_of(words), ";");
 }
 
 // Of the threads that fail a check, only the first writes its number.

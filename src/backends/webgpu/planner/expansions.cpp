@@ -179,10 +179,9 @@ Value concat(Builder& b, Values parts, int64_t axis) {
   return b.concat(parts, axis);
 }
 
-Value pool(Builder& b, const Pool2d& pool, Value x, const TensorType& type) {
-  const auto& [height, width, same] = pool.window;
-  const bool is_global = height.size == x.dim(1) && width.size == x.dim(2) && !pool.window.is_padded();
-  if (!is_global) return b.emit(pool, {x}, {type})[0];
+Value pool(Builder& b, const Node& node, Value x) {
+  const Pool2d& pool = *node.as<Pool2d>();
+  if (!is_global_pool(node)) return b.emit(pool, {x}, {node.output().type()})[0];
   if (pool.op == PoolOp::kAverage) return b.reduce(ReduceOp::kMean, x, {1, 2}, true);
   return b.reduce(ReduceOp::kMax, x, {1, 2}, true);
 }
@@ -199,7 +198,7 @@ Value expansion_of(Builder& b, const Node& node, const Values& inputs) {
   if (node.as<UpdateSlice>() != nullptr) return update_slice(b, inputs);
   if (const auto* op = node.as<Resize>()) return resize(b, *op, x, y.shape());
   if (const auto* op = node.as<Concat>()) return concat(b, inputs, static_cast<int64_t>(op->axis));
-  if (const auto* op = node.as<Pool2d>()) return pool(b, *op, x, y.type());
+  if (node.as<Pool2d>() != nullptr) return pool(b, node, x);
   if (const auto* op = node.as<Gather>())
     return b.gather(x, resolved(b, inputs[1], x.shape()[op->axis], op->rule), *op);
   return {};

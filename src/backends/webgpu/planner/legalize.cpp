@@ -25,10 +25,7 @@ const Window* window_of(const Node& node) {
 }
 
 void check_window_fits(const Node& node, const Window& window) {
-  const Value x = node.inputs[0];
-  const bool is_global =
-      node.as<Pool2d>() != nullptr && window.height.size == x.dim(1) && window.width.size == x.dim(2);
-  if (window.height.size * window.width.size > kMostTaps && (!is_global || window.is_padded()))
+  if (window.height.size * window.width.size > kMostTaps && !is_global_pool(node))
     unsupported("its window has over ", kMostTaps, " taps");
   // Shaders count pixels in 32 bits.
   for (const WindowAxis& axis : {window.height, window.width}) {
@@ -80,6 +77,12 @@ Graph legalize(const Graph& graph, const Adapter& adapter) {
 
 double neutral_of(ReduceOp op, DType dtype) {
   return dtype == DType::kBool ? neutral(op, 0., 1.) : neutral(op, -HUGE_VAL, HUGE_VAL);
+}
+
+bool is_global_pool(const Node& node) {
+  const auto* pool = node.as<Pool2d>();
+  return pool != nullptr && !pool->window.is_padded() && pool->window.height.size == node.inputs[0].dim(1) &&
+         pool->window.width.size == node.inputs[0].dim(2);
 }
 
 bool is_depthwise(const Node& node) {

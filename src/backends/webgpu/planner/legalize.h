@@ -28,6 +28,9 @@ double neutral_of(ReduceOp op, DType dtype);
 // A product with at most this many terms in each sum is not tiled through workgroup memory, and multiplies floats.
 inline constexpr int64_t kShallowDepth = 64;
 
+// Whether it is a pool whose one window is the whole image, and which therefore becomes a reduction.
+bool is_global_pool(const Node& node);
+
 // Whether each output channel of a convolution reads one input channel.
 bool is_depthwise(const Node& node);
 

@@ -5,7 +5,6 @@
 
 #include "backends/webgpu/planner/legalize.h"
 #include "base/error.h"
-#include "ops/rows.h"
 #include "passes/float_expansion.h"
 #include "passes/rewrite.h"
 
@@ -112,9 +111,7 @@ Value float_product(Builder& b, const Node& node, const Values& inputs) {
   if (mode == DynamicRange::kNone) return finish_in_float(b, node, sums_of(b, node, x, b.dequantize(inputs[1])), bias);
   // A NaN spoils the range of its whole row. A maximum would pass over it, but not over an infinity.
   if (mode != DynamicRange::kCentered) x = b.select(b.binary(BinaryOp::kEqual, x, x), x, b.scalar(HUGE_VAL));
-  // A convolution's rows are whole images.
-  const Shape rows = node.as<MatMul>() != nullptr ? Shape{-1, x.dim(-1)} : Shape{x.dim(0), -1};
-  x = b.reshape(round_rows(b, b.reshape(x, rows), mode), x.shape());
+  x = round_input(b, node, x);
   const Value sums = sums_of(b, node, x, float_steps(b, inputs[1]));
   return finish_in_float(b, node, b.mul(sums, table(b, inputs[1].element().quantization()->scales)), bias);
 }

@@ -28,7 +28,7 @@ Value reduce_rows(Builder& b, ReduceOp op, Value x) {
   if (size == 1) return x;
   if (size <= (outer * inner < kFewGroups ? kLongestOfFewRows : kLongestRow)) return b.reduce(op, x, {1}, true);
   const int64_t length = int64_t{2} << (std::bit_width(static_cast<uint64_t>(size)) / 2);
-  const int64_t parts = (size - 1) / length + 1;
+  const int64_t parts = divide_up(size, length);
   const Value padded = b.pad(x, {{0, 0, 0}, {0, parts * length - size, 0}, neutral_of(op, x.dtype())});
   const Value totals = b.reduce(op, b.reshape(padded, {outer * parts, length, inner}), {1}, true);
   return b.reduce(op, b.reshape(totals, {outer, parts, inner}), {1}, true);

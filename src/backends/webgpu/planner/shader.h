@@ -30,7 +30,6 @@ Term both(const Term& a, const Term& b);
 // Gives `inside` where the condition holds.
 Term choose(const Term& condition, const Term& inside, const Term& outside);
 
-constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 // Gives the largest power of 2 that is not over a positive count.
 constexpr int64_t power_below(int64_t count) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count)));

@@ -170,7 +170,7 @@ class Reader {
     const auto spread = [&](const Record& part) {
       if (part.type.count() == 1) return b_.reshape(floats(part), {});
       Shape blocks = x.shape();
-      for (size_t axis = 0; axis < blocks.size(); ++axis) blocks[axis] = (blocks[axis] - 1) / form.block[axis] + 1;
+      for (size_t axis = 0; axis < blocks.size(); ++axis) blocks[axis] = divide_up(blocks[axis], form.block[axis]);
       return spread_over_blocks(b_, b_.reshape(floats(part), blocks), form.block, x.shape());
     };
     if (form.zero_points.place != 0) x = b_.sub(x, spread(form.zero_points));

@@ -15,8 +15,6 @@ constexpr std::array<std::array<float, 16>, 2> kCodes{{
      0.2461123F, 0.33791524F, 0.44070983F, 0.562617F, 0.72295684F, 1},
 }};
 
-int64_t divide_up(int64_t size, int64_t unit) { return (size + unit - 1) / unit; }
-
 int64_t read_size(const Operator& op, const char* name, int64_t otherwise = 0) {
   const int64_t size = op.get_int(name, otherwise);
   if (size < 1 || size > INT32_MAX) malformed("the attribute ", name, " cannot be ", size);

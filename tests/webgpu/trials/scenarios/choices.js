@@ -1,9 +1,9 @@
 // How "auto" chooses.
 import { loadModel, probeCapabilities } from "tensorlane";
 import * as webnn from "tensorlane/webnn";
-import { afterEachCall } from "../../../support/gpu-watch.js";
+import { afterEachCall, intercept } from "../../../support/gpu-watch.js";
 import { node } from "../../../support/onnx.js";
-import { intercept, watched, withAdapter } from "../adapters.js";
+import { watched, withAdapter } from "../adapters.js";
 import { fileOf, forEach, ramp, rig } from "./rig.js";
 
 export const CHOICES = {

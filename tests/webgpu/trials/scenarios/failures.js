@@ -1,9 +1,9 @@
 // A GPU that breaks, and bad data.
 import { loadModel } from "tensorlane";
-import { afterEachCall } from "../../../support/gpu-watch.js";
+import { afterEachCall, intercept } from "../../../support/gpu-watch.js";
 import { node } from "../../../support/onnx.js";
 import { NEGATE } from "../../../support/tflite.js";
-import { intercept, watched, withAdapter } from "../adapters.js";
+import { watched, withAdapter } from "../adapters.js";
 import { codeOf, fileOf, forEach, messageOf, ramp, rig } from "./rig.js";
 
 /** Each makes a device fail from its next run on. All but the last are errors that the device itself reports. */

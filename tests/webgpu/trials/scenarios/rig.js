@@ -40,10 +40,10 @@ export async function rig(real, { gpuTime = 0.5, change = () => {}, ...options }
 
   // The model adds up its inputs, so a trial that touched its state, or a run that was lost, would show in every later run.
   let total = 0;
-  async function run(steps = 1) {
-    const data = Float32Array.from({ length: BATCH * steps * UNITS }, (_, index) => index % 2);
-    const { y } = await model.run({ x: { data, shape: [BATCH, steps, UNITS] } });
-    total += steps;
+  async function run() {
+    const data = Float32Array.from({ length: BATCH * UNITS }, (_, index) => index % 2);
+    const { y } = await model.run({ x: { data, shape: [BATCH, 1, UNITS] } });
+    total++;
     if (y.data.at(-1) !== total) throw new Error(`${model.placement.backend} gave ${y.data.at(-1)}, not ${total}`);
     return summary();
   }

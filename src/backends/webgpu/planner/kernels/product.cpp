@@ -16,6 +16,11 @@ constexpr int64_t kEnoughGroups = 96;
 
 int64_t power_above(int64_t count) { return power_below(2 * count - 1); }
 
+// The zero point of an operand whose bytes are made signed.
+int32_t signed_zero_point(Value operand) {
+  return operand.element().zero_point() - (range_of(operand.dtype()).min == 0 ? 128 : 0);
+}
+
 // A workgroup has `across` by `down` threads. Each holds the sums of one quad of columns in `rows` rows.
 struct Tiling {
   Tiling(const Matrices& matrices, int64_t most_depth) {
@@ -155,10 +160,8 @@ class ProductWriter {
     return {row, text(all, "[", row, "]")};
   }
 
-  // The zero point of an operand whose bytes are made signed.
   Term zero_point(Value operand) {
-    const int32_t shift = range_of(operand.dtype()).min == 0 ? 128 : 0;
-    return real_parameter(shader_, &operand.type(), 2, operand.element().zero_point() - shift, DType::kInt32);
+    return real_parameter(shader_, &operand.type(), 2, signed_zero_point(operand), DType::kInt32);
   }
 
   // Four steps of an operand are a vec4f, or four signed bytes in a u32.
@@ -213,7 +216,7 @@ class ProductWriter {
     const Tiling tiling(matrices_, has_bytes_ ? 16 : 4);
     const int64_t tiles = divide_up(steps_, tiling.depth);
     const int64_t height = tiling.down * tiling.rows;
-    const bool sums_rows = has_bytes_ && b_.element().zero_point() != (range_of(b_.dtype()).min == 0 ? 128 : 0);
+    const bool sums_rows = has_bytes_ && signed_zero_point(b_) != 0;
     const Term ones = "0x01010101u";
     padded_steps_ = tiles * tiling.depth;
     left_tile_ = shader_.shared(has_bytes_ ? "u32" : "vec4f", height * tiling.depth);
